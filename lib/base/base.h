@@ -1,0 +1,190 @@
+/* What every module needs: errors, memory, text, files, shapes, hashing, random numbers, time and threads. */
+#ifndef CV_BASE_H
+#define CV_BASE_H
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CV_VERSION "0.1.0"
+#define CV_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define CV_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define CV_PI 3.14159265358979323846
+
+static inline int64_t cv_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+static inline int64_t cv_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+static inline int64_t cv_ceil_div(int64_t a, int64_t b)
+{
+    return (a + b - 1) / b;
+}
+static inline int64_t cv_round_up(int64_t a, int64_t multiple)
+{
+    return cv_ceil_div(a, multiple) * multiple;
+}
+static inline bool cv_equal(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+/* Errors. The status is the one that the command exits with. */
+
+enum { CV_OK = 0, CV_FAILED = 1, CV_BAD_INPUT = 2, CV_SIGNALLED = 128 };
+typedef struct {
+    int status;
+    char message[2048];
+} cv_error;
+
+void cv_error_set(cv_error *err, int status, const char *format, ...) CV_PRINTF(3);
+void cv_error_set_v(cv_error *err, int status, const char *format, va_list args);
+/* Puts "context: " in front of the message. */
+void cv_error_prefix(cv_error *err, const char *format, ...) CV_PRINTF(2);
+void cv_error_append(cv_error *err, const char *format, ...) CV_PRINTF(2);
+static inline bool cv_false(void)
+{
+    return false;
+}
+/* Both are false, for `return cv_refuse(...)`. A refusal blames the input; a failure, the run or the machine. */
+#define cv_refuse(err, ...) (cv_error_set(err, CV_BAD_INPUT, __VA_ARGS__), cv_false())
+#define cv_fail(err, ...) (cv_error_set(err, CV_FAILED, __VA_ARGS__), cv_false())
+
+/* Notes go to standard error, one line each, unless muted. */
+void cv_log_mute(bool muted);
+bool cv_log_is_muted(void);
+void cv_log(const char *format, ...) CV_PRINTF(1);
+
+/* Memory. All of it starts as zeros. */
+
+void *cv_alloc(size_t count, size_t size, cv_error *err);
+typedef struct {
+    struct cv_arena_block *blocks;
+} cv_arena;
+void *cv_arena_alloc(cv_arena *arena, size_t count, size_t size, cv_error *err);
+char *cv_arena_format(cv_arena *arena, cv_error *err, const char *format, ...) CV_PRINTF(3);
+/* Returns `items`, or a copy of it, with room for one more than its `count`. Start from NULL and 0. */
+void *cv_arena_grow(cv_arena *arena, void *items, size_t count, size_t size, cv_error *err);
+void cv_arena_free(cv_arena *arena);
+
+/* Text. */
+
+char *cv_format(cv_error *err, const char *format, ...) CV_PRINTF(2);
+/* A short string returned by value, for use as `cv_bytes_text(n).text` within one expression. */
+typedef struct {
+    char text[192];
+} cv_brief;
+cv_brief cv_bytes_text(double bytes);
+cv_brief cv_seconds_text(double seconds);
+/* The shortest digits that read back as `value`, in a form that YAML 1.1 also takes for a float. */
+cv_brief cv_real_text(double value);
+/* Orders runs of digits by value: "a2" before "a10". */
+int cv_natural_compare(const char *a, const char *b);
+
+/* Finds what a mistyped word was meant to be: offer each valid word, then add the hint to an error. */
+typedef struct {
+    const char *word, *best;
+    int distance, offered;
+    char choices[512];
+} cv_guess;
+void cv_guess_offer(cv_guess *guess, const char *candidate);
+void cv_guess_explain(const cv_guess *guess, cv_error *err);
+
+/* Files. Returned strings are the caller's to free. */
+
+char *cv_file_read(const char *path, size_t limit, size_t *size, cv_error *err);
+bool cv_file_exists(const char *path);
+bool cv_fd_read_at(int fd, void *data, size_t size, int64_t offset);
+bool cv_fd_write(int fd, const void *data, size_t size);
+typedef struct {
+    const void *data;
+    size_t size;
+} cv_bytes;
+/* Writes the pieces under a temporary name, syncs and renames, so `path` is always the old file or the new. */
+bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err);
+bool cv_file_replace_text(const char *path, const char *text, cv_error *err);
+bool cv_folder_make(const char *path, cv_error *err);
+/* The absolute folder that holds `path`. */
+char *cv_path_folder(const char *path, cv_error *err);
+const char *cv_path_name(const char *path);
+
+/* A symbol from the module `name`, a shared library in modules/ beside the program that is loaded on first use. */
+const void *cv_module_symbol(const char *name, const char *symbol, cv_error *err);
+
+/* Shapes. */
+
+enum { CV_MAX_RANK = 8 };
+#define CV_MAX_ELEMENTS (INT64_C(1) << 40)
+typedef struct {
+    int rank;
+    int64_t dim[CV_MAX_RANK];
+} cv_shape;
+/* Saturates just above CV_MAX_ELEMENTS, so that a limit can be checked without overflow. */
+int64_t cv_shape_count(cv_shape shape);
+bool cv_shape_equal(cv_shape a, cv_shape b);
+cv_shape cv_shape_without(cv_shape shape, int axis);
+/* Without the axes of length 1. */
+cv_shape cv_shape_squeezed(cv_shape shape);
+cv_brief cv_shape_text(cv_shape shape);
+
+/* Hashing: XXH3, chained. It detects accidents and is no defence against forgery. */
+
+typedef struct {
+    uint64_t low, high;
+} cv_hash;
+cv_hash cv_hash_add(cv_hash hash, const void *data, size_t size);
+cv_hash cv_hash_add_text(cv_hash hash, const char *text);
+cv_brief cv_hash_text(cv_hash hash);
+
+/* Random numbers: Philox as a pure function of a key and an index. There is no state to save or share. */
+
+typedef enum {
+    CV_RANDOM_INIT = 1,
+    CV_RANDOM_SHUFFLE,
+    CV_RANDOM_SHUFFLE_BUFFER,
+    CV_RANDOM_HOLD_OUT,
+    CV_RANDOM_SYNTHETIC,
+} cv_random_purpose;
+typedef struct {
+    uint64_t seed;
+    cv_random_purpose purpose;
+    uint64_t epoch, sample, stream; /* the stream tells apart layers, tensors or lanes */
+} cv_random;
+uint64_t cv_random_below(const cv_random *key, uint64_t index, uint64_t bound);
+/* In (0, 1). */
+double cv_random_uniform(const cv_random *key, uint64_t index);
+/* Two independent standard normals. */
+void cv_random_normals(const cv_random *key, uint64_t index, double pair[2]);
+/* The item at `position` in the key's permutation of `count` items, in constant memory. */
+int64_t cv_random_permute(const cv_random *key, int64_t position, int64_t count);
+
+/* Time and threads. */
+
+double cv_seconds(void);
+/* How many processors this process may use, by its affinity and its cgroup's quota. */
+int cv_core_count(void);
+
+/* A counter to wait on. In shared memory it works between processes. */
+typedef struct {
+    atomic_uint rings, sleepers;
+} cv_bell;
+void cv_bell_ring(cv_bell *bell);
+/* Waits until `rings` differs from `seen`: busily for `spin` seconds, then asleep for at most `sleep`. */
+bool cv_bell_wait(cv_bell *bell, unsigned seen, double spin, double sleep);
+
+typedef struct cv_pool cv_pool;
+typedef void cv_pool_task(void *context, int item, int thread);
+/* The caller counts as thread 0. `spin` is as for cv_bell_wait. */
+cv_pool *cv_pool_create(int threads, double spin, cv_error *err);
+void cv_pool_run(cv_pool *pool, int items, cv_pool_task *task, void *context);
+void cv_pool_free(cv_pool *pool);
+
+#endif

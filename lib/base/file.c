@@ -1,0 +1,130 @@
+#include "base/base.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *cv_file_read(const char *path, size_t limit, size_t *size, cv_error *err)
+{
+    char *data = NULL;
+    size_t used = 0, room = 0;
+    FILE *file = fopen(path, "rbe");
+    if (!file) goto unreadable;
+    /* The size is not asked for, so that pipes work too. */
+    while (used == room) {
+        room = room ? 2 * room : 16384;
+        char *larger = realloc(data, room + 1);
+        if (!larger) goto unreadable;
+        data = larger;
+        used += fread(data + used, 1, room - used, file);
+        if (ferror(file)) goto unreadable;
+        if (used > limit) {
+            cv_refuse(err, "%s: larger than the limit of %zu bytes", path, limit);
+            goto failed;
+        }
+    }
+    fclose(file);
+    data[used] = '\0';
+    if (size) *size = used;
+    return data;
+unreadable:
+    cv_refuse(err, "cannot read %s: %s", path, strerror(errno));
+failed:
+    if (file) fclose(file);
+    free(data);
+    return NULL;
+}
+
+bool cv_file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool cv_fd_read_at(int fd, void *data, size_t size, int64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(fd, (char *)data + done, size - done, offset + (int64_t)done);
+        if (got == 0) errno = ENODATA;
+        if (got <= 0 && errno != EINTR) return false;
+        if (got > 0) done += got;
+    }
+    return true;
+}
+
+bool cv_fd_write(int fd, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = write(fd, (const char *)data + done, size - done);
+        if (put < 0 && errno != EINTR) return false;
+        if (put > 0) done += put;
+    }
+    return true;
+}
+
+/* Makes a rename outlast a power cut. Some file systems cannot sync a folder, so this is best effort. */
+static void sync_folder_of(const char *path)
+{
+    cv_error ignored;
+    char *folder = cv_path_folder(path, &ignored);
+    int fd = folder ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd >= 0) {
+        fsync(fd);
+        close(fd);
+    }
+    free(folder);
+}
+
+bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err)
+{
+    char *temporary = cv_format(err, "%s.tmp", path);
+    if (!temporary) return false;
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    bool ok = fd >= 0;
+    for (int i = 0; ok && i < count; i++) ok = cv_fd_write(fd, pieces[i].data, pieces[i].size);
+    ok = ok && fsync(fd) == 0 && rename(temporary, path) == 0;
+    if (!ok) cv_fail(err, "cannot write %s: %s", path, strerror(errno));
+    if (fd >= 0) close(fd);
+    if (ok)
+        sync_folder_of(path);
+    else
+        unlink(temporary);
+    free(temporary);
+    return ok;
+}
+
+bool cv_file_replace_text(const char *path, const char *text, cv_error *err)
+{
+    return cv_file_replace(path, &(cv_bytes){text, strlen(text)}, 1, err);
+}
+
+bool cv_folder_make(const char *path, cv_error *err)
+{
+    char *partial = cv_format(err, "%s/", path);
+    bool ok = partial != NULL;
+    for (char *slash = ok ? strchr(partial + 1, '/') : NULL; ok && slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (!cv_file_exists(partial) && mkdir(partial, 0777) != 0 && errno != EEXIST)
+            ok = cv_fail(err, "cannot make the folder %s: %s", path, strerror(errno));
+        *slash = '/';
+    }
+    free(partial);
+    return ok;
+}
+
+const char *cv_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *cv_path_folder(const char *path, cv_error *err)
+{
+    char *written = cv_format(err, "%.*s.", (int)(cv_path_name(path) - path), path);
+    if (!written) return NULL;
+    char *folder = realpath(written, NULL);
+    if (!folder) cv_refuse(err, "cannot find the folder of %s: %s", path, strerror(errno));
+    free(written);
+    return folder;
+}

@@ -1,0 +1,24 @@
+#include "base/base.h"
+
+#include <stdio.h>
+#include <xxhash.h>
+
+cv_hash cv_hash_add(cv_hash hash, const void *data, size_t size)
+{
+    XXH128_hash_t piece = XXH3_128bits(data, size);
+    const uint64_t chain[] = {hash.low, hash.high, piece.low64, piece.high64};
+    XXH128_hash_t next = XXH3_128bits(chain, sizeof chain);
+    return (cv_hash){next.low64, next.high64};
+}
+
+cv_hash cv_hash_add_text(cv_hash hash, const char *text)
+{
+    return cv_hash_add(hash, text, strlen(text));
+}
+
+cv_brief cv_hash_text(cv_hash hash)
+{
+    cv_brief brief;
+    snprintf(brief.text, sizeof brief.text, "%016" PRIx64 "%016" PRIx64, hash.high, hash.low);
+    return brief;
+}

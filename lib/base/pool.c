@@ -1,0 +1,90 @@
+/* Fork and join. Each thread starts on its own run of items, which keeps their data in its cache from one call to
+ * the next, and then helps with the others' runs. */
+#include "base/base.h"
+
+#include <pthread.h>
+
+typedef struct {
+    cv_pool *pool;
+    pthread_t handle;
+    int index, end;
+    atomic_int next;
+    char keeps_neighbours_off_this_cache_line[64];
+} member;
+
+struct cv_pool {
+    int threads;
+    double spin;
+    cv_bell start, finish;
+    cv_pool_task *task; /* NULL asks the threads to leave */
+    void *context;
+    member members[];
+};
+
+static void work(cv_pool *pool, int thread)
+{
+    for (int i = 0; i < pool->threads; i++) {
+        member *owner = &pool->members[(thread + i) % pool->threads];
+        for (int item; (item = atomic_fetch_add(&owner->next, 1)) < owner->end;)
+            pool->task(pool->context, item, thread);
+    }
+}
+
+static void *serve(void *argument)
+{
+    member *self = argument;
+    cv_pool *pool = self->pool;
+    for (unsigned seen = 0;; seen++) {
+        for (double spin = pool->spin; !cv_bell_wait(&pool->start, seen, spin, 60);) spin = 0;
+        if (!pool->task) return NULL;
+        work(pool, self->index);
+        cv_bell_ring(&pool->finish);
+    }
+}
+
+cv_pool *cv_pool_create(int threads, double spin, cv_error *err)
+{
+    cv_pool *pool = cv_alloc(1, sizeof *pool + threads * sizeof(member), err);
+    if (!pool) return NULL;
+    pool->spin = spin;
+    for (pool->threads = 1; pool->threads < threads; pool->threads++) {
+        member *self = &pool->members[pool->threads];
+        self->pool = pool;
+        self->index = pool->threads;
+        int code = pthread_create(&self->handle, NULL, serve, self);
+        if (code) {
+            cv_fail(err, "cannot start thread %d of %d: %s", pool->threads + 1, threads, strerror(code));
+            cv_pool_free(pool);
+            return NULL;
+        }
+    }
+    return pool;
+}
+
+void cv_pool_run(cv_pool *pool, int items, cv_pool_task *task, void *context)
+{
+    if (items <= 1 || pool->threads == 1) {
+        for (int item = 0; item < items; item++) task(context, item, 0);
+        return;
+    }
+    pool->task = task;
+    pool->context = context;
+    for (int i = 0; i < pool->threads; i++) {
+        atomic_store(&pool->members[i].next, (int)((int64_t)i * items / pool->threads));
+        pool->members[i].end = (int)((int64_t)(i + 1) * items / pool->threads);
+    }
+    unsigned all_done = atomic_load(&pool->finish.rings) + pool->threads - 1;
+    cv_bell_ring(&pool->start);
+    work(pool, 0);
+    for (unsigned seen; (seen = atomic_load(&pool->finish.rings)) != all_done;)
+        cv_bell_wait(&pool->finish, seen, pool->spin, 60);
+}
+
+void cv_pool_free(cv_pool *pool)
+{
+    if (!pool) return;
+    pool->task = NULL;
+    cv_bell_ring(&pool->start);
+    for (int i = 1; i < pool->threads; i++) pthread_join(pool->members[i].handle, NULL);
+    free(pool);
+}

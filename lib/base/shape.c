@@ -1,0 +1,42 @@
+#include "base/base.h"
+
+#include <stdio.h>
+
+int64_t cv_shape_count(cv_shape shape)
+{
+    int64_t count = 1;
+    for (int i = 0; i < shape.rank; i++)
+        if (__builtin_mul_overflow(count, shape.dim[i], &count) || count > CV_MAX_ELEMENTS) count = CV_MAX_ELEMENTS + 1;
+    return count;
+}
+
+bool cv_shape_equal(cv_shape a, cv_shape b)
+{
+    return a.rank == b.rank && memcmp(a.dim, b.dim, a.rank * sizeof a.dim[0]) == 0;
+}
+
+cv_shape cv_shape_without(cv_shape shape, int axis)
+{
+    cv_shape rest = {0};
+    for (int i = 0; i < shape.rank; i++)
+        if (i != axis) rest.dim[rest.rank++] = shape.dim[i];
+    return rest;
+}
+
+cv_shape cv_shape_squeezed(cv_shape shape)
+{
+    cv_shape rest = {0};
+    for (int i = 0; i < shape.rank; i++)
+        if (shape.dim[i] != 1) rest.dim[rest.rank++] = shape.dim[i];
+    return rest;
+}
+
+cv_brief cv_shape_text(cv_shape shape)
+{
+    cv_brief brief = {"("};
+    size_t used = 1;
+    for (int i = 0; i < shape.rank; i++)
+        used += snprintf(brief.text + used, sizeof brief.text - used, "%s%" PRId64, i ? ", " : "", shape.dim[i]);
+    brief.text[used] = ')';
+    return brief;
+}
