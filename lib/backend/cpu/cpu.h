@@ -1,0 +1,73 @@
+/* The inside of the CPU back end: a kernel for each primitive, and the tasks that string them together. */
+#ifndef CV_CPU_H
+#define CV_CPU_H
+
+#include "backend/backend.h"
+
+/* A call as planned. Its kernel's `plan` asks for memory by setting the sizes. */
+typedef struct {
+    const cv_call *call;
+    const struct cv_kernel *kernel;
+    int64_t tile_rows;
+    int threads;
+    size_t packed_bytes;  /* shared operands in the kernel's own layout, made by `pack` before each run */
+    size_t scratch_bytes; /* for one thread, during one tile */
+    size_t carry_bytes;   /* for one thread, from a slice's first tile to its last */
+    size_t carry_offset;
+    float *packed;
+    void *state;
+    _Atomic(const char *) failure;
+} cv_step;
+
+typedef struct {
+    const void *in[CV_MAX_INPUTS];
+    void *out[CV_MAX_OUTPUTS];
+    int64_t rows;
+    bool first, last; /* of its slice: a partial sum is complete after the last */
+    void *scratch, *carry;
+    int thread;
+} cv_tile;
+
+/* Only `run` is required. */
+typedef struct cv_kernel {
+    bool (*accepts)(const cv_call *call);
+    bool (*plan)(cv_step *step, cv_error *err);
+    void (*pack)(cv_step *step, void *scratch, int thread);
+    void (*run)(cv_step *step, const cv_tile *tile);
+    void (*drop)(cv_step *step);
+} cv_kernel;
+
+/* What kernels/ offers, once for each instruction set. Its kernels come first; the others serve what they lack or
+ * do not accept. */
+typedef struct {
+    const cv_kernel *kernels[CV_OP_KERNEL_COUNT];
+    void (*add)(void *to, const void *from, size_t bytes, cv_dtype dtype);
+    double (*sum_squares)(const float *values, int64_t count);
+    bool (*update)(const cv_update *update, const cv_update_target *target);
+} cv_kernel_set;
+extern const cv_kernel_set cv_kernel_set_portable, cv_kernel_set_avx2, cv_kernel_set_avx512;
+
+extern const cv_kernel cv_onednn_kernel, cv_fft_kernel, cv_log_softmax_kernel, cv_argmax_kernel, cv_channel_kernel;
+void cv_onednn_configure(int instruction_set, cv_library *library);
+void cv_fft_configure(cv_library *library);
+
+typedef struct {
+    cv_backend base;
+    const cv_kernel_set *set;
+    cv_pool *pool;
+    char *workspace; /* a part for each thread: local values, carries and scratch */
+    size_t thread_bytes;
+} cv_cpu;
+
+void *cv_cpu_alloc(cv_backend *backend, size_t bytes, cv_error *err);
+void cv_cpu_release(cv_backend *backend, void *data, size_t bytes);
+cv_task *cv_cpu_plan(cv_backend *backend, const cv_segment *segment, cv_error *err);
+bool cv_cpu_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_error *err);
+void cv_cpu_drop(cv_backend *backend, cv_task *task);
+
+/* Kernels run with subnormal numbers taken as zero, on every thread alike: they are slow, and of no use to training.
+ * Returns the mode to restore. */
+unsigned cv_cpu_flush_subnormals(void);
+void cv_cpu_restore(unsigned mode);
+
+#endif

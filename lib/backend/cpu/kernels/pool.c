@@ -1,0 +1,63 @@
+/* Average pooling and its adjoint. Channels are innermost, so a pixel is a line of floats, real or complex. */
+#include "backend/cpu/kernels/kernels.h"
+#include "backend/cpu/kernels/simd.h"
+
+/* The first input index under output `o` along an axis, and one past the last. */
+typedef struct {
+    int64_t begin, end;
+} span;
+
+CV_INLINE span span_of(const cv_window *w, int axis, int64_t o)
+{
+    int64_t begin = o * w->stride[axis] - w->pad[axis];
+    return (span){cv_max(begin, 0), cv_min(begin + w->kernel[axis], w->in[axis])};
+}
+
+/* Adds one line of the large image into one line of the small one, or the other way round. */
+CV_INLINE void pool_line(const cv_window *w, float *large, float *small, int64_t length, float share, bool adjoint)
+{
+    for (int64_t o = 0; o < w->out[2]; o++, small += length) {
+        span across = span_of(w, 2, o);
+        for (int64_t j = 0; j < length; j += CV_LANES) {
+            cv_vec sum = cv_load_up_to(small + j, length - j);
+            for (int64_t x = across.begin; x < across.end; x++) {
+                float *pixel = large + x * length + j;
+                cv_vec value = cv_load_up_to(pixel, length - j);
+                if (adjoint)
+                    cv_store_up_to(pixel, cv_fma(sum, cv_splat(share), value), length - j);
+                else
+                    sum = cv_fma(value, cv_splat(share), sum);
+            }
+            if (!adjoint) cv_store_up_to(small + j, sum, length - j);
+        }
+    }
+}
+
+CV_INLINE void pool_sample(const cv_window *w, float *large, float *small, int64_t length, bool adjoint)
+{
+    float share = 1.0f / (float)cv_volume(w->kernel);
+    for (int64_t oz = 0; oz < w->out[0]; oz++)
+        for (int64_t oy = 0; oy < w->out[1]; oy++, small += w->out[2] * length) {
+            span deep = span_of(w, 0, oz), down = span_of(w, 1, oy);
+            for (int64_t z = deep.begin; z < deep.end; z++)
+                for (int64_t y = down.begin; y < down.end; y++)
+                    pool_line(w, large + (z * w->in[1] + y) * w->in[2] * length, small, length, share, adjoint);
+        }
+}
+
+static void pool_run(cv_step *step, const cv_tile *tile)
+{
+    const cv_window w = step->call->op.window;
+    const cv_type *result = &step->call->out[0].type;
+    int64_t length = w.in_channels * cv_dtype_parts(result->dtype);
+    int64_t large = cv_volume(w.in) * length, small = cv_volume(w.out) * length;
+    float *in = (float *)tile->in[0], *out = tile->out[0];
+    memset(out, 0, tile->rows * cv_type_bytes(result));
+    for (int64_t row = 0; row < tile->rows; row++)
+        if (step->call->op.kind == CV_OP_POOL)
+            pool_sample(&w, in + row * large, out + row * small, length, false);
+        else
+            pool_sample(&w, out + row * large, in + row * small, length, true);
+}
+
+const cv_kernel CV_FOR_ISA(cv_pool_kernel) = {.run = pool_run};

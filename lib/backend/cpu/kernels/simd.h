@@ -1,0 +1,211 @@
+/* Vectors of floats at the width of the instruction set being compiled. Arithmetic uses the compiler's vector
+ * operators; only what they cannot express is written for each set. */
+#ifndef CV_SIMD_H
+#define CV_SIMD_H
+
+#include "base/base.h"
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define CV_LANES 16
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define CV_LANES 8
+#else
+#define CV_LANES 4
+#endif
+
+#define CV_INLINE static inline __attribute__((always_inline))
+#define CV_UNROLL _Pragma("GCC unroll 16")
+
+typedef float cv_vec __attribute__((vector_size(4 * CV_LANES), aligned(4), may_alias));
+/* Half as many doubles, in a register of the same size. */
+typedef double cv_wide __attribute__((vector_size(4 * CV_LANES), aligned(8), may_alias));
+typedef struct {
+    cv_vec re, im;
+} cv_cvec;
+
+CV_INLINE cv_vec cv_load(const float *from)
+{
+    return *(const cv_vec *)from;
+}
+
+CV_INLINE void cv_store(float *to, cv_vec v)
+{
+    *(cv_vec *)to = v;
+}
+
+CV_INLINE cv_vec cv_splat(float value)
+{
+    return value - (cv_vec){0};
+}
+
+/* Each set defines:
+ *   cv_fma, cv_wide_fma                 a b + c, fused where the set can
+ *   cv_load_some, cv_store_some         the first `count` lanes, for 0 <= count < CV_LANES; the others load as 0
+ *   cv_swap, cv_wide_swap               the two lanes of each pair exchanged
+ *   cv_widen                            one half of a vector, as doubles
+ *   cv_split, cv_merge                  two vectors of (re, im) pairs to one of each part, and back */
+#if defined(__AVX512F__)
+
+CV_INLINE cv_vec cv_fma(cv_vec a, cv_vec b, cv_vec c)
+{
+    return _mm512_fmadd_ps(a, b, c);
+}
+CV_INLINE cv_wide cv_wide_fma(cv_wide a, cv_wide b, cv_wide c)
+{
+    return _mm512_fmadd_pd(a, b, c);
+}
+CV_INLINE cv_vec cv_load_some(const float *from, int64_t count)
+{
+    return _mm512_maskz_loadu_ps((__mmask16)((1u << count) - 1), from);
+}
+CV_INLINE void cv_store_some(float *to, cv_vec v, int64_t count)
+{
+    _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), v);
+}
+CV_INLINE cv_vec cv_swap(cv_vec v)
+{
+    return _mm512_permute_ps(v, 0xb1);
+}
+CV_INLINE cv_wide cv_wide_swap(cv_wide v)
+{
+    return _mm512_permute_pd(v, 0x55);
+}
+CV_INLINE cv_wide cv_widen(cv_vec v, int half)
+{
+    return _mm512_cvtps_pd(half ? _mm512_extractf32x8_ps(v, 1) : _mm512_castps512_ps256(v));
+}
+CV_INLINE cv_cvec cv_split(cv_vec low, cv_vec high)
+{
+    __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    __m512i odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
+    return (cv_cvec){_mm512_permutex2var_ps(low, even, high), _mm512_permutex2var_ps(low, odd, high)};
+}
+CV_INLINE cv_vec cv_merge(cv_cvec z, int half)
+{
+    __m512i pairs = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    return _mm512_permutex2var_ps(z.re, _mm512_add_epi32(pairs, _mm512_set1_epi32(8 * half)), z.im);
+}
+
+#elif defined(__AVX2__)
+
+CV_INLINE cv_vec cv_fma(cv_vec a, cv_vec b, cv_vec c)
+{
+    return _mm256_fmadd_ps(a, b, c);
+}
+CV_INLINE cv_wide cv_wide_fma(cv_wide a, cv_wide b, cv_wide c)
+{
+    return _mm256_fmadd_pd(a, b, c);
+}
+CV_INLINE cv_vec cv_load_some(const float *from, int64_t count)
+{
+    __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    return _mm256_maskload_ps(from, _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count), lanes));
+}
+/* In pieces, because a masked store is very slow on AMD's processors. */
+CV_INLINE void cv_store_some(float *to, cv_vec v, int64_t count)
+{
+    __m128 rest = _mm256_castps256_ps128(v);
+    if (count & 4) {
+        _mm_storeu_ps(to, rest);
+        rest = _mm256_extractf128_ps(v, 1);
+    }
+    if (count & 2) {
+        _mm_storeu_si64(to + (count & 4), _mm_castps_si128(rest));
+        rest = _mm_movehl_ps(rest, rest);
+    }
+    if (count & 1) _mm_store_ss(to + (count & 6), rest);
+}
+CV_INLINE cv_vec cv_swap(cv_vec v)
+{
+    return _mm256_permute_ps(v, 0xb1);
+}
+CV_INLINE cv_wide cv_wide_swap(cv_wide v)
+{
+    return _mm256_permute_pd(v, 0x5);
+}
+CV_INLINE cv_wide cv_widen(cv_vec v, int half)
+{
+    return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(v, 1) : _mm256_castps256_ps128(v));
+}
+CV_INLINE cv_cvec cv_split(cv_vec low, cv_vec high)
+{
+    __m256 a = _mm256_permute2f128_ps(low, high, 0x20), b = _mm256_permute2f128_ps(low, high, 0x31);
+    return (cv_cvec){_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xdd)};
+}
+CV_INLINE cv_vec cv_merge(cv_cvec z, int half)
+{
+    __m256 a = _mm256_unpacklo_ps(z.re, z.im), b = _mm256_unpackhi_ps(z.re, z.im);
+    return half ? _mm256_permute2f128_ps(a, b, 0x31) : _mm256_permute2f128_ps(a, b, 0x20);
+}
+
+#else
+
+CV_INLINE cv_vec cv_fma(cv_vec a, cv_vec b, cv_vec c)
+{
+    return a * b + c;
+}
+CV_INLINE cv_wide cv_wide_fma(cv_wide a, cv_wide b, cv_wide c)
+{
+    return a * b + c;
+}
+CV_INLINE cv_vec cv_load_some(const float *from, int64_t count)
+{
+    return (cv_vec){count > 0 ? from[0] : 0, count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
+}
+CV_INLINE void cv_store_some(float *to, cv_vec v, int64_t count)
+{
+    for (int i = 0; i < CV_LANES - 1; i++)
+        if (i < count) to[i] = v[i];
+}
+CV_INLINE cv_vec cv_swap(cv_vec v)
+{
+    return (cv_vec){v[1], v[0], v[3], v[2]};
+}
+CV_INLINE cv_wide cv_wide_swap(cv_wide v)
+{
+    return (cv_wide){v[1], v[0]};
+}
+CV_INLINE cv_wide cv_widen(cv_vec v, int half)
+{
+    return half ? (cv_wide){v[2], v[3]} : (cv_wide){v[0], v[1]};
+}
+CV_INLINE cv_cvec cv_split(cv_vec low, cv_vec high)
+{
+    return (cv_cvec){{low[0], low[2], high[0], high[2]}, {low[1], low[3], high[1], high[3]}};
+}
+CV_INLINE cv_vec cv_merge(cv_cvec z, int half)
+{
+    return half ? (cv_vec){z.re[2], z.im[2], z.re[3], z.im[3]} : (cv_vec){z.re[0], z.im[0], z.re[1], z.im[1]};
+}
+
+#endif
+
+/* As many lanes as `left` allows, which may be none or more than all. */
+CV_INLINE cv_vec cv_load_up_to(const float *from, int64_t left)
+{
+    return left >= CV_LANES ? cv_load(from) : left > 0 ? cv_load_some(from, left) : cv_splat(0);
+}
+
+CV_INLINE void cv_store_up_to(float *to, cv_vec v, int64_t left)
+{
+    if (left >= CV_LANES)
+        cv_store(to, v);
+    else if (left > 0)
+        cv_store_some(to, v, left);
+}
+
+/* The same for `left` complex numbers. */
+CV_INLINE cv_cvec cv_load_complex(const float *from, int64_t left)
+{
+    return cv_split(cv_load_up_to(from, 2 * left), cv_load_up_to(from + CV_LANES, 2 * left - CV_LANES));
+}
+
+CV_INLINE void cv_store_complex(float *to, cv_cvec z, int64_t left)
+{
+    cv_store_up_to(to, cv_merge(z, 0), 2 * left);
+    cv_store_up_to(to + CV_LANES, cv_merge(z, 1), 2 * left - CV_LANES);
+}
+
+#endif

@@ -1,0 +1,166 @@
+/* Runs a segment: threads share out its slices, and take each slice through all the calls a tile at a time. */
+#include "backend/cpu/cpu.h"
+
+struct cv_task {
+    cv_cpu *cpu;
+    cv_segment segment;
+    size_t scratch_offset;
+    const int64_t *rows;
+    int packer_count, *packers; /* the steps that pack */
+    cv_step steps[];
+};
+
+static const cv_kernel *choose_kernel(const cv_cpu *cpu, const cv_call *call)
+{
+    static const cv_kernel *const general[CV_OP_KERNEL_COUNT] = {
+        [CV_OP_CONV] = &cv_onednn_kernel,
+        [CV_OP_CONV_INPUT_GRAD] = &cv_onednn_kernel,
+        [CV_OP_CONV_WEIGHT_GRAD] = &cv_onednn_kernel,
+        [CV_OP_FFT] = &cv_fft_kernel,
+        [CV_OP_LOG_SOFTMAX] = &cv_log_softmax_kernel,
+        [CV_OP_ARGMAX] = &cv_argmax_kernel,
+        [CV_OP_CHANNEL] = &cv_channel_kernel,
+    };
+    const cv_kernel *own = cpu->set->kernels[call->op.kind];
+    return own && (!own->accepts || own->accepts(call)) ? own : general[call->op.kind];
+}
+
+/* The workspace holds nothing between runs, so all tasks share it. */
+static bool reserve_workspace(cv_cpu *cpu, size_t thread_bytes, cv_error *err)
+{
+    if (cpu->workspace && thread_bytes <= cpu->thread_bytes) return true;
+    char *larger = cv_cpu_alloc(&cpu->base, thread_bytes * cpu->base.threads, err);
+    if (!larger) return false;
+    cv_cpu_release(&cpu->base, cpu->workspace, cpu->thread_bytes * cpu->base.threads);
+    cpu->workspace = larger;
+    cpu->thread_bytes = thread_bytes;
+    return true;
+}
+
+static bool plan_steps(cv_task *task, cv_error *err)
+{
+    const cv_segment *segment = &task->segment;
+    size_t used = segment->local_bytes, scratch = 0;
+    for (int i = 0; i < segment->call_count; i++) {
+        cv_step *step = &task->steps[i];
+        step->call = &segment->calls[i];
+        step->kernel = choose_kernel(task->cpu, step->call);
+        step->tile_rows = segment->tile_rows;
+        step->threads = task->cpu->base.threads;
+        if (step->kernel->plan && !step->kernel->plan(step, err)) return false;
+        if (step->packed_bytes) {
+            step->packed = cv_cpu_alloc(&task->cpu->base, step->packed_bytes, err);
+            if (!step->packed) return false;
+            task->packers[task->packer_count++] = i;
+        }
+        step->carry_offset = used;
+        used += cv_round_up(step->carry_bytes, CV_ALIGNMENT);
+        scratch = cv_max(scratch, step->scratch_bytes);
+    }
+    task->scratch_offset = used;
+    return reserve_workspace(task->cpu, cv_round_up(used + scratch, CV_ALIGNMENT), err);
+}
+
+cv_task *cv_cpu_plan(cv_backend *backend, const cv_segment *segment, cv_error *err)
+{
+    cv_task *task = cv_alloc(1, sizeof *task + segment->call_count * sizeof(cv_step), err);
+    if (!task) return NULL;
+    task->cpu = (cv_cpu *)backend;
+    task->segment = *segment;
+    task->packers = cv_alloc(segment->call_count, sizeof(int), err);
+    if (task->packers && plan_steps(task, err)) return task;
+    cv_cpu_drop(backend, task);
+    return NULL;
+}
+
+void cv_cpu_drop(cv_backend *backend, cv_task *task)
+{
+    if (!task) return;
+    for (int i = 0; i < task->segment.call_count; i++) {
+        cv_step *step = &task->steps[i];
+        if (step->state) step->kernel->drop(step);
+        cv_cpu_release(backend, step->packed, step->packed_bytes);
+    }
+    free(task->packers);
+    free(task);
+}
+
+static char *workspace_of(const cv_task *task, int thread)
+{
+    return task->cpu->workspace + thread * task->cpu->thread_bytes;
+}
+
+static double start_clock(const cv_task *task)
+{
+    return task->cpu->base.layer_nanoseconds ? cv_seconds() : 0;
+}
+
+static void stop_clock(const cv_task *task, const cv_step *step, double start)
+{
+    atomic_llong *times = task->cpu->base.layer_nanoseconds;
+    if (times) times[step->call->layer] += (long long)(1e9 * (cv_seconds() - start));
+}
+
+static void pack_step(void *context, int item, int thread)
+{
+    cv_task *task = context;
+    cv_step *step = &task->steps[task->packers[item]];
+    unsigned mode = cv_cpu_flush_subnormals();
+    double start = start_clock(task);
+    step->kernel->pack(step, workspace_of(task, thread) + task->scratch_offset, thread);
+    stop_clock(task, step, start);
+    cv_cpu_restore(mode);
+}
+
+static char *locate(const cv_task *task, const cv_operand *operand, int slice, int64_t row, int thread)
+{
+    if (!operand->data) return workspace_of(task, thread) + operand->local_offset;
+    if (operand->type.scope == CV_SHARED) return operand->data;
+    size_t into_slice = operand->type.scope == CV_ROWS ? row * cv_type_bytes(&operand->type) : 0;
+    return operand->data + slice * task->segment.slice_stride + into_slice;
+}
+
+static void run_step(const cv_task *task, cv_step *step, int slice, int64_t row, int64_t rows, int thread)
+{
+    const cv_call *call = step->call;
+    cv_tile tile = {
+        .rows = cv_min(step->tile_rows, rows - row),
+        .first = row == 0,
+        .last = row + step->tile_rows >= rows,
+        .scratch = workspace_of(task, thread) + task->scratch_offset,
+        .carry = workspace_of(task, thread) + step->carry_offset,
+        .thread = thread,
+    };
+    for (int i = 0; i < call->input_count; i++) tile.in[i] = locate(task, &call->in[i], slice, row, thread);
+    for (int i = 0; i < call->output_count; i++) tile.out[i] = locate(task, &call->out[i], slice, row, thread);
+    double start = start_clock(task);
+    step->kernel->run(step, &tile);
+    stop_clock(task, step, start);
+}
+
+static void run_slice(void *context, int slice, int thread)
+{
+    cv_task *task = context;
+    const cv_segment *segment = &task->segment;
+    int64_t rows = segment->per_slice ? task->rows[slice] : 1;
+    unsigned mode = cv_cpu_flush_subnormals();
+    for (int64_t row = 0; row < rows; row += segment->tile_rows)
+        for (int i = 0; i < segment->call_count; i++) run_step(task, &task->steps[i], slice, row, rows, thread);
+    for (int i = 0; rows == 0 && i < segment->call_count; i++) {
+        const cv_operand *out = &segment->calls[i].out[0];
+        if (out->type.scope == CV_PARTIAL) memset(locate(task, out, slice, 0, thread), 0, cv_type_bytes(&out->type));
+    }
+    cv_cpu_restore(mode);
+}
+
+bool cv_cpu_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_error *err)
+{
+    int slices = task->segment.per_slice ? task->segment.slices : 1;
+    if (!slices) return true;
+    task->rows = rows;
+    cv_pool_run(task->cpu->pool, task->packer_count, pack_step, task);
+    cv_pool_run(task->cpu->pool, slices, run_slice, task);
+    for (int i = 0; i < task->segment.call_count; i++)
+        if (task->steps[i].failure) return cv_fail(err, "%s", task->steps[i].failure);
+    return true;
+}

@@ -1,0 +1,107 @@
+/* Orders the records into rounds of shared work, per-slice work and one exchange. A sum is sent only when per-slice
+ * work needs some sum, and then all that are waiting go with it: gradients ride along with batch norm's sums.
+ * Nothing here depends on the rank or on the number of ranks or threads. */
+#include "graph/internal.h"
+
+enum { KINDS = 3 };
+
+static int store_of(cv_value value)
+{
+    return cv_entry_of(value)->store->id;
+}
+
+static cv_stage_kind kind_of(const cv_record *record)
+{
+    if (record->op.kind == CV_OP_SUM_SLICES) return CV_STAGE_SUMS;
+    return record->out[0]->scope == CV_SHARED ? CV_STAGE_SHARED : CV_STAGE_ROWS;
+}
+
+/* Gives turn 0 to the records whose results are kept, stored or used by such records, and -1 to the rest. */
+static void find_needed(const cv_graph *g, bool *is_read, int *turns)
+{
+    for (int r = g->record_count - 1; r >= 0; r--) {
+        const cv_record *record = g->records[r];
+        turns[r] = -1;
+        for (int i = 0; i < CV_MAX_OUTPUTS && record->out[i] && record->op.kind != CV_OP_VIEW; i++) {
+            const cv_entry *out = cv_entry_of(record->out[i]);
+            if (out->kept || out->home != CV_COMPUTED || is_read[out->id]) turns[r] = 0;
+        }
+        for (int i = 0; turns[r] == 0 && i < CV_MAX_INPUTS && record->in[i]; i++)
+            is_read[store_of(record->in[i])] = true;
+    }
+}
+
+/* A record's turn is KINDS * its round + its kind. Per-slice records keep their order. */
+static int assign_turns(const cv_graph *g, int *ready, int *turns)
+{
+    int rows_round = 0, last_turn = 0;
+    for (int r = 0; r < g->record_count; r++) {
+        if (turns[r] < 0) continue;
+        const cv_record *record = g->records[r];
+        cv_stage_kind kind = kind_of(record);
+        int round = kind == CV_STAGE_ROWS ? rows_round : 0;
+        for (int i = 0; i < CV_MAX_INPUTS && record->in[i]; i++)
+            round = (int)cv_max(round, ready[store_of(record->in[i])]);
+        if (kind == CV_STAGE_ROWS) rows_round = round;
+        for (int i = 0; i < CV_MAX_OUTPUTS && record->out[i]; i++)
+            ready[store_of(record->out[i])] = round + (kind == CV_STAGE_SUMS);
+        turns[r] = KINDS * round + (int)kind;
+        last_turn = (int)cv_max(last_turn, turns[r]);
+    }
+    return last_turn;
+}
+
+/* A tile should have few enough rows to stay in cache, and enough to repay reading the weights. */
+typedef struct {
+    int64_t least, most;
+} tile_range;
+
+static tile_range tile_range_of(const cv_record *record, size_t tile_bytes, int64_t max_rows)
+{
+    enum { ROW_BYTES_FOR_EACH_WEIGHT_BYTE = 4 };
+    int64_t row_bytes = 0, weight_bytes = 0;
+    for (int i = 0; i < CV_MAX_INPUTS + CV_MAX_OUTPUTS; i++) {
+        cv_value value = i < CV_MAX_INPUTS ? record->in[i] : record->out[i - CV_MAX_INPUTS];
+        if (value) *(value->scope == CV_ROWS ? &row_bytes : &weight_bytes) += cv_type_bytes(value);
+    }
+    row_bytes = cv_max(row_bytes, 1);
+    int64_t least = cv_min(max_rows, 1 + ROW_BYTES_FOR_EACH_WEIGHT_BYTE * weight_bytes / row_bytes);
+    return (tile_range){least, cv_max(least, cv_min(max_rows, tile_bytes / row_bytes))};
+}
+
+/* Appends the records of one turn, starting a new stage where no tile size suits them all. */
+static void append_turn(cv_plan *plan, const int *turns, int turn, size_t tile_bytes)
+{
+    cv_stage *stage = NULL;
+    tile_range range = {1, 1};
+    for (int r = 0; r < plan->graph->record_count; r++) {
+        if (turns[r] != turn) continue;
+        const cv_record *record = plan->graph->records[r];
+        bool per_slice = kind_of(record) == CV_STAGE_ROWS;
+        tile_range own = per_slice ? tile_range_of(record, tile_bytes, plan->max_rows) : (tile_range){1, 1};
+        range = (tile_range){cv_max(range.least, own.least), cv_min(range.most, own.most)};
+        if (!stage || range.least > range.most) {
+            stage = &plan->stages[plan->stage_count++];
+            *stage = (cv_stage){.kind = kind_of(record), .first = plan->record_count};
+            range = own;
+        }
+        stage->tile_rows = cv_ceil_div(plan->max_rows, cv_ceil_div(plan->max_rows, range.most));
+        stage->count++;
+        plan->order[plan->record_count++] = record;
+    }
+}
+
+bool cv_plan_schedule(cv_plan *plan, size_t tile_bytes, cv_arena *arena, cv_error *err)
+{
+    const cv_graph *g = plan->graph;
+    bool *is_read = cv_arena_alloc(arena, g->entry_count, sizeof(bool), err);
+    int *ready = cv_arena_alloc(arena, g->entry_count, sizeof(int), err);
+    int *turns = cv_arena_alloc(arena, g->record_count, sizeof(int), err);
+    plan->order = cv_arena_alloc(arena, g->record_count, sizeof(cv_record *), err);
+    plan->stages = cv_arena_alloc(arena, g->record_count, sizeof(cv_stage), err);
+    if (!is_read || !ready || !turns || !plan->order || !plan->stages) return false;
+    find_needed(g, is_read, turns);
+    for (int turn = 0, last = assign_turns(g, ready, turns); turn <= last; turn++)
+        append_turn(plan, turns, turn, tile_bytes);
+    return true;
+}

@@ -1,0 +1,197 @@
+/* What each primitive is. The graph records these and a back end runs them; neither knows of layers.
+ *
+ * The gradient of a complex value is dL/dRe + i dL/dIm. */
+#ifndef CV_OPS_H
+#define CV_OPS_H
+
+#include "base/base.h"
+
+typedef enum { CV_F32, CV_C64, CV_F64 } cv_dtype;
+
+typedef enum {
+    CV_SHARED,  /* one value, the same on every rank */
+    CV_ROWS,    /* one for each sample of a slice, side by side */
+    CV_PARTIAL, /* one for each slice: a sum over its samples that awaits the sum across slices */
+} cv_scope;
+
+/* `shape` is that of one sample, in PyTorch's order. Memory is dense, with axis 0 innermost if `channels_last`. */
+typedef struct {
+    cv_dtype dtype;
+    cv_scope scope;
+    bool channels_last;
+    cv_shape shape;
+} cv_type;
+
+static inline size_t cv_dtype_size(cv_dtype dtype)
+{
+    return dtype == CV_F32 ? 4 : 8;
+}
+/* Real numbers in an element. */
+static inline int cv_dtype_parts(cv_dtype dtype)
+{
+    return dtype == CV_C64 ? 2 : 1;
+}
+const char *cv_dtype_name(cv_dtype dtype);
+/* Of one sample, for CV_ROWS. */
+size_t cv_type_bytes(const cv_type *type);
+void cv_type_strides(const cv_type *type, int64_t strides[CV_MAX_RANK]);
+
+/* Elementwise functions: X(name, formula in formulas.h, result, first input, second input). A type is always real
+ * (R), always complex (C), whichever the call is made on (T), or absent (N). */
+#define CV_MAPS(X)                                     \
+    X(CV_MAP_FILL, cv_formula_fill, T, N, N)           \
+    X(CV_MAP_IDENTITY, cv_formula_identity, T, T, N)   \
+    X(CV_MAP_TO_COMPLEX, cv_formula_identity, C, R, N) \
+    X(CV_MAP_REAL, cv_formula_identity, R, C, N)       \
+    X(CV_MAP_TURN, cv_formula_turn, C, C, N)           \
+    X(CV_MAP_PLUS, cv_formula_plus, T, T, N)           \
+    X(CV_MAP_TIMES, cv_formula_times, T, T, N)         \
+    X(CV_MAP_ADD, cv_formula_add, T, T, T)             \
+    X(CV_MAP_SUB, cv_formula_sub, T, T, T)             \
+    X(CV_MAP_SCALE, cv_formula_scale, T, T, R)         \
+    X(CV_MAP_DOT, cv_formula_dot, R, T, T)             \
+    X(CV_MAP_EQUAL, cv_formula_equal, R, R, R)         \
+    X(CV_MAP_EXP, cv_formula_exp, R, R, N)             \
+    X(CV_MAP_ABS, cv_formula_abs, R, T, N)             \
+    X(CV_MAP_ABS2, cv_formula_abs2, R, T, N)           \
+    X(CV_MAP_SIGN, cv_formula_sign, T, T, N)           \
+    X(CV_MAP_SIGN_GRAD, cv_formula_sign_grad, T, T, T) \
+    X(CV_MAP_RELU, cv_formula_relu, T, T, N)           \
+    X(CV_MAP_RELU_GRAD, cv_formula_relu_grad, T, T, T) \
+    X(CV_MAP_CARDIOID, cv_formula_cardioid, T, T, N)   \
+    X(CV_MAP_CARDIOID_GRAD, cv_formula_cardioid_grad, T, T, T)
+
+#define CV_MAP_ENUM(name, formula, result, first, second) name,
+typedef enum { CV_MAPS(CV_MAP_ENUM) CV_MAP_COUNT } cv_map_function;
+typedef enum { CV_SLOT_N, CV_SLOT_R, CV_SLOT_C, CV_SLOT_T } cv_slot;
+typedef struct {
+    const char *name;
+    cv_slot result, inputs[2];
+} cv_map_signature;
+extern const cv_map_signature cv_map_signatures[CV_MAP_COUNT];
+
+static inline bool cv_slot_is_complex(cv_slot slot, bool call_is_complex)
+{
+    return slot == CV_SLOT_C || (slot == CV_SLOT_T && call_is_complex);
+}
+
+typedef struct {
+    cv_map_function function;
+    bool is_complex;
+    float constant;
+} cv_map;
+
+/* Pairs each element of a dense sample with the element at offset + sum(index * stride) of another. Strides of 0
+ * repeat elements; apart from them no element is reached twice. */
+typedef struct {
+    int rank;
+    int64_t size[CV_MAX_RANK], stride[CV_MAX_RANK], offset;
+} cv_view;
+
+/* C (m, n) = A (m, k) B (k, n) on dense matrices, each perhaps stored transposed. The samples of a slice extend m
+ * when C is CV_ROWS (B is then shared), and k when C is CV_PARTIAL (A is then transposed, and B is not). */
+typedef struct {
+    int64_t m, n, k;
+    bool transpose_a, transpose_b, conjugate_b;
+} cv_gemm;
+
+/* A window that slides over channels-last samples. With under three axes, the first entries are 1 (`pad`: 0).
+ * `pad` is the padding in front of each axis; that behind follows from `out`. */
+typedef struct {
+    int rank;
+    int64_t groups, in_channels, out_channels;
+    int64_t in[3], out[3], kernel[3], stride[3], dilation[3], pad[3];
+} cv_window;
+
+/* Unnormalised, over the axes whose bits are set in `axes`. */
+typedef struct {
+    unsigned axes;
+    bool inverse;
+} cv_fft;
+
+/* The steps of normalisation that work on one channel at a time. They are defined in channels.h. */
+typedef enum {
+    CV_CHANNEL_STATISTICS,
+    CV_CHANNEL_STATISTICS_GRAD,
+    CV_CHANNEL_RUNNING_STATISTICS,
+    CV_CHANNEL_TRACK,
+    CV_CHANNEL_WHITEN,
+    CV_CHANNEL_WHITEN_GRAD,
+    CV_CHANNEL_TRANSPOSE,
+} cv_channel_function;
+typedef struct {
+    cv_channel_function function;
+    int64_t channels;
+    int parts;
+    double constant;
+} cv_channel;
+
+/* A channels-last sample as one line of floats for each pixel. */
+typedef struct {
+    int64_t lines, length;
+} cv_lines;
+
+typedef enum {
+    CV_OP_MAP,              /* out = f(a, b) on operands of one shape and layout */
+    CV_OP_COPY,             /* out[i] = a[view(i)]; a shared `a` serves every sample */
+    CV_OP_REDUCE,           /* its adjoint: out = 0, then out[view(i)] += a[i], summed in double */
+    CV_OP_GEMM,             /* (A, B) */
+    CV_OP_CONV,             /* (x, weight, bias if any): cross-correlation; the weight is in PyTorch's order */
+    CV_OP_CONV_INPUT_GRAD,  /* (dy, weight) */
+    CV_OP_CONV_WEIGHT_GRAD, /* (x, dy), partial */
+    CV_OP_POOL,             /* (x): the mean over a window, padding included */
+    CV_OP_POOL_GRAD,        /* (dy) */
+    CV_OP_FFT,              /* (x) */
+    CV_OP_LOG_SOFTMAX,      /* (x), along each line */
+    CV_OP_ARGMAX,           /* (x): the first largest of each line, as a float */
+    /* In the next three, j runs along a line, and j' is the other part of the same complex number. For real values
+     * the terms in j' are absent. Results and coefficients are four lines long. */
+    CV_OP_MOMENTS,       /* (x): the count, and the sums of x[j], x[j] x[j] and x[j] x[j']; partial, in double */
+    CV_OP_CROSS_MOMENTS, /* (x, dy, coefficients): the same of dy[j], dy[j] u[j] and dy[j] u[j'] */
+    CV_OP_AFFINE, /* (x, coefficients, addend if any): diagonal[j] u[j] + cross[j] u[j'] + shift[j], u = x - centre */
+    CV_OP_CHANNEL,
+    CV_OP_KERNEL_COUNT,
+    /* The graph deals with the rest itself. */
+    CV_OP_VIEW,       /* the same memory under another type */
+    CV_OP_SUM_SLICES, /* partial to shared, in the fixed tree */
+} cv_op_kind;
+
+enum { CV_MAX_INPUTS = 4, CV_MAX_OUTPUTS = 3 };
+enum { CV_COUNT_LINE, CV_SUM_LINE, CV_SQUARE_LINE, CV_PRODUCT_LINE };
+enum { CV_CENTRE_LINE, CV_DIAGONAL_LINE, CV_CROSS_LINE, CV_SHIFT_LINE };
+
+typedef struct {
+    cv_op_kind kind;
+    union {
+        cv_map map;
+        cv_view view;
+        cv_gemm gemm;
+        cv_window window;
+        cv_fft fft;
+        cv_lines lines;
+        cv_channel channel;
+    };
+} cv_op;
+
+/* Floating-point operations for one sample, as the direct algorithm would do them. */
+double cv_op_flops(const cv_op *op, const cv_type *result);
+
+static inline int64_t cv_volume(const int64_t sizes[3])
+{
+    return sizes[0] * sizes[1] * sizes[2];
+}
+
+/* One optimiser step on one tensor; see update.h. */
+typedef enum { CV_UPDATE_SGD, CV_UPDATE_ADAM } cv_update_rule;
+enum { CV_MAX_SLOTS = 3 };
+typedef struct {
+    cv_update_rule rule;
+    float divisor, clip;        /* the gradient is (sum / divisor) * clip */
+    float weight_decay, shrink; /* added to the gradient, and multiplied into the weight */
+    float rate;
+    float keep, take, keep_square, take_square; /* running mean = keep * mean + take * new */
+    float square_correction, eps;
+    bool nesterov, amsgrad, shares_square;
+} cv_update;
+
+#endif
