@@ -1,0 +1,51 @@
+/* A subcommand is a table of options and a function. */
+#ifndef CV_COMMAND_H
+#define CV_COMMAND_H
+
+#include "train/train.h"
+
+enum { CV_MAX_OPTIONS = 12 };
+
+typedef struct {
+    const char *name;
+    const char *value;    /* as shown in the help; NULL for a switch */
+    const char *spec_key; /* if the option is short for an override */
+    const char *help;
+} cv_option;
+
+typedef struct {
+    const struct cv_command *command;
+    const char *file;
+    const char *values[CV_MAX_OPTIONS]; /* by option: NULL if not given, "" for a switch */
+    cv_override *items;
+    cv_overrides overrides;
+    bool wants_help;
+    cv_arena arena;
+} cv_invocation;
+
+typedef struct cv_command {
+    const char *name, *operand, *summary, *details;
+    bool operand_is_optional, has_ranks;
+    cv_option options[CV_MAX_OPTIONS];
+    /* Returns the exit status, or -1 after setting `err`. */
+    int (*run)(const cv_invocation *call, cv_site *site, cv_error *err);
+} cv_command;
+extern const cv_command cv_command_fit, cv_command_eval, cv_command_bench, cv_command_inspect;
+
+#define CV_RANK_OPTIONS                                                                                              \
+    {"ranks", "N", "trainer.ranks", "Processes to start."}, {"threads", "N", "trainer.threads", "Threads in each."}, \
+        {"device", "NAME", "trainer.device", "auto or cpu."}, {"json", NULL, NULL, "Print the result as JSON."},     \
+    {                                                                                                                \
+        "quiet", NULL, NULL, "Show no progress or notes."                                                            \
+    }
+
+bool cv_invocation_parse(cv_invocation *call, int argc, char **argv, cv_error *err);
+const char *cv_invocation_get(const cv_invocation *call, const char *option);
+void cv_command_print_help(const cv_command *command);
+
+/* Prints a result, as JSON if the user asked for that and otherwise by `print`, and frees it. Returns as `run` does. */
+int cv_report_result(const cv_invocation *call, const cv_site *site, json_t *result, void (*print)(json_t *result));
+/* A line for each number of an object. */
+void cv_print_figures(json_t *figures);
+
+#endif

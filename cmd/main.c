@@ -1,0 +1,77 @@
+#include "command.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+static const cv_command *const commands[] = {&cv_command_fit, &cv_command_eval, &cv_command_bench, &cv_command_inspect};
+
+static void print_help(FILE *out)
+{
+    fputs("cvtrain trains complex-valued neural networks from a YAML spec, with the same bytes on any number of "
+          "ranks.\n\n"
+          "usage: cvtrain COMMAND [arguments]\n\n",
+          out);
+    for (int i = 0; i < CV_COUNT(commands); i++) fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\n`cvtrain COMMAND --help` says more; `cvtrain --version` gives the version.\n", out);
+}
+
+static const cv_command *find_command(const char *name, cv_error *err)
+{
+    cv_guess guess = {.word = name};
+    for (int i = 0; i < CV_COUNT(commands); i++) {
+        if (cv_equal(name, commands[i]->name)) return commands[i];
+        cv_guess_offer(&guess, commands[i]->name);
+    }
+    cv_refuse(err, "unknown command '%s'", name);
+    cv_guess_explain(&guess, err);
+    return NULL;
+}
+
+static int run(const char *name, int argc, char **argv, cv_site *site, cv_error *err)
+{
+    cv_invocation call = {.command = find_command(name, err)};
+    int status = -1;
+    if (call.command && cv_invocation_parse(&call, argc, argv, err)) {
+        cv_log_mute(cv_invocation_get(&call, "quiet") != NULL);
+        if (call.wants_help) {
+            cv_command_print_help(call.command);
+            status = CV_OK;
+        } else if (!call.command->has_ranks || cv_site_open(site, err)) {
+            status = call.command->run(&call, site, err);
+        }
+    }
+    cv_arena_free(&call.arena);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error to report, like a full disk */
+    if (argc > 1 && cv_equal(argv[1], CV_WORKER_COMMAND)) return cv_worker_main(argc - 2, argv + 2, cv_train_job);
+    if (argc < 2 || cv_equal(argv[1], "--help") || cv_equal(argv[1], "-h")) {
+        print_help(argc < 2 ? stderr : stdout);
+        return argc < 2 ? CV_BAD_INPUT : CV_OK;
+    }
+    if (cv_equal(argv[1], "--version")) {
+        puts("cvtrain " CV_VERSION);
+        return CV_OK;
+    }
+    cv_site site = {0};
+    cv_error err = {0};
+    int status = run(argv[1], argc - 2, argv + 2, &site, &err);
+    if (status == CV_OK && fflush(stdout) != 0) {
+        cv_fail(&err, "cannot write the result: %s", strerror(errno));
+        status = -1;
+    }
+    bool has_failed = status < 0;
+    if (has_failed) {
+        cv_site_share_failure(&site, &err);
+        fprintf(stderr, "%s%s\n", isatty(STDERR_FILENO) && !cv_equal(getenv("TERM"), "dumb") ? "\r\033[K" : "",
+                err.message); /* over any progress bar */
+        status = err.status ? err.status : CV_FAILED;
+    }
+    fflush(stdout);
+    cv_site_close(&site, has_failed ? status : CV_OK);
+    return status;
+}

@@ -1,0 +1,109 @@
+/* The command line: options, spec overrides and one file. */
+#include "command.h"
+
+static int find_option(const cv_command *command, const char *name)
+{
+    for (int i = 0; command->options[i].name; i++)
+        if (cv_equal(command->options[i].name, name)) return i;
+    return -1;
+}
+
+const char *cv_invocation_get(const cv_invocation *call, const char *option)
+{
+    int index = find_option(call->command, option);
+    return index < 0 ? NULL : call->values[index];
+}
+
+static void add_override(cv_invocation *call, const char *key, const char *value)
+{
+    call->items[call->overrides.count++] = (cv_override){key, value};
+}
+
+static bool is_spec_key(const char *name)
+{
+    static const char *const top_level[] = {"name",    "seed",           "data",      "model",
+                                            "loss",    "metrics",        "optimizer", "lr_scheduler",
+                                            "trainer", "early_stopping", "checkpoint"};
+    for (int i = 0; i < CV_COUNT(top_level); i++)
+        if (cv_equal(name, top_level[i])) return true;
+    return strchr(name, '.') != NULL;
+}
+
+static bool refuse_option(const cv_command *command, const char *name, cv_error *err)
+{
+    cv_guess guess = {.word = name};
+    for (int i = 0; command->options[i].name; i++) cv_guess_offer(&guess, command->options[i].name);
+    cv_refuse(err, "%s has no option --%s", command->name, name);
+    if (guess.best)
+        cv_error_append(err, "; did you mean --%s?", guess.best);
+    else
+        cv_error_append(err, "; see `cvtrain %s --help`, or give a spec key in full, as in --optimizer.lr",
+                        command->name);
+    return false;
+}
+
+/* `--name`, `--name=value` or `--name value`. */
+static bool parse_option(cv_invocation *call, char ***next, cv_error *err)
+{
+    const cv_command *command = call->command;
+    char *value = cv_arena_format(&call->arena, err, "%s", *(*next)++ + 2);
+    if (!value) return false;
+    const char *name = strsep(&value, "=");
+    int index = find_option(command, name);
+    if (index < 0 && !is_spec_key(name)) return refuse_option(command, name, err);
+    if (index >= 0 && !command->options[index].value) {
+        call->values[index] = "";
+        return !value || cv_refuse(err, "--%s takes no value", name);
+    }
+    if (!value && **next && strncmp(**next, "--", 2) != 0) value = *(*next)++;
+    if (!value || !*value) return cv_refuse(err, "--%s needs a value", name);
+    if (index >= 0) call->values[index] = value;
+    if (index < 0 || command->options[index].spec_key)
+        add_override(call, index < 0 ? name : command->options[index].spec_key, value);
+    return true;
+}
+
+static bool parse_word(cv_invocation *call, const char *word, cv_error *err)
+{
+    /* A file's name may hold '=' too, as those of partitioned data sets do. */
+    bool is_file = !call->file && (cv_file_exists(word) || word[strcspn(word, "/=")] == '/');
+    if (strchr(word, '=') && !is_file) {
+        char *value = cv_arena_format(&call->arena, err, "%s", word);
+        const char *key = strsep(&value, "=");
+        if (key) add_override(call, key, value);
+        return key != NULL;
+    }
+    if (word[0] == '-' && word[1]) return refuse_option(call->command, word + 1, err);
+    if (call->file)
+        return cv_refuse(err, "%s takes one file, but got '%s' and '%s'; an override is written key=value",
+                         call->command->name, call->file, word);
+    call->file = word;
+    return true;
+}
+
+bool cv_invocation_parse(cv_invocation *call, int argc, char **argv, cv_error *err)
+{
+    const cv_command *command = call->command;
+    for (int i = 0; i < argc; i++)
+        call->wants_help = call->wants_help || cv_equal(argv[i], "--help") || cv_equal(argv[i], "-h");
+    if (call->wants_help) return true;
+    call->overrides.items = call->items = cv_arena_alloc(&call->arena, argc, sizeof(cv_override), err);
+    if (!call->items) return false;
+    for (char **next = argv; *next;)
+        if (strncmp(*next, "--", 2) == 0 ? !parse_option(call, &next, err) : !parse_word(call, *next++, err))
+            return false;
+    return call->file || command->operand_is_optional ||
+           cv_refuse(err, "%s needs a %s; see `cvtrain %s --help`", command->name, command->operand, command->name);
+}
+
+void cv_command_print_help(const cv_command *command)
+{
+    printf(command->operand_is_optional ? "usage: cvtrain %s [%s]" : "usage: cvtrain %s %s", command->name,
+           command->operand);
+    printf("%s [key=value ...]\n\n%s\n%s\n\n", command->options[0].name ? " [options]" : "", command->summary,
+           command->details);
+    for (const cv_option *option = command->options; option->name; option++)
+        printf("  --%s %-*s %s\n", option->name, 22 - (int)strlen(option->name), option->value ? option->value : "",
+               option->help);
+    printf("  %-25s %s\n", "key=value", "Override a key of the spec, as in optimizer.lr=1e-3 or --optimizer.lr 1e-3.");
+}

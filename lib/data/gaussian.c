@@ -1,0 +1,54 @@
+/* Seeded Gaussian arrays, with no relation between x and y. */
+#include "data/internal.h"
+
+static const cv_arg gaussian_args[] = {
+    CV_TASK_ARGS,
+    {"shape", CV_ARG_INT, CV_POSITIVE, .many = true, .required = true, .help = "Of one x."},
+    {"dtype", CV_ARG_WORD, .words = "real complex", .fallback = "complex", .help = "Each part has variance 1."},
+    {"mean", CV_ARG_REAL, .fallback = "0", .help = "Of each part of x."},
+    {"classes", CV_ARG_INT, CV_POSITIVE, .limit = 1 << 24, .help = "Makes y random labels."},
+    {"target_shape", CV_ARG_INT, CV_POSITIVE, .many = true,
+     .help = "Of one y: real and Gaussian, unless there are classes."},
+    {0},
+};
+
+bool cv_task_shape(const cv_node *args, const char *key, cv_shape *shape, cv_error *err)
+{
+    const cv_node *sizes = cv_node_get(args, key);
+    *shape = (cv_shape){.rank = (int)cv_min(cv_node_length(sizes), CV_MAX_RANK)};
+    for (int i = 0; i < shape->rank; i++) shape->dim[i] = cv_node_item(sizes, i)->integer;
+    if (cv_node_length(sizes) <= CV_MAX_RANK && cv_shape_count(*shape) <= INT32_MAX) return true;
+    return cv_node_refuse(sizes, err, "'%s' is limited to %d axes and 2^31 elements", key, CV_MAX_RANK);
+}
+
+static bool gaussian_describe(const cv_node *args, cv_source sources[CV_SIDES], cv_error *err)
+{
+    sources[CV_X].exists = true;
+    sources[CV_X].is_complex = cv_node_is(args, "dtype", "complex");
+    sources[CV_Y].exists = cv_node_get(args, "classes") || cv_node_get(args, "target_shape");
+    return cv_task_shape(args, "shape", &sources[CV_X].shape, err) &&
+           cv_task_shape(args, "target_shape", &sources[CV_Y].shape, err);
+}
+
+static void fill_normal(const cv_random *key, double mean, float *values, int64_t count)
+{
+    double pair[2] = {0};
+    for (int64_t i = 0; i < count; i++) {
+        if (i % 2 == 0) cv_random_normals(key, i / 2, pair);
+        values[i] = (float)(mean + pair[i % 2]);
+    }
+}
+
+static void gaussian_generate(const cv_node *args, const cv_source sources[CV_SIDES], const cv_random *key, float *x,
+                              float *y)
+{
+    cv_random targets = *key;
+    targets.stream = 1;
+    int64_t classes = cv_node_int(args, "classes");
+    fill_normal(key, cv_node_real(args, "mean"), x, sources[CV_X].floats);
+    if (!classes) fill_normal(&targets, 0, y, sources[CV_Y].floats);
+    for (int64_t i = 0; classes && i < sources[CV_Y].floats; i++) y[i] = (float)cv_random_below(&targets, i, classes);
+}
+
+const cv_task_def cv_task_gaussian = {
+    {"gaussian", .help = "Gaussian noise.", .args = gaussian_args}, gaussian_describe, gaussian_generate};

@@ -1,0 +1,39 @@
+#ifndef CV_LAUNCH_INTERNAL_H
+#define CV_LAUNCH_INTERNAL_H
+
+#include "launch/launch.h"
+
+#include <signal.h>
+
+/* The memory that a supervisor shares with its workers. It has no name, so nothing outlives the run. The transport's
+ * region follows it. */
+typedef struct {
+    _Alignas(64) atomic_uint pulse;
+    cv_error error;
+} cv_rank_board;
+
+typedef struct {
+    cv_launch_settings settings;
+    int supervisor, brief_fd, result_fd;
+    bool is_muted;
+    atomic_int stop_signal;
+    cv_rank_board ranks[];
+} cv_board;
+
+static inline size_t cv_board_bytes(int ranks)
+{
+    return sizeof(cv_board) + ranks * sizeof(cv_rank_board);
+}
+
+json_t *cv_supervise(const cv_launch_settings *settings, const json_t *brief, cv_error *err);
+/* The whole of a file that other processes have open too. */
+json_t *cv_json_read(int fd);
+/* SIGINT, SIGTERM and SIGUSR1. */
+sigset_t cv_stop_signals(void);
+/* How long a wait stays awake, with this many busy threads sharing the process's cores. */
+double cv_spin_seconds(int busy_threads);
+/* Takes a rank from a bare transport to the end of the job. `relayed` is where a supervisor posts signals, if any. */
+json_t *cv_worker_run(cv_transport *transport, const cv_launch_settings *settings, const atomic_int *relayed,
+                      const json_t *brief, cv_job *job, cv_error *err);
+
+#endif

@@ -1,0 +1,56 @@
+/* Gets a job running on every rank. Alone, this process becomes the supervisor of workers that it forks and execs;
+ * under mpirun or srun it is itself one rank. */
+#ifndef CV_LAUNCH_H
+#define CV_LAUNCH_H
+
+#include "comm/comm.h"
+
+#include <jansson.h>
+
+enum { CV_MAX_RANKS = 1024 };
+/* The first argument of a worker's command line. */
+#define CV_WORKER_COMMAND "--worker"
+
+typedef struct {
+    int ranks; /* 0 for auto, as for threads */
+    int threads;
+    int slices; /* no rank needs more threads than it has slices */
+    bool deterministic;
+    bool stops_gently; /* a signal asks the job to stop, and does not kill it */
+    double timeout;
+    cv_hash spec, data; /* that all ranks must agree on */
+} cv_launch_settings;
+
+/* A rank that has applied its settings, bound its cores, and met the others. Only this module makes one, and nothing
+ * else gives a job a back end, so no model can be built before those steps. */
+typedef struct cv_worker cv_worker;
+cv_backend *cv_worker_backend(const cv_worker *worker);
+cv_transport *cv_worker_transport(const cv_worker *worker);
+/* What each rank said of itself, as a list. Borrowed. */
+json_t *cv_worker_reports(const cv_worker *worker);
+/* The signal that has asked this rank to stop, or 0. */
+int cv_worker_stop_signal(const cv_worker *worker);
+
+/* Runs on each rank. Returns a new object, or NULL on failure; rank 0's is the launch's result. */
+typedef json_t *cv_job(cv_worker *worker, const json_t *brief, cv_error *err);
+
+/* Where this process finds itself. */
+typedef struct {
+    cv_transport *cluster; /* NULL unless a launcher started several ranks */
+} cv_site;
+bool cv_site_open(cv_site *site, cv_error *err);
+/* Whether this is the process that speaks to the user and owns the run folder. */
+bool cv_site_is_lead(const cv_site *site);
+/* The number of ranks that a launch will have. */
+int cv_site_ranks(const cv_site *site, int asked);
+/* `job` must be the function that the program gives to cv_worker_main. */
+json_t *cv_site_launch(cv_site *site, const cv_launch_settings *settings, const json_t *brief, cv_job *job,
+                       cv_error *err);
+/* After a failure: hands it to the lead. Returns only in a process that should report it. */
+void cv_site_share_failure(cv_site *site, const cv_error *err);
+void cv_site_close(cv_site *site, int status);
+
+/* Takes the arguments after CV_WORKER_COMMAND, and returns the exit status. */
+int cv_worker_main(int argc, char **argv, cv_job *job);
+
+#endif

@@ -1,0 +1,198 @@
+/* A rank's start-up, the same however it was launched: signals, cores, the back end's settings, and a meeting at which
+ * the ranks check that they would compute the same thing. */
+#include "launch/internal.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct cv_worker {
+    cv_transport *transport;
+    cv_backend *backend;
+    json_t *reports;
+    const atomic_int *relayed;
+};
+
+/* What a rank tells the others. It is sent twice: the second time, the back end is open. */
+typedef struct {
+    cv_hash build, spec, data, cores;
+    int instruction_set, pid, threads;
+    bool deterministic;
+    char host[80], device[16], instruction_set_name[16], processor[96], libraries[4][2][48];
+} greeting;
+
+static atomic_int stop_signal;
+
+static void note_signal(int number)
+{
+    int none = 0;
+    atomic_compare_exchange_strong(&stop_signal, &none, number);
+}
+
+static void catch_signals(const cv_launch_settings *settings, bool is_supervised)
+{
+    sigset_t signals = cv_stop_signals();
+    for (int number = 1; settings->stops_gently && number <= SIGTERM; number++) {
+        /* With no supervisor to count them, the second SIGINT finds the default action. */
+        struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+        if (number == SIGINT && !is_supervised) action.sa_flags |= SA_RESETHAND;
+        if (sigismember(&signals, number)) sigaction(number, &action, NULL);
+    }
+    signal(SIGPIPE, SIG_IGN); /* a closed log must not end training */
+    if (settings->stops_gently || !is_supervised) sigprocmask(SIG_UNBLOCK, &signals, NULL);
+}
+
+double cv_spin_seconds(int busy_threads)
+{
+    return busy_threads <= cv_core_count() ? 1e-3 : 2e-5;
+}
+
+static bool introduce(greeting *own, const cv_launch_settings *settings, cv_error *err)
+{
+    size_t size = 0;
+    char *program = cv_file_read("/proc/self/exe", INT32_MAX, &size, err);
+    if (!program) return false;
+    own->build = cv_hash_add((cv_hash){0}, program, size);
+    free(program);
+    cpu_set_t allowed = {0};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    gethostname(own->host, sizeof own->host - 1);
+    own->cores = cv_hash_add_text(cv_hash_add((cv_hash){0}, &allowed, sizeof allowed), own->host);
+    own->spec = settings->spec;
+    own->data = settings->data;
+    own->pid = getpid();
+    own->instruction_set = cv_cpu_instruction_set(err);
+    return own->instruction_set >= 0;
+}
+
+static bool same_hash(cv_hash a, cv_hash b)
+{
+    return a.low == b.low && a.high == b.high;
+}
+
+/* Ranks that together fill their cores take one share each. Otherwise the scheduler knows better. */
+static void bind_cores(int place, int sharers, int threads)
+{
+    cpu_set_t allowed, own;
+    if (sharers == 1 || sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) != sharers * threads)
+        return;
+    CPU_ZERO(&own);
+    for (int cpu = 0, seen = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed) && seen++ / threads == place) CPU_SET(cpu, &own);
+    sched_setaffinity(0, sizeof own, &own);
+}
+
+/* All ranks use the best instruction set that all have. */
+static cv_backend *open_backend(const greeting *all, const cv_transport *transport, const cv_launch_settings *settings,
+                                cv_error *err)
+{
+    const greeting *own = &all[transport->rank];
+    cv_backend_settings chosen = {settings->threads, 0, settings->deterministic, own->instruction_set};
+    int sharers = 1, place = 0;
+    for (int rank = 0; rank < transport->ranks; rank++) {
+        chosen.instruction_set = (int)cv_min(chosen.instruction_set, all[rank].instruction_set);
+        if (rank == transport->rank || !same_hash(all[rank].cores, own->cores)) continue;
+        sharers++;
+        place += rank < transport->rank;
+    }
+    if (!chosen.threads)
+        chosen.threads =
+            (int)cv_max(1, cv_min(cv_core_count() / sharers, cv_ceil_div(settings->slices, transport->ranks)));
+    chosen.spin = cv_spin_seconds(sharers * chosen.threads);
+    bind_cores(place, sharers, chosen.threads);
+    return cv_cpu_open(&chosen, err);
+}
+
+static void describe_backend(greeting *own, const cv_backend *backend)
+{
+    own->threads = backend->threads;
+    own->deterministic = backend->deterministic;
+    snprintf(own->device, sizeof own->device, "%s", backend->device);
+    snprintf(own->instruction_set_name, sizeof own->instruction_set_name, "%s", backend->instruction_set);
+    snprintf(own->processor, sizeof own->processor, "%s", backend->model);
+    for (int i = 0; backend->libraries[i].name; i++) {
+        snprintf(own->libraries[i][0], sizeof own->libraries[i][0], "%s", backend->libraries[i].name);
+        snprintf(own->libraries[i][1], sizeof own->libraries[i][1], "%s", backend->libraries[i].version);
+    }
+}
+
+static bool compare(const greeting *all, int ranks, bool backends_are_open, cv_error *err)
+{
+    for (int rank = 1; rank < ranks; rank++) {
+        const greeting *other = &all[rank];
+        const char *what = !same_hash(other->build, all->build) ? "build of cvtrain"
+                           : !same_hash(other->spec, all->spec) ? "spec or command line"
+                           : !same_hash(other->data, all->data) ? "set of data, by its sizes or its contents,"
+                           : memcmp(other->libraries, all->libraries, sizeof all->libraries) != 0
+                               ? "version of oneDNN or FFTW"
+                               : NULL;
+        if (what)
+            return cv_refuse(err, "rank %d on %s has a different %s from rank 0 on %s", rank, other->host, what,
+                             all->host);
+        if (backends_are_open && !cv_equal(other->processor, all->processor))
+            cv_log(
+                "note: rank %d has the processor %s and rank 0 has %s; the promise of equal bytes holds for one model",
+                rank, other->processor, all->processor);
+    }
+    return true;
+}
+
+static json_t *report_of(const greeting *g, int rank)
+{
+    json_t *libraries = json_pack("{ss}", "cvtrain", CV_VERSION);
+    for (int i = 0; g->libraries[i][0][0]; i++)
+        json_object_set_new(libraries, g->libraries[i][0], json_string(g->libraries[i][1]));
+    return json_pack("{sisisssssssssisbso}", "rank", rank, "pid", g->pid, "host", g->host, "device", g->device,
+                     "processor", g->processor, "instruction_set", g->instruction_set_name, "threads", g->threads,
+                     "deterministic", g->deterministic, "libraries", libraries);
+}
+
+static bool start(cv_worker *worker, const cv_launch_settings *settings, cv_error *err)
+{
+    cv_transport *transport = worker->transport;
+    greeting *all = cv_alloc(transport->ranks, sizeof *all, err);
+    bool ok = all && introduce(&all[transport->rank], settings, err) &&
+              cv_transport_gather(transport, all, sizeof *all, err) && compare(all, transport->ranks, false, err);
+    if (ok) worker->backend = open_backend(all, transport, settings, err);
+    if (worker->backend) describe_backend(&all[transport->rank], worker->backend);
+    ok = worker->backend && cv_transport_gather(transport, all, sizeof *all, err) &&
+         compare(all, transport->ranks, true, err);
+    worker->reports = json_array();
+    for (int rank = 0; ok && rank < transport->ranks; rank++)
+        ok = json_array_append_new(worker->reports, report_of(&all[rank], rank)) == 0 || cv_fail(err, "out of memory");
+    free(all);
+    return ok;
+}
+
+json_t *cv_worker_run(cv_transport *transport, const cv_launch_settings *settings, const atomic_int *relayed,
+                      const json_t *brief, cv_job *job, cv_error *err)
+{
+    cv_worker worker = {.transport = transport, .relayed = relayed};
+    transport->timeout = settings->timeout;
+    catch_signals(settings, relayed != NULL);
+    json_t *result = start(&worker, settings, err) ? job(&worker, brief, err) : NULL;
+    json_decref(worker.reports);
+    if (worker.backend) worker.backend->ops->close(worker.backend);
+    return result;
+}
+
+cv_backend *cv_worker_backend(const cv_worker *worker)
+{
+    return worker->backend;
+}
+
+cv_transport *cv_worker_transport(const cv_worker *worker)
+{
+    return worker->transport;
+}
+
+json_t *cv_worker_reports(const cv_worker *worker)
+{
+    return worker->reports;
+}
+
+int cv_worker_stop_signal(const cv_worker *worker)
+{
+    int relayed = worker->relayed ? atomic_load(worker->relayed) : 0;
+    return relayed ? relayed : atomic_load(&stop_signal);
+}

@@ -1,0 +1,45 @@
+#include "layers/internal.h"
+
+static const cv_arg flatten_args[] = {
+    {"start_dim", CV_ARG_INT, .fallback = "0", .help = "The first axis to merge."},
+    {0},
+};
+
+static cv_value flatten_record(const cv_layer *layer, cv_value x)
+{
+    int start = 0;
+    if (x->shape.rank > 0 && !cv_layer_get_axis(layer, cv_node_get(layer->args, "start_dim"), x, &start)) return x;
+    cv_shape shape = x->shape;
+    shape.rank = start;
+    shape.dim[start] = cv_shape_count(x->shape) / cv_shape_count(shape);
+    shape.rank++;
+    return cv_op_reshape(layer->g, x, shape);
+}
+
+static const cv_arg reshape_args[] = {
+    {"shape", CV_ARG_INT, .many = true, .required = true, .help = "The new shape. One -1 stands for the rest."},
+    {0},
+};
+
+static cv_value reshape_record(const cv_layer *layer, cv_value x)
+{
+    cv_shape shape;
+    if (!cv_layer_get_shape(layer, "shape", &shape)) return x;
+    int open = -1;
+    for (int i = 0; i < shape.rank; i++) {
+        if (shape.dim[i] == -1 && open < 0)
+            open = i;
+        else if (shape.dim[i] < 1)
+            return cv_graph_refuse(layer->g, "the shape %s must have sizes above 0, and at most one -1",
+                                   cv_shape_text(shape).text);
+    }
+    int64_t count = cv_shape_count(x->shape), fixed = cv_shape_count(cv_shape_without(shape, open));
+    if (open >= 0 && count % fixed == 0) shape.dim[open] = count / fixed;
+    return cv_op_reshape(layer->g, x, shape);
+}
+
+const cv_layer_def cv_layer_flatten = {{"flatten", .help = "Merges the axes from start_dim on.", .args = flatten_args},
+                                       .record = flatten_record};
+const cv_layer_def cv_layer_reshape = {
+    {"reshape", .help = "The same elements, in PyTorch's order, in another shape.", .args = reshape_args},
+    .record = reshape_record};

@@ -1,0 +1,35 @@
+/* From a spec's lists of layers to a graph: blocks, repeats, names and inputs. */
+#ifndef CV_MODEL_H
+#define CV_MODEL_H
+
+#include "layers/layers.h"
+
+/* After blocks and repeats are expanded. */
+enum { CV_MAX_LAYERS = 4096, CV_MAX_BLOCK_DEPTH = 32 };
+
+typedef struct {
+    const char *name, *type;
+    const cv_node *entry;
+    cv_value output;
+    double flops;
+    bool is_used;                                 /* by the model's output */
+    int input_count, inputs[CV_MAX_LAYER_INPUTS]; /* other layers, or -1 for the data */
+} cv_model_layer;
+
+/* The transforms come first among the layers. A layer's index is its number in the graph. */
+typedef struct {
+    cv_model_layer *layers;
+    int layer_count;
+    cv_value output;
+} cv_model;
+
+typedef struct {
+    const cv_node *transforms, *blocks, *layers;
+    bool training;
+} cv_model_source;
+
+/* `err` must be the graph's own. The result lives in `arena`. */
+bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source, cv_value input, cv_arena *arena,
+                     cv_error *err);
+
+#endif

@@ -1,0 +1,134 @@
+/* Timing real training steps. The times are rank 0's; memory is all the ranks' together. */
+#include "train/trainer.h"
+
+enum { WARM_UP_STEPS = 3, HEAVIEST_LAYERS = 5 };
+enum { DATA, COMPUTE, EXCHANGE, UPDATE, PHASES };
+
+typedef struct {
+    double wall, phases[PHASES];
+} clock_reading;
+
+static clock_reading read_clocks(const cv_trainer *t)
+{
+    cv_program_seconds program = cv_program_time(t->main.program);
+    return (clock_reading){cv_seconds(), {t->main.data_seconds, program.compute, program.exchange, t->update_seconds}};
+}
+
+/* Goes on into further epochs as needed. Adds the samples seen to `*samples`. */
+static bool take_steps(cv_trainer *t, int64_t steps, int64_t *batches, int64_t *samples, cv_error *err)
+{
+    cv_counters *at = &t->counters;
+    for (; steps > 0; steps--) {
+        if (at->batch == *batches) {
+            at->epoch += at->step > 0;
+            at->batch = 0;
+            *batches = cv_loader_seek(t->main.loader, at->epoch, 0);
+            if (!*batches) return cv_refuse(err, CV_NO_FULL_BATCH, at->epoch + 1);
+        }
+        cv_pass_reset(&t->main);
+        if (!cv_trainer_step(t, *batches, err)) return false;
+        *samples += t->main.tally.seen.samples;
+    }
+    return true;
+}
+
+static bool total_peak_memory(const cv_trainer *t, double *bytes, cv_error *err)
+{
+    char *status = cv_file_read("/proc/self/status", 1 << 16, NULL, err);
+    double *peaks = status ? cv_alloc(t->transport->ranks, sizeof(double), err) : NULL;
+    const char *line = peaks ? strstr(status, "VmHWM:") : NULL;
+    if (line) peaks[t->transport->rank] = 1024 * strtod(line + strlen("VmHWM:"), NULL);
+    bool ok = peaks && cv_transport_gather(t->transport, peaks, sizeof(double), err);
+    *bytes = 0;
+    for (int rank = 0; ok && rank < t->transport->ranks; rank++) *bytes += peaks[rank];
+    free(peaks);
+    free(status);
+    return ok;
+}
+
+/* Uses up `times`, whose last entry is for the loss and metrics. */
+static json_t *heaviest_layers(const cv_model *model, atomic_llong *times)
+{
+    json_t *layers = json_array();
+    double total = 0;
+    for (int i = 0; i <= model->layer_count; i++) total += (double)times[i];
+    for (int place = 0; place < HEAVIEST_LAYERS; place++) {
+        int top = 0;
+        for (int i = 1; i <= model->layer_count; i++)
+            if (times[i] > times[top]) top = i;
+        if (!times[top]) break;
+        bool is_layer = top < model->layer_count;
+        json_array_append_new(layers, json_pack("{sssssf}", "name", is_layer ? model->layers[top].name : "loss", "type",
+                                                is_layer ? model->layers[top].type : "loss", "share",
+                                                (double)times[top] / total));
+        times[top] = 0;
+    }
+    return layers;
+}
+
+static json_t *time_steps(cv_trainer *t, int64_t steps, atomic_llong *layer_times, cv_error *err)
+{
+    static const char *const phase_names[PHASES] = {"data", "compute", "exchange", "update"};
+    int64_t batches = 0, samples = 0;
+    if (!take_steps(t, WARM_UP_STEPS, &batches, &samples, err)) return NULL;
+    samples = 0;
+    t->backend->layer_nanoseconds = layer_times;
+    clock_reading before = read_clocks(t);
+    bool ok = take_steps(t, steps, &batches, &samples, err);
+    clock_reading after = read_clocks(t);
+    t->backend->layer_nanoseconds = NULL;
+    double seconds = after.wall - before.wall, memory;
+    cv_brief digest;
+    if (!ok || !total_peak_memory(t, &memory, err) || !cv_state_digest(t, &digest, err)) return NULL;
+    json_t *phases = json_object();
+    for (int i = 0; i < PHASES; i++)
+        json_object_set_new(phases, phase_names[i], json_real((after.phases[i] - before.phases[i]) / seconds));
+    return json_pack("{sisisfsfsssfsoso}", "ranks", t->transport->ranks, "threads", t->backend->threads, "step_ms",
+                     1e3 * seconds / (double)steps, "samples_per_s", (double)samples / seconds, "digest", digest.text,
+                     "peak_memory_mb", memory / 1e6, "phases", phases, "layers",
+                     heaviest_layers(&t->main.network->model, layer_times));
+}
+
+json_t *cv_bench_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)
+{
+    cv_trainer *t = cv_trainer_create(worker, e, CV_TRAIN, CV_FOR_TRAINING, err);
+    atomic_llong *layer_times = t ? cv_alloc(t->main.network->model.layer_count + 1, sizeof *layer_times, err) : NULL;
+    json_t *result = layer_times && cv_state_initialise(t, err)
+                         ? time_steps(t, json_integer_value(json_object_get(task, "steps")), layer_times, err)
+                         : NULL;
+    free(layer_times);
+    cv_trainer_free(t);
+    return result;
+}
+
+static double speed_of(const json_t *run)
+{
+    return json_number_value(json_object_get(run, "samples_per_s"));
+}
+
+json_t *cv_bench(cv_site *site, cv_experiment *e, int64_t steps, cv_error *err)
+{
+    cv_network *network =
+        cv_experiment_open_data(e, 1u << CV_TRAIN, err) ? cv_network_check(e, CV_TRAIN, CV_FOR_TRAINING, err) : NULL;
+    bool ok = network && (!cv_site_is_lead(site) || cv_state_check_start(e, network, err));
+    cv_network_free(network);
+    int ranks = cv_site_ranks(site, (int)cv_node_int(e->trainer, "ranks")),
+        threads = (int)cv_node_int(e->trainer, "threads");
+    /* Both runs give a rank the same threads, so that their ratio is that of adding ranks. */
+    if (!threads && !site->cluster)
+        threads = (int)cv_max(1, cv_min(cv_core_count() / ranks, cv_ceil_div(e->slices, ranks)));
+    json_t *runs = json_array();
+    for (int count = site->cluster ? ranks : 1; ok && count; count = count < ranks ? ranks : 0) {
+        cv_log("timing %" PRId64 " steps on %d rank%s", steps, count, count == 1 ? "" : "s");
+        json_t *run = cv_experiment_launch(site, e, json_pack("{sssI}", "command", "bench", "steps", (json_int_t)steps),
+                                           count, threads, err);
+        ok = run && (json_array_append_new(runs, run) == 0 || cv_fail(err, "out of memory"));
+    }
+    json_t *result = ok ? json_pack("{sO}", "runs", runs) : NULL;
+    if (result && json_array_size(runs) == 2)
+        json_object_set_new(
+            result, "scaling_efficiency",
+            cv_json_figure(speed_of(json_array_get(runs, 1)) / speed_of(json_array_get(runs, 0)) / ranks));
+    json_decref(runs);
+    return result;
+}

@@ -1,0 +1,200 @@
+#include "train/checkpoint.h"
+
+#include <math.h>
+
+#define FORMAT_VERSION "1"
+
+cv_safetensors *cv_checkpoint_read(const char *path, cv_error *err)
+{
+    cv_safetensors *file = cv_safetensors_read(path, err);
+    if (!file) return NULL;
+    const char *version = cv_safetensors_metadata(file, "cvtrain_format");
+    if (!version || !cv_safetensors_metadata(file, "spec"))
+        cv_refuse(
+            err,
+            "%s is damaged, or holds tensors alone and no spec; to start from such a file, name it in model.weights",
+            path);
+    else if (!cv_equal(version, FORMAT_VERSION))
+        cv_refuse(
+            err,
+            "%s has checkpoint format %s, and needs a newer cvtrain than this one, which reads format " FORMAT_VERSION,
+            path, version);
+    else
+        return file;
+    cv_safetensors_free(file);
+    return NULL;
+}
+
+/* Everything beyond the model is listed once, here, with where it lives on the host, for writing and for reading. */
+typedef struct {
+    cv_safetensors list;
+    float *buffers[1 + CV_MAX_SLOTS]; /* the state, and each slot */
+} inventory;
+
+static bool add(inventory *inv, const char *name, const char *dtype, cv_shape shape, const void *data, cv_error *err)
+{
+    cv_safetensors *list = &inv->list;
+    cv_stored_tensor *tensors =
+        name ? cv_arena_grow(&list->arena, list->tensors, list->tensor_count, sizeof *tensors, err) : NULL;
+    if (!tensors) return false;
+    list->tensors = tensors;
+    tensors[list->tensor_count++] =
+        (cv_stored_tensor){name, dtype, shape, data, cv_shape_count(shape) * (cv_equal(dtype, "F32") ? 4 : 8)};
+    return true;
+}
+
+static bool add_progress(inventory *inv, const cv_trainer *t, cv_error *err)
+{
+    const cv_tally *tally = &t->main.tally;
+    return add(inv, "_run.counters", "I64", (cv_shape){1, {sizeof t->counters / sizeof(int64_t)}}, &t->counters, err) &&
+           add(inv, "_run.marks", "F64", (cv_shape){1, {sizeof t->marks / sizeof(double)}}, &t->marks, err) &&
+           add(inv, "_epoch.samples", "I64", (cv_shape){0}, &tally->seen.samples, err) &&
+           add(inv, "_epoch.sums", "F64", (cv_shape){2, {1 + t->experiment->metric_count, 2}}, tally->sums, err);
+}
+
+/* Complex tensors come before real ones, so that each starts on a multiple of its element's size. */
+static bool add_tensors(inventory *inv, const cv_trainer *t, bool with_model, cv_error *err)
+{
+    const cv_network *network = t->main.network;
+    const cv_experiment *e = t->experiment;
+    for (int dtype = CV_C64; dtype >= CV_F32; dtype--)
+        for (int buffer = with_model ? 0 : 1; buffer <= CV_MAX_SLOTS && inv->buffers[buffer]; buffer++)
+            for (int i = 0; i < network->tensor_count; i++) {
+                const cv_tensor *tensor = &network->tensors[i];
+                if ((int)tensor->dtype != dtype || (buffer && !tensor->has_gradient)) continue;
+                const char *name = tensor->name;
+                if (buffer)
+                    name = cv_arena_format(&inv->list.arena, err, "_optimizer.%s.%s", name,
+                                           e->optimizer->slot_name(cv_node_get(e->spec, "optimizer"), buffer - 1));
+                if (!add(inv, name, cv_stored_dtype(tensor->dtype), tensor->shape,
+                         inv->buffers[buffer] + tensor->offset, err))
+                    return false;
+            }
+    const cv_scores *seen = &t->main.tally.seen;
+    return !seen->scores || !seen->samples ||
+           (add(inv, "_epoch.scores", "F32", (cv_shape){3, {seen->samples, seen->classes, seen->pixels}}, seen->scores,
+                err) &&
+            add(inv, "_epoch.labels", "F32", (cv_shape){2, {seen->samples, seen->pixels}}, seen->labels, err));
+}
+
+static bool download(inventory *inv, const cv_trainer *t, cv_error *err)
+{
+    for (int i = 0; i <= CV_MAX_SLOTS && (i == 0 || t->slots[i - 1]); i++) {
+        inv->buffers[i] = cv_state_download(t, i ? t->slots[i - 1] : t->state, err);
+        if (!inv->buffers[i]) return false;
+    }
+    return true;
+}
+
+static void inventory_free(inventory *inv)
+{
+    for (int i = 0; i <= CV_MAX_SLOTS; i++) free(inv->buffers[i]);
+    cv_arena_free(&inv->list.arena);
+}
+
+/* A step has checked the parameters and the optimiser's slots; running statistics are caught here. */
+static bool check_finite(const cv_trainer *t, const float *state, cv_error *err)
+{
+    const cv_network *network = t->main.network;
+    for (int i = 0; i < network->tensor_count; i++)
+        for (int64_t k = 0; k < network->tensors[i].count; k++)
+            if (!isfinite(state[network->tensors[i].offset + k]))
+                return cv_fail(
+                    err, "step %" PRId64 ": the tensor %s is not finite, so it was not saved; scale the data down",
+                    t->counters.step, network->tensors[i].name);
+    return true;
+}
+
+bool cv_checkpoint_write(const cv_trainer *t, const char *spec, const char *path, cv_error *err)
+{
+    cv_brief data = cv_hash_text(cv_experiment_fingerprint(t->experiment));
+    cv_metadata metadata[] = {{"cvtrain_format", FORMAT_VERSION}, {"data_fingerprint", data.text}, {"spec", spec}};
+    inventory inv = {.list = {.metadata = metadata, .metadata_count = CV_COUNT(metadata)}};
+    bool ok = download(&inv, t, err) && check_finite(t, inv.buffers[0], err) && add_progress(&inv, t, err) &&
+              add_tensors(&inv, t, true, err) && cv_safetensors_write(path, &inv.list, err);
+    inventory_free(&inv);
+    return ok;
+}
+
+static bool fill(const cv_stored_tensor *wanted, const cv_safetensors *file, cv_error *err)
+{
+    const cv_stored_tensor *stored = cv_safetensors_find(file, wanted->name);
+    if (!stored || stored->bytes != wanted->bytes)
+        return cv_refuse(err, "%s cannot be resumed: its %s is missing or misshapen", file->path, wanted->name);
+    memcpy((void *)wanted->data, stored->data, stored->bytes);
+    return true;
+}
+
+static bool fill_all(inventory *inv, const cv_safetensors *file, cv_error *err)
+{
+    for (int i = 0; i < inv->list.tensor_count; i++)
+        if (!fill(&inv->list.tensors[i], file, err)) return false;
+    return true;
+}
+
+bool cv_checkpoint_counters(const cv_safetensors *file, cv_counters *counters, cv_error *err)
+{
+    return fill(&(cv_stored_tensor){"_run.counters", .data = counters, .bytes = sizeof *counters}, file, err);
+}
+
+bool cv_checkpoint_restore(cv_trainer *t, const cv_safetensors *file, cv_error *err)
+{
+    inventory inv = {0};
+    /* The count of samples comes first, because it gives the size of the scores. */
+    bool ok = cv_state_load(t, file, err) && download(&inv, t, err) && add_progress(&inv, t, err) &&
+              fill_all(&inv, file, err) &&
+              (t->main.tally.seen.samples <= t->experiment->splits[CV_TRAIN].samples ||
+               cv_refuse(err, "%s is from a larger data set", file->path)) &&
+              add_tensors(&inv, t, false, err) && fill_all(&inv, file, err);
+    for (int i = 0; ok && i < CV_MAX_SLOTS && t->slots[i]; i++)
+        t->backend->ops->upload(t->backend, t->slots[i], inv.buffers[1 + i], t->floats * sizeof(float));
+    inventory_free(&inv);
+    return ok;
+}
+
+static void remove_what_cannot_matter(cv_node *spec)
+{
+    cv_node_remove(spec, "name");
+    cv_node_remove(cv_node_get(spec, "model"), "weights");
+    cv_node_remove(cv_node_get(spec, "data"),
+                   cv_node_get(cv_node_get(cv_node_get(spec, "data"), "test"), "from") ? "" : "test");
+}
+
+static bool check_same_spec(const cv_safetensors *file, cv_experiment *e, cv_error *err)
+{
+    const char *text = cv_safetensors_metadata(file, "spec");
+    cv_node *now = cv_experiment_essence(e, err);
+    cv_node *then = now ? cv_spec_parse(&e->arena, text, strlen(text), &(cv_origin){.name = file->path}, err) : NULL;
+    if (!then) return false;
+    remove_what_cannot_matter(now);
+    remove_what_cannot_matter(then);
+    cv_difference difference;
+    if (!cv_node_differs(now, then, &difference)) return true;
+    return cv_node_refuse(
+        difference.a, err,
+        "cannot resume %s: %s is %s now, but was %s; to start a new run from its weights, name it in model.weights",
+        file->path, difference.key, cv_node_describe(difference.a).text, cv_node_describe(difference.b).text);
+}
+
+static bool check_length(const cv_safetensors *file, const cv_experiment *e, const char *key, int64_t reached,
+                         cv_error *err)
+{
+    const cv_node *limit = cv_node_get(e->trainer, key);
+    if (!limit || limit->integer >= reached) return true;
+    return cv_node_refuse(limit, err,
+                          "cannot resume %s: trainer.%s is %" PRId64 ", but the run has already reached %" PRId64,
+                          file->path, key, limit->integer, reached);
+}
+
+bool cv_checkpoint_check_resume(const cv_safetensors *file, cv_experiment *e, cv_error *err)
+{
+    cv_counters at = {0};
+    if (!check_same_spec(file, e, err) || !cv_checkpoint_counters(file, &at, err)) return false;
+    if (!cv_equal(cv_safetensors_metadata(file, "data_fingerprint"), cv_hash_text(cv_experiment_fingerprint(e)).text))
+        return cv_node_refuse(e->data, err,
+                              "cannot resume %s: the files of data.train or data.val differ, in size or content, from "
+                              "those that it was trained on",
+                              file->path);
+    return check_length(file, e, "max_epochs", at.epoch + (at.batch > 0), err) &&
+           check_length(file, e, "max_steps", at.step, err);
+}

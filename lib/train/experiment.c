@@ -1,0 +1,210 @@
+/* Loading an experiment, opening its data, and handing both to the ranks. */
+#include "train/experiment.h"
+#include "train/checkpoint.h"
+
+enum { USUAL_SLICES = 8 };
+
+void cv_experiment_free(cv_experiment *e)
+{
+    if (!e) return;
+    json_decref(e->catalogue);
+    cv_arena_free(&e->arena);
+    free(e);
+}
+
+static bool set_default_name(cv_experiment *e, cv_node *root, const char *path, cv_error *err)
+{
+    if (cv_node_get(root, "name")) return true;
+    const char *file = cv_path_name(path), *suffix = strrchr(file, '.');
+    int length = (int)(suffix && suffix > file ? (size_t)(suffix - file) : strlen(file));
+    cv_node *name = cv_node_scalar(&e->arena, cv_arena_format(&e->arena, err, "%.*s", length, file), root, err);
+    if (name) name->kind = CV_STRING;
+    return cv_node_set(&e->arena, root, "name", name, err);
+}
+
+/* Frees the experiment on failure. */
+static cv_experiment *finish(cv_experiment *e, cv_node *root, const char *path, cv_overrides overrides, cv_error *err)
+{
+    bool ok = root && (root->kind == CV_MAP ||
+                       cv_refuse(err, "%s: a spec is a mapping with the keys data, model and loss; this holds %s", path,
+                                 cv_node_describe(root).text));
+    for (int i = 0; ok && i < overrides.count; i++)
+        ok = cv_spec_override(&e->arena, root, overrides.items[i].key, overrides.items[i].value, err);
+    if (ok && set_default_name(e, root, path, err) && cv_experiment_resolve(e, root, err)) return e;
+    cv_experiment_free(e);
+    return NULL;
+}
+
+static cv_node *parse_text(cv_experiment *e, const char *name, const char *text, cv_error *err)
+{
+    cv_origin *origin = cv_arena_alloc(&e->arena, 1, sizeof *origin, err);
+    if (origin) origin->name = cv_arena_format(&e->arena, err, "%s", name);
+    return origin && origin->name ? cv_spec_parse(&e->arena, text, strlen(text), origin, err) : NULL;
+}
+
+cv_experiment *cv_experiment_parse(const char *name, const char *text, cv_overrides overrides, cv_error *err)
+{
+    cv_experiment *e = cv_alloc(1, sizeof *e, err);
+    return e ? finish(e, parse_text(e, name, text, err), name, overrides, err) : NULL;
+}
+
+/* A checkpoint has paths as they were written. The config.yaml beside it knows where they led. */
+static bool adopt_data_paths(cv_experiment *e, cv_node *data, cv_error *err)
+{
+    const char *file = cv_path_name(e->checkpoint);
+    const char *path = cv_arena_format(&e->arena, err, "%.*sconfig.yaml", (int)(file - e->checkpoint), e->checkpoint);
+    if (!path || !cv_file_exists(path)) return path != NULL;
+    const cv_node *config = cv_spec_read(&e->arena, path, err);
+    for (int id = 0; config && id < CV_SPLIT_COUNT; id++) {
+        cv_node *split = cv_node_get(cv_node_get(config, "data"), cv_split_names[id]);
+        if (split && !cv_node_set(&e->arena, data, cv_split_names[id], split, err)) return false;
+    }
+    return config != NULL;
+}
+
+static cv_node *read_stored_spec(cv_experiment *e, const char *path, cv_error *err)
+{
+    e->checkpoint = cv_arena_format(&e->arena, err, "%s", path);
+    cv_safetensors *file = e->checkpoint ? cv_checkpoint_read(path, err) : NULL;
+    cv_node *root = file ? parse_text(e, path, cv_safetensors_metadata(file, "spec"), err) : NULL;
+    cv_safetensors_free(file);
+    cv_node *data = cv_node_get(root, "data");
+    cv_node_remove(cv_node_get(root, "model"), "weights");
+    return !data || adopt_data_paths(e, data, err) ? root : NULL;
+}
+
+cv_experiment *cv_experiment_load(const char *path, cv_overrides overrides, cv_error *err)
+{
+    cv_experiment *e = cv_alloc(1, sizeof *e, err);
+    if (!e) return NULL;
+    bool is_checkpoint = cv_file_kind_of(path) == CV_FILE_SAFETENSORS;
+    return finish(e, is_checkpoint ? read_stored_spec(e, path, err) : cv_spec_read(&e->arena, path, err), path,
+                  overrides, err);
+}
+
+static bool settle_slices(cv_experiment *e, cv_error *err)
+{
+    const cv_node *given = cv_node_get(e->trainer, "slices");
+    int64_t batch_size = cv_node_int(e->data, "batch_size"),
+            slices = given->kind == CV_INT ? given->integer : USUAL_SLICES;
+    if (given->kind == CV_INT && slices > batch_size && !e->checkpoint)
+        return cv_node_refuse(given, err,
+                              "trainer.slices (%" PRId64 ") cannot be more than data.batch_size (%" PRId64 ")", slices,
+                              batch_size);
+    const cv_split *first = e->splits;
+    while (!first->name && first + 1 < e->splits + CV_SPLIT_COUNT) first++;
+    if (given->kind != CV_INT && cv_node_is(e->data, "sharding", "by_file"))
+        slices = cv_min(slices, cv_max(1, first->sources[CV_X].file_count));
+    e->slices = (int)cv_min(slices, batch_size);
+    return cv_node_set(&e->arena, e->trainer, "slices",
+                       cv_node_scalar(&e->arena, cv_arena_format(&e->arena, err, "%d", e->slices), given, err), err);
+}
+
+bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err)
+{
+    for (int id = 0; id < CV_SPLIT_COUNT; id++)
+        if (wanted >> id & 1 && !cv_node_get(e->data, cv_split_names[id]))
+            return cv_node_refuse(e->data, err, "data has no '%s' split", cv_split_names[id]);
+    e->catalogue = cv_data_catalogue(e->data, wanted, err);
+    return e->catalogue && cv_data_open(e->splits, e->data, e->catalogue, &e->arena, err) && settle_slices(e, err);
+}
+
+bool cv_experiment_sampling(const cv_experiment *e, cv_split_id split, bool training, cv_sampling *sampling,
+                            cv_error *err)
+{
+    *sampling = (cv_sampling){
+        .seed = cv_node_int(e->spec, "seed"),
+        .batch_size = cv_node_int(e->data, "batch_size"),
+        .shuffle_buffer = cv_node_int(e->data, "shuffle_buffer"),
+        .limit = -1,
+        .slices = e->slices,
+        .shuffle = training && cv_node_int(e->data, "shuffle"),
+        .drop_last = training && cv_node_int(e->data, "drop_last"),
+        .by_file = cv_node_is(e->data, "sharding", "by_file"),
+    };
+    const cv_node *limit = training          ? cv_node_get(e->trainer, "limit_train_batches")
+                           : split == CV_VAL ? cv_node_get(e->trainer, "limit_val_batches")
+                                             : NULL;
+    if (limit && limit->kind == CV_INT && limit->integer > 0) sampling->limit = limit->integer;
+    if (!limit || limit->kind == CV_INT || limit->real == 1) return true;
+    cv_epoch_size size;
+    if (!cv_sampling_measure(sampling, &e->splits[split], 0, &size, err)) return false;
+    sampling->limit = cv_max(1, (int64_t)(limit->real * (double)size.batches));
+    return true;
+}
+
+cv_node *cv_experiment_essence(cv_experiment *e, cv_error *err)
+{
+    static const char *const keys[] = {"ranks", "threads", "device", "timeout", "max_epochs", "max_steps"};
+    cv_node *essence = cv_node_copy(&e->arena, e->spec, err);
+    for (int i = 0; i < CV_COUNT(keys); i++) cv_node_remove(cv_node_get(essence, "trainer"), keys[i]);
+    cv_node_remove(cv_node_get(essence, "checkpoint"), "every_n_steps");
+    return essence;
+}
+
+cv_hash cv_experiment_fingerprint(const cv_experiment *e)
+{
+    cv_hash hash = {0};
+    for (int id = 0; id < CV_SPLIT_COUNT; id++)
+        if (e->splits[id].name) hash = cv_hash_add_text(hash, e->splits[id].fingerprint);
+    return hash;
+}
+
+static void forget_paths(cv_node *node)
+{
+    if (node->path) node->path = "";
+    for (int i = 0; i < node->count; i++) forget_paths(node->items[i]);
+}
+
+/* Hosts may keep the same data in different places, and have different numbers of cores. */
+static bool hash_for_agreement(cv_experiment *e, const json_t *task, cv_hash *hash, cv_error *err)
+{
+    cv_node *copy = cv_node_copy(&e->arena, e->spec, err);
+    if (!copy) return false;
+    forget_paths(copy);
+    cv_node_remove(copy, "name");
+    cv_node_remove(cv_node_get(copy, "trainer"), "threads");
+    char *text = cv_spec_write(copy, CV_PATHS_ABSOLUTE, err);
+    if (!text) return false;
+    *hash = cv_hash_add_text(cv_hash_add_text((cv_hash){0}, text), json_string_value(json_object_get(task, "command")));
+    free(text);
+    return true;
+}
+
+json_t *cv_experiment_launch(cv_site *site, cv_experiment *e, json_t *task, int ranks, int threads, cv_error *err)
+{
+    cv_launch_settings settings = {
+        .ranks = ranks ? ranks : (int)cv_node_int(e->trainer, "ranks"),
+        .threads = threads ? threads : (int)cv_node_int(e->trainer, "threads"),
+        .slices = e->slices,
+        .deterministic = cv_node_int(e->trainer, "deterministic"),
+        .stops_gently = cv_equal(json_string_value(json_object_get(task, "command")), "fit"),
+        .timeout = cv_node_real(e->trainer, "timeout"),
+        .data = cv_experiment_fingerprint(e),
+    };
+    json_t *brief = NULL, *result = NULL;
+    char *text =
+        task || cv_refuse(err, "paths must be valid UTF-8") ? cv_spec_write(e->spec, CV_PATHS_ABSOLUTE, err) : NULL;
+    if (text && hash_for_agreement(e, task, &settings.spec, err)) {
+        brief = json_pack("{sssOsOss?}", "spec", text, "catalogue", e->catalogue, "task", task, "checkpoint",
+                          e->checkpoint);
+        if (brief || cv_fail(err, "out of memory")) result = cv_site_launch(site, &settings, brief, cv_train_job, err);
+    }
+    json_decref(brief);
+    json_decref(task);
+    free(text);
+    return result;
+}
+
+cv_experiment *cv_experiment_receive(const json_t *brief, cv_error *err)
+{
+    cv_experiment *e = cv_alloc(1, sizeof *e, err);
+    if (!e) return NULL;
+    e->checkpoint = json_string_value(json_object_get(brief, "checkpoint"));
+    e->catalogue = json_incref(json_object_get(brief, "catalogue"));
+    e = finish(e, parse_text(e, "the spec", json_string_value(json_object_get(brief, "spec")), err), "the spec",
+               (cv_overrides){0}, err);
+    if (e && cv_data_open(e->splits, e->data, e->catalogue, &e->arena, err) && settle_slices(e, err)) return e;
+    cv_experiment_free(e);
+    return NULL;
+}

@@ -1,0 +1,76 @@
+/* An experiment, and the networks recorded from it. Nothing here needs a device. */
+#ifndef CV_EXPERIMENT_H
+#define CV_EXPERIMENT_H
+
+#include "model/model.h"
+#include "train/metrics.h"
+#include "train/optimizers.h"
+#include "train/train.h"
+
+/* A figure of the log that decides something. */
+typedef struct {
+    cv_split_id split;
+    int figure; /* 0 is the loss; then the metrics */
+    bool maximises;
+} cv_monitor;
+
+struct cv_experiment {
+    cv_arena arena;
+    cv_node *spec, *data, *trainer;
+    const char *checkpoint; /* that it was loaded from, if any */
+    const cv_loss_def *loss;
+    const cv_optimizer_def *optimizer;
+    const cv_schedule_def *schedule; /* NULL for a constant rate */
+    const cv_metric_def *metrics[CV_MAX_METRICS];
+    int metric_count;
+    bool validates;
+    cv_monitor best, stopping;
+    /* Once the data is open: */
+    json_t *catalogue;
+    cv_split splits[CV_SPLIT_COUNT];
+    int slices;
+};
+
+/* Checks `written` against the whole schema, and fills in the first half of the experiment. */
+bool cv_experiment_resolve(cv_experiment *e, const cv_node *written, cv_error *err);
+/* Looks at the splits whose bits are set, and settles trainer.slices. */
+bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err);
+bool cv_experiment_sampling(const cv_experiment *e, cv_split_id split, bool training, cv_sampling *sampling,
+                            cv_error *err);
+/* The spec without the keys that cannot change a checkpoint: where it runs, for how long, and how often it saves. */
+cv_node *cv_experiment_essence(cv_experiment *e, cv_error *err);
+cv_hash cv_experiment_fingerprint(const cv_experiment *e);
+const char *cv_figure_name(const cv_experiment *e, int figure);
+
+/* Launches cv_train_job with `task`, an object that this takes over. `ranks` and `threads` of 0 follow the spec. */
+json_t *cv_experiment_launch(cv_site *site, cv_experiment *e, json_t *task, int ranks, int threads, cv_error *err);
+/* The other end: the experiment as a worker gets it. */
+cv_experiment *cv_experiment_receive(const json_t *brief, cv_error *err);
+
+typedef enum {
+    CV_FOR_TRAINING,
+    CV_FOR_EVALUATION,
+    CV_FOR_DIAGNOSIS, /* the training forward pass, with a sum for each layer that is NaN if its output is not finite */
+} cv_purpose;
+
+typedef struct {
+    cv_graph *graph;
+    cv_arena arena;
+    cv_error err;
+    cv_model model;
+    cv_value inputs[CV_SIDES];
+    cv_loss loss;
+    cv_value *sums; /* kept: a numerator and a denominator for each figure */
+    int sum_count;
+    cv_value scores; /* kept, with the labels, if a metric needs every sample's */
+    const cv_tensor *tensors;
+    int tensor_count;
+} cv_network;
+
+/* Also tells the split which labels are valid. */
+cv_network *cv_network_create(cv_experiment *e, cv_split_id split, cv_purpose purpose, cv_error *err);
+void cv_network_free(cv_network *network);
+/* Creates the network, checks the split's labels against it, and warns of unused layers. */
+cv_network *cv_network_check(cv_experiment *e, cv_split_id split, cv_purpose purpose, cv_error *err);
+
+#endif

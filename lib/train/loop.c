@@ -1,0 +1,227 @@
+/* The fit loop. All ranks run it and decide alike; rank 0 also writes the files.
+ *
+ * An epoch is provisional if the run's length cuts it short, or has it validated out of turn. It is logged and saved,
+ * but left open and kept out of the patience count and the best value, so that a longer run resumed from it is the
+ * same as one that was never cut. */
+#include "train/progress.h"
+
+#include <math.h>
+
+typedef struct {
+    cv_trainer *t;
+    cv_experiment *e;
+    cv_run_folder folder; /* has a path on rank 0 alone */
+    const char *stored_spec;
+    int64_t max_epochs, max_steps;
+    int signal;
+    char label[64];
+} run;
+
+static bool has_stalled(const run *r)
+{
+    const cv_node *stopping = cv_node_get(r->e->spec, "early_stopping");
+    return stopping && r->t->counters.stalls >= cv_max(1, cv_node_int(stopping, "patience"));
+}
+
+static bool is_finished(const run *r)
+{
+    const cv_counters *at = &r->t->counters;
+    return has_stalled(r) || at->epoch >= r->max_epochs || (at->step >= r->max_steps && at->batch == 0);
+}
+
+static json_t *make_summary(const run *r, const char *status, cv_error *err)
+{
+    const cv_trainer *t = r->t;
+    cv_brief digest;
+    if (!cv_state_digest(t, &digest, err)) return NULL;
+    json_t *row = cv_log_file_last_row(r->folder.log);
+    json_int_t epochs = cv_max(t->counters.epoch, json_integer_value(json_object_get(row, "epoch")));
+    json_t *summary =
+        json_pack("{sssIsIsssosO}", "status", status, "epochs", epochs, "steps", (json_int_t)t->counters.step, "digest",
+                  digest.text, "metrics", row, "workers", cv_worker_reports(t->worker));
+    if (!summary) cv_fail(err, "out of memory");
+    return summary;
+}
+
+static bool report_running(run *r, cv_error *err)
+{
+    json_t *summary = make_summary(r, "running", err);
+    return summary && cv_run_folder_write_summary(&r->folder, summary, err);
+}
+
+static bool save_last(run *r, cv_error *err)
+{
+    return !r->folder.path ||
+           (cv_checkpoint_write(r->t, r->stored_spec, r->folder.last, err) && report_running(r, err));
+}
+
+/* Also a barrier: no rank starts a step, which might fail and end the run, while rank 0 is still saving. */
+static bool vote_on_stopping(run *r, cv_error *err)
+{
+    r->signal = cv_worker_stop_signal(r->t->worker);
+    return cv_comm_max(r->t->comm, &r->signal, err);
+}
+
+static void begin_progress(run *r, cv_progress *progress, int64_t batches)
+{
+    const cv_counters *at = &r->t->counters;
+    snprintf(r->label, sizeof r->label, r->max_epochs < INT64_MAX ? "epoch %" PRId64 "/%" PRId64 : "epoch %" PRId64,
+             at->epoch + 1, r->max_epochs);
+    double by_epochs = (double)(r->max_epochs - at->epoch) * (double)batches;
+    double by_steps = (double)at->batch +
+                      (double)(r->max_steps - at->step) * (double)cv_node_int(r->e->trainer, "accumulate_grad_batches");
+    int64_t end = (int64_t)fmin(fmin(by_epochs, by_steps), 0x1p60);
+    cv_progress_begin(progress, r->label, &r->t->main, at->batch, cv_min(end, batches), cv_max(0, end - batches));
+}
+
+static bool train_epoch(run *r, int64_t batches, cv_error *err)
+{
+    cv_trainer *t = r->t;
+    const cv_counters *at = &t->counters;
+    int64_t period = cv_node_int(cv_node_get(r->e->spec, "checkpoint"), "every_n_steps");
+    cv_progress progress;
+    begin_progress(r, &progress, batches);
+    bool ok = vote_on_stopping(r, err);
+    while (ok && !r->signal && at->batch < batches && at->step < r->max_steps) {
+        ok = cv_trainer_step(t, batches, err) && (!period || at->step % period || save_last(r, err)) &&
+             vote_on_stopping(r, err);
+        if (ok) cv_progress_update(&progress, &t->main, at->batch);
+    }
+    cv_progress_end(&progress);
+    return ok;
+}
+
+/* NaN if the row does not have it. */
+static double monitored(const cv_monitor *monitor, const cv_row *row)
+{
+    return monitor->split == CV_VAL && !row->is_validated ? NAN : row->figures[monitor->split].values[monitor->figure];
+}
+
+static bool improves(const cv_monitor *monitor, double value, bool has_best, double best, double margin)
+{
+    return isfinite(value) && (!has_best || (monitor->maximises ? value - margin > best : value + margin < best));
+}
+
+static void close_epoch(run *r, const cv_row *row, bool is_best)
+{
+    cv_trainer *t = r->t;
+    cv_counters *at = &t->counters;
+    const cv_node *stopping = cv_node_get(r->e->spec, "early_stopping");
+    if (is_best) {
+        at->best_epoch = row->epoch;
+        t->marks.best = monitored(&r->e->best, row);
+    }
+    if (stopping && (row->is_validated || !r->e->validates)) {
+        double value = monitored(&r->e->stopping, row);
+        bool has_improved = improves(&r->e->stopping, value, at->checks > at->stalls, t->marks.stopping_best,
+                                     cv_node_real(stopping, "min_delta"));
+        at->checks++;
+        at->stalls = has_improved ? 0 : at->stalls + 1;
+        if (has_improved) t->marks.stopping_best = value;
+    }
+    at->epoch++;
+    at->batch = 0;
+    cv_pass_reset(&t->main);
+}
+
+static bool record_epoch(run *r, const cv_row *row, bool is_provisional, cv_error *err)
+{
+    cv_trainer *t = r->t;
+    bool is_best = improves(&r->e->best, monitored(&r->e->best, row), t->counters.best_epoch > 0, t->marks.best, 0);
+    if (!is_provisional) close_epoch(r, row, is_best);
+    if (!r->folder.path) return true;
+    cv_progress_row(r->label, r->e, row, is_best);
+    if (!cv_log_file_append(r->folder.log, r->e, row, err)) return false;
+    if (is_best && is_provisional && t->counters.best_epoch && !cv_run_folder_keep_best(&r->folder, err)) return false;
+    return (!is_best || cv_checkpoint_write(t, r->stored_spec, r->folder.best, err)) && save_last(r, err);
+}
+
+static bool run_epochs(run *r, cv_error *err)
+{
+    cv_trainer *t = r->t;
+    const cv_counters *at = &t->counters;
+    for (bool is_provisional = false; !is_provisional && !is_finished(r);) {
+        double start = cv_seconds();
+        int64_t batches = cv_loader_seek(t->main.loader, at->epoch, at->batch);
+        if (!batches) return cv_refuse(err, CV_NO_FULL_BATCH, at->epoch + 1);
+        if (!train_epoch(r, batches, err)) return false;
+        bool is_due = (at->epoch + 1) % cv_node_int(r->e->trainer, "check_val_every_n_epoch") == 0;
+        bool is_last = at->epoch + 1 >= r->max_epochs || at->step >= r->max_steps;
+        cv_row row = {at->epoch + 1, at->step, t->marks.first_rate,
+                      .is_validated = r->e->validates && (is_due || is_last)};
+        if (!r->signal && row.is_validated &&
+            !cv_pass_measure(&t->validation, t, "validation", &row.figures[CV_VAL], &r->signal, err))
+            return false;
+        if (r->signal) return save_last(r, err);
+        is_provisional = at->batch < batches || (row.is_validated && !is_due);
+        row.seconds = cv_seconds() - start;
+        if (!cv_pass_figures(&t->main, r->e, &row.figures[CV_TRAIN], err) ||
+            !record_epoch(r, &row, is_provisional, err))
+            return false;
+    }
+    return true;
+}
+
+static void introduce(const run *r, const char *resumed)
+{
+    const cv_trainer *t = r->t;
+    const cv_network *network = t->main.network;
+    int64_t parameters = 0;
+    for (int i = 0; i < network->tensor_count; i++)
+        parameters += network->tensors[i].is_parameter ? cv_shape_count(network->tensors[i].shape) : 0;
+    cv_log("%s: %" PRId64 " parameters, %" PRId64 " samples, %d rank%s of %d thread%s on %s (%s), into %s",
+           cv_node_text(r->e->spec, "name"), parameters, r->e->splits[CV_TRAIN].samples, t->transport->ranks,
+           t->transport->ranks == 1 ? "" : "s", t->backend->threads, t->backend->threads == 1 ? "" : "s",
+           t->backend->device, t->backend->instruction_set, r->folder.path);
+    if (resumed) cv_log("resuming from %s, after step %" PRId64, resumed, t->counters.step);
+}
+
+static bool start(run *r, const char *resume, cv_error *err)
+{
+    cv_trainer *t = r->t;
+    cv_safetensors *file = NULL;
+    bool ok = (!r->e->validates || cv_pass_open(&t->validation, t, CV_VAL, CV_FOR_EVALUATION, err)) &&
+              cv_state_fetch(t, resume, &file, err) &&
+              (file ? cv_checkpoint_restore(t, file, err) : cv_state_initialise(t, err));
+    cv_safetensors_free(file);
+    if (!ok || !r->folder.path) return ok;
+    introduce(r, resume);
+    /* A run resumed from another folder's checkpoint may have nothing left to do, and must still have one. */
+    return resume && !cv_equal(resume, r->folder.last) ? save_last(r, err) : report_running(r, err);
+}
+
+static json_t *conclude(run *r, cv_error *err)
+{
+    json_t *summary = json_object();
+    if (r->folder.path) {
+        json_decref(summary);
+        summary = make_summary(r, r->signal ? "interrupted" : has_stalled(r) ? "early_stopped" : "completed", err);
+        if (!summary) return NULL;
+    }
+    /* The other ranks wait, so that under a launcher none exits before the files are whole. */
+    int signal = r->signal;
+    if ((r->folder.path && !cv_run_folder_write_summary(&r->folder, json_incref(summary), err)) ||
+        !cv_comm_max(r->t->comm, &signal, err)) {
+        json_decref(summary);
+        return NULL;
+    }
+    if (r->folder.path) json_object_set_new(summary, "folder", json_string(r->folder.path));
+    if (signal) json_object_set_new(summary, "signal", json_integer(signal));
+    return summary;
+}
+
+json_t *cv_fit_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)
+{
+    run r = {.e = e, .stored_spec = json_string_value(json_object_get(task, "stored_spec"))};
+    r.max_epochs = cv_node_get(e->trainer, "max_epochs") ? cv_node_int(e->trainer, "max_epochs") : INT64_MAX;
+    r.max_steps = cv_node_get(e->trainer, "max_steps") ? cv_node_int(e->trainer, "max_steps") : INT64_MAX;
+    if (cv_worker_transport(worker)->rank == 0 &&
+        !cv_run_folder_name(&r.folder, json_string_value(json_object_get(task, "folder")), &e->arena, err))
+        return NULL;
+    r.t = cv_trainer_create(worker, e, CV_TRAIN, CV_FOR_TRAINING, err);
+    json_t *result = r.t && start(&r, json_string_value(json_object_get(task, "resume")), err) && run_epochs(&r, err)
+                         ? conclude(&r, err)
+                         : NULL;
+    cv_trainer_free(r.t);
+    return result;
+}

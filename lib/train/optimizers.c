@@ -1,0 +1,122 @@
+#include "train/optimizers.h"
+
+#include <math.h>
+
+#define RATE_ARG                                                                             \
+    {                                                                                        \
+        "lr", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "1e-3", .help = "The learning rate." \
+    }
+
+static const cv_arg sgd_args[] = {
+    RATE_ARG,
+    {"momentum", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0", .help = "The share of the last update that is kept."},
+    {"dampening", CV_ARG_REAL, CV_ZERO_TO_ONE, .fallback = "0",
+     .help = "The share of a gradient kept out of the momentum."},
+    {"weight_decay", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0", .help = "Times the weight, added to the gradient."},
+    {"nesterov", CV_ARG_BOOL, .fallback = "false", .help = "Looks one step of momentum ahead."},
+    {0},
+};
+
+static bool sgd_check(const cv_node *args, cv_error *err)
+{
+    if (!cv_node_int(args, "nesterov") || (cv_node_real(args, "momentum") > 0 && cv_node_real(args, "dampening") == 0))
+        return true;
+    return cv_node_refuse(cv_node_get(args, "nesterov"), err, "nesterov needs a momentum above 0 and no dampening");
+}
+
+static const char *sgd_slot_name(const cv_node *args, int slot)
+{
+    return slot == 0 && cv_node_real(args, "momentum") > 0 ? "momentum_buffer" : NULL;
+}
+
+static cv_update sgd_update(const cv_node *args, double rate, int64_t step)
+{
+    double momentum = cv_node_real(args, "momentum");
+    return (cv_update){
+        .rule = CV_UPDATE_SGD,
+        .rate = (float)rate,
+        .weight_decay = (float)cv_node_real(args, "weight_decay"),
+        .keep = (float)momentum,
+        .take = step == 1 || momentum == 0 ? 1 : (float)(1 - cv_node_real(args, "dampening")),
+        .nesterov = cv_node_int(args, "nesterov"),
+    };
+}
+
+#define ADAM_ARGS                                                                                                 \
+    RATE_ARG,                                                                                                     \
+        {"betas",                                                                                                 \
+         CV_ARG_REAL,                                                                                             \
+         CV_ZERO_TO_BELOW_ONE,                                                                                    \
+         .many = true,                                                                                            \
+         .fallback = "[0.9, 0.999]",                                                                              \
+         .help = "How much of each running mean is kept."},                                                       \
+        {"eps", CV_ARG_REAL, CV_POSITIVE, .fallback = "1e-8", .help = "Added to the root of the second moment."}, \
+        {"amsgrad", CV_ARG_BOOL, .fallback = "false", .help = "Divides by the largest second moment so far."},    \
+    {                                                                                                             \
+        "second_moment", CV_ARG_WORD, .words = "parts modulus", .fallback = "parts",                              \
+                                      .help = "`modulus` shares |g|^2 between the parts of a complex weight."     \
+    }
+
+static const cv_arg adam_args[] = {
+    ADAM_ARGS,
+    {"weight_decay", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0", .help = "Times the weight, added to the gradient."},
+    {0},
+};
+
+static const cv_arg adamw_args[] = {
+    ADAM_ARGS,
+    {"weight_decay", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0.01", .help = "Times the rate, taken off the weight."},
+    {0},
+};
+
+static bool adam_check(const cv_node *args, cv_error *err)
+{
+    const cv_node *betas = cv_node_get(args, "betas"), *eps = cv_node_get(args, "eps");
+    if (eps->real < 1e-37) return cv_node_refuse(eps, err, "'eps' must be at least 1e-37, to be above 0 in float32");
+    return cv_node_length(betas) == 2 || cv_node_refuse(betas, err, "'betas' must be two numbers");
+}
+
+static const char *adam_slot_name(const cv_node *args, int slot)
+{
+    static const char *const names[CV_MAX_SLOTS] = {"exp_avg", "exp_avg_sq", "max_exp_avg_sq"};
+    return slot < 2 || cv_node_int(args, "amsgrad") ? names[slot] : NULL;
+}
+
+static cv_update adam_update(const cv_node *args, double rate, int64_t step)
+{
+    const cv_node *betas = cv_node_get(args, "betas");
+    double first = betas->items[0]->real, second = betas->items[1]->real;
+    return (cv_update){
+        .rule = CV_UPDATE_ADAM,
+        .rate = (float)(rate / (1 - pow(first, (double)step))),
+        .weight_decay = (float)cv_node_real(args, "weight_decay"),
+        .shrink = 1,
+        .keep = (float)first,
+        .take = (float)(1 - first),
+        .keep_square = (float)second,
+        .take_square = (float)(1 - second),
+        .square_correction = (float)(1 / sqrt(1 - pow(second, (double)step))),
+        .eps = (float)cv_node_real(args, "eps"),
+        .amsgrad = cv_node_int(args, "amsgrad"),
+        .shares_square = cv_node_is(args, "second_moment", "modulus"),
+    };
+}
+
+static cv_update adamw_update(const cv_node *args, double rate, int64_t step)
+{
+    cv_update update = adam_update(args, rate, step);
+    update.shrink = (float)(1 - rate * cv_node_real(args, "weight_decay"));
+    update.weight_decay = 0;
+    return update;
+}
+
+static const cv_optimizer_def sgd = {
+    {"sgd", .help = "Gradient descent.", .args = sgd_args}, sgd_check, sgd_slot_name, sgd_update};
+static const cv_optimizer_def adam = {
+    {"adam", .help = "Adam.", .args = adam_args}, adam_check, adam_slot_name, adam_update};
+static const cv_optimizer_def adamw = {{"adamw", .help = "Adam with decoupled weight decay.", .args = adamw_args},
+                                       adam_check,
+                                       adam_slot_name,
+                                       adamw_update};
+
+const cv_registry cv_optimizers = {"optimizer", (const cv_kind *const[]){&sgd.kind, &adam.kind, &adamw.kind, NULL}};

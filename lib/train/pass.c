@@ -1,0 +1,110 @@
+/* A network, its program and its loader, and the running totals of a pass over a split. */
+#include "train/trainer.h"
+
+#include <math.h>
+
+static bool allocate_scores(cv_pass *pass, const cv_split *split, int ranks, cv_error *err)
+{
+    cv_scores *seen = &pass->tally.seen;
+    *seen = (cv_scores){
+        .classes = split->classes, .pixels = split->sources[CV_Y].floats, .ignored_label = split->ignored_label};
+    if (!pass->network->scores) return true;
+    seen->scores = cv_alloc(split->samples, seen->classes * seen->pixels * sizeof(float), err);
+    seen->labels = cv_alloc(split->samples, seen->pixels * sizeof(float), err);
+    pass->offsets = cv_alloc(ranks + 1, sizeof(size_t), err);
+    return seen->scores && seen->labels && pass->offsets;
+}
+
+bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id id, cv_purpose purpose, cv_error *err)
+{
+    cv_experiment *e = t->experiment;
+    const cv_split *split = &e->splits[id];
+    cv_sampling sampling;
+    if (!pass->network) pass->network = cv_network_create(e, id, purpose, err);
+    if (!pass->network || !cv_experiment_sampling(e, id, purpose == CV_FOR_TRAINING, &sampling, err)) return false;
+    pass->placement = (cv_placement){t->backend, t->comm,     t->slice_count, cv_sampling_max_rows(&sampling, split),
+                                     t->state,   t->gradients};
+    pass->program = cv_program_create(pass->network->graph, &pass->placement, err);
+    if (pass->program) pass->loader = cv_loader_create(split, &sampling, t->first_slice, t->slice_count, err);
+    return pass->loader && allocate_scores(pass, split, t->transport->ranks, err);
+}
+
+void cv_pass_close(cv_pass *pass)
+{
+    cv_loader_free(pass->loader);
+    cv_program_free(pass->program);
+    cv_network_free(pass->network);
+    free(pass->tally.seen.scores);
+    free(pass->tally.seen.labels);
+    free(pass->offsets);
+}
+
+void cv_pass_reset(cv_pass *pass)
+{
+    memset(pass->tally.sums, 0, sizeof pass->tally.sums);
+    pass->tally.seen.samples = 0;
+}
+
+bool cv_pass_run(const cv_pass *pass, const cv_trainer *t, const cv_network *network, cv_program *program,
+                 cv_error *err)
+{
+    const int64_t *rows = pass->batch->rows + t->first_slice;
+    for (int side = 0; side < CV_SIDES && network->inputs[side]; side++) {
+        size_t slice_bytes = pass->placement.max_rows * cv_type_bytes(network->inputs[side]);
+        for (int own = 0; own < t->slice_count; own++)
+            cv_program_write(program, network->inputs[side], own,
+                             (const char *)pass->batch->values[side] + own * slice_bytes, rows[own]);
+    }
+    return cv_program_run(program, rows, err);
+}
+
+/* Appends a value's rows from all ranks to `all`, in the order of the batch. */
+static bool collect(cv_pass *pass, const cv_trainer *t, cv_value value, float *all, cv_error *err)
+{
+    int ranks = t->transport->ranks, slices = t->experiment->slices;
+    size_t offset = pass->tally.seen.samples * cv_type_bytes(value);
+    for (int rank = 0, slice = 0; rank < ranks; rank++) {
+        pass->offsets[rank] = offset;
+        for (; slice < cv_first_slice(rank + 1, ranks, slices); slice++) {
+            int64_t rows = pass->batch->rows[slice];
+            if (rank == t->transport->rank)
+                cv_program_read(pass->program, value, slice - t->first_slice, (char *)all + offset, rows);
+            offset += rows * cv_type_bytes(value);
+        }
+    }
+    pass->offsets[ranks] = offset;
+    return cv_comm_gather(t->comm, all, pass->offsets, err);
+}
+
+bool cv_pass_advance(cv_pass *pass, cv_trainer *t, cv_error *err)
+{
+    const cv_network *network = pass->network;
+    cv_tally *tally = &pass->tally;
+    double start = cv_seconds();
+    pass->batch = cv_loader_next(pass->loader, err);
+    pass->data_seconds += cv_seconds() - start;
+    if (!pass->batch || !cv_pass_run(pass, t, network, pass->program, err)) return false;
+    for (int i = 0; i < network->sum_count; i++) {
+        double sum = 0;
+        if (network->sums[i]) cv_program_read(pass->program, network->sums[i], 0, &sum, 1);
+        if (i < 2) pass->loss[i] = sum;
+        tally->sums[i / 2][i % 2] += sum;
+    }
+    if (network->scores && !(collect(pass, t, network->scores, tally->seen.scores, err) &&
+                             collect(pass, t, network->inputs[CV_Y], tally->seen.labels, err)))
+        return false;
+    tally->seen.samples += pass->batch->samples;
+    return true;
+}
+
+bool cv_pass_figures(const cv_pass *pass, const cv_experiment *e, cv_figures *figures, cv_error *err)
+{
+    figures->samples = pass->tally.seen.samples;
+    for (int i = 0; i <= e->metric_count; i++) {
+        const double *sums = pass->tally.sums[i];
+        figures->values[i] = sums[1] > 0 ? sums[0] / sums[1] : NAN;
+        if (i > 0 && e->metrics[i - 1]->rank && !e->metrics[i - 1]->rank(&pass->tally.seen, &figures->values[i], err))
+            return false;
+    }
+    return true;
+}

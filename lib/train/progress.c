@@ -1,0 +1,64 @@
+#include "train/progress.h"
+
+#include <math.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+void cv_progress_begin(cv_progress *p, const char *label, const cv_pass *pass, int64_t first, int64_t total,
+                       int64_t later_batches)
+{
+    *p = (cv_progress){
+        .first = first, .total = total, .first_samples = pass->tally.seen.samples, .later_batches = later_batches};
+    snprintf(p->label, sizeof p->label, "%s", label);
+    p->is_terminal = isatty(STDERR_FILENO) && !cv_equal(getenv("TERM"), "dumb");
+    p->start = p->shown = cv_seconds();
+}
+
+static void draw_bar(cv_progress *p, const char *status, double share)
+{
+    enum { WIDEST_BAR = 30 };
+    struct winsize window = {0};
+    int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
+    int width = (int)cv_max(0, cv_min(WIDEST_BAR, columns - (int64_t)(strlen(p->label) + strlen(status)) - 5));
+    char bar[WIDEST_BAR + 1] = "", whole[512];
+    for (int i = 0; i < width; i++) bar[i] = i < share * width ? '#' : '-';
+    snprintf(whole, sizeof whole, width ? "%s [%s] %s" : "%s %s%s", p->label, bar, status);
+    fprintf(stderr, "\r%.*s\033[K", columns - 1, whole);
+    p->is_drawn = true;
+}
+
+void cv_progress_update(cv_progress *p, const cv_pass *pass, int64_t done)
+{
+    double now = cv_seconds(), elapsed = now - p->start;
+    if (cv_log_is_muted() || now - p->shown < (p->is_terminal ? 0.1 : 10)) return;
+    p->shown = now;
+    const double *loss = pass->tally.sums[0];
+    double left = elapsed * (double)(p->total - done + p->later_batches) / (double)(done - p->first);
+    char status[384];
+    snprintf(status, sizeof status, "%" PRId64 "/%" PRId64 "  loss %.4g  %.0f samples/s  %s left", done, p->total,
+             loss[0] / loss[1], (double)(pass->tally.seen.samples - p->first_samples) / elapsed,
+             cv_seconds_text(left).text);
+    if (p->is_terminal)
+        draw_bar(p, status, (double)done / (double)p->total);
+    else
+        cv_log("%s  %s", p->label, status);
+}
+
+void cv_progress_end(cv_progress *p)
+{
+    if (p->is_drawn) fputs("\r\033[K", stderr);
+    p->is_drawn = false;
+}
+
+void cv_progress_row(const char *label, const cv_experiment *e, const cv_row *row, bool is_best)
+{
+    char text[1536] = "";
+    size_t used = 0;
+    for (int split = CV_TRAIN; split <= (row->is_validated ? CV_VAL : CV_TRAIN); split++)
+        for (int figure = 0; figure <= e->metric_count; figure++) {
+            double value = row->figures[split].values[figure];
+            used += snprintf(text + used, sizeof text - used, isnan(value) ? "  %s_%s undefined" : "  %s_%s %.4g",
+                             cv_split_names[split], cv_figure_name(e, figure), value);
+        }
+    cv_log("%s%s  %s%s", label, text, cv_seconds_text(row->seconds).text, is_best ? "  (best)" : "");
+}

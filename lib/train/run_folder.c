@@ -1,0 +1,185 @@
+#include "train/run_folder.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char config_heading[] = "# The resolved spec of this run. `cvtrain fit` on this file repeats it.\n";
+
+bool cv_run_folder_name(cv_run_folder *folder, const char *path, cv_arena *arena, cv_error *err)
+{
+    *folder = (cv_run_folder){
+        .path = path,
+        .config = cv_arena_format(arena, err, "%s/config.yaml", path),
+        .log = cv_arena_format(arena, err, "%s/metrics.csv", path),
+        .summary = cv_arena_format(arena, err, "%s/summary.json", path),
+        .last = cv_arena_format(arena, err, "%s/last.safetensors", path),
+        .best = cv_arena_format(arena, err, "%s/best.safetensors", path),
+        .settled_best = cv_arena_format(arena, err, "%s/.settled-best.safetensors", path),
+    };
+    return folder->config && folder->log && folder->summary && folder->last && folder->best && folder->settled_best;
+}
+
+static int64_t last_number_in(const char *path)
+{
+    int64_t last = 0;
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (!entry->d_name[strspn(entry->d_name, "0123456789")] && strlen(entry->d_name) < 10)
+            last = cv_max(last, strtol(entry->d_name, NULL, 10));
+    if (folder) closedir(folder);
+    return last;
+}
+
+/* runs/NAME/N: the latest if resuming, otherwise the next. */
+static const char *numbered_folder(cv_experiment *e, bool resumes, cv_error *err)
+{
+    char *parent = cv_arena_format(&e->arena, err, "runs/%.200s", cv_node_text(e->spec, "name"));
+    if (!parent) return NULL;
+    for (char *name = parent + strlen("runs/"), *c = name; *c; c++)
+        if (*c == '/' || iscntrl((unsigned char)*c) || (*c == '.' && c == name)) *c = '_';
+    if (!cv_folder_make(parent, err)) return NULL;
+    for (int64_t number = last_number_in(parent) + (resumes ? 0 : 1);; number++) {
+        const char *path = cv_arena_format(&e->arena, err, "%s/%" PRId64, parent, cv_max(number, 1));
+        if (!path || mkdir(path, 0777) == 0 || (errno == EEXIST && resumes)) return path;
+        if (errno == EEXIST) continue;
+        cv_fail(err, "cannot make the folder %s: %s", path, strerror(errno));
+        return NULL;
+    }
+}
+
+/* The lock is on the folder itself, so no file is left behind. The workers of a run that was just killed hold it for
+ * a moment longer. A file system without locks is trusted. */
+static bool lock_folder(const char *path, int *lock, cv_error *err)
+{
+    *lock = open(path, O_RDONLY | O_DIRECTORY);
+    if (*lock < 0 || access(path, W_OK) != 0)
+        return cv_refuse(err, "cannot write to the folder %s: %s", path, strerror(errno));
+    for (int tries = 0; flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; tries++) {
+        if (tries == 50) return cv_refuse(err, "%s is in use by another run", path);
+        nanosleep(&(struct timespec){0, 20000000}, NULL);
+    }
+    return true;
+}
+
+static bool has_own_config(const cv_run_folder *folder)
+{
+    cv_error ignored;
+    char *text = cv_file_read(folder->config, 2 * (size_t)CV_SPEC_MAX_BYTES, NULL, &ignored);
+    bool is_ours = text && strncmp(text, config_heading, strlen(config_heading)) == 0;
+    free(text);
+    return is_ours;
+}
+
+/* A run that ended before its first checkpoint has nothing to lose, so its folder can be used again. */
+static bool check_contents(const cv_run_folder *folder, bool resumes, cv_error *err)
+{
+    if (cv_file_exists(folder->last) || cv_file_exists(folder->best))
+        return resumes ||
+               cv_refuse(err, "%s already holds a run; add --resume to go on with it, or choose another --out",
+                         folder->path);
+    const char *const files[] = {folder->config, folder->log, folder->summary};
+    for (int i = 0; i < CV_COUNT(files); i++)
+        if (cv_file_exists(files[i]) && !has_own_config(folder))
+            return cv_refuse(err, "a run would overwrite %s, which cvtrain did not write; choose another --out",
+                             files[i]);
+    return true;
+}
+
+bool cv_run_folder_claim(cv_run_folder *folder, cv_experiment *e, const cv_fit_options *options, int *lock,
+                         cv_error *err)
+{
+    const char *path = options->out ? options->out : numbered_folder(e, options->resume, err);
+    if (!path || !cv_folder_make(path, err)) {
+        err->status = CV_BAD_INPUT;
+        return false;
+    }
+    return cv_run_folder_name(folder, path, &e->arena, err) && lock_folder(path, lock, err) &&
+           check_contents(folder, options->resume, err);
+}
+
+static bool copy_file(const char *from, const char *to, cv_error *err)
+{
+    size_t size = 0;
+    char *bytes = cv_file_read(from, CV_MAX_ELEMENTS, &size, err);
+    bool ok = bytes && cv_file_replace(to, &(cv_bytes){bytes, size}, 1, err);
+    free(bytes);
+    return ok;
+}
+
+bool cv_run_folder_keep_best(const cv_run_folder *folder, cv_error *err)
+{
+    return !cv_file_exists(folder->best) || copy_file(folder->best, folder->settled_best, err);
+}
+
+static bool ends_epoch(const char *path, int64_t epoch)
+{
+    cv_error ignored;
+    cv_counters at = {0};
+    cv_safetensors *file = cv_checkpoint_read(path, &ignored);
+    bool matches = file && cv_checkpoint_counters(file, &at, &ignored) && at.epoch == epoch && at.batch == 0;
+    cv_safetensors_free(file);
+    return matches;
+}
+
+static bool restore_best(const cv_run_folder *folder, const cv_run_folder *origin, const char *resumed,
+                         int64_t best_epoch, cv_error *err)
+{
+    const char *const candidates[] = {origin->best, origin->settled_best, resumed};
+    for (int i = 0; best_epoch && i < CV_COUNT(candidates); i++) {
+        if (!ends_epoch(candidates[i], best_epoch)) continue;
+        if (!cv_equal(candidates[i], folder->best) && !copy_file(candidates[i], folder->best, err)) return false;
+        break;
+    }
+    unlink(folder->settled_best);
+    return true;
+}
+
+bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const cv_safetensors *resumed, cv_error *err)
+{
+    char *text = cv_spec_write(e->spec, CV_PATHS_ABSOLUTE, err);
+    bool ok =
+        text && cv_file_replace(folder->config,
+                                (cv_bytes[]){{config_heading, strlen(config_heading)}, {text, strlen(text)}}, 2, err);
+    free(text);
+    if (!ok || !resumed) return ok && cv_log_file_start(folder->log, e, NULL, 0, err);
+    cv_run_folder origin = *folder;
+    cv_counters at = {0};
+    if (!cv_equal(resumed->path, folder->last)) {
+        const char *path =
+            cv_arena_format(&e->arena, err, "%.*s.", (int)(cv_path_name(resumed->path) - resumed->path), resumed->path);
+        if (!path || !cv_run_folder_name(&origin, path, &e->arena, err)) return false;
+    }
+    return cv_checkpoint_counters(resumed, &at, err) && cv_log_file_start(folder->log, e, origin.log, at.epoch, err) &&
+           restore_best(folder, &origin, resumed->path, at.best_epoch, err);
+}
+
+bool cv_run_folder_write_summary(const cv_run_folder *folder, json_t *summary, cv_error *err)
+{
+    char *text = summary ? json_dumps(summary, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) : NULL;
+    bool ok = text ? cv_file_replace(folder->summary, (cv_bytes[]){{text, strlen(text)}, {"\n", 1}}, 2, err)
+                   : cv_fail(err, "out of memory");
+    free(text);
+    json_decref(summary);
+    return ok;
+}
+
+/* The rest of the summary still describes the last checkpoint. If the disk is full this fails too, and the first
+ * error is the one to report. */
+void cv_run_folder_mark_stopped(const cv_run_folder *folder, const cv_error *cause)
+{
+    cv_error ignored;
+    json_t *summary = json_load_file(folder->summary, 0, NULL);
+    if (!json_is_object(summary)) {
+        json_decref(summary);
+        summary = json_pack("{sssisis{}s[]}", "status", "", "epochs", 0, "steps", 0, "metrics", "workers");
+    }
+    json_object_set_new(summary, "status", json_string(cause->status > CV_SIGNALLED ? "interrupted" : "failed"));
+    json_object_set_new(summary, "error", json_string(cause->message));
+    cv_run_folder_write_summary(folder, summary, &ignored);
+}

@@ -1,0 +1,37 @@
+/* The files of a run. The lead process claims and prepares the folder; rank 0 then writes to it. */
+#ifndef CV_RUN_FOLDER_H
+#define CV_RUN_FOLDER_H
+
+#include "train/checkpoint.h"
+
+typedef struct {
+    const char *path, *config, *log, *summary, *last, *best;
+    const char *settled_best; /* what `best` was, while it holds a provisional epoch */
+} cv_run_folder;
+
+bool cv_run_folder_name(cv_run_folder *folder, const char *path, cv_arena *arena, cv_error *err);
+/* Makes or opens the folder that the options ask for, and locks it for as long as `*lock` or a worker lives. */
+bool cv_run_folder_claim(cv_run_folder *folder, cv_experiment *e, const cv_fit_options *options, int *lock,
+                         cv_error *err);
+/* Writes the config, and takes the log and `best` back to where `resumed` was saved; it is NULL for a new run. */
+bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const cv_safetensors *resumed, cv_error *err);
+/* Keeps `best` aside, before a provisional epoch takes its place. */
+bool cv_run_folder_keep_best(const cv_run_folder *folder, cv_error *err);
+/* Takes over `summary`. */
+bool cv_run_folder_write_summary(const cv_run_folder *folder, json_t *summary, cv_error *err);
+void cv_run_folder_mark_stopped(const cv_run_folder *folder, const cv_error *cause);
+
+/* metrics.csv */
+typedef struct {
+    int64_t epoch, step;
+    double rate, seconds;
+    bool is_validated;
+    cv_figures figures[CV_VAL + 1];
+} cv_row;
+/* Writes the header and those rows of the log at `from` that belong to the first `epochs`. */
+bool cv_log_file_start(const char *path, const cv_experiment *e, const char *from, int64_t epochs, cv_error *err);
+bool cv_log_file_append(const char *path, const cv_experiment *e, const cv_row *row, cv_error *err);
+/* The last row by column, as written; empty if there is none. */
+json_t *cv_log_file_last_row(const char *path);
+
+#endif

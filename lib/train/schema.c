@@ -1,0 +1,217 @@
+/* The keys of a spec, and the checks that span several of them. */
+#include "train/experiment.h"
+
+#include <math.h>
+
+enum { MAX_SLICES = 4096, MAX_THREADS = 1024 };
+
+static const cv_arg data_args[] = {
+    {"train", CV_ARG_MAP, .help = "The training split."},
+    {"val", CV_ARG_MAP, .help = "The validation split."},
+    {"test", CV_ARG_MAP, .help = "A split for `eval` alone."},
+    {"batch_size", CV_ARG_INT, CV_POSITIVE, .fallback = "64", .help = "Global: the same on any number of ranks."},
+    {"shuffle", CV_ARG_BOOL, .fallback = "true", .help = "Shuffles the training split."},
+    {"drop_last", CV_ARG_BOOL, .fallback = "false", .help = "Leaves out training batches that are not full."},
+    {"sharding", CV_ARG_WORD, .words = "global by_file", .fallback = "global",
+     .help = "Index all rows, or stream files."},
+    {"shuffle_buffer", CV_ARG_INT, CV_POSITIVE, .fallback = "1024", .help = "Rows in each lane, under by_file."},
+    {"transforms", CV_ARG_LIST, .fallback = "[]", .help = "Layers without parameters, applied to x in every split."},
+    {"target_transforms", CV_ARG_LIST, .help = "Must be empty."},
+    {"augment", CV_ARG_LIST, .help = "Must be empty."},
+    {0},
+};
+
+static const cv_arg model_args[] = {
+    {"weights", CV_ARG_PATH, .help = "A safetensors file to start from."},
+    {"blocks", CV_ARG_MAP, .help = "Named lists of layers, usable as types."},
+    {"layers", CV_ARG_LIST, .required = true, .help = "The model."},
+    {0},
+};
+
+static const cv_arg trainer_args[] = {
+    {"max_epochs", CV_ARG_INT, CV_POSITIVE, .help = "1, or unlimited if max_steps is given."},
+    {"max_steps", CV_ARG_INT, CV_POSITIVE, .limit = INT64_MAX, .help = "Optimiser steps."},
+    {"ranks", CV_ARG_INT, CV_POSITIVE, .limit = CV_MAX_RANKS, .words = "auto", .fallback = "auto",
+     .help = "Processes."},
+    {"threads", CV_ARG_INT, CV_POSITIVE, .limit = MAX_THREADS, .words = "auto", .fallback = "auto",
+     .help = "In each rank."},
+    {"device", CV_ARG_WORD, .words = "auto cpu cuda", .fallback = "auto", .help = "Where to compute."},
+    {"slices", CV_ARG_INT, CV_POSITIVE, .limit = MAX_SLICES, .words = "auto", .fallback = "auto",
+     .help = "The parts of a batch."},
+    {"deterministic", CV_ARG_BOOL, .fallback = "true", .help = "False allows algorithms to be picked by timing."},
+    {"precision", CV_ARG_WORD, .words = "fp32 tf32", .fallback = "fp32", .help = "Of products."},
+    {"accumulate_grad_batches", CV_ARG_INT, CV_POSITIVE, .fallback = "1", .help = "Batches in a step."},
+    {"gradient_clip_val", CV_ARG_REAL, CV_NOT_NEGATIVE,
+     .help = "The largest 2-norm of the whole gradient; 0 for none."},
+    {"limit_train_batches", CV_ARG_ANY, .help = "A count, or a fraction, of an epoch's batches."},
+    {"limit_val_batches", CV_ARG_ANY, .help = "The same; 0 turns validation off."},
+    {"check_val_every_n_epoch", CV_ARG_INT, CV_POSITIVE, .fallback = "1",
+     .help = "The last epoch is always validated."},
+    {"timeout", CV_ARG_REAL, CV_POSITIVE, .fallback = "600", .help = "Seconds that a rank may be silent."},
+    {0},
+};
+
+#define MONITOR_ARGS                                                                                      \
+    {"monitor", CV_ARG_TEXT, .help = "A column of the log: val_loss, or train_loss with no validation."}, \
+    {                                                                                                     \
+        "mode", CV_ARG_WORD, .words = "min max", .help = "Which way is better; follows from the figure."  \
+    }
+
+static const cv_arg early_stopping_args[] = {
+    MONITOR_ARGS,
+    {"patience", CV_ARG_INT, CV_NOT_NEGATIVE, .fallback = "3", .help = "Checks in a row that may fail to improve."},
+    {"min_delta", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0", .help = "An improvement is larger than this."},
+    {0},
+};
+
+static const cv_arg checkpoint_args[] = {
+    MONITOR_ARGS,
+    {"every_n_steps", CV_ARG_INT, CV_POSITIVE, .help = "Also saves within an epoch."},
+    {0},
+};
+
+static const cv_arg spec_args[] = {
+    {"name", CV_ARG_TEXT, .help = "The file's name, if left out."},
+    {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", .help = "Of weights and shuffling."},
+    {"data", CV_ARG_SECTION, .members = data_args, .required = true},
+    {"model", CV_ARG_SECTION, .members = model_args, .required = true},
+    {"loss", CV_ARG_ANY, .required = true},
+    {"metrics", CV_ARG_ANY, .fallback = "[]"},
+    {"optimizer", CV_ARG_ANY, .fallback = "adam"},
+    {"lr_scheduler", .type = CV_ARG_ANY},
+    {"trainer", CV_ARG_SECTION, .members = trainer_args, .fallback = "{}"},
+    {"early_stopping", CV_ARG_SECTION, .members = early_stopping_args},
+    {"checkpoint", CV_ARG_SECTION, .members = checkpoint_args, .fallback = "{}"},
+    {0},
+};
+
+static bool set_word(cv_experiment *e, cv_node *map, const char *key, const char *word, cv_error *err)
+{
+    return cv_node_set(&e->arena, map, key, cv_node_scalar(&e->arena, word, map, err), err);
+}
+
+static const void *resolve_typed(cv_experiment *e, const char *key, const cv_registry *registry, cv_error *err)
+{
+    cv_node *args = NULL;
+    const cv_kind *kind = cv_registry_resolve(registry, &e->arena, cv_node_get(e->spec, key), &args, err);
+    return kind && cv_node_set(&e->arena, e->spec, key, args, err) ? kind : NULL;
+}
+
+static bool resolve_choices(cv_experiment *e, cv_error *err)
+{
+    cv_node *optimizer = cv_node_long_form(&e->arena, cv_node_get(e->spec, "optimizer"), "type", err);
+    if (!cv_node_set(&e->arena, e->spec, "optimizer", optimizer, err)) return false;
+    if (!cv_node_get(optimizer, "type") && !set_word(e, optimizer, "type", "adam", err)) return false;
+    e->loss = resolve_typed(e, "loss", &cv_losses, err);
+    if (e->loss) e->optimizer = resolve_typed(e, "optimizer", &cv_optimizers, err);
+    if (!e->optimizer || !e->optimizer->check(cv_node_get(e->spec, "optimizer"), err)) return false;
+    if (!cv_node_get(e->spec, "lr_scheduler")) return true;
+    e->schedule = resolve_typed(e, "lr_scheduler", &cv_schedules, err);
+    return e->schedule != NULL;
+}
+
+static bool resolve_metrics(cv_experiment *e, cv_error *err)
+{
+    const cv_node *given = cv_node_get(e->spec, "metrics");
+    cv_node *names = cv_node_create(&e->arena, CV_LIST, given, err), *args = NULL;
+    for (int i = 0; names && i < cv_node_length(given); i++) {
+        const cv_node *entry = cv_node_item(given, i);
+        const cv_metric_def *metric =
+            (const cv_metric_def *)cv_registry_resolve(&cv_metrics, &e->arena, entry, &args, err);
+        if (!metric || !cv_node_append(&e->arena, names, NULL, cv_node_get(args, "type"), err)) return false;
+        for (int k = 0; k < i; k++)
+            if (e->metrics[k] == metric)
+                return cv_node_refuse(entry, err, "the metric %s is listed twice", metric->kind.name);
+        e->metrics[e->metric_count++] = metric;
+    }
+    return cv_node_set(&e->arena, e->spec, "metrics", names, err);
+}
+
+const char *cv_figure_name(const cv_experiment *e, int figure)
+{
+    return figure ? e->metrics[figure - 1]->kind.name : "loss";
+}
+
+static bool resolve_monitor(cv_experiment *e, const char *key, cv_monitor *monitor, cv_error *err)
+{
+    cv_node *section = cv_node_get(e->spec, key);
+    if (!section) return true;
+    if (!cv_node_get(section, "monitor") &&
+        !set_word(e, section, "monitor", e->validates ? "val_loss" : "train_loss", err))
+        return false;
+    const cv_node *given = cv_node_get(section, "monitor");
+    cv_guess guess = {.word = given->text};
+    for (int split = CV_TRAIN; split <= CV_VAL; split++)
+        for (int figure = 0; figure <= e->metric_count; figure++) {
+            const char *name =
+                cv_arena_format(&e->arena, err, "%s_%s", cv_split_names[split], cv_figure_name(e, figure));
+            if (!name) return false;
+            cv_guess_offer(&guess, name);
+            if (!cv_equal(name, given->text)) continue;
+            if (split == CV_VAL && !e->validates && !e->checkpoint)
+                return cv_node_refuse(given, err, "%s.monitor is %s, but there is no validation", key, name);
+            const char *natural = figure && e->metrics[figure - 1]->maximises ? "max" : "min";
+            if (!cv_node_get(section, "mode") && !set_word(e, section, "mode", natural, err)) return false;
+            *monitor = (cv_monitor){split, figure, cv_node_is(section, "mode", "max")};
+            return true;
+        }
+    return cv_node_refuse(given, err, "%s.monitor is '%s', which is not logged; with these metrics the choices are %s",
+                          key, given->text, guess.choices);
+}
+
+/* As in Lightning, 1 is one batch and 1.0 is all of them. */
+static bool check_limit(const cv_experiment *e, const char *key, int least, cv_error *err)
+{
+    cv_node *limit = cv_node_get(e->trainer, key);
+    if (limit && limit->kind == CV_REAL && (limit->real > 1 || limit->real == 0) && limit->real < 0x1p53 &&
+        limit->real == floor(limit->real))
+        *limit = (cv_node){CV_INT,
+                           limit->line,
+                           limit->column,
+                           0,
+                           limit->origin,
+                           limit->text,
+                           .integer = (int64_t)limit->real,
+                           .real = limit->real};
+    if (!limit || (limit->kind == CV_INT && limit->integer >= least) ||
+        (limit->kind == CV_REAL && limit->real > 0 && limit->real <= 1))
+        return true;
+    return cv_node_refuse(limit, err, "'%s' must be a count of %d or more, or a fraction up to 1.0, not %s", key, least,
+                          cv_node_describe(limit).text);
+}
+
+static bool refuse_unavailable(const cv_experiment *e, cv_error *err)
+{
+    static const char *const lists[] = {"target_transforms", "augment"};
+    for (int i = 0; i < CV_COUNT(lists); i++) {
+        const cv_node *list = cv_node_get(e->data, lists[i]);
+        if (cv_node_length(list))
+            return cv_node_refuse(list, err, "this version has no data.%s; the list must be empty", lists[i]);
+        cv_node_remove(e->data, lists[i]);
+    }
+    if (cv_node_is(e->trainer, "device", "cuda"))
+        return cv_node_refuse(cv_node_get(e->trainer, "device"), err,
+                              "the device is cuda, but this version has no CUDA back end; use cpu or auto");
+    if (cv_node_is(e->trainer, "precision", "tf32"))
+        return cv_node_refuse(cv_node_get(e->trainer, "precision"), err,
+                              "precision: tf32 needs a cuda device; the CPU computes in fp32");
+    return true;
+}
+
+bool cv_experiment_resolve(cv_experiment *e, const cv_node *written, cv_error *err)
+{
+    e->spec = cv_args_resolve(&e->arena, written, spec_args, "the spec", err);
+    if (!e->spec) return false;
+    e->data = cv_node_get(e->spec, "data");
+    e->trainer = cv_node_get(e->spec, "trainer");
+    if (!refuse_unavailable(e, err) || !check_limit(e, "limit_train_batches", 1, err) ||
+        !check_limit(e, "limit_val_batches", 0, err))
+        return false;
+    if (!cv_node_get(e->trainer, "max_epochs") && !cv_node_get(e->trainer, "max_steps") &&
+        !set_word(e, e->trainer, "max_epochs", "1", err))
+        return false;
+    const cv_node *val_limit = cv_node_get(e->trainer, "limit_val_batches");
+    e->validates = cv_node_get(e->data, "val") && !(val_limit && val_limit->real == 0);
+    return cv_data_resolve(&e->arena, e->data, err) && resolve_choices(e, err) && resolve_metrics(e, err) &&
+           resolve_monitor(e, "checkpoint", &e->best, err) && resolve_monitor(e, "early_stopping", &e->stopping, err);
+}

@@ -1,0 +1,45 @@
+/* What the commands do: load an experiment, and fit, evaluate, time or describe it. */
+#ifndef CV_TRAIN_H
+#define CV_TRAIN_H
+
+#include "data/data.h"
+#include "launch/launch.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *key, *value;
+} cv_override;
+typedef struct {
+    const cv_override *items;
+    int count;
+} cv_overrides;
+
+/* A spec, checked and with its defaults filled in. */
+typedef struct cv_experiment cv_experiment;
+/* `path` is a spec, or a checkpoint, whose stored spec is then used. */
+cv_experiment *cv_experiment_load(const char *path, cv_overrides overrides, cv_error *err);
+cv_experiment *cv_experiment_parse(const char *name, const char *text, cv_overrides overrides, cv_error *err);
+void cv_experiment_free(cv_experiment *experiment);
+
+typedef struct {
+    const char *out; /* NULL for a new runs/NAME/N */
+    bool resume;
+    const char *resume_from;
+} cv_fit_options;
+
+/* These three check all that they can, and then launch the ranks. They return new objects. */
+
+/* The run's summary, with its `folder` and, if it was interrupted, the `signal`. */
+json_t *cv_fit(cv_site *site, cv_experiment *experiment, const cv_fit_options *options, cv_error *err);
+/* The loss, the samples and each metric. */
+json_t *cv_eval(cv_site *site, cv_experiment *experiment, const char *split, cv_error *err);
+/* {"runs": [...]}: at one rank, and at trainer.ranks. */
+json_t *cv_bench(cv_site *site, cv_experiment *experiment, int64_t steps, cv_error *err);
+/* What the ranks of all three run. */
+json_t *cv_train_job(cv_worker *worker, const json_t *brief, cv_error *err);
+
+/* Prints what is in a spec, a checkpoint or a data file. For a data file, the override `key` picks a column. */
+bool cv_inspect(const char *path, cv_overrides overrides, FILE *out, cv_error *err);
+
+#endif

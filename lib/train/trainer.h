@@ -1,0 +1,100 @@
+/* A model on a rank's device, and the passes over data that train and measure it. */
+#ifndef CV_TRAINER_H
+#define CV_TRAINER_H
+
+#include "train/experiment.h"
+
+/* What a pass has added up so far. It is the same on every rank. */
+typedef struct {
+    double sums[CV_MAX_FIGURES][2];
+    cv_scores seen; /* its `samples` counts them even if no scores are kept */
+} cv_tally;
+
+typedef struct {
+    cv_network *network;
+    cv_program *program;
+    cv_loader *loader;
+    cv_placement placement;
+    const cv_batch *batch; /* the latest, and its sums for the loss */
+    double loss[2];
+    cv_tally tally;
+    size_t *offsets;
+    double data_seconds;
+} cv_pass;
+
+/* Where a run stands. With the tensors and the training tally, this is all that resuming needs. */
+typedef struct {
+    int64_t epoch; /* epochs finished */
+    int64_t batch; /* batches finished in the next one */
+    int64_t step;
+    int64_t best_epoch;     /* counted from 1; 0 for none */
+    int64_t checks, stalls; /* of early stopping: in all, and since the last improvement */
+} cv_counters;
+typedef struct {
+    double first_rate; /* of the current epoch */
+    double best, stopping_best;
+} cv_marks;
+
+typedef struct {
+    cv_experiment *experiment;
+    cv_worker *worker;
+    cv_backend *backend;
+    cv_transport *transport;
+    cv_comm *comm;
+    int first_slice, slice_count;
+    cv_pass main, validation; /* `main` trains, or is the one split being evaluated */
+    int64_t floats;           /* in each of these buffers on the device: */
+    float *state, *gradients, *slots[CV_MAX_SLOTS];
+    cv_counters counters;
+    cv_marks marks;
+    double update_seconds;
+} cv_trainer;
+
+/* The tensors are zeros until they are initialised or loaded. */
+cv_trainer *cv_trainer_create(cv_worker *worker, cv_experiment *e, cv_split_id split, cv_purpose purpose,
+                              cv_error *err);
+void cv_trainer_free(cv_trainer *t);
+/* One optimiser step, on the next batches of an epoch that has `batches`. */
+bool cv_trainer_step(cv_trainer *t, int64_t batches, cv_error *err);
+
+bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id split, cv_purpose purpose, cv_error *err);
+void cv_pass_close(cv_pass *pass);
+void cv_pass_reset(cv_pass *pass);
+/* Runs the loader's next batch and adds it to the tally. */
+bool cv_pass_advance(cv_pass *pass, cv_trainer *t, cv_error *err);
+/* Runs the latest batch through another network of the same inputs. */
+bool cv_pass_run(const cv_pass *pass, const cv_trainer *t, const cv_network *network, cv_program *program,
+                 cv_error *err);
+
+/* NaN where undefined. */
+typedef struct {
+    int64_t samples;
+    double values[CV_MAX_FIGURES];
+} cv_figures;
+bool cv_pass_figures(const cv_pass *pass, const cv_experiment *e, cv_figures *figures, cv_error *err);
+
+/* The model's tensors on the host. The caller frees the copy. */
+float *cv_state_download(const cv_trainer *t, const float *buffer, cv_error *err);
+/* By their rules, or from model.weights or the checkpoint that the experiment came from. */
+bool cv_state_initialise(cv_trainer *t, cv_error *err);
+/* That `file` has each of the network's tensors, finite and in the right type and shape. */
+bool cv_state_check(const cv_network *network, const cv_safetensors *file, cv_error *err);
+bool cv_state_load(cv_trainer *t, const cv_safetensors *file, cv_error *err);
+bool cv_state_digest(const cv_trainer *t, cv_brief *digest, cv_error *err);
+/* Rank 0 reads the file and all ranks get it, so hosts need no shared folder. `*file` stays NULL if rank 0's `path` is.
+ */
+bool cv_state_fetch(const cv_trainer *t, const char *path, cv_safetensors **file, cv_error *err);
+/* The lead's check of model.weights, or of the checkpoint that the experiment came from. */
+bool cv_state_check_start(const cv_experiment *e, const cv_network *network, cv_error *err);
+
+#define CV_NO_FULL_BATCH \
+    "drop_last leaves epoch %" PRId64 " with no batch; lower data.batch_size, or under by_file give every lane a file"
+
+/* The ranks' side of each command. */
+json_t *cv_fit_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
+json_t *cv_eval_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
+json_t *cv_bench_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
+/* A number, or null if it is not finite. */
+json_t *cv_json_figure(double value);
+
+#endif
