@@ -60,6 +60,38 @@ file(GLOB command_sources CONFIGURE_DEPENDS cmd/*.c)
 add_executable(cvtrain ${command_sources})
 target_link_libraries(cvtrain PRIVATE cvtrain_core)
 
+# Modules, which the program loads on demand. Each is built if its library is there, and removed if not.
+function(add_module name source)
+    add_library(${name}_module MODULE ${source})
+    set_target_properties(${name}_module PROPERTIES
+        PREFIX "" OUTPUT_NAME cvtrain-${name} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/modules)
+endfunction()
+
+pkg_check_modules(MPI QUIET IMPORTED_TARGET mpi-c)
+if(NOT MPI_FOUND)
+    pkg_check_modules(MPI QUIET IMPORTED_TARGET ompi-c)
+endif()
+if(MPI_FOUND)
+    add_module(mpi lib/comm/mpi/transport.c)
+    target_link_libraries(mpi_module PRIVATE cvtrain_core PkgConfig::MPI)
+    target_link_options(mpi_module PRIVATE LINKER:--as-needed)
+else()
+    file(REMOVE ${CMAKE_BINARY_DIR}/modules/cvtrain-mpi.so)
+endif()
+
+if(CVTRAIN_ARROW_ROOT)
+    enable_language(CXX)
+    # Arrow's wheel has only the versioned names, such as libarrow.so.2100.
+    file(GLOB arrow_libraries ${CVTRAIN_ARROW_ROOT}/libarrow.so.* ${CVTRAIN_ARROW_ROOT}/libparquet.so.*
+        ${CVTRAIN_ARROW_ROOT}/lib/libarrow.so ${CVTRAIN_ARROW_ROOT}/lib/libparquet.so)
+    add_module(parquet lib/io/parquet/column.cc)
+    target_compile_features(parquet_module PRIVATE cxx_std_20)
+    target_include_directories(parquet_module SYSTEM PRIVATE ${CVTRAIN_ARROW_ROOT}/include)
+    target_link_libraries(parquet_module PRIVATE ${arrow_libraries})
+else()
+    file(REMOVE ${CMAKE_BINARY_DIR}/modules/cvtrain-parquet.so)
+endif()
+
 if(CVTRAIN_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -65,11 +65,10 @@ int main(int argc, char **argv)
         status = -1;
     }
     bool has_failed = status < 0;
-    if (has_failed) {
-        cv_site_share_failure(&site, &err);
-        fprintf(stderr, "%s%s\n", isatty(STDERR_FILENO) && !cv_equal(getenv("TERM"), "dumb") ? "\r\033[K" : "",
-                err.message); /* over any progress bar */
-        status = err.status ? err.status : CV_FAILED;
+    if (has_failed) status = err.status ? err.status : CV_FAILED;
+    if (has_failed && cv_site_share_failure(&site, &err)) {
+        bool may_have_a_bar = isatty(STDERR_FILENO) && !cv_equal(getenv("TERM"), "dumb");
+        fprintf(stderr, "%s%s\n", may_have_a_bar ? "\r\033[K" : "", err.message);
     }
     fflush(stdout);
     cv_site_close(&site, has_failed ? status : CV_OK);

@@ -17,8 +17,9 @@ typedef struct cv_transport {
      * order. The lists are used up. */
     bool (*exchange)(struct cv_transport *self, cv_message *sends, int send_count, cv_message *receives,
                      int receive_count, cv_error *err);
-    /* If there is no supervisor to end the others: makes their exchanges fail with this error. */
-    void (*alert)(struct cv_transport *self, const cv_error *err);
+    /* If there is no supervisor to end the others: makes rank 0's exchanges fail with this error. False if
+     * rank 0 has not taken it. */
+    bool (*alert)(struct cv_transport *self, const cv_error *err);
     /* With a `status` other than 0, this may end the process and its peers. */
     void (*close)(struct cv_transport *self, int status);
 } cv_transport;

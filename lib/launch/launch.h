@@ -46,8 +46,8 @@ int cv_site_ranks(const cv_site *site, int asked);
 /* `job` must be the function that the program gives to cv_worker_main. */
 json_t *cv_site_launch(cv_site *site, const cv_launch_settings *settings, const json_t *brief, cv_job *job,
                        cv_error *err);
-/* After a failure: hands it to the lead. Returns only in a process that should report it. */
-void cv_site_share_failure(cv_site *site, const cv_error *err);
+/* After a failure: hands it to the lead. Returns whether this process should report it. */
+bool cv_site_share_failure(cv_site *site, const cv_error *err);
 void cv_site_close(cv_site *site, int status);
 
 /* Takes the arguments after CV_WORKER_COMMAND, and returns the exit status. */

@@ -46,12 +46,14 @@ json_t *cv_site_launch(cv_site *site, const cv_launch_settings *settings, const 
                          : cv_supervise(&settled, brief, err);
 }
 
-/* Rank 0 reports for all and then ends the job. A rank that outlives the wait could not reach it, and speaks itself. */
-void cv_site_share_failure(cv_site *site, const cv_error *err)
+/* Rank 0 reports for all and then ends the job, so the others leave it time to. One that cannot reach it speaks itself.
+ */
+bool cv_site_share_failure(cv_site *site, const cv_error *err)
 {
-    if (cv_site_is_lead(site)) return;
-    site->cluster->alert(site->cluster, err);
-    for (struct timespec wait = {5, 0}; nanosleep(&wait, &wait) != 0;) continue;
+    if (cv_site_is_lead(site)) return true;
+    bool is_delivered = site->cluster->alert(site->cluster, err);
+    for (struct timespec wait = {3, 0}; nanosleep(&wait, &wait) != 0;) continue;
+    return !is_delivered;
 }
 
 void cv_site_close(cv_site *site, int status)

@@ -22,7 +22,7 @@ typedef struct {
     /* Moves to the start of the row group that holds `row`, and returns that group's first row. */
     int64_t (*seek)(cv_column *column, int64_t row, char *message);
     /* Reads up to `most` entries with their levels, and returns how many: 0 at the end. `values` has no gap where
-     * an entry is not present. */
+     * an entry is not present. A kind of level that the column lacks is not written. */
     int64_t (*read)(cv_column *column, int64_t most, float *values, int16_t *definitions, int16_t *repetitions,
                     char *message);
     void (*close)(cv_column *column);

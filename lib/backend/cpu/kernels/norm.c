@@ -1,5 +1,5 @@
-/* The passes of normalisation over the activations. Each takes a run of pixels that fits the first cache, and goes
- * down one vector of its channels at a time, with that vector's sums or coefficients in registers. */
+/* The passes of normalisation over the activations. A sum takes a run of pixels that fits the first cache, and goes
+ * down one vector of its channels at a time, with that vector's sums in registers. */
 #include "backend/cpu/kernels/kernels.h"
 #include "backend/cpu/kernels/simd.h"
 
@@ -99,25 +99,29 @@ static void cross_moments_run(cv_step *step, const cv_tile *tile)
     each_strip(step, tile, cross_moments_strip);
 }
 
-CV_INLINE void affine_strip(const cv_tile *tile, strip s, int64_t lanes)
+CV_INLINE void affine_vector(const float *x, const float *coefficients, const float *addend, float *y, strip s,
+                             int64_t lanes)
 {
-    const float *x = tile->in[0], *addend = tile->in[2];
-    float *y = tile->out[0];
-    cv_vec centre = coefficient(tile->in[1], s, CV_CENTRE_LINE, lanes);
-    cv_vec diagonal = coefficient(tile->in[1], s, CV_DIAGONAL_LINE, lanes);
-    cv_vec cross = coefficient(tile->in[1], s, CV_CROSS_LINE, lanes);
-    cv_vec shift = coefficient(tile->in[1], s, CV_SHIFT_LINE, lanes);
-    for (int64_t i = 0, at = s.start; i < s.pixels; i++, at += s.length) {
-        cv_vec u = cv_load_up_to(x + at, lanes) - centre, v = cv_fma(diagonal, u, shift);
-        if (s.is_complex) v = cv_fma(cross, cv_swap(u), v);
-        if (addend) v += cv_load_up_to(addend + at, lanes);
-        cv_store_up_to(y + at, v, lanes);
-    }
+    cv_vec u = cv_load_up_to(x + s.start, lanes) - coefficient(coefficients, s, CV_CENTRE_LINE, lanes);
+    cv_vec v = cv_fma(coefficient(coefficients, s, CV_DIAGONAL_LINE, lanes), u,
+                      coefficient(coefficients, s, CV_SHIFT_LINE, lanes));
+    if (s.is_complex) v = cv_fma(coefficient(coefficients, s, CV_CROSS_LINE, lanes), cv_swap(u), v);
+    if (addend) v += cv_load_up_to(addend + s.start, lanes);
+    cv_store_up_to(y + s.start, v, lanes);
 }
 
+/* This is the first to read a stored activation, so it goes in memory order, which the prefetcher follows. */
 static void affine_run(cv_step *step, const cv_tile *tile)
 {
-    each_strip(step, tile, affine_strip);
+    const float *x = tile->in[0], *coefficients = tile->in[1], *addend = tile->in[2];
+    float *y = tile->out[0];
+    strip s = {.length = step->call->op.lines.length, .is_complex = step->call->in[0].type.dtype == CV_C64};
+    for (int64_t pixel = 0, pixels = tile->rows * step->call->op.lines.lines; pixel < pixels; pixel++) {
+        for (s.column = 0, s.start = pixel * s.length; s.column + CV_LANES <= s.length;
+             s.column += CV_LANES, s.start += CV_LANES)
+            affine_vector(x, coefficients, addend, y, s, CV_LANES);
+        if (s.column < s.length) affine_vector(x, coefficients, addend, y, s, s.length - s.column);
+    }
 }
 
 const cv_kernel CV_FOR_ISA(cv_moments_kernel) = {.run = moments_run};

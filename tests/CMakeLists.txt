@@ -1,0 +1,34 @@
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+add_library(test_support STATIC support/main.c support/lab.c)
+target_link_libraries(test_support PUBLIC cvtrain_core PkgConfig::CHECK)
+target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC
+    BUILD_FOLDER="${CMAKE_BINARY_DIR}" SOURCE_FOLDER="${CMAKE_SOURCE_DIR}" ARROW_FOLDER="${CVTRAIN_ARROW_ROOT}")
+
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+if(NOT TARGET mpi_module)
+    list(REMOVE_ITEM suites test_mpi.c)
+endif()
+if(NOT TARGET parquet_module)
+    list(REMOVE_ITEM suites test_parquet.c)
+endif()
+if(CVTRAIN_SANITIZE)
+    # This suite replaces malloc, as the sanitizers do.
+    list(REMOVE_ITEM suites test_allocation.c)
+else()
+    add_library(count_allocations MODULE support/count_allocations.c)
+    set_target_properties(count_allocations PROPERTIES C_VISIBILITY_PRESET default)
+endif()
+
+foreach(file ${suites})
+    get_filename_component(name ${file} NAME_WE)
+    add_executable(${name} ${file})
+    target_link_libraries(${name} PRIVATE test_support)
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+if(TARGET mpi_module AND NOT CVTRAIN_SANITIZE)
+    add_test(NAME test_hosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_hosts.sh $<TARGET_FILE:cvtrain>)
+    set_tests_properties(test_hosts PROPERTIES SKIP_RETURN_CODE 77)
+endif()

@@ -1,0 +1,121 @@
+/* Array formats, the decode cache and safetensors. */
+#include "io/io.h"
+#include "support/lab.h"
+
+#include <unistd.h>
+
+static const char *read_all(const char *path, float *values)
+{
+    cv_error err = {0};
+    cv_array *array = cv_array_open(path, NULL, CV_READ_AT_RANDOM, &err);
+    if (array) cv_array_read(array, 0, array->rows, values, &err);
+    cv_array_close(array);
+    return text_of("%s", err.message);
+}
+
+static const struct {
+    const char *type, *bytes;
+    size_t size;
+    float want[2];
+} elements[] = {
+    {"|b1", "\1\0", 2, {1, 0}},
+    {"|u1", "\xff\2", 2, {255, 2}},
+    {"|i1", "\xff\2", 2, {-1, 2}},
+    {">i2", "\xff\xfe\1\0", 4, {-2, 256}},
+    {"<u4", "\0\0\0\x80\5\0\0\0", 8, {2147483648.0f, 5}},
+    {"<i8", "\xfd\xff\xff\xff\xff\xff\xff\xff\0\0\0\0\1\0\0\0", 16, {-3, 4294967296.0f}},
+    {"<f2", "\0\xc1\1\0", 4, {-2.5f, 0x1p-24f}},
+    {">f4", "\x3f\xc0\0\0\xc0\0\0\0", 8, {1.5f, -2}},
+    {"<f8", "\0\0\0\0\0\0\xf8\x3f\0\0\0\0\0\0\0\xc0", 16, {1.5f, -2}},
+    {">c16", "\x3f\xf8\0\0\0\0\0\0\xc0\0\0\0\0\0\0\0", 16, {1.5f, -2}},
+};
+
+TEST_EACH(npy_numbers_keep_their_values, CV_COUNT(elements))
+{
+    float got[2];
+    write_npy("a.npy", elements[i].type, elements[i].type[1] == 'c' ? "(1,)" : "(2,)", elements[i].bytes,
+              elements[i].size);
+    ck_assert_str_eq(read_all("a.npy", got), "");
+    ck_assert_mem_eq(got, elements[i].want, sizeof got);
+}
+
+TEST(fortran_order_is_read_in_row_order)
+{
+    float got[12];
+    size_t size;
+    write_reals("a.npy", "(2, 3, 2)", 0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11);
+    char *bytes = (char *)read_file("a.npy", &size), *order = strstr(bytes + 10, "False");
+    for (int k = 0; k < 5; k++) order[k] = "True "[k];
+    write_bytes("a.npy", bytes, size);
+    ck_assert_str_eq(read_all("a.npy", got), "");
+    for (int k = 0; k < 12; k++) assert_near(got[k], k, 0);
+}
+
+TEST(bad_arrays_are_refused_by_name)
+{
+    float got[8];
+    write_reals("cut.npy", "(3,)", 1, 2);
+    assert_contains(read_all("cut.npy", got), "cut.npy is cut short");
+    write_reals("vast.npy", "(4611686018427387904, 4)", 1, 2);
+    assert_contains(read_all("vast.npy", got), "vast.npy is cut short");
+    write_reals("long.npy", "(1,)", 1, 2);
+    assert_contains(read_all("long.npy", got), "4 bytes more");
+    write_npy("objects.npy", "|O", "(1,)", "12345678", 8);
+    assert_contains(read_all("objects.npy", got), "is not a number");
+    write_npy("large.npy", "<f8", "(2,)", (double[]){1, 1e300}, 16);
+    assert_contains(read_all("large.npy", got), "large.npy: row 1 holds");
+    write_file("text.npy", "1,2,3");
+    assert_contains(read_all("text.npy", got), "text.npy: not a format");
+    assert_contains(read_all("gone.npy", got), "cannot read gone.npy");
+}
+
+static void write_gzipped_idx(char last)
+{
+    write_bytes("digits", (char[]){0, 0, 8, 2, 0, 0, 0, 2, 0, 0, 0, 2, 1, 2, 3, last}, 16);
+    ck_assert_int_eq(finish(start("gzip -f digits")).status, 0);
+}
+
+TEST(a_gzip_file_is_decoded_once_and_again_when_it_changes)
+{
+    float got[4];
+    write_gzipped_idx(4);
+    ck_assert_str_eq(read_all("digits.gz", got), "");
+    const char *first = finish(start("ls -i cache/*")).out;
+    ck_assert_str_eq(read_all("digits.gz", got), "");
+    ck_assert_str_eq(finish(start("ls -i cache/*")).out, first);
+    assert_near(got[3], 4, 0);
+    usleep(20000); /* past the clock's tick */
+    write_gzipped_idx(9);
+    ck_assert_str_eq(read_all("digits.gz", got), "");
+    assert_near(got[3], 9, 0);
+    ck_assert_str_eq(finish(start("find cache -type f | wc -l")).out, "1\n");
+}
+
+TEST(a_cut_gzip_file_leaves_nothing_in_the_cache)
+{
+    float got[4];
+    size_t size;
+    write_gzipped_idx(4);
+    const char *bytes = read_file("digits.gz", &size);
+    write_bytes("digits.gz", bytes, size - 5);
+    assert_contains(read_all("digits.gz", got), "digits.gz: the gzip data is cut short");
+    ck_assert_str_eq(finish(start("find cache -type f")).out, "");
+}
+
+TEST(no_flipped_bit_or_cut_passes_for_a_checkpoint)
+{
+    cv_error err;
+    size_t size;
+    cv_stored_tensor tensors[] = {{"a", "C64", {1, {1}}, (float[]){1, 2}, 8}, {"b", "F32", {0}, (float[]){3}, 4}};
+    cv_metadata metadata = {"cvtrain_format", "1"};
+    ck_assert(cv_safetensors_write("a.safetensors", &(cv_safetensors){NULL, tensors, &metadata, 2, 1}, &err));
+    const char *good = read_file("a.safetensors", &size);
+    for (size_t damage = 0; damage <= 9 * size; damage++) {
+        char *bytes = memcpy(cv_alloc(size, 1, &err), good, size);
+        if (damage < 8 * size) bytes[damage / 8] = (char)(bytes[damage / 8] ^ 1 << damage % 8);
+        cv_safetensors *file = cv_safetensors_parse("a", bytes, damage < 8 * size ? size : damage - 8 * size, &err);
+        bool passes = file && cv_safetensors_metadata(file, "cvtrain_format");
+        if (passes != (damage == 9 * size)) ck_abort_msg("damage %zu of %zu", damage, 9 * size);
+        cv_safetensors_free(file);
+    }
+}

@@ -1,0 +1,69 @@
+/* Parquet files as PyArrow writes them. */
+#include "io/io.h"
+#include "support/lab.h"
+
+#include <unistd.h>
+
+static void run_python(const char *script, const char *arguments)
+{
+    outcome done = finish(
+        start(text_of("PYTHONPATH='" ARROW_FOLDER "/..' python3 -B '" SOURCE_FOLDER "/%s' %s", script, arguments)));
+    ck_assert_msg(done.status == 0, "%s", done.err);
+}
+
+TEST(columns_keep_their_shapes_and_values_across_row_groups)
+{
+    run_python("tests/write_parquet.py", "");
+    assert_contains(run("inspect table.parquet key=matrix").out,
+                    "3000 rows of shape (2, 3), float64\nvalues from -2999 to 2999");
+    assert_contains(run("inspect table.parquet key=fixed").out, "3000 rows of shape (2), int32\nvalues from 0 to 3000");
+    assert_contains(run("inspect table.parquet key=unsigned").out, "values from 2.14748e+09 to 2.14825e+09");
+    assert_contains(run("inspect table.parquet key=flag").out, "3000 rows of shape (), bool\nvalues from 0 to 1");
+    float *want = scratch(sizeof(float) * 3000 * 6);
+    for (size_t row = 0; row < 3000; row++)
+        memcpy(want + 6 * row, (float[]){(float)row, 1, 2, 3, 4, -(float)row}, 6 * sizeof(float));
+    write_npy("want.npy", "<f4", "(3000, 2, 3)", want, sizeof(float) * 3000 * 6);
+    write_file(
+        "spec.yaml",
+        "{data: {val: {x: {files: table.parquet, key: matrix}, y: want.npy}}, model: {layers: [identity]}, loss: mse}");
+    ck_assert_str_eq(run("eval spec.yaml --json --ranks 2").out, "{\"loss\": 0.0, \"samples\": 3000}\n");
+    ck_assert_str_eq(run("eval spec.yaml --json data.sharding=by_file").out, "{\"loss\": 0.0, \"samples\": 3000}\n");
+}
+
+TEST(what_is_not_a_full_array_of_numbers_is_refused_by_column_and_row)
+{
+    run_python("tests/write_parquet.py", "");
+    assert_contains(refusal("inspect table.parquet key=ragged"),
+                    "row 2500 of column 'ragged' is a list of another length");
+    assert_contains(refusal("inspect table.parquet key=short"),
+                    "row 2999 of column 'short' is a list of another length");
+    assert_contains(refusal("inspect table.parquet key=hole"), "row 1234 of column 'hole' is null");
+    assert_contains(refusal("inspect table.parquet key=inner_hole"), "row 7 of column 'inner_hole' has a null");
+    assert_contains(refusal("inspect table.parquet key=text"), "the column 'text' holds String");
+    assert_contains(refusal("inspect table.parquet key=money"), "the column 'money' holds Decimal");
+    assert_contains(refusal("inspect table.parquet key=gone"), "its columns are matrix, fixed");
+    ck_assert_int_eq(truncate("table.parquet", 5000), 0);
+    assert_contains(refusal("inspect table.parquet key=flag"), "table.parquet: ");
+}
+
+TEST(the_uneven_shards_config_counts_each_sample_once_and_resumes)
+{
+    const char *fit = "fit '" SOURCE_FOLDER "/configs/uneven_shards.yaml' data.shuffle_buffer=4";
+    run_python("tools/make_shards.py", "--folder .");
+    setenv("SHARDS", getcwd(scratch(4096), 4096), 1);
+    run("%s --out whole", fit);
+    assert_near(logged("whole", 1, "step"), 4, 0);
+    assert_near(logged("whole", 1, "val_samples"), 30, 0);
+    ck_assert_double_gt(logged("whole", 10, "val_auroc"), 0.9);
+    run("%s --out cut --ranks 3 trainer.max_steps=7", fit);
+    run("%s --out cut --ranks 1 --resume", fit);
+    assert_same_run("whole", "cut");
+}
+
+TEST(without_the_module_the_message_says_how_to_add_it)
+{
+    write_file("a.parquet", "PAR1....PAR1");
+    outcome done = finish(start("cp \"$CVTRAIN\" bare && ./bare inspect a.parquet"));
+    ck_assert_int_eq(done.status, 2);
+    assert_contains(done.err, "tools/build --with parquet");
+}
