@@ -32,7 +32,7 @@ static const struct {
 
 TEST_EACH(npy_numbers_keep_their_values, CV_COUNT(elements))
 {
-    float got[2];
+    float got[2] = {0};
     write_npy("a.npy", elements[i].type, elements[i].type[1] == 'c' ? "(1,)" : "(2,)", elements[i].bytes,
               elements[i].size);
     ck_assert_str_eq(read_all("a.npy", got), "");
@@ -41,7 +41,7 @@ TEST_EACH(npy_numbers_keep_their_values, CV_COUNT(elements))
 
 TEST(fortran_order_is_read_in_row_order)
 {
-    float got[12];
+    float got[12] = {0};
     size_t size;
     write_reals("a.npy", "(2, 3, 2)", 0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11);
     char *bytes = (char *)read_file("a.npy", &size), *order = strstr(bytes + 10, "False");
@@ -77,7 +77,7 @@ static void write_gzipped_idx(char last)
 
 TEST(a_gzip_file_is_decoded_once_and_again_when_it_changes)
 {
-    float got[4];
+    float got[4] = {0};
     write_gzipped_idx(4);
     ck_assert_str_eq(read_all("digits.gz", got), "");
     const char *first = finish(start("ls -i cache/*")).out;
@@ -93,7 +93,7 @@ TEST(a_gzip_file_is_decoded_once_and_again_when_it_changes)
 
 TEST(a_cut_gzip_file_leaves_nothing_in_the_cache)
 {
-    float got[4];
+    float got[4] = {0};
     size_t size;
     write_gzipped_idx(4);
     const char *bytes = read_file("digits.gz", &size);

@@ -90,11 +90,11 @@ TEST_EACH(each_seed_and_epoch_has_its_own_order, 2)
 
 TEST(a_permutation_favours_no_place)
 {
-    int counts[5][5] = {0};
+    int counts[25] = {0};
     for (uint64_t epoch = 0; epoch < 10000; epoch++)
         for (int place = 0; place < 5; place++)
-            counts[place][cv_random_permute(&(cv_random){.epoch = epoch}, place, 5)]++;
-    for (int k = 0; k < 25; k++) assert_near(counts[k / 5][k % 5], 2000, 160); /* four standard deviations */
+            counts[5 * place + cv_random_permute(&(cv_random){.epoch = epoch}, place, 5)]++;
+    for (int k = 0; k < 25; k++) assert_near(counts[k], 2000, 160); /* four standard deviations */
 }
 
 TEST_EACH(every_sample_comes_once_and_seeking_gives_the_rest, 100)

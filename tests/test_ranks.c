@@ -8,8 +8,7 @@
 static const char *const variants[] = {
     "",
     "trainer.slices=5 'model.layers.0={type: conv2d, out_channels: 9, kernel_size: [5, 2], stride: [1, 2]}'",
-    "trainer.slices=3 data.train.shape=[2,40,40] data.val.shape=[2,40,40] model.layers.0.out_channels=8 "
-    "data.transforms=[fft]",
+    "trainer.slices=3 data.train.shape=[2,40,40] data.val.shape=[2,40,40] data.transforms=[fft]",
     "trainer.accumulate_grad_batches=2 trainer.gradient_clip_val=0.1 data.train.dtype=real data.val.dtype=real",
 };
 

@@ -45,12 +45,12 @@ static void map_adjoint(cv_graph *g, const cv_record *record, cv_value dy)
 cv_value cv_op_map(cv_graph *g, cv_map map, cv_value like, cv_value a, cv_value b)
 {
     const cv_map_signature *signature = &cv_map_signatures[map.function];
+    cv_type type = *like;
     cv_record record = {.op = {.kind = CV_OP_MAP, .map = map}, .in = {a, b}};
     record.adjoint = map.function == CV_MAP_EQUAL ? NULL : map_adjoint;
     for (int i = 0; i < 2 && record.in[i]; i++)
         if (cv_slot_is_complex(signature->inputs[i], map.is_complex) != (record.in[i]->dtype == CV_C64))
             return cv_graph_refuse(g, "%s cannot take a %s input", signature->name, cv_dtype_name(record.in[i]->dtype));
-    cv_type type = *like;
     type.dtype = cv_slot_is_complex(signature->result, map.is_complex) ? CV_C64 : CV_F32;
     return cv_graph_record(g, record, type);
 }

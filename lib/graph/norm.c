@@ -13,8 +13,7 @@ static cv_op pixel_op(cv_op_kind kind, cv_value x)
 /* `like` has the channels on axis 0, and the type of the data. */
 static cv_op channel_op(cv_channel_function function, cv_value like, double constant)
 {
-    return (cv_op){.kind = CV_OP_CHANNEL,
-                   .channel = {function, like->shape.dim[0], cv_dtype_parts(like->dtype), constant}};
+    return (cv_op){.kind = CV_OP_CHANNEL, .channel = {function, like->shape.dim[0], like->dtype == CV_C64, constant}};
 }
 
 static cv_type four_lines(cv_dtype dtype, cv_scope scope, cv_value like)

@@ -7,8 +7,10 @@ static int launched_ranks(void)
 {
     /* Open MPI's mpirun, launchers that speak PMI, and srun. A batch script outside srun has none of them. */
     static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (int i = 0; i < CV_COUNT(sizes); i++)
-        if (getenv(sizes[i])) return (int)strtol(getenv(sizes[i]), NULL, 10);
+    for (int i = 0; i < CV_COUNT(sizes); i++) {
+        const char *size = getenv(sizes[i]);
+        if (size) return (int)strtol(size, NULL, 10);
+    }
     return 1;
 }
 

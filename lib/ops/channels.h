@@ -26,30 +26,35 @@ typedef struct {
 } cv_statistics;
 enum { CV_STATISTICS_LENGTH = sizeof(cv_statistics) / sizeof(double) };
 
+CV_FORMULA int cv_parts(const cv_channel *op)
+{
+    return op->is_complex ? 2 : 1;
+}
+
 /* Where part p of channel c lies in a line of moments or coefficients. */
 CV_FORMULA int64_t cv_channel_at(const cv_channel *op, int line, int64_t c, int p)
 {
-    return (line * op->channels + c) * op->parts + p;
+    return (line * op->channels + c) * cv_parts(op) + p;
 }
 
 /* Complex batch norm divides by n - 1, as torchcvnn does; real batch norm by n, as PyTorch does. */
 CV_FORMULA double cv_channel_divisor(const cv_channel *op, double count)
 {
-    return op->parts == 2 ? fmax(count - 1, 1) : count;
+    return op->is_complex ? fmax(count - 1, 1) : count;
 }
 
 CV_FORMULA cv_matrix cv_matrix_load(const cv_channel *op, const float *values, int64_t c)
 {
     cv_matrix m = {{{0, 0}, {0, 0}}};
-    for (int i = 0; i < op->parts; i++)
-        for (int j = 0; j < op->parts; j++) m.at[i][j] = values[(c * op->parts + i) * op->parts + j];
+    for (int i = 0; i < cv_parts(op); i++)
+        for (int j = 0; j < cv_parts(op); j++) m.at[i][j] = values[(c * cv_parts(op) + i) * cv_parts(op) + j];
     return m;
 }
 
 CV_FORMULA void cv_matrix_store(const cv_channel *op, cv_matrix m, float *values, int64_t c)
 {
-    for (int i = 0; i < op->parts; i++)
-        for (int j = 0; j < op->parts; j++) values[(c * op->parts + i) * op->parts + j] = (float)m.at[i][j];
+    for (int i = 0; i < cv_parts(op); i++)
+        for (int j = 0; j < cv_parts(op); j++) values[(c * cv_parts(op) + i) * cv_parts(op) + j] = (float)m.at[i][j];
 }
 
 CV_FORMULA cv_matrix cv_matrix_product(cv_matrix a, cv_matrix b)
@@ -76,7 +81,7 @@ CV_FORMULA double cv_centre_excess(double mean)
 CV_FORMULA void cv_coefficients_store(const cv_channel *op, cv_matrix m, const double mean[2], const double shift[2],
                                       float *out, int64_t c)
 {
-    for (int p = 0; p < op->parts; p++) {
+    for (int p = 0; p < cv_parts(op); p++) {
         double excess = m.at[p][0] * cv_centre_excess(mean[0]) + m.at[p][1] * cv_centre_excess(mean[1]);
         out[cv_channel_at(op, CV_CENTRE_LINE, c, p)] = (float)mean[p];
         out[cv_channel_at(op, CV_DIAGONAL_LINE, c, p)] = (float)m.at[p][p];
@@ -89,14 +94,14 @@ CV_FORMULA cv_statistics cv_channel_statistics(const cv_channel *op, const doubl
 {
     cv_statistics s = {moments[cv_channel_at(op, CV_COUNT_LINE, c, 0)], {0, 0}, 0, 0, 0};
     double divisor = cv_channel_divisor(op, s.count), variance[2] = {0, 0};
-    for (int p = 0; p < op->parts; p++) {
+    for (int p = 0; p < cv_parts(op); p++) {
         double sum = moments[cv_channel_at(op, CV_SUM_LINE, c, p)];
         s.mean[p] = sum / s.count;
         variance[p] = (moments[cv_channel_at(op, CV_SQUARE_LINE, c, p)] - sum * s.mean[p]) / divisor;
     }
     s.rr = variance[0] < 0 ? 0 : variance[0];
     s.ii = variance[1] < 0 ? 0 : variance[1];
-    if (op->parts == 2)
+    if (op->is_complex)
         s.ri = (moments[cv_channel_at(op, CV_PRODUCT_LINE, c, 0)] - s.count * s.mean[0] * s.mean[1]) / divisor;
     return s;
 }
@@ -114,7 +119,7 @@ CV_FORMULA cv_statistics cv_channel_running(const cv_channel *op, const float *m
 {
     cv_matrix v = cv_matrix_load(op, variance, c);
     cv_statistics s = {0, {0, 0}, v.at[0][0], (v.at[0][1] + v.at[1][0]) / 2, v.at[1][1]};
-    for (int p = 0; p < op->parts; p++) s.mean[p] = mean[c * op->parts + p];
+    for (int p = 0; p < cv_parts(op); p++) s.mean[p] = mean[c * cv_parts(op) + p];
     return s;
 }
 
@@ -124,9 +129,9 @@ CV_FORMULA void cv_channel_track(const cv_channel *op, cv_statistics s, const fl
 {
     double take = op->constant, unbias = cv_channel_divisor(op, s.count) / fmax(s.count - 1, 1);
     cv_matrix v = cv_matrix_load(op, variance, c), seen = {{{s.rr, s.ri}, {s.ri, s.ii}}};
-    for (int i = 0; i < op->parts; i++) {
-        new_mean[c * op->parts + i] = (float)((1 - take) * mean[c * op->parts + i] + take * s.mean[i]);
-        for (int j = 0; j < op->parts; j++) v.at[i][j] = (1 - take) * v.at[i][j] + take * unbias * seen.at[i][j];
+    for (int i = 0; i < cv_parts(op); i++) {
+        new_mean[c * cv_parts(op) + i] = (float)((1 - take) * mean[c * cv_parts(op) + i] + take * s.mean[i]);
+        for (int j = 0; j < cv_parts(op); j++) v.at[i][j] = (1 - take) * v.at[i][j] + take * unbias * seen.at[i][j];
     }
     cv_matrix_store(op, v, new_variance, c);
 }
@@ -150,7 +155,7 @@ CV_FORMULA void cv_channel_whiten(const cv_channel *op, cv_statistics s, const f
                                   float *out, int64_t c)
 {
     double shift[2] = {0, 0};
-    for (int p = 0; p < op->parts; p++) shift[p] = bias[c * op->parts + p];
+    for (int p = 0; p < cv_parts(op); p++) shift[p] = bias[c * cv_parts(op) + p];
     cv_matrix m = cv_matrix_product(cv_matrix_load(op, weight, c), cv_root_of(s, op->constant).inverse);
     cv_coefficients_store(op, m, s.mean, shift, out, c);
 }
@@ -173,28 +178,28 @@ CV_FORMULA cv_statistics cv_channel_whiten_grad(const cv_channel *op, cv_statist
 {
     cv_matrix dm = {{{0, 0}, {0, 0}}}; /* the sum of dy (x - mean)^T */
     double dy[2] = {0, 0};
-    for (int p = 0; p < op->parts; p++) {
+    for (int p = 0; p < cv_parts(op); p++) {
         dy[p] = moments[cv_channel_at(op, CV_SUM_LINE, c, p)];
         dm.at[p][p] = moments[cv_channel_at(op, CV_SQUARE_LINE, c, p)] + dy[p] * cv_centre_excess(s.mean[p]);
-        if (op->parts == 2)
+        if (op->is_complex)
             dm.at[p][1 - p] =
                 moments[cv_channel_at(op, CV_PRODUCT_LINE, c, p)] + dy[p] * cv_centre_excess(s.mean[1 - p]);
-        bias_grad[c * op->parts + p] = (float)dy[p];
+        bias_grad[c * cv_parts(op) + p] = (float)dy[p];
     }
     cv_root root = cv_root_of(s, op->constant);
     cv_matrix w = cv_matrix_load(op, weight, c), m = cv_matrix_product(w, root.inverse);
     cv_matrix_store(op, cv_matrix_product(dm, root.inverse), weight_grad, c);
     cv_statistics d = cv_root_grad(root, cv_matrix_product(cv_matrix_transpose(w), dm));
-    for (int p = 0; p < op->parts; p++) d.mean[p] = -(m.at[0][p] * dy[0] + m.at[1][p] * dy[1]);
+    for (int p = 0; p < cv_parts(op); p++) d.mean[p] = -(m.at[0][p] * dy[0] + m.at[1][p] * dy[1]);
     return d;
 }
 
 CV_FORMULA void cv_channel_transpose(const cv_channel *op, const float *in, float *out, int64_t c)
 {
-    for (int p = 0; p < op->parts; p++) {
+    for (int p = 0; p < cv_parts(op); p++) {
         out[cv_channel_at(op, CV_CENTRE_LINE, c, p)] = out[cv_channel_at(op, CV_SHIFT_LINE, c, p)] = 0;
         out[cv_channel_at(op, CV_DIAGONAL_LINE, c, p)] = in[cv_channel_at(op, CV_DIAGONAL_LINE, c, p)];
-        out[cv_channel_at(op, CV_CROSS_LINE, c, p)] = in[cv_channel_at(op, CV_CROSS_LINE, c, op->parts - 1 - p)];
+        out[cv_channel_at(op, CV_CROSS_LINE, c, p)] = in[cv_channel_at(op, CV_CROSS_LINE, c, cv_parts(op) - 1 - p)];
     }
 }
 

@@ -122,7 +122,7 @@ typedef enum {
 typedef struct {
     cv_channel_function function;
     int64_t channels;
-    int parts;
+    bool is_complex;
     double constant;
 } cv_channel;
 

@@ -95,7 +95,7 @@ void cv_node_remove(cv_node *map, const char *key)
 
 int cv_node_find(const cv_node *map, const char *key)
 {
-    for (int i = 0; map && map->kind == CV_MAP && i < map->count; i++)
+    for (int i = 0; map && map->keys && map->items && i < map->count; i++)
         if (cv_equal(map->keys[i]->text, key)) return i;
     return -1;
 }

@@ -32,8 +32,8 @@ typedef struct {
 
 /* The run's summary, with its `folder` and, if it was interrupted, the `signal`. */
 json_t *cv_fit(cv_site *site, cv_experiment *experiment, const cv_fit_options *options, cv_error *err);
-/* The loss, the samples and each metric. */
-json_t *cv_eval(cv_site *site, cv_experiment *experiment, const char *split, cv_error *err);
+/* The loss, the samples and each metric, on the split of this name. */
+json_t *cv_eval(cv_site *site, cv_experiment *experiment, const char *name, cv_error *err);
 /* {"runs": [...]}: at one rank, and at trainer.ranks. */
 json_t *cv_bench(cv_site *site, cv_experiment *experiment, int64_t steps, cv_error *err);
 /* What the ranks of all three run. */

@@ -1,6 +1,7 @@
 #include "support/test.h"
 
 #include <ftw.h>
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,8 +15,8 @@ static uint64_t draws;
 
 void *scratch(size_t bytes)
 {
-    void *block = NULL;
-    if (block_count == MOST_BLOCKS || posix_memalign(&block, 256, cv_max(bytes, 1)) != 0) abort();
+    void *block = memalign(256, cv_max(bytes, 1));
+    if (!block || block_count == MOST_BLOCKS) abort();
     blocks[block_count++] = block;
     return memset(block, 0, bytes);
 }
