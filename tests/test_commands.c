@@ -8,6 +8,7 @@ TEST(help_and_mistyped_words_lead_on)
     assert_contains(refusal("fitt"), "did you mean 'fit'?");
     assert_contains(refusal("fit spec.yaml --rank 2"), "did you mean --ranks?");
     assert_contains(refusal("fit spec.yaml --ranks"), "--ranks needs a value");
+    assert_contains(refusal("bench optimizer.lr="), "optimizer.lr= has no value");
     assert_contains(refusal("fit gone.yaml"), "cannot read gone.yaml");
     assert_contains(refusal("bench --ranks 0"), "trainer.ranks=0: 'ranks' must be above 0");
 }
@@ -124,6 +125,17 @@ TEST(uneven_lanes_are_pointed_out)
     assert_contains(run("fit spec.yaml --out a data.sharding=by_file").err, "the lanes are uneven");
     assert_contains(read_file("a/config.yaml", NULL), "slices: 3\n");
     ck_assert(!strstr(run("fit spec.yaml --out b").err, "uneven"));
+}
+
+TEST(drop_last_says_what_uneven_lanes_lose_and_survives_an_empty_epoch)
+{
+    write_table_spec();
+    write_shards((int[]){40, 40, 0}, 3);
+    const char *fit = "fit spec.yaml data.sharding=by_file data.drop_last=true trainer.slices=2";
+    assert_contains(run("%s --out a trainer.max_epochs=12 seed=0", fit).err, "with no batch");
+    ck_assert_int_eq(logged_rows("a"), 12);
+    write_shards((int[]){40, 40, 40}, 3);
+    assert_contains(run("%s --out b", fit).err, "leaves 40 of 120 samples out");
 }
 
 TEST_EACH(many_shards_need_few_open_files, 2)

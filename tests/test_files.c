@@ -102,6 +102,13 @@ TEST(a_cut_gzip_file_leaves_nothing_in_the_cache)
     ck_assert_str_eq(finish(start("find cache -type f")).out, "");
 }
 
+TEST(stored_floats_of_any_width_keep_their_values)
+{
+    assert_near(cv_stored_number(&(cv_stored_tensor){.dtype = "F16", .data = (uint16_t[]){0, 0xc100}}, 1), -2.5, 0);
+    assert_near(cv_stored_number(&(cv_stored_tensor){.dtype = "BF16", .data = (uint16_t[]){0, 0xc020}}, 1), -2.5, 0);
+    assert_near(cv_stored_number(&(cv_stored_tensor){.dtype = "F64", .data = (double[]){0, -2.5}}, 1), -2.5, 0);
+}
+
 TEST(no_flipped_bit_or_cut_passes_for_a_checkpoint)
 {
     cv_error err;

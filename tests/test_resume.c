@@ -127,7 +127,7 @@ TEST(a_change_that_shapes_the_result_is_refused_by_key)
                     "model.layers.0.out_features");
     assert_contains(refusal("fit spec.yaml --out a --resume trainer.gradient_clip_val=1"),
                     "gradient_clip_val is 1 now, but was nothing");
-    assert_contains(refusal("fit spec.yaml --out a --resume trainer.max_epochs=2"), "already reached 3");
+    assert_contains(refusal("fit spec.yaml --out a --resume trainer.max_epochs=2"), "must be at least 3");
     assert_contains(refusal("fit spec.yaml --out a"), "already holds a run");
     write_shards((int[]){9}, 1);
     assert_contains(refusal("fit spec.yaml --out a --resume"), "differ, in size or content");
@@ -183,4 +183,27 @@ TEST(a_folder_that_is_unusable_or_someone_elses_is_refused_before_training)
     write_file("metrics.csv", "mine");
     assert_contains(refusal("fit spec.yaml --out ."), "would overwrite ./metrics.csv");
     ck_assert_str_eq(read_file("metrics.csv", NULL), "mine");
+}
+
+TEST(a_run_cannot_be_shortened_to_end_on_an_epoch_that_was_not_validated)
+{
+    write_overshooting_spec();
+    const char *fit = "fit spec.yaml trainer.check_val_every_n_epoch=2 checkpoint.monitor=train_loss optimizer.lr=0.3";
+    run("%s --out a trainer.max_epochs=4 checkpoint.mode=max", fit);
+    assert_contains(
+        refusal("%s --out b --resume-from a/best.safetensors trainer.max_epochs=1 checkpoint.mode=max", fit),
+        "must be at least 2");
+}
+
+TEST(another_runs_files_are_neither_adopted_nor_overwritten)
+{
+    write_classifier();
+    run("fit spec.yaml --out mine");
+    run("fit spec.yaml --out theirs trainer.max_epochs=2 data.val.samples=7");
+    rename("mine/last.safetensors", "theirs/stray.safetensors");
+    ck_assert_str_eq(field(run("eval theirs/stray.safetensors --json").out, "samples"), "19");
+    assert_contains(run("fit spec.yaml --out next --resume-from theirs/stray.safetensors trainer.max_epochs=2").err,
+                    "lacks them");
+    ck_assert_int_eq(logged_rows("next"), 1);
+    assert_contains(refusal("fit spec.yaml --out mine --resume seed=4"), "mine/best.safetensors: seed is 4 now");
 }

@@ -30,6 +30,7 @@ typedef struct {
     int64_t offset;
 } cv_plain_layout;
 cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv_error *err);
+float cv_half_to_float(uint16_t bits);
 /* The header of a .npy file that holds `array` as it is read. */
 bool cv_npy_write_header(int fd, const cv_array *array);
 

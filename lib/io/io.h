@@ -38,6 +38,11 @@ typedef struct {
     size_t bytes;
 } cv_stored_tensor;
 
+/* F16, BF16, F32 or F64. */
+bool cv_stored_is_real(const cv_stored_tensor *tensor);
+/* Real number `index` of such a tensor, or of a C64 one. */
+float cv_stored_number(const cv_stored_tensor *tensor, int64_t index);
+
 typedef struct {
     const char *key, *value;
 } cv_metadata;

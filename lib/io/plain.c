@@ -17,7 +17,7 @@ typedef struct {
     size_t map_bytes;
 } plain;
 
-static float half_to_float(uint16_t bits)
+float cv_half_to_float(uint16_t bits)
 {
     int exponent = bits >> 10 & 31, fraction = bits & 1023;
     float magnitude =
@@ -38,7 +38,7 @@ static float number_at(const unsigned char *from, char kind, int size, bool is_b
     if (kind == 'b') return value.integer ? 1.0f : 0.0f;
     if (kind == 'u') return (float)value.integer;
     if (kind == 'i') return (float)((int64_t)(value.integer << (64 - 8 * size)) >> (64 - 8 * size));
-    return size == 2   ? half_to_float((uint16_t)value.integer)
+    return size == 2   ? cv_half_to_float((uint16_t)value.integer)
            : size == 4 ? value.single
            : size == 8 ? (float)value.twice
                        : (float)value.extended;

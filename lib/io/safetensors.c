@@ -2,7 +2,7 @@
  *
  * Files written here open with a checksum at a fixed place. It is a hash of the bytes after it: the rest of the
  * header, and then each tensor in turn. */
-#include "io/io.h"
+#include "io/formats.h"
 
 #include <jansson.h>
 
@@ -182,4 +182,23 @@ const char *cv_safetensors_metadata(const cv_safetensors *file, const char *key)
     for (int i = 0; i < file->metadata_count; i++)
         if (cv_equal(file->metadata[i].key, key)) return file->metadata[i].value;
     return NULL;
+}
+
+bool cv_stored_is_real(const cv_stored_tensor *tensor)
+{
+    return cv_equal(tensor->dtype, "BF16") ||
+           (tensor->dtype[0] == 'F' && bits_of(tensor->dtype) >= 16 && bits_of(tensor->dtype) <= 64);
+}
+
+float cv_stored_number(const cv_stored_tensor *tensor, int64_t index)
+{
+    union {
+        uint16_t halves[4];
+        float single;
+        double twice;
+    } value = {{0}};
+    bool is_brain = tensor->dtype[0] == 'B'; /* the upper half of a float32 */
+    size_t size = tensor->dtype[0] == 'C' ? 4 : bits_of(tensor->dtype) / 8;
+    memcpy(value.halves + is_brain, (const char *)tensor->data + index * size, size);
+    return size == 8 ? (float)value.twice : size == 4 || is_brain ? value.single : cv_half_to_float(value.halves[0]);
 }

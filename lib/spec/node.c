@@ -95,7 +95,7 @@ void cv_node_remove(cv_node *map, const char *key)
 
 int cv_node_find(const cv_node *map, const char *key)
 {
-    for (int i = 0; map && map->keys && map->items && i < map->count; i++)
+    for (int i = 0; map && map->keys && i < map->count; i++)
         if (cv_equal(map->keys[i]->text, key)) return i;
     return -1;
 }
@@ -103,7 +103,7 @@ int cv_node_find(const cv_node *map, const char *key)
 cv_node *cv_node_get(const cv_node *map, const char *key)
 {
     int index = cv_node_find(map, key);
-    return index >= 0 && map->items[index]->kind != CV_NULL ? map->items[index] : NULL;
+    return index >= 0 && map->items && map->items[index]->kind != CV_NULL ? map->items[index] : NULL;
 }
 
 int64_t cv_node_int(const cv_node *map, const char *key)
@@ -143,9 +143,10 @@ cv_node *cv_node_long_form(cv_arena *arena, const cv_node *node, const char *key
 {
     cv_node *copy = cv_node_copy(arena, node, err);
     if (!copy) return NULL;
-    cv_node *map = copy->kind == CV_MAP ? copy : cv_node_create(arena, CV_MAP, node, err);
+    bool is_long = copy->kind == CV_MAP;
+    cv_node *map = is_long ? copy : cv_node_create(arena, CV_MAP, node, err);
     if (!map) return NULL;
-    cv_node *short_form = map == copy ? cv_node_get(map, CV_SHORT_FORM_KEY) : copy;
+    cv_node *short_form = is_long ? cv_node_get(map, CV_SHORT_FORM_KEY) : copy;
     cv_node_remove(map, CV_SHORT_FORM_KEY);
     if (short_form && !cv_node_get(map, key) && !cv_node_set(arena, map, key, short_form, err)) return NULL;
     return map;

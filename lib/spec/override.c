@@ -15,6 +15,10 @@ static cv_node *parse_value(cv_arena *arena, const char *key, const char *value,
     origin->name = cv_arena_format(arena, err, "%s=%.200s", key, value);
     origin->folder = cv_arena_format(arena, err, "%s", folder);
     if (!origin->name || !origin->folder) return NULL;
+    if (!*value) {
+        cv_refuse(err, "%s= has no value; write null for the default", key);
+        return NULL;
+    }
     /* On its own, a leading * cannot be an alias, so it is a glob. */
     if (value[0] == '*')
         return cv_node_scalar(arena, cv_arena_format(arena, err, "%s", value), &(cv_node){.origin = origin}, err);

@@ -182,7 +182,7 @@ static bool check_length(const cv_safetensors *file, const cv_experiment *e, con
     const cv_node *limit = cv_node_get(e->trainer, key);
     if (!limit || limit->integer >= reached) return true;
     return cv_node_refuse(limit, err,
-                          "cannot resume %s: trainer.%s is %" PRId64 ", but the run has already reached %" PRId64,
+                          "cannot resume %s: trainer.%s is %" PRId64 ", but from there it must be at least %" PRId64,
                           file->path, key, limit->integer, reached);
 }
 
@@ -195,6 +195,8 @@ bool cv_checkpoint_check_resume(const cv_safetensors *file, cv_experiment *e, cv
                               "cannot resume %s: the files of data.train or data.val differ, in size or content, from "
                               "those that it was trained on",
                               file->path);
-    return check_length(file, e, "max_epochs", at.epoch + (at.batch > 0), err) &&
-           check_length(file, e, "max_steps", at.step, err);
+    /* A run cannot end on an epoch that was closed without the validation that a last epoch gets. */
+    bool must_go_on = at.batch == 0 && e->validates && at.epoch % cv_node_int(e->trainer, "check_val_every_n_epoch");
+    return check_length(file, e, "max_epochs", at.epoch + (at.batch > 0 || must_go_on), err) &&
+           check_length(file, e, "max_steps", at.step + must_go_on, err);
 }

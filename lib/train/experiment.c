@@ -1,6 +1,6 @@
 /* Loading an experiment, opening its data, and handing both to the ranks. */
 #include "train/experiment.h"
-#include "train/checkpoint.h"
+#include "train/run_folder.h"
 
 enum { USUAL_SLICES = 8 };
 
@@ -48,16 +48,18 @@ cv_experiment *cv_experiment_parse(const char *name, const char *text, cv_overri
     return e ? finish(e, parse_text(e, name, text, err), name, overrides, err) : NULL;
 }
 
-/* A checkpoint has paths as they were written. The config.yaml beside it knows where they led. */
-static bool adopt_data_paths(cv_experiment *e, cv_node *data, cv_error *err)
+/* A checkpoint has paths as they were written. The config.yaml beside it knows where they led, if it is of the same
+ * data. */
+static bool adopt_data_paths(cv_experiment *e, cv_node *data, const char *fingerprint, cv_error *err)
 {
     const char *file = cv_path_name(e->checkpoint);
     const char *path = cv_arena_format(&e->arena, err, "%.*sconfig.yaml", (int)(file - e->checkpoint), e->checkpoint);
-    if (!path || !cv_file_exists(path)) return path != NULL;
+    if (!path || !fingerprint || !cv_config_is_marked(path, fingerprint)) return path != NULL;
     const cv_node *config = cv_spec_read(&e->arena, path, err);
     for (int id = 0; config && id < CV_SPLIT_COUNT; id++) {
         cv_node *split = cv_node_get(cv_node_get(config, "data"), cv_split_names[id]);
-        if (split && !cv_node_set(&e->arena, data, cv_split_names[id], split, err)) return false;
+        bool has_paths = cv_node_get(split, "x") && cv_node_get(cv_node_get(data, cv_split_names[id]), "x");
+        if (has_paths && !cv_node_set(&e->arena, data, cv_split_names[id], split, err)) return false;
     }
     return config != NULL;
 }
@@ -67,10 +69,11 @@ static cv_node *read_stored_spec(cv_experiment *e, const char *path, cv_error *e
     e->checkpoint = cv_arena_format(&e->arena, err, "%s", path);
     cv_safetensors *file = e->checkpoint ? cv_checkpoint_read(path, err) : NULL;
     cv_node *root = file ? parse_text(e, path, cv_safetensors_metadata(file, "spec"), err) : NULL;
-    cv_safetensors_free(file);
     cv_node *data = cv_node_get(root, "data");
     cv_node_remove(cv_node_get(root, "model"), "weights");
-    return !data || adopt_data_paths(e, data, err) ? root : NULL;
+    if (data && !adopt_data_paths(e, data, cv_safetensors_metadata(file, "data_fingerprint"), err)) root = NULL;
+    cv_safetensors_free(file);
+    return root;
 }
 
 cv_experiment *cv_experiment_load(const char *path, cv_overrides overrides, cv_error *err)
@@ -156,17 +159,14 @@ static void forget_paths(cv_node *node)
     for (int i = 0; i < node->count; i++) forget_paths(node->items[i]);
 }
 
-/* Hosts may keep the same data in different places, and have different numbers of cores. */
-static bool hash_for_agreement(cv_experiment *e, const json_t *task, cv_hash *hash, cv_error *err)
+bool cv_experiment_hash(cv_node *spec, cv_hash *hash, cv_error *err)
 {
-    cv_node *copy = cv_node_copy(&e->arena, e->spec, err);
-    if (!copy) return false;
-    forget_paths(copy);
-    cv_node_remove(copy, "name");
-    cv_node_remove(cv_node_get(copy, "trainer"), "threads");
-    char *text = cv_spec_write(copy, CV_PATHS_ABSOLUTE, err);
+    forget_paths(spec);
+    cv_node_remove(spec, "name");
+    cv_node_remove(cv_node_get(spec, "trainer"), "threads");
+    char *text = cv_spec_write(spec, CV_PATHS_ABSOLUTE, err);
     if (!text) return false;
-    *hash = cv_hash_add_text(cv_hash_add_text((cv_hash){0}, text), json_string_value(json_object_get(task, "command")));
+    *hash = cv_hash_add_text((cv_hash){0}, text);
     free(text);
     return true;
 }
@@ -185,7 +185,9 @@ json_t *cv_experiment_launch(cv_site *site, cv_experiment *e, json_t *task, int 
     json_t *brief = NULL, *result = NULL;
     char *text =
         task || cv_refuse(err, "paths must be valid UTF-8") ? cv_spec_write(e->spec, CV_PATHS_ABSOLUTE, err) : NULL;
-    if (text && hash_for_agreement(e, task, &settings.spec, err)) {
+    cv_node *copy = text ? cv_node_copy(&e->arena, e->spec, err) : NULL;
+    if (copy && cv_experiment_hash(copy, &settings.spec, err)) {
+        settings.spec = cv_hash_add_text(settings.spec, json_string_value(json_object_get(task, "command")));
         brief = json_pack("{sssOsOss?}", "spec", text, "catalogue", e->catalogue, "task", task, "checkpoint",
                           e->checkpoint);
         if (brief || cv_fail(err, "out of memory")) result = cv_site_launch(site, &settings, brief, cv_train_job, err);

@@ -39,6 +39,9 @@ bool cv_experiment_sampling(const cv_experiment *e, cv_split_id split, bool trai
                             cv_error *err);
 /* The spec without the keys that cannot change a checkpoint: where it runs, for how long, and how often it saves. */
 cv_node *cv_experiment_essence(cv_experiment *e, cv_error *err);
+/* Of a copy of the spec, which this spoils. Hosts may keep the same data in different places and have different cores,
+ * so paths, the name and the threads do not count. */
+bool cv_experiment_hash(cv_node *spec, cv_hash *hash, cv_error *err);
 cv_hash cv_experiment_fingerprint(const cv_experiment *e);
 const char *cv_figure_name(const cv_experiment *e, int figure);
 

@@ -34,6 +34,11 @@ static bool check_epoch(const cv_experiment *e, cv_error *err)
         !cv_sampling_measure(&sampling, split, 0, &size, err))
         return false;
     if (!size.batches) return cv_node_refuse(cv_node_get(e->data, "drop_last"), err, CV_NO_FULL_BATCH, (int64_t)1);
+    int64_t dropped = split->samples - size.batches * sampling.batch_size;
+    if (sampling.drop_last && size.batches != sampling.limit && dropped >= sampling.batch_size)
+        cv_log("warning: drop_last ends an epoch when its first lane runs dry, which leaves %" PRId64 " of %" PRId64
+               " samples out of the first; turn it off, or even out the lanes",
+               dropped, split->samples);
     if (sampling.by_file && size.small_batches > 1 && 5 * size.small_batches >= size.batches)
         cv_log("warning: the lanes are uneven: %" PRId64 " of the first epoch's %" PRId64
                " batches are under half of data.batch_size; "
@@ -82,12 +87,26 @@ static cv_safetensors *read_for_resume(const char *path, cv_experiment *e, cv_er
     return NULL;
 }
 
+/* With `last` gone, the run starts afresh and replaces `best`. That loses nothing only if it is the same run. */
+static bool check_best_is_ours(const cv_run_folder *folder, cv_experiment *e, cv_error *err)
+{
+    cv_safetensors *file = read_for_resume(folder->best, e, err);
+    bool is_ours = file != NULL;
+    cv_safetensors_free(file);
+    return is_ours;
+}
+
 /* Nothing is made or changed until all the checks have passed. `*resume` gets the checkpoint to go on from. */
 static bool prepare_folder(cv_run_folder *folder, cv_experiment *e, const cv_network *network,
                            const cv_fit_options *options, int *lock, const char **resume, cv_error *err)
 {
     if (options->resume && !cv_run_folder_claim(folder, e, options, lock, err)) return false;
     *resume = options->resume && cv_file_exists(folder->last) ? folder->last : options->resume_from;
+    if (options->resume_from && *resume != options->resume_from)
+        cv_log("note: %s has a checkpoint of its own, so --resume-from is not used", folder->path);
+    if (options->resume && *resume != folder->last && cv_file_exists(folder->best) &&
+        !check_best_is_ours(folder, e, err))
+        return false;
     cv_safetensors *file = *resume ? read_for_resume(*resume, e, err) : NULL;
     bool ok = (*resume ? file != NULL : cv_state_check_start(e, network, err)) &&
               (options->resume || cv_run_folder_claim(folder, e, options, lock, err)) &&

@@ -63,7 +63,8 @@ bool cv_log_file_start(const char *path, const cv_experiment *e, const char *fro
     int64_t kept = 0;
     for (const char *next; (next = strchr(end, '\n')) && strtoll(end, NULL, 10) <= epochs; kept++) end = next + 1;
     if (kept < epochs)
-        cv_log("note: %s lacks some of the %" PRId64 " earlier epochs, so the log will too", from, epochs);
+        cv_log("note: the log of %" PRId64 " earlier epochs is not beside the checkpoint, so this one lacks them",
+               epochs - kept);
     bool ok = cv_file_replace(path, (cv_bytes[]){{header.text, header.used}, {begin, end - begin}}, 2, err);
     free(old);
     return ok;

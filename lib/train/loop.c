@@ -143,7 +143,7 @@ static bool run_epochs(run *r, cv_error *err)
     for (bool is_provisional = false; !is_provisional && !is_finished(r);) {
         double start = cv_seconds();
         int64_t batches = cv_loader_seek(t->main.loader, at->epoch, at->batch);
-        if (!batches) return cv_refuse(err, CV_NO_FULL_BATCH, at->epoch + 1);
+        if (!batches) cv_log("warning: " CV_NO_FULL_BATCH, at->epoch + 1);
         if (!train_epoch(r, batches, err)) return false;
         bool is_due = (at->epoch + 1) % cv_node_int(r->e->trainer, "check_val_every_n_epoch") == 0;
         bool is_last = at->epoch + 1 >= r->max_epochs || at->step >= r->max_steps;

@@ -9,7 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-static const char config_heading[] = "# The resolved spec of this run. `cvtrain fit` on this file repeats it.\n";
+static const char config_heading[] =
+    "# The resolved spec of this run. `cvtrain fit` on this file trains the same weights.\n";
 
 bool cv_run_folder_name(cv_run_folder *folder, const char *path, cv_arena *arena, cv_error *err)
 {
@@ -67,25 +68,24 @@ static bool lock_folder(const char *path, int *lock, cv_error *err)
     return true;
 }
 
-static bool has_own_config(const cv_run_folder *folder)
+bool cv_config_is_marked(const char *path, const char *mark)
 {
     cv_error ignored;
-    char *text = cv_file_read(folder->config, 2 * (size_t)CV_SPEC_MAX_BYTES, NULL, &ignored);
-    bool is_ours = text && strncmp(text, config_heading, strlen(config_heading)) == 0;
+    char *text = cv_file_read(path, 2 * (size_t)CV_SPEC_MAX_BYTES, NULL, &ignored);
+    bool is_marked = text && strncmp(text, config_heading, strlen(config_heading)) == 0 && strstr(text, mark);
     free(text);
-    return is_ours;
+    return is_marked;
 }
 
 /* A run that ended before its first checkpoint has nothing to lose, so its folder can be used again. */
-static bool check_contents(const cv_run_folder *folder, bool resumes, cv_error *err)
+static bool check_contents(const cv_run_folder *folder, const cv_fit_options *options, cv_error *err)
 {
     if (cv_file_exists(folder->last) || cv_file_exists(folder->best))
-        return resumes ||
-               cv_refuse(err, "%s already holds a run; add --resume to go on with it, or choose another --out",
-                         folder->path);
+        return options->resume || cv_refuse(err, "%s already holds a run; %schoose another --out", folder->path,
+                                            options->resume_from ? "" : "add --resume to go on with it, or ");
     const char *const files[] = {folder->config, folder->log, folder->summary};
     for (int i = 0; i < CV_COUNT(files); i++)
-        if (cv_file_exists(files[i]) && !has_own_config(folder))
+        if (cv_file_exists(files[i]) && !cv_config_is_marked(folder->config, ""))
             return cv_refuse(err, "a run would overwrite %s, which cvtrain did not write; choose another --out",
                              files[i]);
     return true;
@@ -100,7 +100,7 @@ bool cv_run_folder_claim(cv_run_folder *folder, cv_experiment *e, const cv_fit_o
         return false;
     }
     return cv_run_folder_name(folder, path, &e->arena, err) && lock_folder(path, lock, err) &&
-           check_contents(folder, options->resume, err);
+           check_contents(folder, options, err);
 }
 
 static bool copy_file(const char *from, const char *to, cv_error *err)
@@ -127,36 +127,56 @@ static bool ends_epoch(const char *path, int64_t epoch)
     return matches;
 }
 
+/* `origin` is NULL if the files beside the checkpoint are not its run's. */
 static bool restore_best(const cv_run_folder *folder, const cv_run_folder *origin, const char *resumed,
                          int64_t best_epoch, cv_error *err)
 {
-    const char *const candidates[] = {origin->best, origin->settled_best, resumed};
-    for (int i = 0; best_epoch && i < CV_COUNT(candidates); i++) {
-        if (!ends_epoch(candidates[i], best_epoch)) continue;
-        if (!cv_equal(candidates[i], folder->best) && !copy_file(candidates[i], folder->best, err)) return false;
-        break;
-    }
+    const char *const candidates[] = {origin ? origin->best : resumed, origin ? origin->settled_best : resumed,
+                                      resumed};
+    const char *best = NULL;
+    for (int i = 0; best_epoch && !best && i < CV_COUNT(candidates); i++)
+        if (ends_epoch(candidates[i], best_epoch)) best = candidates[i];
+    if (best && !cv_equal(best, folder->best) && !copy_file(best, folder->best, err)) return false;
+    if (best_epoch && !cv_file_exists(folder->best))
+        cv_log("note: the best epoch so far, %" PRId64
+               ", has no checkpoint beside %s, so there is a best.safetensors only if a later one beats it",
+               best_epoch, resumed);
     unlink(folder->settled_best);
     return true;
 }
 
+static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_safetensors *resumed, const char *mark,
+                       cv_error *err)
+{
+    cv_run_folder beside;
+    cv_counters at = {0};
+    const char *path =
+        cv_arena_format(&e->arena, err, "%.*s.", (int)(cv_path_name(resumed->path) - resumed->path), resumed->path);
+    if (!path || !cv_run_folder_name(&beside, path, &e->arena, err) || !cv_checkpoint_counters(resumed, &at, err))
+        return false;
+    const cv_run_folder *origin = cv_equal(resumed->path, folder->last)      ? folder
+                                  : cv_config_is_marked(beside.config, mark) ? &beside
+                                                                             : NULL;
+    return cv_log_file_start(folder->log, e, origin ? origin->log : NULL, at.epoch, err) &&
+           restore_best(folder, origin, resumed->path, at.best_epoch, err);
+}
+
 bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const cv_safetensors *resumed, cv_error *err)
 {
-    char *text = cv_spec_write(e->spec, CV_PATHS_ABSOLUTE, err);
+    cv_hash spec;
+    cv_node *essence = cv_experiment_essence(e, err);
+    if (!essence || !cv_experiment_hash(essence, &spec, err)) return false;
+    const char *mark = cv_arena_format(&e->arena, err, "# Fingerprints: data %s, spec %s\n",
+                                       cv_hash_text(cv_experiment_fingerprint(e)).text, cv_hash_text(spec).text);
+    char *text = mark ? cv_spec_write(e->spec, CV_PATHS_ABSOLUTE, err) : NULL;
     bool ok =
-        text && cv_file_replace(folder->config,
-                                (cv_bytes[]){{config_heading, strlen(config_heading)}, {text, strlen(text)}}, 2, err);
+        text &&
+        cv_file_replace(
+            folder->config,
+            (cv_bytes[]){{config_heading, strlen(config_heading)}, {mark, strlen(mark)}, {text, strlen(text)}}, 3, err);
     free(text);
-    if (!ok || !resumed) return ok && cv_log_file_start(folder->log, e, NULL, 0, err);
-    cv_run_folder origin = *folder;
-    cv_counters at = {0};
-    if (!cv_equal(resumed->path, folder->last)) {
-        const char *path =
-            cv_arena_format(&e->arena, err, "%.*s.", (int)(cv_path_name(resumed->path) - resumed->path), resumed->path);
-        if (!path || !cv_run_folder_name(&origin, path, &e->arena, err)) return false;
-    }
-    return cv_checkpoint_counters(resumed, &at, err) && cv_log_file_start(folder->log, e, origin.log, at.epoch, err) &&
-           restore_best(folder, &origin, resumed->path, at.best_epoch, err);
+    return ok &&
+           (resumed ? carry_over(folder, e, resumed, mark, err) : cv_log_file_start(folder->log, e, NULL, 0, err));
 }
 
 bool cv_run_folder_write_summary(const cv_run_folder *folder, json_t *summary, cv_error *err)

@@ -15,6 +15,8 @@ bool cv_run_folder_claim(cv_run_folder *folder, cv_experiment *e, const cv_fit_o
                          cv_error *err);
 /* Writes the config, and takes the log and `best` back to where `resumed` was saved; it is NULL for a new run. */
 bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const cv_safetensors *resumed, cv_error *err);
+/* Whether a run wrote this config.yaml, and with these fingerprints. */
+bool cv_config_is_marked(const char *path, const char *mark);
 /* Keeps `best` aside, before a provisional epoch takes its place. */
 bool cv_run_folder_keep_best(const cv_run_folder *folder, cv_error *err);
 /* Takes over `summary`. */

@@ -64,19 +64,6 @@ bool cv_state_fetch(const cv_trainer *t, const char *path, cv_safetensors **file
     return !bytes || *file;
 }
 
-/* Reads a float32 or float64 tensor's number i. */
-static float stored_number(const cv_stored_tensor *stored, int64_t count, int64_t i)
-{
-    float single;
-    double twice;
-    if (stored->bytes == count * sizeof single) {
-        memcpy(&single, (const char *)stored->data + i * sizeof single, sizeof single);
-        return single;
-    }
-    memcpy(&twice, (const char *)stored->data + i * sizeof twice, sizeof twice);
-    return (float)twice;
-}
-
 static bool check_tensor(const cv_tensor *tensor, const cv_safetensors *file, cv_error *err)
 {
     const cv_stored_tensor *stored = cv_safetensors_find(file, tensor->name);
@@ -87,12 +74,12 @@ static bool check_tensor(const cv_tensor *tensor, const cv_safetensors *file, cv
         return cv_refuse(err, "%s has no tensor '%s'; it has: %s", file->path, tensor->name, guess.choices);
     }
     const char *dtype = cv_stored_dtype(tensor->dtype);
-    if (!(cv_equal(stored->dtype, dtype) || (tensor->dtype == CV_F32 && cv_equal(stored->dtype, "F64"))) ||
+    if (!(cv_equal(stored->dtype, dtype) || (tensor->dtype == CV_F32 && cv_stored_is_real(stored))) ||
         !cv_shape_equal(stored->shape, tensor->shape))
         return cv_refuse(err, "%s: the tensor '%s' is %s %s, but the model's is %s %s", file->path, tensor->name,
                          stored->dtype, cv_shape_text(stored->shape).text, dtype, cv_shape_text(tensor->shape).text);
     for (int64_t i = 0; i < tensor->count; i++)
-        if (!isfinite(stored_number(stored, tensor->count, i)))
+        if (!isfinite(cv_stored_number(stored, i)))
             return cv_refuse(err, "%s: the tensor '%s' is not finite", file->path, tensor->name);
     return true;
 }
@@ -137,7 +124,7 @@ bool cv_state_load(cv_trainer *t, const cv_safetensors *file, cv_error *err)
     for (int i = 0; i < network->tensor_count; i++) {
         const cv_tensor *tensor = &network->tensors[i];
         const cv_stored_tensor *stored = cv_safetensors_find(file, tensor->name);
-        for (int64_t k = 0; k < tensor->count; k++) host[tensor->offset + k] = stored_number(stored, tensor->count, k);
+        for (int64_t k = 0; k < tensor->count; k++) host[tensor->offset + k] = cv_stored_number(stored, k);
     }
     t->backend->ops->upload(t->backend, t->state, host, t->floats * sizeof(float));
     free(host);
