@@ -29,7 +29,7 @@ static void print_run(json_t *run)
            number(run, "peak_memory_mb"));
     json_object_foreach (json_object_get(run, "phases"), name, item)
         printf("  %s %.1f%%", name, 100 * json_number_value(item));
-    printf("\n  layers:");
+    if (json_array_size(json_object_get(run, "layers"))) printf("\n  layers:");
     json_array_foreach (json_object_get(run, "layers"), index, item)
         printf("  %s (%s) %.0f%%", json_string_value(json_object_get(item, "name")),
                json_string_value(json_object_get(item, "type")), 100 * number(item, "share"));

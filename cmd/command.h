@@ -30,13 +30,13 @@ typedef struct cv_command {
     /* Returns the exit status, or -1 after setting `err`. */
     int (*run)(const cv_invocation *call, cv_site *site, cv_error *err);
 } cv_command;
-extern const cv_command cv_command_fit, cv_command_eval, cv_command_bench, cv_command_inspect;
+extern const cv_command cv_command_fit, cv_command_eval, cv_command_bench, cv_command_inspect, cv_command_selftest;
 
-#define CV_RANK_OPTIONS                                                                                              \
-    {"ranks", "N", "trainer.ranks", "Processes to start."}, {"threads", "N", "trainer.threads", "Threads in each."}, \
-        {"device", "NAME", "trainer.device", "auto or cpu."}, {"json", NULL, NULL, "Print the result as JSON."},     \
-    {                                                                                                                \
-        "quiet", NULL, NULL, "Show no progress or notes."                                                            \
+#define CV_RANK_OPTIONS                                                                                                \
+    {"ranks", "N", "trainer.ranks", "Processes to start."}, {"threads", "N", "trainer.threads", "Threads in each."},   \
+        {"device", "NAME", "trainer.device", "auto, cpu or cuda."}, {"json", NULL, NULL, "Print the result as JSON."}, \
+    {                                                                                                                  \
+        "quiet", NULL, NULL, "Show no progress or notes."                                                              \
     }
 
 bool cv_invocation_parse(cv_invocation *call, int argc, char **argv, cv_error *err);

@@ -3,13 +3,13 @@
 static void print_summary(json_t *summary)
 {
     const char *status = json_string_value(json_object_get(summary, "status"));
+    bool is_early = strcmp(status, "early_stopped") == 0;
     json_t *figures = json_object_get(summary, "metrics");
     json_int_t epochs = json_integer_value(json_object_get(summary, "epochs")),
                steps = json_integer_value(json_object_get(summary, "steps"));
-    printf("%s after %lld epoch%s and %lld step%s; the run is in %s\n",
-           cv_equal(status, "early_stopped") ? "stopped early" : status, epochs, epochs == 1 ? "" : "s", steps,
-           steps == 1 ? "" : "s", json_string_value(json_object_get(summary, "folder")));
-    if (cv_equal(status, "interrupted")) {
+    printf("%s after %lld epoch%s and %lld step%s; the run is in %s\n", is_early ? "stopped early" : status, epochs,
+           epochs == 1 ? "" : "s", steps, steps == 1 ? "" : "s", json_string_value(json_object_get(summary, "folder")));
+    if (json_object_get(summary, "signal")) {
         printf("to go on, run the same command with --resume\n");
         return;
     }

@@ -4,7 +4,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-static const cv_command *const commands[] = {&cv_command_fit, &cv_command_eval, &cv_command_bench, &cv_command_inspect};
+static const cv_command *const commands[] = {&cv_command_fit, &cv_command_eval, &cv_command_bench, &cv_command_inspect,
+                                             &cv_command_selftest};
 
 static void print_help(FILE *out)
 {

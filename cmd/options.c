@@ -74,6 +74,7 @@ static bool parse_word(cv_invocation *call, const char *word, cv_error *err)
         return key != NULL;
     }
     if (word[0] == '-' && word[1]) return refuse_option(call->command, word + 1, err);
+    if (!call->command->operand) return cv_refuse(err, "%s takes no file, but got '%s'", call->command->name, word);
     if (call->file)
         return cv_refuse(err, "%s takes one file, but got '%s' and '%s'; an override is written key=value",
                          call->command->name, call->file, word);
@@ -98,8 +99,8 @@ bool cv_invocation_parse(cv_invocation *call, int argc, char **argv, cv_error *e
 
 void cv_command_print_help(const cv_command *command)
 {
-    printf(command->operand_is_optional ? "usage: cvtrain %s [%s]" : "usage: cvtrain %s %s", command->name,
-           command->operand);
+    printf("usage: cvtrain %s", command->name);
+    if (command->operand) printf(command->operand_is_optional ? " [%s]" : " %s", command->operand);
     printf("%s [key=value ...]\n\n%s\n%s\n\n", command->options[0].name ? " [options]" : "", command->summary,
            command->details);
     for (const cv_option *option = command->options; option->name; option++)

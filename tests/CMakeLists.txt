@@ -32,3 +32,8 @@ if(TARGET mpi_module AND NOT CVTRAIN_SANITIZE)
     add_test(NAME test_hosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_hosts.sh $<TARGET_FILE:cvtrain>)
     set_tests_properties(test_hosts PROPERTIES SKIP_RETURN_CODE 77)
 endif()
+
+# The emulator switches stacks in x86-64 assembly.
+if(TARGET cuda_module AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+    add_subdirectory(cuda)
+endif()

@@ -70,6 +70,22 @@ TEST(bench_times_one_rank_and_several_with_equal_results)
     assert_contains(run("bench --steps 1 data.batch_size=2").out, "(conv2d)");
 }
 
+TEST(the_selftest_passes_on_this_processor)
+{
+    assert_contains(run("selftest --ranks 3").out, "the self-test passed");
+}
+
+TEST(without_a_gpu_cuda_is_refused_and_auto_uses_the_cpu)
+{
+    write_classifier();
+    assert_contains(refusal("fit spec.yaml --device cuda"), "cannot use the device cuda: ");
+    ck_assert(!cv_file_exists("runs"));
+    setenv("CUDA_VISIBLE_DEVICES", "999", 1);
+    assert_contains(run("fit spec.yaml --out a").err, "note: using the CPU, because");
+    ck_assert_str_eq(summary_field("a", "workers.0.device"), "cpu");
+    ck_assert_str_eq(finish(start("ldd \"$CVTRAIN\" | grep -cE 'libcu(da|blas|dnn|fft)|nccl'")).out, "0\n");
+}
+
 TEST(inspect_describes_specs_and_data)
 {
     write_classifier();

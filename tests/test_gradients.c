@@ -146,7 +146,8 @@ TEST_EACH(gradients_match_finite_differences, 2 * CV_COUNT(cases))
     cv_backend *cpu = cv_cpu_open(&(cv_backend_settings){2, 0, true, cv_cpu_instruction_set(&s.err)}, &s.err);
     cv_transport *alone = cv_shm_open(&(cv_shm_settings){0, 1, scratch(cv_shm_bytes(1)), &pulse, 0}, &s.err);
     cv_placement placement = {
-        cpu, cv_comm_create(alone, cpu, SLICES, &s.err), SLICES, MAX_ROWS, random_floats(bytes, false), scratch(bytes)};
+        cpu,           cv_comm_create(alone, alone, cpu, SLICES, &s.err), SLICES, MAX_ROWS, random_floats(bytes, false),
+        scratch(bytes)};
     s.program = cv_program_create(s.g, &placement, &s.err);
     ck_assert_msg(s.program, "%s", s.err.message);
     s.inputs = random_floats(cv_type_bytes(s.x) * SLICES * MAX_ROWS, false);

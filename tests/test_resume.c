@@ -176,6 +176,14 @@ TEST(a_save_that_cannot_be_written_leaves_the_last_checkpoint)
     assert_same_run("kept", "a");
 }
 
+TEST(a_limit_on_file_size_stops_the_save_and_not_the_start)
+{
+    write_classifier();
+    outcome done = finish(start("ulimit -f 8; \"$CVTRAIN\" fit spec.yaml --out a --ranks 2"));
+    ck_assert_int_eq(done.status, 1);
+    assert_contains(done.err, "cannot write a/best.safetensors: File too large");
+}
+
 TEST(a_folder_that_is_unusable_or_someone_elses_is_refused_before_training)
 {
     write_classifier();

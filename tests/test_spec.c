@@ -86,7 +86,7 @@ static const char *const mistakes[][3] = {
     {"batch_size: 16", "transforms: [batch_norm]", "batch_norm has parameters"},
     {"metrics:", "checkpoint: {monitor: val_acc}\nmetrics:", "the choices are train_loss, train_accuracy"},
     {"metrics:", "trainer: {slices: 17}\nmetrics:", "trainer.slices (17) cannot be more than data.batch_size (16)"},
-    {"metrics:", "trainer: {device: cuda}\nmetrics:", "no CUDA back end"},
+    {"metrics:", "trainer: {device: cpu, precision: tf32}\nmetrics:", "tf32 needs a cuda device"},
     {"batch_size: 16", "drop_last: true", "drop_last leaves epoch 1 with no batch"},
     {"[2, 6, 6], classes: 3, seed", "[2, 7, 6], classes: 3, seed", "4.weight cannot serve both"},
 };

@@ -20,7 +20,7 @@ static void *sum_as_rank(void *argument)
     rank *r = argument;
     cv_error err;
     cv_transport *transport = cv_shm_open(&r->shm, &err);
-    cv_comm *comm = cv_comm_create(transport, r->cpu, r->slices, &err);
+    cv_comm *comm = cv_comm_create(transport, transport, r->cpu, r->slices, &err);
     int vote = r->shm.rank;
     r->ok = cv_comm_reserve(comm, r->bucket.bytes, &err) && cv_comm_sum(comm, &r->bucket, &err) &&
             cv_comm_max(comm, &vote, &err) && vote == r->shm.ranks - 1;

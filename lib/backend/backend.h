@@ -6,6 +6,7 @@
 
 /* Every operand of every slice starts on a multiple of this, because libraries choose code by alignment. */
 enum { CV_ALIGNMENT = 256 };
+enum { CV_MAX_SLICES = 4096, CV_MAX_LIBRARIES = 5 };
 
 typedef struct {
     cv_type type;
@@ -32,17 +33,23 @@ typedef struct {
     size_t local_bytes;
 } cv_segment;
 
-typedef struct {
-    float *weights, *gradients, *slots[CV_MAX_SLOTS]; /* slots that the rule does not need are NULL */
-    int64_t count;                                    /* floats; even */
-} cv_update_target;
+typedef enum {
+    CV_BRANCH, /* what follows goes on a side queue, after all that is on the main one */
+    CV_RETURN, /* back to the main queue, while the side one goes on */
+    CV_JOIN,   /* the main queue waits for the side one */
+} cv_queue_move;
 
 typedef struct cv_backend cv_backend;
 typedef struct cv_task cv_task;
 
 typedef struct {
-    size_t tile_bytes; /* how much of a call's rows should be in flight at once */
+    size_t tile_bytes;        /* how much of a call's rows should be in flight at once */
+    size_t bucket_bytes;      /* if not 0: gradients are sent, on a side queue, whenever this much is ready */
+    int steps_between_checks; /* how often the host should stop to look at a step's status */
     void (*close)(cv_backend *backend);
+    /* Work may be queued. If some has failed, later calls do nothing, and this gives the error: ask after a download.
+     */
+    bool (*status)(cv_backend *backend, cv_error *err);
     void *(*alloc)(cv_backend *backend, size_t bytes, cv_error *err); /* zeroed */
     void (*release)(cv_backend *backend, void *data, size_t bytes);
     void (*upload)(cv_backend *backend, void *to, const void *from, size_t bytes);
@@ -55,10 +62,10 @@ typedef struct {
     /* `rows` has the row count of each slice. A slice with none gives partial sums of zero. */
     bool (*run)(cv_backend *backend, cv_task *task, const int64_t *rows, cv_error *err);
     void (*drop)(cv_backend *backend, cv_task *task);
-    /* In double, in an order that depends on `count` alone. */
-    double (*sum_squares)(cv_backend *backend, const float *values, int64_t count);
-    /* Also zeroes the gradients. False if a weight or a slot is no longer finite. */
-    bool (*update)(cv_backend *backend, const cv_update *update, const cv_update_target *target);
+    /* Only with buckets. */
+    void (*switch_queue)(cv_backend *backend, cv_queue_move move);
+    /* Checks and clips the gradients, updates the weights, and zeroes the gradients. */
+    void (*step)(cv_backend *backend, const cv_step_job *job);
 } cv_backend_ops;
 
 typedef struct {
@@ -68,13 +75,18 @@ typedef struct {
 
 struct cv_backend {
     const cv_backend_ops *ops;
-    const char *device;
-    const char *instruction_set;
-    char model[96]; /* of the processor */
+    char device[24], instruction_set[16], model[96];
+    cv_hash identity; /* of a GPU */
     int threads;
     bool deterministic;
-    cv_library libraries[4];         /* those that do arithmetic; ends with a NULL name */
-    atomic_llong *layer_nanoseconds; /* if set, each call adds its time to its layer's entry */
+    cv_library libraries[CV_MAX_LIBRARIES + 1]; /* ends with a NULL name */
+    void *queue;                                /* the stream that a device's transport must join */
+    int failed_layer;                           /* 1 + the layer that could not be planned, or 0 */
+    /* Others may set these. */
+    atomic_llong *layer_nanoseconds;                    /* on the CPU, each call adds its time to its layer's entry */
+    bool (*while_waiting)(void *waiter, cv_error *err); /* polled during a wait for the device, which false ends */
+    void (*note_choice)(void *chooser, const cv_call *call, const char *engine); /* a library's, for a full slice */
+    void *waiter, *chooser;
 };
 
 typedef struct {
@@ -82,7 +94,15 @@ typedef struct {
     double spin; /* seconds that an idle thread stays awake */
     bool deterministic;
     int instruction_set;
+    /* For CUDA: */
+    int local_rank;
+    bool allows_tf32, uses_graphs;
+    double timeout;
 } cv_backend_settings;
+
+/* These two are in the CUDA module. Where there is no GPU, the count is 0 and `err` says why. */
+int cv_cuda_count(cv_error *err);
+cv_backend *cv_cuda_open(const cv_backend_settings *settings, cv_error *err);
 
 /* Instruction sets are numbered from 0, the portable one, and each can run those below it. This is the best that
  * the processor has, or the lower one that the environment variable CVTRAIN_ISA names; -1 on error. */

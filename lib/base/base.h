@@ -4,12 +4,16 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdatomic.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifndef __cplusplus /* CUDA kernels include this header too */
+#include <stdatomic.h>
+#endif
 
 #define CV_VERSION "0.1.0"
 #define CV_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
@@ -172,6 +176,14 @@ double cv_seconds(void);
 /* How many processors this process may use, by its affinity and its cgroup's quota. */
 int cv_core_count(void);
 
+/* The wait of a loop that polls. Gaps in which the process was suspended do not count towards its deadline. */
+typedef struct {
+    double waited, before;
+} cv_patience;
+/* Yields at first, and later naps. False once `limit` seconds have been waited. */
+bool cv_patience_wait(cv_patience *patience, double limit);
+
+#ifndef __cplusplus
 /* A counter to wait on. In shared memory it works between processes. */
 typedef struct {
     atomic_uint rings, sleepers;
@@ -179,6 +191,7 @@ typedef struct {
 void cv_bell_ring(cv_bell *bell);
 /* Waits until `rings` differs from `seen`: busily for `spin` seconds, then asleep for at most `sleep`. */
 bool cv_bell_wait(cv_bell *bell, unsigned seen, double spin, double sleep);
+#endif
 
 typedef struct cv_pool cv_pool;
 typedef void cv_pool_task(void *context, int item, int thread);

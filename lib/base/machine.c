@@ -11,6 +11,19 @@ double cv_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+bool cv_patience_wait(cv_patience *patience, double limit)
+{
+    const double awake = 0.02, longest_gap = 0.5;
+    if (patience->waited < awake)
+        sched_yield();
+    else
+        nanosleep(&(struct timespec){0, 50000}, NULL);
+    double now = cv_seconds(), gap = patience->before > 0 ? now - patience->before : 0;
+    patience->waited += gap < longest_gap ? gap : longest_gap;
+    patience->before = now;
+    return patience->waited < limit;
+}
+
 /* A container limited to two cores of a large host still sees them all. Zero if there is no quota. */
 static int64_t cgroup_cores(void)
 {

@@ -22,6 +22,7 @@ typedef struct cv_transport {
     bool (*alert)(struct cv_transport *self, const cv_error *err);
     /* With a `status` other than 0, this may end the process and its peers. */
     void (*close)(struct cv_transport *self, int status);
+    bool stops_the_device; /* so nothing is gained by exchanging on a side queue */
 } cv_transport;
 
 /* The shared-memory transport. All ranks map one zeroed `region` of cv_shm_bytes. A rank adds to its `pulse` at each
@@ -38,6 +39,23 @@ cv_transport *cv_shm_open(const cv_shm_settings *settings, cv_error *err);
 /* The MPI transport, in a module. `ranks` is how many the launcher started. */
 typedef cv_transport *cv_mpi_open_function(int ranks, cv_error *err);
 
+/* Transports of a device's bytes. They borrow the back end, and the `host` transport that the ranks met on. */
+typedef cv_transport *cv_link_open_function(cv_backend *backend, cv_transport *host, cv_error *err);
+cv_link_open_function cv_staged_open;
+
+/* The CUDA module's table. */
+typedef struct {
+    int (*count)(cv_error *err);
+    cv_backend *(*open)(const cv_backend_settings *settings, cv_error *err);
+    cv_link_open_function *open_nccl;
+} cv_cuda_functions;
+
+/* Shows that this rank is alive. */
+static inline bool cv_transport_pulse(cv_transport *transport, cv_error *err)
+{
+    return transport->exchange(transport, NULL, 0, NULL, 0, err);
+}
+
 /* Rank r owns the slices from cv_first_slice(r) up to cv_first_slice(r + 1). Rank 0 always owns one. */
 static inline int cv_first_slice(int rank, int ranks, int slices)
 {
@@ -45,8 +63,8 @@ static inline int cv_first_slice(int rank, int ranks, int slices)
 }
 
 typedef struct cv_comm cv_comm;
-/* Borrows the transport and the back end, which does the adding. */
-cv_comm *cv_comm_create(cv_transport *transport, cv_backend *backend, int slices, cv_error *err);
+/* Borrows the back end, which does the adding, and the transports: `link` moves the back end's memory. */
+cv_comm *cv_comm_create(cv_transport *transport, cv_transport *link, cv_backend *backend, int slices, cv_error *err);
 void cv_comm_free(cv_comm *comm);
 
 /* Doubles, then floats; both lengths are multiples of CV_ALIGNMENT. */
@@ -55,10 +73,13 @@ typedef struct {
     size_t slice_stride;
     char *total;
     size_t double_bytes, bytes;
+    bool can_wait; /* nothing reads the total before cv_comm_join, so the sum may go on beside later work */
 } cv_bucket;
 /* Makes room for a bucket, so that summing it allocates nothing. */
 bool cv_comm_reserve(cv_comm *comm, size_t bytes, cv_error *err);
 bool cv_comm_sum(cv_comm *comm, const cv_bucket *bucket, cv_error *err);
+
+void cv_comm_join(cv_comm *comm);
 
 /* Rank r gives the host bytes from offsets[r] up to offsets[r + 1] of `data`, and gets all the others. */
 bool cv_comm_gather(cv_comm *comm, void *data, const size_t *offsets, cv_error *err);

@@ -11,7 +11,7 @@ typedef struct {
 } subtree;
 
 struct cv_comm {
-    cv_transport *transport;
+    cv_transport *transport, *link;
     cv_backend *backend;
     int slices, first_slice, root_count;
     subtree *roots;
@@ -45,12 +45,12 @@ static void find_roots(cv_comm *comm, int begin, int end)
     find_roots(comm, middle_of(begin, end), end);
 }
 
-cv_comm *cv_comm_create(cv_transport *transport, cv_backend *backend, int slices, cv_error *err)
+cv_comm *cv_comm_create(cv_transport *transport, cv_transport *link, cv_backend *backend, int slices, cv_error *err)
 {
     cv_comm *comm = cv_alloc(1, sizeof *comm, err);
     if (!comm) return NULL;
     size_t ranks = transport->ranks;
-    *comm = (cv_comm){.transport = transport, .backend = backend, .slices = slices};
+    *comm = (cv_comm){.transport = transport, .link = link, .backend = backend, .slices = slices};
     comm->first_slice = cv_first_slice(transport->rank, transport->ranks, slices);
     comm->roots = cv_arena_alloc(&comm->arena, slices, sizeof(subtree), err);
     comm->sends = cv_arena_alloc(&comm->arena, ranks * cv_ceil_div(slices, ranks), sizeof(cv_message), err);
@@ -119,9 +119,24 @@ static char *sum_roots(const cv_comm *comm, const cv_bucket *bucket, part p, int
     return left;
 }
 
-bool cv_comm_sum(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
+/* Without `offsets`, each rank gives `each` bytes. */
+static bool gather(cv_transport *transport, char *data, const size_t *offsets, size_t each, cv_message *sends,
+                   cv_message *receives, cv_error *err)
 {
-    cv_transport *transport = comm->transport;
+    int count = 0;
+    cv_message own = {0};
+    for (int rank = 0; rank < transport->ranks; rank++) {
+        cv_message piece = {rank, data + (offsets ? offsets[rank] : rank * each),
+                            offsets ? offsets[rank + 1] - offsets[rank] : each};
+        *(rank == transport->rank ? &own : &receives[count++]) = piece;
+    }
+    for (int i = 0; i < count; i++) sends[i] = (cv_message){receives[i].peer, own.data, own.bytes};
+    return transport->exchange(transport, sends, count, receives, count, err);
+}
+
+static bool sum_bucket(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
+{
+    cv_transport *transport = comm->link;
     part mine = part_of(comm, bucket->bytes, transport->rank);
     int sends = 0, receives = 0, next = 0;
     for (subtree *root = comm->roots; root < comm->roots + comm->root_count; root++) {
@@ -142,22 +157,26 @@ bool cv_comm_sum(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
     comm->backend->ops->copy(comm->backend, bucket->total + mine.start, sum, mine.bytes);
     if (bucket->bytes <= SMALL_BUCKET) return true;
     for (int rank = 0; rank <= transport->ranks; rank++) comm->offsets[rank] = part_of(comm, bucket->bytes, rank).start;
-    return cv_comm_gather(comm, bucket->total, comm->offsets, err);
+    return gather(transport, bucket->total, comm->offsets, 0, comm->sends, comm->receives, err);
 }
 
-/* Without `offsets`, each rank gives `each` bytes. */
-static bool gather(cv_transport *transport, char *data, const size_t *offsets, size_t each, cv_message *sends,
-                   cv_message *receives, cv_error *err)
+void cv_comm_join(cv_comm *comm)
 {
-    int count = 0;
-    cv_message own = {0};
-    for (int rank = 0; rank < transport->ranks; rank++) {
-        cv_message piece = {rank, data + (offsets ? offsets[rank] : rank * each),
-                            offsets ? offsets[rank + 1] - offsets[rank] : each};
-        *(rank == transport->rank ? &own : &receives[count++]) = piece;
+    if (comm->backend->ops->switch_queue) comm->backend->ops->switch_queue(comm->backend, CV_JOIN);
+}
+
+/* Sums share the inbox and the link, so one on the main queue first waits for those on the side. */
+bool cv_comm_sum(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
+{
+    cv_backend *backend = comm->backend;
+    if (!bucket->can_wait || comm->link->stops_the_device) {
+        cv_comm_join(comm);
+        return sum_bucket(comm, bucket, err);
     }
-    for (int i = 0; i < count; i++) sends[i] = (cv_message){receives[i].peer, own.data, own.bytes};
-    return transport->exchange(transport, sends, count, receives, count, err);
+    backend->ops->switch_queue(backend, CV_BRANCH);
+    bool ok = sum_bucket(comm, bucket, err);
+    backend->ops->switch_queue(backend, CV_RETURN);
+    return ok;
 }
 
 bool cv_comm_gather(cv_comm *comm, void *data, const size_t *offsets, cv_error *err)

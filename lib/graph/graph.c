@@ -51,6 +51,20 @@ double cv_graph_flops(const cv_graph *g)
     return g->flops;
 }
 
+uint64_t cv_graph_primitives(const cv_graph *g)
+{
+    _Static_assert(CV_PRIMITIVE_BITS < 64, "the set of primitives needs a wider type");
+    uint64_t bits = 0;
+    for (int i = 0; i < g->record_count; i++) {
+        const cv_op *op = &g->records[i]->op;
+        if (op->kind < CV_OP_KERNEL_COUNT) bits |= UINT64_C(1) << op->kind;
+        if (op->kind == CV_OP_MAP) bits |= UINT64_C(1) << (CV_OP_KERNEL_COUNT + op->map.function);
+        if (op->kind == CV_OP_CHANNEL)
+            bits |= UINT64_C(1) << (CV_OP_KERNEL_COUNT + CV_MAP_COUNT + op->channel.function);
+    }
+    return bits;
+}
+
 const cv_tensor *cv_graph_tensors(const cv_graph *g, int *count)
 {
     *count = g->tensor_count;

@@ -21,6 +21,10 @@ void cv_graph_set_layer(cv_graph *g, int layer);
 /* Of everything recorded so far, for one sample. */
 double cv_graph_flops(const cv_graph *g);
 
+/* Each primitive, elementwise function and per-channel step has a bit. These are set for the ones recorded. */
+enum { CV_PRIMITIVE_BITS = CV_OP_KERNEL_COUNT + CV_MAP_COUNT + CV_CHANNEL_COUNT };
+uint64_t cv_graph_primitives(const cv_graph *g);
+
 /* Tensors: the model's lasting state. They lie in one buffer of floats, and their gradients in another like it. */
 
 typedef enum { CV_INIT_CONSTANT, CV_INIT_UNIFORM, CV_INIT_DIAGONAL } cv_init_rule;
@@ -116,6 +120,8 @@ void cv_program_write(cv_program *program, cv_value input, int slice, const void
 bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err);
 /* For a shared value, `slice` is 0 and `rows` is 1. */
 void cv_program_read(const cv_program *program, cv_value kept, int slice, void *data, int64_t rows);
+/* Adds a kept total to a double on the device. */
+void cv_program_accumulate(const cv_program *program, cv_value total, double *to);
 cv_program_seconds cv_program_time(const cv_program *program);
 
 #endif

@@ -83,6 +83,7 @@ typedef struct {
     int first, count; /* in the plan's order */
     int64_t tile_rows;
     size_t local_bytes;
+    bool can_wait;                               /* of a stage of sums: only the last stage reads them */
     size_t partials, total, double_bytes, bytes; /* the bucket of a stage of sums */
 } cv_stage;
 
@@ -102,7 +103,7 @@ typedef struct {
     size_t shared_bytes, slice_bytes;
 } cv_plan;
 
-bool cv_plan_schedule(cv_plan *plan, size_t tile_bytes, cv_arena *arena, cv_error *err);
+bool cv_plan_schedule(cv_plan *plan, const cv_backend_ops *backend, cv_arena *arena, cv_error *err);
 bool cv_plan_memory(cv_plan *plan, cv_arena *arena, cv_error *err);
 
 #endif

@@ -77,7 +77,7 @@ cv_program *cv_program_create(const cv_graph *g, const cv_placement *placement, 
     if (!program) return NULL;
     program->at = *placement;
     program->plan = (cv_plan){.graph = g, .max_rows = placement->max_rows};
-    if (cv_plan_schedule(&program->plan, placement->backend->ops->tile_bytes, &program->arena, err) &&
+    if (cv_plan_schedule(&program->plan, placement->backend->ops, &program->arena, err) &&
         cv_plan_memory(&program->plan, &program->arena, err) && bind(program, err))
         return program;
     cv_program_free(program);
@@ -111,6 +111,11 @@ void cv_program_read(const cv_program *program, cv_value kept, int slice, void *
     backend->ops->download(backend, data, place, rows * cv_type_bytes(kept));
 }
 
+void cv_program_accumulate(const cv_program *program, cv_value total, double *to)
+{
+    program->at.backend->ops->add(program->at.backend, to, operand_of(program, total).data, sizeof *to, CV_F64);
+}
+
 bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)
 {
     const cv_plan *plan = &program->plan;
@@ -118,9 +123,14 @@ bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)
     for (int s = 0; s < plan->stage_count; s++) {
         const cv_stage *stage = &plan->stages[s];
         double start = cv_seconds();
+        if (s == plan->stage_count - 1) cv_comm_join(program->at.comm);
         if (stage->kind == CV_STAGE_SUMS) {
-            cv_bucket bucket = {program->slices + stage->partials, plan->slice_bytes, program->shared + stage->total,
-                                stage->double_bytes, stage->bytes};
+            cv_bucket bucket = {program->slices + stage->partials,
+                                plan->slice_bytes,
+                                program->shared + stage->total,
+                                stage->double_bytes,
+                                stage->bytes,
+                                stage->can_wait};
             if (!cv_comm_sum(program->at.comm, &bucket, err)) return false;
             program->seconds.exchange += cv_seconds() - start;
         } else {

@@ -1,5 +1,6 @@
 /* Orders the records into rounds of shared work, per-slice work and one exchange. A sum is sent only when per-slice
  * work needs some sum, and then all that are waiting go with it: gradients ride along with batch norm's sums.
+ * A back end that can overlap also gets an exchange whenever a bucket of gradients is full.
  * Nothing here depends on the rank or on the number of ranks or threads. */
 #include "graph/internal.h"
 
@@ -31,24 +32,43 @@ static void find_needed(const cv_graph *g, bool *is_read, int *turns)
     }
 }
 
-/* A record's turn is KINDS * its round + its kind. Per-slice records keep their order. */
-static int assign_turns(const cv_graph *g, int *ready, int *turns)
+/* Marks the values that per-slice work depends on. */
+static void find_urgent(const cv_graph *g, const int *turns, bool *is_urgent)
 {
-    int rows_round = 0, last_turn = 0;
+    for (int r = g->record_count - 1; r >= 0; r--) {
+        const cv_record *record = g->records[r];
+        bool is_awaited = kind_of(record) == CV_STAGE_ROWS;
+        for (int i = 0; i < CV_MAX_OUTPUTS && record->out[i]; i++)
+            is_awaited = is_awaited || is_urgent[store_of(record->out[i])];
+        for (int i = 0; turns[r] >= 0 && is_awaited && i < CV_MAX_INPUTS && record->in[i]; i++)
+            is_urgent[store_of(record->in[i])] = true;
+    }
+}
+
+/* A record's turn is KINDS * its round + its kind. Per-slice records keep their order. With buckets, what reads a sum
+ * that is not urgent waits for the last round. */
+static int assign_turns(const cv_graph *g, size_t bucket_bytes, const bool *is_urgent, int *ready, int *turns)
+{
+    const int at_the_end = g->record_count + 1;
+    int rows_round = 0;
+    size_t unsent = 0;
     for (int r = 0; r < g->record_count; r++) {
         if (turns[r] < 0) continue;
         const cv_record *record = g->records[r];
         cv_stage_kind kind = kind_of(record);
-        int round = kind == CV_STAGE_ROWS ? rows_round : 0;
+        int round = kind == CV_STAGE_ROWS ? rows_round + (bucket_bytes && unsent >= bucket_bytes) : 0;
         for (int i = 0; i < CV_MAX_INPUTS && record->in[i]; i++)
             round = (int)cv_max(round, ready[store_of(record->in[i])]);
+        if (kind == CV_STAGE_ROWS && round > rows_round) unsent = 0;
         if (kind == CV_STAGE_ROWS) rows_round = round;
+        bool can_wait = bucket_bytes && kind == CV_STAGE_SUMS && !is_urgent[store_of(record->out[0])];
+        if (can_wait) unsent += cv_type_bytes(record->out[0]);
         for (int i = 0; i < CV_MAX_OUTPUTS && record->out[i]; i++)
-            ready[store_of(record->out[i])] = round + (kind == CV_STAGE_SUMS);
+            ready[store_of(record->out[i])] = can_wait ? at_the_end : round + (kind == CV_STAGE_SUMS);
         turns[r] = KINDS * round + (int)kind;
-        last_turn = (int)cv_max(last_turn, turns[r]);
     }
-    return last_turn;
+    for (int r = 0; r < g->record_count; r++) turns[r] = (int)cv_min(turns[r], KINDS * (rows_round + 1));
+    return KINDS * (rows_round + 1);
 }
 
 /* A tile should have few enough rows to stay in cache, and enough to repay reading the weights. */
@@ -91,17 +111,25 @@ static void append_turn(cv_plan *plan, const int *turns, int turn, size_t tile_b
     }
 }
 
-bool cv_plan_schedule(cv_plan *plan, size_t tile_bytes, cv_arena *arena, cv_error *err)
+bool cv_plan_schedule(cv_plan *plan, const cv_backend_ops *backend, cv_arena *arena, cv_error *err)
 {
     const cv_graph *g = plan->graph;
     bool *is_read = cv_arena_alloc(arena, g->entry_count, sizeof(bool), err);
+    bool *is_urgent = cv_arena_alloc(arena, g->entry_count, sizeof(bool), err);
     int *ready = cv_arena_alloc(arena, g->entry_count, sizeof(int), err);
     int *turns = cv_arena_alloc(arena, g->record_count, sizeof(int), err);
     plan->order = cv_arena_alloc(arena, g->record_count, sizeof(cv_record *), err);
     plan->stages = cv_arena_alloc(arena, g->record_count, sizeof(cv_stage), err);
-    if (!is_read || !ready || !turns || !plan->order || !plan->stages) return false;
+    if (!is_read || !is_urgent || !ready || !turns || !plan->order || !plan->stages) return false;
     find_needed(g, is_read, turns);
-    for (int turn = 0, last = assign_turns(g, ready, turns); turn <= last; turn++)
-        append_turn(plan, turns, turn, tile_bytes);
+    find_urgent(g, turns, is_urgent);
+    for (int turn = 0, last = assign_turns(g, backend->bucket_bytes, is_urgent, ready, turns); turn <= last; turn++)
+        append_turn(plan, turns, turn, backend->tile_bytes);
+    for (int s = 0; backend->bucket_bytes && s + 1 < plan->stage_count; s++) {
+        cv_stage *stage = &plan->stages[s];
+        stage->can_wait = stage->kind == CV_STAGE_SUMS;
+        for (int r = stage->first; r < stage->first + stage->count; r++)
+            stage->can_wait = stage->can_wait && !is_urgent[store_of(plan->order[r]->out[0])];
+    }
     return true;
 }

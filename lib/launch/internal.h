@@ -5,8 +5,9 @@
 
 #include <signal.h>
 
-/* The memory that a supervisor shares with its workers. It has no name, so nothing outlives the run. The transport's
- * region follows it. */
+/* The memory that a supervisor shares with its workers: this board, the transport's region, the brief and the result.
+ * It is a System V segment that is removed as soon as it is made, so nothing outlives the run. Unlike a memfd, it does
+ * not count against a limit on file size. */
 typedef struct {
     _Alignas(64) atomic_uint pulse;
     cv_error error;
@@ -14,7 +15,8 @@ typedef struct {
 
 typedef struct {
     cv_launch_settings settings;
-    int supervisor, brief_fd, result_fd;
+    int supervisor;
+    size_t brief_at, result_at, result_room; /* both are JSON, and end with a NUL */
     bool is_muted;
     atomic_int stop_signal;
     cv_rank_board ranks[];
@@ -26,8 +28,10 @@ static inline size_t cv_board_bytes(int ranks)
 }
 
 json_t *cv_supervise(const cv_launch_settings *settings, const json_t *brief, cv_error *err);
-/* The whole of a file that other processes have open too. */
-json_t *cv_json_read(int fd);
+/* NULL on failure. */
+cv_board *cv_board_attach(int id);
+/* Loads the CUDA module, first taking out of the environment what would change its arithmetic. */
+const cv_cuda_functions *cv_cuda_load(bool is_on_one_host, cv_error *err);
 /* SIGINT, SIGTERM and SIGUSR1. */
 sigset_t cv_stop_signals(void);
 /* How long a wait stays awake, with this many busy threads sharing the process's cores. */

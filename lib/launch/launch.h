@@ -15,7 +15,7 @@ typedef struct {
     int ranks; /* 0 for auto, as for threads */
     int threads;
     int slices; /* no rank needs more threads than it has slices */
-    bool deterministic;
+    bool deterministic, uses_cuda, allows_tf32, uses_graphs;
     bool stops_gently; /* a signal asks the job to stop, and does not kill it */
     double timeout;
     cv_hash spec, data; /* that all ranks must agree on */
@@ -26,6 +26,11 @@ typedef struct {
 typedef struct cv_worker cv_worker;
 cv_backend *cv_worker_backend(const cv_worker *worker);
 cv_transport *cv_worker_transport(const cv_worker *worker);
+/* Moves the back end's memory between ranks. */
+cv_transport *cv_worker_link(const cv_worker *worker);
+/* A lone rank on the portable CPU kernels, to check another against. */
+cv_worker *cv_worker_create_reference(cv_error *err);
+void cv_worker_free_reference(cv_worker *worker);
 /* What each rank said of itself, as a list. Borrowed. */
 json_t *cv_worker_reports(const cv_worker *worker);
 /* The signal that has asked this rank to stop, or 0. */
@@ -41,6 +46,9 @@ typedef struct {
 bool cv_site_open(cv_site *site, cv_error *err);
 /* Whether this is the process that speaks to the user and owns the run folder. */
 bool cv_site_is_lead(const cv_site *site);
+/* How many GPUs this host offers; if none, `why_not` says why. Unless it `insists`, it asks only where there is a sign
+ * of one, since loading CUDA takes time. */
+int cv_site_count_gpus(const cv_site *site, bool insists, cv_error *why_not);
 /* The number of ranks that a launch will have. */
 int cv_site_ranks(const cv_site *site, int asked);
 /* `job` must be the function that the program gives to cv_worker_main. */

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,16 +32,16 @@ sigset_t cv_stop_signals(void)
 }
 
 /* The worker starts with the stop signals blocked, so none is lost before it has a handler. */
-static bool spawn(supervisor *s, int rank, int board_fd, cv_error *err)
+static bool spawn(supervisor *s, int rank, int board_id, cv_error *err)
 {
-    char rank_text[16], fd_text[16];
+    char rank_text[16], id_text[16];
     snprintf(rank_text, sizeof rank_text, "%d", rank);
-    snprintf(fd_text, sizeof fd_text, "%d", board_fd);
+    snprintf(id_text, sizeof id_text, "%d", board_id);
     pid_t pid = fork();
     if (pid < 0) return cv_fail(err, "cannot start rank %d: %s", rank, strerror(errno));
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        execv("/proc/self/exe", (char *[]){"cvtrain", CV_WORKER_COMMAND, rank_text, fd_text, NULL});
+        execv("/proc/self/exe", (char *[]){"cvtrain", CV_WORKER_COMMAND, rank_text, id_text, NULL});
         cv_fail(&s->board->ranks[rank].error, "cannot start rank %d: %s", rank, strerror(errno));
         _exit(CV_FAILED);
     }
@@ -114,7 +114,7 @@ static bool watch(supervisor *s, const sigset_t *signals, cv_error *err)
     return true;
 }
 
-static bool run_workers(supervisor *s, int board_fd, cv_error *err)
+static bool run_workers(supervisor *s, int board_id, cv_error *err)
 {
     sigset_t signals = cv_stop_signals(), before;
     sigaddset(&signals, SIGCHLD);
@@ -122,7 +122,7 @@ static bool run_workers(supervisor *s, int board_fd, cv_error *err)
     sigprocmask(SIG_BLOCK, &signals, &before);
     fflush(NULL);
     bool ok = true;
-    for (int rank = 0; ok && rank < s->ranks; rank++) ok = spawn(s, rank, board_fd, err);
+    for (int rank = 0; ok && rank < s->ranks; rank++) ok = spawn(s, rank, board_id, err);
     ok = ok && watch(s, &signals, err);
     for (int rank = 0; rank < s->ranks; rank++)
         if (s->children[rank].pid) kill(s->children[rank].pid, SIGKILL);
@@ -133,33 +133,41 @@ static bool run_workers(supervisor *s, int board_fd, cv_error *err)
     return ok;
 }
 
+cv_board *cv_board_attach(int id)
+{
+    void *memory = shmat(id, NULL, 0);
+    return (intptr_t)memory == -1 ? NULL : memory;
+}
+
+static cv_board *make_board(const cv_launch_settings *settings, const char *brief, int *id, cv_error *err)
+{
+    size_t brief_at = cv_board_bytes(settings->ranks) + cv_shm_bytes(settings->ranks), brief_bytes = strlen(brief) + 1;
+    size_t result_room = (8 << 20) + (size_t)settings->ranks * 4096; /* only the pages that are used cost memory */
+    *id = shmget(IPC_PRIVATE, brief_at + brief_bytes + result_room, IPC_CREAT | SHM_NORESERVE | 0600);
+    cv_board *board = cv_board_attach(*id);
+    if (!board) cv_fail(err, "cannot make shared memory for %d ranks: %s", settings->ranks, strerror(errno));
+    shmctl(*id, IPC_RMID, NULL);
+    if (!board) return NULL;
+    *board =
+        (cv_board){*settings, getpid(), brief_at, brief_at + brief_bytes, result_room, .is_muted = cv_log_is_muted()};
+    memcpy((char *)board + brief_at, brief, brief_bytes);
+    return board;
+}
+
 json_t *cv_supervise(const cv_launch_settings *settings, const json_t *brief, cv_error *err)
 {
     json_t *result = NULL;
-    size_t bytes = cv_board_bytes(settings->ranks);
-    int board_fd = memfd_create("cvtrain-board", 0), brief_fd = memfd_create("cvtrain-brief", 0),
-        result_fd = memfd_create("cvtrain-result", 0);
+    int id = -1;
     char *text = json_dumps(brief, JSON_COMPACT);
-    bool ok = board_fd >= 0 && brief_fd >= 0 && result_fd >= 0 && text && cv_fd_write(brief_fd, text, strlen(text)) &&
-              ftruncate(board_fd, (off_t)(bytes + cv_shm_bytes(settings->ranks))) == 0;
-    cv_board *board = ok ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, board_fd, 0) : MAP_FAILED;
-    supervisor s = {.board = board, .ranks = settings->ranks};
-    if (board == MAP_FAILED) {
-        cv_fail(err, "cannot make shared memory for %d ranks: %s", settings->ranks, strerror(errno));
-        goto done;
-    }
-    *board = (cv_board){*settings, getpid(), brief_fd, result_fd, .is_muted = cv_log_is_muted()};
-    s.children = cv_alloc(s.ranks, sizeof(child), err);
-    if (s.children && run_workers(&s, board_fd, err)) {
-        result = cv_json_read(result_fd);
+    supervisor s = {.ranks = settings->ranks};
+    if (text || cv_fail(err, "out of memory")) s.children = cv_alloc(s.ranks, sizeof(child), err);
+    if (text && s.children) s.board = make_board(settings, text, &id, err);
+    if (s.board && run_workers(&s, id, err)) {
+        result = json_loads((char *)s.board + s.board->result_at, 0, NULL);
         if (!result) cv_fail(err, "rank 0 ended without a result");
     }
-    munmap(board, bytes);
-done:
+    if (s.board) shmdt(s.board);
     free(s.children);
     free(text);
-    close(board_fd);
-    close(brief_fd);
-    close(result_fd);
     return result;
 }

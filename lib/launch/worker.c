@@ -7,18 +7,20 @@
 #include <unistd.h>
 
 struct cv_worker {
-    cv_transport *transport;
+    cv_transport *transport, *link;
     cv_backend *backend;
+    const cv_cuda_functions *cuda;
+    const char *link_name;
     json_t *reports;
     const atomic_int *relayed;
 };
 
 /* What a rank tells the others. It is sent twice: the second time, the back end is open. */
 typedef struct {
-    cv_hash build, spec, data, cores;
+    cv_hash build, spec, data, cores, gpu;
     int instruction_set, pid, threads;
-    bool deterministic;
-    char host[80], device[16], instruction_set_name[16], processor[96], libraries[4][2][48];
+    bool deterministic, uses_cuda;
+    char host[80], device[24], instruction_set_name[16], processor[96], libraries[CV_MAX_LIBRARIES + 1][2][48];
 } greeting;
 
 static atomic_int stop_signal;
@@ -61,6 +63,7 @@ static bool introduce(greeting *own, const cv_launch_settings *settings, cv_erro
     own->spec = settings->spec;
     own->data = settings->data;
     own->pid = getpid();
+    own->uses_cuda = settings->uses_cuda;
     own->instruction_set = cv_cpu_instruction_set(err);
     return own->instruction_set >= 0;
 }
@@ -82,9 +85,44 @@ static void bind_cores(int place, int sharers, int threads)
     sched_setaffinity(0, sizeof own, &own);
 }
 
+/* A host's ranks take its visible GPUs in turn. */
+static cv_backend *open_cuda(cv_worker *worker, const greeting *all, const cv_launch_settings *settings, cv_error *err)
+{
+    const cv_transport *transport = worker->transport;
+    cv_backend_settings chosen = {.deterministic = settings->deterministic,
+                                  .allows_tf32 = settings->allows_tf32,
+                                  .uses_graphs = settings->uses_graphs,
+                                  .timeout = settings->timeout};
+    int neighbours = 0;
+    for (int rank = 0; rank < transport->ranks; rank++) {
+        if (rank == transport->rank) chosen.local_rank = neighbours;
+        neighbours += cv_equal(all[rank].host, all[transport->rank].host);
+    }
+    worker->cuda = cv_cuda_load(neighbours == transport->ranks, err);
+    return worker->cuda ? worker->cuda->open(&chosen, err) : NULL;
+}
+
+static bool open_link(cv_worker *worker, const greeting *all, cv_error *err)
+{
+    int ranks = worker->transport->ranks;
+    bool shares_a_gpu = false;
+    for (int rank = 0; rank < ranks; rank++)
+        for (int other = 0; other < rank; other++)
+            shares_a_gpu = shares_a_gpu || same_hash(all[rank].gpu, all[other].gpu);
+    bool is_direct = !worker->cuda || ranks == 1;
+    worker->link_name = ranks == 1                    ? "none"
+                        : !is_direct && !shares_a_gpu ? "nccl"
+                        : worker->relayed             ? "shared memory"
+                                                      : "mpi";
+    worker->link =
+        is_direct ? worker->transport
+                  : (shares_a_gpu ? cv_staged_open : worker->cuda->open_nccl)(worker->backend, worker->transport, err);
+    return worker->link != NULL;
+}
+
 /* All ranks use the best instruction set that all have. */
-static cv_backend *open_backend(const greeting *all, const cv_transport *transport, const cv_launch_settings *settings,
-                                cv_error *err)
+static cv_backend *open_cpu(const greeting *all, const cv_transport *transport, const cv_launch_settings *settings,
+                            cv_error *err)
 {
     const greeting *own = &all[transport->rank];
     cv_backend_settings chosen = {settings->threads, 0, settings->deterministic, own->instruction_set};
@@ -106,6 +144,7 @@ static cv_backend *open_backend(const greeting *all, const cv_transport *transpo
 static void describe_backend(greeting *own, const cv_backend *backend)
 {
     own->threads = backend->threads;
+    own->gpu = backend->identity;
     own->deterministic = backend->deterministic;
     snprintf(own->device, sizeof own->device, "%s", backend->device);
     snprintf(own->instruction_set_name, sizeof own->instruction_set_name, "%s", backend->instruction_set);
@@ -123,8 +162,10 @@ static bool compare(const greeting *all, int ranks, bool backends_are_open, cv_e
         const char *what = !same_hash(other->build, all->build) ? "build of cvtrain"
                            : !same_hash(other->spec, all->spec) ? "spec or command line"
                            : !same_hash(other->data, all->data) ? "set of data, by its sizes or its contents,"
+                           : other->uses_cuda != all->uses_cuda ? "kind of device"
+                           : all->uses_cuda && !cv_equal(other->processor, all->processor) ? "model of GPU"
                            : memcmp(other->libraries, all->libraries, sizeof all->libraries) != 0
-                               ? "version of oneDNN or FFTW"
+                               ? "version of a numerical library"
                                : NULL;
         if (what)
             return cv_refuse(err, "rank %d on %s has a different %s from rank 0 on %s", rank, other->host, what,
@@ -137,14 +178,14 @@ static bool compare(const greeting *all, int ranks, bool backends_are_open, cv_e
     return true;
 }
 
-static json_t *report_of(const greeting *g, int rank)
+static json_t *report_of(const greeting *g, int rank, const char *link)
 {
     json_t *libraries = json_pack("{ss}", "cvtrain", CV_VERSION);
     for (int i = 0; g->libraries[i][0][0]; i++)
         json_object_set_new(libraries, g->libraries[i][0], json_string(g->libraries[i][1]));
-    return json_pack("{sisisssssssssisbso}", "rank", rank, "pid", g->pid, "host", g->host, "device", g->device,
-                     "processor", g->processor, "instruction_set", g->instruction_set_name, "threads", g->threads,
-                     "deterministic", g->deterministic, "libraries", libraries);
+    return json_pack("{sisisssssssssssisbso}", "rank", rank, "pid", g->pid, "host", g->host, "device", g->device,
+                     "processor", g->processor, "instruction_set", g->instruction_set_name, "transport", link,
+                     "threads", g->threads, "deterministic", g->deterministic, "libraries", libraries);
 }
 
 static bool start(cv_worker *worker, const cv_launch_settings *settings, cv_error *err)
@@ -153,13 +194,16 @@ static bool start(cv_worker *worker, const cv_launch_settings *settings, cv_erro
     greeting *all = cv_alloc(transport->ranks, sizeof *all, err);
     bool ok = all && introduce(&all[transport->rank], settings, err) &&
               cv_transport_gather(transport, all, sizeof *all, err) && compare(all, transport->ranks, false, err);
-    if (ok) worker->backend = open_backend(all, transport, settings, err);
+    if (ok)
+        worker->backend =
+            settings->uses_cuda ? open_cuda(worker, all, settings, err) : open_cpu(all, transport, settings, err);
     if (worker->backend) describe_backend(&all[transport->rank], worker->backend);
     ok = worker->backend && cv_transport_gather(transport, all, sizeof *all, err) &&
-         compare(all, transport->ranks, true, err);
+         compare(all, transport->ranks, true, err) && open_link(worker, all, err);
     worker->reports = json_array();
     for (int rank = 0; ok && rank < transport->ranks; rank++)
-        ok = json_array_append_new(worker->reports, report_of(&all[rank], rank)) == 0 || cv_fail(err, "out of memory");
+        ok = json_array_append_new(worker->reports, report_of(&all[rank], rank, worker->link_name)) == 0 ||
+             cv_fail(err, "out of memory");
     free(all);
     return ok;
 }
@@ -172,6 +216,7 @@ json_t *cv_worker_run(cv_transport *transport, const cv_launch_settings *setting
     catch_signals(settings, relayed != NULL);
     json_t *result = start(&worker, settings, err) ? job(&worker, brief, err) : NULL;
     json_decref(worker.reports);
+    if (worker.link && worker.link != transport) worker.link->close(worker.link, result ? CV_OK : CV_FAILED);
     if (worker.backend) worker.backend->ops->close(worker.backend);
     return result;
 }
@@ -195,4 +240,32 @@ int cv_worker_stop_signal(const cv_worker *worker)
 {
     int relayed = worker->relayed ? atomic_load(worker->relayed) : 0;
     return relayed ? relayed : atomic_load(&stop_signal);
+}
+
+cv_transport *cv_worker_link(const cv_worker *worker)
+{
+    return worker->link;
+}
+
+cv_worker *cv_worker_create_reference(cv_error *err)
+{
+    /* A lone rank sends nothing, so its transport needs only a bell and a pulse. */
+    static cv_bell bell;
+    static atomic_uint pulse;
+    cv_worker *worker = cv_alloc(1, sizeof *worker, err);
+    if (!worker) return NULL;
+    worker->transport = worker->link = cv_shm_open(&(cv_shm_settings){0, 1, &bell, &pulse, 0}, err);
+    if (worker->transport)
+        worker->backend = cv_cpu_open(&(cv_backend_settings){.threads = 1, .deterministic = true}, err);
+    if (worker->backend) return worker;
+    cv_worker_free_reference(worker);
+    return NULL;
+}
+
+void cv_worker_free_reference(cv_worker *worker)
+{
+    if (!worker) return;
+    if (worker->backend) worker->backend->ops->close(worker->backend);
+    if (worker->transport) worker->transport->close(worker->transport, CV_OK);
+    free(worker);
 }

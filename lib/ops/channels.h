@@ -40,7 +40,7 @@ CV_FORMULA int64_t cv_channel_at(const cv_channel *op, int line, int64_t c, int 
 /* Complex batch norm divides by n - 1, as torchcvnn does; real batch norm by n, as PyTorch does. */
 CV_FORMULA double cv_channel_divisor(const cv_channel *op, double count)
 {
-    return op->is_complex ? fmax(count - 1, 1) : count;
+    return op->is_complex ? fmax(count - 1, 1.0) : count;
 }
 
 CV_FORMULA cv_matrix cv_matrix_load(const cv_channel *op, const float *values, int64_t c)
@@ -127,7 +127,7 @@ CV_FORMULA cv_statistics cv_channel_running(const cv_channel *op, const float *m
 CV_FORMULA void cv_channel_track(const cv_channel *op, cv_statistics s, const float *mean, const float *variance,
                                  float *new_mean, float *new_variance, int64_t c)
 {
-    double take = op->constant, unbias = cv_channel_divisor(op, s.count) / fmax(s.count - 1, 1);
+    double take = op->constant, unbias = cv_channel_divisor(op, s.count) / fmax(s.count - 1, 1.0);
     cv_matrix v = cv_matrix_load(op, variance, c), seen = {{{s.rr, s.ri}, {s.ri, s.ii}}};
     for (int i = 0; i < cv_parts(op); i++) {
         new_mean[c * cv_parts(op) + i] = (float)((1 - take) * mean[c * cv_parts(op) + i] + take * s.mean[i]);
@@ -221,6 +221,7 @@ CV_FORMULA void cv_channel_apply(const cv_channel *op, const void *const *in, vo
             cv_channel_whiten_grad(op, given[c], second, (const double *)in[2], (float *)out[1], (float *)out[2], c);
         break;
     case CV_CHANNEL_TRANSPOSE: cv_channel_transpose(op, (const float *)in[0], (float *)out[0], c); break;
+    case CV_CHANNEL_COUNT: break;
     }
 }
 

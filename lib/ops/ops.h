@@ -118,6 +118,7 @@ typedef enum {
     CV_CHANNEL_WHITEN,
     CV_CHANNEL_WHITEN_GRAD,
     CV_CHANNEL_TRANSPOSE,
+    CV_CHANNEL_COUNT,
 } cv_channel_function;
 typedef struct {
     cv_channel_function function;
@@ -193,5 +194,33 @@ typedef struct {
     float square_correction, eps;
     bool nesterov, amsgrad, shares_square;
 } cv_update;
+
+/* A trained tensor's floats in the state, the gradients and each slot. */
+typedef struct {
+    int64_t offset, count; /* the count is even */
+    bool is_complex;
+    int64_t overflowed_at; /* the step whose update was not finite, or 0 */
+} cv_span;
+
+typedef enum { CV_STEP_FINE, CV_LOSS_NOT_FINITE, CV_GRADIENT_NOT_FINITE, CV_UPDATE_NOT_FINITE } cv_step_failure;
+/* Kept on the device, so that a step needs no answer from it. After a failure, steps change nothing. */
+typedef struct {
+    double loss[2]; /* the sums of terms and of weights since the last step */
+    float divisor, clip;
+    cv_step_failure failure;
+    int span; /* whose gradient is not finite */
+    int64_t failed_step;
+} cv_step_status;
+
+/* All pointers are to the device's memory. Slots that the rule does not need are NULL. */
+typedef struct {
+    cv_update update; /* for complex weights, without the divisor and the clipping */
+    double clip_limit;
+    int64_t step, longest_span;
+    float *weights, *gradients, *slots[CV_MAX_SLOTS];
+    cv_span *spans;
+    int span_count;
+    cv_step_status *status;
+} cv_step_job;
 
 #endif

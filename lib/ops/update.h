@@ -6,6 +6,39 @@
 #include "ops/formulas.h"
 #include "ops/ops.h"
 
+CV_FORMULA bool cv_is_finite(double value)
+{
+    return value - value == 0; /* NOLINT(misc-redundant-expression): false for NaN and the infinities */
+}
+
+/* Settles whether and how far to step, given the gradient's squared norm and the last span in which it is not finite.
+ */
+CV_FORMULA void cv_step_decide(const cv_step_job *job, double squares, int culprit)
+{
+    cv_step_status *status = job->status;
+    for (int i = 0; i < job->span_count && !status->failure; i++)
+        if (job->spans[i].overflowed_at) status->failure = CV_UPDATE_NOT_FINITE;
+    if (status->failure) return;
+    status->failure = !cv_is_finite(status->loss[0]) ? CV_LOSS_NOT_FINITE
+                      : culprit >= 0                 ? CV_GRADIENT_NOT_FINITE
+                                                     : CV_STEP_FINE;
+    status->span = culprit;
+    status->failed_step = job->step;
+    double divisor = status->loss[1] > 0 ? status->loss[1] : 1; /* if every label was ignored, the gradient is 0 */
+    status->divisor = (float)divisor;
+    status->clip = job->clip_limit > 0 ? (float)fmin(1.0, job->clip_limit / (sqrt(squares) / divisor + 1e-6)) : 1;
+    status->loss[0] = status->loss[1] = 0;
+}
+
+CV_FORMULA cv_update cv_update_for(const cv_step_job *job, const cv_span *span)
+{
+    cv_update update = job->update;
+    update.divisor = job->status->divisor;
+    update.clip = job->status->clip;
+    update.shares_square = update.shares_square && span->is_complex;
+    return update;
+}
+
 CV_FORMULA float cv_update_gradient(const cv_update *u, float sum, float weight)
 {
     return sum / u->divisor * u->clip + u->weight_decay * weight;

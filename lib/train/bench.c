@@ -20,16 +20,17 @@ static bool take_steps(cv_trainer *t, int64_t steps, int64_t *batches, int64_t *
     cv_counters *at = &t->counters;
     for (; steps > 0; steps--) {
         if (at->batch == *batches) {
+            if (!cv_trainer_check(t, err)) return false;
             at->epoch += at->step > 0;
             at->batch = 0;
             *batches = cv_loader_seek(t->main.loader, at->epoch, 0);
             if (!*batches) return cv_refuse(err, CV_NO_FULL_BATCH, at->epoch + 1);
         }
-        cv_pass_reset(&t->main);
+        t->main.tally.seen.samples = 0;
         if (!cv_trainer_step(t, *batches, err)) return false;
         *samples += t->main.tally.seen.samples;
     }
-    return true;
+    return cv_trainer_check(t, err);
 }
 
 static bool total_peak_memory(const cv_trainer *t, double *bytes, cv_error *err)
@@ -108,12 +109,12 @@ static double speed_of(const json_t *run)
 
 json_t *cv_bench(cv_site *site, cv_experiment *e, int64_t steps, cv_error *err)
 {
-    cv_network *network =
-        cv_experiment_open_data(e, 1u << CV_TRAIN, err) ? cv_network_check(e, CV_TRAIN, CV_FOR_TRAINING, err) : NULL;
+    cv_network *network = cv_experiment_choose_device(site, e, err) && cv_experiment_open_data(e, 1u << CV_TRAIN, err)
+                              ? cv_network_check(e, CV_TRAIN, CV_FOR_TRAINING, err)
+                              : NULL;
     bool ok = network && (!cv_site_is_lead(site) || cv_state_check_start(e, network, err));
     cv_network_free(network);
-    int ranks = cv_site_ranks(site, (int)cv_node_int(e->trainer, "ranks")),
-        threads = (int)cv_node_int(e->trainer, "threads");
+    int ranks = cv_site_ranks(site, e->ranks), threads = (int)cv_node_int(e->trainer, "threads");
     /* Both runs give a rank the same threads, so that their ratio is that of adding ranks. */
     if (!threads && !site->cluster)
         threads = (int)cv_max(1, cv_min(cv_core_count() / ranks, cv_ceil_div(e->slices, ranks)));

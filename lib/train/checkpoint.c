@@ -146,6 +146,7 @@ bool cv_checkpoint_restore(cv_trainer *t, const cv_safetensors *file, cv_error *
               (t->main.tally.seen.samples <= t->experiment->splits[CV_TRAIN].samples ||
                cv_refuse(err, "%s is from a larger data set", file->path)) &&
               add_tensors(&inv, t, false, err) && fill_all(&inv, file, err);
+    cv_pass_store(&t->main);
     for (int i = 0; ok && i < CV_MAX_SLOTS && t->slots[i]; i++)
         t->backend->ops->upload(t->backend, t->slots[i], inv.buffers[1 + i], t->floats * sizeof(float));
     inventory_free(&inv);

@@ -16,13 +16,14 @@ bool cv_pass_measure(cv_pass *pass, cv_trainer *t, const char *label, cv_figures
     cv_pass_reset(pass);
     cv_progress_begin(&progress, label, pass, 0, batches, 0);
     for (int64_t batch = 0; ok && batch < batches && !(stop && *stop); batch++) {
-        ok = cv_pass_advance(pass, t, err);
+        ok = cv_pass_advance(pass, t, err) &&
+             (batch % t->backend->ops->steps_between_checks || cv_pass_fetch(pass, err));
         if (ok) cv_progress_update(&progress, pass, batch + 1);
         if (stop) *stop = cv_worker_stop_signal(t->worker);
         ok = ok && (!stop || cv_comm_max(t->comm, stop, err));
     }
     cv_progress_end(&progress);
-    return ok && cv_pass_figures(pass, t->experiment, figures, err);
+    return ok && cv_pass_fetch(pass, err) && cv_pass_figures(pass, t->experiment, figures, err);
 }
 
 json_t *cv_eval_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)
@@ -54,7 +55,7 @@ static bool find_split(const cv_experiment *e, const char *name, int *split, cv_
 json_t *cv_eval(cv_site *site, cv_experiment *e, const char *name, cv_error *err)
 {
     int split;
-    if (!find_split(e, name, &split, err)) return NULL;
+    if (!find_split(e, name, &split, err) || !cv_experiment_choose_device(site, e, err)) return NULL;
     if (!cv_experiment_open_data(e, 1u << split, err)) {
         if (e->checkpoint)
             cv_error_append(err, "; if the data has moved, say where with an override such as data.%s.x=PATH", name);

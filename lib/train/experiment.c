@@ -103,6 +103,23 @@ static bool settle_slices(cv_experiment *e, cv_error *err)
                        cv_node_scalar(&e->arena, cv_arena_format(&e->arena, err, "%d", e->slices), given, err), err);
 }
 
+bool cv_experiment_choose_device(const cv_site *site, cv_experiment *e, cv_error *err)
+{
+    cv_error why_not = {0};
+    bool insists = cv_node_is(e->trainer, "device", "cuda");
+    e->gpus = cv_node_is(e->trainer, "device", "cpu") ? 0 : cv_site_count_gpus(site, insists, &why_not);
+    if (!e->gpus && insists)
+        return cv_node_refuse(cv_node_get(e->trainer, "device"), err, "cannot use the device cuda: %s",
+                              why_not.message);
+    if (!e->gpus && why_not.status) cv_log("note: using the CPU, because %s", why_not.message);
+    if (!e->gpus && !e->checkpoint && cv_node_is(e->trainer, "precision", "tf32"))
+        return cv_node_refuse(cv_node_get(e->trainer, "precision"), err,
+                              "precision: tf32 needs a cuda device; the CPU computes in fp32");
+    e->ranks = (int)cv_node_int(e->trainer, "ranks");
+    if (!e->ranks && !site->cluster) e->ranks = e->gpus;
+    return true;
+}
+
 bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err)
 {
     for (int id = 0; id < CV_SPLIT_COUNT; id++)
@@ -138,7 +155,8 @@ bool cv_experiment_sampling(const cv_experiment *e, cv_split_id split, bool trai
 
 cv_node *cv_experiment_essence(cv_experiment *e, cv_error *err)
 {
-    static const char *const keys[] = {"ranks", "threads", "device", "timeout", "max_epochs", "max_steps"};
+    static const char *const keys[] = {"ranks",       "threads",    "device",   "timeout",
+                                       "cuda_graphs", "max_epochs", "max_steps"};
     cv_node *essence = cv_node_copy(&e->arena, e->spec, err);
     for (int i = 0; i < CV_COUNT(keys); i++) cv_node_remove(cv_node_get(essence, "trainer"), keys[i]);
     cv_node_remove(cv_node_get(essence, "checkpoint"), "every_n_steps");
@@ -174,10 +192,13 @@ bool cv_experiment_hash(cv_node *spec, cv_hash *hash, cv_error *err)
 json_t *cv_experiment_launch(cv_site *site, cv_experiment *e, json_t *task, int ranks, int threads, cv_error *err)
 {
     cv_launch_settings settings = {
-        .ranks = ranks ? ranks : (int)cv_node_int(e->trainer, "ranks"),
+        .ranks = ranks ? ranks : e->ranks,
         .threads = threads ? threads : (int)cv_node_int(e->trainer, "threads"),
         .slices = e->slices,
         .deterministic = cv_node_int(e->trainer, "deterministic"),
+        .uses_cuda = e->gpus > 0,
+        .allows_tf32 = cv_node_is(e->trainer, "precision", "tf32"),
+        .uses_graphs = cv_node_int(e->trainer, "cuda_graphs"),
         .stops_gently = cv_equal(json_string_value(json_object_get(task, "command")), "fit"),
         .timeout = cv_node_real(e->trainer, "timeout"),
         .data = cv_experiment_fingerprint(e),

@@ -25,7 +25,8 @@ struct cv_experiment {
     int metric_count;
     bool validates;
     cv_monitor best, stopping;
-    /* Once the data is open: */
+    int gpus, ranks; /* once the device is chosen; ranks of 0 is for the site to settle */
+                     /* Once the data is open: */
     json_t *catalogue;
     cv_split splits[CV_SPLIT_COUNT];
     int slices;
@@ -33,6 +34,7 @@ struct cv_experiment {
 
 /* Checks `written` against the whole schema, and fills in the first half of the experiment. */
 bool cv_experiment_resolve(cv_experiment *e, const cv_node *written, cv_error *err);
+bool cv_experiment_choose_device(const cv_site *site, cv_experiment *e, cv_error *err);
 /* Looks at the splits whose bits are set, and settles trainer.slices. */
 bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err);
 bool cv_experiment_sampling(const cv_experiment *e, cv_split_id split, bool training, cv_sampling *sampling,

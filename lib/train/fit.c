@@ -49,9 +49,12 @@ static bool check_epoch(const cv_experiment *e, cv_error *err)
 
 static void advise_on_slices(const cv_site *site, const cv_experiment *e)
 {
-    int ranks = cv_site_ranks(site, (int)cv_node_int(e->trainer, "ranks"));
+    int ranks = cv_site_ranks(site, e->ranks);
     int64_t threads = cv_node_int(e->trainer, "threads");
-    int64_t workers = threads ? ranks * threads : site->cluster ? ranks : cv_max(ranks, cv_core_count());
+    int64_t workers = e->gpus         ? ranks
+                      : threads       ? ranks * threads
+                      : site->cluster ? ranks
+                                      : cv_max(ranks, cv_core_count());
     if (workers > e->slices)
         cv_log("note: a batch has %d slice%s, so only that many of the %" PRId64
                " %s can work; raise trainer.slices%s to use them all",
@@ -121,7 +124,7 @@ json_t *cv_fit(cv_site *site, cv_experiment *e, const cv_fit_options *options, c
     const char *resume = NULL;
     int lock = -1;
     json_t *result = NULL;
-    cv_network *network = check_experiment(e, err);
+    cv_network *network = cv_experiment_choose_device(site, e, err) ? check_experiment(e, err) : NULL;
     cv_node *essence = network ? cv_experiment_essence(e, err) : NULL;
     char *stored = essence ? cv_spec_write(essence, CV_PATHS_AS_WRITTEN, err) : NULL;
     if (stored && (!cv_site_is_lead(site) || prepare_folder(&folder, e, network, options, &lock, &resume, err))) {

@@ -6,8 +6,10 @@
 #include <math.h>
 #include <unistd.h>
 
+enum { LONGEST_LINE = 2048 };
+
 typedef struct {
-    char text[2048];
+    char text[LONGEST_LINE];
     size_t used;
     bool is_header;
 } line;
@@ -48,16 +50,10 @@ static line format_line(const cv_experiment *e, const cv_row *given)
     return l;
 }
 
-static char *read_log(const char *path)
-{
-    cv_error ignored;
-    return path ? cv_file_read(path, CV_MAX_ELEMENTS, NULL, &ignored) : NULL;
-}
-
 bool cv_log_file_start(const char *path, const cv_experiment *e, const char *from, int64_t epochs, cv_error *err)
 {
     line header = format_line(e, NULL);
-    char *old = read_log(from);
+    char *old = from ? cv_file_read(from, CV_MAX_ELEMENTS, NULL, &(cv_error){0}) : NULL;
     const char *begin = old ? strchr(old, '\n') : NULL;
     const char *end = begin = begin ? begin + 1 : "";
     int64_t kept = 0;
@@ -81,16 +77,19 @@ bool cv_log_file_append(const char *path, const cv_experiment *e, const cv_row *
     return ok;
 }
 
+/* Reads only the two ends of the file, since this is asked at every save. */
 json_t *cv_log_file_last_row(const char *path)
 {
     json_t *row = json_object();
-    char *text = read_log(path), *end = text ? strrchr(text, '\n') : NULL;
-    if (end) *end = '\0';
-    char *cells = end ? strrchr(text, '\n') : NULL, *names = text;
-    if (cells) {
-        cells++;
-        text[strcspn(text, "\r\n")] = '\0';
-    }
+    char head[LONGEST_LINE + 1] = "", tail[LONGEST_LINE + 1] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int64_t size = fd >= 0 ? lseek(fd, 0, SEEK_END) : 0, length = cv_min(size, LONGEST_LINE);
+    bool is_read =
+        length > 0 && cv_fd_read_at(fd, head, length, 0) && cv_fd_read_at(fd, tail, length - 1, size - length);
+    if (fd >= 0) close(fd);
+    char *cells = is_read ? strrchr(tail, '\n') : NULL, *names = head;
+    if (cells) cells++;
+    head[strcspn(head, "\r\n")] = '\0';
     while (names && cells) {
         const char *name = strsep(&names, ","), *cell = strsep(&cells, ",");
         bool is_count = cv_equal(name, "epoch") || cv_equal(name, "step") || strstr(name, "_samples");
@@ -99,6 +98,5 @@ json_t *cv_log_file_last_row(const char *path)
                             : is_count ? json_integer(strtoll(cell, NULL, 10))
                                        : cv_json_figure(strtod(cell, NULL)));
     }
-    free(text);
     return row;
 }

@@ -40,6 +40,7 @@ static json_t *make_summary(const run *r, const char *status, cv_error *err)
         json_pack("{sssIsIsssosO}", "status", status, "epochs", epochs, "steps", (json_int_t)t->counters.step, "digest",
                   digest.text, "metrics", row, "workers", cv_worker_reports(t->worker));
     if (!summary) cv_fail(err, "out of memory");
+    if (json_array_size(t->engines)) json_object_set(summary, "engines", t->engines);
     return summary;
 }
 
@@ -83,12 +84,13 @@ static bool train_epoch(run *r, int64_t batches, cv_error *err)
     begin_progress(r, &progress, batches);
     bool ok = vote_on_stopping(r, err);
     while (ok && !r->signal && at->batch < batches && at->step < r->max_steps) {
-        ok = cv_trainer_step(t, batches, err) && (!period || at->step % period || save_last(r, err)) &&
+        ok = cv_trainer_step(t, batches, err) &&
+             (!period || at->step % period || (cv_trainer_check(t, err) && save_last(r, err))) &&
              vote_on_stopping(r, err);
         if (ok) cv_progress_update(&progress, &t->main, at->batch);
     }
     cv_progress_end(&progress);
-    return ok;
+    return ok && cv_trainer_check(t, err);
 }
 
 /* NaN if the row does not have it. */

@@ -15,6 +15,53 @@ static bool allocate_scores(cv_pass *pass, const cv_split *split, int ranks, cv_
     return seen->scores && seen->labels && pass->offsets;
 }
 
+typedef struct {
+    const cv_model *model;
+    const char *split;
+    json_t *engines;
+} chooser;
+
+static void note_choice(void *context, const cv_call *call, const char *engine)
+{
+    const chooser *c = context;
+    const char *part = call->op.kind == CV_OP_CONV              ? "forward"
+                       : call->op.kind == CV_OP_CONV_INPUT_GRAD ? "input gradient"
+                                                                : "weight gradient";
+    json_array_append_new(
+        c->engines, json_sprintf("%s, layer %s, %s: %s", c->split, c->model->layers[call->layer].name, part, engine));
+}
+
+static bool compare_engines(const cv_trainer *t, cv_error *err)
+{
+    cv_transport *transport = t->transport;
+    if (!json_array_size(t->engines) || !t->backend->deterministic) return true;
+    cv_hash *all = cv_alloc(transport->ranks, sizeof *all, err);
+    for (size_t i = 0; all && i < json_array_size(t->engines); i++)
+        all[transport->rank] = cv_hash_add_text(all[transport->rank], json_string_value(json_array_get(t->engines, i)));
+    bool ok = all && cv_transport_gather(transport, all, sizeof *all, err);
+    for (int rank = 1; ok && rank < transport->ranks; rank++)
+        if (all[rank].low != all[0].low)
+            ok =
+                cv_refuse(err, "cuDNN chose other engines on rank %d than on rank 0, so their bits would differ", rank);
+    free(all);
+    return ok;
+}
+
+static bool create_program(cv_pass *pass, const cv_trainer *t, const char *split, cv_error *err)
+{
+    cv_backend *backend = t->backend;
+    const cv_model *model = &pass->network->model;
+    backend->chooser = &(chooser){model, split, t->engines};
+    backend->note_choice = note_choice;
+    pass->program = cv_program_create(pass->network->graph, &pass->placement, err);
+    backend->note_choice = NULL;
+    backend->chooser = NULL;
+    if (!pass->program && backend->failed_layer)
+        cv_error_prefix(err, "layer %s", model->layers[backend->failed_layer - 1].name);
+    if (pass->program) pass->sums = backend->ops->alloc(backend, sizeof pass->tally.sums, err);
+    return pass->sums && compare_engines(t, err);
+}
+
 bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id id, cv_purpose purpose, cv_error *err)
 {
     cv_experiment *e = t->experiment;
@@ -24,13 +71,15 @@ bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id id, cv_purpose purpo
     if (!pass->network || !cv_experiment_sampling(e, id, purpose == CV_FOR_TRAINING, &sampling, err)) return false;
     pass->placement = (cv_placement){t->backend, t->comm,     t->slice_count, cv_sampling_max_rows(&sampling, split),
                                      t->state,   t->gradients};
-    pass->program = cv_program_create(pass->network->graph, &pass->placement, err);
-    if (pass->program) pass->loader = cv_loader_create(split, &sampling, t->first_slice, t->slice_count, err);
+    if (create_program(pass, t, split->name, err))
+        pass->loader = cv_loader_create(split, &sampling, t->first_slice, t->slice_count, err);
     return pass->loader && allocate_scores(pass, split, t->transport->ranks, err);
 }
 
 void cv_pass_close(cv_pass *pass)
 {
+    cv_backend *backend = pass->placement.backend;
+    if (backend) backend->ops->release(backend, pass->sums, sizeof pass->tally.sums);
     cv_loader_free(pass->loader);
     cv_program_free(pass->program);
     cv_network_free(pass->network);
@@ -43,6 +92,20 @@ void cv_pass_reset(cv_pass *pass)
 {
     memset(pass->tally.sums, 0, sizeof pass->tally.sums);
     pass->tally.seen.samples = 0;
+    cv_pass_store(pass);
+}
+
+void cv_pass_store(cv_pass *pass)
+{
+    cv_backend *backend = pass->placement.backend;
+    backend->ops->upload(backend, pass->sums, pass->tally.sums, sizeof pass->tally.sums);
+}
+
+bool cv_pass_fetch(cv_pass *pass, cv_error *err)
+{
+    cv_backend *backend = pass->placement.backend;
+    backend->ops->download(backend, pass->tally.sums, pass->sums, sizeof pass->tally.sums);
+    return backend->ops->status(backend, err);
 }
 
 bool cv_pass_run(const cv_pass *pass, const cv_trainer *t, const cv_network *network, cv_program *program,
@@ -84,12 +147,8 @@ bool cv_pass_advance(cv_pass *pass, cv_trainer *t, cv_error *err)
     pass->batch = cv_loader_next(pass->loader, err);
     pass->data_seconds += cv_seconds() - start;
     if (!pass->batch || !cv_pass_run(pass, t, network, pass->program, err)) return false;
-    for (int i = 0; i < network->sum_count; i++) {
-        double sum = 0;
-        if (network->sums[i]) cv_program_read(pass->program, network->sums[i], 0, &sum, 1);
-        if (i < 2) pass->loss[i] = sum;
-        tally->sums[i / 2][i % 2] += sum;
-    }
+    for (int i = 0; i < network->sum_count; i++)
+        if (network->sums[i]) cv_program_accumulate(pass->program, network->sums[i], pass->sums + i);
     if (network->scores && !(collect(pass, t, network->scores, tally->seen.scores, err) &&
                              collect(pass, t, network->inputs[CV_Y], tally->seen.labels, err)))
         return false;

@@ -23,7 +23,11 @@ bool cv_run_folder_name(cv_run_folder *folder, const char *path, cv_arena *arena
         .best = cv_arena_format(arena, err, "%s/best.safetensors", path),
         .settled_best = cv_arena_format(arena, err, "%s/.settled-best.safetensors", path),
     };
-    return folder->config && folder->log && folder->summary && folder->last && folder->best && folder->settled_best;
+    const char *const made[] = {folder->config, folder->log,  folder->summary,
+                                folder->last,   folder->best, folder->settled_best};
+    for (int i = 0; i < CV_COUNT(made); i++)
+        if (!made[i]) return false;
+    return true;
 }
 
 static int64_t last_number_in(const char *path)
@@ -127,16 +131,15 @@ static bool ends_epoch(const char *path, int64_t epoch)
     return matches;
 }
 
-/* `origin` is NULL if the files beside the checkpoint are not its run's. */
 static bool restore_best(const cv_run_folder *folder, const cv_run_folder *origin, const char *resumed,
                          int64_t best_epoch, cv_error *err)
 {
-    const char *const candidates[] = {origin ? origin->best : resumed, origin ? origin->settled_best : resumed,
-                                      resumed};
-    const char *best = NULL;
-    for (int i = 0; best_epoch && !best && i < CV_COUNT(candidates); i++)
-        if (ends_epoch(candidates[i], best_epoch)) best = candidates[i];
-    if (best && !cv_equal(best, folder->best) && !copy_file(best, folder->best, err)) return false;
+    const char *const candidates[] = {origin->best, origin->settled_best, resumed};
+    for (int i = 0; best_epoch && i < CV_COUNT(candidates); i++) {
+        if (!ends_epoch(candidates[i], best_epoch)) continue;
+        if (strcmp(candidates[i], folder->best) != 0 && !copy_file(candidates[i], folder->best, err)) return false;
+        break;
+    }
     if (best_epoch && !cv_file_exists(folder->best))
         cv_log("note: the best epoch so far, %" PRId64
                ", has no checkpoint beside %s, so there is a best.safetensors only if a later one beats it",
@@ -154,10 +157,10 @@ static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_s
         cv_arena_format(&e->arena, err, "%.*s.", (int)(cv_path_name(resumed->path) - resumed->path), resumed->path);
     if (!path || !cv_run_folder_name(&beside, path, &e->arena, err) || !cv_checkpoint_counters(resumed, &at, err))
         return false;
-    const cv_run_folder *origin = cv_equal(resumed->path, folder->last)      ? folder
-                                  : cv_config_is_marked(beside.config, mark) ? &beside
-                                                                             : NULL;
-    return cv_log_file_start(folder->log, e, origin ? origin->log : NULL, at.epoch, err) &&
+    if (!cv_config_is_marked(beside.config, mark))
+        beside.log = beside.best = beside.settled_best = ""; /* another run's */
+    const cv_run_folder *origin = cv_equal(resumed->path, folder->last) ? folder : &beside;
+    return cv_log_file_start(folder->log, e, origin->log, at.epoch, err) &&
            restore_best(folder, origin, resumed->path, at.best_epoch, err);
 }
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MAX_SLICES = 4096, MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024 };
 
 static const cv_arg data_args[] = {
     {"train", CV_ARG_MAP, .help = "The training split."},
@@ -36,10 +36,11 @@ static const cv_arg trainer_args[] = {
     {"threads", CV_ARG_INT, CV_POSITIVE, .limit = MAX_THREADS, .words = "auto", .fallback = "auto",
      .help = "In each rank."},
     {"device", CV_ARG_WORD, .words = "auto cpu cuda", .fallback = "auto", .help = "Where to compute."},
-    {"slices", CV_ARG_INT, CV_POSITIVE, .limit = MAX_SLICES, .words = "auto", .fallback = "auto",
+    {"slices", CV_ARG_INT, CV_POSITIVE, .limit = CV_MAX_SLICES, .words = "auto", .fallback = "auto",
      .help = "The parts of a batch."},
     {"deterministic", CV_ARG_BOOL, .fallback = "true", .help = "False allows algorithms to be picked by timing."},
     {"precision", CV_ARG_WORD, .words = "fp32 tf32", .fallback = "fp32", .help = "Of products."},
+    {"cuda_graphs", CV_ARG_BOOL, .fallback = "true", .help = "Replays launches as CUDA graphs; the bits are the same."},
     {"accumulate_grad_batches", CV_ARG_INT, CV_POSITIVE, .fallback = "1", .help = "Batches in a step."},
     {"gradient_clip_val", CV_ARG_REAL, CV_NOT_NEGATIVE,
      .help = "The largest 2-norm of the whole gradient; 0 for none."},
@@ -189,12 +190,6 @@ static bool refuse_unavailable(const cv_experiment *e, cv_error *err)
             return cv_node_refuse(list, err, "this version has no data.%s; the list must be empty", lists[i]);
         cv_node_remove(e->data, lists[i]);
     }
-    if (cv_node_is(e->trainer, "device", "cuda"))
-        return cv_node_refuse(cv_node_get(e->trainer, "device"), err,
-                              "the device is cuda, but this version has no CUDA back end; use cpu or auto");
-    if (cv_node_is(e->trainer, "precision", "tf32"))
-        return cv_node_refuse(cv_node_get(e->trainer, "precision"), err,
-                              "precision: tf32 needs a cuda device; the CPU computes in fp32");
     return true;
 }
 

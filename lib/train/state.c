@@ -7,7 +7,9 @@ float *cv_state_download(const cv_trainer *t, const float *buffer, cv_error *err
 {
     float *host = cv_alloc(t->floats, sizeof(float), err);
     if (host) t->backend->ops->download(t->backend, host, buffer, t->floats * sizeof(float));
-    return host;
+    if (t->backend->ops->status(t->backend, err)) return host;
+    free(host);
+    return NULL;
 }
 
 /* A tensor's draws are keyed by its name, so adding a layer leaves the others' starting values as they were. */

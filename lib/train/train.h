@@ -28,7 +28,7 @@ typedef struct {
     const char *resume_from;
 } cv_fit_options;
 
-/* These three check all that they can, and then launch the ranks. They return new objects. */
+/* These check all that they can, and then launch the ranks. They return new objects. */
 
 /* The run's summary, with its `folder` and, if it was interrupted, the `signal`. */
 json_t *cv_fit(cv_site *site, cv_experiment *experiment, const cv_fit_options *options, cv_error *err);
@@ -36,7 +36,9 @@ json_t *cv_fit(cv_site *site, cv_experiment *experiment, const cv_fit_options *o
 json_t *cv_eval(cv_site *site, cv_experiment *experiment, const char *name, cv_error *err);
 /* {"runs": [...]}: at one rank, and at trainer.ranks. */
 json_t *cv_bench(cv_site *site, cv_experiment *experiment, int64_t steps, cv_error *err);
-/* What the ranks of all three run. */
+/* {"passed", "workers", "cases"}: small networks that use every primitive, against the portable CPU code. */
+json_t *cv_selftest(cv_site *site, cv_overrides overrides, cv_error *err);
+/* What the ranks of all of these run. */
 json_t *cv_train_job(cv_worker *worker, const json_t *brief, cv_error *err);
 
 /* Prints what is in a spec, a checkpoint or a data file. For a data file, the override `key` picks a column. */

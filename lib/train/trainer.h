@@ -15,9 +15,9 @@ typedef struct {
     cv_program *program;
     cv_loader *loader;
     cv_placement placement;
-    const cv_batch *batch; /* the latest, and its sums for the loss */
-    double loss[2];
+    const cv_batch *batch; /* the latest */
     cv_tally tally;
+    double *sums; /* on the device; the tally's are a copy, as of the last cv_pass_fetch */
     size_t *offsets;
     double data_seconds;
 } cv_pass;
@@ -45,6 +45,9 @@ typedef struct {
     cv_pass main, validation; /* `main` trains, or is the one split being evaluated */
     int64_t floats;           /* in each of these buffers on the device: */
     float *state, *gradients, *slots[CV_MAX_SLOTS];
+    cv_step_job job;
+    cv_span *spans;  /* the host's copy of the job's */
+    json_t *engines; /* that the libraries chose, by layer and pass */
     cv_counters counters;
     cv_marks marks;
     double update_seconds;
@@ -56,10 +59,16 @@ cv_trainer *cv_trainer_create(cv_worker *worker, cv_experiment *e, cv_split_id s
 void cv_trainer_free(cv_trainer *t);
 /* One optimiser step, on the next batches of an epoch that has `batches`. */
 bool cv_trainer_step(cv_trainer *t, int64_t batches, cv_error *err);
+/* Waits for the device, fetches the tally, and reports a step that has failed. All ranks call it together, before
+ * anything is saved and before the next epoch. */
+bool cv_trainer_check(cv_trainer *t, cv_error *err);
 
 bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id split, cv_purpose purpose, cv_error *err);
 void cv_pass_close(cv_pass *pass);
 void cv_pass_reset(cv_pass *pass);
+/* The tally's sums, from the device and to it. */
+bool cv_pass_fetch(cv_pass *pass, cv_error *err);
+void cv_pass_store(cv_pass *pass);
 /* Runs the loader's next batch and adds it to the tally. */
 bool cv_pass_advance(cv_pass *pass, cv_trainer *t, cv_error *err);
 /* Runs the latest batch through another network of the same inputs. */
@@ -94,6 +103,7 @@ bool cv_state_check_start(const cv_experiment *e, const cv_network *network, cv_
 json_t *cv_fit_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
 json_t *cv_eval_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
 json_t *cv_bench_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
+json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
 /* A number, or null if it is not finite. */
 json_t *cv_json_figure(double value);
 

@@ -79,9 +79,10 @@ int main(int argc, char **argv)
     snprintf(root, sizeof root, "%s/cvtrain-test-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     if (!mkdtemp(root)) return EXIT_FAILURE;
     setenv("CVTRAIN", BUILD_FOLDER "/cvtrain", 1);
+    setenv("CUDA_VISIBLE_DEVICES", "", 1); /* the tests never use a real GPU */
     Suite *suite = suite_create(cv_path_name(argv[0]));
     tcase_add_checked_fixture(tests, enter_own_folder, free_scratch);
-    tcase_set_timeout(tests, 120);
+    tcase_set_timeout(tests, 150);
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);

@@ -1,5 +1,6 @@
 /* The CPU back end's table: opening, memory, and the operations on whole buffers. */
 #include "backend/cpu/cpu.h"
+#include "ops/update.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -169,11 +170,32 @@ static void update_chunk(void *context, int item, int thread)
     cv_cpu_restore(mode);
 }
 
-static bool update(cv_backend *backend, const cv_update *rule, const cv_update_target *target)
+/* The norm goes from the output back, the way that a bad gradient spreads, so the culprit is where it began. */
+static void step(cv_backend *backend, const cv_step_job *job)
 {
-    chunked job = {.count = target->count, .update = rule, .target = target};
-    run_chunks(backend, &job, update_chunk);
-    return !job.overflowed;
+    double squares = 0;
+    int culprit = -1;
+    for (int i = job->span_count - 1; i >= 0; i--) {
+        squares += sum_squares(backend, job->gradients + job->spans[i].offset, job->spans[i].count);
+        if (culprit < 0 && !isfinite(squares)) culprit = i;
+    }
+    cv_step_decide(job, squares, culprit);
+    for (int i = 0; i < job->span_count && !job->status->failure; i++) {
+        cv_span *span = &job->spans[i];
+        cv_update update = cv_update_for(job, span);
+        cv_update_target target = {job->weights + span->offset, job->gradients + span->offset, {0}, span->count};
+        for (int slot = 0; slot < CV_MAX_SLOTS && job->slots[slot]; slot++)
+            target.slots[slot] = job->slots[slot] + span->offset;
+        chunked chunks = {.count = span->count, .update = &update, .target = &target};
+        run_chunks(backend, &chunks, update_chunk);
+        if (chunks.overflowed) span->overflowed_at = job->step;
+    }
+}
+
+/* Nothing is queued here, so each call has reported its own errors. */
+static bool status(cv_backend *backend, cv_error *err)
+{
+    return true;
 }
 
 static void close_cpu(cv_backend *backend)
@@ -186,7 +208,9 @@ static void close_cpu(cv_backend *backend)
 
 static const cv_backend_ops cpu_ops = {
     .tile_bytes = 256 << 10, /* half of a small L2 cache; a constant, because tiles shape the sums */
+    .steps_between_checks = 1,
     .close = close_cpu,
+    .status = status,
     .alloc = cv_cpu_alloc,
     .release = cv_cpu_release,
     .upload = copy,
@@ -196,8 +220,7 @@ static const cv_backend_ops cpu_ops = {
     .plan = cv_cpu_plan,
     .run = cv_cpu_run,
     .drop = cv_cpu_drop,
-    .sum_squares = sum_squares,
-    .update = update,
+    .step = step,
 };
 
 cv_backend *cv_cpu_open(const cv_backend_settings *settings, cv_error *err)
@@ -207,10 +230,12 @@ cv_backend *cv_cpu_open(const cv_backend_settings *settings, cv_error *err)
     cpu->base = (cv_backend){
         .ops = &cpu_ops,
         .device = "cpu",
-        .instruction_set = instruction_sets[settings->instruction_set].name,
+
         .threads = settings->threads,
         .deterministic = settings->deterministic,
     };
+    snprintf(cpu->base.instruction_set, sizeof cpu->base.instruction_set, "%s",
+             instruction_sets[settings->instruction_set].name);
     name_processor(cpu->base.model, sizeof cpu->base.model);
     cv_onednn_configure(settings->instruction_set, &cpu->base.libraries[0]);
     cv_fft_configure(&cpu->base.libraries[1]);

@@ -37,6 +37,11 @@ typedef struct cv_kernel {
     void (*drop)(cv_step *step);
 } cv_kernel;
 
+typedef struct {
+    float *weights, *gradients, *slots[CV_MAX_SLOTS];
+    int64_t count;
+} cv_update_target;
+
 /* What kernels/ offers, once for each instruction set. Its kernels come first; the others serve what they lack or
  * do not accept. */
 typedef struct {

@@ -3,8 +3,6 @@
 #include "comm/comm.h"
 
 #include <mpi.h>
-#include <sched.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { DATA_TAG, ALERT_TAG };
@@ -80,28 +78,20 @@ static bool time_out(mpi *m, cv_error *err)
         awaited, others ? ", among others," : "", m->base.rank, m->base.timeout);
 }
 
-/* A long gap between polls means that this process was suspended, and is not held against its peers. */
 static bool exchange(cv_transport *self, cv_message *sends, int send_count, cv_message *receives, int receive_count,
                      cv_error *err)
 {
-    const double awake = 0.02, longest_gap = 0.5;
+
     mpi *m = (mpi *)self;
     m->count = 0;
     if (!post(m, receives, receive_count, false, err) || !post(m, sends, send_count, true, err)) return false;
-    for (double waited = 0, before = cv_seconds(); waited < self->timeout;) {
+    cv_patience patience = {0};
+    do {
         int done = 0;
         if (!check(MPI_Testall(m->count, m->requests, &done, MPI_STATUSES_IGNORE), "exchange", err)) return false;
         if (done) return true;
-        if (waited < awake) {
-            sched_yield();
-        } else {
-            if (is_alerted(err)) return false;
-            nanosleep(&(struct timespec){0, 50000}, NULL);
-        }
-        double now = cv_seconds();
-        waited += now - before < longest_gap ? now - before : longest_gap;
-        before = now;
-    }
+        if (is_alerted(err)) return false;
+    } while (cv_patience_wait(&patience, self->timeout));
     return time_out(m, err);
 }
 
@@ -115,7 +105,7 @@ static bool alert(cv_transport *self, const cv_error *err)
     if (!make_room(m, &(cv_error){0}) ||
         MPI_Issend(&m->alert, sizeof m->alert, MPI_BYTE, 0, ALERT_TAG, MPI_COMM_WORLD, m->requests) != MPI_SUCCESS)
         return false;
-    for (double end = cv_seconds() + 2; !done && cv_seconds() < end; nanosleep(&(struct timespec){0, 1000000}, NULL))
+    for (cv_patience patience = {0}; !done && cv_patience_wait(&patience, 2);)
         MPI_Test(m->requests, &done, MPI_STATUS_IGNORE);
     return done;
 }

@@ -1,0 +1,139 @@
+/* The CUDA back end's own code, run on the emulator. None of this is a GPU run. */
+#include "support/lab.h"
+
+static void emulate(const char *devices)
+{
+    setenv("CVTRAIN", BUILD_FOLDER "/tests/emulated/cvtrain", 1);
+    setenv("CUDA_VISIBLE_DEVICES", devices, 1);
+    write_classifier();
+}
+
+static void assert_close_runs(const char *a, const char *b, int epochs)
+{
+    assert_near(logged(a, epochs, "train_loss"), logged(b, epochs, "train_loss"), 1e-5);
+    assert_near(logged(a, epochs, "val_auroc"), logged(b, epochs, "val_auroc"), 1e-6);
+    for (int k = 0; k < 72; k += 7) assert_near(stored(a, "0.weight", k), stored(b, "0.weight", k), 1e-5);
+    assert_near(stored(a, "1.running_var", 1), stored(b, "1.running_var", 1), 1e-5);
+}
+
+/* A bias before batch norm has a gradient of pure rounding, which Adam would magnify. Its buckets go whole and in
+ * parts. */
+static const char fit[] = "fit spec.yaml model.layers.0.bias=false model.layers.4.out_features=16 data.batch_size=10 "
+                          "trainer.slices=5 trainer.max_epochs=2";
+
+TEST_EACH(every_primitive_agrees_with_the_cpu_under_both_schedules, 2)
+{
+    emulate("0");
+    if (i) setenv("EMULATOR_REVERSED", "1", 1);
+    const char *report = run("selftest --device cuda --ranks %d", 1 + i).out;
+    assert_contains(report, "CPU emulator, not a GPU");
+    assert_contains(report, "the self-test passed");
+}
+
+TEST(a_fit_agrees_with_the_cpu_and_has_the_same_bytes_on_one_to_four_ranks)
+{
+    emulate("0,1,2,3");
+    run("%s --out cpu --device cpu", fit);
+    for (int ranks = 1; ranks <= 4; ranks++) {
+        run("%s --out %d trainer.ranks=%s", fit, ranks, ranks < 4 ? text_of("%d", ranks) : "auto");
+        assert_same_run("1", text_of("%d", ranks));
+    }
+    assert_close_runs("1", "cpu", 2);
+    ck_assert_str_eq(summary_field("4", "workers.3.device"), "cuda:3");
+    ck_assert_str_eq(summary_field("4", "workers.3.transport"), "nccl");
+    assert_contains(summary_field("4", "engines.0"), "layer 0, forward: engine 5");
+}
+
+TEST(sharing_a_gpu_graphs_and_the_schedule_leave_the_bytes_alone)
+{
+    emulate("0,1");
+    run("%s --out plain --ranks 1 trainer.cuda_graphs=false", fit);
+    setenv("EMULATOR_REVERSED", "1", 1);
+    setenv("NVIDIA_TF32_OVERRIDE", "1", 1);
+    run("%s --out shared --ranks 6 trainer.max_steps=3", fit);
+    ck_assert_str_eq(summary_field("shared", "workers.5.transport"), "shared memory");
+    run("%s --out shared --ranks 1 --resume", fit);
+    assert_same_run("plain", "shared");
+}
+
+TEST(full_buckets_are_summed_on_a_second_stream_to_the_same_bytes)
+{
+    emulate("0,1,2");
+    write_file("spec.yaml", "{data: {train: {type: synthetic, task: gaussian, samples: 9, shape: [2]}, batch_size: 3},"
+                            " loss: {type: mse, target: 1}, optimizer: {type: sgd, lr: 0.01}, model: {layers: [{type: "
+                            "linear, out_features: 190, repeat: 3}]}}");
+    run("fit spec.yaml --out cpu --device cpu");
+    run("fit spec.yaml --out one --ranks 1");
+    run("fit spec.yaml --out three");
+    assert_same_run("one", "three");
+    for (int layer = 0; layer < 3; layer++)
+        assert_near(stored("one", text_of("%d.weight", layer), 9), stored("cpu", text_of("%d.weight", layer), 9), 1e-6);
+}
+
+TEST_EACH(checkpoints_move_between_the_cpu_and_cuda, 2)
+{
+    emulate("0");
+    run("%s --out whole --device cpu", fit);
+    run("%s --out moved --device %s trainer.max_steps=3", fit, i ? "cpu" : "cuda");
+    run("%s --out moved --device %s --resume", fit, i ? "cuda" : "cpu");
+    assert_close_runs("moved", "whole", 2);
+}
+
+TEST(steps_are_replayed_as_graphs_and_download_nothing)
+{
+    emulate("0");
+    setenv("EMULATOR_COUNTS", "counts", 1);
+    const char *counts[3];
+    for (int k = 0; k < 3; k++) {
+        run("fit spec.yaml metrics=[] data.val=null data.batch_size=1 trainer.max_steps=%d trainer.cuda_graphs=%s",
+            k ? 12 : 4, k < 2 ? "true" : "false");
+        counts[k] = read_file("counts", NULL);
+    }
+    ck_assert_double_gt(number_of(field(counts[1], "graph_launches")), number_of(field(counts[0], "graph_launches")));
+    ck_assert_str_eq(field(counts[2], "graph_launches"), "0");
+    ck_assert_double_le(number_of(field(counts[1], "downloads")), number_of(field(counts[0], "downloads")));
+}
+
+TEST(tf32_and_timed_engines_are_used_only_when_asked_for)
+{
+    emulate("0");
+    run("%s --out strict trainer.max_steps=1", fit);
+    run("%s --out rounded trainer.max_steps=1 trainer.precision=tf32", fit);
+    assert_contains(summary_field("rounded", "engines.0"), "engine 1");
+    ck_assert_str_ne(summary_field("strict", "digest"), summary_field("rounded", "digest"));
+    assert_near(logged("rounded", 1, "train_loss"), logged("strict", 1, "train_loss"), 1e-2);
+    run("eval rounded/last.safetensors --device cpu");
+    run("%s --out timed trainer.max_steps=1 trainer.deterministic=false", fit);
+    assert_near(logged("timed", 1, "train_loss"), logged("strict", 1, "train_loss"), 1e-5);
+}
+
+TEST(a_lost_peer_ends_the_run)
+{
+    emulate("0,1,2");
+    setenv("EMULATOR_LOST_RANK", "1", 1);
+    assert_contains(expect(1, "%s --out a trainer.timeout=2", fit).err, "rank");
+    ck_assert_str_eq(summary_field("a", "status"), "failed");
+}
+
+TEST(running_out_of_memory_says_how_much_and_what_to_lower)
+{
+    emulate("0");
+    setenv("ASAN_OPTIONS", "detect_leaks=0", 1); /* a device that has failed is not cleaned up */
+    setenv("EMULATOR_MEMORY", "340000000", 1);
+    const char *message = expect(1, "fit spec.yaml data.train.samples=9000 data.batch_size=9000").err;
+    assert_contains(message, "cuda:0 is out of memory: ");
+    assert_contains(message, "MB more was needed");
+    assert_contains(message, "lower data.batch_size");
+}
+
+TEST(a_step_that_failed_before_the_host_looked_is_still_named)
+{
+    emulate("0,1");
+    write_complexes("x.npy", "(10, 1)", 1, 1, 1, 1, 1, 3e38f, 1, 1, 1, 1);
+    write_weight("w.safetensors", "0.weight", "C64", (cv_shape){2, {1, 1}}, (float[]){2, 0});
+    write_file("spec.yaml",
+               "{data: {train: {x: x.npy}, batch_size: 2, shuffle: false}, loss: {type: mse, target: 2},"
+               " model: {weights: w.safetensors, layers: [{type: linear, out_features: 1, bias: false}, abs]}}");
+    assert_contains(expect(1, "fit spec.yaml --out a").err, "step 3: the output of layer 0 (linear) is not finite");
+    ck_assert(!cv_file_exists("a/last.safetensors"));
+}

@@ -1,0 +1,68 @@
+"""Times a training step of the network of configs/mnist.yaml in PyTorch, on a batch that is already on the device."""
+
+import argparse
+import time
+
+import torch
+from torch import Tensor, nn
+
+
+def cardioid(z: Tensor) -> Tensor:
+    return 0.5 * (1 + z.angle().cos()) * z
+
+
+def build(device: str) -> tuple[nn.ModuleList, nn.ModuleList, nn.ParameterList]:
+    widths = [1, 16, 16, 16, 16, 32, 32, 32, 32]
+    pairs = zip(widths, widths[1:], strict=False)
+    convs = nn.ModuleList(nn.Conv2d(a, b, 3, padding=1, dtype=torch.cfloat) for a, b in pairs)
+    head = nn.ModuleList(nn.Linear(a, b, dtype=torch.cfloat) for a, b in ((32, 124), (124, 10)))
+    # For each channel, the 2 x 2 scale and then the shift.
+    affine = nn.ParameterList(torch.tensor([0.5**0.5, 0, 0, 0.5**0.5, 0, 0]).repeat(w, 1) for w in widths[1:])
+    return convs.to(device), head.to(device), affine.to(device)
+
+
+def whiten(z: Tensor, affine: Tensor) -> Tensor:
+    """Complex batch norm, without running statistics."""
+    centred = z - z.mean((0, 2, 3), keepdim=True)
+    re, im = centred.real, centred.imag
+    count = re.numel() // re.shape[1] - 1
+    rr, ri, ii = ((u * v).sum((0, 2, 3), keepdim=True) / count for u, v in ((re, re), (re, im), (im, im)))
+    rr, ii = rr + 1e-5, ii + 1e-5
+    root = (rr * ii - ri * ri).sqrt()
+    scale = 1 / (root * (rr + ii + 2 * root).sqrt())
+    re, im = ((ii + root) * re - ri * im) * scale, ((rr + root) * im - ri * re) * scale
+    a, b, c, d, shift_re, shift_im = affine.T[:, :, None, None]
+    return torch.complex(a * re + b * im + shift_re, c * re + d * im + shift_im)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--steps", type=int, default=200)
+    args = parser.parse_args()
+    torch.backends.cudnn.allow_tf32 = False
+    convs, head, affine = build(args.device)
+    optimizer = torch.optim.Adam([*convs.parameters(), *head.parameters(), *affine.parameters()], lr=3e-4)
+    images, labels = torch.randn(64, 1, 28, 28, device=args.device), torch.randint(10, (64,), device=args.device)
+
+    def train(steps: int) -> float:
+        start = time.perf_counter()
+        for _ in range(steps):
+            z = torch.fft.fft(images)
+            for index, conv in enumerate(convs):
+                z = cardioid(whiten(conv(z), affine[index]))
+                if index % 2:
+                    z = torch.complex(nn.functional.avg_pool2d(z.real, 2), nn.functional.avg_pool2d(z.imag, 2))
+            loss = nn.functional.cross_entropy(head[1](cardioid(head[0](z.flatten(1)))).abs(), labels)
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        loss.item()  # waits for the device
+        return (time.perf_counter() - start) / steps
+
+    train(3)
+    print(f"PyTorch {torch.__version__} on {args.device}: {1e3 * train(args.steps):.2f} ms a step")
+
+
+if __name__ == "__main__":
+    main()
