@@ -23,11 +23,7 @@ bool cv_run_folder_name(cv_run_folder *folder, const char *path, cv_arena *arena
         .best = cv_arena_format(arena, err, "%s/best.safetensors", path),
         .settled_best = cv_arena_format(arena, err, "%s/.settled-best.safetensors", path),
     };
-    const char *const made[] = {folder->config, folder->log,  folder->summary,
-                                folder->last,   folder->best, folder->settled_best};
-    for (int i = 0; i < CV_COUNT(made); i++)
-        if (!made[i]) return false;
-    return true;
+    return folder->config && folder->log && folder->summary && folder->last && folder->best && folder->settled_best;
 }
 
 static int64_t last_number_in(const char *path)
@@ -159,7 +155,7 @@ static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_s
         return false;
     if (!cv_config_is_marked(beside.config, mark))
         beside.log = beside.best = beside.settled_best = ""; /* another run's */
-    const cv_run_folder *origin = cv_equal(resumed->path, folder->last) ? folder : &beside;
+    const cv_run_folder *origin = strcmp(resumed->path, folder->last) == 0 ? folder : &beside;
     return cv_log_file_start(folder->log, e, origin->log, at.epoch, err) &&
            restore_best(folder, origin, resumed->path, at.best_epoch, err);
 }
