@@ -45,7 +45,7 @@ CV_DEVICE void store(float *to, int64_t i, bool is_complex, cv_complex z)
 }
 
 /* Adds `value` over the threads whose indices differ by multiples of `width`, in a fixed tree. All threads of the
- * block must call it, and each gets its sum. */
+ * block must call it, and the first `width` get their sums. */
 CV_DEVICE double block_sum(double value, unsigned width)
 {
     __shared__ double sums[CV_THREADS];
@@ -54,10 +54,8 @@ CV_DEVICE double block_sum(double value, unsigned width)
         __syncthreads(); /* the level below is complete */
         if (threadIdx.x < gap) sums[threadIdx.x] += sums[threadIdx.x + gap];
     }
-    __syncthreads(); /* the roots are complete */
-    value = sums[threadIdx.x % width];
     __syncthreads(); /* all have read before the next call writes */
-    return value;
+    return sums[threadIdx.x];
 }
 
 #endif
