@@ -122,15 +122,16 @@ TEST(pytorchs_spellings_name_the_same_layers)
 
 TEST(paths_start_at_the_specs_folder_and_overrides_at_the_current_one)
 {
-    mkdir("exp [1]", 0777);
-    write_reals("exp [1]/x1.npy", "(2, 1)", 1, 2);
+    mkdir("exp [1] ${a}", 0777);
+    write_reals("exp [1] ${a}/x1.npy", "(2, 1)", 1, 2);
     write_reals("x1.npy", "(3, 1)", 1, 2, 3);
-    write_file("exp [1]/spec.yaml", "{data: {train: {x: '${UNSET_NAME:-x}*.npy'}}, model: {layers: [{type: linear, "
-                                    "out_features: 1}]}, loss: {type: mse, target: 0}}");
-    run("fit 'exp [1]/spec.yaml' --out a");
-    ck_assert_int_eq(finish(start("cd 'exp [1]' && \"$CVTRAIN\" fit spec.yaml --out ../b")).status, 0);
+    write_file("exp [1] ${a}/spec.yaml",
+               "{data: {train: {x: '${UNSET_NAME:-x}*.npy'}}, model: {layers: [{type: linear, "
+               "out_features: 1}]}, loss: {type: mse, target: 0}}");
+    run("fit 'exp [1] ${a}/spec.yaml' --out a");
+    ck_assert_int_eq(finish(start("cd 'exp [1] ${a}' && \"$CVTRAIN\" fit spec.yaml --out ../b")).status, 0);
     assert_same_run("a", "b");
-    run("fit 'exp [1]/spec.yaml' --out c data.train.x=x1.npy");
+    run("fit 'exp [1] ${a}/spec.yaml' --out c data.train.x=x1.npy");
     assert_near(logged("a", 1, "train_samples"), 2, 0);
     assert_near(logged("c", 1, "train_samples"), 3, 0);
     run("fit a/config.yaml --out d");

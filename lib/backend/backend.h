@@ -47,8 +47,7 @@ typedef struct {
     size_t bucket_bytes;      /* if not 0: gradients are sent, on a side queue, whenever this much is ready */
     int steps_between_checks; /* how often the host should stop to look at a step's status */
     void (*close)(cv_backend *backend);
-    /* Work may be queued. If some has failed, later calls do nothing, and this gives the error: ask after a download.
-     */
+    /* Work may be queued. Once some has failed, calls do nothing and this says why: ask after a download. */
     bool (*status)(cv_backend *backend, cv_error *err);
     void *(*alloc)(cv_backend *backend, size_t bytes, cv_error *err); /* zeroed */
     void (*release)(cv_backend *backend, void *data, size_t bytes);
@@ -57,7 +56,7 @@ typedef struct {
     void (*copy)(cv_backend *backend, void *to, const void *from, size_t bytes);
     /* to += from, as CV_F32 or CV_F64 */
     void (*add)(cv_backend *backend, void *to, const void *from, size_t bytes, cv_dtype dtype);
-    /* Borrows the segment's calls. After planning, running allocates nothing. */
+    /* Borrows the segment's calls. Running allocates only to plan for a row count that is new to a library. */
     cv_task *(*plan)(cv_backend *backend, const cv_segment *segment, cv_error *err);
     /* `rows` has the row count of each slice. A slice with none gives partial sums of zero. */
     bool (*run)(cv_backend *backend, cv_task *task, const int64_t *rows, cv_error *err);

@@ -109,14 +109,12 @@ static bool open_link(cv_worker *worker, const greeting *all, cv_error *err)
     for (int rank = 0; rank < ranks; rank++)
         for (int other = 0; other < rank; other++)
             shares_a_gpu = shares_a_gpu || same_hash(all[rank].gpu, all[other].gpu);
-    bool is_direct = !worker->cuda || ranks == 1;
-    worker->link_name = ranks == 1                    ? "none"
-                        : !is_direct && !shares_a_gpu ? "nccl"
-                        : worker->relayed             ? "shared memory"
-                                                      : "mpi";
-    worker->link =
-        is_direct ? worker->transport
-                  : (shares_a_gpu ? cv_staged_open : worker->cuda->open_nccl)(worker->backend, worker->transport, err);
+    worker->link = worker->transport;
+    worker->link_name = ranks == 1 ? "none" : worker->relayed ? "shared memory" : "mpi";
+    if (!worker->cuda || ranks == 1) return true;
+    if (!shares_a_gpu) worker->link_name = "nccl";
+    cv_link_open_function *open = shares_a_gpu ? cv_staged_open : worker->cuda->open_nccl;
+    worker->link = open(worker->backend, worker->transport, err);
     return worker->link != NULL;
 }
 

@@ -17,6 +17,12 @@ static const char *expand_variables(cv_arena *arena, const cv_node *node, cv_err
     char *rest = cv_arena_format(arena, err, "%s", node->text);
     if (!rest) return NULL;
     for (char *open; (open = strstr(rest, "${"));) {
+        if (open > rest && open[-1] == '$') { /* $${ is a literal ${ */
+            done = cv_arena_format(arena, err, "%s%.*s{", done, (int)(open - rest), rest);
+            if (!done) return NULL;
+            rest = open + 2;
+            continue;
+        }
         char *close = strchr(open, '}');
         if (!close) {
             cv_node_refuse(node, err, "'${' has no closing '}'");

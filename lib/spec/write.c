@@ -16,6 +16,15 @@ static bool needs_quotes(const char *text)
     return probe.kind != CV_STRING;
 }
 
+/* An absolute path is expanded again when it is read, so a ${ in a folder's name is escaped. */
+static char *escape_path(const char *path)
+{
+    char *escaped = calloc(2, strlen(path) + 1);
+    for (char *end = escaped; escaped && *path; *end++ = *path++)
+        if (strncmp(path, "${", 2) == 0) *end++ = '$';
+    return escaped;
+}
+
 static bool emit_scalar(yaml_emitter_t *emitter, const cv_node *node, cv_path_style paths)
 {
     cv_brief number = cv_real_text(node->real);
@@ -23,12 +32,17 @@ static bool emit_scalar(yaml_emitter_t *emitter, const cv_node *node, cv_path_st
     if (node->kind == CV_INT) snprintf(number.text, sizeof number.text, "%" PRId64, node->integer);
     if (node->kind == CV_NULL) text = "null";
     if (node->kind == CV_BOOL) text = node->integer ? "true" : "false";
-    if (node->kind == CV_STRING) text = node->path && paths == CV_PATHS_ABSOLUTE ? node->path : node->text;
+    char *path = NULL;
+    if (node->kind == CV_STRING) text = node->text;
+    if (node->path && paths == CV_PATHS_ABSOLUTE) text = path = escape_path(node->path);
+    if (!text) return false;
     bool is_plain = node->kind != CV_STRING || !needs_quotes(text);
     yaml_event_t event;
-    return yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, -1, is_plain, true,
-                                        YAML_ANY_SCALAR_STYLE) &&
-           yaml_emitter_emit(emitter, &event);
+    bool ok = yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, -1, is_plain, true,
+                                           YAML_ANY_SCALAR_STYLE) &&
+              yaml_emitter_emit(emitter, &event);
+    free(path);
+    return ok;
 }
 
 static bool holds_only_scalars(const cv_node *list)

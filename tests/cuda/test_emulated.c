@@ -3,8 +3,7 @@
 
 static void emulate(const char *devices)
 {
-    setenv("CVTRAIN", BUILD_FOLDER "/tests/emulated/cvtrain", 1);
-    setenv("CUDA_VISIBLE_DEVICES", devices, 1);
+    use_emulator(devices);
     write_classifier();
 }
 

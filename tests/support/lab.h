@@ -29,7 +29,7 @@ typedef struct {
     int status;
     const char *out, *err;
 } outcome;
-/* Starts a shell command, in which $CVTRAIN is the program, as the leader of a new Unix session. */
+/* Starts a shell command, in which $CVTRAIN is the program, as the leader of a new process group. */
 pid_t start(const char *command);
 outcome finish(pid_t pid);
 /* Runs the program with these arguments, and checks its exit status. */

@@ -51,6 +51,12 @@ int draw_between(int least, int most)
     return least + (int)cv_random_below(&(cv_random){0}, draws++, most - least + 1);
 }
 
+void use_emulator(const char *devices)
+{
+    setenv("CVTRAIN", BUILD_FOLDER "/tests/emulated/cvtrain", 1);
+    setenv("CUDA_VISIBLE_DEVICES", devices, 1);
+}
+
 static void enter_own_folder(void)
 {
     char *folder = (char *)text_of("%s/XXXXXX", root);
@@ -80,6 +86,7 @@ int main(int argc, char **argv)
     if (!mkdtemp(root)) return EXIT_FAILURE;
     setenv("CVTRAIN", BUILD_FOLDER "/cvtrain", 1);
     setenv("CUDA_VISIBLE_DEVICES", "", 1); /* the tests never use a real GPU */
+    if (argc > 1 && cv_equal(argv[1], "--emulated")) use_emulator("0,1,2,3");
     Suite *suite = suite_create(cv_path_name(argv[0]));
     tcase_add_checked_fixture(tests, enter_own_folder, free_scratch);
     tcase_set_timeout(tests, 150);

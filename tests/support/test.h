@@ -39,6 +39,8 @@ void register_test(const TTest *test, int cases);
 /* Zeroed memory that lasts until the test ends, with nothing usable after it. */
 void *scratch(size_t bytes);
 const char *text_of(const char *format, ...) CV_PRINTF(1);
+/* From now on the program is the copy whose CUDA module is emulated. A suite's option --emulated does this too. */
+void use_emulator(const char *devices);
 /* A fixed sequence for each case of each test. */
 void seed_draws(int seed);
 double draw_normal(void);

@@ -64,18 +64,22 @@ static bool is_alerted(cv_error *err)
     return true;
 }
 
+/* Names every peer that is awaited, since some may only be waiting for the one at fault. */
 static bool time_out(mpi *m, cv_error *err)
 {
-    int awaited = 0, others = 0, done = 0;
-    for (int i = m->count - 1, last = -1; i >= 0; i--) {
-        MPI_Test(&m->requests[i], &done, MPI_STATUS_IGNORE);
-        if (done || m->peers[i] == last) continue;
-        others += last >= 0;
-        last = awaited = m->peers[i];
+    enum { MOST_NAMED = 16 };
+    int named = 0;
+    cv_fail(err, "rank");
+    for (int peer = 0; peer < m->base.ranks && named < MOST_NAMED; peer++) {
+        int done = 1;
+        for (int i = 0; done && i < m->count; i++)
+            if (m->peers[i] == peer) MPI_Test(&m->requests[i], &done, MPI_STATUS_IGNORE);
+        if (!done) cv_error_append(err, "%s %d", named++ ? " and rank" : "", peer);
     }
-    return cv_fail(
-        err, "rank %d%s did not answer rank %d for %g seconds (trainer.timeout): it is frozen, or the link is down",
-        awaited, others ? ", among others," : "", m->base.rank, m->base.timeout);
+    cv_error_append(err,
+                    " did not answer rank %d for %g seconds (trainer.timeout): a rank is frozen, or a link is down",
+                    m->base.rank, m->base.timeout);
+    return false;
 }
 
 static bool exchange(cv_transport *self, cv_message *sends, int send_count, cv_message *receives, int receive_count,
