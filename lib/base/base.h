@@ -114,7 +114,6 @@ typedef struct {
 } cv_bytes;
 /* Writes the pieces under a temporary name, syncs and renames, so `path` is always the old file or the new. */
 bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err);
-bool cv_file_replace_text(const char *path, const char *text, cv_error *err);
 bool cv_folder_make(const char *path, cv_error *err);
 /* The absolute folder that holds `path`. */
 char *cv_path_folder(const char *path, cv_error *err);

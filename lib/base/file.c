@@ -94,11 +94,6 @@ bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_err
     return ok;
 }
 
-bool cv_file_replace_text(const char *path, const char *text, cv_error *err)
-{
-    return cv_file_replace(path, &(cv_bytes){text, strlen(text)}, 1, err);
-}
-
 bool cv_folder_make(const char *path, cv_error *err)
 {
     char *partial = cv_format(err, "%s/", path);
