@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const struct cv_command *command;
-    const char *file;
+    const char *file, *second_file;
     const char *values[CV_MAX_OPTIONS]; /* by option: NULL if not given, "" for a switch */
     cv_override *items;
     cv_overrides overrides;
@@ -24,20 +24,27 @@ typedef struct {
 } cv_invocation;
 
 typedef struct cv_command {
-    const char *name, *operand, *summary, *details;
+    const char *name, *operand, *second_operand, *summary, *details;
+    enum { CV_SPEC_KEYS, CV_SOURCE_KEYS, CV_NO_KEYS } keys; /* what key=value sets */
     bool operand_is_optional, has_ranks;
     cv_option options[CV_MAX_OPTIONS];
     /* Returns the exit status, or -1 after setting `err`. */
     int (*run)(const cv_invocation *call, cv_site *site, cv_error *err);
 } cv_command;
-extern const cv_command cv_command_fit, cv_command_eval, cv_command_bench, cv_command_inspect, cv_command_selftest;
+extern const cv_command cv_command_fit, cv_command_eval, cv_command_bench, cv_command_inspect, cv_command_convert,
+    cv_command_selftest, cv_command_help;
 
-#define CV_RANK_OPTIONS                                                                                                \
-    {"ranks", "N", "trainer.ranks", "Processes to start."}, {"threads", "N", "trainer.threads", "Threads in each."},   \
-        {"device", "NAME", "trainer.device", "auto, cpu or cuda."}, {"json", NULL, NULL, "Print the result as JSON."}, \
-    {                                                                                                                  \
-        "quiet", NULL, NULL, "Show no progress or notes."                                                              \
-    }
+const cv_command *cv_command_find(const char *name, cv_error *err);
+
+/* clang-format off */
+#define CV_QUIET_OPTION {"quiet", NULL, NULL, "Show no progress or notes."}
+#define CV_RANK_OPTIONS \
+    {"ranks", "N", "trainer.ranks", "Processes to start."}, \
+    {"threads", "N", "trainer.threads", "Threads in each."}, \
+    {"device", "NAME", "trainer.device", "auto, cpu or cuda."}, \
+    {"json", NULL, NULL, "Print the result as JSON."}, \
+    CV_QUIET_OPTION
+/* clang-format on */
 
 bool cv_invocation_parse(cv_invocation *call, int argc, char **argv, cv_error *err);
 const char *cv_invocation_get(const cv_invocation *call, const char *option);

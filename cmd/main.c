@@ -4,8 +4,9 @@
 #include <signal.h>
 #include <unistd.h>
 
-static const cv_command *const commands[] = {&cv_command_fit, &cv_command_eval, &cv_command_bench, &cv_command_inspect,
-                                             &cv_command_selftest};
+static const cv_command *const commands[] = {&cv_command_fit,     &cv_command_eval,    &cv_command_bench,
+                                             &cv_command_inspect, &cv_command_convert, &cv_command_selftest,
+                                             &cv_command_help};
 
 static void print_help(FILE *out)
 {
@@ -17,21 +18,21 @@ static void print_help(FILE *out)
     fputs("\n`cvtrain COMMAND --help` says more; `cvtrain --version` gives the version.\n", out);
 }
 
-static const cv_command *find_command(const char *name, cv_error *err)
+const cv_command *cv_command_find(const char *name, cv_error *err)
 {
-    cv_guess guess = {.word = name};
+    cv_guess guess = {.word = name ? name : ""};
     for (int i = 0; i < CV_COUNT(commands); i++) {
         if (cv_equal(name, commands[i]->name)) return commands[i];
         cv_guess_offer(&guess, commands[i]->name);
     }
-    cv_refuse(err, "unknown command '%s'", name);
+    cv_refuse(err, "unknown command '%s'", guess.word);
     cv_guess_explain(&guess, err);
     return NULL;
 }
 
 static int run(const char *name, int argc, char **argv, cv_site *site, cv_error *err)
 {
-    cv_invocation call = {.command = find_command(name, err)};
+    cv_invocation call = {.command = cv_command_find(name, err)};
     int status = -1;
     if (call.command && cv_invocation_parse(&call, argc, argv, err)) {
         cv_log_mute(cv_invocation_get(&call, "quiet") != NULL);

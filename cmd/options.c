@@ -66,7 +66,11 @@ static bool parse_option(cv_invocation *call, char ***next, cv_error *err)
 static bool parse_word(cv_invocation *call, const char *word, cv_error *err)
 {
     /* A file's name may hold '=' too, as those of partitioned data sets do. */
-    bool is_file = !call->file && (cv_file_exists(word) || word[strcspn(word, "/=")] == '/');
+    const char **place = !call->file                                           ? &call->file
+                         : call->command->second_operand && !call->second_file ? &call->second_file
+                                                                               : NULL;
+    bool is_file =
+        place && (call->command->keys == CV_NO_KEYS || cv_file_exists(word) || word[strcspn(word, "/=")] == '/');
     if (strchr(word, '=') && !is_file) {
         char *value = cv_arena_format(&call->arena, err, "%s", word);
         const char *key = strsep(&value, "=");
@@ -75,10 +79,12 @@ static bool parse_word(cv_invocation *call, const char *word, cv_error *err)
     }
     if (word[0] == '-' && word[1]) return refuse_option(call->command, word + 1, err);
     if (!call->command->operand) return cv_refuse(err, "%s takes no file, but got '%s'", call->command->name, word);
-    if (call->file)
+    if (!place && call->second_file)
+        return cv_refuse(err, "%s takes two files, but got a third, '%s'", call->command->name, word);
+    if (!place)
         return cv_refuse(err, "%s takes one file, but got '%s' and '%s'; an override is written key=value",
                          call->command->name, call->file, word);
-    call->file = word;
+    *place = word;
     return true;
 }
 
@@ -93,18 +99,27 @@ bool cv_invocation_parse(cv_invocation *call, int argc, char **argv, cv_error *e
     for (char **next = argv; *next;)
         if (strncmp(*next, "--", 2) == 0 ? !parse_option(call, &next, err) : !parse_word(call, *next++, err))
             return false;
-    return call->file || command->operand_is_optional ||
-           cv_refuse(err, "%s needs a %s; see `cvtrain %s --help`", command->name, command->operand, command->name);
+    if (command->keys == CV_NO_KEYS && call->overrides.count)
+        return cv_refuse(err, "%s takes no key=value, but got '%s'", command->name, call->items[0].key);
+    const char *missing = !call->file && !command->operand_is_optional ? command->operand
+                          : !call->second_file                         ? command->second_operand
+                                                                       : NULL;
+    return !missing || cv_refuse(err, "%s needs a %s; see `cvtrain %s --help`", command->name, missing, command->name);
 }
 
 void cv_command_print_help(const cv_command *command)
 {
     printf("usage: cvtrain %s", command->name);
     if (command->operand) printf(command->operand_is_optional ? " [%s]" : " %s", command->operand);
-    printf("%s [key=value ...]\n\n%s\n%s\n\n", command->options[0].name ? " [options]" : "", command->summary,
-           command->details);
+    if (command->second_operand) printf(" %s", command->second_operand);
+    printf("%s%s\n\n%s\n%s\n\n", command->options[0].name ? " [options]" : "",
+           command->keys == CV_NO_KEYS ? "" : " [key=value ...]", command->summary, command->details);
     for (const cv_option *option = command->options; option->name; option++)
         printf("  --%s %-*s %s\n", option->name, 22 - (int)strlen(option->name), option->value ? option->value : "",
                option->help);
-    printf("  %-25s %s\n", "key=value", "Override a key of the spec, as in optimizer.lr=1e-3 or --optimizer.lr 1e-3.");
+    if (command->keys != CV_NO_KEYS)
+        printf("  %-25s %s\n", "key=value",
+               command->keys == CV_SPEC_KEYS
+                   ? "Override a key of the spec, as in optimizer.lr=1e-3 or --optimizer.lr 1e-3."
+                   : "An option of the source, as in key=iq; `cvtrain help source` lists them.");
 }

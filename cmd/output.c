@@ -14,16 +14,47 @@ int cv_report_result(const cv_invocation *call, const cv_site *site, json_t *res
     return signal ? CV_SIGNALLED + signal : CV_OK;
 }
 
+static void print_figure(const json_t *value, int width)
+{
+    if (json_is_integer(value))
+        printf(" %*lld", width, json_integer_value(value));
+    else if (json_is_real(value))
+        printf(" %*.6g", width, json_real_value(value));
+    else
+        printf(" %*s", width, "undefined");
+}
+
+static void print_groups(json_t *groups)
+{
+    const char *group, *name;
+    json_t *figures, *value;
+    int width = (int)strlen("group");
+    json_object_foreach (groups, group, figures) width = (int)cv_max(width, strlen(group));
+    printf("\n%-*s", width, "group");
+    figures = json_object_iter_value(json_object_iter(groups));
+    json_object_foreach (figures, name, value) printf(" %11s", name);
+    json_object_foreach (groups, group, figures) {
+        printf("\n%-*s", width, group);
+        json_object_foreach (figures, name, value) print_figure(value, (int)cv_max(11, strlen(name)));
+    }
+    putchar('\n');
+}
+
 void cv_print_figures(json_t *figures)
 {
     const char *name;
-    json_t *value;
+    json_t *value, *item;
+    size_t index;
+    int width = 15;
+    json_object_foreach (figures, name, value) width = (int)cv_max(width, strlen(name));
     json_object_foreach (figures, name, value) {
-        if (json_is_integer(value))
-            printf("%-15s %lld\n", name, json_integer_value(value));
-        else if (json_is_real(value))
-            printf("%-15s %.6g\n", name, json_real_value(value));
-        else
-            printf("%-15s undefined\n", name);
+        if (json_is_object(value)) {
+            print_groups(value);
+            continue;
+        }
+        printf("%-*s", width, name);
+        if (!json_is_array(value)) print_figure(value, 0);
+        json_array_foreach (value, index, item) printf("%s %s", index ? "," : "", json_string_value(item));
+        putchar('\n');
     }
 }

@@ -1,6 +1,6 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
-add_library(test_support STATIC support/main.c support/lab.c)
+add_library(test_support STATIC support/main.c support/lab.c support/random_model.c)
 target_link_libraries(test_support PUBLIC cvtrain_core PkgConfig::CHECK)
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC
@@ -12,6 +12,9 @@ if(NOT TARGET mpi_module)
 endif()
 if(NOT TARGET parquet_module)
     list(REMOVE_ITEM suites test_parquet.c)
+endif()
+if(NOT (TARGET hdf5_module AND TARGET mat_module AND TARGET wav_module AND TARGET zip_module))
+    list(REMOVE_ITEM suites test_containers.c)
 endif()
 if(CVTRAIN_SANITIZE)
     # This suite replaces malloc, as the sanitizers do.
@@ -27,6 +30,15 @@ foreach(file ${suites})
     target_link_libraries(${name} PRIVATE test_support)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+target_sources(test_fuzzing PRIVATE fuzz/parsers.c)
+# Compiled so that the linters see it; tools/fuzz links it.
+add_library(fuzz_entry OBJECT fuzz/entry.c)
+target_include_directories(fuzz_entry PRIVATE .)
+if(TARGET test_containers)
+    target_link_libraries(test_containers PRIVATE
+        PkgConfig::hdf5_library PkgConfig::mat_library PkgConfig::zip_library)
+endif()
 
 if(TARGET mpi_module AND NOT CVTRAIN_SANITIZE)
     add_test(NAME test_hosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_hosts.sh $<TARGET_FILE:cvtrain>)

@@ -90,11 +90,10 @@ TEST(inspect_describes_specs_and_data)
 {
     write_classifier();
     const char *table = run("inspect spec.yaml").out;
-    assert_contains(table, "conv2d       (4, 6, 6)          complex           76          20736\n");
+    assert_contains(table, "conv2d              (4, 6, 6)          complex           76          20736\n");
     assert_contains(table, "531 parameters (1046 real numbers)");
     write_complexes("x.npy", "(2, 1)", 3 + 4 * I, 1);
-    ck_assert_str_eq(run("inspect x.npy").out,
-                     "x.npy: npy, 2 rows of shape (1), complex64\nmoduli from 1 to 5 in all 2 rows\n");
+    assert_contains(run("inspect x.npy").out, "npy   (2, 1)               complex float32  moduli 1 to 5\n");
 }
 
 static void write_table_spec(void)

@@ -7,8 +7,8 @@
 static const char *read_all(const char *path, float *values)
 {
     cv_error err = {0};
-    cv_array *array = cv_array_open(path, NULL, CV_READ_AT_RANDOM, &err);
-    if (array) cv_array_read(array, 0, array->rows, values, &err);
+    cv_array *array = cv_array_open(path, &(cv_request){.access = CV_READ_AT_RANDOM}, &err);
+    if (array) cv_array_read(array, 0, cv_shape_count(array->shape), values, &err);
     cv_array_close(array);
     return text_of("%s", err.message);
 }
@@ -41,14 +41,13 @@ TEST_EACH(npy_numbers_keep_their_values, CV_COUNT(elements))
 
 TEST(fortran_order_is_read_in_row_order)
 {
-    float got[12] = {0};
+
     size_t size;
     write_reals("a.npy", "(2, 3, 2)", 0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11);
     char *bytes = (char *)read_file("a.npy", &size), *order = strstr(bytes + 10, "False");
     for (int k = 0; k < 5; k++) order[k] = "True "[k];
     write_bytes("a.npy", bytes, size);
-    ck_assert_str_eq(read_all("a.npy", got), "");
-    for (int k = 0; k < 12; k++) assert_near(got[k], k, 0);
+    ck_assert_str_eq(converted("a.npy"), "(2, 3, 2) 0 1 2 3 4 5 6 7 8 9 10 11");
 }
 
 TEST(bad_arrays_are_refused_by_name)
@@ -63,7 +62,7 @@ TEST(bad_arrays_are_refused_by_name)
     write_npy("objects.npy", "|O", "(1,)", "12345678", 8);
     assert_contains(read_all("objects.npy", got), "is not a number");
     write_npy("large.npy", "<f8", "(2,)", (double[]){1, 1e300}, 16);
-    assert_contains(read_all("large.npy", got), "large.npy: row 1 holds");
+    assert_contains(refusal("convert large.npy out.npy"), "large.npy: row 1 holds");
     write_file("text.npy", "1,2,3");
     assert_contains(read_all("text.npy", got), "text.npy: not a format");
     assert_contains(read_all("gone.npy", got), "cannot read gone.npy");

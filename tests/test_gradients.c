@@ -1,47 +1,36 @@
 /* Every layer and loss against finite differences. The registries drive this, so none can be left out. */
-#include "model/model.h"
-#include "support/test.h"
+#include "support/lab.h"
+#include "support/random_model.h"
 
 enum { SLICES = 3, MAX_ROWS = 3 };
 static const int64_t rows[SLICES] = {3, 0, 2};
 
-/* The layers follow x, which is the input plus a parameter; `other` is a second value of shape (3, 1). */
+/* Beyond each layer's own example. The input (4, 3, 5) plus a parameter is `a`; `b` is another such, and `c` is (3, 1).
+ */
 static const struct {
-    const char *kind, *layers, *loss;
-    int rank;
-    bool needs_complex;
+    const char *layers, *loss;
 } cases[] = {
-    {"abs", "abs"},
-    {"add", "{type: add, from: [x, other, x]}"},
-    {"avg_pool1d", "{type: avg_pool1d, kernel_size: 2}", .rank = 2},
-    {"avg_pool2d", "{type: avg_pool2d, kernel_size: 3, stride: 2, padding: 1}"},
-    {"avg_pool3d", "{type: avg_pool3d, kernel_size: [1, 2, 2]}", .rank = 4},
-    {"batch_norm", "batch_norm"},
-    {"batch_norm", "batch_norm, cardioid, {type: conv2d, out_channels: 2, kernel_size: 3}, batch_norm, modrelu",
-     .needs_complex = true},
-    {"batch_norm", "batch_norm, {type: conv2d, out_channels: 2, kernel_size: 3}, batch_norm"},
-    {"batch_norm", "flatten, batch_norm"},
-    {"cardioid", "cardioid"},
-    {"conv1d", "{type: conv1d, out_channels: 6, kernel_size: 2, padding: same, groups: 3}", .rank = 2},
-    {"conv2d", "{type: conv2d, out_channels: 3, kernel_size: 3, padding: 1, dtype: complex}"},
-    {"conv2d", "{type: conv2d, out_channels: 3, kernel_size: [2, 3], stride: 2, padding: 2, padding_mode: circular}"},
-    {"conv3d", "{type: conv3d, out_channels: 2, kernel_size: 2, bias: false}", .rank = 4},
-    {"fft", "batch_norm, {type: fft, dims: [0, -1], norm: ortho}"},
-    {"flatten", "batch_norm, {type: flatten, start_dim: 1}"},
-    {"identity", "identity"},
-    {"ifft", "ifft"},
-    {"imag", "imag", .needs_complex = true},
-    {"linear", "batch_norm, {type: linear, out_features: 7}"},
-    {"modrelu", "{type: modrelu, per_channel: true}"},
-    {"parameter", "{type: parameter, shape: [2, 2]}"},
-    {"real", "real"},
-    {"relu", "relu"},
-    {"reshape", "batch_norm, {type: reshape, shape: [-1, 6]}"},
-    {"sub", "{type: batch_norm, name: y}, {type: sub, from: [other, y]}"},
-    {"to_real", "batch_norm, to_real", .needs_complex = true},
-    {"mse", "identity", "{type: mse, target: 0.5}"},
-    {"cross_entropy", "abs", "cross_entropy"},
-    {"cross_entropy", "real", "{type: cross_entropy, label_smoothing: 0.2, weight: [1, 3, 0.5, 2], ignore_index: 1}"},
+    {"{type: add, from: [a, c, a]}"},
+    {"{type: batch_norm, name: y}, {type: sub, from: [c, y]}"},
+    {"{type: mul, from: [c, a, b]}"},
+    {"{type: real, name: r}, {type: batch_norm, name: y}, {type: concat, from: [r, y, b], dim: -1}"},
+    {"{type: avg_pool2d, kernel_size: 3, stride: 2, padding: 1}"},
+    {"batch_norm, cardioid, {type: conv2d, out_channels: 2, kernel_size: 3}, batch_norm, tanh"},
+    {"flatten, batch_norm"},
+    {"{type: conv2d, out_channels: 3, kernel_size: 3, padding: 1, dtype: complex}"},
+    {"{type: conv2d, out_channels: 2, kernel_size: [2, 3], stride: 2, padding: 2, padding_mode: circular, groups: 2}"},
+    {"{type: conv_transpose2d, out_channels: 2, kernel_size: 3, padding: 1}"},
+    {"{type: conv_transpose2d, out_channels: 2, kernel_size: 2, dilation: 3, output_padding: 2, groups: 2}"},
+    {"{type: reshape, shape: [1, 60]}, {type: spectral_conv1d, out_channels: 2, modes: 51}"},
+    {"batch_norm, {type: fft, dims: [0, -1], norm: ortho}, to_real"},
+    {"batch_norm, {type: group_norm, num_groups: 2}, layer_norm"},
+    {"batch_norm, {type: reshape, shape: [-1, 6]}, {type: linear, out_features: 7}"},
+    {"{type: gelu, approximate: tanh}, {type: pad, padding: [-1, 2]}"},
+    {"identity", "{type: mse, target: 0.5}"},
+    {"identity", "l1"},
+    {"real", "{type: bce_with_logits, pos_weight: [1, 2, 3, 4]}"},
+    {"abs", "cross_entropy"},
+    {"real", "{type: cross_entropy, label_smoothing: 0.2, weight: [1, 3, 0.5, 2], ignore_index: 1}"},
 };
 
 typedef struct {
@@ -54,41 +43,23 @@ typedef struct {
     float *inputs, *targets;
 } setup;
 
-static cv_node *parse(setup *s, const char *text)
+static bool record(setup *s, cv_dtype dtype, cv_shape shape, const char *layers, const char *loss_text)
 {
-    static const cv_origin origin = {"case"};
-    cv_node *node = cv_spec_parse(&s->arena, text, strlen(text), &origin, &s->err);
-    ck_assert_msg(node, "%s", s->err.message);
-    return node;
-}
-
-static void record(setup *s, int index, cv_dtype dtype)
-{
-    int rank = cases[index].rank ? cases[index].rank : 3;
-    cv_shape shape = rank == 2   ? (cv_shape){2, {3, 5}}
-                     : rank == 3 ? (cv_shape){3, {4, 3, 5}}
-                                 : (cv_shape){4, {2, 4, 3, 5}};
-    const char *sizes = rank == 2 ? "3, 5" : rank == 3 ? "4, 3, 5" : "2, 4, 3, 5", *type = cv_dtype_name(dtype);
-    cv_model_source source = {.training = true};
-    source.layers = parse(s, text_of("[{type: parameter, shape: [3, 1], dtype: real, name: other}, {type: parameter, "
-                                     "shape: [%s], dtype: %s, name: p},"
-                                     " {type: add, from: [input, p], name: x}, %s]",
-                                     sizes, type, cases[index].layers));
-    cv_model model;
-    cv_node *args;
     s->g = cv_graph_create(&s->err);
     s->x = cv_graph_add_input(s->g, dtype, shape);
-    ck_assert_msg(cv_model_record(&model, s->g, &source, s->x, &s->arena, &s->err), "%s", s->err.message);
-    const cv_loss_def *loss = (const cv_loss_def *)cv_registry_resolve(
-        &cv_losses, &s->arena, parse(s, cases[index].loss ? cases[index].loss : "mse"), &args, &s->err);
+    cv_value output = record_layers(s->g, s->x, layers, &s->arena, &s->err);
+    if (!output) return false;
+    cv_node *args, *given = cv_spec_parse(&s->arena, loss_text, strlen(loss_text), &(cv_origin){"loss"}, &s->err);
+    const cv_loss_def *loss = (const cv_loss_def *)cv_registry_resolve(&cv_losses, &s->arena, given, &args, &s->err);
     s->has_labels = cv_equal(loss->kind.name, "cross_entropy");
-    s->y = cv_graph_add_input(s->g, s->has_labels ? CV_F32 : model.output->dtype,
-                              cv_shape_without(model.output->shape, s->has_labels ? 0 : -1));
-    cv_value terms = loss->record(s->g, args, model.output, s->y).terms;
+    s->y = cv_graph_add_input(s->g, s->has_labels ? CV_F32 : output->dtype,
+                              cv_shape_without(output->shape, s->has_labels ? 0 : -1));
+    cv_value terms = loss->record(s->g, args, output, s->y).terms;
     s->total = cv_op_total(s->g, terms);
     cv_graph_keep(s->g, s->total);
     cv_graph_differentiate(s->g, terms);
     ck_assert_msg(!cv_graph_failed(s->g), "%s", s->err.message);
+    return true;
 }
 
 static float *random_floats(size_t bytes, bool are_labels)
@@ -107,20 +78,22 @@ static double loss_of(setup *s)
                          rows[slice]);
         cv_program_write(s->program, s->y, slice, (char *)s->targets + cv_type_bytes(s->y) * MAX_ROWS * slice,
                          rows[slice]);
+        if (cv_graph_keys(s->g))
+            cv_program_write(s->program, cv_graph_keys(s->g), slice, (uint64_t[]){slice, 7, 8}, rows[slice]);
     }
     ck_assert(cv_program_run(s->program, rows, &s->err));
     cv_program_read(s->program, s->total, 0, &total, 1);
     return total;
 }
 
-/* Along random directions. Of three, one may cross a kink. */
-static void check_tensor(setup *s, const cv_tensor *tensor, float *state, const float *gradient)
+/* Along random directions. Some may cross a kink or a jump, but a wrong gradient would fit none. */
+static void check_tensor(setup *s, const cv_tensor *tensor, float *state, const float *gradient, const char *layers)
 {
-    const float step = 2e-3f;
+    float step = 2e-3f;
     size_t bytes = tensor->count * sizeof(float);
     float *values = state + tensor->offset, *start = memcpy(scratch(bytes), values, bytes);
-    int misses = 0;
-    for (int trial = 0; trial < 3; trial++) {
+    int fits = 0;
+    for (int trial = 0; trial < 6 && fits < 2; trial++) {
         float *direction = random_floats(bytes, false);
         double predicted = 0, size = 0, sides[2];
         for (int side = 0; side < 2; side++) {
@@ -131,17 +104,27 @@ static void check_tensor(setup *s, const cv_tensor *tensor, float *state, const 
             predicted += (double)gradient[tensor->offset + k] * direction[k];
             size += pow(gradient[tensor->offset + k], 2);
         }
-        misses += !(fabs((sides[1] - sides[0]) / (2 * step) - predicted) <= 4e-3 * sqrt(size) + 2e-5 * sides[0]);
+        bool does_fit =
+            fabs((sides[1] - sides[0]) / (2 * step) - predicted) <= 4e-3 * sqrt(size) + 4e-8 / step * fabs(sides[0]);
+        fits += does_fit;
+        if (!does_fit) step *= 0.6f;
     }
     memcpy(values, start, bytes);
-    ck_assert_msg(misses <= 1, "the gradient of %s is wrong", tensor->name);
+    ck_assert_msg(fits == 2, "the gradient of %s is wrong in %s", tensor->name, layers);
 }
 
-TEST_EACH(gradients_match_finite_differences, 2 * CV_COUNT(cases))
+/* False if the layers refuse this type of input. */
+static bool check_gradients(cv_dtype dtype, cv_shape shape, const char *layers, const char *loss)
 {
     setup s = {0};
     atomic_uint pulse = 0;
-    record(&s, i / 2, cases[i / 2].needs_complex ? CV_C64 : i % 2);
+    if (!record(&s, dtype, shape, layers, loss ? loss : "mse")) {
+        ck_assert_msg(strstr(s.err.message, "needs a real input") || strstr(s.err.message, "needs a complex input"),
+                      "%s", s.err.message);
+        cv_graph_free(s.g);
+        cv_arena_free(&s.arena);
+        return false;
+    }
     size_t bytes = cv_graph_state_floats(s.g) * sizeof(float);
     cv_backend *cpu = cv_cpu_open(&(cv_backend_settings){2, 0, true, cv_cpu_instruction_set(&s.err)}, &s.err);
     cv_transport *alone = cv_shm_open(&(cv_shm_settings){0, 1, scratch(cv_shm_bytes(1)), &pulse, 0}, &s.err);
@@ -156,7 +139,7 @@ TEST_EACH(gradients_match_finite_differences, 2 * CV_COUNT(cases))
     const float *gradient = memcpy(scratch(bytes), placement.gradients, bytes);
     int count, checked = 0;
     for (const cv_tensor *tensor = cv_graph_tensors(s.g, &count); count--; tensor++) {
-        if (tensor->is_parameter) check_tensor(&s, tensor, placement.state, gradient);
+        if (tensor->is_parameter) check_tensor(&s, tensor, placement.state, gradient, layers);
         checked += tensor->has_gradient;
     }
     ck_assert_int_gt(checked, 0);
@@ -166,21 +149,59 @@ TEST_EACH(gradients_match_finite_differences, 2 * CV_COUNT(cases))
     cpu->ops->close(cpu);
     cv_graph_free(s.g);
     cv_arena_free(&s.arena);
+    return true;
 }
 
-TEST_EACH(every_layer_and_loss_has_a_case_and_is_in_the_manual, 2)
+static bool check_after_parameters(cv_dtype dtype, cv_shape shape, const char *layers, const char *loss)
 {
-    cv_error err;
-    char *manual =
-        cv_file_read(i ? SOURCE_FOLDER "/docs/spec.md" : SOURCE_FOLDER "/docs/layers.md", 1 << 20, NULL, &err);
-    ck_assert_msg(manual, "%s", err.message);
-    for (const cv_kind *const *kind = (i ? cv_losses : cv_layers).kinds; *kind; kind++) {
-        bool has_case = false;
-        for (int k = 0; k < CV_COUNT(cases); k++) has_case = has_case || cv_equal(cases[k].kind, (*kind)->name);
-        ck_assert_msg(has_case, "%s has no case", (*kind)->name);
-        assert_contains(manual, text_of("`%s`", (*kind)->name));
-        for (const cv_arg *arg = (*kind)->args; arg && arg->name; arg++)
-            assert_contains(manual, text_of("`%s`", arg->name));
+    const char *like_x = text_of("type: parameter, shape: [%s], dtype: %s", sizes_text(shape), cv_dtype_name(dtype));
+    return check_gradients(
+        dtype, shape,
+        text_of("{type: parameter, shape: [3, 1], dtype: real, name: c}, {%s, name: q}, {type: normalize, mean: -5, "
+                "name: b}, {%s, name: p}, {type: add, from: [input, p], name: a}, %s",
+                like_x, like_x, layers),
+        loss);
+}
+
+TEST_EACH(every_layer_has_the_gradients_of_finite_differences, 8)
+{
+    for (int k = 0; cv_layers.kinds[k]; k++) {
+        const cv_layer_def *def = (const cv_layer_def *)cv_layers.kinds[k];
+        if (k % 8 != i || def->only_augments || def->takes_a_source) continue;
+        const char *entry = text_of("%s{type: %s, %s}", cv_equal(def->kind.name, "sqrt") ? "sigmoid, " : "",
+                                    def->kind.name, def->example ? def->example : "");
+        cv_shape shape = def->example_shape.rank ? def->example_shape : (cv_shape){3, {4, 3, 5}};
+        bool takes_real = check_after_parameters(CV_F32, shape, entry, NULL);
+        ck_assert_msg(check_after_parameters(CV_C64, shape, entry, NULL) || takes_real, "%s takes no input", entry);
     }
-    free(manual);
+}
+
+TEST_EACH(combinations_and_losses_have_them_too, 2 * CV_COUNT(cases))
+{
+    ck_assert(check_after_parameters(i % 2, (cv_shape){3, {4, 3, 5}}, cases[i / 2].layers, cases[i / 2].loss));
+}
+
+TEST(every_loss_has_a_case)
+{
+    for (const cv_kind *const *kind = cv_losses.kinds; *kind; kind++) {
+        bool has_case = false;
+        for (int k = 0; k < CV_COUNT(cases); k++)
+            has_case = has_case || (cases[k].loss && strstr(cases[k].loss, (*kind)->name));
+        ck_assert_msg(has_case, "%s has no case", (*kind)->name);
+    }
+}
+
+TEST_EACH(random_graphs_have_the_gradients_of_finite_differences, 100)
+{
+    random_model model = draw_model();
+    ck_assert(check_gradients(model.dtype, model.shape, model.layers, NULL));
+}
+
+TEST_EACH(random_graphs_have_the_same_bytes_on_any_ranks, 20)
+{
+    random_model model = draw_model();
+    write_random_spec(&model);
+    run("fit spec.yaml --out one --ranks 1 --threads 2");
+    run("fit spec.yaml --out more --ranks %d --threads 1", 2 + i % 2);
+    assert_same_run("one", "more");
 }

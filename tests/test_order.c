@@ -23,7 +23,7 @@ static numbered open_numbered(const int *sizes, int count, const char *more)
     }
     const char *text = text_of("{train: {x: n*.npy}, %s}", more);
     cv_node *data = cv_spec_parse(&d.arena, text, strlen(text), &origin, &err);
-    if (cv_data_resolve(&d.arena, data, &err)) d.catalogue = cv_data_catalogue(data, 7, &err);
+    if (cv_data_resolve(&d.arena, data, &err)) d.catalogue = cv_data_catalogue(data, 7, NULL, &err);
     ck_assert_msg(d.catalogue && cv_data_open(d.splits, data, d.catalogue, &d.arena, &err), "%s", err.message);
     return d;
 }

@@ -14,11 +14,12 @@ static void run_python(const char *script, const char *arguments)
 TEST(columns_keep_their_shapes_and_values_across_row_groups)
 {
     run_python("tests/write_parquet.py", "");
-    assert_contains(run("inspect table.parquet key=matrix").out,
-                    "3000 rows of shape (2, 3), float64\nvalues from -2999 to 2999");
-    assert_contains(run("inspect table.parquet key=fixed").out, "3000 rows of shape (2), int32\nvalues from 0 to 3000");
-    assert_contains(run("inspect table.parquet key=unsigned").out, "values from 2.14748e+09 to 2.14825e+09");
-    assert_contains(run("inspect table.parquet key=flag").out, "3000 rows of shape (), bool\nvalues from 0 to 1");
+    const char *listing = run("inspect table.parquet").out;
+    assert_contains(listing, "(3000, 2, 3)         float64          from -2999 to 2999");
+    assert_contains(listing, "(3000, 2)            int32            from 0 to 3000");
+    assert_contains(listing, "from 2.14748e+09 to 2.14825e+09");
+    assert_contains(listing, "(3000)               bool             from 0 to 1");
+    assert_contains(listing, "(3000)               text             1 different");
     float *want = scratch(sizeof(float) * 3000 * 6);
     for (size_t row = 0; row < 3000; row++)
         memcpy(want + 6 * row, (float[]){(float)row, 1, 2, 3, 4, -(float)row}, 6 * sizeof(float));
@@ -39,9 +40,9 @@ TEST(what_is_not_a_full_array_of_numbers_is_refused_by_column_and_row)
                     "row 2999 of column 'short' is a list of another length");
     assert_contains(refusal("inspect table.parquet key=hole"), "row 1234 of column 'hole' is null");
     assert_contains(refusal("inspect table.parquet key=inner_hole"), "row 7 of column 'inner_hole' has a null");
-    assert_contains(refusal("inspect table.parquet key=text"), "the column 'text' holds String");
+    assert_contains(refusal("convert table.parquet a.npy key=text"), "holds texts");
     assert_contains(refusal("inspect table.parquet key=money"), "the column 'money' holds Decimal");
-    assert_contains(refusal("inspect table.parquet key=gone"), "its columns are matrix, fixed");
+    assert_contains(refusal("inspect table.parquet key=gone"), "it has: matrix, fixed");
     ck_assert_int_eq(truncate("table.parquet", 5000), 0);
     assert_contains(refusal("inspect table.parquet key=flag"), "table.parquet: ");
 }

@@ -1,5 +1,6 @@
 /* Every primitive against a plain loop in double, on each instruction set that this processor has. */
 #include "backend/backend.h"
+#include "ops/activations.h"
 #include "ops/channels.h"
 #include "support/test.h"
 
@@ -61,9 +62,22 @@ static double complex formula(cv_map_function function, double complex a, double
 static double complex gradient_of(cv_map_function function, double complex z, double complex g)
 {
     const double h = 1e-7;
-    double complex along_re = formula(function, z + h, 0, 0) - formula(function, z - h, 0, 0);
-    double complex along_im = formula(function, z + h * I, 0, 0) - formula(function, z - h * I, 0, 0);
+    double complex along_re = formula(function, z + h, 0, 1.5) - formula(function, z - h, 0, 1.5);
+    double complex along_im = formula(function, z + h * I, 0, 1.5) - formula(function, z - h * I, 0, 1.5);
     return (creal(conj(g) * along_re) + creal(conj(g) * along_im) * I) / (2 * h);
+}
+
+static double on_a_part(cv_map_function function, double x, double k)
+{
+    switch (function) {
+    case CV_MAP_LEAKY_RELU: return x > 0 ? x : k * x;
+    case CV_MAP_ELU: return x > 0 ? x : k * expm1(x);
+    case CV_MAP_GELU: return x * erfc(-x / sqrt(2)) / 2;
+    case CV_MAP_GELU_TANH: return x * (1 + tanh(sqrt(2 / CV_PI) * (x + 0.044715 * x * x * x))) / 2;
+    case CV_MAP_SILU: return x / (1 + exp(-x));
+    case CV_MAP_SIGMOID: return 1 / (1 + exp(-x));
+    default: return tanh(x);
+    }
 }
 
 static double complex formula(cv_map_function function, double complex a, double complex b, double k)
@@ -90,6 +104,32 @@ static double complex formula(cv_map_function function, double complex a, double
     case CV_MAP_RELU_GRAD: return gradient_of(CV_MAP_RELU, a, b);
     case CV_MAP_CARDIOID: return (1 + cos(carg(a))) * a / 2;
     case CV_MAP_CARDIOID_GRAD: return gradient_of(CV_MAP_CARDIOID, a, b);
+    case CV_MAP_MUL: return a * b;
+    case CV_MAP_MUL_CONJ: return a * conj(b);
+    case CV_MAP_DIVIDE: return a / b;
+    case CV_MAP_CONJ: return conj(a);
+    case CV_MAP_COMPLEX: return a + b * I;
+    case CV_MAP_QUADRANT: return creal(a) > 0 && cimag(a) > 0;
+    case CV_MAP_ANGLE: return carg(a);
+    case CV_MAP_ANGLE_GRAD: return b * I / conj(a);
+    case CV_MAP_SQRT: return csqrt(a);
+    case CV_MAP_SQRT_GRAD: return b / (2 * csqrt(a));
+    case CV_MAP_LOG1P: return clog(1 + a);
+    case CV_MAP_SOFTPLUS: return clog(1 + cexp(a));
+    case CV_MAP_LEAKY_RELU:
+    case CV_MAP_ELU:
+    case CV_MAP_GELU:
+    case CV_MAP_GELU_TANH:
+    case CV_MAP_SILU:
+    case CV_MAP_SIGMOID:
+    case CV_MAP_TANH: return on_a_part(function, creal(a), k) + on_a_part(function, cimag(a), k) * I;
+    case CV_MAP_LEAKY_RELU_GRAD:
+    case CV_MAP_ELU_GRAD:
+    case CV_MAP_GELU_GRAD:
+    case CV_MAP_GELU_TANH_GRAD:
+    case CV_MAP_SILU_GRAD:
+    case CV_MAP_SIGMOID_GRAD:
+    case CV_MAP_TANH_GRAD: return gradient_of(function - 1, a, b);
     default: return NAN;
     }
 }
@@ -103,11 +143,14 @@ TEST_EACH(maps_follow_their_formulas, 2 * SETS)
             call.in[k] = noise(cv_slot_is_complex(signature->inputs[k], i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
         call.out[0] = noise(cv_slot_is_complex(signature->result, i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
         if (function == CV_MAP_EQUAL) memcpy(call.in[1].data, call.in[0].data, 40);
+        bool needs_positives = function == CV_MAP_SQRT || function == CV_MAP_SQRT_GRAD || function == CV_MAP_LOG1P;
+        for (int64_t k = 0; needs_positives && k < size_of(call.in); k++)
+            ((float *)call.in[0].data)[k] = (float)cabs(at(call.in, k));
         execute(call, i / 2);
         for (int64_t k = 0; k < size_of(call.out); k++) {
             double complex want = formula(function, call.in[0].data ? at(&call.in[0], k) : 0,
                                           call.in[1].data ? at(&call.in[1], k) : 0, 1.5);
-            assert_near(at(call.out, k), want, 2e-6 * (1 + cabs(want)));
+            assert_near(at(call.out, k), call.out->type.dtype == CV_C64 ? want : creal(want), 2e-6 * (1 + cabs(want)));
         }
     }
 }
@@ -269,12 +312,12 @@ TEST_EACH(the_fft_is_the_plain_sum, 8)
     assert_matches(&y, want, 1e-6);
 }
 
-TEST(log_softmax_and_argmax_work_along_lines)
+TEST_EACH(log_softmax_and_argmax_work_along_lines, SETS)
 {
     cv_operand x = noise(CV_F32, CV_ROWS, 15), y = noise(CV_F32, CV_ROWS, 15), top = noise(CV_F32, CV_ROWS, 3);
     ((float *)x.data)[1] = ((float *)x.data)[3] = 500;
-    execute((cv_call){{CV_OP_LOG_SOFTMAX, .lines = {3, 5}}, .in = {x}, .out = {y}}, SETS);
-    execute((cv_call){{CV_OP_ARGMAX, .lines = {3, 5}}, .in = {x}, .out = {top}}, SETS);
+    execute((cv_call){{CV_OP_LOG_SOFTMAX, .lines = {3, 5}}, .in = {x}, .out = {y}}, i);
+    execute((cv_call){{CV_OP_ARGMAX, .lines = {3, 5}}, .in = {x}, .out = {top}}, i);
     assert_near(at(&top, 0), 1, 0);
     for (int64_t k = 0; k < size_of(&x); k++) {
         double sum = 0;
@@ -322,4 +365,63 @@ TEST_EACH(whitening_is_the_symmetric_inverse_root, 10)
     cv_matrix identity = cv_matrix_product(root, cv_matrix_product(padded, root));
     for (int k = 0; k < 4; k++) assert_near(identity.at[k / 2][k % 2], k / 2 == k % 2, 1e-12);
     ck_assert(root.at[0][1] == root.at[1][0] && root.at[0][0] > 0 && root.at[1][1] > 0);
+}
+
+TEST(the_exponential_is_good_to_a_few_ulps_over_its_whole_range)
+{
+    for (int k = -8600; k < 8800; k += 7) {
+        float x = (float)k / 100, small = -fabsf(x) * 1e-6f;
+        assert_near(cv_exp(x) / exp(x), 1, 3e-7);
+        assert_near(cv_expm1(small) / expm1(small), 1, 3e-7);
+    }
+    ck_assert(cv_exp(-1e30f) == 0 && isinf(cv_exp(1e30f)) && isnan(cv_exp(NAN)));
+    ck_assert(cv_sigmoid(-1e30f, 0).value == 0 && cv_tanh(1e30f, 0).value == 1 && cv_gelu(-1e10f, 0).value == 0);
+}
+
+TEST_EACH(batched_products_match, 8 * SETS)
+{
+    bool is_adjoint = i & 2, is_shared = i & 4;
+    int64_t m = draw_between(1, 14), n = draw_between(1, 40), k = draw_between(1, 20), count = 2;
+    cv_operand a = noise(i % 2, is_shared ? CV_SHARED : CV_ROWS, (is_shared ? 1 : count) * m * k),
+               b = noise(i % 2, CV_ROWS, count * k * n), c = noise(i % 2, CV_ROWS, count * m * n);
+    double complex *want = zeros_like(&c);
+    for (int64_t e = 0; e < size_of(&c); e++)
+        for (int64_t t = 0, which = e / (m * n), row = e / n % m, start = is_shared ? 0 : which * m * k; t < k; t++)
+            want[e] += (is_adjoint ? conj(at(&a, start + t * m + row)) : at(&a, start + row * k + t)) *
+                       at(&b, (which * k + t) * n + e % n);
+    execute((cv_call){{CV_OP_MATMUL,
+                       .gemm = {m, n, k, .transpose_a = is_adjoint, .conjugate_a = is_adjoint, .count = count}},
+                      .in = {a, b},
+                      .out = {c}},
+            i / 8);
+    assert_matches(&c, want, 3e-6);
+}
+
+TEST_EACH(mixing_and_its_gradients_match, SETS)
+{
+    const int64_t ins = 7, outs = 3, modes = 13;
+    cv_operand x = noise(CV_C64, CV_ROWS, ins * modes), dx = noise(CV_C64, CV_ROWS, ins * modes),
+               y = noise(CV_C64, CV_ROWS, outs * modes), dy = noise(CV_C64, CV_ROWS, outs * modes);
+    cv_operand w = noise(CV_C64, CV_SHARED, ins * outs * modes), dw = noise(CV_C64, CV_PARTIAL, ins * outs * modes);
+    double complex *want_y = zeros_like(&y), *want_dx = zeros_like(&dx), *want_dw = zeros_like(&dw);
+    for (int64_t row = 0; row < ROWS; row++)
+        for (int64_t e = 0; e < size_of(&w); e++) {
+            int64_t from = (row * ins + e / (outs * modes)) * modes + e % modes,
+                    to = row * outs * modes + e % (outs * modes);
+            want_y[to] += at(&x, from) * at(&w, e);
+            want_dx[from] += at(&dy, to) * conj(at(&w, e));
+            want_dw[e] += at(&dy, to) * conj(at(&x, from));
+        }
+    execute((cv_call){{CV_OP_MIX, .gemm = {1, outs, ins, .count = modes}}, .in = {x, w}, .out = {y}}, i);
+    execute((cv_call){{CV_OP_MIX, .gemm = {1, ins, outs, .transpose_b = true, .conjugate_b = true, .count = modes}},
+                      .in = {dy, w},
+                      .out = {dx}},
+            i);
+    execute((cv_call){{CV_OP_MIX, .gemm = {ins, outs, 1, .transpose_a = true, .conjugate_a = true, .count = modes}},
+                      .in = {x, dy},
+                      .out = {dw}},
+            i);
+    assert_matches(&y, want_y, 3e-6);
+    assert_matches(&dx, want_dx, 3e-6);
+    assert_matches(&dw, want_dw, 3e-6);
 }

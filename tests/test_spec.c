@@ -75,7 +75,7 @@ static const char *const mistakes[][3] = {
     {"out_channels: 4", "out_channels: 2000000000", "over the limit of 2^32 elements"},
     {"- flatten", "- {type: add, from: [input, 2]}", "the shapes (2, 6, 6) and (4, 6, 6) do not broadcast"},
     {"- flatten", "- {type: flatten, from: imput}",
-     "'imput', which is no earlier layer of this list; did you mean 'input'?"},
+     "'imput', which is no earlier layer of this list, and no input; did you mean 'input'?"},
     {"- flatten", "- {type: reshape, shape: [5, -1]}", "cannot reshape (4, 6, 6), with 144 elements, to (5, -1)"},
     {"- flatten", "- {type: flatten, name: a, repeat: 2}", "the name 'a' is already taken"},
     {"  layers:\n", "  blocks: {b: [b]}\n  layers:\n    - b\n", "the block b uses itself"},

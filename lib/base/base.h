@@ -92,6 +92,22 @@ cv_brief cv_seconds_text(double seconds);
 cv_brief cv_real_text(double value);
 /* Orders runs of digits by value: "a2" before "a10". */
 int cv_natural_compare(const char *a, const char *b);
+/* Whether `text` ends so, whatever the case. */
+bool cv_ends_with(const char *text, const char *end);
+/* UTF-8 from UTF-8 or UTF-16, with or without a byte-order mark, or else from Windows-1252. The caller frees it. */
+char *cv_text_decode(const char *bytes, size_t size, cv_error *err);
+
+/* Texts, each kept once and numbered in order of arrival. */
+typedef struct {
+    const char **items;
+    int count, *slots;
+    size_t slot_count;
+    cv_arena arena;
+} cv_names;
+
+/* The number of these `length` bytes, or -1 on failure. */
+int cv_names_add(cv_names *names, const char *text, size_t length, cv_error *err);
+void cv_names_free(cv_names *names);
 
 /* Finds what a mistyped word was meant to be: offer each valid word, then add the hint to an error. */
 typedef struct {
@@ -106,12 +122,24 @@ void cv_guess_explain(const cv_guess *guess, cv_error *err);
 
 char *cv_file_read(const char *path, size_t limit, size_t *size, cv_error *err);
 bool cv_file_exists(const char *path);
+bool cv_file_is_same(const char *a, const char *b);
 bool cv_fd_read_at(int fd, void *data, size_t size, int64_t offset);
 bool cv_fd_write(int fd, const void *data, size_t size);
 typedef struct {
     const void *data;
     size_t size;
 } cv_bytes;
+/* A file that is written under a temporary name, and gets its own only when it is whole. */
+typedef struct {
+    const char *path;
+    char *temporary;
+    int fd;
+} cv_output;
+
+bool cv_output_open(cv_output *out, const char *path, cv_error *err);
+bool cv_output_write(cv_output *out, const void *data, size_t size, cv_error *err);
+/* Syncs and renames it if it `is_whole`, and otherwise removes it. Takes one of zeros, too. */
+bool cv_output_close(cv_output *out, bool is_whole, cv_error *err);
 /* Writes the pieces under a temporary name, syncs and renames, so `path` is always the old file or the new. */
 bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err);
 bool cv_folder_make(const char *path, cv_error *err);
@@ -124,7 +152,7 @@ const void *cv_module_symbol(const char *name, const char *symbol, cv_error *err
 
 /* Shapes. */
 
-enum { CV_MAX_RANK = 8 };
+enum { CV_MAX_RANK = 16 };
 #define CV_MAX_ELEMENTS (INT64_C(1) << 40)
 typedef struct {
     int rank;
@@ -134,6 +162,8 @@ typedef struct {
 int64_t cv_shape_count(cv_shape shape);
 bool cv_shape_equal(cv_shape a, cv_shape b);
 cv_shape cv_shape_without(cv_shape shape, int axis);
+/* With an axis in front, for which there must be room. */
+cv_shape cv_shape_in_rows(int64_t rows, cv_shape row);
 /* Without the axes of length 1. */
 cv_shape cv_shape_squeezed(cv_shape shape);
 cv_brief cv_shape_text(cv_shape shape);
@@ -155,6 +185,7 @@ typedef enum {
     CV_RANDOM_SHUFFLE_BUFFER,
     CV_RANDOM_HOLD_OUT,
     CV_RANDOM_SYNTHETIC,
+    CV_RANDOM_SAMPLE,
 } cv_random_purpose;
 typedef struct {
     uint64_t seed;

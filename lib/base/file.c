@@ -76,22 +76,55 @@ static void sync_folder_of(const char *path)
     free(folder);
 }
 
+bool cv_file_is_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool write_failed(const cv_output *out, cv_error *err)
+{
+    return cv_fail(err, "cannot write %s: %s", out->path, strerror(errno));
+}
+
+bool cv_output_open(cv_output *out, const char *path, cv_error *err)
+{
+    struct stat status;
+    *out = (cv_output){path, NULL, -1};
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return cv_fail(err, "cannot write %s: it is %s", path,
+                       S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    out->temporary = cv_format(err, "%s.tmp", path);
+    if (out->temporary) out->fd = open(out->temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return out->temporary && (out->fd >= 0 || write_failed(out, err));
+}
+
+bool cv_output_write(cv_output *out, const void *data, size_t size, cv_error *err)
+{
+    return cv_fd_write(out->fd, data, size) || write_failed(out, err);
+}
+
+bool cv_output_close(cv_output *out, bool is_whole, cv_error *err)
+{
+    if (!out->temporary) return false;
+    bool ok = is_whole && ((fsync(out->fd) == 0 && rename(out->temporary, out->path) == 0) || write_failed(out, err));
+    if (out->fd >= 0) close(out->fd);
+    if (ok)
+        sync_folder_of(out->path);
+    else
+        unlink(out->temporary);
+    free(out->temporary);
+    out->temporary = NULL;
+    return ok;
+}
+
 bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err)
 {
-    char *temporary = cv_format(err, "%s.tmp", path);
-    if (!temporary) return false;
-    int fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool ok = fd >= 0;
-    for (int i = 0; ok && i < count; i++) ok = cv_fd_write(fd, pieces[i].data, pieces[i].size);
-    ok = ok && fsync(fd) == 0 && rename(temporary, path) == 0;
-    if (!ok) cv_fail(err, "cannot write %s: %s", path, strerror(errno));
-    if (fd >= 0) close(fd);
-    if (ok)
-        sync_folder_of(path);
-    else
-        unlink(temporary);
-    free(temporary);
-    return ok;
+    cv_output out;
+    bool ok = cv_output_open(&out, path, err);
+    for (int i = 0; ok && i < count; i++) ok = cv_output_write(&out, pieces[i].data, pieces[i].size, err);
+    return cv_output_close(&out, ok, err);
 }
 
 bool cv_folder_make(const char *path, cv_error *err)

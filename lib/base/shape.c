@@ -40,3 +40,10 @@ cv_brief cv_shape_text(cv_shape shape)
     brief.text[used] = ')';
     return brief;
 }
+
+cv_shape cv_shape_in_rows(int64_t rows, cv_shape row)
+{
+    cv_shape shape = {1 + row.rank, {rows}};
+    memcpy(shape.dim + 1, row.dim, row.rank * sizeof(int64_t));
+    return shape;
+}

@@ -1,124 +1,153 @@
-/* The one look at every file before training. For each split, the catalogue has a fingerprint and, for x and y,
- * {paths, rows, shape, complex}. The fingerprint covers the sizes and the first rows of each file, or all rows of a
- * small source; never a path. */
+/* The one look at every file before training. For each split, the catalogue has a fingerprint and a list of sources,
+ * each null or {paths, rows, shape, complex, reading, per_file, texts}. */
 #include "data/internal.h"
 
-typedef struct {
-    json_t *paths, *rows;
-    const char *key;
-    cv_access access;
-    cv_array first; /* the first file with rows; only its description is used */
-    int64_t total, floats_left;
-    cv_hash hash;
-} survey;
-
-static bool hash_rows(survey *s, cv_array *array, cv_error *err)
+static bool has_a_row_for_each_file(const cv_survey *s, const cv_survey *x)
 {
-    enum { PIECE_FLOATS = 1 << 14 };
-    int64_t floats = cv_array_row_floats(array), step = cv_max(1, PIECE_FLOATS / floats), rows = array->rows;
-    if (rows > s->floats_left / floats) rows = cv_min(rows, step);
-    s->floats_left = rows < array->rows ? 0 : cv_max(0, s->floats_left - rows * floats);
-    float *piece = cv_alloc(step * floats, sizeof(float), err);
-    bool ok = piece != NULL;
-    for (int64_t row = 0; ok && row < rows; row += step) {
-        ok = cv_array_read(array, row, cv_min(step, rows - row), piece, err);
-        s->hash = cv_hash_add(s->hash, piece, cv_min(step, rows - row) * floats * sizeof(float));
-    }
-    free(piece);
-    return ok;
+    return s->total != x->total && s->total == (int64_t)json_array_size(x->paths) && x->cut.way == CV_BY_WINDOW &&
+           s->cut.way != CV_BY_WINDOW;
 }
 
-static bool survey_file(survey *s, const char *path, cv_error *err)
+static bool check_lengths(const cv_survey *x, const cv_survey *other, const char *name, const cv_node *split,
+                          cv_error *err)
 {
-    cv_array *array = cv_array_open(path, s->key, s->access, err);
-    if (!array) return false;
-    bool ok = json_array_append_new(s->rows, json_integer(array->rows)) == 0 || cv_fail(err, "out of memory");
-    s->hash = cv_hash_add(s->hash, &array->rows, sizeof array->rows);
-    if (!s->total) s->first = *array;
-    s->total += array->rows;
-    if (array->rows && (!cv_shape_equal(array->shape, s->first.shape) || array->is_complex != s->first.is_complex))
-        ok = cv_refuse(err, "%s has %s samples of shape %s, but %s has %s ones of shape %s", path,
-                       array->is_complex ? "complex" : "real", cv_shape_text(array->shape).text, s->first.path,
-                       s->first.is_complex ? "complex" : "real", cv_shape_text(s->first.shape).text);
-    ok = ok && (!array->rows || hash_rows(s, array, err));
-    cv_array_close(array);
-    return ok;
-}
-
-static bool survey_source(survey *s, const cv_node *files, cv_error *err)
-{
-    for (int i = 0; i < cv_node_length(files); i++) {
-        size_t done = json_array_size(s->paths);
-        bool ok = cv_glob(cv_node_item(files, i), s->paths, err);
-        while (ok && done < json_array_size(s->paths))
-            ok = survey_file(s, json_string_value(json_array_get(s->paths, done++)), err);
-        if (!ok) {
-            cv_node_locate(cv_node_item(files, i), err);
-            return false;
-        }
-    }
-    return s->total || cv_node_refuse(files, err, "there are no samples in %s",
-                                      s->first.path ? s->first.path : "an empty list of files");
-}
-
-static json_t *describe_source(const survey *s)
-{
-    json_t *shape = json_array();
-    for (int i = 0; i < s->first.shape.rank; i++) json_array_append_new(shape, json_integer(s->first.shape.dim[i]));
-    return json_pack("{sOsOsosb}", "paths", s->paths, "rows", s->rows, "shape", shape, "complex", s->first.is_complex);
-}
-
-static bool check_lengths(const survey *x, const survey *y, const cv_node *split, cv_error *err)
-{
-    if (!y->total || x->total == y->total) return true;
-    cv_node_refuse(split, err, "x has %" PRId64 " rows but y has %" PRId64, x->total, y->total);
-    size_t i = 0, pairs = cv_min(json_array_size(x->rows), json_array_size(y->rows));
-    while (i + 1 < pairs && json_equal(json_array_get(x->rows, i), json_array_get(y->rows, i))) i++;
-    for (const survey *s = x; s; s = s == x ? y : NULL)
+    if (x->cut.way >= CV_BY_TILE && other->cut.way >= CV_BY_TILE &&
+        (x->scenes.low != other->scenes.low || x->total != other->total))
+        return cv_node_refuse(split, err,
+                              "x and %s must be scenes of one height and width, on their last axes, but %s has shape "
+                              "%s and %s has %s; channel_axis moves the channels to the front",
+                              name, x->first, cv_shape_text(x->whole).text, other->first,
+                              cv_shape_text(other->whole).text);
+    if (x->total == other->total || has_a_row_for_each_file(other, x)) return true;
+    cv_node_refuse(split, err, "x has %" PRId64 " rows but %s has %" PRId64, x->total, name, other->total);
+    size_t i = 0, pairs = cv_min(json_array_size(x->rows), json_array_size(other->rows));
+    while (i + 1 < pairs && json_equal(json_array_get(x->rows, i), json_array_get(other->rows, i))) i++;
+    for (const cv_survey *s = x; s; s = s == x ? other : NULL)
         cv_error_append(err, "%s %s has %lld", s == x ? ":" : " and", json_string_value(json_array_get(s->paths, i)),
                         json_integer_value(json_array_get(s->rows, i)));
-    if (json_array_size(x->rows) != json_array_size(y->rows))
-        cv_error_append(err, "; x has %zu files and y has %zu", json_array_size(x->rows), json_array_size(y->rows));
+    if (json_array_size(x->rows) != json_array_size(other->rows))
+        cv_error_append(err, "; x has %zu files and %s has %zu", json_array_size(x->rows), name,
+                        json_array_size(other->rows));
+    cv_error_append(err, "; the arrays have the shapes %s and %s, and sample_axis says which axis counts samples",
+                    cv_shape_text(x->whole).text, cv_shape_text(other->whole).text);
     return false;
+}
+
+/* Returns the reading that fits, or -1 with the error of the first. */
+static int survey_source(cv_survey *s, const cv_survey *x, const cv_node *split, int index, cv_access access,
+                         cv_error *err)
+{
+    const char *name = index == CV_Y ? "y" : "group";
+    cv_split_source(split, index, &name);
+    bool may_be_a_row = false;
+    for (int reading = CV_AS_WRITTEN; reading < (index == CV_X ? 1 : CV_READINGS); reading++) {
+        cv_error later, *problem = reading ? &later : err;
+        if (reading == CV_AS_ROW_VECTOR && !may_be_a_row) continue;
+        cv_survey_free(s);
+        *s = (cv_survey){cv_split_cut(split, index, reading), access, index == CV_Y || index == CV_GROUP};
+        if (cv_survey_files(s, cv_split_files(split, index), problem) &&
+            (index == CV_X || check_lengths(x, s, name, split, problem)))
+            return reading;
+        may_be_a_row = s->whole.rank == 2 && s->whole.dim[0] == 1;
+    }
+    return -1;
+}
+
+/* NULL if one is not UTF-8. */
+static json_t *sorted_texts(cv_names *texts)
+{
+    json_t *list = json_array();
+    if (texts->count) qsort(texts->items, texts->count, sizeof(char *), cv_compare_texts);
+    for (int i = 0; i < texts->count; i++)
+        if (json_array_append_new(list, json_string(texts->items[i])) != 0) {
+            json_decref(list);
+            return NULL;
+        }
+    return list;
+}
+
+static json_t *describe(cv_survey *s, const cv_survey *x, int reading, cv_error *err)
+{
+    json_t *shape = json_array();
+    for (int i = 0; i < s->shape.rank; i++) json_array_append_new(shape, json_integer(s->shape.dim[i]));
+    json_t *entry =
+        json_pack("{sO*sO*sosbsisbso}", "paths", s->paths, "rows", s->rows, "shape", shape, "complex", s->is_complex,
+                  "reading", reading, "per_file", has_a_row_for_each_file(s, x), "texts", sorted_texts(&s->texts));
+    if (!entry) cv_refuse(err, "%s has a label that is not text in UTF-8", s->first ? s->first : x->first);
+    return entry;
+}
+
+static bool survey_folders(cv_survey *s, const cv_survey *x, cv_error *err)
+{
+    for (size_t i = 0; i < json_array_size(x->paths); i++) {
+        cv_brief folder = cv_folder_of(json_string_value(json_array_get(x->paths, i)));
+        s->hash = cv_hash_add_text(s->hash, folder.text);
+        if (cv_names_add(&s->texts, folder.text, sizeof folder.text, err) < 0) return false;
+    }
+    return true;
 }
 
 static bool add_split(json_t *catalogue, const cv_node *data, const char *name, cv_error *err)
 {
     const cv_node *split = cv_node_get(data, name);
-    json_t *entry = json_object();
-    bool ok = json_object_set_new(catalogue, name, entry) == 0 || cv_fail(err, "out of memory");
-    survey sides[CV_SIDES] = {0};
+    json_t *sources = json_array();
+    cv_access access = cv_node_is(data, "sharding", "by_file") ? CV_READ_IN_ORDER : CV_READ_AT_RANDOM;
+    cv_survey x = {0}, other = {0};
     cv_hash hash = {0};
-    for (int side = 0; ok && side < CV_SIDES; side++) {
-        const cv_node *source = cv_node_get(split, cv_side_names[side]);
-        if (!source) continue;
-        survey *s = &sides[side];
-        *s = (survey){json_array(), json_array(), cv_node_text(source, "key"), .floats_left = CV_SMALL_SOURCE,
-                      .hash = hash};
-        s->access = cv_node_is(data, "sharding", "by_file") ? CV_READ_IN_ORDER : CV_READ_AT_RANDOM;
-        const cv_node *files = cv_node_get(cv_node_get(source, "files") ? source : split, "files");
-        ok =
-            survey_source(s, files, err) &&
-            (json_object_set_new(entry, cv_side_names[side], describe_source(s)) == 0 || cv_fail(err, "out of memory"));
-        hash = cv_hash_add_text(s->hash, cv_shape_text(s->first.shape).text);
+    bool ok = true;
+    for (int index = 0; ok && index <= CV_GROUP; index++) {
+        const cv_node *source = cv_split_source(split, index, NULL);
+        cv_survey *s = index == CV_X ? &x : &other;
+        int reading = CV_AS_WRITTEN;
+        if (!source || cv_equal(source->text, "input") || cv_equal(source->text, "file")) {
+            json_array_append_new(sources, json_null());
+            continue;
+        }
+        ok = cv_equal(source->text, "folder") ? survey_folders(s, &x, err)
+                                              : (reading = survey_source(s, &x, split, index, access, err)) >= 0;
+        ok = ok && json_array_append_new(sources, describe(s, &x, reading, err)) == 0;
+        hash = cv_hash_add_text(cv_hash_add(hash, &s->hash, sizeof s->hash), cv_shape_text(s->shape).text);
+        cv_survey_free(&other);
     }
-    ok = ok && check_lengths(&sides[CV_X], &sides[CV_Y], split, err) &&
-         (json_object_set_new(entry, "fingerprint", json_string(cv_hash_text(hash).text)) == 0 ||
-          cv_fail(err, "out of memory"));
-    for (int side = 0; side < CV_SIDES; side++) {
-        json_decref(sides[side].paths);
-        json_decref(sides[side].rows);
-    }
-    return ok;
+    cv_survey_free(&x);
+    json_t *entry = json_pack("{soss}", "sources", sources, "fingerprint", cv_hash_text(hash).text);
+    return (json_object_set_new(catalogue, name, entry) == 0 || cv_fail(err, "out of memory")) && ok;
 }
 
-json_t *cv_data_catalogue(const cv_node *data, unsigned wanted, cv_error *err)
+static json_t *labels_of(const json_t *catalogue, const char *name)
+{
+    json_t *texts =
+        json_object_get(json_array_get(json_object_get(json_object_get(catalogue, name), "sources"), CV_Y), "texts");
+    return json_array_size(texts) ? texts : NULL;
+}
+
+static bool add_needed(json_t *catalogue, const cv_node *data, int id, const char **name, cv_error *err)
+{
+    const cv_node *split = cv_node_get(data, cv_split_names[id]);
+    *name = cv_node_get(split, "from") ? cv_node_text(split, "from") : cv_split_names[id];
+    return !split || json_object_get(catalogue, *name) || add_split(catalogue, data, *name, err);
+}
+
+/* Texts are numbered as the training split has them, so that a class that another split lacks moves none. */
+static bool settle_classes(json_t *catalogue, const cv_node *data, const char *name, json_t *classes, cv_error *err)
+{
+    const char *train = NULL;
+    if (!labels_of(catalogue, name)) return true;
+    if (!classes && !add_needed(catalogue, data, CV_TRAIN, &train, err)) return false;
+    if (!classes) classes = labels_of(catalogue, cv_node_get(data, "train") ? train : name);
+    if (!classes)
+        return cv_node_refuse(cv_node_get(data, name), err,
+                              "the labels of %s are texts, but those of train are numbers", name);
+    return json_object_set(catalogue, "classes", classes) == 0 || cv_fail(err, "out of memory");
+}
+
+json_t *cv_data_catalogue(const cv_node *data, unsigned wanted, json_t *classes, cv_error *err)
 {
     json_t *catalogue = json_object();
     for (int id = 0; id < CV_SPLIT_COUNT; id++) {
-        const cv_node *split = cv_node_get(data, cv_split_names[id]);
-        const char *name = cv_node_get(split, "from") ? cv_node_text(split, "from") : cv_split_names[id];
-        if (!split || !(wanted >> id & 1) || json_object_get(catalogue, name) || add_split(catalogue, data, name, err))
+        const char *name;
+        if (!(wanted >> id & 1) ||
+            (add_needed(catalogue, data, id, &name, err) && settle_classes(catalogue, data, name, classes, err)))
             continue;
         json_decref(catalogue);
         return NULL;

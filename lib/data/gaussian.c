@@ -12,16 +12,7 @@ static const cv_arg gaussian_args[] = {
     {0},
 };
 
-bool cv_task_shape(const cv_node *args, const char *key, cv_shape *shape, cv_error *err)
-{
-    const cv_node *sizes = cv_node_get(args, key);
-    *shape = (cv_shape){.rank = (int)cv_min(cv_node_length(sizes), CV_MAX_RANK)};
-    for (int i = 0; i < shape->rank; i++) shape->dim[i] = cv_node_item(sizes, i)->integer;
-    if (cv_node_length(sizes) <= CV_MAX_RANK && cv_shape_count(*shape) <= INT32_MAX) return true;
-    return cv_node_refuse(sizes, err, "'%s' is limited to %d axes and 2^31 elements", key, CV_MAX_RANK);
-}
-
-static bool gaussian_describe(const cv_node *args, cv_source sources[CV_SIDES], cv_error *err)
+static bool gaussian_describe(const cv_node *args, cv_source *sources, cv_error *err)
 {
     sources[CV_X].exists = true;
     sources[CV_X].is_complex = cv_node_is(args, "dtype", "complex");
@@ -39,9 +30,9 @@ static void fill_normal(const cv_random *key, double mean, float *values, int64_
     }
 }
 
-static void gaussian_generate(const cv_node *args, const cv_source sources[CV_SIDES], const cv_random *key, float *x,
-                              float *y)
+static void gaussian_generate(const cv_node *args, const cv_source *sources, const cv_random *key, float *const *places)
 {
+    float *x = places[CV_X], *y = places[CV_Y];
     cv_random targets = *key;
     targets.stream = 1;
     int64_t classes = cv_node_int(args, "classes");

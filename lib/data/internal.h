@@ -3,18 +3,18 @@
 
 #include "data/data.h"
 
-extern const char *const cv_side_names[CV_SIDES];
 /* A source of at most this many floats is read whole before training, to find bad rows early. */
 enum { CV_SMALL_SOURCE = 4 << 20 };
 
 /* A generator. A sample is a function of the arguments and its row. */
 typedef struct cv_task_def {
     cv_kind kind;
-    bool (*describe)(const cv_node *args, cv_source sources[CV_SIDES], cv_error *err); /* exists, type and shape */
-    void (*generate)(const cv_node *args, const cv_source sources[CV_SIDES], const cv_random *key, float *x, float *y);
+    bool (*describe)(const cv_node *args, cv_source *sources, cv_error *err); /* exists, name, type and shape */
+    void (*generate)(const cv_node *args, const cv_source *sources, const cv_random *key, float *const *places);
 } cv_task_def;
-extern const cv_registry cv_tasks;
-extern const cv_task_def cv_task_gaussian, cv_task_radio;
+
+extern const cv_task_def cv_task_gaussian, cv_task_radio, cv_task_phantom, cv_task_schrodinger;
+
 #define CV_TASK_ARGS                                                                               \
     {"samples", CV_ARG_INT, CV_POSITIVE, .required = true, .help = "How many samples."},           \
     {                                                                                              \
@@ -22,6 +22,71 @@ extern const cv_task_def cv_task_gaussian, cv_task_radio;
                                              .help = "Picks the samples; give each split its own." \
     }
 bool cv_task_shape(const cv_node *args, const char *key, cv_shape *shape, cv_error *err);
+/* Unnormalised FFTs in place, over all axes of a shape. Planning is for `describe`, since it is not safe in threads. */
+bool cv_task_plan_fft(cv_shape shape, cv_error *err);
+void cv_task_fft(cv_shape shape, float *values, bool inverse);
+
+/* Source number `index` of a resolved split: a mapping, a word such as `folder`, or NULL. */
+const cv_node *cv_split_source(const cv_node *split, int index, const char **name);
+cv_cut cv_cut_of(const cv_node *source);
+
+/* A source other than x is tried in these ways, until its rows match x's. */
+typedef enum { CV_AS_WRITTEN, CV_AS_ROW_VECTOR, CV_AS_X_IS, CV_READINGS } cv_reading;
+/* With what follows from the split's other sources. */
+cv_cut cv_split_cut(const cv_node *split, int index, cv_reading reading);
+const cv_node *cv_split_files(const cv_node *split, int index);
+/* The name of the folder that holds a file. */
+cv_brief cv_folder_of(const char *path);
+int cv_compare_texts(const void *a, const void *b);
+
+/* The place of a text among the source's. `path` is where it was found. */
+bool cv_source_find_text(const cv_source *source, const char *text, const char *path, float *place, cv_error *err);
+
+/* One file as samples. */
+typedef struct {
+    int64_t positions, hop, start, extent; /* a sample has `extent` entries from start + position hop */
+    int64_t out_stride;                    /* in floats */
+} cv_axis_cut;
+
+typedef struct {
+    cv_array *array;
+    int64_t rows, floats;
+    cv_shape shape;
+    bool is_complex, is_text;
+    cv_cut cut;
+    cv_axis_cut axes[CV_MAX_RANK];
+    int along;           /* the axis that rows or windows follow */
+    int64_t *first_rows; /* of each annotation, and then the total */
+    float *scratch;
+    int64_t scratch_floats;
+} cv_cutter;
+
+cv_cutter *cv_cutter_open(const char *path, const cv_cut *cut, cv_access access, cv_error *err);
+void cv_cutter_close(cv_cutter *cutter);
+bool cv_cutter_read(cv_cutter *cutter, int64_t first, int64_t count, float *out, cv_error *err);
+/* Refuses a value of those rows that is not finite. */
+bool cv_cutter_check(const cv_cutter *cutter, int64_t first, int64_t count, const float *values, cv_error *err);
+
+/* What the files of a source hold. */
+typedef struct {
+    cv_cut cut;
+    cv_access access;
+    bool takes_text;
+    json_t *paths, *rows;
+    const char *first; /* the first file with rows, which the next four describe */
+    cv_shape shape, whole;
+    bool is_complex, is_text;
+    cv_names texts;
+    int64_t total, floats_left;
+    cv_hash hash, scenes; /* the second is of the sizes of scenes */
+} cv_survey;
+
+/* The first three members are the caller's to set. */
+bool cv_survey_files(cv_survey *survey, const cv_node *files, cv_error *err);
+void cv_survey_free(cv_survey *survey);
+
+/* Takes `part` out of `whole`. `total` is the size of that before anything left it. */
+bool cv_split_hold_out(cv_split *part, cv_split *whole, int64_t total, cv_arena *arena, cv_error *err);
 
 /* Appends the files that a path or glob names, in natural order, to a JSON array. */
 bool cv_glob(const cv_node *pattern, json_t *paths, cv_error *err);
@@ -31,16 +96,24 @@ int64_t cv_last_at_most(const int64_t *list, int64_t count, int64_t value);
 
 /* Reads samples, keeping a few files open. */
 enum { CV_OPEN_FILES = 64 };
+
 typedef struct {
     const cv_split *split;
     cv_access access;
     struct {
-        cv_array *array;
+        cv_cutter *cutter;
         int file;
-    } open[CV_SIDES][CV_OPEN_FILES];
+    } open[CV_MAX_SOURCES + 1][CV_OPEN_FILES];
 } cv_reader;
-/* Skips a side whose place is NULL. */
-bool cv_reader_read(cv_reader *reader, int64_t sample, float *const places[CV_SIDES], cv_error *err);
+
+static inline int64_t cv_split_row(const cv_split *split, int64_t sample)
+{
+    return split->rows ? split->rows[sample] : sample;
+}
+
+bool cv_reader_read(cv_reader *reader, int64_t sample, float *const places[CV_MAX_SOURCES], cv_error *err);
+/* One source of a row, for a split of files. */
+bool cv_reader_read_source(cv_reader *reader, int index, int64_t row, float *place, cv_error *err);
 void cv_reader_close(cv_reader *reader);
 
 /* An epoch's order. Under by_file, lane s streams the files at positions s, s + slices, ... of `files`. */
@@ -64,6 +137,6 @@ typedef struct cv_lane cv_lane;
 cv_lane *cv_lane_create(const cv_order *order, int slice, cv_error *err);
 void cv_lane_free(cv_lane *lane);
 bool cv_lane_seek(cv_lane *lane, int64_t batch, cv_error *err);
-bool cv_lane_next(cv_lane *lane, float *const places[CV_SIDES], cv_error *err);
+bool cv_lane_next(cv_lane *lane, int64_t *sample, float *const places[CV_MAX_SOURCES], cv_error *err);
 
 #endif

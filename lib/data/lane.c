@@ -17,7 +17,7 @@ struct cv_lane {
     int64_t arrived, drawn;
     int64_t capacity, filled;
     waiting *buffer, *by_arrival;
-    float *values[CV_SIDES];
+    float *values[CV_MAX_SOURCES];
     cv_arena arena;
 };
 
@@ -32,10 +32,11 @@ cv_lane *cv_lane_create(const cv_order *order, int slice, cv_error *err)
     lane->capacity = order->sampling.shuffle ? cv_min(order->sampling.shuffle_buffer, order->split->samples) : 0;
     lane->buffer = cv_arena_alloc(&lane->arena, lane->capacity, sizeof(waiting), err);
     lane->by_arrival = cv_arena_alloc(&lane->arena, lane->capacity, sizeof(waiting), err);
-    for (int side = 0; side < CV_SIDES; side++)
-        lane->values[side] =
-            cv_arena_alloc(&lane->arena, lane->capacity, order->split->sources[side].floats * sizeof(float), err);
-    if (lane->buffer && lane->by_arrival && lane->values[CV_X] && lane->values[CV_Y]) return lane;
+    bool ok = lane->buffer && lane->by_arrival;
+    for (int i = 0; ok && i < CV_MAX_SOURCES; i++)
+        ok = (lane->values[i] = cv_arena_alloc(&lane->arena, lane->capacity,
+                                               order->split->sources[i].floats * sizeof(float), err)) != NULL;
+    if (ok) return lane;
     cv_error_append(err, "; lower data.shuffle_buffer");
     cv_lane_free(lane);
     return NULL;
@@ -77,15 +78,16 @@ static waiting draw(cv_lane *lane, const waiting **refill)
     return taken;
 }
 
-static float *room_of(const cv_lane *lane, cv_side side, const waiting *row)
+static float *room_of(const cv_lane *lane, int source, const waiting *row)
 {
-    return lane->values[side] + row->room * lane->order->split->sources[side].floats;
+    return lane->values[source] + row->room * lane->order->split->sources[source].floats;
 }
 
 static bool load(cv_lane *lane, const waiting *row, cv_error *err)
 {
-    return cv_reader_read(&lane->reader, row->sample, (float *[]){room_of(lane, CV_X, row), room_of(lane, CV_Y, row)},
-                          err);
+    float *places[CV_MAX_SOURCES];
+    for (int i = 0; i < CV_MAX_SOURCES; i++) places[i] = room_of(lane, i, row);
+    return cv_reader_read(&lane->reader, row->sample, places, err);
 }
 
 static int compare_arrivals(const void *a, const void *b)
@@ -109,12 +111,13 @@ bool cv_lane_seek(cv_lane *lane, int64_t batch, cv_error *err)
     return true;
 }
 
-bool cv_lane_next(cv_lane *lane, float *const places[CV_SIDES], cv_error *err)
+bool cv_lane_next(cv_lane *lane, int64_t *sample, float *const places[CV_MAX_SOURCES], cv_error *err)
 {
     const waiting *refill;
     waiting row = draw(lane, &refill);
+    *sample = row.sample;
     if (!lane->capacity) return cv_reader_read(&lane->reader, row.sample, places, err);
-    for (int side = 0; side < CV_SIDES; side++)
-        memcpy(places[side], room_of(lane, side, &row), lane->order->split->sources[side].floats * sizeof(float));
+    for (int source = 0; source < CV_MAX_SOURCES; source++)
+        memcpy(places[source], room_of(lane, source, &row), lane->order->split->sources[source].floats * sizeof(float));
     return !refill || load(lane, refill, err);
 }

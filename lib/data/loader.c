@@ -11,7 +11,7 @@ struct cv_loader {
     cv_reader reader;
     cv_lane **lanes; /* under by_file */
     int first_slice, slice_count;
-    int64_t max_rows;
+
     cv_batch ring[RING];
     pthread_t thread;
     bool has_thread;
@@ -34,13 +34,17 @@ static bool fill(cv_loader *loader, int64_t index, cv_error *err)
         cv_lane *lane = loader->lanes[own];
         if (lane && index == loader->start && !cv_lane_seek(lane, index, err)) return false;
         for (int64_t row = 0; row < batch->rows[slice]; row++) {
-            float *places[CV_SIDES];
-            for (int side = 0; side < CV_SIDES; side++)
-                places[side] =
-                    batch->values[side] + (own * loader->max_rows + row) * order->split->sources[side].floats;
-            if (lane ? !cv_lane_next(lane, places, err)
-                     : !cv_reader_read(&loader->reader, cv_order_sample(order, index, slice, row), places, err))
+            float *places[CV_MAX_SOURCES];
+            for (int source = 0; source < CV_MAX_SOURCES; source++)
+                places[source] =
+                    batch->values[source] + (own * batch->room + row) * order->split->sources[source].floats;
+            int64_t sample = lane ? 0 : cv_order_sample(order, index, slice, row);
+            if (lane ? !cv_lane_next(lane, &sample, places, err)
+                     : !cv_reader_read(&loader->reader, sample, places, err))
                 return false;
+            cv_random identity = {order->sampling.seed, CV_RANDOM_SAMPLE, order->epoch,
+                                  cv_split_row(order->split, sample)};
+            batch->keys[own * batch->room + row] = cv_random_below(&identity, 0, UINT64_MAX);
         }
     }
     return true;
@@ -80,10 +84,13 @@ static bool allocate(cv_loader *loader, const cv_split *split, const cv_sampling
     }
     for (cv_batch *batch = loader->ring; batch < loader->ring + RING; batch++) {
         batch->rows = cv_arena_alloc(&loader->arena, sampling->slices, sizeof(int64_t), err);
-        for (int side = 0; side < CV_SIDES; side++)
-            batch->values[side] = cv_arena_alloc(&loader->arena, loader->slice_count * loader->max_rows,
-                                                 split->sources[side].floats * sizeof(float), err);
-        if (!batch->rows || !batch->values[CV_X] || !batch->values[CV_Y]) return false;
+        batch->room = cv_sampling_max_rows(sampling, split);
+        batch->keys = cv_arena_alloc(&loader->arena, loader->slice_count * batch->room, sizeof(uint64_t), err);
+        for (int i = 0; i < CV_MAX_SOURCES; i++) {
+            batch->values[i] = cv_arena_alloc(&loader->arena, loader->slice_count * batch->room,
+                                              split->sources[i].floats * sizeof(float), err);
+            if (!batch->rows || !batch->keys || !batch->values[i]) return false;
+        }
     }
     return true;
 }
@@ -97,7 +104,7 @@ cv_loader *cv_loader_create(const cv_split *split, const cv_sampling *sampling, 
     loader->reader.access = CV_READ_AT_RANDOM;
     loader->first_slice = first_slice;
     loader->slice_count = slice_count;
-    loader->max_rows = cv_sampling_max_rows(sampling, split);
+
     pthread_mutex_init(&loader->lock, NULL);
     pthread_cond_init(&loader->changed, NULL);
     if (allocate(loader, split, sampling, err)) {
@@ -154,4 +161,14 @@ const cv_batch *cv_loader_next(cv_loader *loader, cv_error *err)
     pthread_mutex_unlock(&loader->lock);
     pthread_cond_broadcast(&loader->changed);
     return batch;
+}
+
+/* The last batch taken is still in the ring. */
+void cv_loader_go_back(cv_loader *loader, int64_t batches)
+{
+    pthread_mutex_lock(&loader->lock);
+    int64_t batch = loader->taken - batches;
+    if (batches == 1) loader->taken = batch;
+    pthread_mutex_unlock(&loader->lock);
+    if (batches > 1) cv_loader_seek(loader, loader->order.epoch, batch);
 }

@@ -18,7 +18,7 @@ static const cv_arg radio_args[] = {
     {0},
 };
 
-static bool radio_describe(const cv_node *args, cv_source sources[CV_SIDES], cv_error *err)
+static bool radio_describe(const cv_node *args, cv_source *sources, cv_error *err)
 {
     sources[CV_X].exists = sources[CV_X].is_complex = sources[CV_Y].exists = true;
     if (fabs(cv_node_real(args, "snr_db")) > 300)
@@ -39,9 +39,9 @@ static void draw_symbol(int modulation, const cv_random *key, int64_t index, dou
     }
 }
 
-static void radio_generate(const cv_node *args, const cv_source sources[CV_SIDES], const cv_random *key, float *x,
-                           float *y)
+static void radio_generate(const cv_node *args, const cv_source *sources, const cv_random *key, float *const *places)
 {
+    float *x = places[CV_X], *y = places[CV_Y];
     cv_random symbols = *key, noise = *key;
     symbols.stream = SYMBOL_STREAM;
     noise.stream = NOISE_STREAM;

@@ -13,72 +13,125 @@ int64_t cv_last_at_most(const int64_t *list, int64_t count, int64_t value)
     return low;
 }
 
-/* A stream needs one file at a time. */
-static cv_array *open_file(cv_reader *reader, cv_side side, int file, cv_error *err)
+/* A stream needs one file at a time, and so does a file that is one sample. Many named inputs share the descriptors. */
+static cv_cutter *open_file(cv_reader *reader, int index, int file, cv_error *err)
 {
-    const cv_source *source = &reader->split->sources[side];
-    int slot = reader->access == CV_READ_IN_ORDER ? 0 : file % CV_OPEN_FILES;
-    cv_array **array = &reader->open[side][slot].array;
-    if (*array && reader->open[side][slot].file == file) return *array;
-    cv_array_close(*array);
-    reader->open[side][slot].file = file;
-    *array = cv_array_open(source->paths[file], source->key, reader->access, err);
-    if (*array && ((*array)->rows != source->first_rows[file + 1] - source->first_rows[file] ||
-                   !cv_shape_equal((*array)->shape, source->shape) || (*array)->is_complex != source->is_complex)) {
-        cv_refuse(err, "%s has changed since the run began", source->paths[file]);
-        cv_array_close(*array);
-        *array = NULL;
+    const cv_source *source = &reader->split->sources[index];
+    int slots = reader->access == CV_READ_IN_ORDER || source->cut.way == CV_BY_FILE ? 1
+                : reader->split->sources[CV_Y + 1].exists                           ? CV_OPEN_FILES / 4
+                                                                                    : CV_OPEN_FILES;
+    cv_cutter **place = &reader->open[index][file % slots].cutter;
+    if (*place && reader->open[index][file % slots].file == file) return *place;
+    cv_cutter_close(*place);
+    reader->open[index][file % slots].file = file;
+    cv_cutter *c = *place = cv_cutter_open(source->paths[file], &source->cut, reader->access, err);
+    if (!c || (c->rows == source->first_rows[file + 1] - source->first_rows[file] &&
+               cv_shape_equal(c->shape, source->shape) && c->is_complex == source->is_complex))
+        return c;
+    cv_refuse(err, "%s has changed since the run began", source->paths[file]);
+    cv_cutter_close(c);
+    return *place = NULL;
+}
+
+bool cv_source_find_text(const cv_source *source, const char *text, const char *path, float *place, cv_error *err)
+{
+    const char **found = bsearch(&text, source->texts, source->text_count, sizeof(char *), cv_compare_texts);
+    if (found) {
+        *place = (float)(found - source->texts);
+        return true;
     }
-    return *array;
+    cv_guess guess = {.word = text};
+    for (int i = 0; i < source->text_count; i++) cv_guess_offer(&guess, source->texts[i]);
+    return cv_refuse(err, "%s has the label '%s', which is none of the training split's classes: %s", path, text,
+                     guess.choices);
+}
+
+static bool check_one_hot(const cv_split *split, const float *y, const char *where, int64_t row, cv_error *err)
+{
+    int64_t pixels = split->sources[CV_Y].floats / split->classes;
+    for (int64_t pixel = 0; pixel < pixels; pixel++) {
+        double sum = 0;
+        for (int64_t k = 0; k < split->classes; k++)
+            sum += y[k * pixels + pixel] < 0 ? INFINITY : y[k * pixels + pixel];
+        if (fabs(sum - 1) > 1e-2)
+            return cv_refuse(err,
+                             "%s: row %" PRId64 " has a value for each of the %" PRId64
+                             " classes, but is not one-hot: they must be 0 or more and add up to 1",
+                             where, row, split->classes);
+    }
+    return true;
 }
 
 static bool check_labels(const cv_split *split, const float *y, const char *where, int64_t row, cv_error *err)
 {
+    if (split->is_one_hot) return check_one_hot(split, y, where, row, err);
     for (int64_t i = 0; split->classes && i < split->sources[CV_Y].floats; i++) {
         if (y[i] == (float)split->ignored_label || (y[i] >= 0 && y[i] < (float)split->classes && y[i] == floorf(y[i])))
             continue;
         return cv_refuse(err,
                          "%s: row %" PRId64 " has the label %.9g, but the model scores %" PRId64
-                         " classes, numbered 0 to %" PRId64,
-                         where, row, y[i], split->classes, split->classes - 1);
+                         " classes, numbered 0 to %" PRId64 "%s",
+                         where, row, y[i], split->classes, split->classes - 1,
+                         y[i] == (float)split->classes && !split->task
+                             ? "; for labels counted from 1, give y `label_offset: 1`"
+                             : "");
     }
     return true;
 }
 
-bool cv_reader_read(cv_reader *reader, int64_t sample, float *const places[CV_SIDES], cv_error *err)
+bool cv_reader_read_source(cv_reader *reader, int index, int64_t row, float *place, cv_error *err)
+{
+    const cv_source *source = &reader->split->sources[index], *x = &reader->split->sources[CV_X];
+    if (source->is_per_file) row = cv_last_at_most(x->first_rows, x->file_count, row);
+    if (source->by_file) {
+        *place = source->by_file[row];
+        return true;
+    }
+    int file = (int)cv_last_at_most(source->first_rows, source->file_count, row);
+    int64_t within = row - source->first_rows[file];
+    cv_cutter *c = open_file(reader, index, file, err);
+    if (!c || !cv_cutter_read(c, within, 1, place, err) || !cv_cutter_check(c, within, 1, place, err)) return false;
+    for (int64_t i = 0; c->is_text && i < c->floats; i++)
+        if (!cv_source_find_text(source, c->array->texts.items[(int)place[i]], c->array->path, &place[i], err))
+            return false;
+    return index != CV_Y || check_labels(reader->split, place, c->array->path, within, err);
+}
+
+/* Of files, it skips a source whose place is NULL. */
+bool cv_reader_read(cv_reader *reader, int64_t sample, float *const places[CV_MAX_SOURCES], cv_error *err)
 {
     const cv_split *split = reader->split;
-    int64_t row = split->rows ? split->rows[sample] : sample;
+    int64_t row = cv_split_row(split, sample);
     if (split->task) {
         cv_random key = {.seed = cv_node_int(split->task_args, "seed"), .purpose = CV_RANDOM_SYNTHETIC, .sample = row};
-        split->task->generate(split->task_args, split->sources, &key, places[CV_X], places[CV_Y]);
+        split->task->generate(split->task_args, split->sources, &key, places);
         return check_labels(split, places[CV_Y], split->task->kind.name, row, err);
     }
-    for (int side = 0; side < CV_SIDES; side++) {
-        const cv_source *source = &split->sources[side];
-        if (!source->exists || !places[side]) continue;
-        int file = (int)cv_last_at_most(source->first_rows, source->file_count, row);
-        int64_t within = row - source->first_rows[file];
-        cv_array *array = open_file(reader, side, file, err);
-        if (!array || !cv_array_read(array, within, 1, places[side], err)) return false;
-        if (side == CV_Y && !check_labels(split, places[side], array->path, within, err)) return false;
-    }
+    for (int index = 0; index < CV_MAX_SOURCES; index++)
+        if (split->sources[index].exists && places[index] &&
+            !cv_reader_read_source(reader, index, row, places[index], err))
+            return false;
     return true;
 }
 
 void cv_reader_close(cv_reader *reader)
 {
-    for (int side = 0; side < CV_SIDES; side++)
-        for (int slot = 0; slot < CV_OPEN_FILES; slot++) cv_array_close(reader->open[side][slot].array);
+    for (int index = 0; index <= CV_GROUP; index++)
+        for (int slot = 0; slot < CV_OPEN_FILES; slot++) cv_cutter_close(reader->open[index][slot].cutter);
 }
 
 bool cv_split_check_labels(const cv_split *split, cv_error *err)
 {
     enum { MOST_SAMPLES = 1 << 18 };
-    int64_t floats = split->sources[CV_Y].floats;
+    const cv_source *y = &split->sources[CV_Y];
+    int64_t floats = y->floats;
+    if (split->classes && y->text_count > split->classes)
+        return cv_node_refuse(split->spec, err,
+                              "the labels name %d classes, from '%s' to '%s', but the model scores %" PRId64,
+                              y->text_count, y->texts[0], y->texts[y->text_count - 1], split->classes);
     if (!split->classes || split->task || split->samples > cv_min(MOST_SAMPLES, CV_SMALL_SOURCE / floats)) return true;
     cv_reader reader = {.split = split, .access = CV_READ_IN_ORDER};
-    float *places[CV_SIDES] = {[CV_Y] = cv_alloc(floats, sizeof(float), err)};
+    float *places[CV_MAX_SOURCES] = {[CV_Y] = cv_alloc(floats, sizeof(float), err)};
     bool ok = places[CV_Y] != NULL;
     for (int64_t sample = 0; ok && sample < split->samples; sample++) ok = cv_reader_read(&reader, sample, places, err);
     free(places[CV_Y]);

@@ -2,18 +2,17 @@
 #include "data/internal.h"
 
 const char *const cv_split_names[CV_SPLIT_COUNT] = {"train", "val", "test"};
-const char *const cv_side_names[CV_SIDES] = {"x", "y"};
 
-static const cv_arg source_args[] = {
-    {"files", CV_ARG_PATH, .many = true, .help = "A path, a glob or a list of them."},
-    {"key", CV_ARG_TEXT, .help = "The column, if the file has several."},
+static const cv_arg files_args[] = {
+    {"files", CV_ARG_PATH, .many = true, .help = "Files for all the sources, which are then keys."},
+    {"x", CV_ARG_ANY, .required = true, .help = "The inputs."},
+    {"y", CV_ARG_ANY, .help = "The targets."},
+    {"group", CV_ARG_ANY, .help = "Each sample's group."},
     {0},
 };
 
-static const cv_arg files_args[] = {
-    {"files", CV_ARG_PATH, .many = true, .help = "Files for both x and y, which are then keys."},
-    {"x", CV_ARG_ANY, .required = true, .help = "The inputs."},
-    {"y", CV_ARG_ANY, .help = "The targets."},
+static const cv_arg inputs_args[] = {
+    {"inputs", CV_ARG_MAP, .required = true, .help = "Sources by name."},
     {0},
 };
 
@@ -21,29 +20,59 @@ static const cv_arg part_args[] = {
     {"from", CV_ARG_WORD, .words = "train val test", .required = true, .help = "The split that these samples leave."},
     {"fraction", CV_ARG_REAL, CV_ZERO_TO_BELOW_ONE, .required = true, .help = "Their share of its whole."},
     {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", .help = "Picks them."},
+    {"stratify", CV_ARG_BOOL, .help = "Keeps the classes' shares."},
+    {"by", CV_ARG_WORD, .words = "sample group", .help = "`group` keeps groups whole."},
     {0},
 };
 
-const cv_registry cv_tasks = {"task", (const cv_kind *const[]){&cv_task_gaussian.kind, &cv_task_radio.kind, NULL}};
+typedef struct {
+    cv_arena *arena;
+    const cv_node *files; /* the split's */
+    bool are_files_read;
+    cv_error *err;
+} resolver;
+
+static bool resolve_source(resolver *r, cv_node *parent, const char *key)
+{
+    const cv_node *written = cv_node_get(parent, key);
+    if (!written) return cv_node_refuse(parent, r->err, "%s needs a path, or a mapping with 'files'", key);
+    cv_node *source = cv_node_long_form(r->arena, written, r->files ? "key" : "files", r->err);
+    if (source) source = cv_source_resolve(r->arena, source, key, r->err);
+    if (!cv_node_set(r->arena, parent, key, source, r->err)) return false;
+    r->are_files_read = r->are_files_read || !cv_node_get(source, "files");
+    return cv_node_get(source, "files") || r->files || cv_node_refuse(written, r->err, "%s needs the key 'files'", key);
+}
+
+static bool resolve_x(resolver *r, cv_node *split)
+{
+    if (!cv_node_get(cv_node_get(split, "x"), "inputs")) return resolve_source(r, split, "x");
+    cv_node *x = cv_args_resolve(r->arena, cv_node_get(split, "x"), inputs_args, "an x with inputs", r->err),
+            *inputs = cv_node_get(x, "inputs");
+    if (!x) return false;
+    if (inputs->count < 1 || inputs->count >= CV_MAX_SOURCES)
+        return cv_node_refuse(inputs, r->err, "there can be 1 to %d named inputs", CV_MAX_SOURCES - 1);
+    for (int i = 0; i < inputs->count; i++) {
+        if (i && cv_equal(inputs->keys[i]->text, "input"))
+            return cv_node_refuse(inputs->keys[i], r->err,
+                                  "'input' is always the first of the inputs; give this one another name");
+        if (!resolve_source(r, inputs, inputs->keys[i]->text)) return false;
+    }
+    return cv_node_set(r->arena, split, "x", x, r->err);
+}
 
 static cv_node *resolve_files(cv_arena *arena, const cv_node *given, const char *name, cv_error *err)
 {
-    cv_node *split = cv_args_resolve(arena, given, files_args, name, err), *files = cv_node_get(split, "files");
-    const cv_node *unused = files;
-    for (int side = 0; split && side < CV_SIDES; side++) {
-        const cv_node *written = cv_node_get(split, cv_side_names[side]);
-        if (!written) continue;
-        cv_node *source = cv_node_long_form(arena, written, files ? "key" : "files", err);
-        if (source) source = cv_args_resolve(arena, source, source_args, cv_side_names[side], err);
-        if (!cv_node_set(arena, split, cv_side_names[side], source, err)) return NULL;
-        if (cv_node_get(source, "files")) continue;
-        unused = NULL;
-        if (files) continue;
-        cv_node_refuse(written, err, "%s needs the key 'files'", cv_side_names[side]);
-        return NULL;
-    }
-    if (unused) cv_node_refuse(unused, err, "these files would not be read, because x and y name their own");
-    return unused ? NULL : split;
+    cv_node *split = cv_args_resolve(arena, given, files_args, name, err);
+    resolver r = {arena, cv_node_get(split, "files"), false, err};
+    bool y_is_a_word =
+        cv_node_is(split, "y", "input") || cv_node_is(split, "y", "folder") || cv_node_is(split, "y", "annotations");
+    bool group_is_a_word = cv_node_is(split, "group", "file") || cv_node_is(split, "group", "folder");
+    bool ok = split && resolve_x(&r, split) &&
+              (!cv_node_get(split, "y") || y_is_a_word || resolve_source(&r, split, "y")) &&
+              (!cv_node_get(split, "group") || group_is_a_word || resolve_source(&r, split, "group")) &&
+              (!r.files || r.are_files_read ||
+               cv_node_refuse(r.files, err, "these files would not be read, because x and y name their own"));
+    return ok ? split : NULL;
 }
 
 static cv_node *resolve_synthetic(cv_arena *arena, const cv_node *given, cv_error *err)
@@ -51,7 +80,8 @@ static cv_node *resolve_synthetic(cv_arena *arena, const cv_node *given, cv_erro
     cv_node *type = cv_node_get(given, "type"), *task = cv_node_get(given, "task"), *args = NULL;
     if (!cv_node_is(given, "type", "synthetic") || !task) {
         cv_node_refuse(type ? type : given, err,
-                       "a generated split is written {type: synthetic, task: gaussian, ...}; the other task is radio");
+                       "a generated split is written {type: synthetic, task: gaussian, ...}; the other tasks are "
+                       "radio, phantom and schrodinger");
         return NULL;
     }
     cv_node *entry = cv_node_copy(arena, given, err), *split = cv_node_create(arena, CV_MAP, given, err);

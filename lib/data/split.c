@@ -3,90 +3,204 @@
 
 #include <math.h>
 
-static bool open_source(cv_source *source, const json_t *entry, cv_arena *arena, cv_error *err)
+static const char **strings_of(const json_t *list, int *count, cv_arena *arena, cv_error *err)
 {
-    const json_t *paths = json_object_get(entry, "paths"), *rows = json_object_get(entry, "rows"),
-                 *shape = json_object_get(entry, "shape");
+    *count = (int)json_array_size(list);
+    const char **strings = cv_arena_alloc(arena, *count, sizeof(char *), err);
+    for (int i = 0; strings && i < *count; i++) strings[i] = json_string_value(json_array_get(list, i));
+    return strings;
+}
+
+static bool open_source(cv_source *source, const json_t *entry, const json_t *classes, cv_arena *arena, cv_error *err)
+{
+    const json_t *rows = json_object_get(entry, "rows"), *shape = json_object_get(entry, "shape"),
+                 *texts = json_object_get(entry, "texts");
     source->exists = true;
     source->is_complex = json_is_true(json_object_get(entry, "complex"));
+    source->is_per_file = json_is_true(json_object_get(entry, "per_file"));
     source->shape.rank = (int)json_array_size(shape);
     for (int i = 0; i < source->shape.rank; i++) source->shape.dim[i] = json_integer_value(json_array_get(shape, i));
-    source->file_count = (int)json_array_size(paths);
-    source->paths = cv_arena_alloc(arena, source->file_count, sizeof(char *), err);
+    source->paths = strings_of(json_object_get(entry, "paths"), &source->file_count, arena, err);
+    source->texts = strings_of(classes && json_array_size(texts) ? classes : texts, &source->text_count, arena, err);
     source->first_rows = cv_arena_alloc(arena, source->file_count + 1, sizeof(int64_t), err);
-    if (!source->paths || !source->first_rows) return false;
-    for (int i = 0; i < source->file_count; i++) {
-        source->paths[i] = json_string_value(json_array_get(paths, i));
+    if (!source->paths || !source->texts || !source->first_rows) return false;
+    for (int i = 0; i < source->file_count; i++)
         source->first_rows[i + 1] = source->first_rows[i] + json_integer_value(json_array_get(rows, i));
-    }
     return true;
 }
 
-static bool open_whole(cv_split *split, const json_t *entry, cv_arena *arena, cv_error *err)
+/* Files are named by what follows the folders that they all share. */
+static bool name_files(cv_source *source, const cv_source *x, cv_arena *arena, cv_error *err)
 {
+    size_t shared = cv_path_name(x->paths[0]) - x->paths[0];
+    for (int i = 1; i < x->file_count; i++)
+        while (shared && (strncmp(x->paths[i], x->paths[0], shared) != 0 || x->paths[0][shared - 1] != '/')) shared--;
+    source->text_count = x->file_count;
+    source->texts = cv_arena_alloc(arena, x->file_count, sizeof(char *), err);
+    for (int i = 0; source->texts && i < x->file_count; i++) source->texts[i] = x->paths[i] + shared;
+    return source->texts != NULL;
+}
+
+/* `folder` or `file`. */
+static bool follow_paths(cv_source *source, const cv_source *x, bool by_folder, cv_arena *arena, cv_error *err)
+{
+    float *values = cv_arena_alloc(arena, x->file_count, sizeof(float), err);
+    source->exists = source->is_per_file = true;
+    source->by_file = values;
+    for (int i = 0; values && i < x->file_count; i++) {
+        values[i] = (float)i;
+        if (by_folder && !cv_source_find_text(source, cv_folder_of(x->paths[i]).text, x->paths[i], &values[i], err))
+            return false;
+    }
+    return values && (by_folder || name_files(source, x, arena, err));
+}
+
+static bool keep_labelled_pixels(cv_split *split, cv_arena *arena, cv_error *err)
+{
+    const cv_source *y = &split->sources[CV_Y];
+    if (y->floats != 1 || y->text_count)
+        return cv_node_refuse(split->spec, err, "patches need a y with one number for each pixel, not %s",
+                              cv_shape_text(y->shape).text);
+    cv_reader reader = {.split = split, .access = CV_READ_IN_ORDER};
+    int64_t *rows = NULL, count = 0;
+    bool ok = true;
+    for (int64_t row = 0; ok && row < split->samples; row++) {
+        float label = 0;
+        ok = cv_reader_read_source(&reader, CV_Y, row, &label, err);
+        if (!ok || label == -y->cut.label_offset) continue;
+        rows = cv_arena_grow(arena, rows, count, sizeof *rows, err);
+        ok = rows != NULL;
+        if (ok) rows[count++] = row;
+    }
+    cv_reader_close(&reader);
+    split->rows = rows;
+    split->samples = count;
+    return ok && (count || cv_node_refuse(split->spec, err, "%s labels no pixel: it is 0 everywhere", y->paths[0]));
+}
+
+static int compare_floats(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* `values` has the group of each sample, and as much room again. */
+static bool number_groups(cv_split *split, float *values, cv_arena *arena, cv_error *err)
+{
+    const cv_source *source = &split->sources[CV_GROUP], *x = &split->sources[CV_X];
+    float *sorted = memcpy(values + split->samples, values, split->samples * sizeof(float));
+    qsort(sorted, split->samples, sizeof(float), compare_floats);
+    int count = 0;
+    for (int64_t i = 0; i < split->samples; i++)
+        if (!count || sorted[i] != sorted[count - 1]) sorted[count++] = sorted[i];
+    if (fmaxf(-sorted[0], sorted[count - 1]) >= 1 << 24)
+        return cv_refuse(
+            err, "%s: groups that are numbered from 2^24 up cannot be told apart as float32; store them as text",
+            source->paths[0]);
+    int *groups = cv_arena_alloc(arena, x->first_rows[x->file_count], sizeof(int), err);
+    const char **names = cv_arena_alloc(arena, count, sizeof(char *), err);
+    for (int i = 0; groups && names && i < count; i++) {
+        names[i] = source->text_count
+                       ? source->texts[(int)sorted[i]]
+                       : cv_arena_format(arena, err, sorted[i] == floorf(sorted[i]) ? "%.0f" : "%.7g", sorted[i] + 0.0);
+        if (!names[i]) return false;
+    }
+    for (int64_t i = 0; groups && i < split->samples; i++)
+        groups[cv_split_row(split, i)] =
+            (int)((float *)bsearch(&values[i], sorted, count, sizeof(float), compare_floats) - sorted);
+    split->groups = groups;
+    split->group_names = names;
+    split->group_count = count;
+    return groups && names;
+}
+
+static bool read_groups(cv_split *split, cv_arena *arena, cv_error *err)
+{
+    const cv_source *source = &split->sources[CV_GROUP];
+    if (source->floats != 1)
+        return cv_node_refuse(cv_node_get(split->spec, "group"), err,
+                              "a sample's group is one real number or one text, not %s %s",
+                              source->is_complex ? "complex" : "real", cv_shape_text(source->shape).text);
+    cv_reader reader = {.split = split, .access = CV_READ_IN_ORDER};
+    float *values = cv_alloc(2 * split->samples, sizeof(float), err);
+    bool ok = values != NULL;
+    for (int64_t i = 0; ok && i < split->samples; i++)
+        ok = cv_reader_read_source(&reader, CV_GROUP, cv_split_row(split, i), &values[i], err);
+    cv_reader_close(&reader);
+    ok = ok && number_groups(split, values, arena, err);
+    free(values);
+    return ok;
+}
+
+static bool open_sources(cv_split *split, const json_t *entry, const json_t *classes, cv_arena *arena, cv_error *err)
+{
+    const cv_source *x = &split->sources[CV_X];
+    for (int index = 0; index <= CV_GROUP; index++) {
+        cv_source *source = &split->sources[index];
+        const cv_node *written = cv_split_source(split->spec, index, &source->name);
+        const json_t *described = json_array_get(json_object_get(entry, "sources"), index);
+        if (json_is_object(described) && !open_source(source, described, index == CV_Y ? classes : NULL, arena, err))
+            return false;
+        if (source->file_count)
+            source->cut =
+                cv_split_cut(split->spec, index, (cv_reading)json_integer_value(json_object_get(described, "reading")));
+        bool by_folder = written && cv_equal(written->text, "folder");
+        if ((by_folder || (written && cv_equal(written->text, "file"))) &&
+            !follow_paths(source, x, by_folder, arena, err))
+            return false;
+    }
+    split->target_is_input = cv_node_is(split->spec, "y", "input");
+    split->samples = x->first_rows[x->file_count];
+    return true;
+}
+
+static bool open_whole(cv_split *split, const json_t *catalogue, cv_arena *arena, cv_error *err)
+{
+    const json_t *entry = json_object_get(catalogue, split->name);
     split->fingerprint = json_string_value(json_object_get(entry, "fingerprint"));
     if (cv_node_get(split->spec, "task")) {
         split->task = (const cv_task_def *)cv_registry_find(&cv_tasks, cv_node_text(split->spec, "task"));
         split->task_args = split->spec;
         split->samples = cv_node_int(split->spec, "samples");
-        if (!split->task->describe(split->spec, split->sources, err)) return false;
     }
-    for (int side = 0; side < CV_SIDES; side++) {
-        cv_source *source = &split->sources[side];
-        const json_t *described = json_object_get(entry, cv_side_names[side]);
-        if (described && !open_source(source, described, arena, err)) return false;
-        if (described) split->samples = source->first_rows[source->file_count];
-        source->key = cv_node_text(cv_node_get(split->spec, cv_side_names[side]), "key");
+    if (split->task ? !split->task->describe(split->spec, split->sources, err)
+                    : !open_sources(split, entry, json_object_get(catalogue, "classes"), arena, err))
+        return false;
+    for (cv_source *source = split->sources; source <= split->sources + CV_GROUP; source++)
         source->floats = source->exists ? cv_shape_count(source->shape) * (source->is_complex ? 2 : 1) : 0;
-    }
-    return true;
+    return (split->sources[CV_Y].cut.way != CV_BY_PIXEL || keep_labelled_pixels(split, arena, err)) &&
+           (!split->sources[CV_GROUP].exists || read_groups(split, arena, err));
 }
 
-/* Both keep the order of the files. `total` is the size of `whole` before anything left it. */
-static bool hold_out(cv_split *part, cv_split *whole, int64_t total, cv_arena *arena, cv_error *err)
-{
-    const cv_node *spec = part->spec;
-    const char *name = part->name;
-    int64_t count = llround(cv_node_real(spec, "fraction") * (double)total), taken = 0;
-    if (count < 1 || count >= whole->samples)
-        return cv_node_refuse(cv_node_get(spec, "fraction"), err,
-                              "this fraction of %" PRId64 " samples leaves %s with none", total,
-                              count < 1 ? name : whole->name);
-    int64_t *held = cv_arena_alloc(arena, count, sizeof(int64_t), err),
-            *kept = cv_arena_alloc(arena, whole->samples - count, sizeof(int64_t), err);
-    if (!held || !kept) return false;
-    cv_random key = {.seed = cv_node_int(spec, "seed"), .purpose = CV_RANDOM_HOLD_OUT};
-    for (int64_t i = 0; i < whole->samples; i++) {
-        /* Selection sampling: each is taken with the chance that leaves exactly `count` taken at the end. */
-        bool is_held = (int64_t)cv_random_below(&key, i, whole->samples - i) < count - taken;
-        *(is_held ? &held[taken] : &kept[i - taken]) = whole->rows ? whole->rows[i] : i;
-        taken += is_held;
-    }
-    *part = *whole;
-    part->name = name;
-    part->spec = spec;
-    part->rows = held;
-    part->samples = count;
-    whole->rows = kept;
-    whole->samples -= count;
-    return true;
-}
-
+/* The test split leaves first, so that adding a validation split does not move it. */
 bool cv_data_open(cv_split splits[CV_SPLIT_COUNT], const cv_node *data, const json_t *catalogue, cv_arena *arena,
                   cv_error *err)
 {
     for (int id = 0; id < CV_SPLIT_COUNT; id++) splits[id] = (cv_split){.spec = cv_node_get(data, cv_split_names[id])};
     for (int id = 0; id < CV_SPLIT_COUNT; id++) {
-        const json_t *entry = json_object_get(catalogue, cv_split_names[id]);
-        if (!entry) continue;
+        if (!json_object_get(catalogue, cv_split_names[id])) continue;
         splits[id].name = cv_split_names[id];
-        if (!open_whole(&splits[id], entry, arena, err)) return false;
+        if (!open_whole(&splits[id], catalogue, arena, err)) return false;
         int64_t total = splits[id].samples;
-        for (int part = 0; part < CV_SPLIT_COUNT; part++) {
+        for (int part = CV_SPLIT_COUNT - 1; part >= 0; part--) {
             if (!cv_node_is(splits[part].spec, "from", cv_split_names[id])) continue;
             splits[part].name = cv_split_names[part];
-            if (!hold_out(&splits[part], &splits[id], total, arena, err)) return false;
+            if (!cv_split_hold_out(&splits[part], &splits[id], total, arena, err)) return false;
         }
     }
     return true;
+}
+
+const cv_split *cv_split_group(const cv_split *split, int group, cv_arena *arena, cv_error *err)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < split->samples; i++) count += split->groups[cv_split_row(split, i)] == group;
+    cv_split *part = cv_arena_alloc(arena, 1, sizeof *part, err);
+    int64_t *rows = cv_arena_alloc(arena, count, sizeof *rows, err);
+    if (!part || !rows) return NULL;
+    *part = *split;
+    part->rows = rows;
+    part->samples = count;
+    for (int64_t i = 0; i < split->samples; i++)
+        if (split->groups[cv_split_row(split, i)] == group) *rows++ = cv_split_row(split, i);
+    return part;
 }

@@ -22,6 +22,7 @@ void cv_graph_accumulate(cv_graph *g, cv_value value, cv_value gradient)
     if (!cv_needs_gradient(value)) return;
     cv_entry *entry = cv_entry_of(value);
     if (gradient->scope == CV_PARTIAL) gradient = cv_op_sum_slices(g, gradient);
+    if (gradient->channels_last != value->channels_last) gradient = cv_op_conform(g, gradient, *value);
     entry->gradient = entry->gradient ? add_gradients(g, entry->gradient, gradient) : gradient;
 }
 

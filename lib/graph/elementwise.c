@@ -1,14 +1,34 @@
 /* Recording elementwise functions, and their adjoints. */
 #include "graph/internal.h"
 
+/* The functions whose gradient is another function, of their input and dy. */
+static const cv_map_function gradient_functions[CV_MAP_COUNT] = {
+    [CV_MAP_SIGN] = CV_MAP_SIGN_GRAD,
+    [CV_MAP_RELU] = CV_MAP_RELU_GRAD,
+    [CV_MAP_CARDIOID] = CV_MAP_CARDIOID_GRAD,
+    [CV_MAP_ANGLE] = CV_MAP_ANGLE_GRAD,
+    [CV_MAP_SQRT] = CV_MAP_SQRT_GRAD,
+    [CV_MAP_LEAKY_RELU] = CV_MAP_LEAKY_RELU_GRAD,
+    [CV_MAP_ELU] = CV_MAP_ELU_GRAD,
+    [CV_MAP_GELU] = CV_MAP_GELU_GRAD,
+    [CV_MAP_GELU_TANH] = CV_MAP_GELU_TANH_GRAD,
+    [CV_MAP_SILU] = CV_MAP_SILU_GRAD,
+    [CV_MAP_SIGMOID] = CV_MAP_SIGMOID_GRAD,
+    [CV_MAP_TANH] = CV_MAP_TANH_GRAD,
+};
+
 static cv_value first_input_gradient(cv_graph *g, const cv_record *record, cv_value dy)
 {
     cv_value a = record->in[0];
+    cv_map gradient = record->op.map;
+    gradient.function = gradient_functions[gradient.function];
+    if (gradient.function) return cv_op_map(g, gradient, a, cv_graph_recall(g, a), dy);
     switch (record->op.map.function) {
     case CV_MAP_IDENTITY:
     case CV_MAP_PLUS:
     case CV_MAP_ADD:
     case CV_MAP_SUB: return dy;
+    case CV_MAP_COMPLEX:
     case CV_MAP_TO_COMPLEX: return cv_op_unary(g, CV_MAP_REAL, dy);
     case CV_MAP_REAL: return cv_op_promote(g, dy);
     case CV_MAP_TURN: return cv_op_times_i(g, dy, -record->op.map.constant);
@@ -18,9 +38,12 @@ static cv_value first_input_gradient(cv_graph *g, const cv_record *record, cv_va
     case CV_MAP_EXP: return cv_op_binary(g, CV_MAP_SCALE, dy, record->out[0]);
     case CV_MAP_ABS: return cv_op_binary(g, CV_MAP_SCALE, cv_op_unary(g, CV_MAP_SIGN, cv_graph_recall(g, a)), dy);
     case CV_MAP_ABS2: return cv_op_times(g, cv_op_binary(g, CV_MAP_SCALE, cv_graph_recall(g, a), dy), 2);
-    case CV_MAP_SIGN: return cv_op_binary(g, CV_MAP_SIGN_GRAD, cv_graph_recall(g, a), dy);
-    case CV_MAP_RELU: return cv_op_binary(g, CV_MAP_RELU_GRAD, cv_graph_recall(g, a), dy);
-    case CV_MAP_CARDIOID: return cv_op_binary(g, CV_MAP_CARDIOID_GRAD, cv_graph_recall(g, a), dy);
+    case CV_MAP_MUL: return cv_op_binary(g, CV_MAP_MUL_CONJ, dy, record->in[1]);
+    case CV_MAP_MUL_CONJ: return cv_op_binary(g, CV_MAP_MUL, dy, record->in[1]);
+    case CV_MAP_DIVIDE: return cv_op_binary(g, CV_MAP_DIVIDE, dy, record->in[1]);
+    case CV_MAP_CONJ: return cv_op_unary(g, CV_MAP_CONJ, dy);
+    case CV_MAP_LOG1P: return cv_op_binary(g, CV_MAP_DIVIDE, dy, cv_op_plus(g, a, 1));
+    case CV_MAP_SOFTPLUS: return cv_op_binary(g, CV_MAP_SCALE, dy, cv_op_unary(g, CV_MAP_SIGMOID, a));
     default: return cv_graph_refuse(g, "%s has no gradient", cv_map_signatures[record->op.map.function].name);
     }
 }
@@ -32,6 +55,11 @@ static cv_value second_input_gradient(cv_graph *g, const cv_record *record, cv_v
     case CV_MAP_SUB: return cv_op_times(g, dy, -1);
     case CV_MAP_SCALE: return cv_op_binary(g, CV_MAP_DOT, dy, record->in[0]);
     case CV_MAP_DOT: return cv_op_binary(g, CV_MAP_SCALE, record->in[0], dy);
+    case CV_MAP_MUL: return cv_op_binary(g, CV_MAP_MUL_CONJ, dy, record->in[0]);
+    case CV_MAP_MUL_CONJ: return cv_op_binary(g, CV_MAP_MUL_CONJ, record->in[0], dy);
+    case CV_MAP_DIVIDE:
+        return cv_op_times(g, cv_op_div(g, cv_op_binary(g, CV_MAP_DOT, dy, record->out[0]), record->in[1]), -1);
+    case CV_MAP_COMPLEX: return cv_op_imag(g, dy);
     default: return cv_graph_refuse(g, "%s has no gradient", cv_map_signatures[record->op.map.function].name);
     }
 }
@@ -47,7 +75,7 @@ cv_value cv_op_map(cv_graph *g, cv_map map, cv_value like, cv_value a, cv_value 
     const cv_map_signature *signature = &cv_map_signatures[map.function];
     cv_type type = *like;
     cv_record record = {.op = {.kind = CV_OP_MAP, .map = map}, .in = {a, b}};
-    record.adjoint = map.function == CV_MAP_EQUAL ? NULL : map_adjoint;
+    record.adjoint = map.function == CV_MAP_EQUAL || map.function == CV_MAP_QUADRANT ? NULL : map_adjoint;
     for (int i = 0; i < 2 && record.in[i]; i++)
         if (cv_slot_is_complex(signature->inputs[i], map.is_complex) != (record.in[i]->dtype == CV_C64))
             return cv_graph_refuse(g, "%s cannot take a %s input", signature->name, cv_dtype_name(record.in[i]->dtype));
@@ -55,19 +83,24 @@ cv_value cv_op_map(cv_graph *g, cv_map map, cv_value like, cv_value a, cv_value 
     return cv_graph_record(g, record, type);
 }
 
+cv_value cv_op_unary_with(cv_graph *g, cv_map_function function, cv_value x, double constant)
+{
+    return cv_op_map(g, (cv_map){function, x->dtype == CV_C64, (float)constant}, x, x, NULL);
+}
+
 cv_value cv_op_unary(cv_graph *g, cv_map_function function, cv_value x)
 {
-    return cv_op_map(g, (cv_map){function, x->dtype == CV_C64, 0}, x, x, NULL);
+    return cv_op_unary_with(g, function, x, 0);
 }
 
 cv_value cv_op_plus(cv_graph *g, cv_value x, double constant)
 {
-    return cv_op_map(g, (cv_map){CV_MAP_PLUS, x->dtype == CV_C64, (float)constant}, x, x, NULL);
+    return cv_op_unary_with(g, CV_MAP_PLUS, x, constant);
 }
 
 cv_value cv_op_times(cv_graph *g, cv_value x, double constant)
 {
-    return constant == 1 ? x : cv_op_map(g, (cv_map){CV_MAP_TIMES, x->dtype == CV_C64, (float)constant}, x, x, NULL);
+    return constant == 1 ? x : cv_op_unary_with(g, CV_MAP_TIMES, x, constant);
 }
 
 cv_value cv_op_times_i(cv_graph *g, cv_value x, double constant)
@@ -78,6 +111,23 @@ cv_value cv_op_times_i(cv_graph *g, cv_value x, double constant)
 cv_value cv_op_promote(cv_graph *g, cv_value x)
 {
     return x->dtype == CV_C64 ? x : cv_op_unary(g, CV_MAP_TO_COMPLEX, x);
+}
+
+cv_value cv_op_real(cv_graph *g, cv_value x)
+{
+    return x->dtype == CV_C64 ? cv_op_unary(g, CV_MAP_REAL, x) : x;
+}
+
+cv_value cv_op_imag(cv_graph *g, cv_value x)
+{
+    return cv_op_real(g, cv_op_times_i(g, x, -1));
+}
+
+cv_value cv_op_random(cv_graph *g, cv_draw draw, cv_type like)
+{
+    if (!g->keys) g->keys = cv_graph_add_input(g, CV_C64, (cv_shape){0});
+    like.scope = CV_ROWS;
+    return cv_graph_record(g, (cv_record){.op = {.kind = CV_OP_RANDOM, .draw = draw}, .in = {g->keys}}, like);
 }
 
 cv_value cv_op_fill(cv_graph *g, cv_shape shape, double constant)
@@ -115,4 +165,18 @@ cv_value cv_op_binary(cv_graph *g, cv_map_function function, cv_value a, cv_valu
     a = cv_op_conform(g, a, type);
     b = cv_op_conform(g, b, type);
     return cv_op_map(g, (cv_map){function, is_complex, 0}, a, a, b);
+}
+
+cv_value cv_op_mul(cv_graph *g, cv_value a, cv_value b)
+{
+    if (a->dtype == CV_C64 && b->dtype == CV_C64) return cv_op_binary(g, CV_MAP_MUL, a, b);
+    return b->dtype == CV_C64 ? cv_op_binary(g, CV_MAP_SCALE, b, a) : cv_op_binary(g, CV_MAP_SCALE, a, b);
+}
+
+/* By way of b's sign and modulus, so that no square overflows. */
+cv_value cv_op_div(cv_graph *g, cv_value a, cv_value b)
+{
+    if (b->dtype != CV_C64) return cv_op_binary(g, CV_MAP_DIVIDE, a, b);
+    cv_value turned = cv_op_binary(g, CV_MAP_MUL_CONJ, a, cv_op_unary(g, CV_MAP_SIGN, b));
+    return cv_op_binary(g, CV_MAP_DIVIDE, turned, cv_op_unary(g, CV_MAP_ABS, b));
 }

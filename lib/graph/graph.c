@@ -51,18 +51,14 @@ double cv_graph_flops(const cv_graph *g)
     return g->flops;
 }
 
-uint64_t cv_graph_primitives(const cv_graph *g)
+void cv_graph_mark_primitives(const cv_graph *g, bool is_used[CV_PRIMITIVE_COUNT])
 {
-    _Static_assert(CV_PRIMITIVE_BITS < 64, "the set of primitives needs a wider type");
-    uint64_t bits = 0;
     for (int i = 0; i < g->record_count; i++) {
         const cv_op *op = &g->records[i]->op;
-        if (op->kind < CV_OP_KERNEL_COUNT) bits |= UINT64_C(1) << op->kind;
-        if (op->kind == CV_OP_MAP) bits |= UINT64_C(1) << (CV_OP_KERNEL_COUNT + op->map.function);
-        if (op->kind == CV_OP_CHANNEL)
-            bits |= UINT64_C(1) << (CV_OP_KERNEL_COUNT + CV_MAP_COUNT + op->channel.function);
+        if (op->kind < CV_OP_KERNEL_COUNT) is_used[op->kind] = true;
+        if (op->kind == CV_OP_MAP) is_used[CV_OP_KERNEL_COUNT + op->map.function] = true;
+        if (op->kind == CV_OP_CHANNEL) is_used[CV_OP_KERNEL_COUNT + CV_MAP_COUNT + op->channel.function] = true;
     }
-    return bits;
 }
 
 const cv_tensor *cv_graph_tensors(const cv_graph *g, int *count)
@@ -128,9 +124,10 @@ cv_value cv_graph_record(cv_graph *g, cv_record record, cv_type type)
 cv_value cv_graph_add_tensor(cv_graph *g, const cv_tensor *tensor)
 {
     cv_type type = {tensor->dtype, CV_SHARED, false, tensor->shape};
-    cv_value value = add_entry(
-        g, (cv_entry){
-               .type = type, .home = CV_IN_STATE, .tensor = g->tensor_count, .needs_gradient = tensor->is_parameter});
+    cv_value value = add_entry(g, (cv_entry){.type = type,
+                                             .home = CV_IN_STATE,
+                                             .tensor = g->tensor_count,
+                                             .needs_gradient = tensor->is_parameter && !tensor->is_frozen});
     if (g->failed) return value;
     cv_tensor *tensors = cv_arena_grow(&g->arena, g->tensors, g->tensor_count, sizeof *tensors, g->err);
     const char *name = cv_arena_format(&g->arena, g->err, "%s", tensor->name);
@@ -158,13 +155,28 @@ cv_value cv_graph_add_input(cv_graph *g, cv_dtype dtype, cv_shape shape)
     return add_entry(g, (cv_entry){.type = {dtype, CV_ROWS, false, shape}, .home = CV_INPUT});
 }
 
-cv_value cv_graph_add_constant(cv_graph *g, const float *values, int64_t count)
+cv_value cv_graph_add_setting(cv_graph *g)
 {
-    float *copy = g->failed ? NULL : cv_arena_alloc(&g->arena, count, sizeof(float), g->err);
-    if (!copy) return give_up(g);
-    for (int64_t i = 0; i < count; i++) copy[i] = values ? values[i] : (float)i;
-    return add_entry(
-        g, (cv_entry){.type = {CV_F32, CV_SHARED, false, {1, {count}}}, .home = CV_CONSTANT, .constant = copy});
+    return add_entry(g, (cv_entry){.type = {CV_F32, CV_SHARED}, .home = CV_INPUT});
+}
+
+cv_value cv_graph_keys(const cv_graph *g)
+{
+    return g->keys;
+}
+
+void *cv_graph_alloc(cv_graph *g, int64_t count, size_t size)
+{
+    if (count > MAX_VALUE_ELEMENTS >> 4)
+        cv_graph_refuse(g, "needs a table of %" PRId64 " entries, over the limit of 2^28", count);
+    void *memory = g->failed ? NULL : cv_arena_alloc(&g->arena, count, size, g->err);
+    g->failed = !memory;
+    return memory;
+}
+
+cv_value cv_graph_add_constant(cv_graph *g, cv_dtype dtype, cv_shape shape, const void *values)
+{
+    return add_entry(g, (cv_entry){.type = {dtype, CV_SHARED, false, shape}, .home = CV_CONSTANT, .constant = values});
 }
 
 void cv_graph_place(cv_graph *g, cv_value value, cv_value target)

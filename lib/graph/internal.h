@@ -11,7 +11,7 @@ typedef struct cv_entry {
     int id;
     cv_home home;
     int tensor;             /* if at home in the state or the gradients */
-    const float *constant;  /* if CV_CONSTANT */
+    const void *constant;   /* if CV_CONSTANT */
     struct cv_entry *store; /* whose memory this is: its own, unless it is a view */
     struct cv_record *maker;
     bool needs_gradient, kept;
@@ -26,6 +26,7 @@ typedef struct cv_record {
     cv_op op;
     cv_value in[CV_MAX_INPUTS], out[CV_MAX_OUTPUTS]; /* the unused are NULL */
     cv_adjoint *adjoint;                             /* NULL stops gradients */
+    int axis;                                        /* of a primitive that works along one */
     int layer;
 } cv_record;
 
@@ -35,6 +36,7 @@ struct cv_graph {
     bool failed;
     int layer;
     double flops;
+    cv_value keys;
     cv_entry **entries, stand_in;
     cv_record **records, stand_in_record;
     cv_tensor *tensors;
@@ -68,11 +70,11 @@ void cv_graph_accumulate(cv_graph *g, cv_value value, cv_value gradient);
 cv_value cv_graph_recall(cv_graph *g, cv_value value);
 
 cv_value cv_op_sum_slices(cv_graph *g, cv_value partial);
-cv_value cv_op_channels_last(cv_graph *g, cv_value x);
-/* `x` broadcast to the shape, scope and layout of `type`. */
-cv_value cv_op_conform(cv_graph *g, cv_value x, cv_type type);
+
 /* The sum of a channels-last value over pixels and samples, for each channel; partial. */
 cv_value cv_op_sum_pixels(cv_graph *g, cv_value x);
+/* How x lies in memory around an axis that is to get this length. */
+cv_along cv_along_of(cv_value x, int axis, int64_t length);
 /* An elementwise function with its result laid out as `like`, on inputs that already are. */
 cv_value cv_op_map(cv_graph *g, cv_map map, cv_value like, cv_value a, cv_value b);
 

@@ -46,14 +46,16 @@ static void statistics_adjoint(cv_graph *g, const cv_record *record, cv_value gr
     cv_graph_accumulate(g, x, affine(g, x, cv_graph_record(g, step, four_lines(CV_F32, CV_SHARED, x)), NULL));
 }
 
+cv_value cv_op_moments(cv_graph *g, cv_value x)
+{
+    cv_record moments = {.op = pixel_op(CV_OP_MOMENTS, x), .in = {cv_op_channels_last(g, x)}};
+    return cv_op_sum_slices(g, cv_graph_record(g, moments, four_lines(CV_F64, CV_PARTIAL, x)));
+}
+
 cv_value cv_op_batch_statistics(cv_graph *g, cv_value x)
 {
-    x = cv_op_channels_last(g, x);
-    cv_value moments =
-        cv_graph_record(g, (cv_record){.op = pixel_op(CV_OP_MOMENTS, x), .in = {x}}, four_lines(CV_F64, CV_PARTIAL, x));
-    cv_record step = {.op = channel_op(CV_CHANNEL_STATISTICS, x, 0),
-                      .in = {cv_op_sum_slices(g, moments)},
-                      .adjoint = statistics_adjoint};
+    cv_record step = {
+        .op = channel_op(CV_CHANNEL_STATISTICS, x, 0), .in = {cv_op_moments(g, x)}, .adjoint = statistics_adjoint};
     cv_value statistics = cv_graph_record(g, step, statistics_type(x));
     cv_entry_of(statistics)->needs_gradient = cv_needs_gradient(x);
     return statistics;
@@ -98,4 +100,34 @@ cv_value cv_op_whiten(cv_graph *g, cv_value x, cv_value statistics, cv_value wei
     cv_record step = {
         .op = channel_op(CV_CHANNEL_WHITEN, x, eps), .in = {statistics, weight, bias}, .adjoint = whiten_adjoint};
     return affine(g, x, cv_graph_record(g, step, four_lines(CV_F32, CV_SHARED, x)), affine_adjoint);
+}
+
+/* With a mean and a covariance of zero and an eps of 1, whitening does nothing. */
+cv_value cv_op_channel_affine(cv_graph *g, cv_value x, cv_value weight, cv_value bias)
+{
+    const cv_statistics *zeros = cv_graph_alloc(g, x->shape.dim[0], sizeof *zeros);
+    return cv_op_whiten(g, x, cv_graph_add_constant(g, CV_F64, statistics_type(x).shape, zeros), weight, bias, 1);
+}
+
+static void standardize_adjoint(cv_graph *g, const cv_record *record, cv_value dy)
+{
+    cv_record back = {.op = {.kind = CV_OP_STANDARDIZE_GRAD, .groups = record->op.groups}, .in = {record->in[0], dy}};
+    cv_graph_accumulate(g, record->in[0], cv_graph_record(g, back, *dy));
+}
+
+static cv_value standardize(cv_graph *g, cv_value x, int64_t pixels, int64_t groups, double eps)
+{
+    cv_groups op = {pixels, groups, cv_shape_count(x->shape) / (pixels * groups) * cv_dtype_parts(x->dtype), eps};
+    return cv_graph_record(
+        g, (cv_record){.op = {.kind = CV_OP_STANDARDIZE, .groups = op}, .in = {x}, .adjoint = standardize_adjoint}, *x);
+}
+
+cv_value cv_op_standardize_groups(cv_graph *g, cv_value x, int64_t groups, double eps)
+{
+    return standardize(g, x, x->channels_last ? cv_shape_count(cv_shape_without(x->shape, 0)) : 1, groups, eps);
+}
+
+cv_value cv_op_standardize_lines(cv_graph *g, cv_value x, double eps)
+{
+    return standardize(g, cv_op_row_major(g, x), 1, cv_shape_count(cv_shape_without(x->shape, x->shape.rank - 1)), eps);
 }

@@ -113,7 +113,8 @@ void cv_program_read(const cv_program *program, cv_value kept, int slice, void *
 
 void cv_program_accumulate(const cv_program *program, cv_value total, double *to)
 {
-    program->at.backend->ops->add(program->at.backend, to, operand_of(program, total).data, sizeof *to, CV_F64);
+    program->at.backend->ops->add(program->at.backend, to, operand_of(program, total).data, cv_type_bytes(total),
+                                  CV_F64);
 }
 
 bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)

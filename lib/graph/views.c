@@ -83,6 +83,34 @@ cv_value cv_op_reshape(cv_graph *g, cv_value x, cv_shape shape)
     return record_view(g, CV_OP_VIEW, (cv_view){0}, cv_op_row_major(g, x), (cv_type){x->dtype, x->scope, false, shape});
 }
 
+/* Of the two layouts, it takes the one that needs no copy, or else one that copies whole lines. */
+cv_value cv_op_permute(cv_graph *g, cv_value x, const int *order)
+{
+    if (g->failed) return x;
+    int64_t own[CV_MAX_RANK], strides[CV_MAX_RANK] = {0};
+    cv_type rows = {x->dtype, x->scope, false, x->shape};
+    cv_type_strides(x, own);
+    for (int i = 0; i < x->shape.rank; i++) {
+        rows.shape.dim[i] = x->shape.dim[order[i]];
+        strides[i] = own[order[i]];
+    }
+    cv_type pixels = {x->dtype, x->scope, true, rows.shape};
+    cv_view by_rows = view_of(&rows, strides, 0), by_pixels = view_of(&pixels, strides, 0);
+    if (by_rows.rank > 1 &&
+        (by_pixels.rank == 1 || (by_rows.stride[by_rows.rank - 1] > 1 && by_pixels.stride[by_pixels.rank - 1] == 1)))
+        return record_view(g, CV_OP_COPY, by_pixels, x, pixels);
+    return record_view(g, CV_OP_COPY, by_rows, x, rows);
+}
+
+cv_value cv_op_reinterpret(cv_graph *g, cv_value x, cv_dtype dtype)
+{
+    if (g->failed || x->dtype == dtype) return x;
+    cv_type type = {dtype, x->scope, false, x->shape};
+    int64_t *last = &type.shape.dim[type.shape.rank - 1];
+    *last = dtype == CV_C64 ? *last / 2 : *last * 2;
+    return record_view(g, CV_OP_VIEW, (cv_view){0}, cv_op_row_major(g, x), type);
+}
+
 cv_value cv_op_per_channel(cv_graph *g, cv_value vector, int rank)
 {
     cv_shape shape = {rank, {vector->shape.dim[0]}};
@@ -128,11 +156,27 @@ cv_value cv_op_sum(cv_graph *g, cv_value x, unsigned axes)
     return record_view(g, CV_OP_REDUCE, summing_view(x, &type), x, type);
 }
 
-cv_value cv_op_sum_pixels(cv_graph *g, cv_value x)
+cv_value cv_op_mean(cv_graph *g, cv_value x, unsigned axes)
+{
+    cv_value sum = cv_op_sum(g, x, axes);
+    return cv_op_times(g, sum, (double)cv_shape_count(sum->shape) / (double)cv_shape_count(x->shape));
+}
+
+static cv_value sum_pixels_as(cv_graph *g, cv_value x, cv_dtype dtype)
 {
     int64_t strides[CV_MAX_RANK] = {1};
-    cv_type type = {x->dtype, CV_PARTIAL, false, {1, {x->shape.dim[0]}}};
-    return record_view(g, CV_OP_REDUCE, view_of(x, strides, 0), x, type);
+    return record_view(g, CV_OP_REDUCE, view_of(x, strides, 0), x,
+                       (cv_type){dtype, CV_PARTIAL, false, {1, {x->shape.dim[0]}}});
+}
+
+cv_value cv_op_sum_pixels(cv_graph *g, cv_value x)
+{
+    return sum_pixels_as(g, x, x->dtype);
+}
+
+cv_value cv_op_channel_totals(cv_graph *g, cv_value x)
+{
+    return cv_op_sum_slices(g, sum_pixels_as(g, x, CV_F64));
 }
 
 cv_value cv_op_total(cv_graph *g, cv_value x)

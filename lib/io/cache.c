@@ -8,12 +8,42 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool cv_cache_write_failed(cv_error *err)
+static bool write_failed(cv_error *err)
 {
     return cv_fail(err, "cannot write: %s", strerror(errno));
+}
+
+typedef struct {
+    cv_sink base;
+    const char *name;
+    double shown;
+    bool is_drawn;
+} progress;
+
+static bool write_and_show(cv_sink *self, const void *data, size_t size, double share, cv_error *err)
+{
+    progress *p = (progress *)self;
+    bool is_terminal = isatty(STDERR_FILENO) && !cv_equal(getenv("TERM"), "dumb");
+    if (!cv_log_is_muted() && cv_seconds() - p->shown > (!p->is_drawn ? 1 : is_terminal ? 0.1 : 5)) {
+        fprintf(stderr,
+                is_terminal ? "\rdecoding %.50s into the cache: %.0f%%\033[K" : "decoding %s into the cache: %.0f%%\n",
+                p->name, 100 * share);
+        p->shown = cv_seconds();
+        p->is_drawn = true;
+    }
+    return cv_fd_write(self->fd, data, size) || write_failed(err);
+}
+
+static bool decode_into(int fd, const cv_input *input, cv_decoder *decode, void *context, cv_error *err)
+{
+    progress p = {{write_and_show, fd}, cv_path_name(input->path), cv_seconds()};
+    bool ok = fd >= 0 ? decode(input, context, &p.base, err) : write_failed(err);
+    if (p.is_drawn && isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
+    return ok;
 }
 
 static char *folder_for(const char *path, const char *variant, cv_error *err)
@@ -37,7 +67,8 @@ static void remove_all(DIR *folder)
         if (entry->d_name[0] != '.') unlinkat(dirfd(folder), entry->d_name, 0);
 }
 
-static int make_copy(DIR *folder, const char *name, const cv_input *input, cv_decoder *decode, cv_error *err)
+static int make_copy(DIR *folder, const char *name, const cv_input *input, cv_decoder *decode, void *context,
+                     cv_error *err)
 {
     int at = dirfd(folder);
     while (flock(at, LOCK_EX) != 0 && errno == EINTR) continue;
@@ -48,20 +79,16 @@ static int make_copy(DIR *folder, const char *name, const cv_input *input, cv_de
     char partial[64];
     snprintf(partial, sizeof partial, "partial-%d-%.0f", (int)getpid(), 1e6 * cv_seconds());
     fd = openat(at, partial, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0) {
-        cv_cache_write_failed(err);
-        return -1;
-    }
-    if (decode(input, fd, err) && (fsync(fd) == 0 || cv_cache_write_failed(err))) {
+    if (decode_into(fd, input, decode, context, err) && (fsync(fd) == 0 || write_failed(err))) {
         renameat(at, partial, at, name); /* if this fails, the open copy still serves this process */
         return fd;
     }
     unlinkat(at, partial, 0);
-    close(fd);
+    if (fd >= 0) close(fd);
     return -1;
 }
 
-bool cv_cache_swap(cv_input *input, const char *variant, cv_decoder *decode, cv_error *err)
+static int open_copy(const cv_input *input, const char *variant, cv_decoder *decode, void *context, cv_error *err)
 {
     struct stat status = {0};
     fstat(input->fd, &status);
@@ -69,20 +96,28 @@ bool cv_cache_swap(cv_input *input, const char *variant, cv_decoder *decode, cv_
                                status.st_ctim.tv_nsec};
     cv_brief name = cv_hash_text(cv_hash_add((cv_hash){0}, version, sizeof version));
     char *path = folder_for(input->path, variant, err);
-    DIR *folder = path && cv_folder_make(path, err) ? opendir(path) : NULL;
+    DIR *folder = path && (!decode || cv_folder_make(path, err)) ? opendir(path) : NULL;
     int fd = folder ? openat(dirfd(folder), name.text, O_RDONLY | O_CLOEXEC) : -1;
-    if (folder && fd < 0) fd = make_copy(folder, name.text, input, decode, err);
-    if (!folder && path && cv_file_exists(path)) cv_cache_write_failed(err);
-    if (fd < 0 && err->status == CV_FAILED) {
+    if (folder && fd < 0 && decode) fd = make_copy(folder, name.text, input, decode, context, err);
+    if (!folder && path && cv_file_exists(path)) write_failed(err);
+    if (fd < 0 && decode && err->status == CV_FAILED) {
         cv_error_prefix(err, "decoding %s into the cache %s", input->path, path ? path : "folder");
         cv_error_append(err, "; CVTRAIN_CACHE chooses another folder");
     }
     if (folder) closedir(folder);
     free(path);
-    if (fd < 0) return false;
-    close(input->fd);
-    input->fd = fd;
-    input->size = lseek(fd, 0, SEEK_END);
-    input->is_decoded = true;
-    return true;
+    return fd;
+}
+
+bool cv_cache_swap(cv_input *input, const char *variant, cv_decoder *decode, void *context, cv_error *err)
+{
+    bool in_memory = input->request.access == CV_READ_WHOLE;
+    int fd = in_memory ? memfd_create("decoded", MFD_CLOEXEC)
+                       : open_copy(input, variant, decode, context, decode ? err : &(cv_error){0});
+    if (in_memory && !decode_into(fd, input, decode, context, err)) {
+        if (fd >= 0) close(fd);
+        return false;
+    }
+    if (fd >= 0) cv_input_adopt(input, fd);
+    return fd >= 0;
 }

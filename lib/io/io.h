@@ -4,29 +4,65 @@
 
 #include "base/base.h"
 
-/* An array whose first axis counts rows. Whatever the file holds is read as float32 or complex64. */
+/* A labelled stretch of a recording. */
+typedef struct {
+    int64_t start, count;
+    int label; /* among the array's texts */
+} cv_annotation;
+
+/* One array of a file. Whatever the file holds is read as float32 or complex64; a text, as its number in `texts`. */
 typedef struct cv_array {
     const char *path, *format;
-    char element[16]; /* what the file holds, such as "uint8" */
-    int64_t rows;
-    cv_shape shape; /* of one row */
-    bool is_complex;
-    bool is_sequential; /* going back, or far ahead, is slow */
+    char element[24]; /* what the file holds, such as "uint8" */
+    cv_shape shape;
+    int64_t strides[CV_MAX_RANK]; /* in elements, as stored */
+    bool is_complex, is_text;
+    cv_names texts;
+    cv_annotation *annotations;
+    int64_t annotation_count;
+    /* The rest is the formats' own. With a `piece`, they are asked only for whole pieces of so many elements. */
+    bool is_direct; /* any stretch of elements is quick to read, however short */
+    int64_t piece, buffered;
+    float *buffer;
     bool (*read)(struct cv_array *self, int64_t first, int64_t count, float *out, cv_error *err);
     void (*close)(struct cv_array *self);
+    cv_arena arena;
 } cv_array;
 
+/* What a format cannot do quickly is done from a copy in the disk cache, which is decoded once. */
 typedef enum {
     CV_READ_IN_ORDER,
-    CV_READ_AT_RANDOM, /* a sequential format is decoded once, into the disk cache */
+    CV_READ_AT_RANDOM,
+    CV_READ_SCATTERED, /* in many short stretches */
+    CV_READ_WHOLE,     /* once, into memory */
+    CV_READ_BRIEFLY,   /* only its description and its first elements */
 } cv_access;
 
-/* Tells the format by content. Borrows `path`; `key` may be NULL. */
-cv_array *cv_array_open(const char *path, const char *key, cv_access access, cv_error *err);
-/* Refuses a value that is not finite as a float32. */
+typedef struct {
+    const char *key; /* may be NULL */
+    cv_access access;
+    /* For raw files: */
+    const char *dtype;
+    cv_shape sample;
+    int64_t offset;
+    enum { CV_HEADER_UNKNOWN, CV_HAS_HEADER, CV_HAS_NO_HEADER } header; /* for CSV */
+} cv_request;
+
+/* Tells the format by content, and then by name. Borrows `path`. */
+cv_array *cv_array_open(const char *path, const cv_request *request, cv_error *err);
+/* `count` elements in the order in which they are stored. They may be NaN or infinite. */
 bool cv_array_read(cv_array *array, int64_t first, int64_t count, float *out, cv_error *err);
 void cv_array_close(cv_array *array);
-int64_t cv_array_row_floats(const cv_array *array);
+/* The keys of a file's arrays; none if it holds one with no name. */
+bool cv_array_list(const char *path, const cv_request *request, cv_names *keys, cv_error *err);
+
+/* The header of a .npy file of float32 or complex64. */
+typedef struct {
+    char bytes[512];
+    size_t size;
+} cv_npy_header;
+
+cv_npy_header cv_npy_header_of(cv_shape shape, bool is_complex, bool is_column_major);
 
 typedef enum { CV_FILE_OTHER, CV_FILE_ARRAY, CV_FILE_SAFETENSORS } cv_file_kind;
 cv_file_kind cv_file_kind_of(const char *path);

@@ -14,6 +14,7 @@ typedef struct {
     const cv_parquet_functions *module;
     cv_column *column;
     cv_column_info info;
+    cv_shape row_shape;
     char name[128], message[CV_PARQUET_MESSAGE_BYTES];
     int64_t row; /* that the next entry belongs to */
     int64_t next, filled;
@@ -21,9 +22,9 @@ typedef struct {
     int16_t definitions[ENTRIES], repetitions[ENTRIES];
 } parquet;
 
-static bool parquet_recognises(const unsigned char magic[CV_MAGIC_BYTES])
+static bool parquet_recognises(const cv_input *input)
 {
-    return memcmp(magic, "PAR1", 4) == 0;
+    return memcmp(input->magic, "PAR1", 4) == 0;
 }
 
 static bool module_failed(const parquet *p, cv_error *err)
@@ -62,11 +63,11 @@ static bool seek(parquet *p, int64_t row, cv_error *err)
 /* The first row's lists give the shape. If they are ragged themselves, reading that row will say so. */
 static bool measure_first_row(parquet *p, cv_error *err)
 {
-    cv_shape *shape = &p->base.shape;
+    cv_shape *shape = &p->row_shape;
     if (p->info.depth >= CV_MAX_RANK) return refuse_row(p, "has too many levels of lists", err);
     shape->rank = p->info.depth;
     for (int axis = 0; axis < shape->rank; axis++) shape->dim[axis] = 1;
-    if (!p->base.rows) return true;
+    if (!p->info.rows) return true;
     if (!seek(p, 0, err) || !peek(p, err) || !check_present(p, err)) return false;
     for (int outermost = shape->rank;;) {
         p->next++;
@@ -83,7 +84,7 @@ static bool measure_first_row(parquet *p, cv_error *err)
 static bool read_row(parquet *p, float *out, cv_error *err)
 {
     static const char ragged[] = "is a list of another length than the first row's";
-    const cv_shape *shape = &p->base.shape;
+    const cv_shape *shape = &p->row_shape;
     int64_t index[CV_MAX_RANK] = {0};
     int level = 0;
     do {
@@ -105,10 +106,10 @@ static bool parquet_read(cv_array *self, int64_t first, int64_t count, float *ou
 {
     enum { FAR_AHEAD = 1 << 16 };
     parquet *p = (parquet *)self;
-    if ((first < p->row || first > p->row + FAR_AHEAD) && !seek(p, first, err)) return false;
-    while (p->row < first + count)
-        if (!read_row(p, p->row < first ? NULL : out + (p->row - first) * cv_shape_count(self->shape), err))
-            return false;
+    int64_t each = cv_shape_count(p->row_shape), row = first / each;
+    if ((row < p->row || row > p->row + FAR_AHEAD) && !seek(p, row, err)) return false;
+    while (p->row < row + count / each)
+        if (!read_row(p, p->row < row ? NULL : out + (p->row - row) * each, err)) return false;
     return true;
 }
 
@@ -116,29 +117,62 @@ static void parquet_close(cv_array *self)
 {
     parquet *p = (parquet *)self;
     if (p->column) p->module->close(p->column);
-    free(p);
+}
+
+static const cv_parquet_functions *load_module(const cv_input *input, cv_error *err)
+{
+    const cv_parquet_functions *module = cv_module_symbol("parquet", "cv_parquet_functions_v1", err);
+    if (!module) cv_error_prefix(err, "%s is a Parquet file", input->path);
+    return module;
+}
+
+typedef struct {
+    cv_names *names;
+    cv_error *err;
+} collector;
+
+static int collect(void *context, const char *text, size_t length)
+{
+    const collector *c = context;
+    return cv_names_add(c->names, text, length, c->err);
+}
+
+static bool parquet_list(const cv_input *input, cv_names *keys, cv_error *err)
+{
+    char message[CV_PARQUET_MESSAGE_BYTES];
+    const cv_parquet_functions *module = load_module(input, err);
+    return module &&
+           (module->list(cv_input_path(input).text, (cv_text_sink){collect, &(collector){keys, err}}, message) >= 0 ||
+            cv_input_refuse(input, err, "%s", message));
+}
+
+/* Texts are numbered as they are met, so all are read now. */
+static bool describe(parquet *p, cv_error *err)
+{
+    cv_array *array = &p->base;
+    cv_shape shape = cv_shape_in_rows(p->info.rows, p->row_shape);
+    snprintf(array->element, sizeof array->element, "%s", p->info.element);
+    array->piece = cv_round_up(ENTRIES, cv_shape_count(p->row_shape));
+    array->is_text = cv_equal(p->info.element, "text");
+    return cv_array_set_shape(array, shape, false, err) &&
+           (!array->is_text ||
+            (cv_array_hold(array, err) && parquet_read(array, 0, cv_shape_count(shape), array->buffer, err)));
 }
 
 static cv_array *parquet_open(const cv_input *input, cv_error *err)
 {
-    const cv_parquet_functions *module = cv_module_symbol("parquet", "cv_parquet_functions_v1", err);
-    if (!module) cv_error_prefix(err, "%s is a Parquet file", input->path);
-    parquet *p = module ? cv_alloc(1, sizeof *p, err) : NULL;
+    const cv_parquet_functions *module = load_module(input, err);
+    parquet *p = module ? cv_array_create(input, sizeof *p, err) : NULL;
     if (!p) return NULL;
     p->module = module;
-    p->base = (cv_array){
-        .path = input->path, .format = "Parquet", .is_sequential = true, .read = parquet_read, .close = parquet_close};
-    snprintf(p->name, sizeof p->name, input->key ? "column '%s'" : "its column", input->key);
-    char opened[64];
-    snprintf(opened, sizeof opened, "/proc/self/fd/%d", input->fd);
-    p->column = module->open(opened, input->key, &p->info, p->message);
-    p->base.rows = p->info.rows;
-    if (p->column ? measure_first_row(p, err) : module_failed(p, err)) {
-        snprintf(p->base.element, sizeof p->base.element, "%s", p->info.element);
-        return &p->base;
-    }
-    parquet_close(&p->base);
-    return NULL;
+    p->base.read = parquet_read;
+    p->base.close = parquet_close;
+    snprintf(p->name, sizeof p->name, "column '%s'", input->request.key);
+    collector texts = {&p->base.texts, err};
+    p->column = module->open(cv_input_path(input).text, input->request.key, (cv_text_sink){collect, &texts}, &p->info,
+                             p->message);
+    return cv_array_unless_failed(&p->base,
+                                  p->column ? measure_first_row(p, err) && describe(p, err) : module_failed(p, err));
 }
 
-const cv_format_def cv_format_parquet = {.has_keys = true, .recognises = parquet_recognises, .open = parquet_open};
+const cv_format_def cv_format_parquet = {"Parquet", NULL, parquet_recognises, parquet_list, parquet_open};

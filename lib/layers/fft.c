@@ -11,22 +11,43 @@ static const cv_arg fft_args[] = {
 
 static cv_value fft_record(const cv_layer *layer, cv_value x)
 {
-    const cv_node *dims = cv_node_get(layer->args, "dims");
     cv_fft fft = {.inverse = layer->def->variant};
     double length = 1;
-    for (int i = 0, axis; i < cv_node_length(dims); i++) {
-        if (!cv_layer_get_axis(layer, cv_node_item(dims, i), x, &axis)) return x;
-        if (fft.axes >> axis & 1) return cv_graph_refuse(layer->g, "dims names axis %d twice", axis);
-        fft.axes |= 1u << axis;
-        length *= (double)x->shape.dim[axis];
-    }
-    if (!fft.axes) return cv_graph_refuse(layer->g, "dims names no axis");
+    if (!cv_layer_get_axes(layer, x, &fft.axes)) return x;
+    for (int axis = 0; axis < x->shape.rank; axis++) length *= fft.axes >> axis & 1 ? (double)x->shape.dim[axis] : 1;
     double scale = cv_node_is(layer->args, "norm", fft.inverse ? "backward" : "forward") ? 1 / length : 1;
     if (cv_node_is(layer->args, "norm", "ortho")) scale = 1 / sqrt(length);
     return cv_op_times(layer->g, cv_op_fft(layer->g, x, fft), scale);
 }
 
-const cv_layer_def cv_layer_fft = {{"fft", .help = "The Fourier transform, as torch.fft.fftn.", .args = fft_args},
-                                   .record = fft_record};
+static const cv_arg shift_args[] = {
+    {"dims", CV_ARG_INT, .many = true, .help = "The axes to roll; as in PyTorch, all if left out, the channels too."},
+    {0},
+};
+
+static cv_value shift_record(const cv_layer *layer, cv_value x)
+{
+    unsigned axes;
+    if (!cv_layer_get_axes(layer, x, &axes)) return x;
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        int64_t length = x->shape.dim[axis];
+        if (axes >> axis & 1)
+            x = cv_op_cycle(layer->g, x, axis, length, layer->def->variant ? length / 2 : -(length / 2), 1);
+    }
+    return x;
+}
+
+const cv_layer_def cv_layer_fft = {
+    {"fft", .help = "y[k] = the sum of x[t] e^(-2 pi i k t / n) along each axis, as torch.fft.fftn.", .args = fft_args},
+    .record = fft_record,
+    .example = "dims: [-2, -1], norm: ortho"};
 const cv_layer_def cv_layer_ifft = {
-    {"ifft", .help = "The inverse Fourier transform.", .args = fft_args}, .variant = true, .record = fft_record};
+    {"ifft", .help = "The inverse of fft.", .args = fft_args}, .record = fft_record, .variant = true};
+const cv_layer_def cv_layer_fftshift = {
+    {"fftshift", .help = "Rolls each axis by floor(n / 2), which moves frequency 0 to the centre.", .args = shift_args},
+    .record = shift_record,
+    .example = "dims: [-2, -1]"};
+const cv_layer_def cv_layer_ifftshift = {{"ifftshift", .help = "The inverse of fftshift.", .args = shift_args},
+                                         .record = shift_record,
+                                         .variant = true,
+                                         .example = "dims: [-2, -1]"};

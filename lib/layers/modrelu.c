@@ -18,6 +18,6 @@ static cv_value modrelu_record(const cv_layer *layer, cv_value z)
 }
 
 const cv_layer_def cv_layer_modrelu = {
-    {"modrelu", .help = "max(|z| + b, 0) z / |z|, and 0 at 0. The learned b starts at 0.", .args = modrelu_args},
+    {"modrelu", .help = "max(|z| + b, 0) z / |z|, and 0 at 0. Tensors: `b`, which starts at 0.", .args = modrelu_args},
     .record = modrelu_record,
-};
+    .example = "per_channel: true"};

@@ -4,31 +4,84 @@
 /* clang-format off */
 #define LAYERS(X) \
     X(cv_layer_abs) \
+    X(cv_layer_abs2) \
+    X(cv_layer_adaptive_avg_pool1d) \
+    X(cv_layer_adaptive_avg_pool2d) \
+    X(cv_layer_adaptive_avg_pool3d) \
     X(cv_layer_add) \
+    X(cv_layer_angle) \
+    X(cv_layer_attention) \
     X(cv_layer_avg_pool1d) \
     X(cv_layer_avg_pool2d) \
     X(cv_layer_avg_pool3d) \
     X(cv_layer_batch_norm) \
     X(cv_layer_cardioid) \
+    X(cv_layer_center_crop) \
+    X(cv_layer_concat) \
+    X(cv_layer_conj) \
+    X(cv_layer_constant) \
     X(cv_layer_conv1d) \
     X(cv_layer_conv2d) \
     X(cv_layer_conv3d) \
+    X(cv_layer_conv_transpose1d) \
+    X(cv_layer_conv_transpose2d) \
+    X(cv_layer_conv_transpose3d) \
+    X(cv_layer_div) \
+    X(cv_layer_dropout) \
+    X(cv_layer_dropout2d) \
+    X(cv_layer_elu) \
     X(cv_layer_fft) \
+    X(cv_layer_fftshift) \
     X(cv_layer_flatten) \
+    X(cv_layer_gelu) \
+    X(cv_layer_group_norm) \
     X(cv_layer_identity) \
     X(cv_layer_ifft) \
+    X(cv_layer_ifftshift) \
     X(cv_layer_imag) \
+    X(cv_layer_layer_norm) \
+    X(cv_layer_leaky_relu) \
     X(cv_layer_linear) \
+    X(cv_layer_log1p_amplitude) \
+    X(cv_layer_max_pool1d) \
+    X(cv_layer_max_pool2d) \
+    X(cv_layer_max_pool3d) \
+    X(cv_layer_mean) \
     X(cv_layer_modrelu) \
+    X(cv_layer_mul) \
+    X(cv_layer_narrow) \
+    X(cv_layer_noise) \
+    X(cv_layer_normalize) \
+    X(cv_layer_pad) \
     X(cv_layer_parameter) \
+    X(cv_layer_permute) \
+    X(cv_layer_prelu) \
+    X(cv_layer_random_flip) \
+    X(cv_layer_random_phase) \
+    X(cv_layer_random_shift) \
     X(cv_layer_real) \
     X(cv_layer_relu) \
     X(cv_layer_reshape) \
+    X(cv_layer_rms_norm) \
+    X(cv_layer_sigmoid) \
+    X(cv_layer_silu) \
+    X(cv_layer_spectral_conv1d) \
+    X(cv_layer_spectral_conv2d) \
+    X(cv_layer_spectral_conv3d) \
+    X(cv_layer_sqrt) \
     X(cv_layer_sub) \
-    X(cv_layer_to_real)
+    X(cv_layer_sum) \
+    X(cv_layer_tanh) \
+    X(cv_layer_to_complex) \
+    X(cv_layer_to_real) \
+    X(cv_layer_upsample) \
+    X(cv_layer_zleaky_relu) \
+    X(cv_layer_zrelu)
 
 #define LOSSES(X) \
+    X(cv_loss_bce_with_logits) \
     X(cv_loss_cross_entropy) \
+    X(cv_loss_l1) \
     X(cv_loss_mse)
 /* clang-format on */
 

@@ -38,8 +38,32 @@ static cv_value reshape_record(const cv_layer *layer, cv_value x)
     return cv_op_reshape(layer->g, x, shape);
 }
 
+static const cv_arg permute_args[] = {
+    {"dims", CV_ARG_INT, .many = true, .required = true, .help = "The input's axes, in their new order."},
+    {0},
+};
+
+static cv_value permute_record(const cv_layer *layer, cv_value x)
+{
+    const cv_node *dims = cv_node_get(layer->args, "dims");
+    int order[CV_MAX_RANK];
+    unsigned axes;
+    if (cv_node_length(dims) != x->shape.rank)
+        return cv_graph_refuse(layer->g,
+                               "dims has %d entries, but the input %s has %d axes; the batch is not one of them",
+                               cv_node_length(dims), cv_shape_text(x->shape).text, x->shape.rank);
+    if (!cv_layer_get_axes(layer, x, &axes)) return x;
+    for (int i = 0; i < x->shape.rank; i++) cv_layer_get_axis(layer, cv_node_item(dims, i), x, &order[i]);
+    return cv_op_permute(layer->g, x, order);
+}
+
 const cv_layer_def cv_layer_flatten = {{"flatten", .help = "Merges the axes from start_dim on.", .args = flatten_args},
-                                       .record = flatten_record};
+                                       .record = flatten_record,
+                                       .example = "start_dim: 1"};
 const cv_layer_def cv_layer_reshape = {
     {"reshape", .help = "The same elements, in PyTorch's order, in another shape.", .args = reshape_args},
-    .record = reshape_record};
+    .record = reshape_record,
+    .example = "shape: [-1, 6]"};
+const cv_layer_def cv_layer_permute = {{"permute", .help = "Reorders the axes.", .args = permute_args},
+                                       .record = permute_record,
+                                       .example = "dims: [1, 0, 2]"};

@@ -28,14 +28,17 @@ typedef struct {
     cv_error *err;
     const char *open_blocks[CV_MAX_BLOCK_DEPTH];
     int depth;
+    bool is_frozen, is_augmenting;
+    input_list data; /* the named inputs, which any layer can read */
+    named target;
 } builder;
 
-/* The keys that any entry may have, whatever its type. */
-static const cv_arg entry_args[] = {
+const cv_arg cv_entry_args[] = {
     {"name", CV_ARG_TEXT, .help = "For `from`, and in tensors' names in place of the index."},
     {"from", CV_ARG_TEXT, .many = true, .help = "The inputs, if not the layer before."},
     {"repeat", CV_ARG_INT, CV_POSITIVE, .limit = CV_MAX_LAYERS, .fallback = "1",
      .help = "Stands for this many entries."},
+    {"trainable", CV_ARG_BOOL, .help = "False freezes the tensors, and batch norm then uses its running statistics."},
     {0},
 };
 
@@ -43,12 +46,12 @@ static const cv_arg entry_args[] = {
 static const cv_node *take_common_keys(builder *b, cv_node *entry)
 {
     cv_node *common = cv_node_create(b->arena, CV_MAP, entry, b->err);
-    for (const cv_arg *arg = entry_args; common && arg->name; arg++) {
+    for (const cv_arg *arg = cv_entry_args; common && arg->name; arg++) {
         cv_node *value = cv_node_get(entry, arg->name);
         if (value && !cv_node_set(b->arena, common, arg->name, value, b->err)) return NULL;
         cv_node_remove(entry, arg->name);
     }
-    return common ? cv_args_resolve(b->arena, common, entry_args, "a layer", b->err) : NULL;
+    return common ? cv_args_resolve(b->arena, common, cv_entry_args, "a layer", b->err) : NULL;
 }
 
 static const named *find_name(const scope *s, const char *name)
@@ -77,10 +80,14 @@ static bool find_inputs(builder *b, const scope *s, const cv_node *from, input_l
     for (int i = 0; i < inputs->count; i++) {
         const cv_node *name = cv_node_item(from, i);
         const named *found = find_name(s, name->text);
+        if (!found) found = find_name(&(scope){.names = b->data.items, .name_count = b->data.count}, name->text);
         if (!found) {
             cv_guess guess = {.word = name->text};
             for (int k = 0; k < s->name_count; k++) cv_guess_offer(&guess, s->names[k].name);
-            cv_node_refuse(name, b->err, "'from' names '%s', which is no earlier layer of this list", name->text);
+            for (int k = 0; k < b->data.count; k++)
+                if (b->data.items[k].name) cv_guess_offer(&guess, b->data.items[k].name);
+            cv_node_refuse(name, b->err, "'from' names '%s', which is no earlier layer of this list, and no input",
+                           name->text);
             cv_guess_explain(&guess, b->err);
             return false;
         }
@@ -101,10 +108,23 @@ static bool check_arity(builder *b, const cv_layer_def *def, const cv_node *entr
     return fits || cv_node_refuse(entry, b->err, "%s %s, but has %d", def->kind.name, needs[def->arity], count);
 }
 
+/* Spelt just so, these are layers of torchcvnn's that compute something else than ours of like name. */
+static const char *const false_friends[][2] = {
+    {"CELU", "is ELU on each part in torchcvnn, but another function in PyTorch; write elu"},
+    {"RMSNorm", "whitens (re, im) pairs in torchcvnn; rms_norm only divides by the root mean square, and layer_norm "
+                "centres and whitens"},
+    {"LogAmplitude",
+     "clips the modulus and maps its logarithm to [0, 1] in torchcvnn; log1p_amplitude gives log(1 + |z| / scale)"},
+};
+
 /* An unknown type may be a misspelt block. */
 static bool check_type(builder *b, const cv_node *type)
 {
-    if (!type || type->kind != CV_STRING || cv_registry_find(&cv_layers, type->text)) return true;
+    if (!type || type->kind != CV_STRING) return true;
+    for (int i = 0; i < CV_COUNT(false_friends); i++)
+        if (cv_equal(type->text, false_friends[i][0]))
+            return cv_node_refuse(type, b->err, "%s %s", type->text, false_friends[i][1]);
+    if (cv_registry_find(&cv_layers, type->text)) return true;
     cv_guess guess = {.word = type->text};
     for (int i = 0; b->source->blocks && i < b->source->blocks->count; i++)
         cv_guess_offer(&guess, b->source->blocks->keys[i]->text);
@@ -114,12 +134,44 @@ static bool check_type(builder *b, const cv_node *type)
     return false;
 }
 
-static bool record_layer(builder *b, const cv_node *entry, const char *name, const input_list *inputs, named *result)
+/* Gives y and the other named inputs the change that an augmentation made to x. */
+static void follow(builder *b, const cv_layer *layer)
+{
+    const cv_node *wanted = cv_node_get(layer->args, "target");
+    for (int i = 1; i < b->data.count; i++) {
+        cv_value changed = layer->def->follow(layer, b->data.items[i].value, false);
+        if (changed) b->data.items[i].value = changed;
+    }
+    if (wanted && !wanted->integer) return;
+    cv_value y = b->target.value, changed = y ? layer->def->follow(layer, y, true) : NULL;
+    if (changed) b->target.value = changed;
+    if (changed || !wanted) return;
+    if (!y)
+        cv_graph_refuse(b->g, "target is true, but the data has no y");
+    else
+        cv_graph_refuse(b->g, "target is true, but y is %s, of shape %s, and cannot take the draw for an x of shape %s",
+                        cv_dtype_name(y->dtype), cv_shape_text(y->shape).text,
+                        cv_shape_text(layer->inputs[0]->shape).text);
+}
+
+static const cv_layer_def *resolve_layer(builder *b, cv_node *entry, cv_node **args)
+{
+    if (!check_type(b, cv_node_get(entry, "type"))) return NULL;
+    const char *type = cv_node_text(entry, "type");
+    const cv_layer_def *def = type ? (const cv_layer_def *)cv_registry_find(&cv_layers, type) : NULL;
+    *args = entry;
+    if (!def || !def->takes_a_source)
+        def = (const cv_layer_def *)cv_registry_resolve(&cv_layers, b->arena, entry, args, b->err);
+    if (!def || b->is_augmenting || !(def->only_augments || (def->follow && cv_node_int(*args, "target")))) return def;
+    cv_node_refuse(entry, b->err, "%s belongs in data.augment, where it can change y alike", def->kind.name);
+    return NULL;
+}
+
+static bool record_layer(builder *b, cv_node *entry, const char *name, const input_list *inputs, named *result)
 {
     cv_model *model = b->model;
     cv_node *args = NULL;
-    if (!check_type(b, cv_node_get(entry, "type"))) return false;
-    const cv_layer_def *def = (const cv_layer_def *)cv_registry_resolve(&cv_layers, b->arena, entry, &args, b->err);
+    const cv_layer_def *def = resolve_layer(b, entry, &args);
     if (!def || !check_arity(b, def, entry, inputs->count)) return false;
     if (model->layer_count == CV_MAX_LAYERS)
         return cv_node_refuse(entry, b->err, "over the limit of %d layers, with blocks and repeats expanded",
@@ -128,7 +180,8 @@ static bool record_layer(builder *b, const cv_node *entry, const char *name, con
     if (!layers) return false;
     model->layers = layers;
     cv_model_layer *added = &layers[model->layer_count];
-    *added = (cv_model_layer){.name = name, .type = def->kind.name, .entry = entry, .flops = -cv_graph_flops(b->g)};
+    *added = (cv_model_layer){
+        .name = name + (name[0] == '_'), .type = def->kind.name, .entry = entry, .flops = -cv_graph_flops(b->g)};
     added->input_count = def->arity == CV_NO_INPUT ? 0 : inputs->count;
     cv_value values[CV_MAX_LAYER_INPUTS] = {0};
     for (int i = 0; i < inputs->count; i++) {
@@ -136,19 +189,21 @@ static bool record_layer(builder *b, const cv_node *entry, const char *name, con
         added->inputs[i] = inputs->items[i].layer;
     }
     cv_graph_set_layer(b->g, model->layer_count);
-    added->output =
-        def->record(&(cv_layer){b->g, def, args, name, values, inputs->count, b->source->training}, values[0]);
+    cv_layer layer = {
+        b->g, def, args, name, values, inputs->count, b->source->training, b->is_frozen, &b->source->constants};
+    added->output = def->record(&layer, values[0]);
+    if (b->is_augmenting && def->follow && !cv_graph_failed(b->g)) follow(b, &layer);
     added->flops += cv_graph_flops(b->g);
     *result = (named){NULL, added->output, model->layer_count++};
     if (!cv_graph_failed(b->g)) return true;
-    cv_error_prefix(b->err, "%s (layer %s)", def->kind.name, name);
+    cv_error_prefix(b->err, "%s (layer %s)", def->kind.name, added->name);
     cv_node_locate(entry, b->err);
     return false;
 }
 
 static bool record_list(builder *b, const cv_node *list, const char *prefix, const input_list *inputs, named *result);
 
-static bool record_block(builder *b, const cv_node *entry, const char *name, const input_list *inputs, named *result)
+static bool record_block(builder *b, cv_node *entry, const char *name, const input_list *inputs, named *result)
 {
     const char *type = cv_node_text(entry, "type");
     for (int i = 0; i < b->depth; i++)
@@ -183,6 +238,8 @@ static bool record_entry(builder *b, scope *s, const cv_node *written)
     const cv_node *common = entry ? take_common_keys(b, entry) : NULL;
     if (!common) return false;
     bool is_block = cv_node_get(b->source->blocks, cv_node_text(entry, "type"));
+    bool was_frozen = b->is_frozen;
+    if (cv_node_get(common, "trainable")) b->is_frozen = !cv_node_int(common, "trainable");
     for (int64_t repeats = cv_node_int(common, "repeat"); repeats > 0; repeats--) {
         input_list inputs;
         const char *name = name_entry(b, s, entry, cv_node_get(common, "name"));
@@ -192,6 +249,7 @@ static bool record_entry(builder *b, scope *s, const cv_node *written)
         s->latest.name = name;
         if (!add_name(b, s, s->latest)) return false;
     }
+    b->is_frozen = was_frozen;
     return true;
 }
 
@@ -220,29 +278,69 @@ static bool check_lists(const cv_model_source *source, cv_error *err)
            cv_node_refuse(source->layers, err, "the model has no layers; for a baseline, use [identity]");
 }
 
-bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source, cv_value input, cv_arena *arena,
-                     cv_error *err)
+/* One of the lists of `data`. Their tensors' names start with '_', since they are not the model's. */
+static bool transform(builder *b, const cv_node *list, const char *prefix, named *value)
 {
-    builder b = {.model = model, .g = g, .source = source, .arena = arena, .err = err};
-    input_list inputs = {{{NULL, input, -1}}, 1};
-    named result;
-    int tensor_count;
-    *model = (cv_model){0};
-    if (!check_lists(source, err) || !record_list(&b, source->transforms, "transforms.", &inputs, &result))
-        return false;
-    const cv_tensor *tensors = cv_graph_tensors(g, &tensor_count);
-    if (tensor_count && model->layers) {
-        const cv_model_layer *layer = &model->layers[tensors[0].layer];
-        return cv_node_refuse(layer->entry, err,
-                              "%s has parameters, so it belongs in model.layers and not among the transforms",
-                              layer->type);
-    }
-    inputs.items[0] = result;
-    if (!record_list(&b, source->layers, "", &inputs, &result) || !model->layers) return false;
-    model->output = result.value;
-    model->layers[result.layer].is_used = true;
-    for (int i = result.layer; i >= 0; i--)
+    if (!record_list(b, list, prefix, &(input_list){{*value}, 1}, value)) return false;
+    int count;
+    for (const cv_tensor *tensor = cv_graph_tensors(b->g, &count); count > 0; count--, tensor++)
+        if (tensor->is_parameter)
+            return cv_node_refuse(b->model->layers[tensor->layer].entry, b->err,
+                                  "%s has parameters, so it belongs in model.layers and not among the transforms",
+                                  b->model->layers[tensor->layer].type);
+    return true;
+}
+
+/* The augmentations are recorded for evaluation too, and their results dropped, so that all networks of a spec have the
+ * same layers and tensors. */
+static bool prepare_data(builder *b)
+{
+    const cv_model_source *source = b->source;
+    named x = b->data.items[0];
+    if (!transform(b, source->transforms, "_transforms.", &x)) return false;
+    b->data.items[0].value = x.value;
+    b->data.items[0].layer = x.layer;
+    if (source->target_is_input) b->target = x;
+    if (cv_node_length(source->target_transforms) && !b->target.value)
+        return cv_node_refuse(source->target_transforms, b->err, "there are target_transforms, but the data has no y");
+    if (b->target.value && !transform(b, source->target_transforms, "_target_transforms.", &b->target)) return false;
+    builder augmenter = *b;
+    augmenter.is_augmenting = true;
+    if (!transform(&augmenter, source->augment, "_augment.", &x)) return false;
+    if (!source->training) return true;
+    b->target = augmenter.target;
+    b->data = augmenter.data;
+    b->data.items[0] = (named){source->input_names[0], x.value, x.layer};
+    return true;
+}
+
+static void mark_used(cv_model *model, int last)
+{
+    if (last >= 0) model->layers[last].is_used = true;
+    for (int i = last; i >= 0; i--)
         for (int k = 0; model->layers[i].is_used && k < model->layers[i].input_count; k++)
             if (model->layers[i].inputs[k] >= 0) model->layers[model->layers[i].inputs[k]].is_used = true;
+}
+
+bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source, cv_arena *arena, cv_error *err)
+{
+    builder b = {.model = model,
+                 .g = g,
+                 .source = source,
+                 .arena = arena,
+                 .err = err,
+                 .data.count = source->input_count,
+                 .target = {NULL, source->target, -1}};
+    for (int i = 0; i < source->input_count; i++)
+        b.data.items[i] = (named){source->input_names[i], source->inputs[i], -1};
+    named result;
+    *model = (cv_model){0};
+    if (!check_lists(source, err) || !prepare_data(&b) ||
+        !record_list(&b, source->layers, "", &(input_list){{b.data.items[0]}, 1}, &result) || !model->layers)
+        return false;
+    model->output = result.value;
+    model->target = b.target.value;
+    mark_used(model, result.layer);
+    mark_used(model, b.target.layer);
     return true;
 }

@@ -16,20 +16,28 @@ typedef struct {
     int input_count, inputs[CV_MAX_LAYER_INPUTS]; /* other layers, or -1 for the data */
 } cv_model_layer;
 
-/* The transforms come first among the layers. A layer's index is its number in the graph. */
+/* The lists of `data` come first among the layers. A layer's index is its number in the graph. */
 typedef struct {
     cv_model_layer *layers;
     int layer_count;
-    cv_value output;
+    cv_value output, target; /* the second is y, transformed and augmented, or NULL */
 } cv_model;
 
 typedef struct {
-    const cv_node *transforms, *blocks, *layers;
+    const cv_node *transforms, *target_transforms, *augment, *blocks, *layers;
     bool training;
+    cv_constants constants;
+    /* The data: the first input is `input`, and needs no name. */
+    int input_count;
+    cv_value inputs[CV_MAX_LAYER_INPUTS], target;
+    const char *input_names[CV_MAX_LAYER_INPUTS];
+    bool target_is_input; /* after its transforms */
 } cv_model_source;
 
+/* The keys that any entry may have, whatever its type. */
+extern const cv_arg cv_entry_args[];
+
 /* `err` must be the graph's own. The result lives in `arena`. */
-bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source, cv_value input, cv_arena *arena,
-                     cv_error *err);
+bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source, cv_arena *arena, cv_error *err);
 
 #endif

@@ -104,9 +104,66 @@ CV_FORMULA cv_complex cv_formula_equal(cv_complex a, cv_complex b, float k)
     return cv_complex_of(a.re == b.re ? 1.0f : 0.0f, 0);
 }
 
-CV_FORMULA cv_complex cv_formula_exp(cv_complex a, cv_complex b, float k)
+CV_FORMULA cv_complex cv_formula_mul(cv_complex a, cv_complex b, float k)
 {
-    return cv_complex_of(expf(a.re), 0);
+    return cv_complex_of(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+}
+
+CV_FORMULA cv_complex cv_formula_conj(cv_complex a, cv_complex b, float k)
+{
+    return cv_complex_of(a.re, -a.im);
+}
+
+/* a conj b */
+CV_FORMULA cv_complex cv_formula_mul_conj(cv_complex a, cv_complex b, float k)
+{
+    return cv_formula_mul(a, cv_complex_of(b.re, -b.im), k);
+}
+
+CV_FORMULA cv_complex cv_formula_divide(cv_complex a, cv_complex b, float k)
+{
+    return cv_complex_of(a.re / b.re, a.im / b.re);
+}
+
+CV_FORMULA cv_complex cv_formula_complex(cv_complex a, cv_complex b, float k)
+{
+    return cv_complex_of(a.re, b.re);
+}
+
+/* 1 in the open first quadrant */
+CV_FORMULA cv_complex cv_formula_quadrant(cv_complex z, cv_complex b, float k)
+{
+    return cv_complex_of((z.re > 0) & (z.im > 0) ? 1.0f : 0.0f, 0);
+}
+
+CV_FORMULA cv_complex cv_formula_sqrt(cv_complex a, cv_complex b, float k)
+{
+    return cv_complex_of(sqrtf(a.re), 0);
+}
+
+/* 0 at 0 */
+CV_FORMULA cv_complex cv_formula_sqrt_grad(cv_complex a, cv_complex g, float k)
+{
+    return cv_complex_of(g.re / (a.re == 0 ? INFINITY : 2 * sqrtf(a.re)), 0);
+}
+
+CV_FORMULA cv_complex cv_formula_log1p(cv_complex a, cv_complex b, float k)
+{
+    return cv_complex_of(log1pf(a.re), 0);
+}
+
+/* 0 at 0, whatever the signs of its zeros */
+CV_FORMULA cv_complex cv_formula_angle(cv_complex z, cv_complex b, float k)
+{
+    return cv_complex_of(z.re == 0 && z.im == 0 ? 0.0f : atan2f(z.im, z.re), 0);
+}
+
+/* i g z / |z|^2, and 0 at 0 */
+CV_FORMULA cv_complex cv_formula_angle_grad(cv_complex z, cv_complex g, float k)
+{
+    cv_polar p = cv_polar_of(z);
+    float turn = g.re / (p.modulus == 0 ? INFINITY : p.modulus);
+    return cv_complex_of(-p.sine * turn, p.cosine * turn);
 }
 
 CV_FORMULA cv_complex cv_formula_abs(cv_complex z, cv_complex b, float k)

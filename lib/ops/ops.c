@@ -31,16 +31,25 @@ double cv_op_flops(const cv_op *op, const cv_type *result)
     double elements = (double)cv_shape_count(result->shape), parts = cv_dtype_parts(result->dtype);
     double multiply_add = 2 * parts * parts, length = 1;
     switch (op->kind) {
+    case CV_OP_MATMUL:
+    case CV_OP_MIX:
     case CV_OP_GEMM: return multiply_add * elements * (double)op->gemm.k;
     case CV_OP_CONV: {
         int64_t taps = cv_volume(op->window.kernel) * (op->window.in_channels / op->window.groups);
         return multiply_add * elements * (double)taps;
     }
+    case CV_OP_CONV_INPUT_GRAD: {
+        int64_t taps = cv_volume(op->window.kernel) * (op->window.in_channels / op->window.groups);
+        return multiply_add * (double)(cv_volume(op->window.out) * op->window.out_channels * taps);
+    }
+    case CV_OP_RESAMPLE: return 2 * parts * elements * (double)op->along.taps;
+    case CV_OP_MAX_POOL:
     case CV_OP_POOL: return parts * elements * (double)cv_volume(op->window.kernel);
     case CV_OP_FFT:
         for (int i = 0; i < result->shape.rank; i++)
             if (op->fft.axes >> i & 1) length *= (double)result->shape.dim[i];
         return 5 * elements * log2(length);
+    case CV_OP_STANDARDIZE:
     case CV_OP_AFFINE: return (multiply_add + parts) * elements;
     case CV_OP_MAP:
     case CV_OP_LOG_SOFTMAX: return parts * elements;

@@ -36,30 +36,56 @@ const char *cv_dtype_name(cv_dtype dtype);
 size_t cv_type_bytes(const cv_type *type);
 void cv_type_strides(const cv_type *type, int64_t strides[CV_MAX_RANK]);
 
-/* Elementwise functions: X(name, formula in formulas.h, result, first input, second input). A type is always real
- * (R), always complex (C), whichever the call is made on (T), or absent (N). */
-#define CV_MAPS(X)                                     \
-    X(CV_MAP_FILL, cv_formula_fill, T, N, N)           \
-    X(CV_MAP_IDENTITY, cv_formula_identity, T, T, N)   \
-    X(CV_MAP_TO_COMPLEX, cv_formula_identity, C, R, N) \
-    X(CV_MAP_REAL, cv_formula_identity, R, C, N)       \
-    X(CV_MAP_TURN, cv_formula_turn, C, C, N)           \
-    X(CV_MAP_PLUS, cv_formula_plus, T, T, N)           \
-    X(CV_MAP_TIMES, cv_formula_times, T, T, N)         \
-    X(CV_MAP_ADD, cv_formula_add, T, T, T)             \
-    X(CV_MAP_SUB, cv_formula_sub, T, T, T)             \
-    X(CV_MAP_SCALE, cv_formula_scale, T, T, R)         \
-    X(CV_MAP_DOT, cv_formula_dot, R, T, T)             \
-    X(CV_MAP_EQUAL, cv_formula_equal, R, R, R)         \
-    X(CV_MAP_EXP, cv_formula_exp, R, R, N)             \
-    X(CV_MAP_ABS, cv_formula_abs, R, T, N)             \
-    X(CV_MAP_ABS2, cv_formula_abs2, R, T, N)           \
-    X(CV_MAP_SIGN, cv_formula_sign, T, T, N)           \
-    X(CV_MAP_SIGN_GRAD, cv_formula_sign_grad, T, T, T) \
-    X(CV_MAP_RELU, cv_formula_relu, T, T, N)           \
-    X(CV_MAP_RELU_GRAD, cv_formula_relu_grad, T, T, T) \
-    X(CV_MAP_CARDIOID, cv_formula_cardioid, T, T, N)   \
-    X(CV_MAP_CARDIOID_GRAD, cv_formula_cardioid_grad, T, T, T)
+/* Elementwise functions: X(name, formula in formulas.h or activations.h, result, first input, second input). A type is
+ * always real (R), always complex (C), whichever the call is made on (T), or absent (N). */
+#define CV_MAPS(X)                                                 \
+    X(CV_MAP_FILL, cv_formula_fill, T, N, N)                       \
+    X(CV_MAP_IDENTITY, cv_formula_identity, T, T, N)               \
+    X(CV_MAP_TO_COMPLEX, cv_formula_identity, C, R, N)             \
+    X(CV_MAP_REAL, cv_formula_identity, R, C, N)                   \
+    X(CV_MAP_TURN, cv_formula_turn, C, C, N)                       \
+    X(CV_MAP_PLUS, cv_formula_plus, T, T, N)                       \
+    X(CV_MAP_TIMES, cv_formula_times, T, T, N)                     \
+    X(CV_MAP_ADD, cv_formula_add, T, T, T)                         \
+    X(CV_MAP_SUB, cv_formula_sub, T, T, T)                         \
+    X(CV_MAP_SCALE, cv_formula_scale, T, T, R)                     \
+    X(CV_MAP_DOT, cv_formula_dot, R, T, T)                         \
+    X(CV_MAP_EQUAL, cv_formula_equal, R, R, R)                     \
+    X(CV_MAP_EXP, cv_formula_exp, R, R, N)                         \
+    X(CV_MAP_ABS, cv_formula_abs, R, T, N)                         \
+    X(CV_MAP_ABS2, cv_formula_abs2, R, T, N)                       \
+    X(CV_MAP_SIGN, cv_formula_sign, T, T, N)                       \
+    X(CV_MAP_SIGN_GRAD, cv_formula_sign_grad, T, T, T)             \
+    X(CV_MAP_RELU, cv_formula_relu, T, T, N)                       \
+    X(CV_MAP_RELU_GRAD, cv_formula_relu_grad, T, T, T)             \
+    X(CV_MAP_CARDIOID, cv_formula_cardioid, T, T, N)               \
+    X(CV_MAP_CARDIOID_GRAD, cv_formula_cardioid_grad, T, T, T)     \
+    X(CV_MAP_MUL, cv_formula_mul, T, T, T)                         \
+    X(CV_MAP_MUL_CONJ, cv_formula_mul_conj, T, T, T)               \
+    X(CV_MAP_DIVIDE, cv_formula_divide, T, T, R)                   \
+    X(CV_MAP_CONJ, cv_formula_conj, T, T, N)                       \
+    X(CV_MAP_COMPLEX, cv_formula_complex, C, R, R)                 \
+    X(CV_MAP_QUADRANT, cv_formula_quadrant, R, C, N)               \
+    X(CV_MAP_ANGLE, cv_formula_angle, R, T, N)                     \
+    X(CV_MAP_ANGLE_GRAD, cv_formula_angle_grad, T, T, R)           \
+    X(CV_MAP_SQRT, cv_formula_sqrt, R, R, N)                       \
+    X(CV_MAP_SQRT_GRAD, cv_formula_sqrt_grad, R, R, R)             \
+    X(CV_MAP_LOG1P, cv_formula_log1p, R, R, N)                     \
+    X(CV_MAP_SOFTPLUS, cv_formula_softplus, R, R, N)               \
+    X(CV_MAP_LEAKY_RELU, cv_formula_leaky_relu, T, T, N)           \
+    X(CV_MAP_LEAKY_RELU_GRAD, cv_formula_leaky_relu_grad, T, T, T) \
+    X(CV_MAP_ELU, cv_formula_elu, T, T, N)                         \
+    X(CV_MAP_ELU_GRAD, cv_formula_elu_grad, T, T, T)               \
+    X(CV_MAP_GELU, cv_formula_gelu, T, T, N)                       \
+    X(CV_MAP_GELU_GRAD, cv_formula_gelu_grad, T, T, T)             \
+    X(CV_MAP_GELU_TANH, cv_formula_gelu_tanh, T, T, N)             \
+    X(CV_MAP_GELU_TANH_GRAD, cv_formula_gelu_tanh_grad, T, T, T)   \
+    X(CV_MAP_SILU, cv_formula_silu, T, T, N)                       \
+    X(CV_MAP_SILU_GRAD, cv_formula_silu_grad, T, T, T)             \
+    X(CV_MAP_SIGMOID, cv_formula_sigmoid, T, T, N)                 \
+    X(CV_MAP_SIGMOID_GRAD, cv_formula_sigmoid_grad, T, T, T)       \
+    X(CV_MAP_TANH, cv_formula_tanh, T, T, N)                       \
+    X(CV_MAP_TANH_GRAD, cv_formula_tanh_grad, T, T, T)
 
 #define CV_MAP_ENUM(name, formula, result, first, second) name,
 typedef enum { CV_MAPS(CV_MAP_ENUM) CV_MAP_COUNT } cv_map_function;
@@ -88,12 +114,49 @@ typedef struct {
     int64_t size[CV_MAX_RANK], stride[CV_MAX_RANK], offset;
 } cv_view;
 
-/* C (m, n) = A (m, k) B (k, n) on dense matrices, each perhaps stored transposed. The samples of a slice extend m
- * when C is CV_ROWS (B is then shared), and k when C is CV_PARTIAL (A is then transposed, and B is not). */
+/* C (m, n) = A (m, k) B (k, n) on dense matrices, each perhaps stored transposed.
+ *
+ * GEMM: the samples of a slice extend m when C is CV_ROWS (B is then shared), and k when C is CV_PARTIAL (A is then
+ *       transposed, and B is not).
+ * MIX: the same, but each element is a vector of `count` complex numbers, which are multiplied one by one.
+ * MATMUL: a sample holds `count` matrices B, and as many A unless one is shared by all. B is as stored, and A as
+ *       stored or its conjugate transpose. */
 typedef struct {
     int64_t m, n, k;
-    bool transpose_a, transpose_b, conjugate_b;
+    bool transpose_a, transpose_b, conjugate_a, conjugate_b;
+    int64_t count;
 } cv_gemm;
+
+/* A sample as (outer, length, inner), with `inner` in floats and a length of `in` going to one of `out`. */
+typedef struct {
+    int64_t outer, in, out, inner;
+    int64_t taps; /* in each row of a resampling table */
+} cv_along;
+
+/* A row of a resampling table ends early with an index of -1. */
+typedef struct {
+    int32_t index;
+    float weight;
+} cv_tap;
+
+/* A sample as (pixels, groups, width), with `width` in floats. */
+typedef struct {
+    int64_t pixels, groups, width;
+    double eps;
+} cv_groups;
+
+typedef enum {
+    CV_DRAW_COIN,   /* 0 with the chance `constant`, else 1 */
+    CV_DRAW_BELOW,  /* a whole number below `constant` */
+    CV_DRAW_NORMAL, /* each float a standard normal */
+    CV_DRAW_PHASE,  /* on the unit circle */
+} cv_distribution;
+
+typedef struct {
+    cv_distribution distribution;
+    double constant;
+    uint64_t stream; /* tells apart the draws of one sample */
+} cv_draw;
 
 /* A window that slides over channels-last samples. With under three axes, the first entries are 1 (`pad`: 0).
  * `pad` is the padding in front of each axis; that behind follows from `out`. */
@@ -142,6 +205,16 @@ typedef enum {
     CV_OP_CONV_WEIGHT_GRAD, /* (x, dy), partial */
     CV_OP_POOL,             /* (x): the mean over a window, padding included */
     CV_OP_POOL_GRAD,        /* (dy) */
+    CV_OP_MAX_POOL,         /* (x): the first largest, by modulus if complex; a second output has its tap, as a float */
+    CV_OP_MAX_POOL_GRAD,    /* (dy, taps) */
+    CV_OP_MATMUL,           /* (A, B) */
+    CV_OP_MIX,              /* (A, B) */
+    CV_OP_RESAMPLE,         /* (x, table): out[i] = the sum of weight x[index] over row i of the table */
+    CV_OP_SHIFT,            /* (x, amount): out[(i + amount) mod length] = x[i], with each sample's own amount */
+    CV_OP_CONCAT,           /* (a, b): `in` is a's length, and `out` that of both */
+    CV_OP_RANDOM,      /* (key): a function of the sample's eight bytes of key and the place in memory; see draws.h */
+    CV_OP_STANDARDIZE, /* (x): whitens each group of each sample */
+    CV_OP_STANDARDIZE_GRAD, /* (x, dy) */
     CV_OP_FFT,              /* (x) */
     CV_OP_LOG_SOFTMAX,      /* (x), along each line */
     CV_OP_ARGMAX,           /* (x): the first largest of each line, as a float */
@@ -171,6 +244,9 @@ typedef struct {
         cv_fft fft;
         cv_lines lines;
         cv_channel channel;
+        cv_along along;
+        cv_groups groups;
+        cv_draw draw;
     };
 } cv_op;
 
@@ -183,7 +259,7 @@ static inline int64_t cv_volume(const int64_t sizes[3])
 }
 
 /* One optimiser step on one tensor; see update.h. */
-typedef enum { CV_UPDATE_SGD, CV_UPDATE_ADAM } cv_update_rule;
+typedef enum { CV_UPDATE_SGD, CV_UPDATE_ADAM, CV_UPDATE_RMSPROP } cv_update_rule;
 enum { CV_MAX_SLOTS = 3 };
 typedef struct {
     cv_update_rule rule;
@@ -192,7 +268,7 @@ typedef struct {
     float rate;
     float keep, take, keep_square, take_square; /* running mean = keep * mean + take * new */
     float square_correction, eps;
-    bool nesterov, amsgrad, shares_square;
+    bool nesterov, amsgrad, shares_square, centered;
 } cv_update;
 
 /* A trained tensor's floats in the state, the gradients and each slot. */

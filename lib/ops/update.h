@@ -60,12 +60,25 @@ CV_FORMULA float cv_update_adam(const cv_update *u, float weight, float g, float
     return weight * u->shrink - u->rate * (slots[0] / (sqrtf(slots[2]) * u->square_correction + u->eps));
 }
 
+/* `slots` holds the momentum, and the running means of g^2 and of g. */
+CV_FORMULA float cv_update_rmsprop(const cv_update *u, float weight, float g, float slots[CV_MAX_SLOTS])
+{
+    slots[1] = u->keep_square * slots[1] + u->take_square * g * g;
+    slots[2] = u->centered ? u->keep_square * slots[2] + u->take_square * g : 0;
+    float variance = slots[1] - slots[2] * slots[2];
+    slots[0] = u->keep * slots[0] + g / (sqrtf(variance < 0 ? 0 : variance) + u->eps);
+    return weight - u->rate * slots[0];
+}
+
 CV_FORMULA cv_complex cv_update_pair(const cv_update *u, cv_complex weight, cv_complex sum,
                                      float re_slots[CV_MAX_SLOTS], float im_slots[CV_MAX_SLOTS])
 {
     float re = cv_update_gradient(u, sum.re, weight.re), im = cv_update_gradient(u, sum.im, weight.im);
     if (u->rule == CV_UPDATE_SGD)
         return cv_complex_of(cv_update_sgd(u, weight.re, re, re_slots), cv_update_sgd(u, weight.im, im, im_slots));
+    if (u->rule == CV_UPDATE_RMSPROP)
+        return cv_complex_of(cv_update_rmsprop(u, weight.re, re, re_slots),
+                             cv_update_rmsprop(u, weight.im, im, im_slots));
     float both = re * re + im * im;
     return cv_complex_of(cv_update_adam(u, weight.re, re, u->shares_square ? both : re * re, re_slots),
                          cv_update_adam(u, weight.im, im, u->shares_square ? both : im * im, im_slots));

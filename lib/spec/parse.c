@@ -196,6 +196,10 @@ cv_node *cv_spec_read(cv_arena *arena, const char *path, cv_error *err)
 {
     size_t size = 0;
     char *text = cv_file_read(path, CV_SPEC_MAX_BYTES, &size, err);
+    char *bytes = text;
+    text = bytes ? cv_text_decode(bytes, size, err) : NULL;
+    if (bytes && !text) cv_error_prefix(err, "%s", path);
+    free(bytes);
     char *folder = text ? cv_path_folder(path, err) : NULL;
     cv_origin *origin = folder ? cv_arena_alloc(arena, 1, sizeof *origin, err) : NULL;
     cv_node *root = NULL;
@@ -203,7 +207,7 @@ cv_node *cv_spec_read(cv_arena *arena, const char *path, cv_error *err)
         origin->name = cv_arena_format(arena, err, "%s", path);
         origin->folder = cv_arena_format(arena, err, "%s", folder);
         origin->has_lines = true;
-        if (origin->name && origin->folder) root = cv_spec_parse(arena, text, size, origin, err);
+        if (origin->name && origin->folder) root = cv_spec_parse(arena, text, strlen(text), origin, err);
     }
     free(folder);
     free(text);

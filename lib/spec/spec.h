@@ -5,6 +5,8 @@
 
 #include "base/base.h"
 
+#include <stdio.h>
+
 /* Limits on a document, counted after aliases are expanded. */
 enum {
     CV_SPEC_MAX_BYTES = 4 << 20,
@@ -124,5 +126,11 @@ const cv_kind *cv_registry_find(const cv_registry *registry, const char *name);
 /* Checks `name` or {type: name, ...}, and gives its definition and its resolved arguments, `type` first. */
 const cv_kind *cv_registry_resolve(const cv_registry *registry, cv_arena *arena, const cv_node *node, cv_node **args,
                                    cv_error *err);
+
+/* As Markdown that also reads well on a terminal. */
+void cv_args_print(const cv_arg *table, FILE *out);
+void cv_kind_print(const cv_kind *kind, FILE *out);
+/* Wraps `text` to the width of a page. Later lines are indented by `indent`. */
+void cv_paragraph_print(const char *text, int indent, FILE *out);
 
 #endif

@@ -49,7 +49,8 @@ static bool add_progress(inventory *inv, const cv_trainer *t, cv_error *err)
     return add(inv, "_run.counters", "I64", (cv_shape){1, {sizeof t->counters / sizeof(int64_t)}}, &t->counters, err) &&
            add(inv, "_run.marks", "F64", (cv_shape){1, {sizeof t->marks / sizeof(double)}}, &t->marks, err) &&
            add(inv, "_epoch.samples", "I64", (cv_shape){0}, &tally->seen.samples, err) &&
-           add(inv, "_epoch.sums", "F64", (cv_shape){2, {1 + t->experiment->metric_count, 2}}, tally->sums, err);
+           add(inv, "_epoch.sums", "F64", (cv_shape){1, {t->main.network->sum_length}}, tally->sums, err) &&
+           add(inv, "_epoch.peak", "F64", (cv_shape){0}, &tally->peak, err);
 }
 
 /* Complex tensors come before real ones, so that each starts on a multiple of its element's size. */
@@ -108,10 +109,13 @@ static bool check_finite(const cv_trainer *t, const float *state, cv_error *err)
 bool cv_checkpoint_write(const cv_trainer *t, const char *spec, const char *path, cv_error *err)
 {
     cv_brief data = cv_hash_text(cv_experiment_fingerprint(t->experiment));
-    cv_metadata metadata[] = {{"cvtrain_format", FORMAT_VERSION}, {"data_fingerprint", data.text}, {"spec", spec}};
-    inventory inv = {.list = {.metadata = metadata, .metadata_count = CV_COUNT(metadata)}};
+    char *classes = json_dumps(t->experiment->classes, 0);
+    cv_metadata metadata[] = {
+        {"cvtrain_format", FORMAT_VERSION}, {"data_fingerprint", data.text}, {"spec", spec}, {"classes", classes}};
+    inventory inv = {.list = {.metadata = metadata, .metadata_count = CV_COUNT(metadata) - !classes}};
     bool ok = download(&inv, t, err) && check_finite(t, inv.buffers[0], err) && add_progress(&inv, t, err) &&
               add_tensors(&inv, t, true, err) && cv_safetensors_write(path, &inv.list, err);
+    free(classes);
     inventory_free(&inv);
     return ok;
 }
@@ -157,6 +161,7 @@ static void remove_what_cannot_matter(cv_node *spec)
 {
     cv_node_remove(spec, "name");
     cv_node_remove(cv_node_get(spec, "model"), "weights");
+    cv_node_remove(cv_node_get(spec, "model"), "strict");
     cv_node_remove(cv_node_get(spec, "data"),
                    cv_node_get(cv_node_get(cv_node_get(spec, "data"), "test"), "from") ? "" : "test");
 }

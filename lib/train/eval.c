@@ -23,19 +23,51 @@ bool cv_pass_measure(cv_pass *pass, cv_trainer *t, const char *label, cv_figures
         ok = ok && (!stop || cv_comm_max(t->comm, stop, err));
     }
     cv_progress_end(&progress);
-    return ok && cv_pass_fetch(pass, err) && cv_pass_figures(pass, t->experiment, figures, err);
+    return ok && cv_pass_fetch(pass, err) && (!figures || cv_pass_figures(pass, t->experiment, figures, err));
+}
+
+static json_t *measure_as_json(cv_trainer *t, const char *label, cv_error *err)
+{
+    const cv_experiment *e = t->experiment;
+    cv_figures figures;
+    if (!cv_pass_measure(&t->main, t, label, &figures, NULL, err)) return NULL;
+    json_t *result =
+        json_pack("{sosI}", "loss", cv_json_figure(figures.values[0]), "samples", (json_int_t)figures.samples);
+    for (int i = 1; i < e->figure_count; i++)
+        json_object_set_new(result, e->figure_names[i], cv_json_figure(figures.values[i]));
+    return result;
+}
+
+/* Each group is a pass of its own over its samples, so every metric is exact for it. */
+static bool add_groups(json_t *result, cv_trainer *t, cv_split_id id, cv_error *err)
+{
+    cv_experiment *e = t->experiment;
+    const cv_split *split = &e->splits[id];
+    cv_sampling sampling;
+    if (!split->groups) return true;
+    json_t *groups = json_object();
+    bool ok =
+        json_object_set_new(result, "groups", groups) == 0 && cv_experiment_sampling(e, id, false, &sampling, err);
+    for (int group = 0; ok && group < split->group_count; group++) {
+        const cv_split *part = cv_split_group(split, group, &e->arena, err);
+        if (part && !part->samples) continue;
+        cv_loader_free(t->main.loader);
+        t->main.loader = part ? cv_loader_create(part, &sampling, t->first_slice, t->slice_count, err) : NULL;
+        const char *name = split->group_names[group];
+        ok = t->main.loader && json_object_set_new_nocheck(groups, name, measure_as_json(t, name, err)) == 0;
+    }
+    return ok;
 }
 
 json_t *cv_eval_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)
 {
     cv_split_id split = (cv_split_id)json_integer_value(json_object_get(task, "split"));
     cv_trainer *t = cv_trainer_create(worker, e, split, CV_FOR_EVALUATION, err);
-    cv_figures figures;
-    json_t *result = NULL;
-    if (t && cv_state_initialise(t, err) && cv_pass_measure(&t->main, t, cv_split_names[split], &figures, NULL, err)) {
-        result = json_pack("{sosI}", "loss", cv_json_figure(figures.values[0]), "samples", (json_int_t)figures.samples);
-        for (int i = 1; i <= e->metric_count; i++)
-            json_object_set_new(result, cv_figure_name(e, i), cv_json_figure(figures.values[i]));
+    json_t *result = t && cv_state_initialise(t, err) ? measure_as_json(t, cv_split_names[split], err) : NULL;
+    if (result && e->classes) json_object_set(result, "classes", e->classes);
+    if (result && !add_groups(result, t, split, err)) {
+        json_decref(result);
+        result = NULL;
     }
     cv_trainer_free(t);
     return result;
@@ -63,6 +95,8 @@ json_t *cv_eval(cv_site *site, cv_experiment *e, const char *name, cv_error *err
     }
     cv_network *network = cv_network_check(e, split, CV_FOR_EVALUATION, err);
     bool ok = network && (!cv_site_is_lead(site) || cv_state_check_start(e, network, err));
+    if (ok && !e->checkpoint && cv_network_measures(network) && cv_node_get(e->data, "train"))
+        ok = cv_experiment_open_data(e, 1u << split | 1u << CV_TRAIN, err);
     cv_network_free(network);
     return ok ? cv_experiment_launch(site, e, json_pack("{sssi}", "command", "eval", "split", split), 0, 0, err) : NULL;
 }

@@ -8,6 +8,7 @@ void cv_experiment_free(cv_experiment *e)
 {
     if (!e) return;
     json_decref(e->catalogue);
+    json_decref(e->classes);
     cv_arena_free(&e->arena);
     free(e);
 }
@@ -71,6 +72,8 @@ static cv_node *read_stored_spec(cv_experiment *e, const char *path, cv_error *e
     cv_node *root = file ? parse_text(e, path, cv_safetensors_metadata(file, "spec"), err) : NULL;
     cv_node *data = cv_node_get(root, "data");
     cv_node_remove(cv_node_get(root, "model"), "weights");
+    if (root && cv_safetensors_metadata(file, "classes"))
+        e->classes = json_loads(cv_safetensors_metadata(file, "classes"), 0, NULL);
     if (data && !adopt_data_paths(e, data, cv_safetensors_metadata(file, "data_fingerprint"), err)) root = NULL;
     cv_safetensors_free(file);
     return root;
@@ -120,13 +123,20 @@ bool cv_experiment_choose_device(const cv_site *site, cv_experiment *e, cv_error
     return true;
 }
 
+static bool open_splits(cv_experiment *e, cv_error *err)
+{
+    if (!e->classes) e->classes = json_incref(json_object_get(e->catalogue, "classes"));
+    return cv_data_open(e->splits, e->data, e->catalogue, &e->arena, err) && settle_slices(e, err);
+}
+
 bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err)
 {
     for (int id = 0; id < CV_SPLIT_COUNT; id++)
         if (wanted >> id & 1 && !cv_node_get(e->data, cv_split_names[id]))
             return cv_node_refuse(e->data, err, "data has no '%s' split", cv_split_names[id]);
-    e->catalogue = cv_data_catalogue(e->data, wanted, err);
-    return e->catalogue && cv_data_open(e->splits, e->data, e->catalogue, &e->arena, err) && settle_slices(e, err);
+    json_decref(e->catalogue);
+    e->catalogue = cv_data_catalogue(e->data, wanted, e->classes, err);
+    return e->catalogue && open_splits(e, err);
 }
 
 bool cv_experiment_sampling(const cv_experiment *e, cv_split_id split, bool training, cv_sampling *sampling,
@@ -227,7 +237,7 @@ cv_experiment *cv_experiment_receive(const json_t *brief, cv_error *err)
     e->catalogue = json_incref(json_object_get(brief, "catalogue"));
     e = finish(e, parse_text(e, "the spec", json_string_value(json_object_get(brief, "spec")), err), "the spec",
                (cv_overrides){0}, err);
-    if (e && cv_data_open(e->splits, e->data, e->catalogue, &e->arena, err) && settle_slices(e, err)) return e;
+    if (e && open_splits(e, err)) return e;
     cv_experiment_free(e);
     return NULL;
 }

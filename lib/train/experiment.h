@@ -10,21 +10,29 @@
 /* A figure of the log that decides something. */
 typedef struct {
     cv_split_id split;
-    int figure; /* 0 is the loss; then the metrics */
+    int figure; /* 0 is the loss; then the metrics; then the parts of a list of losses */
     bool maximises;
 } cv_monitor;
+
+#define CV_MONITOR_ARGS                                                                                   \
+    {"monitor", CV_ARG_TEXT, .help = "A column of the log: val_loss, or train_loss with no validation."}, \
+    {                                                                                                     \
+        "mode", CV_ARG_WORD, .words = "min max", .help = "Which way is better; follows from the figure."  \
+    }
 
 struct cv_experiment {
     cv_arena arena;
     cv_node *spec, *data, *trainer;
     const char *checkpoint; /* that it was loaded from, if any */
-    const cv_loss_def *loss;
+    const cv_loss_def *losses[CV_MAX_LOSSES];
     const cv_optimizer_def *optimizer;
     const cv_schedule_def *schedule; /* NULL for a constant rate */
     const cv_metric_def *metrics[CV_MAX_METRICS];
-    int metric_count;
+    const char *figure_names[CV_MAX_FIGURES];
+    int loss_count, metric_count, figure_count;
     bool validates;
-    cv_monitor best, stopping;
+    cv_monitor best, stopping, plateau;
+    json_t *classes; /* their names, if labels are text */
     int gpus, ranks; /* once the device is chosen; ranks of 0 is for the site to settle */
                      /* Once the data is open: */
     json_t *catalogue;
@@ -45,7 +53,9 @@ cv_node *cv_experiment_essence(cv_experiment *e, cv_error *err);
  * so paths, the name and the threads do not count. */
 bool cv_experiment_hash(cv_node *spec, cv_hash *hash, cv_error *err);
 cv_hash cv_experiment_fingerprint(const cv_experiment *e);
-const char *cv_figure_name(const cv_experiment *e, int figure);
+/* For the layer `constant`; the context is the experiment. */
+const cv_node *cv_experiment_describe_constant(void *context, const char *tensor, const cv_node *entry, cv_type *type,
+                                               cv_error *err);
 
 /* Launches cv_train_job with `task`, an object that this takes over. `ranks` and `threads` of 0 follow the spec. */
 json_t *cv_experiment_launch(cv_site *site, cv_experiment *e, json_t *task, int ranks, int threads, cv_error *err);
@@ -56,6 +66,8 @@ typedef enum {
     CV_FOR_TRAINING,
     CV_FOR_EVALUATION,
     CV_FOR_DIAGNOSIS, /* the training forward pass, with a sum for each layer that is NaN if its output is not finite */
+    CV_FOR_WATCHING,  /* the evaluation forward pass alone: the caller says what to keep */
+    CV_FOR_CENSUS,    /* the denominator of each loss, and nothing else */
 } cv_purpose;
 
 typedef struct {
@@ -63,11 +75,18 @@ typedef struct {
     cv_arena arena;
     cv_error err;
     cv_model model;
-    cv_value inputs[CV_SIDES];
-    cv_loss loss;
-    cv_value *sums; /* kept: a numerator and a denominator for each figure */
+    cv_value inputs[CV_MAX_SOURCES];
+    cv_loss losses[CV_MAX_LOSSES];
+    const cv_loss *on_classes, *on_values; /* the first of each kind, which metrics use */
+    /* Kept totals, which lie end to end in a tally. The first two are the numerator and denominator of what is
+     * minimised. */
+    cv_value *sums;
     int sum_count;
-    cv_value scores; /* kept, with the labels, if a metric needs every sample's */
+    int64_t sum_length, figure_offsets[CV_MAX_FIGURES];
+    bool has_figures;
+    cv_value scores, peaks;          /* kept, with the labels, if a metric needs every sample's */
+    cv_value factors[CV_MAX_LOSSES]; /* settings, for those of a list whose denominators need a census */
+    bool needs_census;
     const cv_tensor *tensors;
     int tensor_count;
 } cv_network;
@@ -75,6 +94,10 @@ typedef struct {
 /* Also tells the split which labels are valid. */
 cv_network *cv_network_create(cv_experiment *e, cv_split_id split, cv_purpose purpose, cv_error *err);
 void cv_network_free(cv_network *network);
+/* Adds shared doubles to the sums. */
+bool cv_network_keep_sum(cv_network *network, cv_value total);
+/* Whether a tensor starts from a measurement of the training split. */
+bool cv_network_measures(const cv_network *network);
 /* Creates the network, checks the split's labels against it, and warns of unused layers. */
 cv_network *cv_network_check(cv_experiment *e, cv_split_id split, cv_purpose purpose, cv_error *err);
 

@@ -1,23 +1,24 @@
 /* Describing a spec, a checkpoint or a data file. */
 #include "train/checkpoint.h"
 
-#include <math.h>
-
 static void print_layer(FILE *out, int width, const char *name, const char *type, cv_value output, int64_t parameters,
                         double flops, const char *remark)
 {
-    fprintf(out, "%-*s  %-12s %-18s %-8s %11" PRId64 " %14.0f%s\n", width, name, type,
+    fprintf(out, "%-*s  %-19s %-18s %-8s %11" PRId64 " %14.0f%s\n", width, name, type,
             cv_shape_text(output->shape).text, cv_dtype_name(output->dtype), parameters, flops, remark);
 }
 
-static void print_network(const cv_network *network, FILE *out)
+static void print_network(const cv_network *network, const cv_split *split, FILE *out)
 {
     const cv_model *model = &network->model;
     int width = (int)strlen("layer");
     for (int i = 0; i < model->layer_count; i++) width = (int)cv_max(width, strlen(model->layers[i].name));
-    fprintf(out, "%-*s  %-12s %-18s %-8s %11s %14s\n", width, "layer", "type", "output", "dtype", "parameters",
+    fprintf(out, "%-*s  %-19s %-18s %-8s %11s %14s\n", width, "layer", "type", "output", "dtype", "parameters",
             "FLOPs");
-    print_layer(out, width, "input", "", network->inputs[CV_X], 0, 0, "");
+    for (int i = 0; i < CV_MAX_SOURCES; i++)
+        if (network->inputs[i] && i != CV_Y)
+            print_layer(out, width, split->sources[i].name ? split->sources[i].name : "input", "", network->inputs[i],
+                        0, 0, "");
     int64_t total = 0, numbers = 0;
     double flops = 0;
     for (int i = 0, next = 0; i < model->layer_count; i++) {
@@ -29,7 +30,7 @@ static void print_network(const cv_network *network, FILE *out)
             numbers += network->tensors[next].count;
         }
         print_layer(out, width, layer->name, layer->type, layer->output, parameters, layer->flops,
-                    layer->is_used ? "" : "  unused");
+                    layer->is_used || strncmp(layer->name, "augment.", 8) == 0 ? "" : "  unused");
         total += parameters;
         flops += layer->flops;
     }
@@ -51,7 +52,7 @@ static bool inspect_spec(const char *path, cv_overrides overrides, FILE *out, cv
         fprintf(out, "%s: %" PRId64 " %s samples, in batches of %" PRId64 " cut into %d slices\n\n",
                 cv_node_text(e->spec, "name"), e->splits[split].samples, cv_split_names[split],
                 cv_node_int(e->data, "batch_size"), e->slices);
-        print_network(network, out);
+        print_network(network, &e->splits[split], out);
     }
     bool ok = network != NULL;
     cv_network_free(network);
@@ -82,43 +83,78 @@ static bool inspect_tensors(const char *path, FILE *out, cv_error *err)
         else
             fprintf(out, "%-32s %-5s %s\n", tensor->name, tensor->dtype, cv_shape_text(tensor->shape).text);
     }
+    if (cv_safetensors_metadata(file, "classes"))
+        fprintf(out, "classes: %s\n", cv_safetensors_metadata(file, "classes"));
     if (version && spec)
         fprintf(out, "and %s of optimiser and run state\n\n%s", cv_bytes_text((double)hidden).text, spec);
     cv_safetensors_free(file);
     return true;
 }
 
-static bool inspect_array(const char *path, const char *key, FILE *out, cv_error *err)
+cv_node *cv_source_from_words(cv_arena *arena, const cv_node *defaults, const char *path, cv_overrides options,
+                              cv_error *err)
 {
-    cv_array *array = cv_array_open(path, key, CV_READ_IN_ORDER, err);
-    if (!array) return false;
-    fprintf(out, "%s: %s, %" PRId64 " rows of shape %s, %s\n", path, array->format, array->rows,
-            cv_shape_text(array->shape).text, array->element);
-    int64_t floats = cv_array_row_floats(array), rows = floats ? cv_min(array->rows, cv_max(1, (1 << 22) / floats)) : 0;
-    float *values = cv_alloc(rows * floats, sizeof(float), err), least = INFINITY, most = -INFINITY;
-    bool ok = values && cv_array_read(array, 0, rows, values, err);
-    for (int64_t i = 0; ok && i < rows * floats; i += array->is_complex ? 2 : 1) {
-        float value = array->is_complex ? hypotf(values[i], values[i + 1]) : values[i];
-        least = fminf(least, value);
-        most = fmaxf(most, value);
+    cv_node *source = defaults ? cv_node_copy(arena, defaults, err) : cv_node_create(arena, CV_MAP, NULL, err),
+            *file = cv_node_scalar(arena, path, NULL, err);
+    if (file) file->kind = CV_STRING;
+    if (file && cv_file_exists(path)) file->path = path;
+    bool ok = source && cv_node_set(arena, source, "files", file, err);
+    for (int i = 0; ok && i < options.count; i++) {
+        const cv_override *option = &options.items[i];
+        /* A key is taken as it is typed, whatever it would mean in YAML. */
+        cv_node *key = cv_equal(option->key, "key") && !cv_equal(option->value, "null")
+                           ? cv_node_scalar(arena, option->value, NULL, err)
+                           : NULL;
+        ok = key ? cv_node_set(arena, source, "key", key, err)
+                 : cv_spec_override(arena, source, option->key, option->value, err);
     }
-    if (ok && rows)
-        fprintf(out, "%s from %g to %g in %s %" PRId64 " rows\n", array->is_complex ? "moduli" : "values", least, most,
-                rows < array->rows ? "the first" : "all", rows);
-    free(values);
-    cv_array_close(array);
+    return ok ? cv_source_resolve(arena, source, "the options of a source", err) : NULL;
+}
+
+static bool inspect_data(const char *path, cv_overrides options, FILE *out, cv_error *err)
+{
+    cv_arena arena = {0};
+    cv_suggestion suggestion = {0};
+    const cv_node *source = cv_source_from_words(&arena, NULL, path, options, err);
+    bool ok = source && cv_source_describe(source, out, &suggestion, err);
+    if (suggestion.split)
+        fprintf(out, "\n# A guess, to paste into a spec:\ndata:\n  train:\n%s%s", suggestion.split,
+                suggestion.has_y ? "" : "    # y: the targets\n");
+    free(suggestion.split);
+    cv_arena_free(&arena);
     return ok;
+}
+
+static bool has_source_option(cv_overrides overrides)
+{
+    for (int i = 0; i < overrides.count; i++)
+        for (const cv_arg *arg = cv_source_args; arg->name; arg++)
+            if (cv_equal(overrides.items[i].key, arg->name)) return true;
+    return false;
+}
+
+/* A spec is text, so a file with a zero among its first bytes is data of some kind. */
+static bool is_binary(const char *path)
+{
+    char start[256] = "";
+    FILE *file = cv_file_exists(path) && strncmp(path, "/dev/", 5) != 0 ? fopen(path, "rbe") : NULL;
+    size_t size = file ? fread(start, 1, sizeof start, file) : 0;
+    if (file) fclose(file);
+    char *text = size ? cv_text_decode(start, size / 2 * 2, &(cv_error){0}) : NULL;
+    bool is_text = text != NULL;
+    free(text);
+    return size && !is_text;
 }
 
 bool cv_inspect(const char *path, cv_overrides overrides, FILE *out, cv_error *err)
 {
     cv_file_kind kind = cv_file_kind_of(path);
-    if (kind == CV_FILE_OTHER) return inspect_spec(path, overrides, out, err);
-    const char *key = NULL;
-    for (int i = 0; i < overrides.count; i++) {
-        if (kind != CV_FILE_ARRAY || !cv_equal(overrides.items[i].key, "key"))
-            return cv_refuse(err, "'%s' does not apply to %s, which is not a spec", overrides.items[i].key, path);
-        key = overrides.items[i].value;
-    }
-    return kind == CV_FILE_ARRAY ? inspect_array(path, key, out, err) : inspect_tensors(path, out, err);
+    if (kind == CV_FILE_SAFETENSORS)
+        return overrides.count
+                   ? cv_refuse(err, "'%s' does not apply to %s, which is not a spec", overrides.items[0].key, path)
+                   : inspect_tensors(path, out, err);
+    bool is_spec = cv_ends_with(path, ".yaml") || cv_ends_with(path, ".yml") || cv_ends_with(path, ".json");
+    if (!is_spec && (kind == CV_FILE_ARRAY || has_source_option(overrides) || is_binary(path)))
+        return inspect_data(path, overrides, out, err);
+    return inspect_spec(path, overrides, out, err);
 }

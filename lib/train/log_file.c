@@ -6,7 +6,7 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { LONGEST_LINE = 2048 };
+enum { LONGEST_LINE = 4096 };
 
 typedef struct {
     char text[LONGEST_LINE];
@@ -36,11 +36,11 @@ static line format_line(const cv_experiment *e, const cv_row *given)
     add_cell(&l, NULL, "epoch", (double)row.epoch, true);
     add_cell(&l, NULL, "step", (double)row.step, true);
     add_cell(&l, NULL, "lr", row.rate, false);
-    for (int figure = 0; figure <= e->metric_count; figure++)
+    for (int figure = 0; figure < e->figure_count; figure++)
         for (int split = 0; split < splits; split++) {
             bool is_measured = split == CV_TRAIN || row.is_validated;
             const cv_figures *figures = &row.figures[split];
-            add_cell(&l, cv_split_names[split], cv_figure_name(e, figure), is_measured ? figures->values[figure] : NAN,
+            add_cell(&l, cv_split_names[split], e->figure_names[figure], is_measured ? figures->values[figure] : NAN,
                      false);
             if (figure == 0)
                 add_cell(&l, cv_split_names[split], "samples", is_measured ? (double)figures->samples : NAN, true);

@@ -121,6 +121,7 @@ static void close_epoch(run *r, const cv_row *row, bool is_best)
         at->stalls = has_improved ? 0 : at->stalls + 1;
         if (has_improved) t->marks.stopping_best = value;
     }
+    if (r->e->schedule && !r->e->schedule->rate) cv_trainer_note_plateau(t, monitored(&r->e->plateau, row));
     at->epoch++;
     at->batch = 0;
     cv_pass_reset(&t->main);

@@ -1,66 +1,154 @@
 /* One graph from a split's samples to its figures, and for training, to the gradients. */
 #include "train/experiment.h"
 
-static bool keep_sums(cv_network *n, cv_value *terms, int count)
+bool cv_network_keep_sum(cv_network *n, cv_value total)
 {
-    n->sums = cv_arena_alloc(&n->arena, count, sizeof(cv_value), &n->err);
-    n->sum_count = count;
-    for (int i = 0; n->sums && i < count; i++) {
-        if (terms && !terms[i]) continue;
-        cv_value watched =
-            terms ? terms[i] : cv_op_unary(n->graph, CV_MAP_ABS2, cv_op_times(n->graph, n->model.layers[i].output, 0));
-        n->sums[i] = cv_op_total(n->graph, watched);
-        cv_graph_keep(n->graph, n->sums[i]);
-    }
-    return n->sums != NULL;
+    cv_value *sums = cv_arena_grow(&n->arena, n->sums, n->sum_count, sizeof(cv_value), &n->err);
+    if (!sums) return false;
+    n->sums = sums;
+    sums[n->sum_count++] = total;
+    n->sum_length += cv_shape_count(total->shape);
+    cv_graph_keep(n->graph, total);
+    return true;
 }
 
-static bool record_figures(cv_network *n, const cv_experiment *e)
+static bool keep_total(cv_network *n, cv_value terms)
 {
-    cv_value terms[CV_MAX_FIGURES][2] = {{n->loss.terms, n->loss.weights}};
-    for (int i = 0; i < e->metric_count; i++) {
-        const cv_metric_def *metric = e->metrics[i];
-        if (metric->is_on_classes != (n->loss.classes > 0))
-            return cv_node_refuse(cv_node_item(cv_node_get(e->spec, "metrics"), i), &n->err,
-                                  "the metric %s needs a loss on %s", metric->kind.name,
-                                  metric->is_on_classes ? "classes, such as cross_entropy" : "values, such as mse");
-        if (metric->record) {
-            metric->record(n->graph, &n->loss, n->model.output, terms[1 + i]);
-        } else {
-            n->scores = cv_op_row_major(n->graph, n->model.output);
-            cv_graph_keep(n->graph, n->scores);
-            cv_graph_keep(n->graph, n->inputs[CV_Y]);
-        }
+    return cv_network_keep_sum(n, cv_op_total(n->graph, terms));
+}
+
+static bool blame(cv_network *n, const cv_node *entry, const char *name, const cv_split *split)
+{
+    cv_error_prefix(&n->err, "%s, on the %s split", name, split->name);
+    cv_node_locate(entry, &n->err);
+    return false;
+}
+
+static const cv_node *loss_args(const cv_experiment *e, int index)
+{
+    return cv_node_item(cv_node_get(e->spec, "loss"), index);
+}
+
+static bool record_losses(cv_network *n, const cv_experiment *e, cv_split *split)
+{
+    for (int i = e->loss_count - 1; i >= 0; i--) {
+        const cv_loss *loss = &n->losses[i];
+        n->losses[i] = e->losses[i]->record(n->graph, loss_args(e, i), n->model.output, n->model.target);
+        if (cv_graph_failed(n->graph)) return blame(n, loss_args(e, i), e->losses[i]->kind.name, split);
+        *(loss->classes ? &n->on_classes : &n->on_values) = loss;
+        if (!loss->classes) continue;
+        split->ignored_label =
+            cv_node_get(loss_args(e, i), "ignore_index") ? cv_node_int(loss_args(e, i), "ignore_index") : -1;
+        /* Transforms may turn other numbers into labels, and then there is nothing to check them against. */
+        if (!(loss->reads_labels || loss->reads_shares) || split->target_is_input ||
+            cv_node_length(cv_node_get(e->data, "target_transforms")))
+            continue;
+        split->classes = loss->classes;
+        split->is_one_hot = loss->reads_shares;
     }
-    return keep_sums(n, (cv_value *)terms, 2 * (1 + e->metric_count));
+    return true;
+}
+
+/* A step divides once, so the losses of a list are first brought to one denominator, the count of samples. */
+static cv_value record_objective(cv_network *n, const cv_experiment *e)
+{
+    cv_graph *g = n->graph;
+    if (e->loss_count == 1) return cv_op_times(g, n->losses[0].terms, cv_node_real(loss_args(e, 0), "scale"));
+    cv_value objective = NULL;
+    for (int i = 0; i < e->loss_count; i++) {
+        const cv_loss *loss = &n->losses[i];
+        cv_value part = cv_op_reshape(g, cv_op_sum(g, loss->terms, ~0u), (cv_shape){0});
+        part = cv_op_times(g, part, cv_node_real(loss_args(e, i), "scale") / (double)cv_max(loss->sample_weight, 1));
+        if (!loss->sample_weight) {
+            n->needs_census = true;
+            n->factors[i] = cv_graph_add_setting(g);
+            part = cv_op_mul(g, part, n->factors[i]);
+        }
+        objective = objective ? cv_op_binary(g, CV_MAP_ADD, objective, part) : part;
+    }
+    return objective;
+}
+
+static bool record_metric(cv_network *n, const cv_experiment *e, int index, const cv_split *split)
+{
+    const cv_metric_def *metric = e->metrics[index];
+    const cv_node *entry = cv_node_item(cv_node_get(e->spec, "metrics"), index);
+    const cv_loss *loss = metric->is_on_classes ? n->on_classes : n->on_values;
+    if (!loss)
+        return cv_node_refuse(entry, &n->err, "the metric %s needs a loss on %s", metric->kind.name,
+                              metric->is_on_classes ? "classes, such as cross_entropy" : "values, such as mse");
+    if (metric->needs_peak) cv_graph_keep(n->graph, n->peaks = cv_peak_power(n->graph, loss->target));
+    if (metric->rank) {
+        cv_graph_keep(n->graph, n->scores = cv_op_row_major(n->graph, loss->scores));
+        cv_graph_keep(n->graph, loss->labels);
+        return true;
+    }
+    for (int earlier = 0; earlier < index; earlier++)
+        if (e->metrics[earlier]->record == metric->record) {
+            n->figure_offsets[1 + index] = n->figure_offsets[1 + earlier];
+            return true;
+        }
+    cv_value totals[CV_MAX_TOTALS] = {0};
+    n->figure_offsets[1 + index] = n->sum_length;
+    metric->record(n->graph, loss, n->model.output, totals);
+    for (int i = 0; i < CV_MAX_TOTALS && totals[i]; i++)
+        if (!cv_network_keep_sum(n, totals[i])) return false;
+    return !cv_graph_failed(n->graph) || blame(n, entry, metric->kind.name, split);
+}
+
+static bool record_figures(cv_network *n, const cv_experiment *e, const cv_split *split, cv_purpose purpose)
+{
+    cv_value objective = record_objective(n, e);
+    bool ok = keep_total(n, objective) &&
+              keep_total(n, e->loss_count == 1 ? n->losses[0].weights : cv_op_fill(n->graph, (cv_shape){0}, 1));
+    for (int i = 0; ok && i < e->metric_count; i++) ok = record_metric(n, e, i, split);
+    for (int i = 0, figure = 1 + e->metric_count; ok && figure < e->figure_count; i++, figure++) {
+        n->figure_offsets[figure] = n->sum_length;
+        ok = keep_total(n, n->losses[i].terms) && keep_total(n, n->losses[i].weights);
+    }
+    n->has_figures = true;
+    if (ok && purpose == CV_FOR_TRAINING) cv_graph_differentiate(n->graph, objective);
+    return ok;
+}
+
+static bool record_model(cv_network *n, cv_experiment *e, const cv_split *split, bool training)
+{
+    const cv_node *model = cv_node_get(e->spec, "model");
+    cv_model_source source = {cv_node_get(e->data, "transforms"),   cv_node_get(e->data, "target_transforms"),
+                              cv_node_get(e->data, "augment"),      cv_node_get(model, "blocks"),
+                              cv_node_get(model, "layers"),         training,
+                              {cv_experiment_describe_constant, e}, .target_is_input = split->target_is_input};
+    for (int i = 0; i < CV_MAX_SOURCES; i++) {
+        const cv_source *data = &split->sources[i];
+        if (!data->exists) continue;
+        n->inputs[i] = cv_graph_add_input(n->graph, data->is_complex ? CV_C64 : CV_F32, data->shape);
+        if (i == CV_Y) continue;
+        source.input_names[source.input_count] = data->name;
+        source.inputs[source.input_count++] = n->inputs[i];
+    }
+    source.target = n->inputs[CV_Y];
+    return cv_model_record(&n->model, n->graph, &source, &n->arena, &n->err);
 }
 
 static bool record(cv_network *n, cv_experiment *e, cv_split *split, cv_purpose purpose)
 {
-    for (int side = 0; side < CV_SIDES; side++) {
-        const cv_source *source = &split->sources[side];
-        if (source->exists)
-            n->inputs[side] = cv_graph_add_input(n->graph, source->is_complex ? CV_C64 : CV_F32, source->shape);
-    }
-    const cv_node *model = cv_node_get(e->spec, "model"), *loss = cv_node_get(e->spec, "loss");
-    cv_model_source source = {cv_node_get(e->data, "transforms"), cv_node_get(model, "blocks"),
-                              cv_node_get(model, "layers"), purpose != CV_FOR_EVALUATION};
-    if (!cv_model_record(&n->model, n->graph, &source, n->inputs[CV_X], &n->arena, &n->err)) return false;
+    bool ok = record_model(n, e, split, purpose == CV_FOR_TRAINING || purpose == CV_FOR_DIAGNOSIS);
     n->tensors = cv_graph_tensors(n->graph, &n->tensor_count);
-    if (purpose == CV_FOR_DIAGNOSIS) return keep_sums(n, NULL, n->model.layer_count);
-
     cv_graph_set_layer(n->graph, n->model.layer_count);
-    n->loss = e->loss->record(n->graph, loss, n->model.output, n->inputs[CV_Y]);
-    if (cv_graph_failed(n->graph)) {
-        cv_error_prefix(&n->err, "%s, on the %s split", e->loss->kind.name, split->name);
-        cv_node_locate(loss, &n->err);
-        return false;
-    }
-    split->classes = n->loss.classes;
-    split->ignored_label = cv_node_int(loss, "ignore_index");
-    if (!record_figures(n, e)) return false;
-    if (purpose == CV_FOR_TRAINING) cv_graph_differentiate(n->graph, n->loss.terms);
-    return true;
+    for (int i = 0; ok && purpose == CV_FOR_DIAGNOSIS && i < n->model.layer_count; i++)
+        ok = keep_total(n, cv_op_unary(n->graph, CV_MAP_ABS2, cv_op_times(n->graph, n->model.layers[i].output, 0)));
+    if (purpose == CV_FOR_DIAGNOSIS || purpose == CV_FOR_WATCHING) return ok;
+    ok = ok && record_losses(n, e, split);
+    if (purpose != CV_FOR_CENSUS) return ok && record_figures(n, e, split, purpose);
+    for (int i = 0; ok && i < e->loss_count; i++) ok = keep_total(n, n->losses[i].weights);
+    return ok;
+}
+
+bool cv_network_measures(const cv_network *n)
+{
+    for (int i = 0; i < n->tensor_count; i++)
+        if (n->tensors[i].watched) return true;
+    return false;
 }
 
 cv_network *cv_network_create(cv_experiment *e, cv_split_id split, cv_purpose purpose, cv_error *err)

@@ -69,11 +69,17 @@ static const cv_arg adamw_args[] = {
     {0},
 };
 
+static bool check_eps(const cv_node *args, cv_error *err)
+{
+    const cv_node *eps = cv_node_get(args, "eps");
+    return eps->real >= 1e-37 || cv_node_refuse(eps, err, "'eps' must be at least 1e-37, to be above 0 in float32");
+}
+
 static bool adam_check(const cv_node *args, cv_error *err)
 {
-    const cv_node *betas = cv_node_get(args, "betas"), *eps = cv_node_get(args, "eps");
-    if (eps->real < 1e-37) return cv_node_refuse(eps, err, "'eps' must be at least 1e-37, to be above 0 in float32");
-    return cv_node_length(betas) == 2 || cv_node_refuse(betas, err, "'betas' must be two numbers");
+    const cv_node *betas = cv_node_get(args, "betas");
+    return check_eps(args, err) &&
+           (cv_node_length(betas) == 2 || cv_node_refuse(betas, err, "'betas' must be two numbers"));
 }
 
 static const char *adam_slot_name(const cv_node *args, int slot)
@@ -110,6 +116,41 @@ static cv_update adamw_update(const cv_node *args, double rate, int64_t step)
     return update;
 }
 
+static const cv_arg rmsprop_args[] = {
+    {"lr", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "1e-2", .help = "The learning rate."},
+    {"alpha", CV_ARG_REAL, CV_ZERO_TO_ONE, .fallback = "0.99", .help = "How much of the running mean square is kept."},
+    {"eps", CV_ARG_REAL, CV_POSITIVE, .fallback = "1e-8", .help = "Added to its root."},
+    {"weight_decay", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0", .help = "Times the weight, added to the gradient."},
+    {"momentum", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0", .help = "The share of the last update that is kept."},
+    {"centered", CV_ARG_BOOL, .fallback = "false", .help = "Takes the variance in place of the mean square."},
+    {0},
+};
+
+static const char *rmsprop_slot_name(const cv_node *args, int slot)
+{
+    static const char *const names[CV_MAX_SLOTS] = {"momentum_buffer", "square_avg", "grad_avg"};
+    return slot < 2 || cv_node_int(args, "centered") ? names[slot] : NULL;
+}
+
+static cv_update rmsprop_update(const cv_node *args, double rate, int64_t step)
+{
+    return (cv_update){
+        .rule = CV_UPDATE_RMSPROP,
+        .rate = (float)rate,
+        .weight_decay = (float)cv_node_real(args, "weight_decay"),
+        .keep = (float)cv_node_real(args, "momentum"),
+        .keep_square = (float)cv_node_real(args, "alpha"),
+        .take_square = (float)(1 - cv_node_real(args, "alpha")),
+        .eps = (float)cv_node_real(args, "eps"),
+        .centered = cv_node_int(args, "centered"),
+    };
+}
+
+static const cv_optimizer_def rmsprop = {
+    {"rmsprop", .help = "Divides by the root of a running mean square.", .args = rmsprop_args},
+    check_eps,
+    rmsprop_slot_name,
+    rmsprop_update};
 static const cv_optimizer_def sgd = {
     {"sgd", .help = "Gradient descent.", .args = sgd_args}, sgd_check, sgd_slot_name, sgd_update};
 static const cv_optimizer_def adam = {
@@ -119,4 +160,5 @@ static const cv_optimizer_def adamw = {{"adamw", .help = "Adam with decoupled we
                                        adam_slot_name,
                                        adamw_update};
 
-const cv_registry cv_optimizers = {"optimizer", (const cv_kind *const[]){&sgd.kind, &adam.kind, &adamw.kind, NULL}};
+const cv_registry cv_optimizers = {"optimizer",
+                                   (const cv_kind *const[]){&sgd.kind, &adam.kind, &adamw.kind, &rmsprop.kind, NULL}};

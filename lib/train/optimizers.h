@@ -17,7 +17,7 @@ extern const cv_registry cv_optimizers;
 
 typedef struct {
     cv_kind kind;
-    /* The rate after `ticks` epochs, or steps. */
+    /* The rate after `ticks` epochs, or steps. NULL for `plateau`, whose rate is part of the run's state. */
     double (*rate)(const cv_node *args, double base, int64_t ticks);
 } cv_schedule_def;
 extern const cv_registry cv_schedules;

@@ -3,12 +3,20 @@
 
 #include <math.h>
 
+static size_t sum_bytes(const cv_pass *pass)
+{
+    return pass->network->sum_length * sizeof(double);
+}
+
 static bool allocate_scores(cv_pass *pass, const cv_split *split, int ranks, cv_error *err)
 {
+    const cv_network *network = pass->network;
     cv_scores *seen = &pass->tally.seen;
-    *seen = (cv_scores){
-        .classes = split->classes, .pixels = split->sources[CV_Y].floats, .ignored_label = split->ignored_label};
-    if (!pass->network->scores) return true;
+    pass->peaks = cv_alloc(pass->placement.max_rows, sizeof(float), err);
+    if (!network->scores || !pass->peaks) return pass->peaks != NULL;
+    *seen = (cv_scores){.classes = network->on_classes->classes,
+                        .pixels = cv_shape_count(network->on_classes->labels->shape),
+                        .ignored_label = split->ignored_label};
     seen->scores = cv_alloc(split->samples, seen->classes * seen->pixels * sizeof(float), err);
     seen->labels = cv_alloc(split->samples, seen->pixels * sizeof(float), err);
     pass->offsets = cv_alloc(ranks + 1, sizeof(size_t), err);
@@ -47,19 +55,21 @@ static bool compare_engines(const cv_trainer *t, cv_error *err)
     return ok;
 }
 
-static bool create_program(cv_pass *pass, const cv_trainer *t, const char *split, cv_error *err)
+bool cv_pass_plan(cv_pass *pass, cv_trainer *t, const char *name, int64_t max_rows, cv_error *err)
 {
     cv_backend *backend = t->backend;
+    pass->placement = (cv_placement){backend, t->comm, t->slice_count, max_rows, t->state, t->gradients};
     const cv_model *model = &pass->network->model;
-    backend->chooser = &(chooser){model, split, t->engines};
+    backend->chooser = &(chooser){model, name, t->engines};
     backend->note_choice = note_choice;
     pass->program = cv_program_create(pass->network->graph, &pass->placement, err);
     backend->note_choice = NULL;
     backend->chooser = NULL;
     if (!pass->program && backend->failed_layer)
         cv_error_prefix(err, "layer %s", model->layers[backend->failed_layer - 1].name);
-    if (pass->program) pass->sums = backend->ops->alloc(backend, sizeof pass->tally.sums, err);
-    return pass->sums && compare_engines(t, err);
+    if (pass->program) pass->sums = backend->ops->alloc(backend, sum_bytes(pass), err);
+    if (pass->sums) pass->tally.sums = cv_alloc(1, sum_bytes(pass), err);
+    return pass->tally.sums && compare_engines(t, err);
 }
 
 bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id id, cv_purpose purpose, cv_error *err)
@@ -69,9 +79,7 @@ bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id id, cv_purpose purpo
     cv_sampling sampling;
     if (!pass->network) pass->network = cv_network_create(e, id, purpose, err);
     if (!pass->network || !cv_experiment_sampling(e, id, purpose == CV_FOR_TRAINING, &sampling, err)) return false;
-    pass->placement = (cv_placement){t->backend, t->comm,     t->slice_count, cv_sampling_max_rows(&sampling, split),
-                                     t->state,   t->gradients};
-    if (create_program(pass, t, split->name, err))
+    if (cv_pass_plan(pass, t, split->name, cv_sampling_max_rows(&sampling, split), err))
         pass->loader = cv_loader_create(split, &sampling, t->first_slice, t->slice_count, err);
     return pass->loader && allocate_scores(pass, split, t->transport->ranks, err);
 }
@@ -79,32 +87,35 @@ bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id id, cv_purpose purpo
 void cv_pass_close(cv_pass *pass)
 {
     cv_backend *backend = pass->placement.backend;
-    if (backend) backend->ops->release(backend, pass->sums, sizeof pass->tally.sums);
+    if (backend) backend->ops->release(backend, pass->sums, sum_bytes(pass));
     cv_loader_free(pass->loader);
     cv_program_free(pass->program);
     cv_network_free(pass->network);
     free(pass->tally.seen.scores);
     free(pass->tally.seen.labels);
     free(pass->offsets);
+    free(pass->peaks);
+    free(pass->tally.sums);
 }
 
 void cv_pass_reset(cv_pass *pass)
 {
-    memset(pass->tally.sums, 0, sizeof pass->tally.sums);
+    memset(pass->tally.sums, 0, sum_bytes(pass));
     pass->tally.seen.samples = 0;
+    pass->tally.peak = 0;
     cv_pass_store(pass);
 }
 
 void cv_pass_store(cv_pass *pass)
 {
     cv_backend *backend = pass->placement.backend;
-    backend->ops->upload(backend, pass->sums, pass->tally.sums, sizeof pass->tally.sums);
+    backend->ops->upload(backend, pass->sums, pass->tally.sums, sum_bytes(pass));
 }
 
 bool cv_pass_fetch(cv_pass *pass, cv_error *err)
 {
     cv_backend *backend = pass->placement.backend;
-    backend->ops->download(backend, pass->tally.sums, pass->sums, sizeof pass->tally.sums);
+    backend->ops->download(backend, pass->tally.sums, pass->sums, sum_bytes(pass));
     return backend->ops->status(backend, err);
 }
 
@@ -112,11 +123,15 @@ bool cv_pass_run(const cv_pass *pass, const cv_trainer *t, const cv_network *net
                  cv_error *err)
 {
     const int64_t *rows = pass->batch->rows + t->first_slice;
-    for (int side = 0; side < CV_SIDES && network->inputs[side]; side++) {
-        size_t slice_bytes = pass->placement.max_rows * cv_type_bytes(network->inputs[side]);
-        for (int own = 0; own < t->slice_count; own++)
-            cv_program_write(program, network->inputs[side], own,
-                             (const char *)pass->batch->values[side] + own * slice_bytes, rows[own]);
+    cv_value keys = cv_graph_keys(network->graph);
+    for (int own = 0; own < t->slice_count; own++) {
+        int64_t first = own * pass->batch->room;
+        for (int i = 0; i < CV_MAX_SOURCES; i++)
+            if (network->inputs[i])
+                cv_program_write(program, network->inputs[i], own,
+                                 (const char *)pass->batch->values[i] + first * cv_type_bytes(network->inputs[i]),
+                                 rows[own]);
+        if (keys) cv_program_write(program, keys, own, pass->batch->keys + first, rows[own]);
     }
     return cv_program_run(program, rows, err);
 }
@@ -139,6 +154,23 @@ static bool collect(cv_pass *pass, const cv_trainer *t, cv_value value, float *a
     return cv_comm_gather(t->comm, all, pass->offsets, err);
 }
 
+/* Floats that are not negative have the order of their bits. */
+static bool raise_peak(cv_pass *pass, const cv_trainer *t, cv_error *err)
+{
+    union {
+        float value;
+        int bits;
+    } peak = {(float)pass->tally.peak};
+    for (int own = 0; own < t->slice_count; own++) {
+        int64_t rows = pass->batch->rows[t->first_slice + own];
+        cv_program_read(pass->program, pass->network->peaks, own, pass->peaks, rows);
+        for (int64_t row = 0; row < rows; row++) peak.value = fmaxf(peak.value, pass->peaks[row]);
+    }
+    bool ok = cv_comm_max(t->comm, &peak.bits, err);
+    pass->tally.peak = peak.value;
+    return ok;
+}
+
 bool cv_pass_advance(cv_pass *pass, cv_trainer *t, cv_error *err)
 {
     const cv_network *network = pass->network;
@@ -147,10 +179,12 @@ bool cv_pass_advance(cv_pass *pass, cv_trainer *t, cv_error *err)
     pass->batch = cv_loader_next(pass->loader, err);
     pass->data_seconds += cv_seconds() - start;
     if (!pass->batch || !cv_pass_run(pass, t, network, pass->program, err)) return false;
-    for (int i = 0; i < network->sum_count; i++)
-        if (network->sums[i]) cv_program_accumulate(pass->program, network->sums[i], pass->sums + i);
+    double *sums = pass->sums;
+    for (int i = 0; i < network->sum_count; sums += cv_shape_count(network->sums[i++]->shape))
+        cv_program_accumulate(pass->program, network->sums[i], sums);
+    if (network->peaks && !raise_peak(pass, t, err)) return false;
     if (network->scores && !(collect(pass, t, network->scores, tally->seen.scores, err) &&
-                             collect(pass, t, network->inputs[CV_Y], tally->seen.labels, err)))
+                             collect(pass, t, network->on_classes->labels, tally->seen.labels, err)))
         return false;
     tally->seen.samples += pass->batch->samples;
     return true;
@@ -158,12 +192,22 @@ bool cv_pass_advance(cv_pass *pass, cv_trainer *t, cv_error *err)
 
 bool cv_pass_figures(const cv_pass *pass, const cv_experiment *e, cv_figures *figures, cv_error *err)
 {
-    figures->samples = pass->tally.seen.samples;
-    for (int i = 0; i <= e->metric_count; i++) {
-        const double *sums = pass->tally.sums[i];
-        figures->values[i] = sums[1] > 0 ? sums[0] / sums[1] : NAN;
-        if (i > 0 && e->metrics[i - 1]->rank && !e->metrics[i - 1]->rank(&pass->tally.seen, &figures->values[i], err))
+    const cv_network *network = pass->network;
+    *figures = (cv_figures){pass->tally.seen.samples};
+    for (int i = e->loss_count > 1; i < e->figure_count; i++) {
+        cv_findings found = {pass->tally.sums + network->figure_offsets[i],
+                             network->on_classes ? network->on_classes->classes : 0, pass->tally.peak};
+        const cv_metric_def *metric = i > 0 && i <= e->metric_count ? e->metrics[i - 1] : NULL;
+        double *value = &figures->values[i];
+        if (!metric)
+            *value = found.sums[1] > 0 ? found.sums[0] / found.sums[1] : NAN;
+        else if (metric->figure)
+            *value = metric->figure(&found);
+        else if (!metric->rank(&pass->tally.seen, value, err))
             return false;
+        if (i > e->metric_count)
+            figures->values[0] +=
+                *value * cv_node_real(cv_node_item(cv_node_get(e->spec, "loss"), i - 1 - e->metric_count), "scale");
     }
     return true;
 }

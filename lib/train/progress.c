@@ -32,12 +32,14 @@ void cv_progress_update(cv_progress *p, const cv_pass *pass, int64_t done)
     double now = cv_seconds(), elapsed = now - p->start;
     if (cv_log_is_muted() || now - p->shown < (p->is_terminal ? 0.1 : 10)) return;
     p->shown = now;
-    const double *loss = pass->tally.sums[0];
+    const double *sums = pass->tally.sums;
+    char loss[32] = "";
+    if (pass->network->has_figures && (!pass->network->needs_census || sums[0] != 0))
+        snprintf(loss, sizeof loss, "  loss %.4g", sums[0] / sums[1]);
     double left = elapsed * (double)(p->total - done + p->later_batches) / (double)(done - p->first);
     char status[384];
-    snprintf(status, sizeof status, "%" PRId64 "/%" PRId64 "  loss %.4g  %.0f samples/s  %s left", done, p->total,
-             loss[0] / loss[1], (double)(pass->tally.seen.samples - p->first_samples) / elapsed,
-             cv_seconds_text(left).text);
+    snprintf(status, sizeof status, "%" PRId64 "/%" PRId64 "%s  %.0f samples/s  %s left", done, p->total, loss,
+             (double)(pass->tally.seen.samples - p->first_samples) / elapsed, cv_seconds_text(left).text);
     if (p->is_terminal)
         draw_bar(p, status, (double)done / (double)p->total);
     else
@@ -52,13 +54,13 @@ void cv_progress_end(cv_progress *p)
 
 void cv_progress_row(const char *label, const cv_experiment *e, const cv_row *row, bool is_best)
 {
-    char text[1536] = "";
+    char text[4096] = "";
     size_t used = 0;
     for (int split = CV_TRAIN; split <= (row->is_validated ? CV_VAL : CV_TRAIN); split++)
-        for (int figure = 0; figure <= e->metric_count; figure++) {
+        for (int figure = 0; figure < e->figure_count; figure++) {
             double value = row->figures[split].values[figure];
             used += snprintf(text + used, sizeof text - used, isnan(value) ? "  %s_%s undefined" : "  %s_%s %.4g",
-                             cv_split_names[split], cv_figure_name(e, figure), value);
+                             cv_split_names[split], e->figure_names[figure], value);
         }
     cv_log("%s%s  %s%s", label, text, cv_seconds_text(row->seconds).text, is_best ? "  (best)" : "");
 }

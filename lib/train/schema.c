@@ -16,13 +16,14 @@ static const cv_arg data_args[] = {
      .help = "Index all rows, or stream files."},
     {"shuffle_buffer", CV_ARG_INT, CV_POSITIVE, .fallback = "1024", .help = "Rows in each lane, under by_file."},
     {"transforms", CV_ARG_LIST, .fallback = "[]", .help = "Layers without parameters, applied to x in every split."},
-    {"target_transforms", CV_ARG_LIST, .help = "Must be empty."},
-    {"augment", CV_ARG_LIST, .help = "Must be empty."},
+    {"target_transforms", CV_ARG_LIST, .fallback = "[]", .help = "The same for y."},
+    {"augment", CV_ARG_LIST, .fallback = "[]", .help = "Random changes to training samples, after the transforms."},
     {0},
 };
 
 static const cv_arg model_args[] = {
     {"weights", CV_ARG_PATH, .help = "A safetensors file to start from."},
+    {"strict", CV_ARG_BOOL, .help = "False loads those of its tensors that fit, and lists the rest. True if left out."},
     {"blocks", CV_ARG_MAP, .help = "Named lists of layers, usable as types."},
     {"layers", CV_ARG_LIST, .required = true, .help = "The model."},
     {0},
@@ -52,21 +53,15 @@ static const cv_arg trainer_args[] = {
     {0},
 };
 
-#define MONITOR_ARGS                                                                                      \
-    {"monitor", CV_ARG_TEXT, .help = "A column of the log: val_loss, or train_loss with no validation."}, \
-    {                                                                                                     \
-        "mode", CV_ARG_WORD, .words = "min max", .help = "Which way is better; follows from the figure."  \
-    }
-
 static const cv_arg early_stopping_args[] = {
-    MONITOR_ARGS,
+    CV_MONITOR_ARGS,
     {"patience", CV_ARG_INT, CV_NOT_NEGATIVE, .fallback = "3", .help = "Checks in a row that may fail to improve."},
     {"min_delta", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0", .help = "An improvement is larger than this."},
     {0},
 };
 
 static const cv_arg checkpoint_args[] = {
-    MONITOR_ARGS,
+    CV_MONITOR_ARGS,
     {"every_n_steps", CV_ARG_INT, CV_POSITIVE, .help = "Also saves within an epoch."},
     {0},
 };
@@ -98,13 +93,27 @@ static const void *resolve_typed(cv_experiment *e, const char *key, const cv_reg
     return kind && cv_node_set(&e->arena, e->spec, key, args, err) ? kind : NULL;
 }
 
+static bool resolve_losses(cv_experiment *e, cv_error *err)
+{
+    const cv_node *given = cv_node_get(e->spec, "loss");
+    cv_node *list = cv_node_create(&e->arena, CV_LIST, given, err), *args = NULL;
+    e->loss_count = cv_node_length(given);
+    if (e->loss_count < 1 || e->loss_count > CV_MAX_LOSSES)
+        return cv_node_refuse(given, err, "a list of losses has 1 to %d entries", CV_MAX_LOSSES);
+    for (int i = 0; list && i < e->loss_count; i++) {
+        e->losses[i] =
+            (const cv_loss_def *)cv_registry_resolve(&cv_losses, &e->arena, cv_node_item(given, i), &args, err);
+        if (!e->losses[i] || !cv_node_append(&e->arena, list, NULL, args, err)) return false;
+    }
+    return cv_node_set(&e->arena, e->spec, "loss", e->loss_count == 1 ? args : list, err);
+}
+
 static bool resolve_choices(cv_experiment *e, cv_error *err)
 {
     cv_node *optimizer = cv_node_long_form(&e->arena, cv_node_get(e->spec, "optimizer"), "type", err);
     if (!cv_node_set(&e->arena, e->spec, "optimizer", optimizer, err)) return false;
     if (!cv_node_get(optimizer, "type") && !set_word(e, optimizer, "type", "adam", err)) return false;
-    e->loss = resolve_typed(e, "loss", &cv_losses, err);
-    if (e->loss) e->optimizer = resolve_typed(e, "optimizer", &cv_optimizers, err);
+    if (resolve_losses(e, err)) e->optimizer = resolve_typed(e, "optimizer", &cv_optimizers, err);
     if (!e->optimizer || !e->optimizer->check(cv_node_get(e->spec, "optimizer"), err)) return false;
     if (!cv_node_get(e->spec, "lr_scheduler")) return true;
     e->schedule = resolve_typed(e, "lr_scheduler", &cv_schedules, err);
@@ -128,9 +137,19 @@ static bool resolve_metrics(cv_experiment *e, cv_error *err)
     return cv_node_set(&e->arena, e->spec, "metrics", names, err);
 }
 
-const char *cv_figure_name(const cv_experiment *e, int figure)
+/* The parts of a list are loss_mse and so on, and a second of a kind is loss_mse_2. */
+static bool name_figures(cv_experiment *e, cv_error *err)
 {
-    return figure ? e->metrics[figure - 1]->kind.name : "loss";
+    e->figure_names[e->figure_count++] = "loss";
+    for (int i = 0; i < e->metric_count; i++) e->figure_names[e->figure_count++] = e->metrics[i]->kind.name;
+    for (int i = 0; e->loss_count > 1 && i < e->loss_count; i++) {
+        int number = 1;
+        for (int k = 0; k < i; k++) number += e->losses[k] == e->losses[i];
+        e->figure_names[e->figure_count] =
+            cv_arena_format(&e->arena, err, number > 1 ? "loss_%s_%d" : "loss_%s", e->losses[i]->kind.name, number);
+        if (!e->figure_names[e->figure_count++]) return false;
+    }
+    return true;
 }
 
 static bool resolve_monitor(cv_experiment *e, const char *key, cv_monitor *monitor, cv_error *err)
@@ -143,15 +162,15 @@ static bool resolve_monitor(cv_experiment *e, const char *key, cv_monitor *monit
     const cv_node *given = cv_node_get(section, "monitor");
     cv_guess guess = {.word = given->text};
     for (int split = CV_TRAIN; split <= CV_VAL; split++)
-        for (int figure = 0; figure <= e->metric_count; figure++) {
-            const char *name =
-                cv_arena_format(&e->arena, err, "%s_%s", cv_split_names[split], cv_figure_name(e, figure));
+        for (int figure = 0; figure < e->figure_count; figure++) {
+            const char *name = cv_arena_format(&e->arena, err, "%s_%s", cv_split_names[split], e->figure_names[figure]);
             if (!name) return false;
             cv_guess_offer(&guess, name);
             if (!cv_equal(name, given->text)) continue;
             if (split == CV_VAL && !e->validates && !e->checkpoint)
                 return cv_node_refuse(given, err, "%s.monitor is %s, but there is no validation", key, name);
-            const char *natural = figure && e->metrics[figure - 1]->maximises ? "max" : "min";
+            const char *natural =
+                figure && figure <= e->metric_count && e->metrics[figure - 1]->maximises ? "max" : "min";
             if (!cv_node_get(section, "mode") && !set_word(e, section, "mode", natural, err)) return false;
             *monitor = (cv_monitor){split, figure, cv_node_is(section, "mode", "max")};
             return true;
@@ -181,32 +200,50 @@ static bool check_limit(const cv_experiment *e, const char *key, int least, cv_e
                           cv_node_describe(limit).text);
 }
 
-static bool refuse_unavailable(const cv_experiment *e, cv_error *err)
+/* `weights: {path: p, strict: false}` is another way to write the two keys of `model`. */
+static bool unfold_weights(cv_arena *arena, cv_node *model, cv_error *err)
 {
-    static const char *const lists[] = {"target_transforms", "augment"};
-    for (int i = 0; i < CV_COUNT(lists); i++) {
-        const cv_node *list = cv_node_get(e->data, lists[i]);
-        if (cv_node_length(list))
-            return cv_node_refuse(list, err, "this version has no data.%s; the list must be empty", lists[i]);
-        cv_node_remove(e->data, lists[i]);
+    const cv_node *weights = cv_node_get(model, "weights");
+    if (!weights || weights->kind != CV_MAP) return true;
+    cv_node *options = cv_node_long_form(arena, weights, "path", err);
+    if (options && !cv_node_get(options, "path"))
+        return cv_node_refuse(weights, err, "model.weights needs the key 'path'");
+    for (int i = 0; options && i < options->count; i++) {
+        bool is_path = cv_equal(options->keys[i]->text, "path");
+        cv_node_remove(model, is_path ? "weights" : options->keys[i]->text);
+        if (is_path ? !cv_node_set(arena, model, "weights", options->items[i], err)
+                    : !cv_node_append(arena, model, options->keys[i], options->items[i], err))
+            return false;
+    }
+    return options != NULL;
+}
+
+/* A layer that was a bare name may have been given keys by an override. It is written out in full, to be handed on. */
+static bool spell_out_layers(cv_arena *arena, cv_node *node, cv_error *err)
+{
+    for (int i = 0; i < node->count; i++) {
+        if (node->kind == CV_LIST && node->items[i]->kind == CV_MAP)
+            node->items[i] = cv_node_long_form(arena, node->items[i], "type", err);
+        if (!node->items[i] || !spell_out_layers(arena, node->items[i], err)) return false;
     }
     return true;
 }
 
 bool cv_experiment_resolve(cv_experiment *e, const cv_node *written, cv_error *err)
 {
+    if (!unfold_weights(&e->arena, cv_node_get(written, "model"), err)) return false;
     e->spec = cv_args_resolve(&e->arena, written, spec_args, "the spec", err);
-    if (!e->spec) return false;
+    if (!e->spec || !spell_out_layers(&e->arena, e->spec, err)) return false;
     e->data = cv_node_get(e->spec, "data");
     e->trainer = cv_node_get(e->spec, "trainer");
-    if (!refuse_unavailable(e, err) || !check_limit(e, "limit_train_batches", 1, err) ||
-        !check_limit(e, "limit_val_batches", 0, err))
-        return false;
+    if (!check_limit(e, "limit_train_batches", 1, err) || !check_limit(e, "limit_val_batches", 0, err)) return false;
     if (!cv_node_get(e->trainer, "max_epochs") && !cv_node_get(e->trainer, "max_steps") &&
         !set_word(e, e->trainer, "max_epochs", "1", err))
         return false;
     const cv_node *val_limit = cv_node_get(e->trainer, "limit_val_batches");
     e->validates = cv_node_get(e->data, "val") && !(val_limit && val_limit->real == 0);
     return cv_data_resolve(&e->arena, e->data, err) && resolve_choices(e, err) && resolve_metrics(e, err) &&
+           name_figures(e, err) &&
+           (!e->schedule || e->schedule->rate || resolve_monitor(e, "lr_scheduler", &e->plateau, err)) &&
            resolve_monitor(e, "checkpoint", &e->best, err) && resolve_monitor(e, "early_stopping", &e->stopping, err);
 }

@@ -5,39 +5,49 @@
 
 /* Each has four full batches, which a GPU runs, captures and replays, and then one that leaves a slice empty. */
 static const struct {
-    const char *name, *data, *layers, *rest;
+    const char *name, *data, *layers, *rest, *augment;
 } cases[] = {
     {"complex convolutions", "shape: [2, 9, 7], classes: 3",
      "{type: conv2d, out_channels: 5, kernel_size: 3, padding: 1, bias: false}, batch_norm, cardioid, {type: "
-     "avg_pool2d, kernel_size: 3, stride: 2, padding: 1}, "
-     "{type: conv2d, out_channels: 4, kernel_size: [2, 3], stride: [2, 1]}, flatten, {type: linear, out_features: 3}, "
-     "abs",
+     "avg_pool2d, kernel_size: 3, stride: 2, padding: 1}, {type: conv2d, out_channels: 4, kernel_size: [2, 3], stride: "
+     "[2, 1]}, flatten, {type: linear, out_features: 3}, abs",
      "loss: cross_entropy, metrics: [accuracy, auroc], optimizer: {type: sgd, lr: 0.05, momentum: 0.9}"},
     {"real convolutions", "shape: [2, 11], dtype: real, classes: 4, target_shape: [5]",
      "{type: conv1d, out_channels: 6, kernel_size: 4, padding: same, groups: 2}, relu, batch_norm, {type: avg_pool1d, "
-     "kernel_size: 2}, "
-     "{type: conv1d, out_channels: 4, kernel_size: 3, padding: 2, dilation: 2, padding_mode: circular}, {type: linear, "
-     "out_features: 5}",
+     "kernel_size: 2}, {type: conv1d, out_channels: 4, kernel_size: 3, padding: 2, dilation: 2, padding_mode: "
+     "circular}, {type: linear, out_features: 5}",
      "loss: {type: cross_entropy, label_smoothing: 0.1, ignore_index: 1}, metrics: [accuracy], optimizer: {type: sgd, "
      "lr: 0.1}"},
     {"volumes and transforms", "shape: [2, 3, 4, 5], dtype: real",
      "{type: conv3d, out_channels: 2, kernel_size: 2, padding: 1, dtype: complex}, {type: fft, dims: [0, 2, 3], norm: "
-     "ortho}, {type: modrelu, per_channel: true}, "
-     "{type: avg_pool3d, kernel_size: 2}, flatten, ifft, to_real",
+     "ortho}, {type: modrelu, per_channel: true}, {type: avg_pool3d, kernel_size: 2}, flatten, ifft, to_real",
      "loss: {type: mse, target: 0.5}, optimizer: {type: sgd, lr: 0.5, weight_decay: 0.01}"},
     {"wide products", "shape: [3, 40], target_shape: [3, 70]",
      "{type: parameter, shape: [3, 1], name: p}, {type: sub, from: [input, p]}, {type: linear, out_features: 70}, "
      "cardioid, imag",
      "loss: mse, metrics: [mse], optimizer: {type: adam, eps: 1e-3, amsgrad: true, second_moment: modulus}"},
+    {"tokens", "shape: [5, 4], target_shape: [5, 4]",
+     "{type: linear, out_features: 4}, layer_norm, {type: attention, num_heads: 2, bias: false}, gelu, rms_norm, "
+     "{type: gelu, approximate: tanh}, silu, elu, tanh, leaky_relu, {type: dropout, p: 0.2}, {type: zleaky_relu, name: "
+     "z}, {type: add, from: [input, z]}, angle, sigmoid",
+     "loss: [bce_with_logits, {type: l1, scale: 0.5}], metrics: [f1, psnr], optimizer: {type: rmsprop, eps: 1e-2, "
+     "momentum: 0.5, centered: true}"},
+    {"resampling", "shape: [2, 6, 5]",
+     "{type: conv_transpose2d, out_channels: 4, kernel_size: 3, stride: 2, name: a}, {type: group_norm, num_groups: "
+     "2}, {type: spectral_conv2d, out_channels: 4, modes: 3, name: b}, {type: mul, from: [a, b], name: c}, {type: "
+     "concat, from: [a, c]}, {type: max_pool2d, kernel_size: 3, stride: 2, padding: 1}, {type: upsample, scale_factor: "
+     "1.5, mode: linear}, log1p_amplitude, prelu",
+     "loss: {type: mse, target: 0.5}, metrics: [ssim], optimizer: {type: sgd, lr: 0.5}",
+     "random_phase, random_flip, random_shift, {type: noise, snr_db: 10}"},
 };
 
 static cv_experiment *open_case(int index, cv_overrides overrides, cv_error *err)
 {
-    char *text = cv_format(
-        err,
-        "{data: {train: {type: synthetic, task: gaussian, samples: 34, %s}, batch_size: 8}, model: {layers: [%s]}, "
-        "trainer: {slices: 3, gradient_clip_val: 1}, %s}",
-        cases[index].data, cases[index].layers, cases[index].rest);
+    char *text = cv_format(err,
+                           "{data: {train: {type: synthetic, task: gaussian, samples: 34, %s}, batch_size: 8, augment: "
+                           "[%s]}, model: {layers: [%s]}, trainer: {slices: 3, gradient_clip_val: 1}, %s}",
+                           cases[index].data, cases[index].augment ? cases[index].augment : "", cases[index].layers,
+                           cases[index].rest);
     cv_experiment *e = text ? cv_experiment_parse("the self-test", text, overrides, err) : NULL;
     free(text);
     if (!e || cv_experiment_open_data(e, 1u << CV_TRAIN, err)) return e;
@@ -72,7 +82,7 @@ static double worst_error(const outcome *got, const outcome *want, double tolera
     const cv_network *network = want->trainer->main.network;
     const cv_experiment *e = want->trainer->experiment;
     double worst = 0;
-    for (int i = 0; i < network->tensor_count + 1 + e->metric_count; i++) {
+    for (int i = 0; i < network->tensor_count + e->figure_count; i++) {
         int figure = i - network->tensor_count;
         double error = 0, change = 0, size = 0, share;
         if (figure < 0) {
@@ -87,12 +97,12 @@ static double worst_error(const outcome *got, const outcome *want, double tolera
         }
         if (share < worst || isnan(worst)) continue;
         worst = share;
-        *where = figure < 0 ? network->tensors[i].name : cv_figure_name(e, figure);
+        *where = figure < 0 ? network->tensors[i].name : e->figure_names[figure];
     }
     return worst;
 }
 
-static json_t *check_case(int index, cv_worker *worker, cv_worker *reference, double tolerance, uint64_t *primitives,
+static json_t *check_case(int index, cv_worker *worker, cv_worker *reference, double tolerance, bool *is_used,
                           cv_error *err)
 {
     outcome runs[3] = {0};
@@ -103,7 +113,8 @@ static json_t *check_case(int index, cv_worker *worker, cv_worker *reference, do
         const char *where = "";
         double error = worst_error(&runs[0], &runs[2], tolerance, &where);
         bool repeats = memcmp(runs[0].after, runs[1].after, t->floats * sizeof(float)) == 0;
-        *primitives |= cv_graph_primitives(t->main.network->graph) | cv_graph_primitives(t->validation.network->graph);
+        cv_graph_mark_primitives(t->main.network->graph, is_used);
+        cv_graph_mark_primitives(t->validation.network->graph, is_used);
         result = json_pack("{sssbsosssbsO}", "name", cases[index].name, "passed",
                            error <= 1 && (repeats || !t->backend->deterministic), "error", cv_json_figure(error),
                            "worst", where, "repeats", repeats, "engines", t->engines);
@@ -123,15 +134,15 @@ json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *task,
     double tolerance = cv_node_is(e->trainer, "precision", "tf32") ? 0.1 : 1e-3;
     cv_worker *reference = cv_worker_create_reference(err);
     json_t *results = json_array();
-    uint64_t primitives = 0;
+    bool is_used[CV_PRIMITIVE_COUNT] = {0};
     bool ok = reference != NULL, passed = true;
     for (int i = 0; ok && i < CV_COUNT(cases); i++) {
-        json_t *result = check_case(i, worker, reference, tolerance, &primitives, err);
+        json_t *result = check_case(i, worker, reference, tolerance, is_used, err);
         passed = passed && json_is_true(json_object_get(result, "passed"));
         ok = result && json_array_append_new(results, result) == 0;
     }
-    if (ok && primitives != (UINT64_C(1) << CV_PRIMITIVE_BITS) - 1)
-        ok = cv_fail(err, "the self-test has no case for primitive %d", __builtin_ctzll(~primitives));
+    for (int i = 0; ok && i < CV_PRIMITIVE_COUNT; i++)
+        ok = is_used[i] || cv_fail(err, "the self-test has no case for primitive %d", i);
     json_t *report =
         ok ? json_pack("{sbsOsO}", "passed", passed, "workers", cv_worker_reports(worker), "cases", results) : NULL;
     json_decref(results);

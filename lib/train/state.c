@@ -17,10 +17,14 @@ static void draw_tensor(const cv_tensor *tensor, uint64_t seed, float *values)
 {
     cv_random key = {seed, CV_RANDOM_INIT, .stream = cv_hash_add_text((cv_hash){0}, tensor->name).low};
     int64_t side = tensor->shape.rank ? tensor->shape.dim[tensor->shape.rank - 1] : 1;
+    double pair[2] = {0};
     for (int64_t i = 0; i < tensor->count; i++) {
         double factor = 1;
+        if (tensor->init == CV_INIT_CONSTANT) factor = i % cv_dtype_parts(tensor->dtype) == 0;
         if (tensor->init == CV_INIT_UNIFORM) factor = 2 * cv_random_uniform(&key, i) - 1;
         if (tensor->init == CV_INIT_DIAGONAL) factor = i / side % side == i % side;
+        if (tensor->init == CV_INIT_NORMAL && i % 2 == 0) cv_random_normals(&key, i / 2, pair);
+        if (tensor->init == CV_INIT_NORMAL) factor = pair[i % 2];
         values[i] = (float)(factor * tensor->init_value);
     }
 }
@@ -31,23 +35,57 @@ static const char *start_path(const cv_experiment *e)
     return weights ? weights->path : e->checkpoint;
 }
 
+static bool read_constant(const cv_tensor *tensor, float *values, cv_error *err)
+{
+    cv_source whole;
+    float *read = cv_source_read_whole(tensor->source, &whole, err);
+    bool ok = read && (whole.floats == tensor->count ||
+                       cv_refuse(err, "the file of %s has changed since the run began", tensor->name));
+    if (ok) memcpy(values, read, tensor->count * sizeof(float));
+    free(read);
+    return ok;
+}
+
+static bool fill(cv_trainer *t, const cv_safetensors *file, bool is_checkpoint, cv_error *err)
+{
+    const cv_network *network = t->main.network;
+    const cv_stored_tensor **given = cv_weights_match(t->experiment, network, file, is_checkpoint, false, err);
+    float *host = given ? cv_alloc(t->floats, sizeof(float), err) : NULL;
+    bool ok = host != NULL;
+    for (int i = 0; ok && i < network->tensor_count; i++) {
+        const cv_tensor *tensor = &network->tensors[i];
+        float *values = host + tensor->offset;
+        if (given[i])
+            for (int64_t k = 0; k < tensor->count; k++) values[k] = cv_stored_number(given[i], k);
+        else if (tensor->source)
+            ok = read_constant(tensor, values, err);
+        else
+            draw_tensor(tensor, cv_node_int(t->experiment->spec, "seed"), values);
+    }
+    if (ok) t->backend->ops->upload(t->backend, t->state, host, t->floats * sizeof(float));
+    ok = ok && cv_state_measure(t, host, given, err);
+    free(host);
+    free(given);
+    return ok;
+}
+
+static bool starts_from_checkpoint(const cv_experiment *e)
+{
+    return e->checkpoint && start_path(e) == e->checkpoint;
+}
+
 bool cv_state_initialise(cv_trainer *t, cv_error *err)
 {
     cv_safetensors *file = NULL;
-    if (!cv_state_fetch(t, start_path(t->experiment), &file, err)) return false;
-    if (file) {
-        bool ok = cv_state_load(t, file, err);
-        cv_safetensors_free(file);
-        return ok;
-    }
-    const cv_network *network = t->main.network;
-    float *host = cv_alloc(t->floats, sizeof(float), err);
-    if (!host) return false;
-    for (int i = 0; i < network->tensor_count; i++)
-        draw_tensor(&network->tensors[i], cv_node_int(t->experiment->spec, "seed"), host + network->tensors[i].offset);
-    t->backend->ops->upload(t->backend, t->state, host, t->floats * sizeof(float));
-    free(host);
-    return true;
+    bool ok = cv_state_fetch(t, start_path(t->experiment), &file, err) &&
+              fill(t, file, starts_from_checkpoint(t->experiment), err);
+    cv_safetensors_free(file);
+    return ok;
+}
+
+bool cv_state_load(cv_trainer *t, const cv_safetensors *file, cv_error *err)
+{
+    return fill(t, file, true, err);
 }
 
 bool cv_state_fetch(const cv_trainer *t, const char *path, cv_safetensors **file, cv_error *err)
@@ -66,71 +104,17 @@ bool cv_state_fetch(const cv_trainer *t, const char *path, cv_safetensors **file
     return !bytes || *file;
 }
 
-static bool check_tensor(const cv_tensor *tensor, const cv_safetensors *file, cv_error *err)
-{
-    const cv_stored_tensor *stored = cv_safetensors_find(file, tensor->name);
-    if (!stored) {
-        cv_guess guess = {.word = ""};
-        for (int i = 0; i < file->tensor_count; i++)
-            if (file->tensors[i].name[0] != '_') cv_guess_offer(&guess, file->tensors[i].name);
-        return cv_refuse(err, "%s has no tensor '%s'; it has: %s", file->path, tensor->name, guess.choices);
-    }
-    const char *dtype = cv_stored_dtype(tensor->dtype);
-    if (!(cv_equal(stored->dtype, dtype) || (tensor->dtype == CV_F32 && cv_stored_is_real(stored))) ||
-        !cv_shape_equal(stored->shape, tensor->shape))
-        return cv_refuse(err, "%s: the tensor '%s' is %s %s, but the model's is %s %s", file->path, tensor->name,
-                         stored->dtype, cv_shape_text(stored->shape).text, dtype, cv_shape_text(tensor->shape).text);
-    for (int64_t i = 0; i < tensor->count; i++)
-        if (!isfinite(cv_stored_number(stored, i)))
-            return cv_refuse(err, "%s: the tensor '%s' is not finite", file->path, tensor->name);
-    return true;
-}
-
-bool cv_state_check(const cv_network *network, const cv_safetensors *file, cv_error *err)
-{
-    for (int i = 0; i < network->tensor_count; i++)
-        if (!check_tensor(&network->tensors[i], file, err)) return false;
-    return true;
-}
-
-static void warn_of_unused(const cv_network *network, const cv_safetensors *file)
-{
-    cv_guess unused = {.word = ""};
-    for (int i = 0; i < file->tensor_count; i++) {
-        const char *name = file->tensors[i].name;
-        bool is_known = name[0] == '_' || strstr(name, "num_batches_tracked");
-        for (int k = 0; !is_known && k < network->tensor_count; k++)
-            is_known = cv_equal(name, network->tensors[k].name);
-        if (!is_known) cv_guess_offer(&unused, name);
-    }
-    if (unused.offered)
-        cv_log("warning: the model has no place for these tensors of %s: %s", file->path, unused.choices);
-}
-
 bool cv_state_check_start(const cv_experiment *e, const cv_network *network, cv_error *err)
 {
     if (!start_path(e)) return true;
     cv_safetensors *file = cv_safetensors_read(start_path(e), err);
-    bool ok = file && cv_state_check(network, file, err);
-    if (ok) warn_of_unused(network, file);
+    const cv_stored_tensor **given =
+        file ? cv_weights_match(e, network, file, starts_from_checkpoint(e), true, err) : NULL;
+    bool ok = given != NULL;
     if (!ok) cv_node_locate(cv_node_get(cv_node_get(e->spec, "model"), "weights"), err);
+    free(given);
     cv_safetensors_free(file);
     return ok;
-}
-
-bool cv_state_load(cv_trainer *t, const cv_safetensors *file, cv_error *err)
-{
-    const cv_network *network = t->main.network;
-    float *host = cv_state_check(network, file, err) ? cv_alloc(t->floats, sizeof(float), err) : NULL;
-    if (!host) return false;
-    for (int i = 0; i < network->tensor_count; i++) {
-        const cv_tensor *tensor = &network->tensors[i];
-        const cv_stored_tensor *stored = cv_safetensors_find(file, tensor->name);
-        for (int64_t k = 0; k < tensor->count; k++) host[tensor->offset + k] = cv_stored_number(stored, k);
-    }
-    t->backend->ops->upload(t->backend, t->state, host, t->floats * sizeof(float));
-    free(host);
-    return true;
 }
 
 bool cv_state_digest(const cv_trainer *t, cv_brief *digest, cv_error *err)

@@ -41,7 +41,15 @@ json_t *cv_selftest(cv_site *site, cv_overrides overrides, cv_error *err);
 /* What the ranks of all of these run. */
 json_t *cv_train_job(cv_worker *worker, const json_t *brief, cv_error *err);
 
-/* Prints what is in a spec, a checkpoint or a data file. For a data file, the override `key` picks a column. */
+/* Prints what is in a spec, a checkpoint or a data file. For a data file, the overrides are a source's options. */
 bool cv_inspect(const char *path, cv_overrides overrides, FILE *out, cv_error *err);
+/* A source from the command line: a file and options, over those of `defaults` if that is given. */
+cv_node *cv_source_from_words(cv_arena *arena, const cv_node *defaults, const char *path, cv_overrides options,
+                              cv_error *err);
+
+/* The reference: every layer, loss, metric, optimiser, schedule and task; their names; or those of one name. */
+void cv_reference_print_all(FILE *out);
+void cv_reference_print_index(FILE *out);
+bool cv_reference_print(const char *name, FILE *out, cv_error *err);
 
 #endif

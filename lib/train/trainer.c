@@ -39,6 +39,13 @@ static bool allocate_buffers(cv_trainer *t, cv_purpose purpose, cv_error *err)
     return t->gradients && describe_job(t, err);
 }
 
+static bool plan_census(cv_trainer *t, cv_error *err)
+{
+    if (!t->main.network->needs_census) return true;
+    t->census.network = cv_network_create(t->experiment, CV_TRAIN, CV_FOR_CENSUS, err);
+    return t->census.network && cv_pass_plan(&t->census, t, "census", t->main.placement.max_rows, err);
+}
+
 cv_trainer *cv_trainer_create(cv_worker *worker, cv_experiment *e, cv_split_id split, cv_purpose purpose, cv_error *err)
 {
     cv_trainer *t = cv_alloc(1, sizeof *t, err);
@@ -51,7 +58,9 @@ cv_trainer *cv_trainer_create(cv_worker *worker, cv_experiment *e, cv_split_id s
     if (t->comm) t->main.network = cv_network_create(e, split, purpose, err);
     if (t->main.network) {
         t->floats = cv_graph_state_floats(t->main.network->graph);
-        if (allocate_buffers(t, purpose, err) && cv_pass_open(&t->main, t, split, purpose, err)) return t;
+        if (allocate_buffers(t, purpose, err) && cv_pass_open(&t->main, t, split, purpose, err) &&
+            (purpose != CV_FOR_TRAINING || plan_census(t, err)))
+            return t;
     }
     cv_trainer_free(t);
     return NULL;
@@ -62,6 +71,7 @@ void cv_trainer_free(cv_trainer *t)
     if (!t) return;
     cv_pass_close(&t->main);
     cv_pass_close(&t->validation);
+    cv_pass_close(&t->census);
     size_t bytes = t->floats * sizeof(float);
     t->backend->ops->release(t->backend, t->state, bytes);
     t->backend->ops->release(t->backend, t->gradients, bytes);
@@ -74,30 +84,44 @@ void cv_trainer_free(cv_trainer *t)
     free(t);
 }
 
-static double current_rate(const cv_trainer *t)
+/* In a list, a loss on classes is divided by the weights of the whole step's labels before any gradient is added up. So
+ * the step's batches are looked at once for their labels, and then again to train. */
+static bool take_census(cv_trainer *t, int64_t batches, cv_error *err)
 {
-    const cv_experiment *e = t->experiment;
-    const cv_node *schedule = cv_node_get(e->spec, "lr_scheduler");
-    double base = cv_node_real(cv_node_get(e->spec, "optimizer"), "lr");
-    return e->schedule
-               ? e->schedule->rate(schedule, base,
-                                   cv_node_is(schedule, "interval", "step") ? t->counters.step : t->counters.epoch)
-               : base;
+    cv_pass *census = &t->census;
+    double samples = 0, weights[CV_MAX_LOSSES] = {0};
+    for (int64_t i = 0; i < batches; i++) {
+        census->batch = cv_loader_next(t->main.loader, err);
+        if (!census->batch || !cv_pass_run(census, t, census->network, census->program, err)) return false;
+        samples += (double)census->batch->samples;
+        for (int k = 0; k < t->experiment->loss_count; k++) {
+            double weight = 0;
+            cv_program_read(census->program, census->network->sums[k], 0, &weight, 1);
+            weights[k] += weight;
+        }
+    }
+    cv_loader_go_back(t->main.loader, batches);
+    for (int k = 0; k < t->experiment->loss_count; k++) {
+        float factor = weights[k] > 0 ? (float)(samples / weights[k]) : 0;
+        if (t->main.network->factors[k]) cv_program_write(t->main.program, t->main.network->factors[k], 0, &factor, 1);
+    }
+    return true;
 }
 
 bool cv_trainer_step(cv_trainer *t, int64_t batches, cv_error *err)
 {
     const cv_experiment *e = t->experiment;
     cv_counters *at = &t->counters;
-    if (at->batch == 0) t->marks.first_rate = current_rate(t);
-    for (int64_t end = cv_min(batches, at->batch + cv_node_int(e->trainer, "accumulate_grad_batches")); at->batch < end;
-         at->batch++) {
+    int64_t end = cv_min(batches, at->batch + cv_node_int(e->trainer, "accumulate_grad_batches"));
+    if (at->batch == 0) t->marks.first_rate = cv_trainer_rate(t);
+    if (t->census.program && !take_census(t, end - at->batch, err)) return false;
+    for (; at->batch < end; at->batch++) {
         if (!cv_pass_advance(&t->main, t, err)) return false;
         for (int i = 0; i < 2; i++)
             cv_program_accumulate(t->main.program, t->main.network->sums[i], &t->job.status->loss[i]);
     }
     double start = cv_seconds();
-    t->job.update = e->optimizer->update(cv_node_get(e->spec, "optimizer"), current_rate(t), at->step + 1);
+    t->job.update = e->optimizer->update(cv_node_get(e->spec, "optimizer"), cv_trainer_rate(t), at->step + 1);
     t->job.step = ++at->step;
     t->backend->ops->step(t->backend, &t->job);
     t->update_seconds += cv_seconds() - start;

@@ -6,7 +6,8 @@
 
 /* What a pass has added up so far. It is the same on every rank. */
 typedef struct {
-    double sums[CV_MAX_FIGURES][2];
+    double *sums; /* the network's, end to end */
+    double peak;
     cv_scores seen; /* its `samples` counts them even if no scores are kept */
 } cv_tally;
 
@@ -19,6 +20,7 @@ typedef struct {
     cv_tally tally;
     double *sums; /* on the device; the tally's are a copy, as of the last cv_pass_fetch */
     size_t *offsets;
+    float *peaks; /* of one slice */
     double data_seconds;
 } cv_pass;
 
@@ -29,10 +31,11 @@ typedef struct {
     int64_t step;
     int64_t best_epoch;     /* counted from 1; 0 for none */
     int64_t checks, stalls; /* of early stopping: in all, and since the last improvement */
+    int64_t plateau_checks, plateau_stalls, cooldown;
 } cv_counters;
 typedef struct {
     double first_rate; /* of the current epoch */
-    double best, stopping_best;
+    double best, stopping_best, plateau_best, plateau_rate;
 } cv_marks;
 
 typedef struct {
@@ -43,6 +46,7 @@ typedef struct {
     cv_comm *comm;
     int first_slice, slice_count;
     cv_pass main, validation; /* `main` trains, or is the one split being evaluated */
+    cv_pass census;           /* has no loader of its own */
     int64_t floats;           /* in each of these buffers on the device: */
     float *state, *gradients, *slots[CV_MAX_SLOTS];
     cv_step_job job;
@@ -59,11 +63,17 @@ cv_trainer *cv_trainer_create(cv_worker *worker, cv_experiment *e, cv_split_id s
 void cv_trainer_free(cv_trainer *t);
 /* One optimiser step, on the next batches of an epoch that has `batches`. */
 bool cv_trainer_step(cv_trainer *t, int64_t batches, cv_error *err);
+/* Of the next step. */
+double cv_trainer_rate(const cv_trainer *t);
+/* Tells the plateau schedule the latest value of its figure. */
+void cv_trainer_note_plateau(cv_trainer *t, double value);
 /* Waits for the device, fetches the tally, and reports a step that has failed. All ranks call it together, before
  * anything is saved and before the next epoch. */
 bool cv_trainer_check(cv_trainer *t, cv_error *err);
 
 bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id split, cv_purpose purpose, cv_error *err);
+/* The same without the loader. `pass->network` must be there. */
+bool cv_pass_plan(cv_pass *pass, cv_trainer *t, const char *name, int64_t max_rows, cv_error *err);
 void cv_pass_close(cv_pass *pass);
 void cv_pass_reset(cv_pass *pass);
 /* The tally's sums, from the device and to it. */
@@ -86,9 +96,14 @@ bool cv_pass_figures(const cv_pass *pass, const cv_experiment *e, cv_figures *fi
 float *cv_state_download(const cv_trainer *t, const float *buffer, cv_error *err);
 /* By their rules, or from model.weights or the checkpoint that the experiment came from. */
 bool cv_state_initialise(cv_trainer *t, cv_error *err);
-/* That `file` has each of the network's tensors, finite and in the right type and shape. */
-bool cv_state_check(const cv_network *network, const cv_safetensors *file, cv_error *err);
+/* All of them, from a checkpoint. */
 bool cv_state_load(cv_trainer *t, const cv_safetensors *file, cv_error *err);
+/* Measures the tensors of `normalize` that are not given, in `host` and on the device. */
+bool cv_state_measure(cv_trainer *t, float *host, const cv_stored_tensor **given, cv_error *err);
+/* For each of the network's tensors, the one of `file` to load, or NULL; the caller frees the list. A checkpoint must
+ * have them all, and model.weights follows its rules. With `reports`, says what is left out. */
+const cv_stored_tensor **cv_weights_match(const cv_experiment *e, const cv_network *network, const cv_safetensors *file,
+                                          bool is_checkpoint, bool reports, cv_error *err);
 bool cv_state_digest(const cv_trainer *t, cv_brief *digest, cv_error *err);
 /* Rank 0 reads the file and all ranks get it, so hosts need no shared folder. `*file` stays NULL if rank 0's `path` is.
  */

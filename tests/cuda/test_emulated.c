@@ -1,5 +1,6 @@
 /* The CUDA back end's own code, run on the emulator. None of this is a GPU run. */
 #include "support/lab.h"
+#include "support/random_model.h"
 
 static void emulate(const char *devices)
 {
@@ -135,4 +136,17 @@ TEST(a_step_that_failed_before_the_host_looked_is_still_named)
                " model: {weights: w.safetensors, layers: [{type: linear, out_features: 1, bias: false}, abs]}}");
     assert_contains(expect(1, "fit spec.yaml --out a").err, "step 3: the output of layer 0 (linear) is not finite");
     ck_assert(!cv_file_exists("a/last.safetensors"));
+}
+
+TEST_EACH(random_graphs_agree_with_the_cpu, 20)
+{
+    random_model model = draw_model();
+    use_emulator("0,1");
+    write_random_spec(&model);
+    run("fit spec.yaml --out cpu --device cpu");
+    run("fit spec.yaml --out emulated --device cuda --ranks %d", 1 + i % 2);
+    assert_near(logged("emulated", 1, "train_loss"), logged("cpu", 1, "train_loss"),
+                1e-5 * logged("cpu", 1, "train_loss"));
+    for (int k = 0; k < cv_shape_count(model.shape); k++)
+        assert_near(stored("emulated", "p.weight", k), stored("cpu", "p.weight", k), 2e-6);
 }

@@ -13,7 +13,7 @@ TEST(the_real_module_loads_and_asks_cuda_for_a_device)
 
 typedef struct {
     bool allows_tf32;
-    cv_hash seen[64];
+    cv_hash seen[256];
     int count, with_tensor_cores;
 } survey;
 
@@ -23,6 +23,7 @@ static void plan_window(survey *s, cv_op_kind kind, const cv_window *window, int
         cv_hash_add((cv_hash){kind, 2 * rows + parts}, &window->groups, sizeof *window - offsetof(cv_window, groups));
     for (int k = 0; k < s->count; k++)
         if (s->seen[k].low == hash.low) return;
+    ck_assert_int_lt(s->count, CV_COUNT(s->seen));
     s->seen[s->count++] = hash;
     cv_engine engine;
     cv_error err = {0};
@@ -54,9 +55,10 @@ static void plan_config(survey *s, const char *path)
 {
     cv_error err = {0};
     const char *noise = "{type: synthetic, task: gaussian, samples: 64, shape: [28, 28], dtype: real, classes: 10}";
-    cv_override stand_ins[] = {{"data.train", noise}, {"data.val", noise}};
-    cv_experiment *e =
-        cv_experiment_load(path, (cv_overrides){stand_ins, strstr(cv_path_name(path), "mnist") ? 2 : 0}, &err);
+    const char *patches = "{type: synthetic, task: gaussian, samples: 64, shape: [6, 13, 13], classes: 15}";
+    cv_override stand_ins[] = {{"data.train", strstr(path, "/flevoland.yaml") ? patches : noise}, {"data.val", noise}};
+    bool reads_files = strstr(cv_path_name(path), "mnist") || strstr(path, "/flevoland.yaml");
+    cv_experiment *e = cv_experiment_load(path, (cv_overrides){stand_ins, reads_files ? 2 : 0}, &err);
     cv_network *network =
         e && cv_experiment_open_data(e, 1, &err) ? cv_network_create(e, CV_TRAIN, CV_FOR_TRAINING, &err) : NULL;
     ck_assert_msg(network, "%s", err.message);

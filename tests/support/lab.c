@@ -151,6 +151,17 @@ double complex stored(const char *folder, const char *name, int index)
     return parts[0] + parts[1] * I;
 }
 
+const void *stored_whole(const char *folder, const char *name)
+{
+    cv_error err;
+    cv_safetensors *file = cv_safetensors_read(text_of("%s/last.safetensors", folder), &err);
+    const cv_stored_tensor *tensor = file ? cv_safetensors_find(file, name) : NULL;
+    ck_assert_msg(tensor, "no %s", name);
+    const void *copy = memcpy(scratch(tensor->bytes), tensor->data, tensor->bytes);
+    cv_safetensors_free(file);
+    return copy;
+}
+
 static char *log_line(const char *folder, int row)
 {
     char *rest = (char *)read_file(text_of("%s/metrics.csv", folder), NULL), *line = NULL;
@@ -214,4 +225,25 @@ void assert_same_run(const char *a, const char *b)
         *strrchr(a_line, ',') = *strrchr(b_line, ',') = '\0';
         ck_assert_str_eq(a_line, b_line);
     }
+}
+
+const char *converted(const char *arguments)
+{
+    cv_error err;
+    run("convert %s converted.npy", arguments);
+    cv_array *array = cv_array_open("converted.npy", &(cv_request){0}, &err);
+    ck_assert_msg(array, "%s", err.message);
+    const char *text = text_of("%s", cv_shape_text(array->shape).text);
+    for (int64_t i = 0; i < cv_shape_count(array->shape); i++) {
+        float parts[2] = {0};
+        ck_assert(cv_array_read(array, i, 1, parts, &err));
+        text = text_of(array->is_complex ? "%s %g%+gi" : "%s %g", text, parts[0], parts[1]);
+    }
+    cv_array_close(array);
+    return text;
+}
+
+double evaluated(const char *figure, const char *arguments)
+{
+    return number_of(field(run("eval spec.yaml --split train --json %s", arguments).out, figure));
 }

@@ -42,6 +42,7 @@ void assert_gone_soon(pid_t pid);
 
 /* Element `index` of a tensor in a run's last checkpoint. */
 double complex stored(const char *folder, const char *name, int index);
+const void *stored_whole(const char *folder, const char *name);
 /* A cell of a run's log, with rows counted from 1; NaN if it is empty. */
 double logged(const char *folder, int row, const char *column);
 int logged_rows(const char *folder);
@@ -51,5 +52,10 @@ const char *summary_field(const char *folder, const char *path);
 double number_of(const char *text);
 /* Both checkpoints, and the log apart from its times. */
 void assert_same_run(const char *a, const char *b);
+
+/* What `convert` makes of a file and its options, as "(2, 2) 1 2 3+1i 4". */
+const char *converted(const char *arguments);
+/* A figure that `eval` gives for the training split of spec.yaml, with more arguments. */
+double evaluated(const char *figure, const char *arguments);
 
 #endif

@@ -52,7 +52,7 @@ typedef struct {
 } cv_kernel_set;
 extern const cv_kernel_set cv_kernel_set_portable, cv_kernel_set_avx2, cv_kernel_set_avx512;
 
-extern const cv_kernel cv_onednn_kernel, cv_fft_kernel, cv_log_softmax_kernel, cv_argmax_kernel, cv_channel_kernel;
+extern const cv_kernel cv_onednn_kernel, cv_fft_kernel, cv_channel_kernel;
 void cv_onednn_configure(int instruction_set, cv_library *library);
 void cv_fft_configure(cv_library *library);
 

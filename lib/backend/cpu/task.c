@@ -17,8 +17,6 @@ static const cv_kernel *choose_kernel(const cv_cpu *cpu, const cv_call *call)
         [CV_OP_CONV_INPUT_GRAD] = &cv_onednn_kernel,
         [CV_OP_CONV_WEIGHT_GRAD] = &cv_onednn_kernel,
         [CV_OP_FFT] = &cv_fft_kernel,
-        [CV_OP_LOG_SOFTMAX] = &cv_log_softmax_kernel,
-        [CV_OP_ARGMAX] = &cv_argmax_kernel,
         [CV_OP_CHANNEL] = &cv_channel_kernel,
     };
     const cv_kernel *own = cpu->set->kernels[call->op.kind];

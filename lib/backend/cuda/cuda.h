@@ -84,7 +84,7 @@ typedef struct {
     void (*run)(const cv_library_call *call);
     void (*drop)(struct cv_library_plan *plan);
 } cv_library_ops;
-extern const cv_library_ops cv_cudnn_ops, cv_cublas_ops, cv_cufft_ops;
+extern const cv_library_ops cv_cudnn_ops, cv_cublas_ops, cv_cublas_batched_ops, cv_cufft_ops;
 
 static inline char *cv_place_of(cv_place place, int slice)
 {

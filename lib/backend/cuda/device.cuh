@@ -3,7 +3,7 @@
 #define CV_CUDA_DEVICE_CUH
 
 #include "backend/cuda/kernels.h"
-#include "ops/formulas.h"
+#include "ops/activations.h"
 
 #ifndef CV_ADDRESS
 #define CV_ADDRESS(kernel) ((const void *)(kernel))

@@ -1,6 +1,7 @@
 /* Kernels in which a thread works alone. */
 #include "backend/cuda/device.cuh"
 #include "ops/channels.h"
+#include "ops/draws.h"
 
 #define CV_MAP_CASE(name, formula, result, first, second) \
     case name: return formula(a, b, k);
@@ -73,6 +74,63 @@ static __global__ void scatter_kernel(const __grid_constant__ cv_call_args a)
     CV_EACH (i, rows_here(a.rows) * a.in_count) {
         int64_t to = i / a.in_count * a.out_count + offset_in_view(&a.op.view, i % a.in_count);
         store(floats_here(a.out[0]), to, a.parts == 2, load(floats_here(a.in[0]), i, a.parts == 2));
+    }
+}
+
+/* Resampling, shifting or concatenating: a thread for each float written. */
+static __global__ void along_kernel(const __grid_constant__ cv_call_args a)
+{
+    const cv_along *op = &a.op.along;
+    CV_EACH (i, rows_here(a.rows) * a.out_count * a.parts) {
+        int64_t line = i / (op->out * op->inner), at = i / op->inner % op->out, j = i % op->inner;
+        const float *x = floats_here(a.in[0]) + line * op->in * op->inner + j, *second = floats_here(a.in[1]);
+        float y = 0;
+        if (a.op.kind == CV_OP_RESAMPLE) {
+            const cv_tap *taps = (const cv_tap *)second + at * op->taps;
+            for (int64_t t = 0; t < op->taps && taps[t].index >= 0; t++)
+                y = fmaf(taps[t].weight, x[taps[t].index * op->inner], y);
+        } else if (a.op.kind == CV_OP_SHIFT) {
+            y = x[((at - (int64_t)second[line / op->outer]) % op->in + op->in) % op->in * op->inner];
+        } else {
+            y = at < op->in ? x[at * op->inner] : second[(line * (op->out - op->in) + at - op->in) * op->inner + j];
+        }
+        floats_here(a.out[0])[i] = y;
+    }
+}
+
+/* `out_count` is in floats here. */
+static __global__ void random_kernel(const __grid_constant__ cv_call_args a)
+{
+    int64_t quads = (a.out_count + 3) / 4;
+    CV_EACH (i, rows_here(a.rows) * quads) {
+        int64_t row = i / quads, first = i % quads * 4;
+        float four[4];
+        cv_draw_four(&a.op.draw, (const uint32_t *)floats_here(a.in[0]) + 2 * row, i % quads, four);
+        for (int k = 0; k < 4 && first + k < a.out_count; k++)
+            floats_here(a.out[0])[row * a.out_count + first + k] = four[k];
+    }
+}
+
+/* Neighbouring threads take neighbouring modes, so all their reads are side by side. */
+static __global__ void mix_kernel(const __grid_constant__ cv_call_args a)
+{
+    const cv_gemm *op = &a.op.gemm;
+    int64_t m = op->m * (a.out_is_partial ? 1 : rows_here(a.rows)),
+            depth = op->k * (a.out_is_partial ? rows_here(a.rows) : 1);
+    CV_EACH (i, m * op->n * op->count) {
+        int64_t row = i / (op->n * op->count), column = i / op->count % op->n, mode = i % op->count;
+        cv_complex sum = {0, 0};
+        for (int64_t k = 0; k < depth; k++) {
+            cv_complex left =
+                load(floats_here(a.in[0]), (op->transpose_a ? k * m + row : row * depth + k) * op->count + mode, true);
+            cv_complex right =
+                load(floats_here(a.in[1]),
+                     (op->transpose_b ? column * depth + k : k * op->n + column) * op->count + mode, true);
+            if (op->conjugate_a) left.im = -left.im;
+            if (op->conjugate_b) right.im = -right.im;
+            sum = cv_formula_add(sum, cv_formula_mul(left, right, 0), 0);
+        }
+        store(floats_here(a.out[0]), i, true, sum);
     }
 }
 

@@ -15,6 +15,12 @@ const void *cv_cuda_kernel(cv_kernel_id id)
     case CV_KERNEL_CHANNELS: return CV_ADDRESS(channels_kernel);
     case CV_KERNEL_POOL: return CV_ADDRESS(pool_kernel);
     case CV_KERNEL_POOL_GRAD: return CV_ADDRESS(pool_grad_kernel);
+    case CV_KERNEL_MAX_POOL: return CV_ADDRESS(max_pool_kernel);
+    case CV_KERNEL_MAX_POOL_GRAD: return CV_ADDRESS(max_pool_grad_kernel);
+    case CV_KERNEL_MIX: return CV_ADDRESS(mix_kernel);
+    case CV_KERNEL_ALONG: return CV_ADDRESS(along_kernel);
+    case CV_KERNEL_RANDOM: return CV_ADDRESS(random_kernel);
+    case CV_KERNEL_STANDARDIZE: return CV_ADDRESS(standardize_kernel);
     case CV_KERNEL_CLASSES: return CV_ADDRESS(classes_kernel);
     case CV_KERNEL_CONJUGATE: return CV_ADDRESS(conjugate_kernel);
     case CV_KERNEL_EXPAND: return CV_ADDRESS(expand_kernel);

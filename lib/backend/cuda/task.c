@@ -21,6 +21,7 @@ static const cv_library_ops *library_for(const cv_call *call)
     case CV_OP_CONV_INPUT_GRAD:
     case CV_OP_CONV_WEIGHT_GRAD: return &cv_cudnn_ops;
     case CV_OP_GEMM: return &cv_cublas_ops;
+    case CV_OP_MATMUL: return &cv_cublas_batched_ops;
     case CV_OP_FFT: return &cv_cufft_ops;
     default: return NULL;
     }
@@ -141,6 +142,24 @@ static void launch_own(const cv_task *task, const cv_call *call)
     case CV_OP_REDUCE: launch_reduce(task, call, &args); break;
     case CV_OP_POOL: cv_cuda_launch(gpu, CV_KERNEL_POOL, blocks * args.parts, task->slices, &args); break;
     case CV_OP_POOL_GRAD: cv_cuda_launch(gpu, CV_KERNEL_POOL_GRAD, blocks * args.parts, task->slices, &args); break;
+    case CV_OP_MAX_POOL: cv_cuda_launch(gpu, CV_KERNEL_MAX_POOL, blocks, task->slices, &args); break;
+    case CV_OP_MAX_POOL_GRAD: cv_cuda_launch(gpu, CV_KERNEL_MAX_POOL_GRAD, blocks, task->slices, &args); break;
+    case CV_OP_MIX:
+        cv_cuda_launch(gpu, CV_KERNEL_MIX, args.out_is_partial ? cv_blocks_for(args.out_count) : blocks, task->slices,
+                       &args);
+        break;
+    case CV_OP_RESAMPLE:
+    case CV_OP_SHIFT:
+    case CV_OP_CONCAT: cv_cuda_launch(gpu, CV_KERNEL_ALONG, blocks * args.parts, task->slices, &args); break;
+    case CV_OP_RANDOM:
+        args.out_count *= cv_dtype_parts(call->out[0].type.dtype);
+        cv_cuda_launch(gpu, CV_KERNEL_RANDOM, cv_blocks_for(rows * cv_ceil_div(args.out_count, 4)), task->slices,
+                       &args);
+        break;
+    case CV_OP_STANDARDIZE:
+    case CV_OP_STANDARDIZE_GRAD:
+        cv_cuda_launch(gpu, CV_KERNEL_STANDARDIZE, rows * call->op.groups.groups, task->slices, &args);
+        break;
     case CV_OP_LOG_SOFTMAX:
     case CV_OP_ARGMAX:
         cv_cuda_launch(gpu, CV_KERNEL_CLASSES, cv_blocks_for(rows * call->op.lines.lines), task->slices, &args);

@@ -1,25 +1,17 @@
 /* Pooling, and what surrounds cuDNN's convolutions. */
 #include "backend/cuda/device.cuh"
+#include "ops/windows.h"
 
 /* The mean over a window, or its adjoint: a thread for each float written, which adds its terms in index order. */
 CV_DEVICE void pool_either_way(const cv_call_args *a, bool adjoint)
 {
     const cv_window *w = &a->op.window;
-    const int64_t *written = adjoint ? w->in : w->out, *read = adjoint ? w->out : w->in;
     int64_t length = w->in_channels * a->parts, taps = w->kernel[0] * w->kernel[1] * w->kernel[2];
     CV_EACH (i, rows_here(a->rows) * a->out_count * a->parts) {
         float sum = 0;
         for (int64_t tap = 0; tap < taps; tap++) {
-            int64_t pixel = i / length, rest = tap, from = 0, step = 1;
-            bool exists = true;
-            for (int axis = 2; axis >= 0; pixel /= written[axis], rest /= w->kernel[axis], step *= read[axis--]) {
-                int64_t here = pixel % written[axis], shift = rest % w->kernel[axis] - w->pad[axis];
-                int64_t there = adjoint ? (here - shift) / w->stride[axis] : here * w->stride[axis] + shift;
-                exists =
-                    exists && there >= 0 && there < read[axis] && (!adjoint || there * w->stride[axis] + shift == here);
-                from += there * step;
-            }
-            if (exists) sum += floats_here(a->in[0])[(pixel * step + from) * length + i % length];
+            int64_t pixel = cv_window_partner(w, i / length, tap, adjoint);
+            if (pixel >= 0) sum += floats_here(a->in[0])[pixel * length + i % length];
         }
         floats_here(a->out[0])[i] = sum / (float)taps;
     }
@@ -33,6 +25,39 @@ static __global__ void pool_kernel(const __grid_constant__ cv_call_args a)
 static __global__ void pool_grad_kernel(const __grid_constant__ cv_call_args a)
 {
     pool_either_way(&a, true);
+}
+
+static __global__ void max_pool_kernel(const __grid_constant__ cv_call_args a)
+{
+    const cv_window *w = &a.op.window;
+    const float *x = floats_here(a.in[0]);
+    CV_EACH (i, rows_here(a.rows) * a.out_count) {
+        int64_t best = -1;
+        for (int64_t tap = 0; tap < w->kernel[0] * w->kernel[1] * w->kernel[2]; tap++) {
+            int64_t at = cv_window_partner(w, i / w->in_channels, tap, false) * w->in_channels + i % w->in_channels;
+            if (at < 0 || (best >= 0 && cv_pooling_rank(x + at * a.parts, a.parts == 2) <=
+                                            cv_pooling_rank(x + best * a.parts, a.parts == 2)))
+                continue;
+            best = at;
+            floats_here(a.out[1])[i] = (float)tap;
+        }
+        store(floats_here(a.out[0]), i, a.parts == 2, load(x, best, a.parts == 2));
+    }
+}
+
+/* Each input gathers from the windows that picked it, so nothing is added atomically. */
+static __global__ void max_pool_grad_kernel(const __grid_constant__ cv_call_args a)
+{
+    const cv_window *w = &a.op.window;
+    CV_EACH (i, rows_here(a.rows) * a.out_count) {
+        cv_complex sum = {0, 0};
+        for (int64_t tap = 0; tap < w->kernel[0] * w->kernel[1] * w->kernel[2]; tap++) {
+            int64_t at = cv_window_partner(w, i / w->in_channels, tap, true) * w->in_channels + i % w->in_channels;
+            if (at >= 0 && floats_here(a.in[1])[at] == (float)tap)
+                sum = cv_formula_add(sum, load(floats_here(a.in[0]), at, a.parts == 2), 0);
+        }
+        store(floats_here(a.out[0]), i, a.parts == 2, sum);
+    }
 }
 
 /* Where weight i of (out, in, taps) starts in the real filter (out, part, taps, in, part). `down` gets the distance to

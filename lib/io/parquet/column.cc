@@ -1,6 +1,7 @@
 // The Parquet module: Apache Arrow's column reader behind a C interface. It holds one page of one column at a time.
 #include "io/parquet/column.h"
 
+#include <arrow/util/float16.h>
 #include <parquet/api/reader.h>
 
 #include <cstdio>
@@ -15,7 +16,8 @@ struct cv_column {
     std::shared_ptr<parquet::ColumnReader> reader;
     const parquet::ColumnDescriptor *descriptor = nullptr;
     int index = -1, next_group = 0;
-    std::vector<double> raw; // room for entries of any type
+    cv_text_sink texts{};
+    std::vector<parquet::ByteArray> raw; // room for entries of any type
 };
 
 namespace
@@ -32,19 +34,24 @@ template <typename Result, typename Work> Result guarded(char *message, Result f
     }
 }
 
+int list_columns(const char *path, cv_text_sink names, char *message)
+{
+    return guarded<int>(message, -1, [&] {
+        auto metadata = parquet::ParquetFileReader::OpenFile(path, false)->metadata();
+        for (int i = 0; i < metadata->num_columns(); i++) {
+            const std::string &root = metadata->schema()->GetColumnRoot(i)->name();
+            if (names.add(names.context, root.data(), root.size()) < 0) throw std::bad_alloc();
+        }
+        return 0;
+    });
+}
+
 int find_column(const parquet::SchemaDescriptor &schema, const char *name)
 {
-    std::string names;
     std::vector<int> matches;
-    for (int i = 0; i < schema.num_columns(); i++) {
-        const std::string &root = schema.GetColumnRoot(i)->name();
-        if (i == 0 || root != schema.GetColumnRoot(i - 1)->name()) names += (i ? ", " : "") + root;
-        if (!name || root == name) matches.push_back(i);
-    }
+    for (int i = 0; i < schema.num_columns(); i++)
+        if (schema.GetColumnRoot(i)->name() == name) matches.push_back(i);
     if (matches.size() == 1) return matches[0];
-    if (!name) throw std::runtime_error("say which column to read, with `key`; its columns are " + names);
-    if (matches.empty())
-        throw std::runtime_error("it has no column '" + std::string(name) + "'; its columns are " + names);
     throw std::runtime_error("the column '" + std::string(name) + "' holds records or maps, not numbers");
 }
 
@@ -58,6 +65,9 @@ bool is_unsigned(const parquet::ColumnDescriptor &column)
 const char *element_name(const parquet::ColumnDescriptor &column, const std::string &name)
 {
     const parquet::LogicalType &logical = *column.logical_type();
+    if (logical.is_float16()) return "float16";
+    if (column.physical_type() == parquet::Type::BYTE_ARRAY && (logical.is_string() || logical.is_enum()))
+        return "text";
     bool is_bare = logical.is_none() || logical.is_int() || logical.is_null();
     switch (is_bare ? column.physical_type() : parquet::Type::UNDEFINED) {
     case parquet::Type::BOOLEAN: return "bool";
@@ -68,11 +78,11 @@ const char *element_name(const parquet::ColumnDescriptor &column, const std::str
     default:
         std::string type = is_bare ? parquet::TypeToString(column.physical_type()) : logical.ToString();
         throw std::runtime_error("the column '" + name + "' holds " + type +
-                                 ", not booleans, integers, float32 or float64");
+                                 ", not booleans, integers, floats or texts");
     }
 }
 
-cv_column *open_column(const char *path, const char *name, cv_column_info *info, char *message)
+cv_column *open_column(const char *path, const char *name, cv_text_sink texts, cv_column_info *info, char *message)
 {
     return guarded<cv_column *>(message, nullptr, [&] {
         parquet::ReaderProperties properties;
@@ -80,6 +90,7 @@ cv_column *open_column(const char *path, const char *name, cv_column_info *info,
         properties.set_buffer_size(1 << 16);
         properties.set_page_checksum_verification(true);
         auto column = std::make_unique<cv_column>();
+        column->texts = texts;
         column->file = parquet::ParquetFileReader::OpenFile(path, false, properties);
         const parquet::FileMetaData &metadata = *column->file->metadata();
         column->index = find_column(*metadata.schema(), name);
@@ -112,16 +123,35 @@ struct entries {
     int16_t *definitions, *repetitions;
 };
 
-template <typename Reader, typename Unsigned = typename Reader::T> int64_t read_as(cv_column *column, entries out)
+template <typename Number> float value_of(const cv_column &column, Number number)
+{
+    if constexpr (std::is_same_v<Number, int32_t> || std::is_same_v<Number, int64_t>)
+        if (is_unsigned(*column.descriptor))
+            return static_cast<float>(static_cast<std::make_unsigned_t<Number>>(number));
+    return static_cast<float>(number);
+}
+
+float value_of(const cv_column &column, parquet::FixedLenByteArray half)
+{
+    return arrow::util::Float16::FromLittleEndian(half.ptr).ToFloat();
+}
+
+float value_of(const cv_column &column, parquet::ByteArray text)
+{
+    int number =
+        column.texts.add(column.texts.context, text.len ? reinterpret_cast<const char *>(text.ptr) : "", text.len);
+    if (number < 0) throw std::runtime_error("the column has too many different texts");
+    return static_cast<float>(number);
+}
+
+template <typename Reader> int64_t read_as(cv_column *column, entries out)
 {
     column->raw.resize(out.most);
     auto *raw = reinterpret_cast<typename Reader::T *>(column->raw.data());
     int64_t present = 0;
     int64_t count = static_cast<Reader *>(column->reader.get())
                         ->ReadBatch(out.most, out.definitions, out.repetitions, raw, &present);
-    bool wraps = is_unsigned(*column->descriptor);
-    for (int64_t i = 0; i < present; i++)
-        out.values[i] = wraps ? static_cast<float>(static_cast<Unsigned>(raw[i])) : static_cast<float>(raw[i]);
+    for (int64_t i = 0; i < present; i++) out.values[i] = value_of(*column, raw[i]);
     if (count == 0) throw std::runtime_error("a page holds fewer values than it claims");
     return count;
 }
@@ -139,9 +169,11 @@ int64_t read_column(cv_column *column, int64_t most, float *values, int16_t *def
         entries out{most, values, definitions, repetitions};
         switch (column->descriptor->physical_type()) {
         case parquet::Type::BOOLEAN: return read_as<parquet::BoolReader>(column, out);
-        case parquet::Type::INT32: return read_as<parquet::Int32Reader, uint32_t>(column, out);
-        case parquet::Type::INT64: return read_as<parquet::Int64Reader, uint64_t>(column, out);
+        case parquet::Type::INT32: return read_as<parquet::Int32Reader>(column, out);
+        case parquet::Type::INT64: return read_as<parquet::Int64Reader>(column, out);
         case parquet::Type::FLOAT: return read_as<parquet::FloatReader>(column, out);
+        case parquet::Type::BYTE_ARRAY: return read_as<parquet::ByteArrayReader>(column, out);
+        case parquet::Type::FIXED_LEN_BYTE_ARRAY: return read_as<parquet::FixedLenByteArrayReader>(column, out);
         default: return read_as<parquet::DoubleReader>(column, out);
         }
     });
@@ -154,5 +186,5 @@ void close_column(cv_column *column)
 
 } // namespace
 
-extern "C" __attribute__((visibility("default")))
-const cv_parquet_functions cv_parquet_functions_v1 = {open_column, seek_column, read_column, close_column};
+extern "C" __attribute__((visibility("default"))) const cv_parquet_functions cv_parquet_functions_v1 = {
+    list_columns, open_column, seek_column, read_column, close_column};

@@ -1,7 +1,8 @@
-/* The Parquet module's interface: one numeric column, read front to back as Parquet stores it. */
+/* The Parquet module's interface: one column of numbers or texts, read front to back as Parquet stores it. */
 #ifndef CV_PARQUET_COLUMN_H
 #define CV_PARQUET_COLUMN_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum { CV_PARQUET_MESSAGE_BYTES = 1024 };
@@ -15,10 +16,17 @@ typedef struct {
     const char *element;
 } cv_column_info;
 
+/* Gives a text its number, or -1. */
+typedef struct {
+    int (*add)(void *context, const char *text, size_t length);
+    void *context;
+} cv_text_sink;
+
 /* Where one of these fails it returns NULL or -1, and explains in `message`. */
 typedef struct {
-    /* `name` may be NULL if there is only one column. */
-    cv_column *(*open)(const char *path, const char *name, cv_column_info *info, char *message);
+    int (*list)(const char *path, cv_text_sink names, char *message);
+    /* A text is read as the number that `texts` gives it. */
+    cv_column *(*open)(const char *path, const char *name, cv_text_sink texts, cv_column_info *info, char *message);
     /* Moves to the start of the row group that holds `row`, and returns that group's first row. */
     int64_t (*seek)(cv_column *column, int64_t row, char *message);
     /* Reads up to `most` entries with their levels, and returns how many: 0 at the end. `values` has no gap where

@@ -57,23 +57,26 @@ cublasStatus_t cublasSetAtomicsMode(cublasHandle_t handle, cublasAtomicsMode_t m
 /* Column-major. */
 typedef struct {
     float *data;
-    int64_t rows, columns, lead, parts;
+    int64_t rows, columns, lead, parts, stride;
     cublasOperation_t op;
 } matrix;
 
 typedef struct {
     matrix a, b, c;
     bool is_tf32;
+    int count;
 } product;
 
-static matrix checked(const void *data, cublasOperation_t op, int rows, int columns, int lead, cudaDataType type)
+static matrix checked(const void *data, cublasOperation_t op, int rows, int columns, int lead, cudaDataType type,
+                      int64_t stride, int count)
 {
     int64_t stored_rows = op == CUBLAS_OP_N ? rows : columns, stored_columns = op == CUBLAS_OP_N ? columns : rows,
             parts = type == CUDA_C_32F ? 2 : 1;
     REQUIRE(op <= CUBLAS_OP_C && (type == CUDA_C_32F || type == CUDA_R_32F) && rows > 0 && columns > 0 &&
             lead >= stored_rows);
-    REQUIRE(is_device_range(data, ((stored_columns - 1) * lead + stored_rows) * parts * sizeof(float), 256));
-    return (matrix){(float *)data, rows, columns, lead, parts, op};
+    REQUIRE(is_device_range(
+        data, ((count - 1) * stride + (stored_columns - 1) * lead + stored_rows) * parts * sizeof(float), 256));
+    return (matrix){(float *)data, rows, columns, lead, parts, stride, op};
 }
 
 static double complex entry(const matrix *m, int64_t row, int64_t column, bool is_tf32)
@@ -83,9 +86,8 @@ static double complex entry(const matrix *m, int64_t row, int64_t column, bool i
     return is_tf32 ? as_tf32(re) + as_tf32(im) * I : re + im * I;
 }
 
-static bool multiply(void *data)
+static void multiply_one(const product *p)
 {
-    const product *p = data;
     for (int64_t row = 0; row < p->c.rows; row++)
         for (int64_t column = 0; column < p->c.columns; column++) {
             double complex sum = 0;
@@ -94,7 +96,36 @@ static bool multiply(void *data)
             memcpy(p->c.data + (row + column * p->c.lead) * p->c.parts, (float[]){(float)creal(sum), (float)cimag(sum)},
                    p->c.parts * sizeof(float));
         }
+}
+
+static bool multiply(void *data)
+{
+    for (product p = *(const product *)data; p.count > 0; p.count--) {
+        multiply_one(&p);
+        p.a.data += p.a.stride * p.a.parts;
+        p.b.data += p.b.stride * p.b.parts;
+        p.c.data += p.c.stride * p.c.parts;
+    }
     return true;
+}
+
+cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation_t a_op, cublasOperation_t b_op, int m,
+                                          int n, int k, const void *alpha, const void *a, cudaDataType a_type, int lda,
+                                          long long a_stride, const void *b, cudaDataType b_type, int ldb,
+                                          long long b_stride, const void *beta, void *c, cudaDataType c_type, int ldc,
+                                          long long c_stride, int count, cublasComputeType_t compute,
+                                          cublasGemmAlgo_t algorithm)
+{
+    REQUIRE(handle->has_workspace && handle->forbids_atomics && a_type == b_type && a_type == c_type && c != a &&
+            c != b);
+    REQUIRE(*(const float *)alpha == 1 && *(const float *)beta == 0 &&
+            (compute == CUBLAS_COMPUTE_32F || compute == CUBLAS_COMPUTE_32F_FAST_TF32));
+    REQUIRE(count == 1 || (count > 1 && c_stride >= (long long)ldc * n));
+    product p = {checked(a, a_op, m, k, lda, a_type, a_stride, count),
+                 checked(b, b_op, k, n, ldb, b_type, b_stride, count),
+                 checked(c, CUBLAS_OP_N, m, n, ldc, c_type, c_stride, count), compute != CUBLAS_COMPUTE_32F, count};
+    enqueue(handle->stream, multiply, &p, sizeof p);
+    return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t a_op, cublasOperation_t b_op, int m, int n, int k,
@@ -102,14 +133,8 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t a_op, cubla
                             cudaDataType b_type, int ldb, const void *beta, void *c, cudaDataType c_type, int ldc,
                             cublasComputeType_t compute, cublasGemmAlgo_t algorithm)
 {
-    REQUIRE(handle->has_workspace && handle->forbids_atomics && a_type == b_type && a_type == c_type && c != a &&
-            c != b);
-    REQUIRE(*(const float *)alpha == 1 && *(const float *)beta == 0 &&
-            (compute == CUBLAS_COMPUTE_32F || compute == CUBLAS_COMPUTE_32F_FAST_TF32));
-    product p = {checked(a, a_op, m, k, lda, a_type), checked(b, b_op, k, n, ldb, b_type),
-                 checked(c, CUBLAS_OP_N, m, n, ldc, c_type), compute != CUBLAS_COMPUTE_32F};
-    enqueue(handle->stream, multiply, &p, sizeof p);
-    return CUBLAS_STATUS_SUCCESS;
+    return cublasGemmStridedBatchedEx(handle, a_op, b_op, m, n, k, alpha, a, a_type, lda, 0, b, b_type, ldb, 0, beta, c,
+                                      c_type, ldc, 0, 1, compute, algorithm);
 }
 
 typedef struct {

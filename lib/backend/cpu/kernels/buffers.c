@@ -36,7 +36,7 @@ CV_INLINE bool update_with(cv_update u, cv_update_rule rule, int slot_count, con
     float *restrict first = target->slots[0], *restrict second = target->slots[1], *restrict third = target->slots[2];
     int overflowed = 0;
     u.rule = rule;
-    u.amsgrad = slot_count == 3;
+    u.amsgrad = u.centered = slot_count == 3;
     for (int64_t i = 0, count = target->count; i < count; i += 2) {
         float re[] = {slot_count > 0 ? first[i] : 0, slot_count > 1 ? second[i] : 0, slot_count > 2 ? third[i] : 0};
         float im[] = {slot_count > 0 ? first[i + 1] : 0, slot_count > 1 ? second[i + 1] : 0,
@@ -60,6 +60,9 @@ bool CV_FOR_ISA(cv_update_weights)(const cv_update *update, const cv_update_targ
     if (update->rule == CV_UPDATE_SGD)
         return target->slots[0] ? update_with(*update, CV_UPDATE_SGD, 1, target)
                                 : update_with(*update, CV_UPDATE_SGD, 0, target);
+    if (update->rule == CV_UPDATE_RMSPROP)
+        return update->centered ? update_with(*update, CV_UPDATE_RMSPROP, 3, target)
+                                : update_with(*update, CV_UPDATE_RMSPROP, 2, target);
     return update->amsgrad ? update_with(*update, CV_UPDATE_ADAM, 3, target)
                            : update_with(*update, CV_UPDATE_ADAM, 2, target);
 }

@@ -1,7 +1,7 @@
 /* Elementwise functions. Each formula is inlined into a loop of its own, which the compiler vectorises. */
 #include "backend/cpu/kernels/kernels.h"
 #include "backend/cpu/kernels/simd.h"
-#include "ops/formulas.h"
+#include "ops/activations.h"
 
 typedef cv_complex formula_function(cv_complex a, cv_complex b, float k);
 typedef struct {

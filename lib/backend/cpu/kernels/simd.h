@@ -44,6 +44,7 @@ CV_INLINE cv_vec cv_splat(float value)
  *   cv_fma, cv_wide_fma                 a b + c, fused where the set can
  *   cv_load_some, cv_store_some         the first `count` lanes, for 0 <= count < CV_LANES; the others load as 0
  *   cv_swap, cv_wide_swap               the two lanes of each pair exchanged
+ *   cv_twin_first                       the first lane of each pair, in both
  *   cv_widen                            one half of a vector, as doubles
  *   cv_split, cv_merge                  two vectors of (re, im) pairs to one of each part, and back */
 #if defined(__AVX512F__)
@@ -68,6 +69,11 @@ CV_INLINE cv_vec cv_swap(cv_vec v)
 {
     return _mm512_permute_ps(v, 0xb1);
 }
+CV_INLINE cv_vec cv_twin_first(cv_vec v)
+{
+    return _mm512_moveldup_ps(v);
+}
+
 CV_INLINE cv_wide cv_wide_swap(cv_wide v)
 {
     return _mm512_permute_pd(v, 0x55);
@@ -121,6 +127,11 @@ CV_INLINE cv_vec cv_swap(cv_vec v)
 {
     return _mm256_permute_ps(v, 0xb1);
 }
+CV_INLINE cv_vec cv_twin_first(cv_vec v)
+{
+    return _mm256_moveldup_ps(v);
+}
+
 CV_INLINE cv_wide cv_wide_swap(cv_wide v)
 {
     return _mm256_permute_pd(v, 0x5);
@@ -163,6 +174,11 @@ CV_INLINE cv_vec cv_swap(cv_vec v)
 {
     return (cv_vec){v[1], v[0], v[3], v[2]};
 }
+CV_INLINE cv_vec cv_twin_first(cv_vec v)
+{
+    return (cv_vec){v[0], v[0], v[2], v[2]};
+}
+
 CV_INLINE cv_wide cv_wide_swap(cv_wide v)
 {
     return (cv_wide){v[1], v[0]};
@@ -206,6 +222,12 @@ CV_INLINE void cv_store_complex(float *to, cv_cvec z, int64_t left)
 {
     cv_store_up_to(to, cv_merge(z, 0), 2 * left);
     cv_store_up_to(to + CV_LANES, cv_merge(z, 1), 2 * left - CV_LANES);
+}
+
+/* `re` in the first lane of each pair, and `im` in the second. */
+CV_INLINE cv_vec cv_pairs(float re, float im)
+{
+    return cv_merge((cv_cvec){cv_splat(re), cv_splat(im)}, 0);
 }
 
 #endif

@@ -18,19 +18,23 @@ CV_INLINE bool next_line(const cv_view *view, cursor *at)
     return false;
 }
 
-CV_INLINE void copy_sample(const cv_view *view, char *restrict to, const char *restrict from, int64_t element)
+/* From the view to the dense sample, or the other way if `scatters`. */
+CV_INLINE void copy_sample(const cv_view *view, char *restrict dense, char *restrict viewed, int64_t element,
+                           bool scatters)
 {
     int64_t length = view->size[view->rank - 1], stride = view->stride[view->rank - 1];
     cursor at = {.offset = view->offset};
     do {
-        const char *line = from + at.offset * element;
+        char *line = viewed + at.offset * element;
         if (stride == 1)
-            memcpy(to, line, length * element);
+            memcpy(scatters ? line : dense, scatters ? dense : line, length * element);
+        else if (scatters)
+            for (int64_t i = 0; i < length; i++) memcpy(line + i * stride * element, dense + i * element, element);
         else if (stride == 0)
-            for (int64_t i = 0; i < length; i++) memcpy(to + i * element, line, element);
+            for (int64_t i = 0; i < length; i++) memcpy(dense + i * element, line, element);
         else
-            for (int64_t i = 0; i < length; i++) memcpy(to + i * element, line + i * stride * element, element);
-        to += length * element;
+            for (int64_t i = 0; i < length; i++) memcpy(dense + i * element, line + i * stride * element, element);
+        dense += length * element;
     } while (next_line(view, &at));
 }
 
@@ -40,11 +44,11 @@ static void copy_run(cv_step *step, const cv_tile *tile)
     size_t in_bytes = in->scope == CV_ROWS ? cv_type_bytes(in) : 0, out_bytes = cv_type_bytes(out);
     for (int64_t row = 0; row < tile->rows; row++) {
         char *to = (char *)tile->out[0] + row * out_bytes;
-        const char *from = (const char *)tile->in[0] + row * in_bytes;
+        char *from = (char *)tile->in[0] + row * in_bytes;
         if (in->dtype == CV_F32)
-            copy_sample(&step->call->op.view, to, from, 4);
+            copy_sample(&step->call->op.view, to, from, 4, false);
         else
-            copy_sample(&step->call->op.view, to, from, 8);
+            copy_sample(&step->call->op.view, to, from, 8, false);
     }
 }
 
@@ -99,9 +103,30 @@ static int64_t float_count(const cv_type *type)
     return cv_shape_count(type->shape) * cv_dtype_parts(type->dtype);
 }
 
+static bool sums_nothing(const cv_call *call)
+{
+    for (int axis = 0; axis < call->op.view.rank; axis++)
+        if (call->op.view.stride[axis] == 0) return false;
+    return call->out[0].type.scope != CV_PARTIAL;
+}
+
+static void scatter(const cv_call *call, const cv_tile *tile)
+{
+    size_t in_bytes = cv_type_bytes(&call->in[0].type), out_bytes = cv_type_bytes(&call->out[0].type);
+    if (in_bytes < out_bytes) memset(tile->out[0], 0, tile->rows * out_bytes);
+    for (int64_t row = 0; row < tile->rows; row++) {
+        char *from = (char *)tile->in[0] + row * in_bytes, *to = (char *)tile->out[0] + row * out_bytes;
+        if (call->in[0].type.dtype == CV_F32)
+            copy_sample(&call->op.view, from, to, 4, true);
+        else
+            copy_sample(&call->op.view, from, to, 8, true);
+    }
+}
+
 static bool reduce_plan(cv_step *step, cv_error *err)
 {
     const cv_type *out = &step->call->out[0].type;
+    if (sums_nothing(step->call)) return true;
     *(out->scope == CV_PARTIAL ? &step->carry_bytes : &step->scratch_bytes) = float_count(out) * sizeof(double);
     return true;
 }
@@ -109,6 +134,10 @@ static bool reduce_plan(cv_step *step, cv_error *err)
 static void reduce_run(cv_step *step, const cv_tile *tile)
 {
     const cv_type *in = &step->call->in[0].type, *out = &step->call->out[0].type;
+    if (sums_nothing(step->call)) {
+        scatter(step->call, tile);
+        return;
+    }
     bool across_rows = out->scope == CV_PARTIAL;
     int64_t in_count = float_count(in), count = float_count(out);
     double *sums = across_rows ? tile->carry : tile->scratch;

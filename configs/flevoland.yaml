@@ -1,0 +1,36 @@
+# Land cover on the Flevoland SAR scene, from 1% of its labelled pixels. docs/examples.md says where to get the data.
+#
+#   cvtrain fit configs/flevoland.yaml --out runs/flevoland
+#   cvtrain eval runs/flevoland/last.safetensors --split test
+data:
+  train:
+    x: {files: "${FLEVOLAND:-../data/flevoland}/T3", patches: 13}
+    y: {files: "${FLEVOLAND:-../data/flevoland}/Flevoland_gt.mat", label_offset: 1}
+  test: {from: train, fraction: 0.99}
+  batch_size: 32
+  transforms:
+    - {type: log1p_amplitude, scale: 1e-4} # backscatter spans several decades
+    - {type: normalize, mean: auto, std: auto}
+  augment:
+    - {type: random_flip, dims: [-2, -1]}
+
+model:
+  blocks:
+    unit:
+      - {type: conv2d, out_channels: $width, kernel_size: 3, padding: $padding, bias: false}
+      - batch_norm
+      - relu
+  layers:
+    - {type: unit, width: 24, padding: 0}
+    - {type: unit, width: 32, padding: 0, repeat: 2}
+    - {type: unit, width: 48, padding: 0}
+    - {type: mean, dims: [1, 2]}
+    - to_real
+    - {type: dropout, p: 0.2}
+    - {type: linear, out_features: 15}
+
+loss: {type: cross_entropy, label_smoothing: 0.05}
+metrics: [accuracy, balanced_accuracy, kappa]
+optimizer: {type: adamw, lr: 3e-3, weight_decay: 0.05}
+lr_scheduler: {type: cosine, t_max: 60, warmup_steps: 100}
+trainer: {max_epochs: 60}
