@@ -257,3 +257,9 @@ TEST(the_reference_page_is_current_and_help_gives_its_entries)
     assert_contains(page, strstr(run("help modReLU").out, "### modrelu"));
     assert_contains(refusal("help cardiod"), "did you mean 'cardioid'?");
 }
+
+TEST(the_page_on_adding_a_layer_shows_the_real_file)
+{
+    assert_contains(read_file(SOURCE_FOLDER "/docs/adding-a-layer.md", NULL),
+                    read_file(SOURCE_FOLDER "/lib/layers/log1p_amplitude.c", NULL));
+}

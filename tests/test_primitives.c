@@ -33,7 +33,7 @@ static double complex *zeros_like(const cv_operand *operand)
 }
 
 /* Outputs start as noise, so a kernel that adds to them or skips a part is caught. */
-static void execute(cv_call call, int set)
+static void execute_as(cv_call call, int set, bool is_wide)
 {
     cv_error err = {0};
     int64_t rows = ROWS;
@@ -41,11 +41,18 @@ static void execute(cv_call call, int set)
     while (call.output_count < CV_MAX_OUTPUTS && call.out[call.output_count].data) call.output_count++;
     cv_backend *cpu =
         cv_cpu_open(&(cv_backend_settings){1, 0, true, (int)cv_min(set, cv_cpu_instruction_set(&err))}, &err);
-    cv_task *task =
-        cpu->ops->plan(cpu, &(cv_segment){&call, 1, call.out[0].type.scope != CV_SHARED, 1, 0, TILE_ROWS, 0}, &err);
+    cv_task *task = cpu->ops->plan(cpu,
+                                   &(cv_segment){&call, 1, call.out[0].type.scope != CV_SHARED, 1, 0,
+                                                 is_wide ? ROWS : TILE_ROWS, 0, is_wide, 0, 1},
+                                   &err);
     ck_assert_msg(task && cpu->ops->run(cpu, task, &rows, &err), "%s", err.message);
     cpu->ops->drop(cpu, task);
     cpu->ops->close(cpu);
+}
+
+static void execute(cv_call call, int set)
+{
+    execute_as(call, set, false);
 }
 
 static void assert_matches(const cv_operand *got, const double complex *want, double tolerance)
@@ -192,9 +199,9 @@ TEST_EACH(copy_and_reduce_follow_their_view, 2 * SETS)
         }
 }
 
-TEST_EACH(matrix_products_match, 8 * SETS)
+TEST_EACH(matrix_products_match, 16 * SETS)
 {
-    int64_t m = i % 4 < 2 ? 1 : 50, n = draw_between(1, 70), k = i % 8 < 4 ? draw_between(1, 40) : 300;
+    int64_t m = i % 4 < 2 ? 1 : 50, n = draw_between(1, 110), k = i % 8 < 4 ? draw_between(1, 40) : 300;
     cv_dtype dtype = i % 2;
     cv_operand x = noise(dtype, CV_ROWS, m * k), w = noise(dtype, CV_SHARED, n * k), dy = noise(dtype, CV_ROWS, m * n);
     cv_operand y = noise(dtype, CV_ROWS, m * n), dx = noise(dtype, CV_ROWS, m * k),
@@ -207,12 +214,14 @@ TEST_EACH(matrix_products_match, 8 * SETS)
                 want_dx[row * k + in] += at(&dy, row * n + out) * conj(at(&w, out * k + in));
                 want_dw[out * k + in] += at(&dy, row * n + out) * conj(at(&x, row * k + in));
             }
-    execute((cv_call){{CV_OP_GEMM, .gemm = {m, n, k, .transpose_b = true}}, .in = {x, w}, .out = {y}}, i / 8);
-    execute((cv_call){{CV_OP_GEMM, .gemm = {m, k, n, .conjugate_b = true}}, .in = {dy, w}, .out = {dx}}, i / 8);
-    execute((cv_call){{CV_OP_GEMM, .gemm = {n, k, m, .transpose_a = true, .conjugate_b = true}},
-                      .in = {dy, x},
-                      .out = {dw}},
-            i / 8);
+    execute_as((cv_call){{CV_OP_GEMM, .gemm = {m, n, k, .transpose_b = true}}, .in = {x, w}, .out = {y}}, i / 16,
+               i & 8);
+    execute_as((cv_call){{CV_OP_GEMM, .gemm = {m, k, n, .conjugate_b = true}}, .in = {dy, w}, .out = {dx}}, i / 16,
+               i & 8);
+    execute_as((cv_call){{CV_OP_GEMM, .gemm = {n, k, m, .transpose_a = true, .conjugate_b = true}},
+                         .in = {dy, x},
+                         .out = {dw}},
+               i / 16, i & 8);
     assert_matches(&y, want_y, 3e-6);
     assert_matches(&dx, want_dx, 3e-6);
     assert_matches(&dw, want_dw, 3e-6);
@@ -228,6 +237,8 @@ static const cv_window windows[] = {
     {2, 1, 16, 24, {1, 8, 8}, {1, 4, 4}, {1, 1, 1}, {1, 2, 2}, {1, 1, 1}, {0, 0, 0}},
     {1, 2, 4, 6, {1, 1, 11}, {1, 1, 6}, {1, 1, 4}, {1, 1, 2}, {1, 1, 2}, {0, 0, 3}},
     {1, 1, 16, 16, {1, 1, 12}, {1, 1, 12}, {1, 1, 4}, {1, 1, 1}, {1, 1, 1}, {0, 0, 1}},
+    {1, 1, 11, 19, {1, 1, 301}, {1, 1, 301}, {1, 1, 3}, {1, 1, 1}, {1, 1, 1}, {0, 0, 1}},
+    {1, 1, 16, 3, {1, 1, 6}, {1, 1, 4}, {1, 1, 3}, {1, 1, 1}, {1, 1, 1}, {0, 0, 0}},
     {3, 1, 2, 3, {5, 4, 4}, {3, 4, 3}, {3, 3, 2}, {2, 1, 1}, {1, 1, 1}, {1, 1, 0}},
 };
 

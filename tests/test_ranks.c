@@ -150,3 +150,17 @@ TEST(two_runs_cannot_write_one_folder)
     kill(j.supervisor, SIGTERM);
     assert_ends(j, 128 + SIGTERM);
 }
+
+/* Seven slices make subtrees of every size, and the last batch leaves some empty. */
+TEST_EACH(a_wide_layer_adds_the_same_tree_on_any_ranks, 2)
+{
+    write_file("spec.yaml", text_of("{data: {train: {type: synthetic, task: gaussian, samples: 23, shape: [9], dtype: "
+                                    "%s}, batch_size: 20}, model: {layers: [{type: linear, out_features: 370, repeat: "
+                                    "2}]}, loss: {type: mse, target: 1}, trainer: {slices: 7}}",
+                                    i ? "real" : "complex"));
+    run("fit spec.yaml --out 1 --threads 2");
+    for (int ranks = 2; ranks <= 8; ranks += 3) {
+        run("fit spec.yaml --out %d --ranks %d", ranks, ranks);
+        assert_same_run("1", text_of("%d", ranks));
+    }
+}

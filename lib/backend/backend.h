@@ -31,7 +31,21 @@ typedef struct {
     size_t slice_stride; /* bytes from a slice's operands to the next's */
     int64_t tile_rows;
     size_t local_bytes;
+    /* A wide product is alone in its segment, and takes all the rank's slices at once. If its result is partial, it
+     * also adds up the subtrees that the rank has whole, and writes only their sums, each in the place of its first
+     * slice. */
+    bool is_wide;
+    int first_slice, all_slices;
 } cv_segment;
+
+/* The tree that all sums across slices follow: a run of slices splits after the largest power of two below its length.
+ */
+static inline int cv_tree_middle(int begin, int end)
+{
+    int half = 1;
+    while (2 * half < end - begin) half *= 2;
+    return begin + half;
+}
 
 typedef enum {
     CV_BRANCH, /* what follows goes on a side queue, after all that is on the main one */
@@ -44,6 +58,7 @@ typedef struct cv_task cv_task;
 
 typedef struct {
     size_t tile_bytes;        /* how much of a call's rows should be in flight at once */
+    size_t wide_bytes;        /* if not 0: a product with a weight this large is wide */
     size_t bucket_bytes;      /* if not 0: gradients are sent, on a side queue, whenever this much is ready */
     int steps_between_checks; /* how often the host should stop to look at a step's status */
     void (*close)(cv_backend *backend);

@@ -66,6 +66,7 @@ typedef struct cv_comm cv_comm;
 /* Borrows the back end, which does the adding, and the transports: `link` moves the back end's memory. */
 cv_comm *cv_comm_create(cv_transport *transport, cv_transport *link, cv_backend *backend, int slices, cv_error *err);
 void cv_comm_free(cv_comm *comm);
+int cv_comm_ranks(const cv_comm *comm);
 
 /* Doubles, then floats; both lengths are multiples of CV_ALIGNMENT. */
 typedef struct {
@@ -73,7 +74,8 @@ typedef struct {
     size_t slice_stride;
     char *total;
     size_t double_bytes, bytes;
-    bool can_wait; /* nothing reads the total before cv_comm_join, so the sum may go on beside later work */
+    bool can_wait;     /* nothing reads the total before cv_comm_join, so the sum may go on beside later work */
+    bool has_subtrees; /* the rank's own are added up already */
 } cv_bucket;
 /* Makes room for a bucket, so that summing it allocates nothing. */
 bool cv_comm_reserve(cv_comm *comm, size_t bytes, cv_error *err);

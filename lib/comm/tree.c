@@ -1,4 +1,4 @@
-/* The tree is over slice indices: a run of slices splits after the largest power of two below its length. A rank
+/* The tree is over slice indices, split by cv_tree_middle. A rank
  * adds the subtrees that are all its own and sends only their roots. Every rank finishes a small bucket itself; a
  * large one is finished in parts, one for each rank, which are then handed round. The additions are the same. */
 #include "comm/comm.h"
@@ -27,13 +27,6 @@ typedef struct {
     size_t start, bytes;
 } part;
 
-static int middle_of(int begin, int end)
-{
-    int half = 1;
-    while (2 * half < end - begin) half *= 2;
-    return begin + half;
-}
-
 static void find_roots(cv_comm *comm, int begin, int end)
 {
     int ranks = comm->transport->ranks, owner = (int)((int64_t)begin * ranks / comm->slices);
@@ -41,8 +34,8 @@ static void find_roots(cv_comm *comm, int begin, int end)
         comm->roots[comm->root_count++] = (subtree){begin, end, owner, NULL};
         return;
     }
-    find_roots(comm, begin, middle_of(begin, end));
-    find_roots(comm, middle_of(begin, end), end);
+    find_roots(comm, begin, cv_tree_middle(begin, end));
+    find_roots(comm, cv_tree_middle(begin, end), end);
 }
 
 cv_comm *cv_comm_create(cv_transport *transport, cv_transport *link, cv_backend *backend, int slices, cv_error *err)
@@ -71,6 +64,11 @@ void cv_comm_free(cv_comm *comm)
     comm->backend->ops->release(comm->backend, comm->inbox, comm->inbox_bytes);
     cv_arena_free(&comm->arena);
     free(comm);
+}
+
+int cv_comm_ranks(const cv_comm *comm)
+{
+    return comm->transport->ranks;
 }
 
 static part part_of(const cv_comm *comm, size_t bytes, int rank)
@@ -105,17 +103,18 @@ static void add(const cv_comm *comm, const cv_bucket *bucket, part p, char *to, 
 /* Both of these leave a subtree's sum in the place of its first leaf, and return that place. */
 static char *sum_own(const cv_comm *comm, const cv_bucket *bucket, int begin, int end)
 {
-    if (end - begin == 1) return bucket->partials + (begin - comm->first_slice) * bucket->slice_stride;
-    char *left = sum_own(comm, bucket, begin, middle_of(begin, end));
-    add(comm, bucket, (part){0, bucket->bytes}, left, sum_own(comm, bucket, middle_of(begin, end), end));
+    if (end - begin == 1 || bucket->has_subtrees)
+        return bucket->partials + (begin - comm->first_slice) * bucket->slice_stride;
+    char *left = sum_own(comm, bucket, begin, cv_tree_middle(begin, end));
+    add(comm, bucket, (part){0, bucket->bytes}, left, sum_own(comm, bucket, cv_tree_middle(begin, end), end));
     return left;
 }
 
 static char *sum_roots(const cv_comm *comm, const cv_bucket *bucket, part p, int begin, int end, int *next)
 {
     if (comm->roots[*next].end == end) return comm->roots[(*next)++].data;
-    char *left = sum_roots(comm, bucket, p, begin, middle_of(begin, end), next);
-    add(comm, bucket, p, left, sum_roots(comm, bucket, p, middle_of(begin, end), end, next));
+    char *left = sum_roots(comm, bucket, p, begin, cv_tree_middle(begin, end), next);
+    add(comm, bucket, p, left, sum_roots(comm, bucket, p, cv_tree_middle(begin, end), end, next));
     return left;
 }
 
@@ -154,7 +153,7 @@ static bool sum_bucket(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
     }
     if (!transport->exchange(transport, comm->sends, sends, comm->receives, receives, err)) return false;
     const char *sum = sum_roots(comm, bucket, mine, 0, comm->slices, &next);
-    comm->backend->ops->copy(comm->backend, bucket->total + mine.start, sum, mine.bytes);
+    if (sum != bucket->total) comm->backend->ops->copy(comm->backend, bucket->total + mine.start, sum, mine.bytes);
     if (bucket->bytes <= SMALL_BUCKET) return true;
     for (int rank = 0; rank <= transport->ranks; rank++) comm->offsets[rank] = part_of(comm, bucket->bytes, rank).start;
     return gather(transport, bucket->total, comm->offsets, 0, comm->sends, comm->receives, err);

@@ -167,6 +167,7 @@ typedef struct {
     int slices;       /* of this rank */
     int64_t max_rows; /* in any slice of any rank */
     float *state, *gradients;
+    int first_slice, other_slices; /* the second counts those of all other ranks */
 } cv_placement;
 typedef struct {
     double compute, exchange;

@@ -85,6 +85,7 @@ typedef struct {
     int first, count; /* in the plan's order */
     int64_t tile_rows;
     size_t local_bytes;
+    bool is_wide;                                /* one wide product, or the sums of such */
     bool can_wait;                               /* of a stage of sums: only the last stage reads them */
     size_t partials, total, double_bytes, bytes; /* the bucket of a stage of sums */
 } cv_stage;

@@ -10,10 +10,18 @@ struct cv_program {
     cv_program_seconds seconds;
 };
 
+/* A rank with no peers leaves each sum where the tree ends, in its first slice. */
+static bool is_alone(const cv_program *program)
+{
+    return cv_comm_ranks(program->at.comm) == 1;
+}
+
 static cv_operand operand_of(const cv_program *program, cv_value value)
 {
     const cv_entry *store = cv_entry_of(value)->store;
-    cv_address address = program->plan.addresses[store->id];
+    bool is_a_sum = store->maker && store->maker->op.kind == CV_OP_SUM_SLICES;
+    cv_address address =
+        program->plan.addresses[is_a_sum && is_alone(program) ? cv_entry_of(store->maker->in[0])->id : store->id];
     cv_operand operand = {.type = *value, .local_offset = address.offset};
     if (store->home == CV_IN_STATE || store->home == CV_IN_GRADIENTS) {
         float *buffer = store->home == CV_IN_STATE ? program->at.state : program->at.gradients;
@@ -46,6 +54,9 @@ static cv_task *plan_stage(cv_program *program, const cv_stage *stage, cv_error 
         .slice_stride = program->plan.slice_bytes,
         .tile_rows = stage->tile_rows,
         .local_bytes = stage->local_bytes,
+        .is_wide = stage->is_wide,
+        .first_slice = program->at.first_slice,
+        .all_slices = program->at.slices + program->at.other_slices,
     };
     return program->at.backend->ops->plan(program->at.backend, &segment, err);
 }
@@ -128,10 +139,11 @@ bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)
         if (stage->kind == CV_STAGE_SUMS) {
             cv_bucket bucket = {program->slices + stage->partials,
                                 plan->slice_bytes,
-                                program->shared + stage->total,
+                                is_alone(program) ? program->slices + stage->partials : program->shared + stage->total,
                                 stage->double_bytes,
                                 stage->bytes,
-                                stage->can_wait};
+                                stage->can_wait,
+                                stage->is_wide};
             if (!cv_comm_sum(program->at.comm, &bucket, err)) return false;
             program->seconds.exchange += cv_seconds() - start;
         } else {

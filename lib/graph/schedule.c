@@ -89,20 +89,31 @@ static tile_range tile_range_of(const cv_record *record, size_t tile_bytes, int6
     return (tile_range){least, cv_max(least, cv_min(max_rows, tile_bytes / row_bytes))};
 }
 
-/* Appends the records of one turn, starting a new stage where no tile size suits them all. */
-static void append_turn(cv_plan *plan, const int *turns, int turn, size_t tile_bytes)
+static bool is_wide(const cv_record *record, const cv_backend_ops *backend)
+{
+    if (record->op.kind == CV_OP_SUM_SLICES) record = cv_entry_of(record->in[0])->maker;
+    if (record->op.kind != CV_OP_GEMM || !backend->wide_bytes) return false;
+    return cv_type_bytes(record->out[0]->scope == CV_PARTIAL ? record->out[0] : record->in[1]) >= backend->wide_bytes;
+}
+
+/* Appends the records of one turn, starting a new stage where no tile size suits them all. Of sums, it takes only those
+ * of wide products, or only the others. */
+static void append_turn(cv_plan *plan, const int *turns, int turn, const cv_backend_ops *backend, bool takes_wide_sums)
 {
     cv_stage *stage = NULL;
     tile_range range = {1, 1};
     for (int r = 0; r < plan->graph->record_count; r++) {
         if (turns[r] != turn) continue;
         const cv_record *record = plan->graph->records[r];
-        bool per_slice = kind_of(record) == CV_STAGE_ROWS;
-        tile_range own = per_slice ? tile_range_of(record, tile_bytes, plan->max_rows) : (tile_range){1, 1};
+        bool per_slice = kind_of(record) == CV_STAGE_ROWS, wide = is_wide(record, backend);
+        if (takes_wide_sums != (wide && !per_slice)) continue;
+        tile_range own = !per_slice ? (tile_range){1, 1}
+                         : wide     ? (tile_range){plan->max_rows, plan->max_rows}
+                                    : tile_range_of(record, backend->tile_bytes, plan->max_rows);
         range = (tile_range){cv_max(range.least, own.least), cv_min(range.most, own.most)};
-        if (!stage || range.least > range.most) {
+        if (!stage || range.least > range.most || (per_slice && (wide || stage->is_wide))) {
             stage = &plan->stages[plan->stage_count++];
-            *stage = (cv_stage){.kind = kind_of(record), .first = plan->record_count};
+            *stage = (cv_stage){.kind = kind_of(record), .first = plan->record_count, .is_wide = wide};
             range = own;
         }
         stage->tile_rows = cv_ceil_div(plan->max_rows, cv_ceil_div(plan->max_rows, range.most));
@@ -124,7 +135,7 @@ bool cv_plan_schedule(cv_plan *plan, const cv_backend_ops *backend, cv_arena *ar
     find_needed(g, is_read, turns);
     find_urgent(g, turns, is_urgent);
     for (int turn = 0, last = assign_turns(g, backend->bucket_bytes, is_urgent, ready, turns); turn <= last; turn++)
-        append_turn(plan, turns, turn, backend->tile_bytes);
+        for (int wide = 0; wide < 2; wide++) append_turn(plan, turns, turn, backend, wide);
     for (int s = 0; backend->bucket_bytes && s + 1 < plan->stage_count; s++) {
         cv_stage *stage = &plan->stages[s];
         stage->can_wait = stage->kind == CV_STAGE_SUMS;

@@ -58,7 +58,8 @@ static bool compare_engines(const cv_trainer *t, cv_error *err)
 bool cv_pass_plan(cv_pass *pass, cv_trainer *t, const char *name, int64_t max_rows, cv_error *err)
 {
     cv_backend *backend = t->backend;
-    pass->placement = (cv_placement){backend, t->comm, t->slice_count, max_rows, t->state, t->gradients};
+    pass->placement = (cv_placement){backend,  t->comm,      t->slice_count, max_rows,
+                                     t->state, t->gradients, t->first_slice, t->experiment->slices - t->slice_count};
     const cv_model *model = &pass->network->model;
     backend->chooser = &(chooser){model, name, t->engines};
     backend->note_choice = note_choice;

@@ -136,7 +136,9 @@ static void add_chunk(void *context, int item, int thread)
 {
     const chunked *job = context;
     int64_t start = item * job->chunk;
+    unsigned mode = cv_cpu_flush_subnormals();
     job->set->add(job->to + start, job->from + start, chunk_length(job, item) * sizeof(float), job->dtype);
+    cv_cpu_restore(mode);
 }
 
 static void add(cv_backend *backend, void *to, const void *from, size_t bytes, cv_dtype dtype)
@@ -208,6 +210,7 @@ static void close_cpu(cv_backend *backend)
 
 static const cv_backend_ops cpu_ops = {
     .tile_bytes = 256 << 10, /* half of a small L2 cache; a constant, because tiles shape the sums */
+    .wide_bytes = 512 << 10,
     .steps_between_checks = 1,
     .close = close_cpu,
     .status = status,

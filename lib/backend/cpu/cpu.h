@@ -9,7 +9,7 @@ typedef struct {
     const cv_call *call;
     const struct cv_kernel *kernel;
     int64_t tile_rows;
-    int threads;
+    int threads, slices;
     size_t packed_bytes;  /* shared operands in the kernel's own layout, made by `pack` before each run */
     size_t scratch_bytes; /* for one thread, during one tile */
     size_t carry_bytes;   /* for one thread, from a slice's first tile to its last */
@@ -28,13 +28,25 @@ typedef struct {
     int thread;
 } cv_tile;
 
-/* Only `run` is required. */
+/* A step with all of a rank's slices. */
+typedef struct {
+    cv_task *task;
+    const cv_segment *segment;
+    const int64_t *rows;
+} cv_whole;
+
+/* Shares items among the threads, each with the step's scratch. */
+typedef void cv_item_function(const void *context, int item, void *scratch);
+void cv_cpu_share_out(const cv_whole *whole, int items, cv_item_function *function, const void *context);
+
+/* Only `run` is required, or for a wide product `run_whole`. */
 typedef struct cv_kernel {
     bool (*accepts)(const cv_call *call);
     bool (*plan)(cv_step *step, cv_error *err);
     void (*pack)(cv_step *step, void *scratch, int thread);
     void (*run)(cv_step *step, const cv_tile *tile);
     void (*drop)(cv_step *step);
+    void (*run_whole)(cv_step *step, const cv_whole *whole);
 } cv_kernel;
 
 typedef struct {
@@ -45,7 +57,7 @@ typedef struct {
 /* What kernels/ offers, once for each instruction set. Its kernels come first; the others serve what they lack or
  * do not accept. */
 typedef struct {
-    const cv_kernel *kernels[CV_OP_KERNEL_COUNT];
+    const cv_kernel *kernels[CV_OP_KERNEL_COUNT], *wide;
     void (*add)(void *to, const void *from, size_t bytes, cv_dtype dtype);
     double (*sum_squares)(const float *values, int64_t count);
     bool (*update)(const cv_update *update, const cv_update_target *target);

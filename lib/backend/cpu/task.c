@@ -42,14 +42,15 @@ static bool plan_steps(cv_task *task, cv_error *err)
     for (int i = 0; i < segment->call_count; i++) {
         cv_step *step = &task->steps[i];
         step->call = &segment->calls[i];
-        step->kernel = choose_kernel(task->cpu, step->call);
+        step->kernel = segment->is_wide ? task->cpu->set->wide : choose_kernel(task->cpu, step->call);
+        step->slices = segment->slices;
         step->tile_rows = segment->tile_rows;
         step->threads = task->cpu->base.threads;
         if (step->kernel->plan && !step->kernel->plan(step, err)) return false;
         if (step->packed_bytes) {
             step->packed = cv_cpu_alloc(&task->cpu->base, step->packed_bytes, err);
             if (!step->packed) return false;
-            task->packers[task->packer_count++] = i;
+            if (step->kernel->pack) task->packers[task->packer_count++] = i;
         }
         step->carry_offset = used;
         used += cv_round_up(step->carry_bytes, CV_ALIGNMENT);
@@ -151,13 +152,37 @@ static void run_slice(void *context, int slice, int thread)
     cv_cpu_restore(mode);
 }
 
+typedef struct {
+    const cv_task *task;
+    cv_item_function *function;
+    const void *context;
+} shared_work;
+
+static void run_item(void *context, int item, int thread)
+{
+    const shared_work *work = context;
+    unsigned mode = cv_cpu_flush_subnormals();
+    double start = start_clock(work->task);
+    work->function(work->context, item, workspace_of(work->task, thread) + work->task->scratch_offset);
+    stop_clock(work->task, work->task->steps, start);
+    cv_cpu_restore(mode);
+}
+
+void cv_cpu_share_out(const cv_whole *whole, int items, cv_item_function *function, const void *context)
+{
+    cv_pool_run(whole->task->cpu->pool, items, run_item, &(shared_work){whole->task, function, context});
+}
+
 bool cv_cpu_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_error *err)
 {
     int slices = task->segment.per_slice ? task->segment.slices : 1;
     if (!slices) return true;
     task->rows = rows;
     cv_pool_run(task->cpu->pool, task->packer_count, pack_step, task);
-    cv_pool_run(task->cpu->pool, slices, run_slice, task);
+    if (task->segment.is_wide)
+        task->steps->kernel->run_whole(task->steps, &(cv_whole){task, &task->segment, rows});
+    else
+        cv_pool_run(task->cpu->pool, slices, run_slice, task);
     for (int i = 0; i < task->segment.call_count; i++)
         if (task->steps[i].failure) return cv_fail(err, "%s", task->steps[i].failure);
     return true;

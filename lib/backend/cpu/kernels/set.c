@@ -28,6 +28,7 @@ const cv_kernel_set CV_FOR_ISA(cv_kernel_set) = {
             [CV_OP_LOG_SOFTMAX] = &CV_FOR_ISA(cv_log_softmax_kernel),
             [CV_OP_ARGMAX] = &CV_FOR_ISA(cv_argmax_kernel),
         },
+    .wide = &CV_FOR_ISA(cv_wide_kernel),
     .add = CV_FOR_ISA(cv_add_buffers),
     .sum_squares = CV_FOR_ISA(cv_sum_squares),
     .update = CV_FOR_ISA(cv_update_weights),

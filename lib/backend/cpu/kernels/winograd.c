@@ -1,21 +1,16 @@
-/* Complex 3 x 3 convolutions of stride 1 and their gradients, by Winograd's F(4 x 4, 3 x 3). At each of its 36
- * points a complex matrix product is done as three real ones:
- *
- *     (a + ib)(c + id) = (k - b(c + d)) + i(k + a(d - c)),  k = (a + b)c
- *
- * So the left factor is kept as the planes a + b, b, a, and the right one as c, -(c + d), d - c. A patch of 4 x 4
- * outputs then costs 108 multiplications for each pair of channels, where the direct way costs 576.
+/* Complex convolutions of 3 or 3 x 3 taps and stride 1, and their gradients, by Winograd's F(4, 3) along each axis. At
+ * each of its 6 or 36 points there is a complex matrix product, which takes three real ones. For each pair of channels,
+ * 4 x 4 outputs then cost 108 multiplications where the direct way costs 576, and 4 outputs in a line 18 for 48.
  *
  *   forward           y  = A^T [(B^T x) (G w)]
  *   input gradient    the same on dy, with the weight flipped, transposed and conjugated
  *   weight gradient   dw = conj G^T [sum over patches of (B^T x) (A conj dy)] */
-#include "backend/cpu/kernels/block.h"
 #include "backend/cpu/kernels/kernels.h"
+#include "backend/cpu/kernels/triple.h"
 #include "backend/cpu/kernels/winograd_transforms.h"
 
 enum {
-    POINTS = 36,
-    BATCH = 18,                /* patches transformed at once: few enough to stay in cache with the weight */
+    BATCH_POINTS = 18 * 36,    /* transformed at once: few enough to stay in cache with the weight */
     MAX_CHANNEL_PAIRS = 16384, /* beyond this the transformed weight, 12 times the size, costs more than it saves */
     CACHE_LINE = 16,           /* floats added to a patch's stride, so that patches fall in different cache sets */
 };
@@ -28,6 +23,7 @@ typedef struct {
 typedef struct {
     image in, out;
     int64_t pad_top, pad_left, patches_across, patches_in_row; /* a row is a sample */
+    int64_t points;
 } geometry;
 
 static image image_of(const int64_t size[3], int64_t channels)
@@ -40,7 +36,8 @@ static geometry geometry_of(const cv_op *op)
     const cv_window *w = &op->window;
     image x = image_of(w->in, w->in_channels), y = image_of(w->out, w->out_channels);
     geometry g = {x, y, w->pad[1], w->pad[2], 0, 0};
-    if (op->kind == CV_OP_CONV_INPUT_GRAD) g = (geometry){y, x, 2 - w->pad[1], 2 - w->pad[2], 0, 0};
+    if (op->kind == CV_OP_CONV_INPUT_GRAD) g = (geometry){y, x, w->kernel[1] - 1 - w->pad[1], 2 - w->pad[2], 0, 0};
+    g.points = w->rank == 1 ? 6 : 36;
     g.patches_across = cv_ceil_div(g.out.width, 4);
     g.patches_in_row = g.patches_across * cv_ceil_div(g.out.height, 4);
     return g;
@@ -49,16 +46,16 @@ static geometry geometry_of(const cv_op *op)
 static bool winograd_accepts(const cv_call *call)
 {
     const cv_window *w = &call->op.window;
-    bool fits = call->in[0].type.dtype == CV_C64 && w->rank == 2 && w->groups == 1;
-    for (int axis = 1; axis < 3; axis++)
+    bool fits = call->in[0].type.dtype == CV_C64 && w->rank <= 2 && w->groups == 1;
+    for (int axis = 3 - w->rank; axis < 3; axis++)
         fits = fits && w->kernel[axis] == 3 && w->stride[axis] == 1 && w->dilation[axis] == 1;
     return fits && w->in_channels * w->out_channels <= MAX_CHANNEL_PAIRS;
 }
 
 /* Floats from one transformed patch to the next. Within one, the order is point, plane, channel. */
-static int64_t patch_stride(const image *im, int planes)
+static int64_t patch_stride(const geometry *g, const image *im, int planes)
 {
-    return im->padded * planes * POINTS + CACHE_LINE;
+    return im->padded * planes * g->points + CACHE_LINE;
 }
 
 /* A square of an image: where its corner would be in memory, and the part of it that exists. */
@@ -95,20 +92,6 @@ CV_INLINE void load_row(const patch *p, const float *data, int y, int side, int6
     }
 }
 
-CV_INLINE void store_left(float *to, int64_t plane, cv_cvec z)
-{
-    cv_store(to, z.re + z.im);
-    cv_store(to + plane, z.im);
-    cv_store(to + 2 * plane, z.re);
-}
-
-CV_INLINE void store_right(float *to, int64_t plane, cv_cvec z)
-{
-    cv_store(to, z.re);
-    cv_store(to + plane, -z.re - z.im);
-    cv_store(to + 2 * plane, z.im - z.re);
-}
-
 /* The transforms in two dimensions go along each row into `across`, transposed, and then along each column. */
 CV_INLINE void spread_input_vector(const patch *p, const float *data, int64_t channels, float *to, int64_t plane)
 {
@@ -122,17 +105,29 @@ CV_INLINE void spread_input_vector(const patch *p, const float *data, int64_t ch
     for (int x = 0; x < 6; x++) {
         cv_spread_inputs(across[x], out);
         CV_UNROLL
-        for (int y = 0; y < 6; y++, to += 3 * plane) store_left(to, plane, out[y]);
+        for (int y = 0; y < 6; y++, to += 3 * plane) cv_store_left(to, plane, out[y]);
     }
+}
+
+CV_INLINE void spread_input_line(const patch *p, const float *data, int64_t channels, float *to, int64_t plane)
+{
+    cv_cvec in[6], out[6];
+    load_row(p, data, 0, 6, channels, in);
+    cv_spread_inputs(in, out);
+    CV_UNROLL
+    for (int x = 0; x < 6; x++, to += 3 * plane) cv_store_left(to, plane, out[x]);
 }
 
 static void spread_input(const geometry *g, const float *x, int64_t index, float *to)
 {
     patch p = patch_at(g, &g->in, index, 6);
-    int64_t c = 0;
-    for (; c + CV_LANES <= g->in.channels; c += CV_LANES)
-        spread_input_vector(&p, x + 2 * c, CV_LANES, to + c, g->in.padded);
-    if (c < g->in.channels) spread_input_vector(&p, x + 2 * c, g->in.channels - c, to + c, g->in.padded);
+    for (int64_t c = 0, left = g->in.channels; left > 0; c += CV_LANES, left -= CV_LANES)
+        if (g->points == 6)
+            spread_input_line(&p, x + 2 * c, left, to + c, g->in.padded);
+        else if (left >= CV_LANES)
+            spread_input_vector(&p, x + 2 * c, CV_LANES, to + c, g->in.padded);
+        else
+            spread_input_vector(&p, x + 2 * c, left, to + c, g->in.padded);
 }
 
 CV_INLINE void spread_output_vector(const patch *p, const float *data, int64_t channels, float *to, int64_t plane)
@@ -149,17 +144,31 @@ CV_INLINE void spread_output_vector(const patch *p, const float *data, int64_t c
     for (int x = 0; x < 6; x++) {
         cv_spread_outputs(across[x], out);
         CV_UNROLL
-        for (int y = 0; y < 6; y++, to += 3 * plane) store_right(to, plane, out[y]);
+        for (int y = 0; y < 6; y++, to += 3 * plane) cv_store_right(to, plane, out[y]);
     }
+}
+
+CV_INLINE void spread_output_line(const patch *p, const float *data, int64_t channels, float *to, int64_t plane)
+{
+    cv_cvec in[4], out[6];
+    load_row(p, data, 0, 4, channels, in);
+    CV_UNROLL
+    for (int x = 0; x < 4; x++) in[x].im = -in[x].im;
+    cv_spread_outputs(in, out);
+    CV_UNROLL
+    for (int x = 0; x < 6; x++, to += 3 * plane) cv_store_right(to, plane, out[x]);
 }
 
 static void spread_output(const geometry *g, const float *dy, int64_t index, float *to)
 {
     patch p = patch_at(g, &g->out, index, 4);
-    int64_t c = 0;
-    for (; c + CV_LANES <= g->out.channels; c += CV_LANES)
-        spread_output_vector(&p, dy + 2 * c, CV_LANES, to + c, g->out.padded);
-    if (c < g->out.channels) spread_output_vector(&p, dy + 2 * c, g->out.channels - c, to + c, g->out.padded);
+    for (int64_t c = 0, left = g->out.channels; left > 0; c += CV_LANES, left -= CV_LANES)
+        if (g->points == 6)
+            spread_output_line(&p, dy + 2 * c, left, to + c, g->out.padded);
+        else if (left >= CV_LANES)
+            spread_output_vector(&p, dy + 2 * c, CV_LANES, to + c, g->out.padded);
+        else
+            spread_output_vector(&p, dy + 2 * c, left, to + c, g->out.padded);
 }
 
 /* The 6 points of one column of a product. */
@@ -190,12 +199,25 @@ CV_INLINE void gather_output_vector(const patch *p, const float *from, int64_t p
     }
 }
 
+CV_INLINE void gather_output_line(const patch *p, const float *from, int64_t plane, const float *bias, int64_t channels,
+                                  float *data)
+{
+    cv_cvec in[6], out[4], shift = cv_load_complex(bias ? bias : from, bias ? channels : 0);
+    load_column(from, plane, 0, in);
+    cv_gather_outputs(in, out);
+    CV_UNROLL
+    for (int x = 0; x < 4; x++)
+        if (x < p->right) cv_store_complex(data + p->corner + x * p->pixel_step, cv_sum(out[x], shift), channels);
+}
+
 static void gather_output(const geometry *g, const float *from, const float *bias, int64_t index, float *y)
 {
     patch p = patch_at(g, &g->out, index, 4);
     for (int64_t c = 0; c < g->out.channels; c += CV_LANES) {
         const float *shift = bias ? bias + 2 * c : NULL;
-        if (c + CV_LANES <= g->out.channels)
+        if (g->points == 6)
+            gather_output_line(&p, from + c, g->out.padded, shift, g->out.channels - c, y + 2 * c);
+        else if (c + CV_LANES <= g->out.channels)
             gather_output_vector(&p, from + c, g->out.padded, shift, CV_LANES, y + 2 * c);
         else
             gather_output_vector(&p, from + c, g->out.padded, shift, g->out.channels - c, y + 2 * c);
@@ -204,87 +226,61 @@ static void gather_output(const geometry *g, const float *from, const float *bia
 
 /* The products at all points: results[row, point, part, :] (+)= sum over k of left[row, k] right[k, :]. */
 typedef struct {
-    cv_block_walk walk;
-    int64_t rows, columns;
-    int64_t left_plane, right_plane, right_point, result_row;
-    bool adds;
+    cv_triple each;
+    int64_t points, rows, right_point;
 } products;
-
-CV_INLINE void store_block(const cv_block *block, int height, int vectors, float *to, int64_t row, bool adds)
-{
-    CV_UNROLL
-    for (int r = 0; r < height; r++) {
-        CV_UNROLL
-        for (int64_t v = 0; v < vectors; v++) {
-            float *at = to + r * row + v * CV_LANES;
-            cv_vec value = block->at[r][v];
-            if (adds) value += cv_load(at);
-            cv_store(at, value);
-        }
-    }
-}
-
-CV_INLINE void multiply_block(int height, int vectors, const products *p, const float *left, const float *right,
-                              float *to)
-{
-    cv_block sum = {0};
-    float shared[CV_BLOCK_ROWS][CV_BLOCK_VECTORS * CV_LANES];
-    cv_block_multiply(&sum, height, vectors, left, right, &p->walk);
-    store_block(&sum, height, vectors, shared[0], CV_COUNT(shared[0]), false);
-    cv_block_multiply(&sum, height, vectors, left + p->left_plane, right + p->right_plane, &p->walk);
-    store_block(&sum, height, vectors, to, p->result_row, p->adds);
-    CV_UNROLL
-    for (int r = 0; r < height; r++) {
-        CV_UNROLL
-        for (int64_t v = 0; v < vectors; v++) sum.at[r][v] = cv_load(shared[r] + v * CV_LANES);
-    }
-    cv_block_multiply(&sum, height, vectors, left + 2 * p->left_plane, right + 2 * p->right_plane, &p->walk);
-    store_block(&sum, height, vectors, to + p->columns, p->result_row, p->adds);
-}
 
 static void multiply_points(const products *given, const float *left, const float *right, float *results)
 {
-    const products p = *given;
-    for (int point = 0; point < POINTS;
-         point++, left += 3 * p.left_plane, right += p.right_point, results += 2 * p.columns)
-        for (int64_t column = 0; column < p.columns; column += (int64_t)CV_BLOCK_VECTORS * CV_LANES)
-            for (int64_t row = 0, height; row < p.rows; row += height) {
+    const cv_triple p = given->each;
+    const int64_t rows = given->rows, columns = p.result_part, tallest = cv_block_height(rows);
+    for (int64_t points = given->points; points > 0;
+         points--, left += 3 * p.left_plane, right += given->right_point, results += 2 * columns)
+        for (int64_t column = 0; column < columns; column += (int64_t)CV_BLOCK_VECTORS * CV_LANES)
+            for (int64_t row = 0; row < rows; row += tallest) {
                 const float *a = left + row * p.walk.left_row, *b = right + column / CV_LANES * p.walk.right_vector;
                 float *c = results + row * p.result_row + column;
-                height = cv_block_height(p.rows - row);
-                if (p.columns - column > CV_LANES) {
-                    CV_WITH_HEIGHT(height, multiply_block, 2, &p, a, b, c)
+                if (columns - column > CV_LANES) {
+                    CV_WITH_HEIGHT(cv_min(tallest, rows - row), cv_triple_multiply, 2, &p, a, b, c)
                 } else {
-                    CV_WITH_HEIGHT(height, multiply_block, 1, &p, a, b, c)
+                    CV_WITH_HEIGHT(cv_min(tallest, rows - row), cv_triple_multiply, 1, &p, a, b, c)
                 }
             }
 }
 
-static int64_t batch_size(int64_t patches_left)
+static int64_t batch_size(const geometry *g, int64_t patches_left)
 {
-    return cv_ceil_div(patches_left, cv_ceil_div(patches_left, BATCH));
+    return cv_ceil_div(patches_left, cv_ceil_div(patches_left, BATCH_POINTS / g->points));
 }
 
 static bool winograd_plan(cv_step *step, cv_error *err)
 {
     geometry g = geometry_of(&step->call->op);
-    step->packed_bytes = g.in.channels * g.out.padded * 3 * POINTS * sizeof(float);
-    step->scratch_bytes = BATCH * (patch_stride(&g.in, 3) + patch_stride(&g.out, 2)) * sizeof(float);
+    step->packed_bytes = g.in.channels * g.out.padded * 3 * g.points * sizeof(float);
+    step->scratch_bytes =
+        BATCH_POINTS / g.points * (patch_stride(&g, &g.in, 3) + patch_stride(&g, &g.out, 2)) * sizeof(float);
     return true;
 }
 
-/* The 9 taps from input channel `i` to a vector of output channels, as the pass applies them. */
-static void load_taps(const geometry *g, const float *weight, bool adjoint, int64_t i, int64_t o, cv_cvec taps[3][3])
+static int64_t taps_of(const geometry *g)
 {
+    return g->points == 6 ? 3 : 9;
+}
+
+/* The taps from input channel `i` to a vector of output channels, as the pass applies them. */
+static void load_taps(const geometry *g, const float *weight, bool adjoint, int64_t i, int64_t o, cv_cvec taps[9])
+{
+    float pairs[9][2 * CV_LANES] = {0};
+    int64_t count = taps_of(g);
+    for (int64_t lane = 0; lane < cv_min(CV_LANES, g->out.channels - o); lane++) {
+        const float *from =
+            weight + 2 * count * (adjoint ? i * g->out.channels + o + lane : (o + lane) * g->in.channels + i);
+        for (int64_t tap = 0; tap < count; tap++)
+            memcpy(pairs[adjoint ? count - 1 - tap : tap] + 2 * lane, from + 2 * tap, 2 * sizeof(float));
+    }
     for (int64_t tap = 0; tap < 9; tap++) {
-        float pairs[2 * CV_LANES] = {0};
-        for (int64_t lane = 0; lane < cv_min(CV_LANES, g->out.channels - o); lane++) {
-            int64_t at =
-                adjoint ? (i * g->out.channels + o + lane) * 9 + 8 - tap : ((o + lane) * g->in.channels + i) * 9 + tap;
-            memcpy(pairs + 2 * lane, weight + 2 * at, 2 * sizeof(float));
-        }
-        cv_cvec z = cv_load_complex(pairs, CV_LANES);
-        taps[tap / 3][tap % 3] = (cv_cvec){z.re, adjoint ? -z.im : z.im};
+        cv_cvec z = cv_load_complex(pairs[tap], CV_LANES);
+        taps[tap] = (cv_cvec){z.re, adjoint ? -z.im : z.im};
     }
 }
 
@@ -295,17 +291,17 @@ static void winograd_pack(cv_step *step, void *scratch, int thread)
     int64_t plane = g.in.channels * CV_LANES, point = 3 * g.in.channels * g.out.padded;
     for (int64_t o = 0; o < g.out.channels; o += CV_LANES)
         for (int64_t i = 0; i < g.in.channels; i++) {
-            cv_cvec taps[3][3], across[6][3], out[6];
+            cv_cvec taps[9], across[6][3], out[6];
             load_taps(&g, (const float *)step->call->in[1].data, step->call->op.kind == CV_OP_CONV_INPUT_GRAD, i, o,
                       taps);
-            for (int y = 0; y < 3; y++) {
-                cv_spread_taps(taps[y], out);
+            for (int64_t y = 0; g.points > 6 && y < 3; y++) {
+                cv_spread_taps(taps + 3 * y, out);
                 for (int x = 0; x < 6; x++) across[x][y] = out[x];
             }
             float *to = step->packed + 3 * o * g.in.channels + i * CV_LANES;
-            for (int x = 0; x < 6; x++) {
-                cv_spread_taps(across[x], out);
-                for (int y = 0; y < 6; y++, to += point) store_right(to, plane, out[y]);
+            for (int x = 0; x < g.points / 6; x++) {
+                cv_spread_taps(g.points > 6 ? across[x] : taps, out);
+                for (int y = 0; y < 6; y++, to += point) cv_store_right(to, plane, out[y]);
             }
         }
 }
@@ -313,75 +309,80 @@ static void winograd_pack(cv_step *step, void *scratch, int thread)
 static void winograd_run(cv_step *step, const cv_tile *tile)
 {
     geometry g = geometry_of(&step->call->op);
-    int64_t in_stride = patch_stride(&g.in, 3), plane = g.in.channels * CV_LANES;
+    int64_t in_stride = patch_stride(&g, &g.in, 3), plane = g.in.channels * CV_LANES;
     products p = {
-        .walk = {.depth = g.in.channels,
-                 .left_row = in_stride,
-                 .left_step = 1,
-                 .right_vector = 3 * plane,
-                 .right_step = CV_LANES},
-        .columns = g.out.padded,
-        .left_plane = g.in.padded,
-        .right_plane = plane,
+        .each = {{.depth = g.in.channels,
+                  .left_row = in_stride,
+                  .left_step = 1,
+                  .right_vector = 3 * plane,
+                  .right_step = CV_LANES},
+                 g.in.padded,
+                 plane,
+                 patch_stride(&g, &g.out, 2),
+                 g.out.padded},
+        .points = g.points,
         .right_point = 3 * g.in.channels * g.out.padded,
-        .result_row = patch_stride(&g.out, 2),
     };
-    float *inputs = tile->scratch, *results = inputs + BATCH * in_stride;
+    float *inputs = tile->scratch, *results = inputs + BATCH_POINTS / g.points * in_stride;
     for (int64_t first = 0, total = tile->rows * g.patches_in_row; first < total; first += p.rows) {
-        p.rows = batch_size(total - first);
+        p.rows = batch_size(&g, total - first);
         for (int64_t i = 0; i < p.rows; i++) spread_input(&g, tile->in[0], first + i, inputs + i * in_stride);
         multiply_points(&p, inputs, step->packed, results);
         for (int64_t i = 0; i < p.rows; i++)
-            gather_output(&g, results + i * p.result_row, tile->in[2], first + i, tile->out[0]);
+            gather_output(&g, results + i * p.each.result_row, tile->in[2], first + i, tile->out[0]);
     }
 }
 
 static bool weight_plan(cv_step *step, cv_error *err)
 {
     geometry g = geometry_of(&step->call->op);
-    step->carry_bytes = g.in.channels * patch_stride(&g.out, 2) * sizeof(float);
-    step->scratch_bytes = BATCH * (patch_stride(&g.in, 3) + patch_stride(&g.out, 3)) * sizeof(float);
+    step->carry_bytes = g.in.channels * patch_stride(&g, &g.out, 2) * sizeof(float);
+    step->scratch_bytes =
+        BATCH_POINTS / g.points * (patch_stride(&g, &g.in, 3) + patch_stride(&g, &g.out, 3)) * sizeof(float);
     return true;
 }
 
-/* From the sums at the points for input channel `i` and a vector of output channels, to their 9 taps. */
+/* From the sums at the points for input channel `i` and a vector of output channels, to their taps. */
 static void gather_weight(const geometry *g, const float *sums, int64_t i, int64_t o, float *weight)
 {
     cv_cvec down[3][6], in[6], out[3];
-    for (int x = 0; x < 6; x++) {
+    int64_t count = taps_of(g);
+    load_column(sums + o, g->out.padded, 0, down[0]);
+    for (int x = 0; g->points > 6 && x < 6; x++) {
         load_column(sums + o, g->out.padded, x, in);
         cv_gather_taps(in, out);
         for (int y = 0; y < 3; y++) down[y][x] = out[y];
     }
     float pairs[9][2 * CV_LANES];
-    for (int y = 0; y < 3; y++) {
+    for (int y = 0; y < count / 3; y++) {
         cv_gather_taps(down[y], out);
         for (int x = 0; x < 3; x++) cv_store_complex(pairs[3 * y + x], (cv_cvec){out[x].re, -out[x].im}, CV_LANES);
     }
     for (int64_t lane = 0; lane < cv_min(CV_LANES, g->out.channels - o); lane++)
-        for (int tap = 0; tap < 9; tap++)
-            memcpy(weight + 2 * (((o + lane) * g->in.channels + i) * 9 + tap), pairs[tap] + 2 * lane,
+        for (int tap = 0; tap < count; tap++)
+            memcpy(weight + 2 * (((o + lane) * g->in.channels + i) * count + tap), pairs[tap] + 2 * lane,
                    2 * sizeof(float));
 }
 
 static void weight_run(cv_step *step, const cv_tile *tile)
 {
     geometry g = geometry_of(&step->call->op);
-    int64_t in_stride = patch_stride(&g.in, 3), out_stride = patch_stride(&g.out, 3);
+    int64_t in_stride = patch_stride(&g, &g.in, 3), out_stride = patch_stride(&g, &g.out, 3);
     products p = {
-        .walk = {.left_row = 1, .left_step = in_stride, .right_vector = CV_LANES, .right_step = out_stride},
+        .each = {{.left_row = 1, .left_step = in_stride, .right_vector = CV_LANES, .right_step = out_stride},
+                 g.in.padded,
+                 g.out.padded,
+                 patch_stride(&g, &g.out, 2),
+                 g.out.padded},
+        .points = g.points,
         .rows = g.in.channels,
-        .columns = g.out.padded,
-        .left_plane = g.in.padded,
-        .right_plane = g.out.padded,
         .right_point = 3 * g.out.padded,
-        .result_row = patch_stride(&g.out, 2),
     };
-    float *inputs = tile->scratch, *outputs = inputs + BATCH * in_stride, *sums = tile->carry;
-    for (int64_t first = 0, total = tile->rows * g.patches_in_row; first < total; first += p.walk.depth) {
-        p.walk.depth = batch_size(total - first);
-        p.adds = first > 0 || !tile->first;
-        for (int64_t i = 0; i < p.walk.depth; i++) {
+    float *inputs = tile->scratch, *outputs = inputs + BATCH_POINTS / g.points * in_stride, *sums = tile->carry;
+    for (int64_t first = 0, total = tile->rows * g.patches_in_row; first < total; first += p.each.walk.depth) {
+        p.each.walk.depth = batch_size(&g, total - first);
+        p.each.adds = first > 0 || !tile->first;
+        for (int64_t i = 0; i < p.each.walk.depth; i++) {
             spread_input(&g, tile->in[0], first + i, inputs + i * in_stride);
             spread_output(&g, tile->in[1], first + i, outputs + i * out_stride);
         }
@@ -389,7 +390,7 @@ static void weight_run(cv_step *step, const cv_tile *tile)
     }
     for (int64_t i = 0; tile->last && i < g.in.channels; i++)
         for (int64_t o = 0; o < g.out.channels; o += CV_LANES)
-            gather_weight(&g, sums + i * p.result_row, i, o, tile->out[0]);
+            gather_weight(&g, sums + i * p.each.result_row, i, o, tile->out[0]);
 }
 
 const cv_kernel CV_FOR_ISA(cv_winograd_kernel) = {

@@ -1,0 +1,1 @@
+"""cvtrain beside its peers; see tools/bench."""

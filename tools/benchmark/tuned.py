@@ -1,0 +1,24 @@
+"""PyTorch on the hand-tuned real layers, compiled, with fused Adam."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+
+from benchmark.split import Network, split_last, split_weights
+from benchmark.usual import trainer
+from benchmark.workloads import Workload
+
+
+def conv(x: Any, weight: Any, padding: int) -> Any:
+    if x.dim() == 3:  # as an image, since only those have a channels-last kernel
+        return F.conv2d(x[:, None].movedim(-1, 1), weight[:, :, None], padding=(0, padding)).movedim(1, -1)[:, 0]
+    return F.conv2d(x.movedim(-1, 1), weight, padding=padding).movedim(1, -1)
+
+
+def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callable[[], float]:
+    loss = torch.compile(Network(workload, torch, conv, F.gelu, torch.rsqrt, F.cross_entropy).loss)
+    tensors = {k: torch.tensor(v, requires_grad=True) for k, v in split_weights(weights).items()}
+    x, y = torch.from_numpy(split_last(x)), torch.from_numpy(y if workload.classes else split_last(y))
+    return trainer(list(tensors.values()), lambda: loss(tensors, x, y), True)
