@@ -2,7 +2,7 @@
 #ifndef CV_COMMAND_H
 #define CV_COMMAND_H
 
-#include "train/train.h"
+#include "report/report.h"
 
 enum { CV_MAX_OPTIONS = 12 };
 
@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct {
     const struct cv_command *command;
-    const char *file, *second_file;
+    const char *file, **files; /* the first, and all */
+    int file_count;
     const char *values[CV_MAX_OPTIONS]; /* by option: NULL if not given, "" for a switch */
     cv_override *items;
     cv_overrides overrides;
@@ -26,13 +27,15 @@ typedef struct {
 typedef struct cv_command {
     const char *name, *operand, *second_operand, *summary, *details;
     enum { CV_SPEC_KEYS, CV_SOURCE_KEYS, CV_NO_KEYS } keys; /* what key=value sets */
-    bool operand_is_optional, has_ranks;
+    bool operand_is_optional, operand_repeats, has_ranks;
     cv_option options[CV_MAX_OPTIONS];
     /* Returns the exit status, or -1 after setting `err`. */
     int (*run)(const cv_invocation *call, cv_site *site, cv_error *err);
 } cv_command;
-extern const cv_command cv_command_fit, cv_command_eval, cv_command_bench, cv_command_inspect, cv_command_convert,
-    cv_command_selftest, cv_command_help;
+extern const cv_command cv_command_init, cv_command_inspect, cv_command_fit, cv_command_eval, cv_command_predict,
+    cv_command_report, cv_command_diff, cv_command_export, cv_command_convert, cv_command_bench, cv_command_selftest,
+    cv_command_schema, cv_command_help;
+extern const cv_command *const cv_commands[]; /* ends with NULL */
 
 const cv_command *cv_command_find(const char *name, cv_error *err);
 
@@ -49,6 +52,10 @@ const cv_command *cv_command_find(const char *name, cv_error *err);
 bool cv_invocation_parse(cv_invocation *call, int argc, char **argv, cv_error *err);
 const char *cv_invocation_get(const cv_invocation *call, const char *option);
 void cv_command_print_help(const cv_command *command);
+void cv_command_print_usage(const cv_command *command);
+/* Both from the table of commands. */
+void cv_print_man_page(void);
+void cv_print_completion(void);
 
 /* Prints a result, as JSON if the user asked for that and otherwise by `print`, and frees it. Returns as `run` does. */
 int cv_report_result(const cv_invocation *call, const cv_site *site, json_t *result, void (*print)(json_t *result));

@@ -5,9 +5,9 @@ static int run_convert(const cv_invocation *call, cv_site *site, cv_error *err)
     cv_arena arena = {0};
     cv_source written;
     const cv_node *source = cv_source_from_words(&arena, NULL, call->file, call->overrides, err);
-    bool ok = source && cv_source_convert(source, call->second_file, &written, err);
+    bool ok = source && cv_source_convert(source, call->files[1], &written, err);
     if (ok)
-        cv_log("wrote %s: %s %s", call->second_file, written.is_complex ? "complex64" : "float32",
+        cv_log("wrote %s: %s %s", call->files[1], written.is_complex ? "complex64" : "float32",
                cv_shape_text(written.shape).text);
     cv_arena_free(&arena);
     return ok ? CV_OK : -1;

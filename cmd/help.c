@@ -7,6 +7,10 @@ static int run_help(const cv_invocation *call, cv_site *site, cv_error *err)
         cv_command_print_help(command);
     else if (call->file)
         return cv_reference_print(call->file, stdout, err) ? CV_OK : -1;
+    else if (cv_invocation_get(call, "man"))
+        cv_print_man_page();
+    else if (cv_invocation_get(call, "completion"))
+        cv_print_completion();
     else if (cv_invocation_get(call, "all"))
         cv_reference_print_all(stdout);
     else
@@ -21,6 +25,8 @@ const cv_command cv_command_help = {
     .details = "Without a name, it lists the names.",
     .keys = CV_NO_KEYS,
     .operand_is_optional = true,
-    .options = {{"all", NULL, NULL, "Print the whole reference, as Markdown."}},
+    .options = {{"all", NULL, NULL, "Print the whole reference, as Markdown."},
+                {"man", NULL, NULL, "Print the man page."},
+                {"completion", NULL, NULL, "Print the completion for bash."}},
     .run = run_help,
 };

@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <unistd.h>
 
-static const cv_command *const commands[] = {&cv_command_fit,     &cv_command_eval,    &cv_command_bench,
-                                             &cv_command_inspect, &cv_command_convert, &cv_command_selftest,
-                                             &cv_command_help};
+const cv_command *const cv_commands[] = {&cv_command_init,     &cv_command_inspect,
+                                         &cv_command_fit,      &cv_command_eval,
+                                         &cv_command_predict,  &cv_command_report,
+                                         &cv_command_diff,     &cv_command_export,
+                                         &cv_command_convert,  &cv_command_bench,
+                                         &cv_command_selftest, &cv_command_schema,
+                                         &cv_command_help,     NULL};
 
 static void print_help(FILE *out)
 {
@@ -14,16 +17,28 @@ static void print_help(FILE *out)
           "ranks.\n\n"
           "usage: cvtrain COMMAND [arguments]\n\n",
           out);
-    for (int i = 0; i < CV_COUNT(commands); i++) fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    for (int i = 0; cv_commands[i]; i++) fprintf(out, "  %-9s %s\n", cv_commands[i]->name, cv_commands[i]->summary);
     fputs("\n`cvtrain COMMAND --help` says more; `cvtrain --version` gives the version.\n", out);
+}
+
+/* It looks for the modules without loading them. */
+static void print_version(void)
+{
+    static const char *const modules[] = {"cuda", "hdf5", "mat", "mpi", "parquet", "wav", "zip"};
+    printf("cvtrain " CV_VERSION "\nback ends: cpu (%s)%s\nmodules:",
+           cv_cpu_instruction_set_name(cv_cpu_instruction_set(&(cv_error){0})),
+           cv_module_exists("cuda") ? ", cuda" : "");
+    for (int i = 0; i < CV_COUNT(modules); i++)
+        if (cv_module_exists(modules[i])) printf(" %s", modules[i]);
+    putchar('\n');
 }
 
 const cv_command *cv_command_find(const char *name, cv_error *err)
 {
     cv_guess guess = {.word = name ? name : ""};
-    for (int i = 0; i < CV_COUNT(commands); i++) {
-        if (cv_equal(name, commands[i]->name)) return commands[i];
-        cv_guess_offer(&guess, commands[i]->name);
+    for (int i = 0; cv_commands[i]; i++) {
+        if (cv_equal(name, cv_commands[i]->name)) return cv_commands[i];
+        cv_guess_offer(&guess, cv_commands[i]->name);
     }
     cv_refuse(err, "unknown command '%s'", guess.word);
     cv_guess_explain(&guess, err);
@@ -56,7 +71,7 @@ int main(int argc, char **argv)
         return argc < 2 ? CV_BAD_INPUT : CV_OK;
     }
     if (cv_equal(argv[1], "--version")) {
-        puts("cvtrain " CV_VERSION);
+        print_version();
         return CV_OK;
     }
     cv_site site = {0};
@@ -69,8 +84,8 @@ int main(int argc, char **argv)
     bool has_failed = status < 0;
     if (has_failed) status = err.status ? err.status : CV_FAILED;
     if (has_failed && cv_site_share_failure(&site, &err)) {
-        bool may_have_a_bar = isatty(STDERR_FILENO) && !cv_equal(getenv("TERM"), "dumb");
-        fprintf(stderr, "%s%s\n", may_have_a_bar ? "\r\033[K" : "", err.message);
+        cv_log_status(""); /* a worker may have left its bar */
+        fprintf(stderr, "%s\n", err.message);
     }
     fflush(stdout);
     cv_site_close(&site, has_failed ? status : CV_OK);

@@ -21,12 +21,7 @@ static void add_override(cv_invocation *call, const char *key, const char *value
 
 static bool is_spec_key(const char *name)
 {
-    static const char *const top_level[] = {"name",    "seed",           "data",      "model",
-                                            "loss",    "metrics",        "optimizer", "lr_scheduler",
-                                            "trainer", "early_stopping", "checkpoint"};
-    for (int i = 0; i < CV_COUNT(top_level); i++)
-        if (cv_equal(name, top_level[i])) return true;
-    return strchr(name, '.') != NULL;
+    return cv_spec_has_section(name) || strchr(name, '.');
 }
 
 static bool refuse_option(const cv_command *command, const char *name, cv_error *err)
@@ -66,11 +61,10 @@ static bool parse_option(cv_invocation *call, char ***next, cv_error *err)
 static bool parse_word(cv_invocation *call, const char *word, cv_error *err)
 {
     /* A file's name may hold '=' too, as those of partitioned data sets do. */
-    const char **place = !call->file                                           ? &call->file
-                         : call->command->second_operand && !call->second_file ? &call->second_file
-                                                                               : NULL;
+    const cv_command *command = call->command;
+    bool has_room = command->operand_repeats || call->file_count < !!command->operand + !!command->second_operand;
     bool is_file =
-        place && (call->command->keys == CV_NO_KEYS || cv_file_exists(word) || word[strcspn(word, "/=")] == '/');
+        has_room && (command->keys == CV_NO_KEYS || cv_file_exists(word) || word[strcspn(word, "/=")] == '/');
     if (strchr(word, '=') && !is_file) {
         char *value = cv_arena_format(&call->arena, err, "%s", word);
         const char *key = strsep(&value, "=");
@@ -79,12 +73,13 @@ static bool parse_word(cv_invocation *call, const char *word, cv_error *err)
     }
     if (word[0] == '-' && word[1]) return refuse_option(call->command, word + 1, err);
     if (!call->command->operand) return cv_refuse(err, "%s takes no file, but got '%s'", call->command->name, word);
-    if (!place && call->second_file)
+    if (!has_room && command->second_operand)
         return cv_refuse(err, "%s takes two files, but got a third, '%s'", call->command->name, word);
-    if (!place)
+    if (!has_room)
         return cv_refuse(err, "%s takes one file, but got '%s' and '%s'; an override is written key=value",
                          call->command->name, call->file, word);
-    *place = word;
+    call->files[call->file_count++] = word;
+    call->file = call->files[0];
     return true;
 }
 
@@ -95,25 +90,34 @@ bool cv_invocation_parse(cv_invocation *call, int argc, char **argv, cv_error *e
         call->wants_help = call->wants_help || cv_equal(argv[i], "--help") || cv_equal(argv[i], "-h");
     if (call->wants_help) return true;
     call->overrides.items = call->items = cv_arena_alloc(&call->arena, argc, sizeof(cv_override), err);
-    if (!call->items) return false;
+    call->files = cv_arena_alloc(&call->arena, argc, sizeof(char *), err);
+    if (!call->items || !call->files) return false;
     for (char **next = argv; *next;)
         if (strncmp(*next, "--", 2) == 0 ? !parse_option(call, &next, err) : !parse_word(call, *next++, err))
             return false;
     if (command->keys == CV_NO_KEYS && call->overrides.count)
         return cv_refuse(err, "%s takes no key=value, but got '%s'", command->name, call->items[0].key);
     const char *missing = !call->file && !command->operand_is_optional ? command->operand
-                          : !call->second_file                         ? command->second_operand
+                          : call->file_count < 2                       ? command->second_operand
                                                                        : NULL;
     return !missing || cv_refuse(err, "%s needs a %s; see `cvtrain %s --help`", command->name, missing, command->name);
 }
 
+void cv_command_print_usage(const cv_command *command)
+{
+    printf("cvtrain %s", command->name);
+    if (command->operand)
+        printf(command->operand_is_optional ? " [%s]" : command->operand_repeats ? " %s ..." : " %s", command->operand);
+    if (command->second_operand) printf(" %s", command->second_operand);
+    printf("%s%s\n", command->options[0].name ? " [options]" : "",
+           command->keys == CV_NO_KEYS ? "" : " [key=value ...]");
+}
+
 void cv_command_print_help(const cv_command *command)
 {
-    printf("usage: cvtrain %s", command->name);
-    if (command->operand) printf(command->operand_is_optional ? " [%s]" : " %s", command->operand);
-    if (command->second_operand) printf(" %s", command->second_operand);
-    printf("%s%s\n\n%s\n%s\n\n", command->options[0].name ? " [options]" : "",
-           command->keys == CV_NO_KEYS ? "" : " [key=value ...]", command->summary, command->details);
+    printf("usage: ");
+    cv_command_print_usage(command);
+    printf("\n%s\n%s\n\n", command->summary, command->details);
     for (const cv_option *option = command->options; option->name; option++)
         printf("  --%s %-*s %s\n", option->name, 22 - (int)strlen(option->name), option->value ? option->value : "",
                option->help);

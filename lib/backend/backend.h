@@ -121,6 +121,7 @@ cv_backend *cv_cuda_open(const cv_backend_settings *settings, cv_error *err);
 /* Instruction sets are numbered from 0, the portable one, and each can run those below it. This is the best that
  * the processor has, or the lower one that the environment variable CVTRAIN_ISA names; -1 on error. */
 int cv_cpu_instruction_set(cv_error *err);
+const char *cv_cpu_instruction_set_name(int set);
 /* Applies the settings to every library. The first call in a process fixes oneDNN's instruction set. */
 cv_backend *cv_cpu_open(const cv_backend_settings *settings, cv_error *err);
 

@@ -66,6 +66,10 @@ static inline bool cv_false(void)
 void cv_log_mute(bool muted);
 bool cv_log_is_muted(void);
 void cv_log(const char *format, ...) CV_PRINTF(1);
+/* The columns that a status line may fill; 0 if standard error is no terminal. */
+int cv_log_columns(void);
+/* Draws over the terminal's current line, and with "" clears it. It needs no escape codes. */
+void cv_log_status(const char *text);
 
 /* Memory. All of it starts as zeros. */
 
@@ -147,8 +151,10 @@ bool cv_folder_make(const char *path, cv_error *err);
 char *cv_path_folder(const char *path, cv_error *err);
 const char *cv_path_name(const char *path);
 
-/* A symbol from the module `name`, a shared library in modules/ beside the program that is loaded on first use. */
+/* A symbol from the module `name`, a shared library that is loaded on first use. It lies in modules/ beside the
+ * program, or once installed, in ../lib/cvtrain. */
 const void *cv_module_symbol(const char *name, const char *symbol, cv_error *err);
+bool cv_module_exists(const char *name);
 
 /* Shapes. */
 

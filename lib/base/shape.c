@@ -35,9 +35,10 @@ cv_brief cv_shape_text(cv_shape shape)
 {
     cv_brief brief = {"("};
     size_t used = 1;
-    for (int i = 0; i < shape.rank; i++)
+    int i = 0;
+    for (; i < shape.rank && used + 32 < sizeof brief.text; i++)
         used += snprintf(brief.text + used, sizeof brief.text - used, "%s%" PRId64, i ? ", " : "", shape.dim[i]);
-    brief.text[used] = ')';
+    snprintf(brief.text + used, sizeof brief.text - used, i < shape.rank ? ", ...)" : ")");
     return brief;
 }
 

@@ -59,6 +59,7 @@ static bool cut_scene(cv_cutter *c, axis_list *list, cv_error *err)
         else
             *axis =
                 (cv_axis_cut){length < extent ? 0 : (length - extent) / c->cut.hop[i] + 1, c->cut.hop[i], 0, extent};
+        c->width = axis->positions;
     }
     if (c->cut.way == CV_BY_PIXEL) list->count -= 2;
     return true;

@@ -38,6 +38,7 @@ typedef struct {
     cv_shape shape;
     int64_t floats; /* in a sample */
     cv_cut cut;
+    int64_t width; /* of its first scene */
     int file_count;
     const char **paths;
     int64_t *first_rows;  /* of each file, with the files end to end, and then the total */
@@ -64,7 +65,7 @@ typedef struct {
     int group_count;
 } cv_split;
 
-extern const cv_arg cv_source_args[];
+extern const cv_arg cv_source_args[], cv_files_split_args[], cv_drawn_split_args[];
 extern const cv_registry cv_tasks;
 
 /* Replaces each split of the spec's `data` by its checked, long form. */
@@ -81,8 +82,15 @@ bool cv_split_check_labels(const cv_split *split, cv_error *err);
 /* The samples of one group. */
 const cv_split *cv_split_group(const cv_split *split, int group, cv_arena *arena, cv_error *err);
 
+/* The name of the first input of a split as written, if it has one. */
+const char *cv_split_first_name(const cv_node *split);
+
+/* The last index whose value is at most `value`, in an ascending list. */
+int64_t cv_last_at_most(const int64_t *list, int64_t count, int64_t value);
+
 /* A source by itself. `owner` names it in messages. */
 cv_node *cv_source_resolve(cv_arena *arena, const cv_node *written, const char *owner, cv_error *err);
+bool cv_source_has_option(const char *key);
 /* Its first file as one sample, which `described` gets the type of. The caller frees it. */
 float *cv_source_read_whole(const cv_node *source, cv_source *described, cv_error *err);
 /* Writes all its samples as .npy, and gives that array's shape. */
@@ -95,8 +103,9 @@ typedef struct {
     bool has_y;
 } cv_suggestion;
 
-/* Lists the arrays of a source's file on `out`, if that is given, and guesses what is x and what is y. */
-bool cv_source_describe(const cv_node *source, FILE *out, cv_suggestion *suggestion, cv_error *err);
+/* Lists the arrays of a source's file on `out`, if that is given, and guesses what is x and what is y. `labels` may
+ * name another file that holds y. */
+bool cv_source_describe(const cv_node *source, const char *labels, FILE *out, cv_suggestion *suggestion, cv_error *err);
 
 typedef struct {
     uint64_t seed;

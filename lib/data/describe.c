@@ -7,7 +7,7 @@
 enum { MOST_LOOKED_AT = 1 << 22, MOST_CLASSES = 1000, USUAL_WINDOW = 1024, USUAL_PATCH = 13 };
 
 typedef struct {
-    const char *key, *format;
+    const char *path, *key, *format;
     cv_shape shape;
     bool is_read, is_complex, is_text, is_whole, has_annotations;
     int texts;
@@ -50,9 +50,18 @@ static bool look_at(const char *path, cv_request request, finding *f, int width,
     int64_t bad = 0;
     cv_array *array = cv_array_open(path, &request, err);
     if (array)
-        *f = (finding){request.key,        array->format,  array->shape,       false,
-                       array->is_complex,  array->is_text, !array->is_complex, array->annotation_count > 0,
-                       array->texts.count, INFINITY,       -INFINITY};
+        *f = (finding){path,
+                       request.key,
+                       array->format,
+                       array->shape,
+                       false,
+                       array->is_complex,
+                       array->is_text,
+                       !array->is_complex,
+                       array->annotation_count > 0,
+                       array->texts.count,
+                       INFINITY,
+                       -INFINITY};
     f->is_read = array && measure(array, f, &bad, err);
     if (out && f->is_read) {
         fprintf(out, "%-*s  ", width, request.key ? request.key : f->format);
@@ -94,7 +103,7 @@ static int shared_axis(const finding *x, const finding *other)
         if (own.rank == 1
                 ? own.dim[0] == x->shape.dim[axis]
                 : (axis == 0 || is_last) && x->shape.dim[axis] == other->shape.dim[axis ? other->shape.rank - 1 : 0] &&
-                      (own.rank == 2 || sounds_like_y(other)) && (x->shape.rank > 2 || sounds_like_y(other)))
+                      ((own.rank == 2 && x->shape.rank > 2) || sounds_like_y(other) || other->path != x->path))
             return axis;
     }
     return -1;
@@ -124,10 +133,10 @@ static void print_text(const char *text, FILE *out)
     if (!is_plain) fputc('"', out);
 }
 
-static void begin_source(const char *name, const char *path, const finding *f, FILE *out)
+static void begin_source(const char *name, const finding *f, FILE *out)
 {
     fprintf(out, "    %s: {files: ", name);
-    print_text(path, out);
+    print_text(f->path, out);
     if (f->key) fputs(", key: ", out);
     if (f->key) print_text(f->key, out);
 }
@@ -158,13 +167,12 @@ static void print_x(const cv_node *source, const finding *x, const finding *y, i
     fputs("}\n", out);
 }
 
-static void print_y(const char *path, const finding *x, const finding *y, int axis, cv_suggestion *suggestion,
-                    FILE *out)
+static void print_y(const finding *x, const finding *y, int axis, cv_suggestion *suggestion, FILE *out)
 {
     cv_shape own = cv_shape_squeezed(y->shape);
     bool is_map = is_label_map(x, y), has_labels = holds_labels(y) && (own.rank == 1 || is_map),
          from_one = has_labels && !y->is_text && (is_map || y->least == 1);
-    begin_source("y", path, y, out);
+    begin_source("y", y, out);
     fprintf(out, "%s%s}\n", own.rank > 1 && axis && !is_map ? ", sample_axis: -1" : "",
             from_one ? ", label_offset: 1" : "");
     if (has_labels) suggestion->classes = y->is_text ? y->texts : (int64_t)y->most + !from_one;
@@ -173,13 +181,12 @@ static void print_y(const char *path, const finding *x, const finding *y, int ax
 }
 
 /* x is the largest array that does not sound like a target. */
-static void suggest(const cv_node *source, const char *path, const finding *all, int count, cv_suggestion *suggestion,
-                    FILE *out)
+static void suggest(const cv_node *source, const finding *all, int count, cv_suggestion *suggestion, FILE *out)
 {
     const finding *x = NULL, *y = NULL, *group = NULL;
     double best = 0;
     for (const finding *f = all; f < all + count; f++) {
-        double size = f->is_read && !f->is_text && f->shape.rank
+        double size = f->is_read && !f->is_text && f->shape.rank && f->path == all->path
                           ? (double)cv_shape_count(f->shape) * (f->is_complex ? 2 : 1) * (sounds_like_y(f) ? 0.1 : 1)
                           : 0;
         if (size > best) x = f;
@@ -190,54 +197,73 @@ static void suggest(const cv_node *source, const char *path, const finding *all,
     for (const finding *f = all; f < all + count; f++) {
         bool is_vector = cv_shape_squeezed(f->shape).rank == 1, fits = shared_axis(x, f) >= 0 || is_label_map(x, f);
         if (fits && is_vector && sounds_like_a_group(f)) group = f;
-        double score =
-            fits && f != group ? 4 * sounds_like_y(f) + holds_labels(f) * (1 + is_vector) + 0.5 * is_vector : 0;
+        double score = fits && f != group ? 8 * (f->path != x->path) + 4 * sounds_like_y(f) +
+                                                holds_labels(f) * (1 + is_vector) + 0.5 * is_vector
+                                          : 0;
         if (score > best) y = f;
         best = fmax(best, score);
     }
     bool is_matlab = strncmp(x->format, "MAT", 3) == 0;
     int axis = y ? (int)cv_max(0, shared_axis(x, y)) : is_matlab && x->shape.rank > 2 ? x->shape.rank - 1 : 0;
-    begin_source("x", path, x, out);
+    begin_source("x", x, out);
     print_x(source, x, y, axis, out);
-    if (y) print_y(path, x, y, axis, suggestion, out);
+    if (y) print_y(x, y, axis, suggestion, out);
     if (x->has_annotations) fputs("    y: annotations\n", out);
     if (x->has_annotations) suggestion->classes = x->texts;
     suggestion->has_y = y || x->has_annotations;
     if (!group || shared_axis(x, group) != axis) return;
-    begin_source("group", path, group, out);
+    begin_source("group", group, out);
     fputs("}\n", out);
 }
 
-bool cv_source_describe(const cv_node *source, FILE *out, cv_suggestion *suggestion, cv_error *err)
+typedef struct {
+    finding *all;
+    int count;
+    cv_arena arena;
+} findings;
+
+/* False if none of the file's arrays can be read. */
+static bool look_through(findings *found, const char *path, cv_request request, FILE *out, cv_error *err)
 {
-    const cv_node *file = cv_node_item(cv_node_get(source, "files"), 0);
-    cv_request request = cv_cut_of(source).request;
     cv_names keys = {0};
     request.access = CV_READ_BRIEFLY;
-    *suggestion = (cv_suggestion){0};
-    bool ok = request.key || cv_array_list(file->path, &request, &keys, err);
+    bool ok = request.key || cv_array_list(path, &request, &keys, err);
     int count = (int)cv_max(keys.count, 1), width = 4, readable = 0;
-    finding *all = ok ? cv_alloc(count, sizeof *all, err) : NULL;
     for (int i = 0; i < keys.count; i++) width = (int)cv_max(width, cv_min(strlen(keys.items[i]), 60));
-    for (int i = 0; all && i < count; i++) {
-        if (keys.count) request.key = keys.items[i];
-        if (look_at(file->path, request, &all[i], width, out, err))
+    for (int i = 0; ok && i < count; i++) {
+        if (keys.count) request.key = cv_arena_format(&found->arena, err, "%s", keys.items[i]);
+        finding *all = cv_arena_grow(&found->arena, found->all, found->count, sizeof *all, err);
+        ok = all != NULL;
+        if (ok) found->all = all;
+        if (ok && look_at(path, request, &all[found->count], width, out, err)) {
+            found->count++;
             readable++;
-        else if (out && count > 1)
+        } else if (out && count > 1) {
             fprintf(out, "%-*s  cannot be read: %s\n", width, request.key,
-                    err->message + (strstr(err->message, file->path) == err->message ? strlen(file->path) + 2 : 0));
+                    err->message + (strstr(err->message, path) == err->message ? strlen(path) + 2 : 0));
+        }
     }
+    cv_names_free(&keys);
+    return ok && readable > 0;
+}
+
+bool cv_source_describe(const cv_node *source, const char *labels, FILE *out, cv_suggestion *suggestion, cv_error *err)
+{
+    findings found = {0};
+    *suggestion = (cv_suggestion){0};
+    bool ok = look_through(&found, cv_node_item(cv_node_get(source, "files"), 0)->path, cv_cut_of(source).request, out,
+                           err) &&
+              (!labels || look_through(&found, labels, (cv_request){0}, out, err));
     size_t size = 0;
-    FILE *text = readable ? open_memstream(&suggestion->split, &size) : NULL;
+    FILE *text = ok ? open_memstream(&suggestion->split, &size) : NULL;
     if (text) {
-        suggest(source, file->text, all, count, suggestion, text);
+        suggest(source, found.all, found.count, suggestion, text);
         fclose(text);
     }
     if (!size) {
         free(suggestion->split);
         suggestion->split = NULL;
     }
-    free(all);
-    cv_names_free(&keys);
-    return readable > 0;
+    cv_arena_free(&found.arena);
+    return ok;
 }

@@ -15,6 +15,7 @@ typedef struct cv_task_def {
 
 extern const cv_task_def cv_task_gaussian, cv_task_radio, cv_task_phantom, cv_task_schrodinger;
 
+#define CV_PHANTOM_INPUT "kspace"
 #define CV_TASK_ARGS                                                                               \
     {"samples", CV_ARG_INT, CV_POSITIVE, .required = true, .help = "How many samples."},           \
     {                                                                                              \
@@ -56,6 +57,7 @@ typedef struct {
     cv_cut cut;
     cv_axis_cut axes[CV_MAX_RANK];
     int along;           /* the axis that rows or windows follow */
+    int64_t width;       /* of a scene, in positions */
     int64_t *first_rows; /* of each annotation, and then the total */
     float *scratch;
     int64_t scratch_floats;
@@ -77,7 +79,7 @@ typedef struct {
     cv_shape shape, whole;
     bool is_complex, is_text;
     cv_names texts;
-    int64_t total, floats_left;
+    int64_t width, total, floats_left;
     cv_hash hash, scenes; /* the second is of the sizes of scenes */
 } cv_survey;
 
@@ -90,9 +92,6 @@ bool cv_split_hold_out(cv_split *part, cv_split *whole, int64_t total, cv_arena 
 
 /* Appends the files that a path or glob names, in natural order, to a JSON array. */
 bool cv_glob(const cv_node *pattern, json_t *paths, cv_error *err);
-
-/* The last index whose value is at most `value`, in an ascending list. */
-int64_t cv_last_at_most(const int64_t *list, int64_t count, int64_t value);
 
 /* Reads samples, keeping a few files open. */
 enum { CV_OPEN_FILES = 64 };

@@ -32,7 +32,7 @@ static bool phantom_describe(const cv_node *args, cv_source *sources, cv_error *
     if (image->shape.rank < 2 || cv_shape_count(image->shape) != cv_shape_count(plane_of(image)))
         return cv_node_refuse(cv_node_get(args, "shape"), err, "a phantom's shape is (H, W) or (1, H, W)");
     sources[CV_X] = sources[MASK] = *image;
-    sources[CV_X].name = "kspace";
+    sources[CV_X].name = CV_PHANTOM_INPUT;
     sources[MASK].name = "mask";
     sources[MASK].is_complex = false;
     return cv_task_plan_fft(plane_of(image), err);

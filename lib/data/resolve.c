@@ -3,7 +3,7 @@
 
 const char *const cv_split_names[CV_SPLIT_COUNT] = {"train", "val", "test"};
 
-static const cv_arg files_args[] = {
+const cv_arg cv_files_split_args[] = {
     {"files", CV_ARG_PATH, .many = true, .help = "Files for all the sources, which are then keys."},
     {"x", CV_ARG_ANY, .required = true, .help = "The inputs."},
     {"y", CV_ARG_ANY, .help = "The targets."},
@@ -16,7 +16,7 @@ static const cv_arg inputs_args[] = {
     {0},
 };
 
-static const cv_arg part_args[] = {
+const cv_arg cv_drawn_split_args[] = {
     {"from", CV_ARG_WORD, .words = "train val test", .required = true, .help = "The split that these samples leave."},
     {"fraction", CV_ARG_REAL, CV_ZERO_TO_BELOW_ONE, .required = true, .help = "Their share of its whole."},
     {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", .help = "Picks them."},
@@ -62,7 +62,7 @@ static bool resolve_x(resolver *r, cv_node *split)
 
 static cv_node *resolve_files(cv_arena *arena, const cv_node *given, const char *name, cv_error *err)
 {
-    cv_node *split = cv_args_resolve(arena, given, files_args, name, err);
+    cv_node *split = cv_args_resolve(arena, given, cv_files_split_args, name, err);
     resolver r = {arena, cv_node_get(split, "files"), false, err};
     bool y_is_a_word =
         cv_node_is(split, "y", "input") || cv_node_is(split, "y", "folder") || cv_node_is(split, "y", "annotations");
@@ -98,7 +98,7 @@ static cv_node *resolve_synthetic(cv_arena *arena, const cv_node *given, cv_erro
 static cv_node *resolve_part(cv_arena *arena, const cv_node *data, const cv_node *given, const char *name,
                              cv_error *err)
 {
-    cv_node *split = cv_args_resolve(arena, given, part_args, name, err);
+    cv_node *split = cv_args_resolve(arena, given, cv_drawn_split_args, name, err);
     if (!split) return NULL;
     const cv_node *from = cv_node_get(split, "from"), *whole = cv_node_get(data, from->text);
     if (whole && !cv_node_get(whole, "from")) return split;

@@ -31,6 +31,13 @@ const cv_arg cv_source_args[] = {
     {0},
 };
 
+bool cv_source_has_option(const char *key)
+{
+    const cv_arg *arg = cv_source_args;
+    while (arg->name && !cv_equal(arg->name, key)) arg++;
+    return arg->name != NULL;
+}
+
 static bool check_options(const cv_node *source, cv_error *err)
 {
     static const char *const lists[] = {"tiles", "patches", "hop", "size", "shape"};
@@ -153,4 +160,11 @@ cv_brief cv_folder_of(const char *path)
 int cv_compare_texts(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char *cv_split_first_name(const cv_node *split)
+{
+    const char *name = cv_node_is(split, "task", cv_task_phantom.kind.name) ? CV_PHANTOM_INPUT : NULL;
+    cv_split_source(split, CV_X, &name);
+    return name;
 }

@@ -16,6 +16,7 @@ static bool open_source(cv_source *source, const json_t *entry, const json_t *cl
     const json_t *rows = json_object_get(entry, "rows"), *shape = json_object_get(entry, "shape"),
                  *texts = json_object_get(entry, "texts");
     source->exists = true;
+    source->width = json_integer_value(json_object_get(entry, "width"));
     source->is_complex = json_is_true(json_object_get(entry, "complex"));
     source->is_per_file = json_is_true(json_object_get(entry, "per_file"));
     source->shape.rank = (int)json_array_size(shape);

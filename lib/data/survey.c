@@ -49,6 +49,7 @@ static bool survey_file(cv_survey *s, const char *path, cv_error *err)
         s->first = path;
         s->shape = c->shape;
         s->whole = c->array->shape;
+        s->width = c->width;
         s->is_complex = c->is_complex;
         s->is_text = c->is_text;
     }

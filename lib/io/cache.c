@@ -27,11 +27,13 @@ typedef struct {
 static bool write_and_show(cv_sink *self, const void *data, size_t size, double share, cv_error *err)
 {
     progress *p = (progress *)self;
-    bool is_terminal = isatty(STDERR_FILENO) && !cv_equal(getenv("TERM"), "dumb");
-    if (!cv_log_is_muted() && cv_seconds() - p->shown > (!p->is_drawn ? 1 : is_terminal ? 0.1 : 5)) {
-        fprintf(stderr,
-                is_terminal ? "\rdecoding %.50s into the cache: %.0f%%\033[K" : "decoding %s into the cache: %.0f%%\n",
-                p->name, 100 * share);
+    if (!cv_log_is_muted() && cv_seconds() - p->shown > (!p->is_drawn ? 1 : cv_log_columns() ? 0.1 : 5)) {
+        cv_brief line;
+        snprintf(line.text, sizeof line.text, "decoding %.50s into the cache: %.0f%%", p->name, 100 * share);
+        if (cv_log_columns())
+            cv_log_status(line.text);
+        else
+            cv_log("%s", line.text);
         p->shown = cv_seconds();
         p->is_drawn = true;
     }
@@ -42,7 +44,7 @@ static bool decode_into(int fd, const cv_input *input, cv_decoder *decode, void 
 {
     progress p = {{write_and_show, fd}, cv_path_name(input->path), cv_seconds()};
     bool ok = fd >= 0 ? decode(input, context, &p.base, err) : write_failed(err);
-    if (p.is_drawn && isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
+    if (p.is_drawn) cv_log_status("");
     return ok;
 }
 

@@ -64,6 +64,13 @@ typedef struct {
 
 cv_npy_header cv_npy_header_of(cv_shape shape, bool is_complex, bool is_column_major);
 
+/* A PNG of 8-bit pixels, for the caller to free: RGB, or with `classes` above 0, each one's colour. */
+void *cv_png_encode(const unsigned char *pixels, int64_t height, int64_t width, int classes, size_t *size,
+                    cv_error *err);
+/* Both fill in three bytes. The hue is in turns, and the others are from 0 to 1. */
+void cv_colour(double hue, double saturation, double brightness, unsigned char *rgb);
+void cv_class_colour(int64_t number, unsigned char *rgb);
+
 typedef enum { CV_FILE_OTHER, CV_FILE_ARRAY, CV_FILE_SAFETENSORS } cv_file_kind;
 cv_file_kind cv_file_kind_of(const char *path);
 

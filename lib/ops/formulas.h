@@ -133,7 +133,7 @@ CV_FORMULA cv_complex cv_formula_complex(cv_complex a, cv_complex b, float k)
 /* 1 in the open first quadrant */
 CV_FORMULA cv_complex cv_formula_quadrant(cv_complex z, cv_complex b, float k)
 {
-    return cv_complex_of((z.re > 0) & (z.im > 0) ? 1.0f : 0.0f, 0);
+    return cv_complex_of(((z.re > 0) & (z.im > 0)) ? 1.0f : 0.0f, 0);
 }
 
 CV_FORMULA cv_complex cv_formula_sqrt(cv_complex a, cv_complex b, float k)

@@ -162,6 +162,7 @@ static void remove_what_cannot_matter(cv_node *spec)
     cv_node_remove(spec, "name");
     cv_node_remove(cv_node_get(spec, "model"), "weights");
     cv_node_remove(cv_node_get(spec, "model"), "strict");
+    cv_node_remove(cv_node_get(spec, "model"), "match");
     cv_node_remove(cv_node_get(spec, "data"),
                    cv_node_get(cv_node_get(cv_node_get(spec, "data"), "test"), "from") ? "" : "test");
 }

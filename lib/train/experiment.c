@@ -23,8 +23,8 @@ static bool set_default_name(cv_experiment *e, cv_node *root, const char *path, 
     return cv_node_set(&e->arena, root, "name", name, err);
 }
 
-/* Frees the experiment on failure. */
-static cv_experiment *finish(cv_experiment *e, cv_node *root, const char *path, cv_overrides overrides, cv_error *err)
+cv_experiment *cv_experiment_finish(cv_experiment *e, cv_node *root, const char *path, cv_overrides overrides,
+                                    cv_error *err)
 {
     bool ok = root && (root->kind == CV_MAP ||
                        cv_refuse(err, "%s: a spec is a mapping with the keys data, model and loss; this holds %s", path,
@@ -46,7 +46,7 @@ static cv_node *parse_text(cv_experiment *e, const char *name, const char *text,
 cv_experiment *cv_experiment_parse(const char *name, const char *text, cv_overrides overrides, cv_error *err)
 {
     cv_experiment *e = cv_alloc(1, sizeof *e, err);
-    return e ? finish(e, parse_text(e, name, text, err), name, overrides, err) : NULL;
+    return e ? cv_experiment_finish(e, parse_text(e, name, text, err), name, overrides, err) : NULL;
 }
 
 /* A checkpoint has paths as they were written. The config.yaml beside it knows where they led, if it is of the same
@@ -79,13 +79,31 @@ static cv_node *read_stored_spec(cv_experiment *e, const char *path, cv_error *e
     return root;
 }
 
-cv_experiment *cv_experiment_load(const char *path, cv_overrides overrides, cv_error *err)
+cv_experiment *cv_experiment_read(const char *path, cv_node **root, cv_error *err)
 {
     cv_experiment *e = cv_alloc(1, sizeof *e, err);
     if (!e) return NULL;
-    bool is_checkpoint = cv_file_kind_of(path) == CV_FILE_SAFETENSORS;
-    return finish(e, is_checkpoint ? read_stored_spec(e, path, err) : cv_spec_read(&e->arena, path, err), path,
-                  overrides, err);
+    *root = cv_file_kind_of(path) == CV_FILE_SAFETENSORS ? read_stored_spec(e, path, err)
+                                                         : cv_spec_read(&e->arena, path, err);
+    e->label_offset = cv_node_int(cv_node_get(cv_node_get(cv_node_get(*root, "data"), "train"), "y"), "label_offset");
+    return e;
+}
+
+cv_experiment *cv_experiment_load(const char *path, cv_overrides overrides, cv_error *err)
+{
+    cv_node *root = NULL;
+    cv_experiment *e = cv_experiment_read(path, &root, err);
+    return e ? cv_experiment_finish(e, root, path, overrides, err) : NULL;
+}
+
+json_t *cv_experiment_class_names(const cv_experiment *e, int64_t count)
+{
+    json_t *names = json_array();
+    for (int64_t k = 0; k < count; k++) {
+        json_t *name = json_array_get(e->classes, k);
+        json_array_append_new(names, name ? json_incref(name) : json_sprintf("%" PRId64, k + e->label_offset));
+    }
+    return names;
 }
 
 static bool settle_slices(cv_experiment *e, cv_error *err)
@@ -235,8 +253,8 @@ cv_experiment *cv_experiment_receive(const json_t *brief, cv_error *err)
     if (!e) return NULL;
     e->checkpoint = json_string_value(json_object_get(brief, "checkpoint"));
     e->catalogue = json_incref(json_object_get(brief, "catalogue"));
-    e = finish(e, parse_text(e, "the spec", json_string_value(json_object_get(brief, "spec")), err), "the spec",
-               (cv_overrides){0}, err);
+    e = cv_experiment_finish(e, parse_text(e, "the spec", json_string_value(json_object_get(brief, "spec")), err),
+                             "the spec", (cv_overrides){0}, err);
     if (e && open_splits(e, err)) return e;
     cv_experiment_free(e);
     return NULL;

@@ -33,13 +33,23 @@ struct cv_experiment {
     bool validates;
     cv_monitor best, stopping, plateau;
     json_t *classes; /* their names, if labels are text */
-    int gpus, ranks; /* once the device is chosen; ranks of 0 is for the site to settle */
-                     /* Once the data is open: */
+    int64_t label_offset;
+    const char *shown_layer; /* whose output a prediction is; NULL for the last */
+    int gpus, ranks;         /* once the device is chosen; ranks of 0 is for the site to settle */
+                             /* Once the data is open: */
     json_t *catalogue;
     cv_split splits[CV_SPLIT_COUNT];
     int slices;
 };
 
+extern const cv_arg cv_spec_args[];
+
+/* cv_experiment_load in two steps, between which `*root` may be changed. The second frees the experiment on failure. */
+cv_experiment *cv_experiment_read(const char *path, cv_node **root, cv_error *err);
+cv_experiment *cv_experiment_finish(cv_experiment *e, cv_node *root, const char *path, cv_overrides overrides,
+                                    cv_error *err);
+/* The classes' names; or failing those, their numbers as the labels' file has them. */
+json_t *cv_experiment_class_names(const cv_experiment *e, int64_t count);
 /* Checks `written` against the whole schema, and fills in the first half of the experiment. */
 bool cv_experiment_resolve(cv_experiment *e, const cv_node *written, cv_error *err);
 bool cv_experiment_choose_device(const cv_site *site, cv_experiment *e, cv_error *err);
@@ -68,7 +78,11 @@ typedef enum {
     CV_FOR_DIAGNOSIS, /* the training forward pass, with a sum for each layer that is NaN if its output is not finite */
     CV_FOR_WATCHING,  /* the evaluation forward pass alone: the caller says what to keep */
     CV_FOR_CENSUS,    /* the denominator of each loss, and nothing else */
+    CV_FOR_PREDICTION, /* it keeps the output */
+    CV_FOR_DISPLAY,    /* it keeps all that a report shows */
 } cv_purpose;
+
+enum { CV_SHOWN_INPUT, CV_SHOWN_OUTPUT, CV_SHOWN_TARGET, CV_SHOWN_CLASS, CV_SHOWN_LABEL, CV_SHOWN_COUNT };
 
 typedef struct {
     cv_graph *graph;
@@ -87,6 +101,7 @@ typedef struct {
     cv_value scores, peaks;          /* kept, with the labels, if a metric needs every sample's */
     cv_value factors[CV_MAX_LOSSES]; /* settings, for those of a list whose denominators need a census */
     bool needs_census;
+    cv_value shown[CV_SHOWN_COUNT]; /* kept, in row-major order */
     const cv_tensor *tensors;
     int tensor_count;
 } cv_network;
@@ -94,6 +109,8 @@ typedef struct {
 /* Also tells the split which labels are valid. */
 cv_network *cv_network_create(cv_experiment *e, cv_split_id split, cv_purpose purpose, cv_error *err);
 void cv_network_free(cv_network *network);
+/* Of one layer, or with -1 of all. A complex number counts as one. */
+int64_t cv_network_parameters(const cv_network *network, int layer);
 /* Adds shared doubles to the sums. */
 bool cv_network_keep_sum(cv_network *network, cv_value total);
 /* Whether a tensor starts from a measurement of the training split. */

@@ -19,25 +19,21 @@ static void print_network(const cv_network *network, const cv_split *split, FILE
         if (network->inputs[i] && i != CV_Y)
             print_layer(out, width, split->sources[i].name ? split->sources[i].name : "input", "", network->inputs[i],
                         0, 0, "");
-    int64_t total = 0, numbers = 0;
+    int64_t numbers = 0;
     double flops = 0;
-    for (int i = 0, next = 0; i < model->layer_count; i++) {
+    for (int i = 0; i < network->tensor_count; i++)
+        numbers += network->tensors[i].is_parameter ? network->tensors[i].count : 0;
+    for (int i = 0; i < model->layer_count; i++) {
         const cv_model_layer *layer = &model->layers[i];
-        int64_t parameters = 0;
-        for (; next < network->tensor_count && network->tensors[next].layer == i; next++) {
-            if (!network->tensors[next].is_parameter) continue;
-            parameters += cv_shape_count(network->tensors[next].shape);
-            numbers += network->tensors[next].count;
-        }
-        print_layer(out, width, layer->name, layer->type, layer->output, parameters, layer->flops,
-                    layer->is_used || strncmp(layer->name, "augment.", 8) == 0 ? "" : "  unused");
-        total += parameters;
+        print_layer(out, width, layer->name, layer->type, layer->output, cv_network_parameters(network, i),
+                    layer->flops, layer->is_used || strncmp(layer->name, "augment.", 8) == 0 ? "" : "  unused");
+
         flops += layer->flops;
     }
     fprintf(out,
             "\n%" PRId64 " parameters (%" PRId64
             " real numbers); %.4g MFLOP for one sample's forward pass, by direct algorithms\n",
-            total, numbers, flops / 1e6);
+            cv_network_parameters(network, -1), numbers, flops / 1e6);
 }
 
 static bool inspect_spec(const char *path, cv_overrides overrides, FILE *out, cv_error *err)
@@ -116,7 +112,7 @@ static bool inspect_data(const char *path, cv_overrides options, FILE *out, cv_e
     cv_arena arena = {0};
     cv_suggestion suggestion = {0};
     const cv_node *source = cv_source_from_words(&arena, NULL, path, options, err);
-    bool ok = source && cv_source_describe(source, out, &suggestion, err);
+    bool ok = source && cv_source_describe(source, NULL, out, &suggestion, err);
     if (suggestion.split)
         fprintf(out, "\n# A guess, to paste into a spec:\ndata:\n  train:\n%s%s", suggestion.split,
                 suggestion.has_y ? "" : "    # y: the targets\n");
@@ -128,8 +124,7 @@ static bool inspect_data(const char *path, cv_overrides options, FILE *out, cv_e
 static bool has_source_option(cv_overrides overrides)
 {
     for (int i = 0; i < overrides.count; i++)
-        for (const cv_arg *arg = cv_source_args; arg->name; arg++)
-            if (cv_equal(overrides.items[i].key, arg->name)) return true;
+        if (cv_source_has_option(overrides.items[i].key)) return true;
     return false;
 }
 

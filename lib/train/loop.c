@@ -12,6 +12,7 @@ typedef struct {
     cv_experiment *e;
     cv_run_folder folder; /* has a path on rank 0 alone */
     const char *stored_spec;
+    cv_events events;
     int64_t max_epochs, max_steps;
     int signal;
     char label[64];
@@ -53,7 +54,8 @@ static bool report_running(run *r, cv_error *err)
 static bool save_last(run *r, cv_error *err)
 {
     return !r->folder.path ||
-           (cv_checkpoint_write(r->t, r->stored_spec, r->folder.last, err) && report_running(r, err));
+           (cv_events_flush(&r->events, err) && cv_checkpoint_write(r->t, r->stored_spec, r->folder.last, err) &&
+            report_running(r, err));
 }
 
 /* Also a barrier: no rank starts a step, which might fail and end the run, while rank 0 is still saving. */
@@ -75,6 +77,14 @@ static void begin_progress(run *r, cv_progress *progress, int64_t batches)
     cv_progress_begin(progress, r->label, &r->t->main, at->batch, cv_min(end, batches), cv_max(0, end - batches));
 }
 
+/* The loss since the last call is what the epoch's sums have grown by. A GPU's are fetched only now and then. */
+static bool log_step(run *r, double sums[2], double rate, cv_error *err)
+{
+    const double *now = r->t->main.tally.sums, loss = (now[0] - sums[0]) / (now[1] - sums[1]);
+    memcpy(sums, now, 2 * sizeof(double));
+    return cv_events_add_step(&r->events, r->t->counters.step, loss, rate, err);
+}
+
 static bool train_epoch(run *r, int64_t batches, cv_error *err)
 {
     cv_trainer *t = r->t;
@@ -82,9 +92,11 @@ static bool train_epoch(run *r, int64_t batches, cv_error *err)
     int64_t period = cv_node_int(cv_node_get(r->e->spec, "checkpoint"), "every_n_steps");
     cv_progress progress;
     begin_progress(r, &progress, batches);
+    double sums[] = {t->main.tally.sums[0], t->main.tally.sums[1]};
     bool ok = vote_on_stopping(r, err);
     while (ok && !r->signal && at->batch < batches && at->step < r->max_steps) {
-        ok = cv_trainer_step(t, batches, err) &&
+        double rate = cv_trainer_rate(t);
+        ok = cv_trainer_step(t, batches, err) && log_step(r, sums, rate, err) &&
              (!period || at->step % period || (cv_trainer_check(t, err) && save_last(r, err))) &&
              vote_on_stopping(r, err);
         if (ok) cv_progress_update(&progress, &t->main, at->batch);
@@ -135,6 +147,7 @@ static bool record_epoch(run *r, const cv_row *row, bool is_provisional, cv_erro
     if (!r->folder.path) return true;
     cv_progress_row(r->label, r->e, row, is_best);
     if (!cv_log_file_append(r->folder.log, r->e, row, err)) return false;
+    cv_events_add_epoch(&r->events, r->e, row);
     if (is_best && is_provisional && t->counters.best_epoch && !cv_run_folder_keep_best(&r->folder, err)) return false;
     return (!is_best || cv_checkpoint_write(t, r->stored_spec, r->folder.best, err)) && save_last(r, err);
 }
@@ -168,14 +181,10 @@ static bool run_epochs(run *r, cv_error *err)
 static void introduce(const run *r, const char *resumed)
 {
     const cv_trainer *t = r->t;
-    const cv_network *network = t->main.network;
-    int64_t parameters = 0;
-    for (int i = 0; i < network->tensor_count; i++)
-        parameters += network->tensors[i].is_parameter ? cv_shape_count(network->tensors[i].shape) : 0;
     cv_log("%s: %" PRId64 " parameters, %" PRId64 " samples, %d rank%s of %d thread%s on %s (%s), into %s",
-           cv_node_text(r->e->spec, "name"), parameters, r->e->splits[CV_TRAIN].samples, t->transport->ranks,
-           t->transport->ranks == 1 ? "" : "s", t->backend->threads, t->backend->threads == 1 ? "" : "s",
-           t->backend->device, t->backend->instruction_set, r->folder.path);
+           cv_node_text(r->e->spec, "name"), cv_network_parameters(t->main.network, -1), r->e->splits[CV_TRAIN].samples,
+           t->transport->ranks, t->transport->ranks == 1 ? "" : "s", t->backend->threads,
+           t->backend->threads == 1 ? "" : "s", t->backend->device, t->backend->instruction_set, r->folder.path);
     if (resumed) cv_log("resuming from %s, after step %" PRId64, resumed, t->counters.step);
 }
 
@@ -188,6 +197,7 @@ static bool start(run *r, const char *resume, cv_error *err)
               (file ? cv_checkpoint_restore(t, file, err) : cv_state_initialise(t, err));
     cv_safetensors_free(file);
     if (!ok || !r->folder.path) return ok;
+    if (!cv_events_open(&r->events, &r->folder, r->e, err)) return false;
     introduce(r, resume);
     /* A run resumed from another folder's checkpoint may have nothing left to do, and must still have one. */
     return resume && !cv_equal(resume, r->folder.last) ? save_last(r, err) : report_running(r, err);
@@ -225,6 +235,7 @@ json_t *cv_fit_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_e
     json_t *result = r.t && start(&r, json_string_value(json_object_get(task, "resume")), err) && run_epochs(&r, err)
                          ? conclude(&r, err)
                          : NULL;
+    cv_events_close(&r.events);
     cv_trainer_free(r.t);
     return result;
 }

@@ -130,6 +130,38 @@ static bool record_model(cv_network *n, cv_experiment *e, const cv_split *split,
     return cv_model_record(&n->model, n->graph, &source, &n->arena, &n->err);
 }
 
+static void show(cv_network *n, int which, cv_value value)
+{
+    if (value) cv_graph_keep(n->graph, n->shown[which] = cv_op_row_major(n->graph, value));
+}
+
+/* A block's output is that of the last layer in it. */
+static bool show_layer(cv_network *n, const char *name)
+{
+    cv_value found = name ? NULL : n->model.output;
+    cv_guess guess = {.word = name};
+    for (int i = 0; name && i < n->model.layer_count; i++) {
+        const char *own = n->model.layers[i].name;
+        if (strncmp(own, name, strlen(name)) == 0 && strchr(".", own[strlen(name)])) found = n->model.layers[i].output;
+        cv_guess_offer(&guess, own);
+    }
+    show(n, CV_SHOWN_OUTPUT, found);
+    if (found) return true;
+    cv_refuse(&n->err, "the model has no layer '%s'", name);
+    cv_guess_explain(&guess, &n->err);
+    return false;
+}
+
+static void show_all(cv_network *n)
+{
+    const cv_loss *loss = n->on_classes;
+    show(n, CV_SHOWN_INPUT, n->inputs[CV_X]);
+    show(n, CV_SHOWN_OUTPUT, loss ? NULL : n->model.output);
+    show(n, CV_SHOWN_TARGET, loss ? NULL : n->on_values->target);
+    show(n, CV_SHOWN_CLASS, loss ? cv_op_argmax(n->graph, loss->scores) : NULL);
+    show(n, CV_SHOWN_LABEL, loss ? loss->labels : NULL);
+}
+
 static bool record(cv_network *n, cv_experiment *e, cv_split *split, cv_purpose purpose)
 {
     bool ok = record_model(n, e, split, purpose == CV_FOR_TRAINING || purpose == CV_FOR_DIAGNOSIS);
@@ -138,10 +170,20 @@ static bool record(cv_network *n, cv_experiment *e, cv_split *split, cv_purpose 
     for (int i = 0; ok && purpose == CV_FOR_DIAGNOSIS && i < n->model.layer_count; i++)
         ok = keep_total(n, cv_op_unary(n->graph, CV_MAP_ABS2, cv_op_times(n->graph, n->model.layers[i].output, 0)));
     if (purpose == CV_FOR_DIAGNOSIS || purpose == CV_FOR_WATCHING) return ok;
+    if (purpose == CV_FOR_PREDICTION) return ok && show_layer(n, e->shown_layer);
     ok = ok && record_losses(n, e, split);
+    if (ok && purpose == CV_FOR_DISPLAY) show_all(n);
     if (purpose != CV_FOR_CENSUS) return ok && record_figures(n, e, split, purpose);
     for (int i = 0; ok && i < e->loss_count; i++) ok = keep_total(n, n->losses[i].weights);
     return ok;
+}
+
+int64_t cv_network_parameters(const cv_network *n, int layer)
+{
+    int64_t count = 0;
+    for (const cv_tensor *tensor = n->tensors; tensor < n->tensors + n->tensor_count; tensor++)
+        if (tensor->is_parameter && (layer < 0 || tensor->layer == layer)) count += cv_shape_count(tensor->shape);
+    return count;
 }
 
 bool cv_network_measures(const cv_network *n)

@@ -13,14 +13,15 @@ static bool allocate_scores(cv_pass *pass, const cv_split *split, int ranks, cv_
     const cv_network *network = pass->network;
     cv_scores *seen = &pass->tally.seen;
     pass->peaks = cv_alloc(pass->placement.max_rows, sizeof(float), err);
-    if (!network->scores || !pass->peaks) return pass->peaks != NULL;
+    pass->offsets = cv_alloc(ranks + 1, sizeof(size_t), err);
+    if (!pass->peaks || !pass->offsets) return false;
+    if (!network->scores) return true;
     *seen = (cv_scores){.classes = network->on_classes->classes,
                         .pixels = cv_shape_count(network->on_classes->labels->shape),
                         .ignored_label = split->ignored_label};
     seen->scores = cv_alloc(split->samples, seen->classes * seen->pixels * sizeof(float), err);
     seen->labels = cv_alloc(split->samples, seen->pixels * sizeof(float), err);
-    pass->offsets = cv_alloc(ranks + 1, sizeof(size_t), err);
-    return seen->scores && seen->labels && pass->offsets;
+    return seen->scores && seen->labels;
 }
 
 typedef struct {
@@ -78,6 +79,7 @@ bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id id, cv_purpose purpo
     cv_experiment *e = t->experiment;
     const cv_split *split = &e->splits[id];
     cv_sampling sampling;
+    pass->split = id;
     if (!pass->network) pass->network = cv_network_create(e, id, purpose, err);
     if (!pass->network || !cv_experiment_sampling(e, id, purpose == CV_FOR_TRAINING, &sampling, err)) return false;
     if (cv_pass_plan(pass, t, split->name, cv_sampling_max_rows(&sampling, split), err))
@@ -137,11 +139,10 @@ bool cv_pass_run(const cv_pass *pass, const cv_trainer *t, const cv_network *net
     return cv_program_run(program, rows, err);
 }
 
-/* Appends a value's rows from all ranks to `all`, in the order of the batch. */
-static bool collect(cv_pass *pass, const cv_trainer *t, cv_value value, float *all, cv_error *err)
+bool cv_pass_gather(cv_pass *pass, const cv_trainer *t, cv_value value, float *all, cv_error *err)
 {
     int ranks = t->transport->ranks, slices = t->experiment->slices;
-    size_t offset = pass->tally.seen.samples * cv_type_bytes(value);
+    size_t offset = 0;
     for (int rank = 0, slice = 0; rank < ranks; rank++) {
         pass->offsets[rank] = offset;
         for (; slice < cv_first_slice(rank + 1, ranks, slices); slice++) {
@@ -184,8 +185,10 @@ bool cv_pass_advance(cv_pass *pass, cv_trainer *t, cv_error *err)
     for (int i = 0; i < network->sum_count; sums += cv_shape_count(network->sums[i++]->shape))
         cv_program_accumulate(pass->program, network->sums[i], sums);
     if (network->peaks && !raise_peak(pass, t, err)) return false;
-    if (network->scores && !(collect(pass, t, network->scores, tally->seen.scores, err) &&
-                             collect(pass, t, network->on_classes->labels, tally->seen.labels, err)))
+    cv_scores *seen = &tally->seen;
+    if (network->scores &&
+        !(cv_pass_gather(pass, t, network->scores, seen->scores + seen->samples * seen->classes * seen->pixels, err) &&
+          cv_pass_gather(pass, t, network->on_classes->labels, seen->labels + seen->samples * seen->pixels, err)))
         return false;
     tally->seen.samples += pass->batch->samples;
     return true;

@@ -1,8 +1,6 @@
 #include "train/progress.h"
 
 #include <math.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 void cv_progress_begin(cv_progress *p, const char *label, const cv_pass *pass, int64_t first, int64_t total,
                        int64_t later_batches)
@@ -10,20 +8,19 @@ void cv_progress_begin(cv_progress *p, const char *label, const cv_pass *pass, i
     *p = (cv_progress){
         .first = first, .total = total, .first_samples = pass->tally.seen.samples, .later_batches = later_batches};
     snprintf(p->label, sizeof p->label, "%s", label);
-    p->is_terminal = isatty(STDERR_FILENO) && !cv_equal(getenv("TERM"), "dumb");
+    p->is_terminal = cv_log_columns() > 0;
     p->start = p->shown = cv_seconds();
 }
 
 static void draw_bar(cv_progress *p, const char *status, double share)
 {
     enum { WIDEST_BAR = 30 };
-    struct winsize window = {0};
-    int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
+    int columns = cv_log_columns();
     int width = (int)cv_max(0, cv_min(WIDEST_BAR, columns - (int64_t)(strlen(p->label) + strlen(status)) - 5));
     char bar[WIDEST_BAR + 1] = "", whole[512];
     for (int i = 0; i < width; i++) bar[i] = i < share * width ? '#' : '-';
     snprintf(whole, sizeof whole, width ? "%s [%s] %s" : "%s %s%s", p->label, bar, status);
-    fprintf(stderr, "\r%.*s\033[K", columns - 1, whole);
+    cv_log_status(whole);
     p->is_drawn = true;
 }
 
@@ -48,7 +45,7 @@ void cv_progress_update(cv_progress *p, const cv_pass *pass, int64_t done)
 
 void cv_progress_end(cv_progress *p)
 {
-    if (p->is_drawn) fputs("\r\033[K", stderr);
+    if (p->is_drawn) cv_log_status("");
     p->is_drawn = false;
 }
 

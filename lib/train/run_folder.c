@@ -154,9 +154,10 @@ static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_s
     if (!path || !cv_run_folder_name(&beside, path, &e->arena, err) || !cv_checkpoint_counters(resumed, &at, err))
         return false;
     if (!cv_config_is_marked(beside.config, mark))
-        beside.log = beside.best = beside.settled_best = ""; /* another run's */
+        beside.path = beside.log = beside.best = beside.settled_best = ""; /* another run's */
     const cv_run_folder *origin = strcmp(resumed->path, folder->last) == 0 ? folder : &beside;
     return cv_log_file_start(folder->log, e, origin->log, at.epoch, err) &&
+           cv_events_start(folder, e, *origin->path ? origin->path : NULL, at.step, err) &&
            restore_best(folder, origin, resumed->path, at.best_epoch, err);
 }
 
@@ -175,7 +176,8 @@ bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const 
             (cv_bytes[]){{config_heading, strlen(config_heading)}, {mark, strlen(mark)}, {text, strlen(text)}}, 3, err);
     free(text);
     return ok &&
-           (resumed ? carry_over(folder, e, resumed, mark, err) : cv_log_file_start(folder->log, e, NULL, 0, err));
+           (resumed ? carry_over(folder, e, resumed, mark, err)
+                    : cv_log_file_start(folder->log, e, NULL, 0, err) && cv_events_start(folder, e, NULL, 0, err));
 }
 
 bool cv_run_folder_write_summary(const cv_run_folder *folder, json_t *summary, cv_error *err)

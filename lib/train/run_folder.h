@@ -36,4 +36,20 @@ bool cv_log_file_append(const char *path, const cv_experiment *e, const cv_row *
 /* The last row by column, as written; empty if there is none. */
 json_t *cv_log_file_last_row(const char *path);
 
+/* tensorboard/train and tensorboard/valid */
+typedef struct {
+    const char *paths[CV_VAL + 1];
+    FILE *files[CV_VAL + 1];
+    double flushed;
+} cv_events;
+
+/* Starts the files with the events of the run in `origin`, if any, up to `step` and the log's last row. */
+bool cv_events_start(const cv_run_folder *folder, cv_experiment *e, const char *origin, int64_t step, cv_error *err);
+bool cv_events_open(cv_events *events, const cv_run_folder *folder, cv_experiment *e, cv_error *err);
+/* Does nothing unless they are open. */
+bool cv_events_add_step(cv_events *events, int64_t step, double loss, double rate, cv_error *err);
+void cv_events_add_epoch(cv_events *events, const cv_experiment *e, const cv_row *row);
+bool cv_events_flush(cv_events *events, cv_error *err);
+void cv_events_close(cv_events *events);
+
 #endif

@@ -24,6 +24,8 @@ static const cv_arg data_args[] = {
 static const cv_arg model_args[] = {
     {"weights", CV_ARG_PATH, .help = "A safetensors file to start from."},
     {"strict", CV_ARG_BOOL, .help = "False loads those of its tensors that fit, and lists the rest. True if left out."},
+    {"match", CV_ARG_WORD, .words = "name order",
+     .help = "`order` pairs its modules with the layers by order and shape, whatever their names."},
     {"blocks", CV_ARG_MAP, .help = "Named lists of layers, usable as types."},
     {"layers", CV_ARG_LIST, .required = true, .help = "The model."},
     {0},
@@ -66,7 +68,7 @@ static const cv_arg checkpoint_args[] = {
     {0},
 };
 
-static const cv_arg spec_args[] = {
+const cv_arg cv_spec_args[] = {
     {"name", CV_ARG_TEXT, .help = "The file's name, if left out."},
     {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", .help = "Of weights and shuffling."},
     {"data", CV_ARG_SECTION, .members = data_args, .required = true},
@@ -80,6 +82,13 @@ static const cv_arg spec_args[] = {
     {"checkpoint", CV_ARG_SECTION, .members = checkpoint_args, .fallback = "{}"},
     {0},
 };
+
+bool cv_spec_has_section(const char *key)
+{
+    const cv_arg *arg = cv_spec_args;
+    while (arg->name && !cv_equal(arg->name, key)) arg++;
+    return arg->name != NULL;
+}
 
 static bool set_word(cv_experiment *e, cv_node *map, const char *key, const char *word, cv_error *err)
 {
@@ -232,7 +241,7 @@ static bool spell_out_layers(cv_arena *arena, cv_node *node, cv_error *err)
 bool cv_experiment_resolve(cv_experiment *e, const cv_node *written, cv_error *err)
 {
     if (!unfold_weights(&e->arena, cv_node_get(written, "model"), err)) return false;
-    e->spec = cv_args_resolve(&e->arena, written, spec_args, "the spec", err);
+    e->spec = cv_args_resolve(&e->arena, written, cv_spec_args, "the spec", err);
     if (!e->spec || !spell_out_layers(&e->arena, e->spec, err)) return false;
     e->data = cv_node_get(e->spec, "data");
     e->trainer = cv_node_get(e->spec, "trainer");

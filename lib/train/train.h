@@ -52,4 +52,22 @@ void cv_reference_print_all(FILE *out);
 void cv_reference_print_index(FILE *out);
 bool cv_reference_print(const char *name, FILE *out, cv_error *err);
 
+typedef struct {
+    const char *input, *output, *layer;
+} cv_predict_options;
+
+/* {"samples", "output"}. The overrides are options of the input, further named inputs, or keys of the spec. */
+json_t *cv_predict(cv_site *site, const char *checkpoint, const cv_predict_options *options, cv_overrides overrides,
+                   cv_error *err);
+/* What a report shows of a checkpoint: {"split", "layers", "classes", "confusion", "pictures"}. */
+json_t *cv_examine(cv_site *site, const char *checkpoint, cv_error *err);
+bool cv_export(const char *checkpoint, const char *path, cv_error *err);
+bool cv_diff(const char *first, const char *second, FILE *out, bool *are_equal, cv_error *err);
+/* A spec for a data file, for the caller to free. `labels` may be NULL. */
+char *cv_starter_spec(const char *path, const char *labels, cv_overrides options, cv_error *err);
+json_t *cv_json_schema(void);
+bool cv_spec_has_section(const char *key);
+/* A spec's values as text, by dotted key. */
+json_t *cv_spec_flatten(const cv_node *root);
+
 #endif

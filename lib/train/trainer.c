@@ -39,10 +39,10 @@ static bool allocate_buffers(cv_trainer *t, cv_purpose purpose, cv_error *err)
     return t->gradients && describe_job(t, err);
 }
 
-static bool plan_census(cv_trainer *t, cv_error *err)
+static bool plan_census(cv_trainer *t, cv_split_id split, cv_error *err)
 {
     if (!t->main.network->needs_census) return true;
-    t->census.network = cv_network_create(t->experiment, CV_TRAIN, CV_FOR_CENSUS, err);
+    t->census.network = cv_network_create(t->experiment, split, CV_FOR_CENSUS, err);
     return t->census.network && cv_pass_plan(&t->census, t, "census", t->main.placement.max_rows, err);
 }
 
@@ -59,7 +59,7 @@ cv_trainer *cv_trainer_create(cv_worker *worker, cv_experiment *e, cv_split_id s
     if (t->main.network) {
         t->floats = cv_graph_state_floats(t->main.network->graph);
         if (allocate_buffers(t, purpose, err) && cv_pass_open(&t->main, t, split, purpose, err) &&
-            (purpose != CV_FOR_TRAINING || plan_census(t, err)))
+            (purpose != CV_FOR_TRAINING || plan_census(t, split, err)))
             return t;
     }
     cv_trainer_free(t);

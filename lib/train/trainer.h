@@ -15,6 +15,7 @@ typedef struct {
     cv_network *network;
     cv_program *program;
     cv_loader *loader;
+    cv_split_id split;
     cv_placement placement;
     const cv_batch *batch; /* the latest */
     cv_tally tally;
@@ -81,6 +82,8 @@ bool cv_pass_fetch(cv_pass *pass, cv_error *err);
 void cv_pass_store(cv_pass *pass);
 /* Runs the loader's next batch and adds it to the tally. */
 bool cv_pass_advance(cv_pass *pass, cv_trainer *t, cv_error *err);
+/* A kept value of the latest batch, from all ranks, in the order of the batch. */
+bool cv_pass_gather(cv_pass *pass, const cv_trainer *t, cv_value value, float *all, cv_error *err);
 /* Runs the latest batch through another network of the same inputs. */
 bool cv_pass_run(const cv_pass *pass, const cv_trainer *t, const cv_network *network, cv_program *program,
                  cv_error *err);
@@ -118,6 +121,8 @@ bool cv_state_check_start(const cv_experiment *e, const cv_network *network, cv_
 json_t *cv_fit_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
 json_t *cv_eval_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
 json_t *cv_bench_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
+json_t *cv_predict_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
+json_t *cv_examine_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
 json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
 /* A number, or null if it is not finite. */
 json_t *cv_json_figure(double value);

@@ -44,6 +44,64 @@ static void report_unused(const cv_network *network, const cv_safetensors *file,
     }
 }
 
+static size_t module_length(const char *name)
+{
+    return strrchr(name, '.') ? (size_t)(strrchr(name, '.') - name) + 1 : 0;
+}
+
+/* A safetensors file forgets the order of a state_dict. Its metadata may list the names as `order`; otherwise they go
+ * in natural order. */
+static bool comes_before(const cv_safetensors *file, const char *a, const char *b)
+{
+    const char *order = cv_safetensors_metadata(file, "order");
+    for (const char *at = order ? order : ""; *at; at += strcspn(at, ","), at += *at == ',')
+        for (const char *name = a; name; name = name == a ? b : NULL)
+            if (strncmp(at, name, strlen(name)) == 0 && strchr(",", at[strlen(name)])) return name == a;
+    return cv_natural_compare(a, b) < 0;
+}
+
+/* Whether the module of `candidate` has a fitting tensor for each of `count` tensors. They are then put in `given`. */
+static bool take_module(const cv_safetensors *file, const cv_stored_tensor *candidate, const cv_tensor *tensors,
+                        int count, const cv_stored_tensor **given)
+{
+    for (int i = 0; i < count; i++) {
+        char name[2048];
+        cv_error ignored;
+        snprintf(name, sizeof name, "%.*s%s", (int)module_length(candidate->name), candidate->name,
+                 tensors[i].name + module_length(tensors[i].name));
+        const cv_stored_tensor *stored = cv_safetensors_find(file, name);
+        if (!stored || (i == 0 && stored != candidate) || !check_fit(&tensors[i], stored, file, &ignored)) return false;
+        if (given) given[i] = stored;
+    }
+    return true;
+}
+
+/* Each layer takes the first module left whose tensors fit its own. */
+static void pair_by_order(const cv_network *network, const cv_safetensors *file, const cv_stored_tensor **given,
+                          bool reports)
+{
+    for (int first = 0, count; first < network->tensor_count; first += count) {
+        const cv_tensor *tensors = network->tensors + first;
+        size_t length = module_length(tensors->name);
+        for (count = 1; first + count < network->tensor_count && module_length(tensors[count].name) == length &&
+                        strncmp(tensors[count].name, tensors->name, length) == 0;)
+            count++;
+        const cv_stored_tensor *best = NULL;
+        for (const cv_stored_tensor *stored = file->tensors;
+             !tensors->source && !tensors->watched && stored < file->tensors + file->tensor_count; stored++) {
+            bool is_free = is_of_a_model(stored);
+            for (int k = 0; is_free && k < first; k++) is_free = given[k] != stored;
+            if (is_free && take_module(file, stored, tensors, count, NULL) &&
+                (!best || comes_before(file, stored->name, best->name)))
+                best = stored;
+        }
+        if (best) take_module(file, best, tensors, count, given + first);
+        if (best && reports)
+            cv_log("note: %.*s* is taken from %.*s*", (int)length, tensors->name, (int)module_length(best->name),
+                   best->name);
+    }
+}
+
 /* From model.weights, a constant is never taken, since the spec names its file, and what can be measured may be absent.
  */
 const cv_stored_tensor **cv_weights_match(const cv_experiment *e, const cv_network *network, const cv_safetensors *file,
@@ -52,16 +110,24 @@ const cv_stored_tensor **cv_weights_match(const cv_experiment *e, const cv_netwo
     const cv_node *strict = cv_node_get(cv_node_get(e->spec, "model"), "strict");
     const cv_stored_tensor **given = cv_alloc(network->tensor_count, sizeof(cv_stored_tensor *), err);
     bool ok = given != NULL, is_strict = is_checkpoint || !strict || strict->integer;
+    bool by_order = !is_checkpoint && cv_node_is(cv_node_get(e->spec, "model"), "match", "order");
+    if (ok && file && by_order) pair_by_order(network, file, given, reports);
     int found = 0;
     for (int i = 0; ok && file && i < network->tensor_count; i++) {
         const cv_tensor *tensor = &network->tensors[i];
-        const cv_stored_tensor *stored = cv_safetensors_find(file, tensor->name);
+        const cv_stored_tensor *stored =
+            by_order && !tensor->watched ? given[i] : cv_safetensors_find(file, tensor->name);
         if (!is_checkpoint && ((tensor->source && !e->checkpoint) || (tensor->watched && !stored))) continue;
         if (check_fit(tensor, stored, file, err)) {
             ok = check_finite(tensor, given[i] = stored, file, err);
             found++;
         } else if (is_strict) {
-            if (!is_checkpoint) cv_error_append(err, "; `strict: false` in model skips what does not fit");
+            if (by_order)
+                cv_refuse(err, "%s has no module left whose tensors fit '%s', of shape %s, and the others of its layer",
+                          file->path, tensor->name, cv_shape_text(tensor->shape).text);
+            if (!is_checkpoint)
+                cv_error_append(err, "; in model, `strict: false` skips what does not fit%s",
+                                by_order ? "" : ", and `match: order` pairs modules that are named otherwise");
             ok = false;
         } else if (reports && stored) {
             cv_log("note: skipped %s, which starts afresh: %s", tensor->name, err->message);

@@ -49,6 +49,11 @@ int cv_cpu_instruction_set(cv_error *err)
     return -1;
 }
 
+const char *cv_cpu_instruction_set_name(int set)
+{
+    return set < 0 ? "unknown" : instruction_sets[set].name;
+}
+
 static void name_processor(char *model, size_t size)
 {
     snprintf(model, size, "unknown");

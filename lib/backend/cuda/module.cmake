@@ -33,3 +33,4 @@ target_compile_options(cuda_module PRIVATE -fmad=false $<$<BOOL:${CVTRAIN_WERROR
 target_link_libraries(cuda_module PRIVATE
     cuda_host cvtrain_core CUDA::cudart CUDA::cublas CUDA::cufft ${CUDNN_LIBRARY} ${NCCL_LIBRARY})
 target_link_options(cuda_module PRIVATE LINKER:--as-needed LINKER:--no-undefined)
+set_target_properties(cuda_module PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
