@@ -17,8 +17,8 @@ if(NOT (TARGET hdf5_module AND TARGET mat_module AND TARGET wav_module AND TARGE
     list(REMOVE_ITEM suites test_containers.c)
 endif()
 if(CVTRAIN_SANITIZE)
-    # This suite replaces malloc, as the sanitizers do.
-    list(REMOVE_ITEM suites test_allocation.c)
+    # One replaces malloc, as the sanitizers do; the other runs large models.
+    list(REMOVE_ITEM suites test_allocation.c test_manual.c)
 else()
     add_library(count_allocations MODULE support/count_allocations.c)
     set_target_properties(count_allocations PROPERTIES C_VISIBILITY_PRESET default)

@@ -84,7 +84,8 @@ static bool is_named(const finding *f, const char *const *words)
 
 static bool sounds_like_y(const finding *f)
 {
-    return is_named(f, (const char *[]){"y", "label", "class", "target", "mod", "truth", NULL});
+    return is_named(
+        f, (const char *[]){"y", "label", "class", "target", "mod", "truth", "clean", "output", "reference", NULL});
 }
 
 static bool sounds_like_a_group(const finding *f)

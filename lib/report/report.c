@@ -64,7 +64,7 @@ static void print_overview(FILE *out, const cv_run *runs, int count)
     const char *name;
     for (int i = 0; i < count; i++) json_object_update_missing(columns, runs[i].log);
     json_object_foreach (columns, name, values) {
-        if (is_a_figure(name)) cv_html(out, "</tr>\n<tr><th>%t <span class=\"note\">then</span></th>", name);
+        if (is_a_figure(name)) cv_html(out, "</tr>\n<tr><th>%t <span class=\"note\">in that epoch</span></th>", name);
         for (int i = 0; is_a_figure(name) && i < count; i++) {
             double value = cv_run_figure(&runs[i], name, runs[i].best);
             cv_html(out, isnan(value) ? "<td></td>" : "<td>%.4g</td>", value);

@@ -30,12 +30,16 @@ static double modulus_at(cv_value value, const float *sample, int64_t i)
     return value->dtype == CV_C64 ? hypotf(sample[2 * i], sample[2 * i + 1]) : fabsf(sample[i]);
 }
 
-static double brightest(cv_value value, const float *sample)
+/* At most `headroom` times the mean: a few peaks, as k-space has, would leave the rest black. */
+static double white_level(cv_value value, const float *sample, double headroom)
 {
-    double most = 1e-30;
-    for (int64_t i = 0; i < value->shape.dim[value->shape.rank - 1] * value->shape.dim[value->shape.rank - 2]; i++)
+    int64_t count = value->shape.dim[value->shape.rank - 1] * value->shape.dim[value->shape.rank - 2];
+    double most = 0, sum = 0;
+    for (int64_t i = 0; i < count; i++) {
         most = fmax(most, modulus_at(value, sample, i));
-    return most;
+        sum += modulus_at(value, sample, i);
+    }
+    return fmax(1e-30, fmin(most, headroom * sum / (double)count));
 }
 
 /* Of the sample's first plane. With a `scale` of 0, its values are classes. */
@@ -84,11 +88,12 @@ static void add_pictures(exam *x, int64_t row, cv_error *err)
     json_t *pictures = json_object();
     for (int which = 0; which < CV_SHOWN_COUNT; which++) {
         int like = which == CV_SHOWN_OUTPUT ? CV_SHOWN_TARGET : which;
-        if (is_a_picture(x->shown[which]))
-            json_object_set_new(pictures, names[which],
-                                draw(x->shown[which], sample_of(x, which, row),
-                                     which >= CV_SHOWN_CLASS ? 0 : brightest(x->shown[like], sample_of(x, like, row)),
-                                     err));
+        if (!is_a_picture(x->shown[which])) continue;
+        if (!is_a_picture(x->shown[like])) like = which;
+        double white = which >= CV_SHOWN_CLASS ? 0
+                                               : white_level(x->shown[like], sample_of(x, like, row),
+                                                             which == CV_SHOWN_INPUT ? 8 : INFINITY);
+        json_object_set_new(pictures, names[which], draw(x->shown[which], sample_of(x, which, row), white, err));
     }
     json_array_append_new(x->pictures, pictures);
 }
@@ -147,6 +152,7 @@ static bool time_layers(cv_trainer *t, atomic_llong *nanoseconds, cv_error *err)
     double start = cv_seconds();
     for (int turn = 0; ok && (turn < 2 || cv_seconds() - start < 0.3) && cv_loader_seek(t->main.loader, 0, 0); turn++) {
         t->backend->layer_nanoseconds = turn ? nanoseconds : NULL;
+        cv_pass_reset(&t->main);
         ok = cv_pass_advance(&t->main, t, err);
     }
     t->backend->layer_nanoseconds = NULL;

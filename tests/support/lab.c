@@ -227,6 +227,19 @@ void assert_same_run(const char *a, const char *b)
     }
 }
 
+const float *read_npy(const char *path, const char *shape)
+{
+    cv_error err;
+    cv_array *array = cv_array_open(path, &(cv_request){0}, &err);
+    ck_assert_msg(array, "%s", err.message);
+    const char *found = text_of("%s", cv_shape_text(array->shape).text);
+    ck_assert_str_eq(found, shape);
+    float *numbers = scratch(cv_shape_count(array->shape) * 2 * sizeof(float));
+    ck_assert(cv_array_read(array, 0, cv_shape_count(array->shape), numbers, &err));
+    cv_array_close(array);
+    return numbers;
+}
+
 const char *converted(const char *arguments)
 {
     cv_error err;

@@ -53,6 +53,8 @@ double number_of(const char *text);
 /* Both checkpoints, and the log apart from its times. */
 void assert_same_run(const char *a, const char *b);
 
+/* All the numbers of a .npy file, with complex ones as pairs. `shape` must be its shape, as in "(2, 3)". */
+const float *read_npy(const char *path, const char *shape);
 /* What `convert` makes of a file and its options, as "(2, 2) 1 2 3+1i 4". */
 const char *converted(const char *arguments);
 /* A figure that `eval` gives for the training split of spec.yaml, with more arguments. */
