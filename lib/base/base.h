@@ -234,6 +234,8 @@ typedef void cv_pool_task(void *context, int item, int thread);
 /* The caller counts as thread 0. `spin` is as for cv_bell_wait. */
 cv_pool *cv_pool_create(int threads, double spin, cv_error *err);
 void cv_pool_run(cv_pool *pool, int items, cv_pool_task *task, void *context);
+/* Each thread takes the same run of items from its other end. */
+void cv_pool_run_backwards(cv_pool *pool, int items, cv_pool_task *task, void *context);
 void cv_pool_free(cv_pool *pool);
 
 #endif

@@ -7,7 +7,7 @@
 typedef struct {
     cv_pool *pool;
     pthread_t handle;
-    int index, end;
+    int index, begin, end;
     atomic_int next;
     char keeps_neighbours_off_this_cache_line[64];
 } member;
@@ -18,6 +18,7 @@ struct cv_pool {
     cv_bell start, finish;
     cv_pool_task *task; /* NULL asks the threads to leave */
     void *context;
+    bool backwards;
     member members[];
 };
 
@@ -26,7 +27,7 @@ static void work(cv_pool *pool, int thread)
     for (int i = 0; i < pool->threads; i++) {
         member *owner = &pool->members[(thread + i) % pool->threads];
         for (int item; (item = atomic_fetch_add(&owner->next, 1)) < owner->end;)
-            pool->task(pool->context, item, thread);
+            pool->task(pool->context, pool->backwards ? owner->begin + owner->end - 1 - item : item, thread);
     }
 }
 
@@ -61,16 +62,18 @@ cv_pool *cv_pool_create(int threads, double spin, cv_error *err)
     return pool;
 }
 
-void cv_pool_run(cv_pool *pool, int items, cv_pool_task *task, void *context)
+static void run(cv_pool *pool, int items, cv_pool_task *task, void *context, bool backwards)
 {
     if (items <= 1 || pool->threads == 1) {
-        for (int item = 0; item < items; item++) task(context, item, 0);
+        for (int item = 0; item < items; item++) task(context, backwards ? items - 1 - item : item, 0);
         return;
     }
     pool->task = task;
     pool->context = context;
+    pool->backwards = backwards;
     for (int i = 0; i < pool->threads; i++) {
-        atomic_store(&pool->members[i].next, (int)((int64_t)i * items / pool->threads));
+        pool->members[i].begin = (int)((int64_t)i * items / pool->threads);
+        atomic_store(&pool->members[i].next, pool->members[i].begin);
         pool->members[i].end = (int)((int64_t)(i + 1) * items / pool->threads);
     }
     unsigned all_done = atomic_load(&pool->finish.rings) + pool->threads - 1;
@@ -78,6 +81,16 @@ void cv_pool_run(cv_pool *pool, int items, cv_pool_task *task, void *context)
     work(pool, 0);
     for (unsigned seen; (seen = atomic_load(&pool->finish.rings)) != all_done;)
         cv_bell_wait(&pool->finish, seen, pool->spin, 60);
+}
+
+void cv_pool_run(cv_pool *pool, int items, cv_pool_task *task, void *context)
+{
+    run(pool, items, task, context, false);
+}
+
+void cv_pool_run_backwards(cv_pool *pool, int items, cv_pool_task *task, void *context)
+{
+    run(pool, items, task, context, true);
 }
 
 void cv_pool_free(cv_pool *pool)

@@ -106,6 +106,8 @@ typedef struct {
     size_t shared_bytes, slice_bytes;
 } cv_plan;
 
+/* Rewrites copies of the records, and returns how many are left. */
+int cv_fuse(cv_record *records, int count);
 bool cv_plan_schedule(cv_plan *plan, const cv_backend_ops *backend, cv_arena *arena, cv_error *err);
 bool cv_plan_memory(cv_plan *plan, cv_arena *arena, cv_error *err);
 

@@ -6,6 +6,11 @@
 
 enum { KINDS = 3 };
 
+typedef struct {
+    cv_record *at;
+    int count;
+} record_list;
+
 static int store_of(cv_value value)
 {
     return cv_entry_of(value)->store->id;
@@ -18,10 +23,10 @@ static cv_stage_kind kind_of(const cv_record *record)
 }
 
 /* Gives turn 0 to the records whose results are kept, stored or used by such records, and -1 to the rest. */
-static void find_needed(const cv_graph *g, bool *is_read, int *turns)
+static void find_needed(record_list records, bool *is_read, int *turns)
 {
-    for (int r = g->record_count - 1; r >= 0; r--) {
-        const cv_record *record = g->records[r];
+    for (int r = records.count - 1; r >= 0; r--) {
+        const cv_record *record = &records.at[r];
         turns[r] = -1;
         for (int i = 0; i < CV_MAX_OUTPUTS && record->out[i] && record->op.kind != CV_OP_VIEW; i++) {
             const cv_entry *out = cv_entry_of(record->out[i]);
@@ -33,10 +38,10 @@ static void find_needed(const cv_graph *g, bool *is_read, int *turns)
 }
 
 /* Marks the values that per-slice work depends on. */
-static void find_urgent(const cv_graph *g, const int *turns, bool *is_urgent)
+static void find_urgent(record_list records, const int *turns, bool *is_urgent)
 {
-    for (int r = g->record_count - 1; r >= 0; r--) {
-        const cv_record *record = g->records[r];
+    for (int r = records.count - 1; r >= 0; r--) {
+        const cv_record *record = &records.at[r];
         bool is_awaited = kind_of(record) == CV_STAGE_ROWS;
         for (int i = 0; i < CV_MAX_OUTPUTS && record->out[i]; i++)
             is_awaited = is_awaited || is_urgent[store_of(record->out[i])];
@@ -47,14 +52,14 @@ static void find_urgent(const cv_graph *g, const int *turns, bool *is_urgent)
 
 /* A record's turn is KINDS * its round + its kind. Per-slice records keep their order. With buckets, what reads a sum
  * that is not urgent waits for the last round. */
-static int assign_turns(const cv_graph *g, size_t bucket_bytes, const bool *is_urgent, int *ready, int *turns)
+static int assign_turns(record_list records, size_t bucket_bytes, const bool *is_urgent, int *ready, int *turns)
 {
-    const int at_the_end = g->record_count + 1;
+    const int at_the_end = records.count + 1;
     int rows_round = 0;
     size_t unsent = 0;
-    for (int r = 0; r < g->record_count; r++) {
+    for (int r = 0; r < records.count; r++) {
         if (turns[r] < 0) continue;
-        const cv_record *record = g->records[r];
+        const cv_record *record = &records.at[r];
         cv_stage_kind kind = kind_of(record);
         int round = kind == CV_STAGE_ROWS ? rows_round + (bucket_bytes && unsent >= bucket_bytes) : 0;
         for (int i = 0; i < CV_MAX_INPUTS && record->in[i]; i++)
@@ -67,7 +72,7 @@ static int assign_turns(const cv_graph *g, size_t bucket_bytes, const bool *is_u
             ready[store_of(record->out[i])] = can_wait ? at_the_end : round + (kind == CV_STAGE_SUMS);
         turns[r] = KINDS * round + (int)kind;
     }
-    for (int r = 0; r < g->record_count; r++) turns[r] = (int)cv_min(turns[r], KINDS * (rows_round + 1));
+    for (int r = 0; r < records.count; r++) turns[r] = (int)cv_min(turns[r], KINDS * (rows_round + 1));
     return KINDS * (rows_round + 1);
 }
 
@@ -98,13 +103,14 @@ static bool is_wide(const cv_record *record, const cv_backend_ops *backend)
 
 /* Appends the records of one turn, starting a new stage where no tile size suits them all. Of sums, it takes only those
  * of wide products, or only the others. */
-static void append_turn(cv_plan *plan, const int *turns, int turn, const cv_backend_ops *backend, bool takes_wide_sums)
+static void append_turn(cv_plan *plan, record_list records, const int *turns, int turn, const cv_backend_ops *backend,
+                        bool takes_wide_sums)
 {
     cv_stage *stage = NULL;
     tile_range range = {1, 1};
-    for (int r = 0; r < plan->graph->record_count; r++) {
+    for (int r = 0; r < records.count; r++) {
         if (turns[r] != turn) continue;
-        const cv_record *record = plan->graph->records[r];
+        const cv_record *record = &records.at[r];
         bool per_slice = kind_of(record) == CV_STAGE_ROWS, wide = is_wide(record, backend);
         if (takes_wide_sums != (wide && !per_slice)) continue;
         tile_range own = !per_slice ? (tile_range){1, 1}
@@ -125,17 +131,21 @@ static void append_turn(cv_plan *plan, const int *turns, int turn, const cv_back
 bool cv_plan_schedule(cv_plan *plan, const cv_backend_ops *backend, cv_arena *arena, cv_error *err)
 {
     const cv_graph *g = plan->graph;
+    record_list records = {cv_arena_alloc(arena, g->record_count, sizeof(cv_record), err), g->record_count};
     bool *is_read = cv_arena_alloc(arena, g->entry_count, sizeof(bool), err);
     bool *is_urgent = cv_arena_alloc(arena, g->entry_count, sizeof(bool), err);
     int *ready = cv_arena_alloc(arena, g->entry_count, sizeof(int), err);
-    int *turns = cv_arena_alloc(arena, g->record_count, sizeof(int), err);
-    plan->order = cv_arena_alloc(arena, g->record_count, sizeof(cv_record *), err);
-    plan->stages = cv_arena_alloc(arena, g->record_count, sizeof(cv_stage), err);
-    if (!is_read || !is_urgent || !ready || !turns || !plan->order || !plan->stages) return false;
-    find_needed(g, is_read, turns);
-    find_urgent(g, turns, is_urgent);
-    for (int turn = 0, last = assign_turns(g, backend->bucket_bytes, is_urgent, ready, turns); turn <= last; turn++)
-        for (int wide = 0; wide < 2; wide++) append_turn(plan, turns, turn, backend, wide);
+    int *turns = cv_arena_alloc(arena, records.count, sizeof(int), err);
+    plan->order = cv_arena_alloc(arena, records.count, sizeof(cv_record *), err);
+    plan->stages = cv_arena_alloc(arena, records.count, sizeof(cv_stage), err);
+    if (!records.at || !is_read || !is_urgent || !ready || !turns || !plan->order || !plan->stages) return false;
+    for (int r = 0; r < records.count; r++) records.at[r] = *g->records[r];
+    if (backend->fuses) records.count = cv_fuse(records.at, records.count);
+    find_needed(records, is_read, turns);
+    find_urgent(records, turns, is_urgent);
+    for (int turn = 0, last = assign_turns(records, backend->bucket_bytes, is_urgent, ready, turns); turn <= last;
+         turn++)
+        for (int wide = 0; wide < 2; wide++) append_turn(plan, records, turns, turn, backend, wide);
     for (int s = 0; backend->bucket_bytes && s + 1 < plan->stage_count; s++) {
         cv_stage *stage = &plan->stages[s];
         stage->can_wait = stage->kind == CV_STAGE_SUMS;

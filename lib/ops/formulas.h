@@ -202,19 +202,35 @@ CV_FORMULA cv_complex cv_formula_relu_grad(cv_complex z, cv_complex g, float k)
     return cv_complex_of(z.re > 0 ? g.re : 0.0f, z.im > 0 ? g.im : 0.0f);
 }
 
-/* (1 + cos arg z) z / 2 */
-CV_FORMULA cv_complex cv_formula_cardioid(cv_complex z, cv_complex b, float k)
+/* (cos, sin) of arg z */
+CV_FORMULA cv_complex cv_formula_direction(cv_complex z, cv_complex b, float k)
 {
-    float gain = 0.5f + 0.5f * cv_polar_of(z).cosine;
+    cv_polar p = cv_polar_of(z);
+    return cv_complex_of(p.cosine, p.sine);
+}
+
+/* (1 + cos arg z) z / 2, given the direction d */
+CV_FORMULA cv_complex cv_cardioid_along(cv_complex z, cv_complex d, float k)
+{
+    float gain = 0.5f + 0.5f * d.re;
     return cv_complex_of(gain * z.re, gain * z.im);
 }
 
 /* gain g + Re(g conj z) grad(gain), where grad(cos) = sin (sin - i cos) / |z|. */
+CV_FORMULA cv_complex cv_cardioid_grad_along(cv_complex d, cv_complex g, float k)
+{
+    float gain = 0.5f + 0.5f * d.re, pull = 0.5f * d.im * (g.re * d.re + g.im * d.im);
+    return cv_complex_of(gain * g.re + pull * d.im, gain * g.im - pull * d.re);
+}
+
+CV_FORMULA cv_complex cv_formula_cardioid(cv_complex z, cv_complex b, float k)
+{
+    return cv_cardioid_along(z, cv_formula_direction(z, b, k), k);
+}
+
 CV_FORMULA cv_complex cv_formula_cardioid_grad(cv_complex z, cv_complex g, float k)
 {
-    cv_polar p = cv_polar_of(z);
-    float gain = 0.5f + 0.5f * p.cosine, pull = 0.5f * p.sine * (g.re * p.cosine + g.im * p.sine);
-    return cv_complex_of(gain * g.re + pull * p.sine, gain * g.im - pull * p.cosine);
+    return cv_cardioid_grad_along(cv_formula_direction(z, g, k), g, k);
 }
 
 #endif

@@ -87,6 +87,14 @@ void cv_type_strides(const cv_type *type, int64_t strides[CV_MAX_RANK]);
     X(CV_MAP_TANH, cv_formula_tanh, T, T, N)                       \
     X(CV_MAP_TANH_GRAD, cv_formula_tanh_grad, T, T, T)
 
+/* The maps that can be fused with a batch norm, each with its _GRAD: X(name, first, value, gradient). With d =
+ * first(z), they are value(z, d) and gradient(d, g). */
+#define CV_ACTIVATIONS(X)                                                                        \
+    X(CV_MAP_CARDIOID, cv_formula_direction, cv_cardioid_along, cv_cardioid_grad_along)          \
+    X(CV_MAP_RELU, cv_formula_identity, cv_formula_relu, cv_formula_relu_grad)                   \
+    X(CV_MAP_LEAKY_RELU, cv_formula_identity, cv_formula_leaky_relu, cv_formula_leaky_relu_grad) \
+    X(CV_MAP_GELU, cv_formula_identity, cv_formula_gelu, cv_formula_gelu_grad)
+
 #define CV_MAP_ENUM(name, formula, result, first, second) name,
 typedef enum { CV_MAPS(CV_MAP_ENUM) CV_MAP_COUNT } cv_map_function;
 typedef enum { CV_SLOT_N, CV_SLOT_R, CV_SLOT_C, CV_SLOT_T } cv_slot;
@@ -195,6 +203,11 @@ typedef struct {
     int64_t lines, length;
 } cv_lines;
 
+typedef struct {
+    cv_lines lines;
+    cv_map map;
+} cv_activation;
+
 typedef enum {
     CV_OP_MAP,              /* out = f(a, b) on operands of one shape and layout */
     CV_OP_COPY,             /* out[i] = a[view(i)]; a shared `a` serves every sample */
@@ -225,6 +238,11 @@ typedef enum {
     CV_OP_AFFINE, /* (x, coefficients, addend if any): diagonal[j] u[j] + cross[j] u[j'] + shift[j], u = x - centre */
     CV_OP_CHANNEL,
     CV_OP_KERNEL_COUNT,
+    /* Fused primitives, on complex values. Nothing records them, and only a back end that asks for them gets them. */
+    CV_OP_ACTIVATE = CV_OP_KERNEL_COUNT, /* (x, coefficients): map(affine(x)) */
+    CV_OP_ACTIVATE_GRAD, /* (x, coefficients, dy): map(affine(x), dy); a second output has its cross moments with x */
+    CV_OP_AFFINE_PAIR,   /* (x, coefficients, x2, coefficients2): affine(x) + affine(x2) */
+    CV_OP_FUSED_COUNT,
     /* The graph deals with the rest itself. */
     CV_OP_VIEW,       /* the same memory under another type */
     CV_OP_SUM_SLICES, /* partial to shared, in the fixed tree */
@@ -243,6 +261,7 @@ typedef struct {
         cv_window window;
         cv_fft fft;
         cv_lines lines;
+        cv_activation activation;
         cv_channel channel;
         cv_along along;
         cv_groups groups;

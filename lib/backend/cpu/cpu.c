@@ -209,13 +209,15 @@ static void close_cpu(cv_backend *backend)
 {
     cv_cpu *cpu = (cv_cpu *)backend;
     cv_pool_free(cpu->pool);
-    cv_cpu_release(backend, cpu->workspace, cpu->thread_bytes * backend->threads);
+    cv_cpu_release(backend, cpu->workspace.data, cpu->workspace.bytes);
+    cv_cpu_release(backend, cpu->packed.data, cpu->packed.bytes);
     free(cpu);
 }
 
 static const cv_backend_ops cpu_ops = {
     .tile_bytes = 256 << 10, /* half of a small L2 cache; a constant, because tiles shape the sums */
     .wide_bytes = 512 << 10,
+    .fuses = true,
     .steps_between_checks = 1,
     .close = close_cpu,
     .status = status,

@@ -13,11 +13,22 @@ typedef struct {
     size_t packed_bytes;  /* shared operands in the kernel's own layout, made by `pack` before each run */
     size_t scratch_bytes; /* for one thread, during one tile */
     size_t carry_bytes;   /* for one thread, from a slice's first tile to its last */
-    size_t carry_offset;
+    size_t packed_offset, carry_offset;
     float *packed;
     void *state;
     _Atomic(const char *) failure;
 } cv_step;
+
+/* The stored operands of a thread's next tile. A kernel that is busy with arithmetic asks for them a little at a time,
+ * so that they come from memory meanwhile. */
+enum { CV_AHEAD_RANGES = 8 };
+typedef struct {
+    const char *at, *end;
+} cv_range;
+typedef struct {
+    cv_range ranges[CV_AHEAD_RANGES];
+    int count;
+} cv_ahead;
 
 typedef struct {
     const void *in[CV_MAX_INPUTS];
@@ -25,6 +36,7 @@ typedef struct {
     int64_t rows;
     bool first, last; /* of its slice: a partial sum is complete after the last */
     void *scratch, *carry;
+    cv_ahead *ahead;
     int thread;
 } cv_tile;
 
@@ -42,6 +54,7 @@ void cv_cpu_share_out(const cv_whole *whole, int items, cv_item_function *functi
 /* Only `run` is required, or for a wide product `run_whole`. */
 typedef struct cv_kernel {
     bool (*accepts)(const cv_call *call);
+    const struct cv_kernel *otherwise; /* the next to ask */
     bool (*plan)(cv_step *step, cv_error *err);
     void (*pack)(cv_step *step, void *scratch, int thread);
     void (*run)(cv_step *step, const cv_tile *tile);
@@ -57,7 +70,7 @@ typedef struct {
 /* What kernels/ offers, once for each instruction set. Its kernels come first; the others serve what they lack or
  * do not accept. */
 typedef struct {
-    const cv_kernel *kernels[CV_OP_KERNEL_COUNT], *wide;
+    const cv_kernel *kernels[CV_OP_FUSED_COUNT], *wide;
     void (*add)(void *to, const void *from, size_t bytes, cv_dtype dtype);
     double (*sum_squares)(const float *values, int64_t count);
     bool (*update)(const cv_update *update, const cv_update_target *target);
@@ -69,11 +82,18 @@ void cv_onednn_configure(int instruction_set, cv_library *library);
 void cv_fft_configure(cv_library *library);
 
 typedef struct {
+    char *data;
+    size_t bytes;
+} cv_room;
+
+typedef struct {
     cv_backend base;
     const cv_kernel_set *set;
     cv_pool *pool;
-    char *workspace; /* a part for each thread: local values, carries and scratch */
-    size_t thread_bytes;
+    /* These hold nothing between runs, so all tasks share them, and they stay in cache. */
+    cv_room packed;
+    cv_room workspace; /* a part for each thread: local values, carries and scratch */
+    bool backwards;    /* through the slices */
 } cv_cpu;
 
 void *cv_cpu_alloc(cv_backend *backend, size_t bytes, cv_error *err);

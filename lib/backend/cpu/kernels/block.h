@@ -16,20 +16,49 @@ typedef struct {
     int64_t depth, left_row, left_step, right_vector, right_step;
 } cv_block_walk;
 
+/* The instruction is spelled out because compilers otherwise move the sums between registers, and then spill them. */
+CV_INLINE cv_vec cv_accumulate(cv_vec sum, cv_vec a, cv_vec b)
+{
+#ifdef __FMA__
+    __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+#else
+    return cv_fma(a, b, sum);
+#endif
+}
+
+CV_INLINE void cv_block_add_term(cv_block *sum, int rows, int vectors, const float *left, const float *right,
+                                 const cv_block_walk *walk)
+{
+    cv_vec b[CV_BLOCK_VECTORS];
+    CV_UNROLL
+    for (int v = 0; v < vectors; v++) b[v] = cv_load(right + v * walk->right_vector);
+    CV_UNROLL
+    for (int r = 0; r < rows; r++) {
+        cv_vec a = cv_splat(left[r * walk->left_row]);
+        CV_UNROLL
+        for (int v = 0; v < vectors; v++) sum->at[r][v] = cv_accumulate(sum->at[r][v], a, b[v]);
+    }
+}
+
 /* sum += left right, term by term in order. `rows` and `vectors` must be constants. */
 CV_INLINE void cv_block_multiply(cv_block *sum, int rows, int vectors, const float *left, const float *right,
                                  const cv_block_walk *walk)
 {
-    const int64_t row = walk->left_row;
-    for (int64_t k = walk->depth; k > 0; k--, left += walk->left_step, right += walk->right_step) {
-        cv_vec b[CV_BLOCK_VECTORS];
+    for (int64_t k = walk->depth; k > 0; k--, left += walk->left_step, right += walk->right_step)
+        cv_block_add_term(sum, rows, vectors, left, right, walk);
+}
+
+CV_INLINE void cv_block_store(const cv_block *block, int height, int vectors, float *to, int64_t row, bool adds)
+{
+    CV_UNROLL
+    for (int r = 0; r < height; r++) {
         CV_UNROLL
-        for (int v = 0; v < vectors; v++) b[v] = cv_load(right + v * walk->right_vector);
-        CV_UNROLL
-        for (int r = 0; r < rows; r++) {
-            cv_vec a = cv_splat(left[r * row]);
-            CV_UNROLL
-            for (int v = 0; v < vectors; v++) sum->at[r][v] = cv_fma(a, b[v], sum->at[r][v]);
+        for (int64_t v = 0; v < vectors; v++) {
+            float *at = to + r * row + v * CV_LANES;
+            cv_vec value = block->at[r][v];
+            if (adds) value += cv_load(at);
+            cv_store(at, value);
         }
     }
 }

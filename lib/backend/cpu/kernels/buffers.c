@@ -1,6 +1,6 @@
 /* Passes over whole buffers: the additions of the tree, the gradient's norm and the optimiser's step. */
+#include "backend/cpu/kernels/formula.h"
 #include "backend/cpu/kernels/kernels.h"
-#include "backend/cpu/kernels/simd.h"
 #include "ops/update.h"
 
 void CV_FOR_ISA(cv_add_buffers)(void *restrict to, const void *restrict from, size_t bytes, cv_dtype dtype)
@@ -24,35 +24,73 @@ double CV_FOR_ISA(cv_sum_squares)(const float *values, int64_t count)
     return sum;
 }
 
-CV_INLINE int is_not_finite(float value)
+typedef struct {
+    float re[CV_LANES], im[CV_LANES];
+} lanes;
+
+CV_INLINE void load_lanes(lanes *to, const float *from, int64_t floats)
 {
-    return !(fabsf(value) < INFINITY);
+    cv_cvec z = cv_load_unzipped(from, floats);
+    cv_store(to->re, z.re);
+    cv_store(to->im, z.im);
 }
 
-/* The rule and the number of slots are constants, so that the loop vectorises. */
+CV_INLINE void store_lanes(float *to, const lanes *from, int64_t floats)
+{
+    cv_store_zipped(to, (cv_cvec){cv_load(from->re), cv_load(from->im)}, floats);
+}
+
+/* Returns zeros, but for NaN where a result is not finite. */
+CV_INLINE cv_vec update_vector(const cv_update *u, int slot_count, const cv_update_target *target, int64_t at,
+                               int64_t floats)
+{
+    lanes w, g, slots[CV_MAX_SLOTS] = {0};
+    load_lanes(&w, target->weights + at, floats);
+    load_lanes(&g, target->gradients + at, floats);
+    CV_UNROLL
+    for (int slot = 0; slot < slot_count; slot++) load_lanes(&slots[slot], target->slots[slot] + at, floats);
+#pragma GCC unroll 1
+    for (int i = 0; i < CV_LANES; i++) {
+        float re[] = {slots[0].re[i], slots[1].re[i], slots[2].re[i]},
+              im[] = {slots[0].im[i], slots[1].im[i], slots[2].im[i]};
+        cv_complex z = cv_update_pair(u, cv_complex_of(w.re[i], w.im[i]), cv_complex_of(g.re[i], g.im[i]), re, im);
+        w.re[i] = z.re;
+        w.im[i] = z.im;
+        CV_UNROLL
+        for (int slot = 0; slot < slot_count; slot++) slots[slot].re[i] = re[slot], slots[slot].im[i] = im[slot];
+    }
+    store_lanes(target->weights + at, &w, floats);
+    store_lanes(target->gradients + at, &(lanes){0}, floats);
+    CV_UNROLL
+    for (int slot = 0; slot < slot_count; slot++) store_lanes(target->slots[slot] + at, &slots[slot], floats);
+    /* What was stored is read back, so that lanes past the end do not count. A first slot that overflows takes the
+     * weight with it, but a second one stalls it. */
+    cv_cvec weight = cv_load_unzipped(target->weights + at, floats), square = {0};
+    if (slot_count > 1) square = cv_load_unzipped(target->slots[1] + at, floats);
+    return 0 * weight.re + 0 * weight.im + (0 * square.re + 0 * square.im);
+}
+
+CV_INLINE bool update_all(cv_update u, bool is_variant, int slot_count, cv_update_target target)
+{
+    enum { STEP = 2 * CV_LANES };
+    cv_vec check = {0};
+    int64_t at = 0;
+    u.nesterov = u.shares_square = is_variant;
+    for (; at + STEP <= target.count; at += STEP) check += update_vector(&u, slot_count, &target, at, STEP);
+    if (at < target.count) check += update_vector(&u, slot_count, &target, at, target.count - at);
+    bool is_finite = true;
+    for (int i = 0; i < CV_LANES; i++) is_finite = is_finite && check[i] == 0;
+    return is_finite;
+}
+
+/* Every choice is made a constant, so that the loop vectorises. */
 CV_INLINE bool update_with(cv_update u, cv_update_rule rule, int slot_count, const cv_update_target *target)
 {
-    float *restrict weights = target->weights, *restrict gradients = target->gradients;
-    float *restrict first = target->slots[0], *restrict second = target->slots[1], *restrict third = target->slots[2];
-    int overflowed = 0;
     u.rule = rule;
     u.amsgrad = u.centered = slot_count == 3;
-    for (int64_t i = 0, count = target->count; i < count; i += 2) {
-        float re[] = {slot_count > 0 ? first[i] : 0, slot_count > 1 ? second[i] : 0, slot_count > 2 ? third[i] : 0};
-        float im[] = {slot_count > 0 ? first[i + 1] : 0, slot_count > 1 ? second[i + 1] : 0,
-                      slot_count > 2 ? third[i + 1] : 0};
-        cv_complex w = cv_update_pair(&u, cv_complex_of(weights[i], weights[i + 1]),
-                                      cv_complex_of(gradients[i], gradients[i + 1]), re, im);
-        weights[i] = w.re;
-        weights[i + 1] = w.im;
-        gradients[i] = gradients[i + 1] = 0;
-        if (slot_count > 0) first[i] = re[0], first[i + 1] = im[0];
-        if (slot_count > 1) second[i] = re[1], second[i + 1] = im[1];
-        if (slot_count > 2) third[i] = re[2], third[i + 1] = im[2];
-        /* A first slot that overflows takes the weight with it, but a second one stalls it. */
-        overflowed |= is_not_finite(w.re) | is_not_finite(w.im) | is_not_finite(re[1]) | is_not_finite(im[1]);
-    }
-    return !overflowed;
+    if ((rule == CV_UPDATE_SGD && u.nesterov) || (rule == CV_UPDATE_ADAM && u.shares_square))
+        return update_all(u, true, slot_count, *target);
+    return update_all(u, false, slot_count, *target);
 }
 
 bool CV_FOR_ISA(cv_update_weights)(const cv_update *update, const cv_update_target *target)

@@ -1,9 +1,7 @@
 /* Elementwise functions. Each formula is inlined into a loop of its own, which the compiler vectorises. */
+#include "backend/cpu/kernels/formula.h"
 #include "backend/cpu/kernels/kernels.h"
-#include "backend/cpu/kernels/simd.h"
-#include "ops/activations.h"
 
-typedef cv_complex formula_function(cv_complex a, cv_complex b, float k);
 typedef struct {
     cv_slot result, a, b;
 } slots;
@@ -16,13 +14,21 @@ CV_INLINE cv_complex fetch(const float *restrict from, int64_t i, cv_slot slot, 
 }
 
 /* The result may be in the place of an input: a gradient is added to where it is kept. */
-CV_INLINE void loop(formula_function *formula, slots types, bool is_complex, const cv_tile *tile, int64_t count,
-                    float k)
+CV_INLINE void loop(cv_formula *formula, slots types, bool is_complex, const cv_tile *tile, int64_t count, float k)
 {
     const float *a = tile->in[0], *b = tile->in[1];
     float *out = tile->out[0];
+    int64_t done = 0;
+    /* Left to itself, the compiler would take each root once for each part. */
+    bool is_all_complex = is_complex && types.result == CV_SLOT_T && types.a == CV_SLOT_T && types.b != CV_SLOT_R;
+    for (; is_all_complex && done + CV_LANES <= count; done += CV_LANES) {
+        const int64_t floats = (int64_t)2 * CV_LANES;
+        cv_cvec first = cv_load_unzipped(a + 2 * done, floats), second = first;
+        if (types.b == CV_SLOT_T) second = cv_load_unzipped(b + 2 * done, floats);
+        cv_store_zipped(out + 2 * done, cv_apply(formula, first, second, k), floats);
+    }
 #pragma omp simd
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = done; i < count; i++) {
         cv_complex y = formula(fetch(a, i, types.a, is_complex), fetch(b, i, types.b, is_complex), k);
         if (cv_slot_is_complex(types.result, is_complex)) {
             out[2 * i] = y.re;
@@ -33,7 +39,7 @@ CV_INLINE void loop(formula_function *formula, slots types, bool is_complex, con
     }
 }
 
-CV_INLINE void apply(formula_function *formula, slots types, const cv_map *op, const cv_tile *tile, int64_t count)
+CV_INLINE void apply(cv_formula *formula, slots types, const cv_map *op, const cv_tile *tile, int64_t count)
 {
     if (op->is_complex)
         loop(formula, types, true, tile, count, op->constant);

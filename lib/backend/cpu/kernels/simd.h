@@ -46,7 +46,8 @@ CV_INLINE cv_vec cv_splat(float value)
  *   cv_swap, cv_wide_swap               the two lanes of each pair exchanged
  *   cv_twin_first                       the first lane of each pair, in both
  *   cv_widen                            one half of a vector, as doubles
- *   cv_split, cv_merge                  two vectors of (re, im) pairs to one of each part, and back */
+ *   cv_split, cv_merge                  two vectors of (re, im) pairs to one of each part, and back
+ *   cv_unzip, cv_zip                    the same, more cheaply, with the numbers in an order of the set's own */
 #if defined(__AVX512F__)
 
 CV_INLINE cv_vec cv_fma(cv_vec a, cv_vec b, cv_vec c)
@@ -92,6 +93,15 @@ CV_INLINE cv_vec cv_merge(cv_cvec z, int half)
 {
     __m512i pairs = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
     return _mm512_permutex2var_ps(z.re, _mm512_add_epi32(pairs, _mm512_set1_epi32(8 * half)), z.im);
+}
+
+CV_INLINE cv_cvec cv_unzip(cv_vec low, cv_vec high)
+{
+    return (cv_cvec){_mm512_shuffle_ps(low, high, 0x88), _mm512_shuffle_ps(low, high, 0xdd)};
+}
+CV_INLINE cv_vec cv_zip(cv_cvec z, int half)
+{
+    return half ? _mm512_unpackhi_ps(z.re, z.im) : _mm512_unpacklo_ps(z.re, z.im);
 }
 
 #elif defined(__AVX2__)
@@ -140,14 +150,21 @@ CV_INLINE cv_wide cv_widen(cv_vec v, int half)
 {
     return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(v, 1) : _mm256_castps256_ps128(v));
 }
+CV_INLINE cv_cvec cv_unzip(cv_vec low, cv_vec high)
+{
+    return (cv_cvec){_mm256_shuffle_ps(low, high, 0x88), _mm256_shuffle_ps(low, high, 0xdd)};
+}
+CV_INLINE cv_vec cv_zip(cv_cvec z, int half)
+{
+    return half ? _mm256_unpackhi_ps(z.re, z.im) : _mm256_unpacklo_ps(z.re, z.im);
+}
 CV_INLINE cv_cvec cv_split(cv_vec low, cv_vec high)
 {
-    __m256 a = _mm256_permute2f128_ps(low, high, 0x20), b = _mm256_permute2f128_ps(low, high, 0x31);
-    return (cv_cvec){_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xdd)};
+    return cv_unzip(_mm256_permute2f128_ps(low, high, 0x20), _mm256_permute2f128_ps(low, high, 0x31));
 }
 CV_INLINE cv_vec cv_merge(cv_cvec z, int half)
 {
-    __m256 a = _mm256_unpacklo_ps(z.re, z.im), b = _mm256_unpackhi_ps(z.re, z.im);
+    cv_vec a = cv_zip(z, 0), b = cv_zip(z, 1);
     return half ? _mm256_permute2f128_ps(a, b, 0x31) : _mm256_permute2f128_ps(a, b, 0x20);
 }
 
@@ -195,6 +212,9 @@ CV_INLINE cv_vec cv_merge(cv_cvec z, int half)
 {
     return half ? (cv_vec){z.re[2], z.im[2], z.re[3], z.im[3]} : (cv_vec){z.re[0], z.im[0], z.re[1], z.im[1]};
 }
+
+#define cv_unzip cv_split
+#define cv_zip cv_merge
 
 #endif
 

@@ -29,20 +29,6 @@ typedef struct {
     bool adds;
 } cv_triple;
 
-CV_INLINE void cv_block_store(const cv_block *block, int height, int vectors, float *to, int64_t row, bool adds)
-{
-    CV_UNROLL
-    for (int r = 0; r < height; r++) {
-        CV_UNROLL
-        for (int64_t v = 0; v < vectors; v++) {
-            float *at = to + r * row + v * CV_LANES;
-            cv_vec value = block->at[r][v];
-            if (adds) value += cv_load(at);
-            cv_store(at, value);
-        }
-    }
-}
-
 CV_INLINE void cv_triple_multiply(int height, int vectors, const cv_triple *p, const float *left, const float *right,
                                   float *to)
 {

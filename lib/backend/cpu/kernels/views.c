@@ -56,12 +56,15 @@ static void copy_run(cv_step *step, const cv_tile *tile)
  * error cannot grow, and the runs in double. */
 static void sum_columns(double *restrict sums, const float *restrict from, int64_t lines, int64_t length)
 {
-    enum { RUN = 16 };
+    enum { RUN = 32 };
     for (int64_t start = 0; start < lines; start += RUN)
         for (int64_t j = 0; j < length; j += CV_LANES) {
+            const float *at = from + start * length + j;
             cv_vec run = {0};
-            for (int64_t line = start; line < cv_min(start + RUN, lines); line++)
-                run += cv_load_up_to(from + line * length + j, length - j);
+            int64_t left = cv_min(RUN, lines - start);
+            for (; left >= 4 && length - j >= CV_LANES; left -= 4, at += 4 * length)
+                run += (cv_load(at) + cv_load(at + length)) + (cv_load(at + 2 * length) + cv_load(at + 3 * length));
+            for (; left > 0; left--, at += length) run += cv_load_up_to(at, length - j);
             if (length - j >= CV_LANES) {
                 *(cv_wide *)(sums + j) += cv_widen(run, 0);
                 *(cv_wide *)(sums + j + CV_LANES / 2) += cv_widen(run, 1);
