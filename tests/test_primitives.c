@@ -232,6 +232,10 @@ static const cv_window windows[] = {
     {2, 1, 1, 16, {1, 14, 13}, {1, 14, 13}, {1, 3, 3}, {1, 1, 1}, {1, 1, 1}, {0, 1, 1}},
     {2, 1, 19, 35, {1, 7, 6}, {1, 5, 8}, {1, 3, 3}, {1, 1, 1}, {1, 1, 1}, {0, 0, 2}},
     {2, 1, 16, 7, {1, 1, 2}, {1, 1, 6}, {1, 3, 3}, {1, 1, 1}, {1, 1, 1}, {0, 1, 3}},
+    {2, 1, 2, 11, {1, 9, 17}, {1, 4, 6}, {1, 5, 4}, {1, 2, 3}, {1, 1, 1}, {0, 1, 2}},
+    {1, 1, 1, 3, {1, 1, 300}, {1, 1, 296}, {1, 1, 7}, {1, 1, 1}, {1, 1, 1}, {0, 0, 1}},
+    {2, 1, 8, 16, {1, 9, 90}, {1, 9, 90}, {1, 3, 3}, {1, 1, 1}, {1, 1, 1}, {0, 1, 1}},
+    {2, 1, 3, 2, {1, 2, 3}, {1, 16, 19}, {1, 3, 3}, {1, 1, 1}, {1, 1, 1}, {0, 8, 9}},
     {2, 1, 4, 5, {1, 7, 6}, {1, 3, 7}, {1, 3, 2}, {1, 2, 1}, {1, 1, 1}, {0, 0, 1}},
     {2, 4, 4, 4, {1, 5, 6}, {1, 5, 6}, {1, 3, 3}, {1, 1, 1}, {1, 1, 1}, {0, 1, 1}},
     {2, 1, 16, 24, {1, 8, 8}, {1, 4, 4}, {1, 1, 1}, {1, 2, 2}, {1, 1, 1}, {0, 0, 0}},
@@ -283,23 +287,64 @@ TEST_EACH(convolutions_and_their_gradients_match, 2 * SETS * CV_COUNT(windows))
     assert_matches(&y, want_y, 3e-6);
     assert_matches(&dx, want_dx, 3e-6);
     assert_matches(&dw, want_dw, 3e-6);
+    if (dtype == CV_F32 || w->rank > 2 || w->groups > 1 || taps != (w->rank == 1 ? 3 : 9)) return;
+    dx = noise(dtype, CV_ROWS, cv_volume(w->in) * ins);
+    dw = noise(dtype, CV_PARTIAL, outs * each * taps);
+    execute((cv_call){{CV_OP_CONV_GRADS, .window = *w}, .in = {dy, weight, x}, .out = {dx, dw}}, i / 2 % SETS);
+    assert_matches(&dx, want_dx, 3e-6);
+    assert_matches(&dw, want_dw, 3e-6);
 }
 
-TEST_EACH(pooling_and_its_gradient_match, 2 * SETS)
+/* The root of the mean square error, against that of a plain sum in float. */
+TEST_EACH(winograd_errs_at_most_twice_as_much_as_the_direct_way, 4 * SETS)
 {
-    const cv_window w = {3, 1, 11, 11, {4, 7, 6}, {2, 4, 5}, {2, 3, 2}, {2, 2, 1}, {1, 1, 1}, {0, 1, 0}};
-    cv_operand x = noise(i % 2, CV_ROWS, cv_volume(w.in) * 11), dx = noise(i % 2, CV_ROWS, cv_volume(w.in) * 11);
-    cv_operand y = noise(i % 2, CV_ROWS, cv_volume(w.out) * 11), dy = noise(i % 2, CV_ROWS, cv_volume(w.out) * 11);
+    const int64_t channels = i % 2 ? 48 : 8, side = i & 2 ? 1 : 8, taps = i & 2 ? 3 : 9;
+    const cv_window w = {i & 2 ? 1 : 2,    1,         channels,  channels,        {1, side, 8}, {1, side, 8},
+                         {1, taps / 3, 3}, {1, 1, 1}, {1, 1, 1}, {0, side > 1, 1}};
+    cv_operand x = noise(CV_C64, CV_ROWS, side * 8 * channels), y = noise(CV_C64, CV_ROWS, side * 8 * channels);
+    cv_operand weight = noise(CV_C64, CV_SHARED, channels * channels * taps);
+    execute((cv_call){{CV_OP_CONV, .window = w}, .in = {x, weight}, .out = {y}}, i / 4);
+    double own = 0, direct = 0;
+    for (int64_t k = 0; k < size_of(&y); k++) {
+        double complex exact = 0;
+        float complex rounded = 0;
+        for (int64_t tap = 0; tap < taps; tap++)
+            for (int64_t in = 0, pixel = pixel_under(&w, k / channels, tap); pixel >= 0 && in < channels; in++) {
+                double complex a = at(&x, pixel * channels + in),
+                               b = at(&weight, (k % channels * channels + in) * taps + tap);
+                exact += a * b;
+                rounded += (float complex)a * (float complex)b;
+            }
+        own += pow(cabs(at(&y, k) - exact), 2);
+        direct += pow(cabs(rounded - exact), 2);
+    }
+    ck_assert_double_le(sqrt(own), 2 * sqrt(direct));
+}
+
+static const cv_window pools[] = {
+    {3, 1, 11, 11, {4, 7, 6}, {2, 4, 5}, {2, 3, 2}, {2, 2, 1}, {1, 1, 1}, {0, 1, 0}},
+    {2, 1, 16, 16, {1, 4, 6}, {1, 2, 3}, {1, 2, 2}, {1, 2, 2}, {1, 1, 1}, {0, 0, 0}},
+    {2, 1, 16, 16, {1, 5, 7}, {1, 2, 3}, {1, 2, 2}, {1, 2, 2}, {1, 1, 1}, {0, 0, 0}},
+    {1, 1, 32, 32, {1, 1, 9}, {1, 1, 4}, {1, 1, 2}, {1, 1, 2}, {1, 1, 1}, {0, 0, 0}},
+};
+
+TEST_EACH(pooling_and_its_gradient_match, 2 * SETS * CV_COUNT(pools))
+{
+    const cv_window w = pools[i / (2 * SETS)];
+    const int64_t width = w.in_channels, taps = cv_volume(w.kernel);
+    cv_operand x = noise(i % 2, CV_ROWS, cv_volume(w.in) * width), dx = noise(i % 2, CV_ROWS, cv_volume(w.in) * width);
+    cv_operand y = noise(i % 2, CV_ROWS, cv_volume(w.out) * width),
+               dy = noise(i % 2, CV_ROWS, cv_volume(w.out) * width);
     double complex *want_y = zeros_like(&y), *want_dx = zeros_like(&dx);
     for (int64_t k = 0; k < size_of(&y); k++)
-        for (int64_t tap = 0; tap < 12; tap++) {
-            int64_t pixel = pixel_under(&w, k / 11, tap);
+        for (int64_t tap = 0; tap < taps; tap++) {
+            int64_t pixel = pixel_under(&w, k / width, tap);
             if (pixel < 0) continue;
-            want_y[k] += at(&x, pixel * 11 + k % 11) / 12;
-            want_dx[pixel * 11 + k % 11] += at(&dy, k) / 12;
+            want_y[k] += at(&x, pixel * width + k % width) / (double)taps;
+            want_dx[pixel * width + k % width] += at(&dy, k) / (double)taps;
         }
-    execute((cv_call){{CV_OP_POOL, .window = w}, .in = {x}, .out = {y}}, i / 2);
-    execute((cv_call){{CV_OP_POOL_GRAD, .window = w}, .in = {dy}, .out = {dx}}, i / 2);
+    execute((cv_call){{CV_OP_POOL, .window = w}, .in = {x}, .out = {y}}, i / 2 % SETS);
+    execute((cv_call){{CV_OP_POOL_GRAD, .window = w}, .in = {dy}, .out = {dx}}, i / 2 % SETS);
     assert_matches(&y, want_y, 1e-6);
     assert_matches(&dx, want_dx, 1e-6);
 }
@@ -366,6 +411,42 @@ TEST_EACH(moments_and_affine_maps_match, 2 * SETS)
     assert_matches(&moments, want_moments, 1e-14);
     assert_matches(&cross, want_cross, 1e-6);
     assert_matches(&y, want_y, 1e-6);
+}
+
+static void assert_same_bytes(const cv_operand *a, const cv_operand *b)
+{
+    ck_assert_mem_eq(a->data, b->data, size_of(a) * cv_dtype_size(a->type.dtype));
+}
+
+#define ACTIVATION_NAME(name, ...) name,
+static const cv_map_function activations[] = {CV_ACTIVATIONS(ACTIVATION_NAME)};
+
+TEST_EACH(fused_passes_give_the_bytes_of_their_parts, SETS *CV_COUNT(activations))
+{
+    const cv_lines lines = {15, 2 * draw_between(17, 31)};
+    const cv_map map = {activations[i / SETS], true, 0.2f}, gradient = {map.function + 1, true, 0.2f};
+    cv_operand rows[5], c[2], sums[2];
+    for (int k = 0; k < 5; k++) rows[k] = noise(CV_C64, CV_ROWS, lines.lines * lines.length / 2);
+    for (int k = 0; k < 2; k++)
+        c[k] = noise(CV_F32, CV_SHARED, 4 * lines.length), sums[k] = noise(CV_F64, CV_PARTIAL, 4 * lines.length);
+    const cv_operand x = rows[0], dy = rows[1], u = rows[2], apart = rows[3], fused = rows[4];
+    execute((cv_call){{CV_OP_AFFINE, .lines = lines}, .in = {x, c[0]}, .out = {u}}, i % SETS);
+
+    execute((cv_call){{CV_OP_MAP, .map = map}, .in = {u}, .out = {apart}}, i % SETS);
+    execute((cv_call){{CV_OP_ACTIVATE, .activation = {lines, map}}, .in = {x, c[0]}, .out = {fused}}, i % SETS);
+    assert_same_bytes(&fused, &apart);
+
+    execute((cv_call){{CV_OP_MAP, .map = gradient}, .in = {u, dy}, .out = {apart}}, i % SETS);
+    execute((cv_call){{CV_OP_CROSS_MOMENTS, .lines = lines}, .in = {x, apart, c[0]}, .out = {sums[0]}}, i % SETS);
+    execute(
+        (cv_call){{CV_OP_ACTIVATE_GRAD, .activation = {lines, gradient}}, .in = {x, c[0], dy}, .out = {fused, sums[1]}},
+        i % SETS);
+    assert_same_bytes(&fused, &apart);
+    assert_same_bytes(&sums[1], &sums[0]);
+
+    execute((cv_call){{CV_OP_AFFINE, .lines = lines}, .in = {dy, c[1], u}, .out = {apart}}, i % SETS);
+    execute((cv_call){{CV_OP_AFFINE_PAIR, .lines = lines}, .in = {dy, c[1], x, c[0]}, .out = {fused}}, i % SETS);
+    assert_same_bytes(&fused, &apart);
 }
 
 TEST_EACH(whitening_is_the_symmetric_inverse_root, 10)

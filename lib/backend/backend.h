@@ -57,11 +57,13 @@ typedef struct cv_backend cv_backend;
 typedef struct cv_task cv_task;
 
 typedef struct {
-    size_t tile_bytes;        /* how much of a call's rows should be in flight at once */
-    size_t wide_bytes;        /* if not 0: a product with a weight this large is wide */
-    size_t bucket_bytes;      /* if not 0: gradients are sent, on a side queue, whenever this much is ready */
-    bool fuses;               /* has the fused primitives of ops.h */
+    size_t tile_bytes;   /* how much of a call's rows should be in flight at once */
+    size_t wide_bytes;   /* if not 0: a product with a weight this large is wide */
+    size_t bucket_bytes; /* if not 0: gradients are sent, on a side queue, whenever this much is ready */
+
     int steps_between_checks; /* how often the host should stop to look at a step's status */
+    /* NULL without the fused primitives of ops.h. Otherwise, whether CV_OP_CONV_GRADS serves this window. */
+    bool (*fuses)(const cv_window *window);
     void (*close)(cv_backend *backend);
     /* Work may be queued. Once some has failed, calls do nothing and this says why: ask after a download. */
     bool (*status)(cv_backend *backend, cv_error *err);

@@ -1,5 +1,5 @@
-/* Joins the passes around a complex batch norm, for a back end that has the fused primitives. They round as their parts
- * do. What no longer has a reader is left for the schedule to drop. */
+/* Joins the passes around a complex batch norm, and a complex convolution's two gradients. What no longer has a reader
+ * is left for the schedule to drop. */
 #include "graph/internal.h"
 
 /* The record that made `value`, if that is a complex affine map with no addend. */
@@ -9,8 +9,8 @@ static const cv_record *plain_affine(cv_value value)
     return maker && maker->op.kind == CV_OP_AFFINE && !maker->in[2] && value->dtype == CV_C64 ? maker : NULL;
 }
 
-#define ACTIVATION_CASE(name, first, value, gradient) \
-    case name: return CV_OP_ACTIVATE;                 \
+#define ACTIVATION_CASE(name, ...)    \
+    case name: return CV_OP_ACTIVATE; \
     case name##_GRAD: return CV_OP_ACTIVATE_GRAD;
 
 static cv_op_kind kind_with_affine(cv_map_function function)
@@ -47,7 +47,21 @@ static bool fuse_cross_moments(cv_record *earlier, const cv_record *moments)
     return fits;
 }
 
-int cv_fuse(cv_record *records, int count)
+/* The weight's gradient and its sum over slices come just before the input's gradient. */
+static bool fuse_gradients(cv_record *earlier, const cv_record *to_input, const cv_backend_ops *backend)
+{
+    cv_op both = {CV_OP_CONV_GRADS, .window = to_input->op.window};
+    bool fits = earlier->op.kind == CV_OP_CONV_WEIGHT_GRAD && earlier->in[1] == to_input->in[0] &&
+                earlier->in[1]->dtype == CV_C64 && earlier->layer == to_input->layer && backend->fuses(&both.window);
+    if (fits)
+        *earlier = (cv_record){both,
+                               {to_input->in[0], to_input->in[1], earlier->in[0]},
+                               {to_input->out[0], earlier->out[0]},
+                               .layer = earlier->layer};
+    return fits;
+}
+
+int cv_fuse(cv_record *records, int count, const cv_backend_ops *backend)
 {
     int kept = 0;
     for (int r = 0; r < count; r++) {
@@ -55,6 +69,9 @@ int cv_fuse(cv_record *records, int count)
         if (record.op.kind == CV_OP_MAP) fuse_activation(&record);
         if (record.op.kind == CV_OP_AFFINE) fuse_addend(&record);
         if (record.op.kind == CV_OP_CROSS_MOMENTS && fuse_cross_moments(&records[kept - 1], &record)) continue;
+        if (record.op.kind == CV_OP_CONV_INPUT_GRAD && kept >= 2 &&
+            fuse_gradients(&records[kept - 2], &record, backend))
+            continue;
         records[kept++] = record;
     }
     return kept;

@@ -107,7 +107,7 @@ typedef struct {
 } cv_plan;
 
 /* Rewrites copies of the records, and returns how many are left. */
-int cv_fuse(cv_record *records, int count);
+int cv_fuse(cv_record *records, int count, const cv_backend_ops *backend);
 bool cv_plan_schedule(cv_plan *plan, const cv_backend_ops *backend, cv_arena *arena, cv_error *err);
 bool cv_plan_memory(cv_plan *plan, cv_arena *arena, cv_error *err);
 

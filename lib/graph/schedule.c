@@ -140,7 +140,7 @@ bool cv_plan_schedule(cv_plan *plan, const cv_backend_ops *backend, cv_arena *ar
     plan->stages = cv_arena_alloc(arena, records.count, sizeof(cv_stage), err);
     if (!records.at || !is_read || !is_urgent || !ready || !turns || !plan->order || !plan->stages) return false;
     for (int r = 0; r < records.count; r++) records.at[r] = *g->records[r];
-    if (backend->fuses) records.count = cv_fuse(records.at, records.count);
+    if (backend->fuses) records.count = cv_fuse(records.at, records.count, backend);
     find_needed(records, is_read, turns);
     find_urgent(records, turns, is_urgent);
     for (int turn = 0, last = assign_turns(records, backend->bucket_bytes, is_urgent, ready, turns); turn <= last;

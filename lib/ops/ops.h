@@ -242,6 +242,7 @@ typedef enum {
     CV_OP_ACTIVATE = CV_OP_KERNEL_COUNT, /* (x, coefficients): map(affine(x)) */
     CV_OP_ACTIVATE_GRAD, /* (x, coefficients, dy): map(affine(x), dy); a second output has its cross moments with x */
     CV_OP_AFFINE_PAIR,   /* (x, coefficients, x2, coefficients2): affine(x) + affine(x2) */
+    CV_OP_CONV_GRADS,    /* (dy, weight, x): the gradients of the input and of the weight */
     CV_OP_FUSED_COUNT,
     /* The graph deals with the rest itself. */
     CV_OP_VIEW,       /* the same memory under another type */

@@ -88,10 +88,14 @@ def main() -> None:
         own, best = figures["cvtrain"], min((figures[label] for label in PEERS.values()), key=lambda f: f["step_ms"])
         gains.append(best["step_ms"] / own["step_ms"])
         cells = " | ".join(f"{f['step_ms']:.1f}, {f['peak_memory_mb']:.0f}" for f in figures.values())
-        print(f"| {name} | {cells} | {gains[-1]:.2f} | {own['peak_memory_mb'] / best['peak_memory_mb']:.0%} |", flush=True)
+        print(
+            f"| {name} | {cells} | {gains[-1]:.2f} | {own['peak_memory_mb'] / best['peak_memory_mb']:.0%} |", flush=True
+        )
     print(f"\ngeometric mean: {statistics.geometric_mean(gains):.2f}")
     if args.chart:
-        args.chart.write_text(draw_chart({name: {k: f["step_ms"] for k, f in r.items()} for name, r in results.items()}))
+        args.chart.write_text(
+            draw_chart({name: {k: f["step_ms"] for k, f in r.items()} for name, r in results.items()})
+        )
 
 
 if __name__ == "__main__":

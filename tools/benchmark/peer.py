@@ -1,4 +1,4 @@
-"""One peer on one workload, in a process of its own. It prints its first loss, and then a timing for each line of input."""
+"""One peer on one workload, in a process of its own. It prints its first loss, then a timing for each line read."""
 
 import importlib
 import json
@@ -28,7 +28,9 @@ def main() -> None:
             step()
             times.append(time.perf_counter() - start)
         kilobytes = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-        print(json.dumps({"step_ms": 1e3 * statistics.median(times), "peak_memory_mb": kilobytes * 1024e-6}), flush=True)
+        print(
+            json.dumps({"step_ms": 1e3 * statistics.median(times), "peak_memory_mb": kilobytes * 1024e-6}), flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The layers on real arrays, tuned by hand, for PyTorch's compiler and for JAX.
 
-Channels are last, with all real parts before the imaginary ones, so a complex convolution is one real one. Spectral layers
-multiply by the kept rows of the Fourier matrix. Batch norm keeps no running statistics.
+Channels are last, with all real parts before the imaginary ones, so a complex convolution is one real one. Spectral
+layers multiply by the kept rows of the Fourier matrix. Batch norm keeps no running statistics.
 """
 
 import math
@@ -115,7 +115,9 @@ class Network:
     def loss(self, tensors: dict[str, Any], x: Any, y: Any) -> Any:
         def apply(layer: Layer, *inputs: Any) -> Any:
             weight, bias = (tensors.get(f"{layer['name']}.{key}") for key in ("weight", "bias"))
-            return self.plain(layer["type"], *inputs) if weight is None else self.learned(layer, inputs[0], weight, bias)
+            return (
+                self.plain(layer["type"], *inputs) if weight is None else self.learned(layer, inputs[0], weight, bias)
+            )
 
         out = self.workload.forward(apply, x)
         return self.cross_entropy(out, y) if self.workload.classes else 2 * ((out - y) ** 2).mean()

@@ -14,7 +14,9 @@ def spectral(x: Any, weight: Any) -> Any:
     kept = [torch.arange(modes) - modes // 2 for modes in weight.shape[2:]]
     spectrum = torch.fft.fft2(x)
     mixed = spectrum.new_zeros(len(x), weight.shape[1], *x.shape[2:])
-    mixed[..., kept[0][:, None], kept[1]] = torch.einsum("bixy,ioxy->boxy", spectrum[..., kept[0][:, None], kept[1]], weight)
+    mixed[..., kept[0][:, None], kept[1]] = torch.einsum(
+        "bixy,ioxy->boxy", spectrum[..., kept[0][:, None], kept[1]], weight
+    )
     return torch.fft.ifft2(mixed)
 
 

@@ -205,6 +205,13 @@ static bool status(cv_backend *backend, cv_error *err)
     return true;
 }
 
+/* Every instruction set accepts the same. */
+static bool fuses(const cv_window *window)
+{
+    cv_call call = {{CV_OP_CONV_GRADS, .window = *window}, .in = {{.type.dtype = CV_C64}}};
+    return cv_kernel_set_portable.kernels[CV_OP_CONV_GRADS]->accepts(&call);
+}
+
 static void close_cpu(cv_backend *backend)
 {
     cv_cpu *cpu = (cv_cpu *)backend;
@@ -217,8 +224,9 @@ static void close_cpu(cv_backend *backend)
 static const cv_backend_ops cpu_ops = {
     .tile_bytes = 256 << 10, /* half of a small L2 cache; a constant, because tiles shape the sums */
     .wide_bytes = 512 << 10,
-    .fuses = true,
+
     .steps_between_checks = 1,
+    .fuses = fuses,
     .close = close_cpu,
     .status = status,
     .alloc = cv_cpu_alloc,

@@ -18,6 +18,7 @@ const cv_kernel_set CV_FOR_ISA(cv_kernel_set) = {
             [CV_OP_ACTIVATE] = &CV_FOR_ISA(cv_activate_kernel),
             [CV_OP_ACTIVATE_GRAD] = &CV_FOR_ISA(cv_activate_kernel),
             [CV_OP_AFFINE_PAIR] = &CV_FOR_ISA(cv_affine_pair_kernel),
+            [CV_OP_CONV_GRADS] = &CV_FOR_ISA(cv_winograd_kernel),
             [CV_OP_MATMUL] = &CV_FOR_ISA(cv_matmul_kernel),
             [CV_OP_MIX] = &CV_FOR_ISA(cv_mix_kernel),
             [CV_OP_RESAMPLE] = &CV_FOR_ISA(cv_resample_kernel),

@@ -31,7 +31,8 @@ static bool thin_accepts(const cv_call *call)
 {
     const cv_window *w = &call->op.window;
     bool fits = call->in[0].type.dtype == CV_C64 && w->rank <= 2 && w->groups == 1;
-    return fits && w->in_channels <= 2 && w->dilation[1] == 1 && w->dilation[2] == 1 && cv_volume(w->kernel) <= STRETCH;
+    for (int axis = 1; axis < 3; axis++) fits = fits && w->dilation[axis] == 1 && w->pad[axis] < w->kernel[axis];
+    return fits && w->in_channels <= 2 && cv_volume(w->kernel) <= STRETCH;
 }
 
 static bool thin_plan(cv_step *step, cv_error *err)
@@ -164,4 +165,4 @@ const cv_kernel CV_FOR_ISA(cv_thin_kernel) = {.accepts = thin_accepts,
                                               .run = thin_run,
                                               .otherwise = &CV_FOR_ISA(cv_winograd_kernel)};
 const cv_kernel CV_FOR_ISA(cv_thin_weight_kernel) = {
-    .accepts = thin_accepts, .plan = thin_plan, .run = thin_run, .otherwise = &CV_FOR_ISA(cv_winograd_weight_kernel)};
+    .accepts = thin_accepts, .plan = thin_plan, .run = thin_run, .otherwise = &CV_FOR_ISA(cv_winograd_kernel)};

@@ -1,109 +1,119 @@
-/* The forward pass and the input's gradient of winograd.h. */
+/* The kernel of winograd.h: the geometry, and the way through a tile's patches. */
 #include "backend/cpu/kernels/winograd.h"
 
-/* The packed weight goes by line, plane, vector of output channels and input channel. */
-static int64_t weight_plane(const cv_winograd *g)
+static cv_image image_of(const int64_t size[3], int64_t channels)
 {
-    return g->in.channels * g->out.padded + CV_CACHE_LINE;
+    int64_t padded = cv_round_up(channels, CV_LANES);
+    return (cv_image){size[1],
+                      size[2],
+                      channels,
+                      padded,
+                      padded * 2 * 6 * CV_PATCHES + CV_CACHE_LINE,
+                      padded * CV_PATCHES + CV_CACHE_LINE};
+}
+
+static cv_winograd geometry_of(const cv_op *op)
+{
+    const cv_window *w = &op->window;
+    cv_image x = image_of(w->in, w->in_channels), y = image_of(w->out, w->out_channels);
+    cv_winograd g = {x, y, w->pad[1], w->pad[2]};
+    if (op->kind == CV_OP_CONV_INPUT_GRAD || op->kind == CV_OP_CONV_GRADS)
+        g = (cv_winograd){y, x, w->kernel[1] - 1 - w->pad[1], 2 - w->pad[2], .is_adjoint = true};
+    g.weight_plane = g.in.channels * g.out.padded + CV_CACHE_LINE;
+    g.lines = w->rank == 1 ? 1 : 6;
+    g.taps = cv_volume(w->kernel);
+    g.patches_across = cv_ceil_div(g.out.width, 4);
+    g.patches_in_sample = g.patches_across * cv_ceil_div(g.out.height, 4);
+    return g;
+}
+
+static bool winograd_accepts(const cv_call *call)
+{
+    /* Beyond this the transformed weight, 12 times the size, costs more than it saves. */
+    enum { MAX_CHANNEL_PAIRS = 16384 };
+    const cv_window *w = &call->op.window;
+    bool fits = call->in[0].type.dtype == CV_C64 && w->rank <= 2 && w->groups == 1;
+    for (int axis = 3 - w->rank; axis < 3; axis++)
+        fits = fits && w->kernel[axis] == 3 && w->stride[axis] == 1 && w->dilation[axis] == 1;
+    return fits && w->in_channels * w->out_channels <= MAX_CHANNEL_PAIRS;
+}
+
+/* Floats for an image's lines, followed by the planes of one of them. */
+static int64_t room_for(const cv_winograd *g, const cv_image *image)
+{
+    return g->lines * image->line + CV_PLANES * image->plane;
+}
+
+static void take_patches(const cv_winograd *g, int64_t first, int64_t total, cv_patch_batch *batch)
+{
+    batch->patches = cv_ceil_div(total - first, cv_ceil_div(total - first, CV_PATCHES));
+    batch->run_count = 0;
+    for (int64_t patch = 0; patch < batch->patches; batch->run_count++) {
+        int64_t within = (first + patch) % g->patches_in_sample, across = within % g->patches_across;
+        int64_t count = cv_min(g->patches_across - across, batch->patches - patch);
+        batch->runs[batch->run_count] = (cv_patch_run){(first + patch) / g->patches_in_sample,
+                                                       within / g->patches_across * 4, 4 * across, patch, count};
+        for (; count > 0; count--, patch++) batch->columns[patch] = 4 * patch + 2 * batch->run_count;
+    }
 }
 
 static bool winograd_plan(cv_step *step, cv_error *err)
 {
-    cv_winograd g = cv_winograd_of(&step->call->op);
-    step->packed_bytes = g.lines * CV_PLANES * weight_plane(&g) * sizeof(float);
-    step->scratch_bytes = (cv_winograd_room(&g, &g.in) + cv_winograd_room(&g, &g.out)) * sizeof(float);
+    cv_op_kind kind = step->call->op.kind;
+    cv_winograd g = geometry_of(&step->call->op);
+    size_t weight_bytes = g.lines * CV_PLANES * g.weight_plane * sizeof(float);
+    step->packed_bytes = kind == CV_OP_CONV_WEIGHT_GRAD ? 0 : weight_bytes;
+    step->carry_bytes = kind == CV_OP_CONV_WEIGHT_GRAD || kind == CV_OP_CONV_GRADS ? weight_bytes : 0;
+    step->scratch_bytes = (room_for(&g, &g.in) + room_for(&g, &g.out)) * sizeof(float);
     return true;
-}
-
-/* The taps from input channel `i` to a vector of output channels, as the pass applies them. */
-static void load_taps(const cv_winograd *g, const float *weight, bool adjoint, int64_t i, int64_t o, cv_cvec taps[9])
-{
-    float pairs[9][2 * CV_LANES] = {0};
-    for (int64_t lane = 0; lane < cv_min(CV_LANES, g->out.channels - o); lane++) {
-        const float *from =
-            weight + 2 * g->taps * (adjoint ? i * g->out.channels + o + lane : (o + lane) * g->in.channels + i);
-        for (int64_t tap = 0; tap < g->taps; tap++)
-            memcpy(pairs[adjoint ? g->taps - 1 - tap : tap] + 2 * lane, from + 2 * tap, 2 * sizeof(float));
-    }
-    for (int64_t tap = 0; tap < 9; tap++) {
-        cv_cvec z = cv_load_complex(pairs[tap], CV_LANES);
-        taps[tap] = (cv_cvec){z.re, adjoint ? -z.im : z.im};
-    }
 }
 
 static void winograd_pack(cv_step *step, void *scratch, int thread)
 {
-    cv_winograd g = cv_winograd_of(&step->call->op);
-    int64_t plane = weight_plane(&g);
-    for (int64_t o = 0; o < g.out.channels; o += CV_LANES)
-        for (int64_t i = 0; i < g.in.channels; i++) {
-            cv_cvec taps[9], lines[6][3], out[6];
-            load_taps(&g, (const float *)step->call->in[1].data, step->call->op.kind == CV_OP_CONV_INPUT_GRAD, i, o,
-                      taps);
-            for (int x = 0; g.lines > 1 && x < 3; x++) {
-                cv_spread_taps((cv_cvec[]){taps[x], taps[3 + x], taps[6 + x]}, out);
-                for (int y = 0; y < 6; y++) lines[y][x] = out[y];
-            }
-            float *to = step->packed + o * g.in.channels + i * CV_LANES;
-            for (int y = 0; y < g.lines; y++) {
-                cv_spread_taps(g.lines > 1 ? lines[y] : taps, out);
-                for (int x = 0; x < 6; x++, to += 3 * plane) cv_store_right(to, plane, out[x]);
-            }
-        }
+    cv_winograd g = geometry_of(&step->call->op);
+    CV_FOR_ISA(cv_taps_to_points)(&g, (const float *)step->call->in[1].data, step->packed);
 }
 
-static void planes_to_line(const cv_image *image, int64_t patches, const float *planes, float *line)
+/* The sums read a line of outputs before the convolution writes it. */
+static void run_line(const cv_step *step, const cv_tile *tile, const cv_winograd *g, const cv_patch_batch *batch,
+                     int64_t line, bool adds)
 {
-    const int64_t step = 2 * image->padded, plane = image->plane;
-    for (int64_t patch = 0; patch < patches; patch++)
-        for (int64_t c = 0; c < image->padded; c += CV_LANES) {
-            const float *from = planes + c * CV_BLOCK_ROWS + patch * CV_LANES;
-            float *to = line + 4 * patch * step + 2 * c;
-            cv_cvec in[6], out[4];
-            CV_UNROLL
-            for (int64_t x = 0; x < 6; x++) in[x] = cv_load_product(from + 3 * x * plane, plane);
-            cv_gather_outputs(in, out);
-            CV_UNROLL
-            for (int x = 0; x < 4; x++) cv_store_parts(to + x * step, out[x]);
-        }
-}
-
-__attribute__((noinline)) static void multiply_patches(const cv_winograd *g, int64_t patches, const float *left,
-                                                       const float *weight, float *results, cv_ahead *ahead)
-{
-    cv_plane_products p = {
-        .walk = {g->in.channels, g->in.padded, 1, g->in.channels * CV_LANES, CV_LANES},
-        .rows = patches,
-        .columns = g->out.padded,
-        .left_plane = g->in.plane,
-        .right_plane = weight_plane(g),
-        .result_plane = g->out.plane,
-        .result_vector = (int64_t)CV_BLOCK_ROWS * CV_LANES,
-        .ahead = ahead,
-    };
-    cv_multiply_planes(p, left, weight, results);
+    float *inputs = tile->scratch, *outputs = inputs + room_for(g, &g->in);
+    float *left = inputs + g->lines * g->in.line, *right = outputs + g->lines * g->out.line;
+    const int64_t weight = line * CV_PLANES * g->weight_plane;
+    const bool sums = step->carry_bytes;
+    inputs += line * g->in.line;
+    outputs += line * g->out.line;
+    if (sums) {
+        CV_FOR_ISA(cv_line_to_planes)(&g->in, batch->columns, batch->patches, inputs, left);
+        CV_FOR_ISA(cv_sum_planes)
+        (g, batch->patches, left, outputs, right, (float *)tile->carry + weight, adds, tile->ahead);
+    }
+    for (int64_t patch = 0, count; step->packed && patch < batch->patches; patch += count) {
+        count = cv_block_height(batch->patches - patch);
+        if (!sums) CV_FOR_ISA(cv_line_to_planes)(&g->in, batch->columns + patch, count, inputs, left);
+        CV_FOR_ISA(cv_convolve_planes)
+        (g, count, left + (sums ? patch * g->in.padded : 0), step->packed + weight, right,
+         outputs + 4 * patch * 2 * g->out.padded, tile->ahead);
+    }
 }
 
 static void winograd_run(cv_step *step, const cv_tile *tile)
 {
-    const cv_winograd g = cv_winograd_of(&step->call->op);
-    float *inputs = tile->scratch, *outputs = inputs + cv_winograd_room(&g, &g.in);
-    float *left = inputs + g.lines * g.in.line, *results = outputs + g.lines * g.out.line;
+    const cv_winograd g = geometry_of(&step->call->op);
+    const bool convolves = step->packed_bytes, sums = step->carry_bytes;
+    float *inputs = tile->scratch, *outputs = inputs + room_for(&g, &g.in);
     cv_patch_batch batch;
     for (int64_t first = 0, total = tile->rows * g.patches_in_sample; first < total; first += batch.patches) {
-        cv_take_patches(&g, first, total, &batch);
+        take_patches(&g, first, total, &batch);
         CV_FOR_ISA(cv_inputs_to_lines)(&g, &batch, tile->in[0], inputs);
+        if (sums) CV_FOR_ISA(cv_outputs_to_lines)(&g, &batch, tile->in[convolves ? 2 : 1], outputs);
         for (int64_t line = 0; line < g.lines; line++)
-            for (int64_t patch = 0, count; patch < batch.patches; patch += count) {
-                count = cv_block_height(batch.patches - patch);
-                CV_FOR_ISA(cv_line_to_planes)(&g.in, batch.columns + patch, count, inputs + line * g.in.line, left);
-                multiply_patches(&g, count, left, step->packed + line * CV_PLANES * weight_plane(&g), results,
-                                 tile->ahead);
-                planes_to_line(&g.out, count, results, outputs + line * g.out.line + 4 * patch * 2 * g.out.padded);
-            }
-        CV_FOR_ISA(cv_lines_to_outputs)(&g, &batch, outputs, tile->in[2], tile->out[0]);
+            run_line(step, tile, &g, &batch, line, first > 0 || !tile->first);
+        if (convolves) CV_FOR_ISA(cv_lines_to_outputs)(&g, &batch, outputs, sums ? NULL : tile->in[2], tile->out[0]);
     }
+    if (sums && tile->last) CV_FOR_ISA(cv_points_to_taps)(&g, tile->carry, tile->out[convolves]);
 }
 
 const cv_kernel CV_FOR_ISA(cv_winograd_kernel) = {
-    .accepts = cv_winograd_accepts, .plan = winograd_plan, .pack = winograd_pack, .run = winograd_run};
+    .accepts = winograd_accepts, .plan = winograd_plan, .pack = winograd_pack, .run = winograd_run};

@@ -122,19 +122,3 @@ void CV_FOR_ISA(cv_lines_to_outputs)(const cv_winograd *g, const cv_patch_batch 
     else
         gather_batch(g, batch, 4, lines, bias, y);
 }
-
-void CV_FOR_ISA(cv_line_to_planes)(const cv_image *image, const int64_t *columns, int64_t patches, const float *line,
-                                   float *planes)
-{
-    const int64_t step = 2 * image->padded, plane = image->plane;
-    for (int64_t patch = 0; patch < patches; patch++)
-        for (const float *from = line + columns[patch] * step, *end = from + step; from < end;
-             from += (int64_t)2 * CV_LANES, planes += CV_LANES) {
-            cv_cvec in[6], out[6];
-            CV_UNROLL
-            for (int x = 0; x < 6; x++) in[x] = cv_load_parts(from + x * step);
-            cv_spread_inputs(in, out);
-            CV_UNROLL
-            for (int64_t x = 0; x < 6; x++) cv_store_left(planes + 3 * x * plane, plane, out[x]);
-        }
-}
