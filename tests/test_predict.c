@@ -26,7 +26,7 @@ TEST_EACH(outputs_come_in_input_order_on_any_ranks, 3)
     ck_assert(remove("x.npy") == 0 && remove("y.npy") == 0 && remove("w.safetensors") == 0);
     run("predict a/last.safetensors --input new.npy --output out.npy --ranks %d", 1 + i);
     const float *out = read_npy("out.npy", "(5, 2)");
-    for (int k = 0; k < 10; k++) assert_near(out[k], (k / 2 + 1) * (2 + k % 2), 1e-5);
+    for (int k = 0; k < 10; k++) assert_near(out[k], (floor(k / 2.0) + 1) * (2 + k % 2), 1e-5);
     run("predict a/last.safetensors --input new.npy --output inner.npy --layer scores --ranks %d", 1 + i);
     assert_near(((const float complex *)read_npy("inner.npy", "(5, 2)"))[9], -15, 1e-5);
 }

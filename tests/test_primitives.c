@@ -463,8 +463,8 @@ TEST(the_exponential_is_good_to_a_few_ulps_over_its_whole_range)
 {
     for (int k = -8600; k < 8800; k += 7) {
         float x = (float)k / 100, small = -fabsf(x) * 1e-6f;
-        assert_near(cv_exp(x) / exp(x), 1, 3e-7);
-        assert_near(cv_expm1(small) / expm1(small), 1, 3e-7);
+        assert_near(cv_exp(x) / exp((double)x), 1, 3e-7);
+        assert_near(cv_expm1(small) / expm1((double)small), 1, 3e-7);
     }
     ck_assert(cv_exp(-1e30f) == 0 && isinf(cv_exp(1e30f)) && isnan(cv_exp(NAN)));
     ck_assert(cv_sigmoid(-1e30f, 0).value == 0 && cv_tanh(1e30f, 0).value == 1 && cv_gelu(-1e10f, 0).value == 0);

@@ -119,7 +119,7 @@ bool cv_cutter_read(cv_cutter *c, int64_t first, int64_t count, float *out, cv_e
     int64_t step = c->cut.way == CV_BY_ROW && !c->first_rows ? count : 1;
     for (int64_t done = 0, row; done < count; done += step) {
         row = first + done;
-        if (c->cut.gives_annotation)
+        if (c->first_rows && c->cut.gives_annotation)
             out[done] = (float)annotation_of(c, &row)->label;
         else if (!read_box(c, row, step, out + done * c->floats, err))
             return false;

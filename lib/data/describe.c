@@ -73,8 +73,8 @@ static bool look_at(const char *path, cv_request request, finding *f, int width,
 
 static bool is_named(const finding *f, const char *const *words)
 {
-    const char *name = f->key ? f->key + strlen(f->key) : "";
-    while (f->key && name > f->key && !strchr("/.", name[-1])) name--;
+    const char *key = f->key ? f->key : "", *name = key + strlen(key);
+    while (name > key && !strchr("/.", name[-1])) name--;
     for (; *words; words++)
         if (strlen(*words) > 2 ? strcasestr(name, *words) != NULL
                                : tolower((unsigned char)name[0]) == **words && !isalpha((unsigned char)name[1]))

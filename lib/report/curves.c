@@ -76,7 +76,7 @@ static void draw_curve(FILE *out, const chart *c, const cv_run *run, const char 
     cv_html(out, "<polyline stroke=\"%s\"%s points=\"", colour, is_training ? " class=\"train\"" : "");
     for (size_t row = 0, seen = 0; row < rows; row++) {
         double value = cv_run_figure(run, column, row), epoch = cv_run_figure(run, "epoch", row);
-        if (!isnan(value + epoch) && seen++ % cv_ceil_div(points, MOST_POINTS) == 0)
+        if (!isnan(value + epoch) && seen++ % cv_max(1, cv_ceil_div(points, MOST_POINTS)) == 0)
             cv_html(out, "%.1f,%.1f ", x_of(c, epoch), y_of(c, value));
     }
     fputs("\"/>", out);

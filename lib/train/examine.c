@@ -108,7 +108,8 @@ static bool look_at_batch(exam *x, bool is_first, cv_error *err)
     for (int64_t row = 0; is_first && gives_pictures && row < cv_min(PICTURED_SAMPLES, pass->batch->samples); row++)
         add_pictures(x, row, err);
     float ignored = (float)x->t->experiment->splits[pass->split].ignored_label;
-    for (int64_t i = 0; x->classes && i < pass->batch->samples * cv_shape_count(x->shown[CV_SHOWN_LABEL]->shape); i++) {
+    cv_value labels = x->classes ? x->shown[CV_SHOWN_LABEL] : NULL;
+    for (int64_t i = 0; labels && i < pass->batch->samples * cv_shape_count(labels->shape); i++) {
         float label = x->batch[CV_SHOWN_LABEL][i];
         if (label != ignored && label >= 0 && label < (float)x->classes)
             x->confusion[(int64_t)label * x->classes + (int64_t)x->batch[CV_SHOWN_CLASS][i]]++;

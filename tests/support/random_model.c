@@ -6,8 +6,8 @@ static const char *const patterns[] = {
     "convRd, out_channels: <14>, kernel_size: <13>, stride: <12>, padding: <02>, dilation: <12>",
     "convRd, out_channels: 4, kernel_size: <24>, padding: same, groups: <12>, padding_mode: circular",
     "convRd, out_channels: <19>, kernel_size: 3, padding: 1, dtype: complex",
-    "conv_transposeRd, out_channels: <13>, kernel_size: <13>, stride: <12>, padding: <01>, dilation: <12>, "
-    "output_padding: <01>",
+    ("conv_transposeRd, out_channels: <13>, kernel_size: <13>, stride: <12>, padding: <01>, dilation: <12>, "
+     "output_padding: <01>"),
     "spectral_convRd, out_channels: <15>, modes: <14>",
     "avg_poolRd, kernel_size: <23>, stride: <12>, padding: <01>",
     "max_poolRd, kernel_size: <12>",

@@ -40,8 +40,8 @@ CV_INLINE void each_vector(const cv_step *step, const cv_tile *tile, strip_funct
  * its place in the next run. That may lie past the end, where a prefetch does no harm. */
 CV_INLINE void ask_ahead(const void *data, strip s, int64_t at)
 {
-    __builtin_prefetch((const void *)((uintptr_t)data +
-                                      (at + RUN * s.length) * sizeof(float))); /* NOLINT(performance-no-int-to-ptr) */
+    uintptr_t place = (uintptr_t)data + (at + RUN * s.length) * sizeof(float);
+    __builtin_prefetch((const void *)place); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 CV_INLINE void add_to_line(double *sums, strip s, int line, cv_wide low, cv_wide high, int64_t floats)
