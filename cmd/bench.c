@@ -29,6 +29,9 @@ static void print_run(json_t *run)
            number(run, "peak_memory_mb"));
     json_object_foreach (json_object_get(run, "phases"), name, item)
         printf("  %s %.1f%%", name, 100 * json_number_value(item));
+    if (number(run, "ranks") > 1)
+        printf("\n  sums:    %.0f exchanges a step, in which rank 0 sends %s", number(run, "exchanges_per_step"),
+               cv_bytes_text(number(run, "sent_bytes_per_step")).text);
     if (json_array_size(json_object_get(run, "layers"))) printf("\n  layers:");
     json_array_foreach (json_object_get(run, "layers"), index, item)
         printf("  %s (%s) %.0f%%", json_string_value(json_object_get(item, "name")),

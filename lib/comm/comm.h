@@ -62,11 +62,17 @@ static inline int cv_first_slice(int rank, int ranks, int slices)
     return (int)cv_ceil_div((int64_t)rank * slices, ranks);
 }
 
+/* What this rank's sums have cost so far. An exchange is one wait for the peers. */
+typedef struct {
+    int64_t exchanges, sent_bytes;
+} cv_traffic;
+
 typedef struct cv_comm cv_comm;
 /* Borrows the back end, which does the adding, and the transports: `link` moves the back end's memory. */
 cv_comm *cv_comm_create(cv_transport *transport, cv_transport *link, cv_backend *backend, int slices, cv_error *err);
 void cv_comm_free(cv_comm *comm);
 int cv_comm_ranks(const cv_comm *comm);
+cv_traffic cv_comm_traffic(const cv_comm *comm);
 
 /* Doubles, then floats; both lengths are multiples of CV_ALIGNMENT. */
 typedef struct {

@@ -20,6 +20,7 @@ struct cv_comm {
     int *votes;
     char *inbox;
     size_t inbox_bytes;
+    cv_traffic traffic;
     cv_arena arena;
 };
 
@@ -69,6 +70,11 @@ void cv_comm_free(cv_comm *comm)
 int cv_comm_ranks(const cv_comm *comm)
 {
     return comm->transport->ranks;
+}
+
+cv_traffic cv_comm_traffic(const cv_comm *comm)
+{
+    return comm->traffic;
 }
 
 static part part_of(const cv_comm *comm, size_t bytes, int rank)
@@ -151,10 +157,14 @@ static bool sum_bucket(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
             if (peer != transport->rank) comm->sends[sends++] = (cv_message){peer, sum + theirs.start, theirs.bytes};
         }
     }
+    comm->traffic.exchanges += transport->ranks > 1;
+    for (int i = 0; i < sends; i++) comm->traffic.sent_bytes += (int64_t)comm->sends[i].bytes;
     if (!transport->exchange(transport, comm->sends, sends, comm->receives, receives, err)) return false;
     const char *sum = sum_roots(comm, bucket, mine, 0, comm->slices, &next);
     if (sum != bucket->total) comm->backend->ops->copy(comm->backend, bucket->total + mine.start, sum, mine.bytes);
     if (bucket->bytes <= SMALL_BUCKET) return true;
+    comm->traffic.exchanges += transport->ranks > 1;
+    comm->traffic.sent_bytes += (int64_t)mine.bytes * (transport->ranks - 1);
     for (int rank = 0; rank <= transport->ranks; rank++) comm->offsets[rank] = part_of(comm, bucket->bytes, rank).start;
     return gather(transport, bucket->total, comm->offsets, 0, comm->sends, comm->receives, err);
 }

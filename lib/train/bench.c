@@ -1,4 +1,4 @@
-/* Timing real training steps. The times are rank 0's; memory is all the ranks' together. */
+/* Timing real training steps. The times and traffic are rank 0's; memory is all the ranks' together. */
 #include "train/trainer.h"
 
 enum { WARM_UP_STEPS = 3, HEAVIEST_LAYERS = 5 };
@@ -6,12 +6,15 @@ enum { DATA, COMPUTE, EXCHANGE, UPDATE, PHASES };
 
 typedef struct {
     double wall, phases[PHASES];
+    cv_traffic traffic;
 } clock_reading;
 
 static clock_reading read_clocks(const cv_trainer *t)
 {
     cv_program_seconds program = cv_program_time(t->main.program);
-    return (clock_reading){cv_seconds(), {t->main.data_seconds, program.compute, program.exchange, t->update_seconds}};
+    return (clock_reading){cv_seconds(),
+                           {t->main.data_seconds, program.compute, program.exchange, t->update_seconds},
+                           cv_comm_traffic(t->comm)};
 }
 
 /* Goes on into further epochs as needed. Adds the samples seen to `*samples`. */
@@ -84,10 +87,13 @@ static json_t *time_steps(cv_trainer *t, int64_t steps, atomic_llong *layer_time
     json_t *phases = json_object();
     for (int i = 0; i < PHASES; i++)
         json_object_set_new(phases, phase_names[i], json_real((after.phases[i] - before.phases[i]) / seconds));
-    return json_pack("{sisisfsfsssfsoso}", "ranks", t->transport->ranks, "threads", t->backend->threads, "step_ms",
+    return json_pack("{sisisfsfsssfsfsfsoso}", "ranks", t->transport->ranks, "threads", t->backend->threads, "step_ms",
                      1e3 * seconds / (double)steps, "samples_per_s", (double)samples / seconds, "digest", digest.text,
-                     "peak_memory_mb", memory / 1e6, "phases", phases, "layers",
-                     heaviest_layers(&t->main.network->model, layer_times));
+                     "peak_memory_mb", memory / 1e6, "exchanges_per_step",
+                     (double)(after.traffic.exchanges - before.traffic.exchanges) / (double)steps,
+                     "sent_bytes_per_step",
+                     (double)(after.traffic.sent_bytes - before.traffic.sent_bytes) / (double)steps, "phases", phases,
+                     "layers", heaviest_layers(&t->main.network->model, layer_times));
 }
 
 json_t *cv_bench_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)

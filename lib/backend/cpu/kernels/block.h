@@ -27,6 +27,17 @@ CV_INLINE cv_vec cv_accumulate(cv_vec sum, cv_vec a, cv_vec b)
 #endif
 }
 
+/* For a factor that is used once. AVX-512 broadcasts it within the instruction, and only then keeps up. */
+CV_INLINE cv_vec cv_accumulate_scalar(cv_vec sum, const float *a, cv_vec b)
+{
+#ifdef __AVX512F__
+    __asm__("vfmadd231ps %2%{1to16%}, %1, %0" : "+v"(sum) : "v"(b), "m"(*a));
+    return sum;
+#else
+    return cv_accumulate(sum, cv_splat(*a), b);
+#endif
+}
+
 CV_INLINE void cv_block_add_term(cv_block *sum, int rows, int vectors, const float *left, const float *right,
                                  const cv_block_walk *walk)
 {
@@ -35,6 +46,10 @@ CV_INLINE void cv_block_add_term(cv_block *sum, int rows, int vectors, const flo
     for (int v = 0; v < vectors; v++) b[v] = cv_load(right + v * walk->right_vector);
     CV_UNROLL
     for (int r = 0; r < rows; r++) {
+        if (vectors == 1) {
+            sum->at[r][0] = cv_accumulate_scalar(sum->at[r][0], left + r * walk->left_row, b[0]);
+            continue;
+        }
         cv_vec a = cv_splat(left[r * walk->left_row]);
         CV_UNROLL
         for (int v = 0; v < vectors; v++) sum->at[r][v] = cv_accumulate(sum->at[r][v], a, b[v]);

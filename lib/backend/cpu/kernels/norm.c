@@ -3,7 +3,7 @@
 #include "backend/cpu/kernels/formula.h"
 #include "backend/cpu/kernels/kernels.h"
 
-enum { RUN = 32, HALF = CV_LANES / 2 };
+enum { RUN = 32, HALF = CV_LANES / 2, LINE_FLOATS = 16 };
 
 /* A part of a tile: `pixels` lines of `length` floats, of which some are taken from column `column` on. */
 typedef struct {
@@ -183,9 +183,12 @@ CV_INLINE void activate_strip(cv_formula *first, cv_formula *second, bool is_gra
     cv_cvec z[RUN], d[RUN];
     for (int64_t i = 0, at = s.start; i < s.pixels; i++, at += s.length) {
         cv_cvec u = cv_unzip(affine_of(low, s, x, at, floats), affine_of(high, s, x, at + CV_LANES, floats - CV_LANES));
-        ask_ahead(x, s, at);
-        ask_ahead(y, s, at);
-        if (is_gradient) ask_ahead(dy, s, at);
+        CV_UNROLL
+        for (int line = 0; line < 2 * CV_LANES; line += LINE_FLOATS) {
+            ask_ahead(x, s, at + line);
+            ask_ahead(y, s, at + line);
+            if (is_gradient) ask_ahead(dy, s, at + line);
+        }
         if (!is_gradient) z[i] = u;
         d[i] = cv_apply(first, u, u, s.constant);
     }

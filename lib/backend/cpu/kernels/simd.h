@@ -16,7 +16,11 @@
 #endif
 
 #define CV_INLINE static inline __attribute__((always_inline))
+#ifdef __SANITIZE_ADDRESS__
+#define CV_UNROLL /* instrumented, the unrolled loops take minutes to compile */
+#else
 #define CV_UNROLL _Pragma("GCC unroll 16")
+#endif
 
 typedef float cv_vec __attribute__((vector_size(4 * CV_LANES), aligned(4), may_alias));
 /* Half as many doubles, in a register of the same size. */
