@@ -4,6 +4,8 @@
 
 #include "backend/backend.h"
 
+enum { CV_PACK_PARTS = 8 };
+
 /* A call as planned. Its kernel's `plan` asks for memory by setting the sizes. */
 typedef struct {
     const cv_call *call;
@@ -14,6 +16,7 @@ typedef struct {
     size_t scratch_bytes; /* for one thread, during one tile */
     size_t carry_bytes;   /* for one thread, from a slice's first tile to its last */
     size_t packed_offset, carry_offset;
+    int pack_parts; /* that threads share out: 1, or up to CV_PACK_PARTS */
     float *packed;
     void *state;
     _Atomic(const char *) failure;
@@ -56,7 +59,7 @@ typedef struct cv_kernel {
     bool (*accepts)(const cv_call *call);
     const struct cv_kernel *otherwise; /* the next to ask */
     bool (*plan)(cv_step *step, cv_error *err);
-    void (*pack)(cv_step *step, void *scratch, int thread);
+    void (*pack)(cv_step *step, int part, void *scratch, int thread);
     void (*run)(cv_step *step, const cv_tile *tile);
     void (*drop)(cv_step *step);
     void (*run_whole)(cv_step *step, const cv_whole *whole);

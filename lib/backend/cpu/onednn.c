@@ -214,7 +214,7 @@ static void convert_blocks(const cv_window *w, float *weights, float *blocks, bo
             }
 }
 
-static void onednn_pack(cv_step *step, void *scratch, int thread)
+static void onednn_pack(cv_step *step, int part, void *scratch, int thread)
 {
     convolution *conv = step->state;
     float *weights = (float *)step->call->in[1].data;

@@ -1,15 +1,19 @@
 /* Runs a segment: threads share out its slices, and take each slice through all the calls a tile at a time. */
 #include "backend/cpu/cpu.h"
 
+typedef struct {
+    cv_step *step;
+    int part;
+} packing;
+
 struct cv_task {
     cv_cpu *cpu;
     cv_segment segment;
     size_t scratch_offset;
     const int64_t *rows;
     const cv_operand *stored[CV_AHEAD_RANGES]; /* the first of the rows that are not local */
-    int stored_count;
-
-    int packer_count, *packers; /* the steps that pack */
+    int stored_count, packing_count;
+    packing *packings;
     cv_step steps[];
 };
 
@@ -57,8 +61,10 @@ static bool plan_steps(cv_task *task, cv_error *err)
         step->slices = segment->slices;
         step->tile_rows = segment->tile_rows;
         step->threads = task->cpu->base.threads;
+        step->pack_parts = 1;
         if (step->kernel->plan && !step->kernel->plan(step, err)) return false;
-        if (step->packed_bytes && step->kernel->pack) task->packers[task->packer_count++] = i;
+        for (int part = 0; step->packed_bytes && step->kernel->pack && part < step->pack_parts; part++)
+            task->packings[task->packing_count++] = (packing){step, part};
         step->packed_offset = packed;
         packed += cv_round_up(step->packed_bytes, CV_ALIGNMENT);
         note_stored(task, step->call->in, step->call->input_count);
@@ -79,8 +85,8 @@ cv_task *cv_cpu_plan(cv_backend *backend, const cv_segment *segment, cv_error *e
     if (!task) return NULL;
     task->cpu = (cv_cpu *)backend;
     task->segment = *segment;
-    task->packers = cv_alloc(segment->call_count, sizeof(int), err);
-    if (task->packers && plan_steps(task, err)) return task;
+    task->packings = cv_alloc(segment->call_count, CV_PACK_PARTS * sizeof(packing), err);
+    if (task->packings && plan_steps(task, err)) return task;
     cv_cpu_drop(backend, task);
     return NULL;
 }
@@ -93,7 +99,7 @@ void cv_cpu_drop(cv_backend *backend, cv_task *task)
         cv_step *step = &task->steps[i];
         if (step->state) step->kernel->drop(step);
     }
-    free(task->packers);
+    free(task->packings);
     free(task);
 }
 
@@ -116,10 +122,10 @@ static void stop_clock(const cv_task *task, const cv_step *step, double start)
 static void pack_step(void *context, int item, int thread)
 {
     cv_task *task = context;
-    cv_step *step = &task->steps[task->packers[item]];
+    cv_step *step = task->packings[item].step;
     unsigned mode = cv_cpu_flush_subnormals();
     double start = start_clock(task);
-    step->kernel->pack(step, workspace_of(task, thread) + task->scratch_offset, thread);
+    step->kernel->pack(step, task->packings[item].part, workspace_of(task, thread) + task->scratch_offset, thread);
     stop_clock(task, step, start);
     cv_cpu_restore(mode);
 }
@@ -216,7 +222,7 @@ bool cv_cpu_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_erro
         if (step->packed_bytes) step->packed = (float *)(task->cpu->packed.data + step->packed_offset);
     /* The slices that came last are the ones still in cache. */
     task->cpu->backwards ^= task->segment.per_slice;
-    cv_pool_run(task->cpu->pool, task->packer_count, pack_step, task);
+    cv_pool_run(task->cpu->pool, task->packing_count, pack_step, task);
     if (task->segment.is_wide)
         task->steps->kernel->run_whole(task->steps, &(cv_whole){task, &task->segment, rows});
     else

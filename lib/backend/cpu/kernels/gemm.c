@@ -81,7 +81,7 @@ static void pack_stretch(const product *p, const float *b, int64_t top, float *p
         pack_panel(p, b, top, depth, column, panels + column * depth);
 }
 
-static void gemm_pack(cv_step *step, void *scratch, int thread)
+static void gemm_pack(cv_step *step, int part, void *scratch, int thread)
 {
     product p = product_of(step, 1);
     for (int64_t top = 0; top < p.k; top += DEPTH)

@@ -73,7 +73,7 @@ static void convert_blocks(const thin *t, float *weight, float *blocks, bool fol
             }
 }
 
-static void thin_pack(cv_step *step, void *scratch, int thread)
+static void thin_pack(cv_step *step, int part, void *scratch, int thread)
 {
     thin t = thin_of(step);
     memset(step->packed, 0, step->packed_bytes);

@@ -63,15 +63,18 @@ static bool winograd_plan(cv_step *step, cv_error *err)
     cv_winograd g = geometry_of(&step->call->op);
     size_t weight_bytes = g.lines * CV_PLANES * g.weight_plane * sizeof(float);
     step->packed_bytes = kind == CV_OP_CONV_WEIGHT_GRAD ? 0 : weight_bytes;
+    step->pack_parts = (int)cv_min(CV_PACK_PARTS, cv_min(step->threads, cv_ceil_div(g.in.channels, 4)));
     step->carry_bytes = kind == CV_OP_CONV_WEIGHT_GRAD || kind == CV_OP_CONV_GRADS ? weight_bytes : 0;
     step->scratch_bytes = (room_for(&g, &g.in) + room_for(&g, &g.out)) * sizeof(float);
     return true;
 }
 
-static void winograd_pack(cv_step *step, void *scratch, int thread)
+static void winograd_pack(cv_step *step, int part, void *scratch, int thread)
 {
     cv_winograd g = geometry_of(&step->call->op);
-    CV_FOR_ISA(cv_taps_to_points)(&g, (const float *)step->call->in[1].data, step->packed);
+    CV_FOR_ISA(cv_taps_to_points)
+    (&g, (const float *)step->call->in[1].data, part * g.in.channels / step->pack_parts,
+     (part + 1) * g.in.channels / step->pack_parts, step->packed);
 }
 
 /* The sums read a line of outputs before the convolution writes it. */

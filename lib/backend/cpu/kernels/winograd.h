@@ -84,8 +84,9 @@ void CV_FOR_ISA(cv_convolve_planes)(const cv_winograd *g, int64_t patches, const
 void CV_FOR_ISA(cv_sum_planes)(const cv_winograd *g, int64_t patches, const float *left, const float *line,
                                float *scratch, float *sums, bool adds, cv_ahead *ahead);
 
-/* By G, and by G^T. */
-void CV_FOR_ISA(cv_taps_to_points)(const cv_winograd *g, const float *weight, float *points);
+/* By G, for the input channels from `begin` up to `end`, and by G^T. */
+void CV_FOR_ISA(cv_taps_to_points)(const cv_winograd *g, const float *weight, int64_t begin, int64_t end,
+                                   float *points);
 void CV_FOR_ISA(cv_points_to_taps)(const cv_winograd *g, const float *sums, float *weight);
 
 #endif

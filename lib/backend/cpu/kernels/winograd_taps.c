@@ -21,10 +21,10 @@ static void load_taps(const cv_winograd *g, const float *weight, int64_t i, int6
     }
 }
 
-void CV_FOR_ISA(cv_taps_to_points)(const cv_winograd *g, const float *weight, float *points)
+void CV_FOR_ISA(cv_taps_to_points)(const cv_winograd *g, const float *weight, int64_t begin, int64_t end, float *points)
 {
     for (int64_t o = 0; o < g->out.channels; o += CV_LANES)
-        for (int64_t i = 0; i < g->in.channels; i++) {
+        for (int64_t i = begin; i < end; i++) {
             cv_cvec taps[9], lines[6][3], out[6];
             load_taps(g, weight, i, o, taps);
             for (int x = 0; g->lines > 1 && x < 3; x++) {
