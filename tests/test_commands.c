@@ -1,4 +1,5 @@
 /* The command line, the data's errors as a user meets them, and the shipped configs. */
+#include "backend/backend.h"
 #include "support/lab.h"
 
 TEST(help_and_mistyped_words_lead_on)
@@ -65,14 +66,34 @@ TEST(bench_times_one_rank_and_several_with_equal_results)
     const char *json = run("bench spec.yaml --ranks 3 --steps 4 --json").out;
     ck_assert_str_eq(field(json, "runs.1.ranks"), "3");
     ck_assert_str_eq(field(json, "runs.0.digest"), field(json, "runs.1.digest"));
+    assert_near(number_of(field(json, "runs.0.sent_bytes_per_step")), 0, 0);
     run("fit spec.yaml --out a trainer.max_steps=7");
     ck_assert_str_eq(field(json, "runs.0.digest"), summary_field("a", "digest"));
     assert_contains(run("bench --steps 1 data.batch_size=2").out, "(conv2d)");
 }
 
-TEST(the_selftest_passes_on_this_processor)
+/* 8,192 floats of gradient, and padding for the loss's sums. A rank sends half of its sum, and then half of the total.
+ */
+TEST(bench_counts_the_exchanges_and_bytes_of_a_step)
 {
-    assert_contains(run("selftest --ranks 3").out, "the self-test passed");
+    write_file("spec.yaml", "data: {train: {type: synthetic, task: gaussian, samples: 64, shape: [64], classes: 64}}\n"
+                            "model: {layers: [{type: linear, out_features: 64, bias: false}, abs]}\n"
+                            "loss: cross_entropy\n");
+    const char *json = run("bench spec.yaml --ranks 2 --steps 2 --json").out;
+    assert_near(number_of(field(json, "runs.0.exchanges_per_step")), 0, 0);
+    assert_near(number_of(field(json, "runs.1.exchanges_per_step")), 2, 0);
+    ck_assert_double_eq_tol(number_of(field(json, "runs.1.sent_bytes_per_step")), 8192 * 4, 1024);
+}
+
+TEST(each_instruction_set_agrees_with_the_portable_code)
+{
+    cv_error err = {0};
+    for (int best = cv_cpu_instruction_set(&err), set = best ? 1 : 0; set <= best; set++) {
+        setenv("CVTRAIN_ISA", cv_cpu_instruction_set_name(set), 1);
+        const char *out = run("selftest --ranks %d", set == best ? 3 : 1).out;
+        assert_contains(out, cv_cpu_instruction_set_name(set));
+        assert_contains(out, "the self-test passed");
+    }
 }
 
 TEST(without_a_gpu_cuda_is_refused_and_auto_uses_the_cpu)

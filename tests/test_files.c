@@ -41,7 +41,6 @@ TEST_EACH(npy_numbers_keep_their_values, CV_COUNT(elements))
 
 TEST(fortran_order_is_read_in_row_order)
 {
-
     size_t size;
     write_reals("a.npy", "(2, 3, 2)", 0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11);
     char *bytes = (char *)read_file("a.npy", &size), *order = strstr(bytes + 10, "False");

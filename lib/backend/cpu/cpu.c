@@ -224,7 +224,6 @@ static void close_cpu(cv_backend *backend)
 static const cv_backend_ops cpu_ops = {
     .tile_bytes = 256 << 10, /* half of a small L2 cache; a constant, because tiles shape the sums */
     .wide_bytes = 512 << 10,
-
     .steps_between_checks = 1,
     .fuses = fuses,
     .close = close_cpu,
@@ -248,7 +247,6 @@ cv_backend *cv_cpu_open(const cv_backend_settings *settings, cv_error *err)
     cpu->base = (cv_backend){
         .ops = &cpu_ops,
         .device = "cpu",
-
         .threads = settings->threads,
         .deterministic = settings->deterministic,
     };

@@ -85,7 +85,6 @@ static bool time_out(mpi *m, cv_error *err)
 static bool exchange(cv_transport *self, cv_message *sends, int send_count, cv_message *receives, int receive_count,
                      cv_error *err)
 {
-
     mpi *m = (mpi *)self;
     m->count = 0;
     if (!post(m, receives, receive_count, false, err) || !post(m, sends, send_count, true, err)) return false;
