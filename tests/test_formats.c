@@ -46,6 +46,8 @@ static const char *const unclear[][3] = {
     {"a,a\n1,2\n", "key=a", "two columns are called 'a'"},
     {"a\n\"1\n", "", "never closed"},
     {"a\n1e39\n", "", "too large for float32"},
+    {"a,b\n1,2.5\n3,(4.5)\n", "", "line 3, column 2 has '(4.5)'"},
+    {"a,b\n1,2.5\n3,(4.5)\n", "key=b", "texts, such as '(4.5)'"},
 };
 
 TEST_EACH(a_sheet_that_could_be_misread_is_refused, CV_COUNT(unclear))

@@ -26,12 +26,20 @@ static const char *kind_name(bool is_text, bool is_complex)
     return is_text ? "text" : is_complex ? "complex" : "real";
 }
 
+/* In a column that was meant to hold numbers, this is the one to mend. */
+static const char *telling_text(const cv_names *texts)
+{
+    for (int i = 0; i < texts->count; i++)
+        if (texts->items[i][strspn(texts->items[i], "0123456789+-.,eE")]) return texts->items[i];
+    return texts->count ? texts->items[0] : "";
+}
+
 static bool check_alike(const cv_survey *s, const cv_cutter *c, cv_error *err)
 {
     const cv_array *array = c->array;
     if (c->is_text && !s->takes_text)
         return cv_refuse(err, "%s holds texts, such as '%.40s', which can only be labels or groups", array->path,
-                         array->texts.count ? array->texts.items[0] : "");
+                         telling_text(&array->texts));
     if (cv_shape_equal(c->shape, s->shape) && c->is_complex == s->is_complex && c->is_text == s->is_text) return true;
     return cv_refuse(err, "%s has %s samples of shape %s, but %s has %s ones of shape %s%s", array->path,
                      kind_name(c->is_text, c->is_complex), cv_shape_text(c->shape).text, s->first,

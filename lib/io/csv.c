@@ -28,7 +28,8 @@ static const char *cell_of(const cv_table_row *row, int column)
     return column < row->count ? row->cells[column] : "";
 }
 
-/* How many parts it has: 1 for 2.5 or 2,5; 2 for 1+2i or (1+2j); 0 if it is no number. */
+/* How many parts it has: 1 for 2.5 or 2,5; 2 for 1+2i or (1+2j); 0 if it is no number. A spreadsheet's (2.5) may be
+ * negative. */
 static int parse_number(const char *cell, double parts[2])
 {
     char copy[128], *at = copy, *end;
@@ -38,7 +39,7 @@ static int parse_number(const char *cell, double parts[2])
     if (copy[0] == '(' && copy[length - 1] == ')') *at++ = copy[length - 1] = '\0';
     parts[0] = strtod(at, &end);
     parts[1] = 0;
-    if (end == at || !*end) return end != at;
+    if (end == at || !*end) return end != at && at == copy;
     at = end;
     parts[1] = strtod(at, &end);
     return end > at && strchr("+-", *at) && (cv_equal(end, "i") || cv_equal(end, "j")) ? 2 : 0;

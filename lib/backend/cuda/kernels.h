@@ -76,7 +76,6 @@ typedef enum {
     CV_KERNEL_SQUARES,
     CV_KERNEL_DECIDE,
     CV_KERNEL_UPDATE,
-    CV_KERNEL_COUNT
 } cv_kernel_id;
 
 #ifdef __cplusplus
