@@ -109,6 +109,36 @@ TEST_EACH(matlab_arrays_fields_and_cells_of_text_train_as_npy_does, 3)
     assert_contains(run("inspect a.mat").out, "key: s.echoes, sample_axis: -1}");
 }
 
+static void add_reals(mat_t *file, const char *name, int rank, size_t *sizes, double step, int period)
+{
+    double values[256];
+    for (int k = 0; k < CV_COUNT(values); k++) values[k] = k % period == 0 ? step : 0;
+    add_variable(file, Mat_VarCreate(name, MAT_C_DOUBLE, MAT_T_DOUBLE, rank, sizes, values, 0), false);
+}
+
+TEST(the_guess_pairs_images_finds_one_hot_columns_and_names_what_it_leaves)
+{
+    mat_t *file = Mat_CreateVer("a.mat", NULL, MAT_FT_MAT5);
+    add_reals(file, "image", 3, (size_t[]){6, 4, 4}, 0.5, 3);
+    add_reals(file, "mask", 3, (size_t[]){6, 4, 4}, 1, 2);
+    add_reals(file, "kspace", 3, (size_t[]){6, 4, 4}, 0.5, 5);
+    add_reals(file, "rate", 2, (size_t[]){1, 1}, 1e6, 1);
+    Mat_Close(file);
+    assert_contains(
+        run("inspect a.mat").out,
+        "x: {files: a.mat, key: \"kspace\"}\n    y: {files: a.mat, key: \"image\"}\n    # not used: \"mask\"\n");
+    file = Mat_CreateVer("b.mat", NULL, MAT_FT_MAT5);
+    add_reals(file, "echo", 2, (size_t[]){8, 10}, 0.5, 3);
+    add_reals(file, "t", 2, (size_t[]){3, 10}, 1, 3);
+    Mat_Close(file);
+    assert_contains(run("init b.mat").out, "key: \"t\", sample_axis: -1}");
+    assert_contains(run("init b.mat").out, "out_features: 3}");
+    file = Mat_CreateVer("c.mat", NULL, MAT_FT_MAT5);
+    add_reals(file, "labels", 2, (size_t[]){1, 10}, 1, 3);
+    Mat_Close(file);
+    assert_contains(refusal("init c.mat"), "no array that could be samples");
+}
+
 TEST_EACH(a_cut_or_inconsistent_mat_file_is_refused, 3)
 {
     size_t size;

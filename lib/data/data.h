@@ -98,7 +98,7 @@ bool cv_source_convert(const cv_node *source, const char *path, cv_source *writt
 
 /* How a file looks as a training split. */
 typedef struct {
-    char *split;     /* YAML, for the caller to free; NULL if the file has no numbers */
+    char *split;     /* YAML, for the caller to free; NULL if nothing could be x */
     int64_t classes; /* 0 if y is not labels */
     bool has_y;
 } cv_suggestion;

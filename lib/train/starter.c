@@ -138,7 +138,8 @@ char *cv_starter_spec(const char *path, const char *labels, cv_overrides options
     char *whole = realpath(path, NULL), *whole_labels = labels ? realpath(labels, NULL) : NULL, *text = NULL;
     const cv_node *source = cv_source_from_words(&arena, NULL, whole ? whole : path, options, err);
     if (source && cv_source_describe(source, whole_labels ? whole_labels : labels, NULL, &suggestion, err) &&
-        (suggestion.split || cv_refuse(err, "%s holds no array of numbers", path)) &&
+        (suggestion.split ||
+         cv_refuse(err, "%s holds no array that could be samples; `cvtrain inspect` says what it has", path)) &&
         (!labels || suggestion.has_y ||
          cv_refuse(err, "no array of %s has an entry for each sample of %s; `cvtrain inspect` shows their shapes",
                    labels, path)))
