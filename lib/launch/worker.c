@@ -2,8 +2,11 @@
  * the ranks check that they would compute the same thing. */
 #include "launch/internal.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 struct cv_worker {
@@ -49,13 +52,23 @@ double cv_spin_seconds(int busy_threads)
     return busy_threads <= cv_core_count() ? 1e-3 : 2e-5;
 }
 
+static bool hash_program(cv_hash *hash, cv_error *err)
+{
+    int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+    void *program = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+    bool ok = program != MAP_FAILED || cv_fail(err, "cannot read /proc/self/exe: %s", strerror(errno));
+    if (ok) {
+        *hash = cv_hash_add((cv_hash){0}, program, size);
+        munmap(program, size);
+    }
+    if (fd >= 0) close(fd);
+    return ok;
+}
+
 static bool introduce(greeting *own, const cv_launch_settings *settings, cv_error *err)
 {
-    size_t size = 0;
-    char *program = cv_file_read("/proc/self/exe", INT32_MAX, &size, err);
-    if (!program) return false;
-    own->build = cv_hash_add((cv_hash){0}, program, size);
-    free(program);
+    if (!hash_program(&own->build, err)) return false;
     cpu_set_t allowed = {0};
     sched_getaffinity(0, sizeof allowed, &allowed);
     gethostname(own->host, sizeof own->host - 1);
