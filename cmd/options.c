@@ -97,7 +97,8 @@ bool cv_invocation_parse(cv_invocation *call, int argc, char **argv, cv_error *e
             return false;
     if (command->keys == CV_NO_KEYS && call->overrides.count)
         return cv_refuse(err, "%s takes no key=value, but got '%s'", command->name, call->items[0].key);
-    for (int i = 0; cv_equal(command->operand, "CHECKPOINT") && i < call->file_count; i++) {
+    bool takes_checkpoints = cv_equal(command->operand, "CHECKPOINT") || command == &cv_command_inspect;
+    for (int i = 0; takes_checkpoints && i < call->file_count; i++) {
         const char *inside = cv_arena_format(&call->arena, err, "%s/last.safetensors", call->files[i]);
         if (inside && cv_file_exists(inside))
             return cv_refuse(err, "%s is a run folder; name a checkpoint in it: best.safetensors or last.safetensors",
@@ -106,7 +107,7 @@ bool cv_invocation_parse(cv_invocation *call, int argc, char **argv, cv_error *e
     const char *missing = !call->file && !command->operand_is_optional ? command->operand
                           : call->file_count < 2                       ? command->second_operand
                                                                        : NULL;
-    return !missing || cv_refuse(err, "%s needs a %s; see `cvtrain %s --help`", command->name, missing, command->name);
+    return !missing || cv_refuse(err, "%s needs %s; see `cvtrain %s --help`", command->name, missing, command->name);
 }
 
 void cv_command_print_usage(const cv_command *command)

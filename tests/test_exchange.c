@@ -19,6 +19,9 @@ TEST(export_holds_the_model_alone_and_loads_back)
     const char *again = run("eval spec.yaml model.weights=model.safetensors --json").out;
     assert_near(number_of(field(again, "loss")), logged("a", 1, "val_loss"), 0);
     assert_contains(refusal("export a/last.safetensors a/../a/last.safetensors"), "is the checkpoint itself");
+    assert_contains(refusal("export a/best.safetensors a/last.safetensors"), "is a checkpoint, and would be lost");
+    assert_contains(refusal("export a/last.safetensors model.pt"), "end the name in .safetensors");
+    assert_contains(refusal("inspect a"), "a is a run folder");
 }
 
 TEST_EACH(modules_with_other_names_pair_by_order_and_shape, 2)

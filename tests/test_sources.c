@@ -56,6 +56,7 @@ TEST(convert_does_not_overwrite_its_input)
 {
     write_counting("a.npy", "(2, 3)", 6);
     assert_contains(refusal("convert a.npy ./a.npy sample_axis=1"), "is the file to read");
+    assert_contains(refusal("convert a.npy b.mat"), "writes only .npy");
 }
 
 TEST(patches_are_those_of_labelled_pixels_in_scenes_of_one_size)

@@ -23,10 +23,25 @@ static bool add_tensors(cv_safetensors *out, const cv_safetensors *file, const i
     return true;
 }
 
+static bool is_checkpoint(const char *path)
+{
+    cv_error ignored;
+    cv_safetensors *file = cv_checkpoint_read(path, &ignored);
+    bool is_one = file != NULL;
+    cv_safetensors_free(file);
+    return is_one;
+}
+
 bool cv_export(const char *checkpoint, const char *path, cv_error *err)
 {
     if (cv_file_is_same(checkpoint, path))
         return cv_refuse(err, "%s is the checkpoint itself; write to another file", path);
+    if (is_checkpoint(path))
+        return cv_refuse(err, "%s is a checkpoint, and would be lost; write to another file", path);
+    if (cv_ends_with(path, ".pt") || cv_ends_with(path, ".pth") || cv_ends_with(path, ".ckpt"))
+        return cv_refuse(
+            err, "torch.load could not read %s; end the name in .safetensors, and use safetensors.torch.load_file",
+            path);
     cv_counters at = {0};
     cv_safetensors *file = cv_checkpoint_read(checkpoint, err),
                    out = {.metadata = &(cv_metadata){"format", "pt"}, .metadata_count = 1};
