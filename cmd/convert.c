@@ -2,12 +2,11 @@
 
 static int run_convert(const cv_invocation *call, cv_site *site, cv_error *err)
 {
-    static const char *const others[] = {".npz", ".mat", ".h5", ".hdf5", ".parquet", ".csv", ".wav", ".cfl"};
-    for (int i = 0; i < CV_COUNT(others); i++)
-        if (cv_ends_with(call->files[1], others[i])) {
-            cv_refuse(err, "convert writes only .npy, not %s", call->files[1]);
-            return -1;
-        }
+    static const char *const others[] = {".npz", ".mat", ".h5", ".hdf5", ".parquet", ".csv", ".wav", ".cfl", NULL};
+    if (cv_ends_with_any(call->files[1], others)) {
+        cv_refuse(err, "convert writes only .npy, not %s", call->files[1]);
+        return -1;
+    }
     cv_arena arena = {0};
     cv_source written;
     const cv_node *source = cv_source_from_words(&arena, NULL, call->file, call->overrides, err);

@@ -98,6 +98,8 @@ cv_brief cv_real_text(double value);
 int cv_natural_compare(const char *a, const char *b);
 /* Whether `text` ends so, whatever the case. */
 bool cv_ends_with(const char *text, const char *end);
+/* `ends` finishes with NULL. */
+bool cv_ends_with_any(const char *text, const char *const *ends);
 /* UTF-8 from UTF-8 or UTF-16, with or without a byte-order mark, or else from Windows-1252. The caller frees it. */
 char *cv_text_decode(const char *bytes, size_t size, cv_error *err);
 
@@ -234,8 +236,8 @@ typedef void cv_pool_task(void *context, int item, int thread);
 /* The caller counts as thread 0. `spin` is as for cv_bell_wait. */
 cv_pool *cv_pool_create(int threads, double spin, cv_error *err);
 void cv_pool_run(cv_pool *pool, int items, cv_pool_task *task, void *context);
-/* Each thread takes the same run of items from its other end. */
-void cv_pool_run_backwards(cv_pool *pool, int items, cv_pool_task *task, void *context);
+/* With `backwards`, each thread takes the same run of items from its other end. */
+void cv_pool_run_either_way(cv_pool *pool, int items, cv_pool_task *task, void *context, bool backwards);
 void cv_pool_free(cv_pool *pool);
 
 #endif

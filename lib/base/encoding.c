@@ -8,6 +8,12 @@ bool cv_ends_with(const char *text, const char *end)
     return strlen(text) >= strlen(end) && strcasecmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
+bool cv_ends_with_any(const char *text, const char *const *ends)
+{
+    while (*ends && !cv_ends_with(text, *ends)) ends++;
+    return *ends != NULL;
+}
+
 static bool recode(const char *encoding, const char *bytes, size_t size, char *out)
 {
     iconv_t converter = iconv_open("UTF-8", encoding);

@@ -62,7 +62,7 @@ cv_pool *cv_pool_create(int threads, double spin, cv_error *err)
     return pool;
 }
 
-static void run(cv_pool *pool, int items, cv_pool_task *task, void *context, bool backwards)
+void cv_pool_run_either_way(cv_pool *pool, int items, cv_pool_task *task, void *context, bool backwards)
 {
     if (items <= 1 || pool->threads == 1) {
         for (int item = 0; item < items; item++) task(context, backwards ? items - 1 - item : item, 0);
@@ -85,12 +85,7 @@ static void run(cv_pool *pool, int items, cv_pool_task *task, void *context, boo
 
 void cv_pool_run(cv_pool *pool, int items, cv_pool_task *task, void *context)
 {
-    run(pool, items, task, context, false);
-}
-
-void cv_pool_run_backwards(cv_pool *pool, int items, cv_pool_task *task, void *context)
-{
-    run(pool, items, task, context, true);
+    cv_pool_run_either_way(pool, items, task, context, false);
 }
 
 void cv_pool_free(cv_pool *pool)

@@ -58,7 +58,6 @@ static bool may_be_target(const cv_finding *x, const cv_finding *f)
 static int shared_axis(const cv_finding *x, const cv_finding *other)
 {
     cv_shape own = cv_shape_squeezed(other->shape);
-
     for (int i = 0; other != x && other->is_read && own.rank && i < x->shape.rank; i++) {
         int axis = counts_from_the_end(x) ? x->shape.rank - 1 - i : i;
         bool is_last = axis == x->shape.rank - 1;

@@ -17,10 +17,8 @@ typedef struct {
 
 static bool csv_recognises(const cv_input *input)
 {
-    static const char *const suffixes[] = {".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz"};
-    for (int i = 0; i < CV_COUNT(suffixes); i++)
-        if (cv_ends_with(input->path, suffixes[i])) return true;
-    return false;
+    static const char *const suffixes[] = {".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz", NULL};
+    return cv_ends_with_any(input->path, suffixes);
 }
 
 static const char *cell_of(const cv_table_row *row, int column)

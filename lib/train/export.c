@@ -38,7 +38,7 @@ bool cv_export(const char *checkpoint, const char *path, cv_error *err)
         return cv_refuse(err, "%s is the checkpoint itself; write to another file", path);
     if (is_checkpoint(path))
         return cv_refuse(err, "%s is a checkpoint, and would be lost; write to another file", path);
-    if (cv_ends_with(path, ".pt") || cv_ends_with(path, ".pth") || cv_ends_with(path, ".ckpt"))
+    if (cv_ends_with_any(path, (const char *[]){".pt", ".pth", ".ckpt", NULL}))
         return cv_refuse(
             err, "torch.load could not read %s; end the name in .safetensors, and use safetensors.torch.load_file",
             path);

@@ -148,7 +148,7 @@ bool cv_inspect(const char *path, cv_overrides overrides, FILE *out, cv_error *e
         return overrides.count
                    ? cv_refuse(err, "'%s' does not apply to %s, which is not a spec", overrides.items[0].key, path)
                    : inspect_tensors(path, out, err);
-    bool is_spec = cv_ends_with(path, ".yaml") || cv_ends_with(path, ".yml") || cv_ends_with(path, ".json");
+    bool is_spec = cv_ends_with_any(path, (const char *[]){".yaml", ".yml", ".json", NULL});
     if (!is_spec && (kind == CV_FILE_ARRAY || has_source_option(overrides) || is_binary(path)))
         return inspect_data(path, overrides, out, err);
     return inspect_spec(path, overrides, out, err);

@@ -94,7 +94,6 @@ cv_task *cv_cpu_plan(cv_backend *backend, const cv_segment *segment, cv_error *e
 void cv_cpu_drop(cv_backend *backend, cv_task *task)
 {
     if (!task) return;
-
     for (int i = 0; i < task->segment.call_count; i++) {
         cv_step *step = &task->steps[i];
         if (step->state) step->kernel->drop(step);
@@ -154,9 +153,7 @@ static void run_step(const cv_task *task, cv_step *step, int slice, int64_t row,
     for (int i = 0; i < call->input_count; i++) tile.in[i] = locate(task, &call->in[i], slice, row, thread);
     for (int i = 0; i < call->output_count; i++) tile.out[i] = locate(task, &call->out[i], slice, row, thread);
     double start = start_clock(task);
-
     step->kernel->run(step, &tile);
-
     stop_clock(task, step, start);
 }
 
@@ -226,7 +223,7 @@ bool cv_cpu_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_erro
     if (task->segment.is_wide)
         task->steps->kernel->run_whole(task->steps, &(cv_whole){task, &task->segment, rows});
     else
-        (task->cpu->backwards ? cv_pool_run_backwards : cv_pool_run)(task->cpu->pool, slices, run_slice, task);
+        cv_pool_run_either_way(task->cpu->pool, slices, run_slice, task, task->cpu->backwards);
 
     for (int i = 0; i < task->segment.call_count; i++)
         if (task->steps[i].failure) return cv_fail(err, "%s", task->steps[i].failure);

@@ -7,7 +7,7 @@
 /* Asks for the next cache lines of the next tile. Memory delivers about one in twenty cycles. */
 CV_INLINE void cv_fetch_ahead(cv_ahead *ahead, int64_t lines)
 {
-    enum { LINE_BYTES = 64 };
+    enum { LINE_BYTES = CV_CACHE_LINE * sizeof(float) };
     if (!ahead->count) return;
     cv_range *range = &ahead->ranges[ahead->count - 1];
     const char *at = range->at;

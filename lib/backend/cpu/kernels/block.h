@@ -64,13 +64,15 @@ CV_INLINE void cv_block_multiply(cv_block *sum, int rows, int vectors, const flo
         cv_block_add_term(sum, rows, vectors, left, right, walk);
 }
 
-CV_INLINE void cv_block_store(const cv_block *block, int height, int vectors, float *to, int64_t row, bool adds)
+/* `row` and `vector` are strides in floats. */
+CV_INLINE void cv_block_store(const cv_block *block, int height, int vectors, float *to, int64_t row, int64_t vector,
+                              bool adds)
 {
     CV_UNROLL
     for (int r = 0; r < height; r++) {
         CV_UNROLL
         for (int64_t v = 0; v < vectors; v++) {
-            float *at = to + r * row + v * CV_LANES;
+            float *at = to + r * row + v * vector;
             cv_vec value = block->at[r][v];
             if (adds) value += cv_load(at);
             cv_store(at, value);

@@ -1,6 +1,6 @@
 /* Passes over whole buffers: the additions of the tree, the gradient's norm and the optimiser's step. */
-#include "backend/cpu/kernels/formula.h"
 #include "backend/cpu/kernels/kernels.h"
+#include "backend/cpu/kernels/simd.h"
 #include "ops/update.h"
 
 void CV_FOR_ISA(cv_add_buffers)(void *restrict to, const void *restrict from, size_t bytes, cv_dtype dtype)

@@ -23,16 +23,4 @@ CV_INLINE cv_cvec cv_apply(cv_formula *formula, cv_cvec a, cv_cvec b, float k)
     return (cv_cvec){cv_load(re[0]), cv_load(im[0])};
 }
 
-/* As cv_load_complex and cv_store_complex, in the order of cv_unzip. `floats` are left. */
-CV_INLINE cv_cvec cv_load_unzipped(const float *from, int64_t floats)
-{
-    return cv_unzip(cv_load_up_to(from, floats), cv_load_up_to(from + CV_LANES, floats - CV_LANES));
-}
-
-CV_INLINE void cv_store_zipped(float *to, cv_cvec z, int64_t floats)
-{
-    cv_store_up_to(to, cv_zip(z, 0), floats);
-    cv_store_up_to(to + CV_LANES, cv_zip(z, 1), floats - CV_LANES);
-}
-
 #endif

@@ -3,7 +3,7 @@
 #include "backend/cpu/kernels/formula.h"
 #include "backend/cpu/kernels/kernels.h"
 
-enum { RUN = 32, HALF = CV_LANES / 2, LINE_FLOATS = 16 };
+enum { RUN = 32, HALF = CV_LANES / 2 };
 
 /* A part of a tile: `pixels` lines of `length` floats, of which some are taken from column `column` on. */
 typedef struct {
@@ -184,7 +184,7 @@ CV_INLINE void activate_strip(cv_formula *first, cv_formula *second, bool is_gra
     for (int64_t i = 0, at = s.start; i < s.pixels; i++, at += s.length) {
         cv_cvec u = cv_unzip(affine_of(low, s, x, at, floats), affine_of(high, s, x, at + CV_LANES, floats - CV_LANES));
         CV_UNROLL
-        for (int line = 0; line < 2 * CV_LANES; line += LINE_FLOATS) {
+        for (int line = 0; line < 2 * CV_LANES; line += CV_CACHE_LINE) {
             ask_ahead(x, s, at + line);
             ask_ahead(y, s, at + line);
             if (is_gradient) ask_ahead(dy, s, at + line);

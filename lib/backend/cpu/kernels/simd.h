@@ -22,6 +22,8 @@
 #define CV_UNROLL _Pragma("GCC unroll 16")
 #endif
 
+enum { CV_CACHE_LINE = 16 }; /* floats */
+
 typedef float cv_vec __attribute__((vector_size(4 * CV_LANES), aligned(4), may_alias));
 /* Half as many doubles, in a register of the same size. */
 typedef double cv_wide __attribute__((vector_size(4 * CV_LANES), aligned(8), may_alias));
@@ -246,6 +248,18 @@ CV_INLINE void cv_store_complex(float *to, cv_cvec z, int64_t left)
 {
     cv_store_up_to(to, cv_merge(z, 0), 2 * left);
     cv_store_up_to(to + CV_LANES, cv_merge(z, 1), 2 * left - CV_LANES);
+}
+
+/* As cv_load_complex and cv_store_complex, in the order of cv_unzip. `floats` are left. */
+CV_INLINE cv_cvec cv_load_unzipped(const float *from, int64_t floats)
+{
+    return cv_unzip(cv_load_up_to(from, floats), cv_load_up_to(from + CV_LANES, floats - CV_LANES));
+}
+
+CV_INLINE void cv_store_zipped(float *to, cv_cvec z, int64_t floats)
+{
+    cv_store_up_to(to, cv_zip(z, 0), floats);
+    cv_store_up_to(to + CV_LANES, cv_zip(z, 1), floats - CV_LANES);
 }
 
 /* `re` in the first lane of each pair, and `im` in the second. */

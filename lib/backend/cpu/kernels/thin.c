@@ -125,7 +125,7 @@ CV_INLINE void sum_block(int height, const thin *t, const float *x, const float 
             cv_block_add_term(&sum, height, CV_BLOCK_VECTORS, x, some, &walk);
         }
     }
-    cv_block_store(&sum, height, CV_BLOCK_VECTORS, sums, PANEL, true);
+    cv_block_store(&sum, height, CV_BLOCK_VECTORS, sums, PANEL, CV_LANES, true);
     cv_fetch_ahead(ahead, 12);
 }
 

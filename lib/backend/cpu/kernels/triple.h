@@ -29,22 +29,21 @@ typedef struct {
     bool adds;
 } cv_triple;
 
-CV_INLINE void cv_triple_multiply(int height, int vectors, const cv_triple *p, const float *left, const float *right,
-                                  float *to)
+CV_INLINE void cv_triple_multiply(int height, const cv_triple *p, const float *left, const float *right, float *to)
 {
     cv_block sum = {0};
     float shared[CV_BLOCK_ROWS][CV_BLOCK_VECTORS * CV_LANES];
-    cv_block_multiply(&sum, height, vectors, left, right, &p->walk);
-    cv_block_store(&sum, height, vectors, shared[0], CV_COUNT(shared[0]), false);
-    cv_block_multiply(&sum, height, vectors, left + p->left_plane, right + p->right_plane, &p->walk);
-    cv_block_store(&sum, height, vectors, to, p->result_row, p->adds);
+    cv_block_multiply(&sum, height, CV_BLOCK_VECTORS, left, right, &p->walk);
+    cv_block_store(&sum, height, CV_BLOCK_VECTORS, shared[0], CV_COUNT(shared[0]), CV_LANES, false);
+    cv_block_multiply(&sum, height, CV_BLOCK_VECTORS, left + p->left_plane, right + p->right_plane, &p->walk);
+    cv_block_store(&sum, height, CV_BLOCK_VECTORS, to, p->result_row, CV_LANES, p->adds);
     CV_UNROLL
     for (int r = 0; r < height; r++) {
         CV_UNROLL
-        for (int64_t v = 0; v < vectors; v++) sum.at[r][v] = cv_load(shared[r] + v * CV_LANES);
+        for (int64_t v = 0; v < CV_BLOCK_VECTORS; v++) sum.at[r][v] = cv_load(shared[r] + v * CV_LANES);
     }
-    cv_block_multiply(&sum, height, vectors, left + 2 * p->left_plane, right + 2 * p->right_plane, &p->walk);
-    cv_block_store(&sum, height, vectors, to + p->result_part, p->result_row, p->adds);
+    cv_block_multiply(&sum, height, CV_BLOCK_VECTORS, left + 2 * p->left_plane, right + 2 * p->right_plane, &p->walk);
+    cv_block_store(&sum, height, CV_BLOCK_VECTORS, to + p->result_part, p->result_row, CV_LANES, p->adds);
 }
 
 #endif

@@ -69,7 +69,7 @@ CV_INLINE void multiply_real(int height, const cv_triple *t, const float *left, 
 {
     cv_block sum = {0};
     cv_block_multiply(&sum, height, CV_BLOCK_VECTORS, left, right, &t->walk);
-    cv_block_store(&sum, height, CV_BLOCK_VECTORS, to, t->result_row, t->adds);
+    cv_block_store(&sum, height, CV_BLOCK_VECTORS, to, t->result_row, CV_LANES, t->adds);
 }
 
 static void multiply(const product *p, cv_triple t, int64_t height, const float *left, const float *right, result *out)
@@ -79,7 +79,7 @@ static void multiply(const product *p, cv_triple t, int64_t height, const float 
     t.walk.right_vector = CV_LANES;
     t.walk.right_step = PANEL;
     if (p->parts == 2) {
-        CV_WITH_HEIGHT(height, cv_triple_multiply, CV_BLOCK_VECTORS, &t, left, right, out->at[0][0])
+        CV_WITH_HEIGHT(height, cv_triple_multiply, &t, left, right, out->at[0][0])
     } else {
         CV_WITH_HEIGHT(height, multiply_real, &t, left, right, out->at[0][0])
     }

@@ -17,15 +17,15 @@
 #include "backend/cpu/kernels/winograd_transforms.h"
 
 enum {
-    CV_PATCHES = 18,    /* in a batch */
-    CV_PLANES = 6 * 3,  /* real products for one line */
-    CV_CACHE_LINE = 16, /* floats added to a stride, so that lines and planes fall in different cache sets */
+    CV_PATCHES = 18,   /* in a batch */
+    CV_PLANES = 6 * 3, /* real products for one line */
 };
 
 typedef struct {
     int64_t height, width, channels;
     int64_t padded; /* the channels in whole vectors */
-    /* Strides in floats. A line goes by column, vector of channels and part; a plane by patch and channel. */
+    /* Strides in floats. A line goes by column, vector of channels and part; a plane by patch and channel. Each has a
+     * cache line added, so that lines and planes fall in different cache sets. */
     int64_t line, plane;
 } cv_image;
 

@@ -2,35 +2,39 @@
 #include "backend/cpu/kernels/ahead.h"
 #include "backend/cpu/kernels/winograd.h"
 
+/* One patch of a line: 6 inputs to the left factor's planes, or 4 outputs to the right one's. */
+CV_INLINE void patch_to_planes(const cv_image image, bool is_input, const float *from, float *planes)
+{
+    const int64_t step = 2 * image.padded;
+    const int side = is_input ? 6 : 4;
+    for (const float *end = from + step; from < end; from += (int64_t)2 * CV_LANES, planes += CV_LANES) {
+        cv_cvec in[6], out[6];
+        CV_UNROLL
+        for (int x = 0; x < side; x++) in[x] = cv_load_parts(from + x * step);
+        if (is_input)
+            cv_spread_inputs(in, out);
+        else
+            cv_spread_outputs(in, out);
+        CV_UNROLL
+        for (int64_t x = 0; x < 6; x++)
+            if (is_input)
+                cv_store_left(planes + 3 * x * image.plane, image.plane, out[x]);
+            else
+                cv_store_right(planes + 3 * x * image.plane, image.plane, out[x]);
+    }
+}
+
 void CV_FOR_ISA(cv_line_to_planes)(const cv_image *image, const int64_t *columns, int64_t patches, const float *line,
                                    float *planes)
 {
-    const int64_t step = 2 * image->padded, plane = image->plane;
     for (int64_t patch = 0; patch < patches; patch++)
-        for (const float *from = line + columns[patch] * step, *end = from + step; from < end;
-             from += (int64_t)2 * CV_LANES, planes += CV_LANES) {
-            cv_cvec in[6], out[6];
-            CV_UNROLL
-            for (int x = 0; x < 6; x++) in[x] = cv_load_parts(from + x * step);
-            cv_spread_inputs(in, out);
-            CV_UNROLL
-            for (int64_t x = 0; x < 6; x++) cv_store_left(planes + 3 * x * plane, plane, out[x]);
-        }
+        patch_to_planes(*image, true, line + columns[patch] * 2 * image->padded, planes + patch * image->padded);
 }
 
-static void line_to_right_planes(const cv_image *image, int64_t patches, const float *line, float *planes)
+static void line_to_right_planes(const cv_image image, int64_t patches, const float *line, float *planes)
 {
-    const int64_t step = 2 * image->padded, plane = image->plane;
     for (int64_t patch = 0; patch < patches; patch++)
-        for (const float *from = line + 4 * patch * step, *end = from + step; from < end;
-             from += (int64_t)2 * CV_LANES, planes += CV_LANES) {
-            cv_cvec in[4], out[6];
-            CV_UNROLL
-            for (int x = 0; x < 4; x++) in[x] = cv_load_parts(from + x * step);
-            cv_spread_outputs(in, out);
-            CV_UNROLL
-            for (int64_t x = 0; x < 6; x++) cv_store_right(planes + 3 * x * plane, plane, out[x]);
-        }
+        patch_to_planes(image, false, line + 4 * patch * 2 * image.padded, planes + patch * image.padded);
 }
 
 static void planes_to_line(const cv_image *image, int64_t patches, const float *planes, float *line)
@@ -58,16 +62,6 @@ typedef struct {
     cv_ahead *ahead;
 } products;
 
-CV_INLINE void store_column(const cv_block *block, int height, int64_t vector, float *to, bool adds)
-{
-    CV_UNROLL
-    for (int row = 0; row < height; row++, to += CV_LANES) {
-        cv_vec value = block->at[row][vector];
-        if (adds) value += cv_load(to);
-        cv_store(to, value);
-    }
-}
-
 CV_INLINE void multiply_block(int height, int vectors, const products *p, const float *left, const float *right,
                               float *results)
 {
@@ -76,12 +70,10 @@ CV_INLINE void multiply_block(int height, int vectors, const products *p, const 
         cv_block sum = {0};
         cv_fetch_ahead(p->ahead, 4);
         cv_block_multiply(&sum, height, vectors, left, right, &p->walk);
-        CV_UNROLL
-        for (int64_t v = 0; v < vectors; v++)
-            if (p->adds)
-                store_column(&sum, height, v, results + v * p->result_vector, true);
-            else
-                store_column(&sum, height, v, results + v * p->result_vector, false);
+        if (p->adds)
+            cv_block_store(&sum, height, vectors, results, CV_LANES, p->result_vector, true);
+        else
+            cv_block_store(&sum, height, vectors, results, CV_LANES, p->result_vector, false);
     }
 }
 
@@ -132,6 +124,6 @@ void CV_FOR_ISA(cv_sum_planes)(const cv_winograd *g, int64_t patches, const floa
         .adds = adds,
         .ahead = ahead,
     };
-    line_to_right_planes(&g->out, patches, line, scratch);
+    line_to_right_planes(g->out, patches, line, scratch);
     multiply_planes(p, left, scratch, sums);
 }
