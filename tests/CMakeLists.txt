@@ -1,6 +1,6 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
-add_library(test_support STATIC support/main.c support/lab.c support/random_model.c)
+add_library(test_support STATIC support/main.c support/lab.c support/primitive.c support/random_model.c)
 target_link_libraries(test_support PUBLIC cvtrain_core PkgConfig::CHECK)
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC
