@@ -69,7 +69,28 @@ TEST_EACH(convolutions_and_their_gradients_match, 2 * SETS * CV_COUNT(windows))
     assert_matches(&dw, want_dw, 3e-6);
 }
 
+typedef struct {
+    double complex exact;
+    float complex rounded;
+} direct_sum;
+
+static void add_product(direct_sum *sum, double complex a, double complex b)
+{
+    sum->exact += a * b;
+    sum->rounded += (float complex)a * (float complex)b;
+}
+
 /* The root of the mean square error, against that of a plain sum in float. */
+static void assert_errs_at_most_twice_as_much(const cv_operand *got, const direct_sum *sums)
+{
+    double own = 0, direct = 0;
+    for (int64_t k = 0; k < size_of(got); k++) {
+        own += pow(cabs(at(got, k) - sums[k].exact), 2);
+        direct += pow(cabs(sums[k].rounded - sums[k].exact), 2);
+    }
+    ck_assert_double_le(sqrt(own), 2 * sqrt(direct));
+}
+
 TEST_EACH(winograd_errs_at_most_twice_as_much_as_the_direct_way, 4 * SETS)
 {
     const int64_t channels = i % 2 ? 48 : 8, side = i & 2 ? 1 : 8, taps = i & 2 ? 3 : 9;
@@ -78,21 +99,29 @@ TEST_EACH(winograd_errs_at_most_twice_as_much_as_the_direct_way, 4 * SETS)
     cv_operand x = noise(CV_C64, CV_ROWS, side * 8 * channels), y = noise(CV_C64, CV_ROWS, side * 8 * channels);
     cv_operand weight = noise(CV_C64, CV_SHARED, channels * channels * taps);
     execute((cv_call){{CV_OP_CONV, .window = w}, .in = {x, weight}, .out = {y}}, i / 4);
-    double own = 0, direct = 0;
-    for (int64_t k = 0; k < size_of(&y); k++) {
-        double complex exact = 0;
-        float complex rounded = 0;
+    cv_operand dy = noise(CV_C64, CV_ROWS, side * 8 * channels);
+    direct_sum *want_y = scratch(size_of(&y) * sizeof *want_y), *want_dx = scratch(size_of(&x) * sizeof *want_dx),
+               *want_dw = scratch(size_of(&weight) * sizeof *want_dw);
+    for (int64_t k = 0; k < size_of(&y); k++)
         for (int64_t tap = 0; tap < taps; tap++)
             for (int64_t in = 0, pixel = pixel_under(&w, k / channels, tap); pixel >= 0 && in < channels; in++) {
-                double complex a = at(&x, pixel * channels + in),
-                               b = at(&weight, (k % channels * channels + in) * taps + tap);
-                exact += a * b;
-                rounded += (float complex)a * (float complex)b;
+                int64_t from = pixel * channels + in, by = (k % channels * channels + in) * taps + tap;
+                add_product(&want_y[k], at(&x, from), at(&weight, by));
+                add_product(&want_dx[from], at(&dy, k), conj(at(&weight, by)));
+                add_product(&want_dw[by], at(&dy, k), conj(at(&x, from)));
             }
-        own += pow(cabs(at(&y, k) - exact), 2);
-        direct += pow(cabs(rounded - exact), 2);
+    assert_errs_at_most_twice_as_much(&y, want_y);
+    for (int is_fused = 0; is_fused < 2; is_fused++) {
+        cv_operand dx = noise(CV_C64, CV_ROWS, side * 8 * channels), dw = noise(CV_C64, CV_PARTIAL, size_of(&weight));
+        if (is_fused) {
+            execute((cv_call){{CV_OP_CONV_GRADS, .window = w}, .in = {dy, weight, x}, .out = {dx, dw}}, i / 4);
+        } else {
+            execute((cv_call){{CV_OP_CONV_INPUT_GRAD, .window = w}, .in = {dy, weight}, .out = {dx}}, i / 4);
+            execute((cv_call){{CV_OP_CONV_WEIGHT_GRAD, .window = w}, .in = {x, dy}, .out = {dw}}, i / 4);
+        }
+        assert_errs_at_most_twice_as_much(&dx, want_dx);
+        assert_errs_at_most_twice_as_much(&dw, want_dw);
     }
-    ck_assert_double_le(sqrt(own), 2 * sqrt(direct));
 }
 
 static const cv_window pools[] = {
