@@ -92,10 +92,10 @@ TEST_EACH(matlab_arrays_fields_and_cells_of_text_train_as_npy_does, 3)
     double *re = scratch(FLOATS * sizeof(double)), *im = re + FLOATS / 2;
     for (size_t k = 0; k < FLOATS / 2; k++) re[k] = x[2 * k], im[k] = x[2 * k + 1];
     mat_t *file = Mat_CreateVer("a.mat", NULL, i < 2 ? MAT_FT_MAT5 : MAT_FT_MAT73);
-    matvar_t *record = Mat_VarCreateStruct2("s", 2, (size_t[]){1, 1}, (const char *[]){"echoes", NULL});
-    Mat_VarSetStructFieldByName(record, "echoes", 0,
-                                Mat_VarCreate(NULL, MAT_C_DOUBLE, MAT_T_DOUBLE, 2, (size_t[]){LENGTH, ROWS},
-                                              &(mat_complex_split_t){re, im}, MAT_F_COMPLEX));
+    matvar_t *echoes = Mat_VarCreate("echoes", MAT_C_DOUBLE, MAT_T_DOUBLE, 2, (size_t[]){LENGTH, ROWS},
+                                     &(mat_complex_split_t){re, im}, MAT_F_COMPLEX);
+    matvar_t *record =
+        Mat_VarCreate("s", MAT_C_STRUCT, MAT_T_STRUCT, 2, (size_t[]){1, 1}, (matvar_t *[]){echoes, NULL}, 0);
     add_variable(file, record, i);
     matvar_t *cells = Mat_VarCreate("labels", MAT_C_CELL, MAT_T_CELL, 2, (size_t[]){1, ROWS}, NULL, 0);
     for (int k = 0; k < ROWS; k++)

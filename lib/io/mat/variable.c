@@ -14,14 +14,15 @@ typedef struct {
 /* The library would print its complaints. */
 static _Thread_local char complaint[256];
 
-static void keep_complaint(int level, char *message)
+static void keep_complaint(int level, const char *message)
 {
     if (level <= MATIO_LOG_LEVEL_CRITICAL) snprintf(complaint, sizeof complaint, "%s", message);
 }
 
+/* The message is a `char *` in some versions of matio and a `const char *` in others; this pointer suits both. */
 __attribute__((constructor)) static void start_library(void)
 {
-    Mat_LogInitFunc("cvtrain", keep_complaint);
+    Mat_LogInitFunc("cvtrain", (void *)keep_complaint);
 }
 
 static bool library_failed(const char *path, cv_error *err)
