@@ -15,7 +15,7 @@ install(FILES ${manual}/cvtrain DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-comple
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/cvtrain)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-if(CVTRAIN_ARROW_ROOT)
+if(TARGET parquet_module)
     file(GLOB_RECURSE arrow_notices ${CVTRAIN_ARROW_ROOT}/../pyarrow-*/LICENSE.txt ${CVTRAIN_ARROW_ROOT}/../pyarrow-*/NOTICE.txt)
     install(FILES ${arrow_notices} DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow)
 endif()
