@@ -26,6 +26,24 @@ TEST_EACH(any_ranks_and_threads_write_the_same_bytes, CV_COUNT(variants))
     ck_assert_str_ne(summary_field("0", "digest"), summary_field("other", "digest"));
 }
 
+/* FFTW has its own way for a prime length. The folder's name and the ranks move the heap. */
+TEST(an_fft_of_prime_length_does_not_depend_on_addresses)
+{
+    write_file("spec.yaml",
+               "data: {train: {type: synthetic, task: gaussian, samples: 6, shape: [2, 61]}, batch_size: 3}\n"
+               "model: {layers: [{type: conv1d, out_channels: 4, kernel_size: 1}, batch_norm, batch_norm, ifft, zrelu,"
+               " fft, cardioid, ifft, cardioid, ifft, zrelu]}\n"
+               "loss: {type: mse, target: 0}\n");
+    run("fit spec.yaml --out first");
+
+    for (int ranks = 1; ranks <= 8; ranks++)
+        for (int length = 1; length < 40; length += 16) {
+            const char *folder = text_of("%0*d", length, ranks);
+            run("fit spec.yaml --out %s --ranks %d --threads 1", folder, ranks);
+            assert_same_run("first", folder);
+        }
+}
+
 TEST(the_environment_does_not_change_the_arithmetic)
 {
     write_classifier();

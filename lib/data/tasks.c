@@ -33,13 +33,14 @@ bool cv_task_plan_fft(cv_shape shape, cv_error *err)
 {
     int at = find_plan(shape), sizes[CV_MAX_RANK];
     if (at == CV_COUNT(plans)) return cv_fail(err, "too many shapes of generated data");
-    fftwf_complex unread;
+    fftwf_complex *unread = fftwf_alloc_complex(cv_shape_count(shape)); /* full size, or the plan follows its address */
     for (int i = 0; i < shape.rank; i++) sizes[i] = (int)shape.dim[i];
-    for (int i = 0; i < 2 && !plans[at].directions[i]; i++) {
+    for (int i = 0; unread && i < 2 && !plans[at].directions[i]; i++) {
         plans[at].shape = shape;
-        plans[at].directions[i] = fftwf_plan_dft(shape.rank, sizes, &unread, &unread, i ? FFTW_BACKWARD : FFTW_FORWARD,
+        plans[at].directions[i] = fftwf_plan_dft(shape.rank, sizes, unread, unread, i ? FFTW_BACKWARD : FFTW_FORWARD,
                                                  FFTW_ESTIMATE | FFTW_UNALIGNED | FFTW_NO_SIMD);
     }
+    fftwf_free(unread);
     return (plans[at].directions[0] && plans[at].directions[1]) ||
            cv_fail(err, "FFTW has no plan for the shape %s", cv_shape_text(shape).text);
 }

@@ -23,9 +23,13 @@ static bool fft_plan(cv_step *step, cv_error *err)
         *(op->axes >> i & 1 ? &axes[axis_count++] : &loops[loop_count++]) =
             (fftwf_iodim64){type->shape.dim[i], strides[i], strides[i]};
 
-    /* An estimate reads neither array. Samples with an odd count of elements do not all start on 16 bytes. */
-    fftwf_complex *in = fftwf_alloc_complex(1), *out = fftwf_alloc_complex(1);
-    unsigned flags = FFTW_ESTIMATE | FFTW_PRESERVE_INPUT | (cv_shape_count(type->shape) % 2 ? FFTW_UNALIGNED : 0);
+    /* An estimate reads neither array, but it does compare addresses within them to its own buffers'. With arrays of
+     * full size none can be equal by chance, so the plan follows from the shape alone. */
+    int64_t count = cv_shape_count(type->shape);
+    fftwf_complex *in = fftwf_alloc_complex(count), *out = fftwf_alloc_complex(count);
+
+    /* Samples with an odd count of elements do not all start on 16 bytes. */
+    unsigned flags = FFTW_ESTIMATE | FFTW_PRESERVE_INPUT | (count % 2 ? FFTW_UNALIGNED : 0);
     int sign = op->inverse ? FFTW_BACKWARD : FFTW_FORWARD;
     if (in && out) step->state = fftwf_plan_guru64_dft(axis_count, axes, loop_count, loops, in, out, sign, flags);
     fftwf_free(in);
