@@ -118,6 +118,21 @@ TEST_EACH(schedules_give_their_rates_on_any_ranks_and_across_a_resume, CV_COUNT(
     for (int epoch = 0; epoch < 6; epoch++) assert_near(logged("a", epoch + 1, "lr"), schedules[i].rates[epoch], 1e-8);
 }
 
+/* The PSNR stays at -12 dB. A margin that took the figure's sign would count that as better each time. */
+TEST_EACH(plateau_acts_on_a_negative_figure, 2)
+{
+    write_reals("x.npy", "(2, 1)", 5, 5);
+    write_reals("y.npy", "(2, 1)", 1, 1);
+    write_spec("identity", "loss: mse\nmetrics: [psnr]\noptimizer: {type: sgd, lr: 1}\n"
+                           "lr_scheduler: {type: plateau, monitor: train_psnr, patience: 0}");
+
+    run("fit spec.yaml --out a trainer.max_epochs=4 lr_scheduler.mode=%s", i ? "min" : "max");
+
+    const double rates[] = {1, 1, 0.1, 0.01};
+    assert_near(logged("a", 1, "train_psnr"), -10 * log10(16), 1e-5);
+    for (int epoch = 0; epoch < 4; epoch++) assert_near(logged("a", epoch + 1, "lr"), rates[epoch], 1e-8);
+}
+
 /* The gradient is -2 (3 + 4i), and each part is divided by its own root mean square. */
 TEST_EACH(rmsprop_treats_the_parts_apart, 2)
 {

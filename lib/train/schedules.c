@@ -111,8 +111,8 @@ void cv_trainer_note_plateau(cv_trainer *t, double value)
     cv_counters *at = &t->counters;
     cv_marks *marks = &t->marks;
     if (!isfinite(value)) return;
-    double margin =
-        cv_node_real(args, "threshold") * (cv_node_is(args, "threshold_mode", "rel") ? marks->plateau_best : 1);
+    double unit = cv_node_is(args, "threshold_mode", "rel") ? fabs(marks->plateau_best) : 1;
+    double margin = cv_node_real(args, "threshold") * unit;
     bool has_improved =
         !at->plateau_checks || (t->experiment->plateau.maximises ? value > marks->plateau_best + margin
                                                                  : value < marks->plateau_best - margin);
