@@ -105,6 +105,37 @@ TEST_EACH(zero_passes_through_activations_with_a_finite_gradient, 5)
     assert_near(logged("a", 2, "train_loss"), 1, 0);
 }
 
+static const struct {
+    const char *layer;
+    float complex direction;
+    double amplitude;
+} lines[] = {
+    {"batch_norm", 1 + I, 8e6},
+    {"layer_norm", 1 + I, 8e6},
+    {"{type: group_norm, num_groups: 1}", 1 - I, 8e6},
+    {"batch_norm", 0.6f - 0.8f * I, 8e6},
+    {"layer_norm", 0.28f + I, 2e9},
+    {"batch_norm", 1 + I, 3e4},
+};
+
+/* One direction gets a variance of 1 and the other has none, and the weight starts at I / sqrt 2. Evaluation takes the
+ * batch's statistics from the running ones, which are floats. */
+TEST_EACH(data_on_one_line_is_whitened_at_any_scale, CV_COUNT(lines))
+{
+    float complex x[512];
+    for (int k = 0; k < CV_COUNT(x); k++) x[k] = (float)rint(lines[i].amplitude * sin(0.37 * k)) * lines[i].direction;
+    write_npy("x.npy", "<c8", "(8, 1, 64)", x, sizeof x);
+    write_file("spec.yaml",
+               text_of("{data: {train: &all {x: x.npy}, val: *all}, model: {layers: [%s]}, "
+                       "loss: {type: mse, target: 0}, optimizer: {type: sgd, lr: 0}}",
+                       cv_equal(lines[i].layer, "batch_norm") ? "{type: batch_norm, momentum: 1}" : lines[i].layer));
+
+    run("fit spec.yaml --out a");
+
+    assert_near(logged("a", 1, "train_loss"), 0.5, 0.01);
+    assert_near(logged("a", 1, "val_loss"), 0.5, 0.01);
+}
+
 /* The loss is the distance from the right output, which is the whitened value times the starting 1 / sqrt 2. */
 TEST(whitening_copes_with_constant_real_and_collinear_channels)
 {

@@ -142,11 +142,22 @@ typedef struct {
     cv_matrix inverse;
 } cv_root;
 
-CV_FORMULA cv_root cv_root_of(cv_statistics v, double eps)
+/* Where the two parts nearly follow each other, b^2 is close to ad, and the root's entries are about |b| / s times too
+ * large for the data: they cancel. They are stored as floats, so the result is off by 2^-24 |b| / s of its size. Adding
+ * e to both variances adds e (rr + ii) to the determinant, so this is the least that keeps s above 2^-16 |b|, and that
+ * error under 2^-8. It is more than eps only for such data at a large scale, and the gradient takes it as constant. */
+CV_FORMULA double cv_root_eps(cv_statistics v, double determinant, double eps)
+{
+    double shortfall = 0x1p-32 * v.ri * v.ri - determinant, trace = v.rr + v.ii;
+    return trace > 0 && shortfall > eps * trace ? shortfall / trace : eps;
+}
+
+CV_FORMULA cv_root cv_root_of(cv_statistics v, double least_eps)
 {
     /* The determinant is written so that rounding cannot take it to zero or below. */
-    double bare = v.rr * v.ii - v.ri * v.ri, a = v.rr + eps, d = v.ii + eps;
-    double s = sqrt((bare < 0 ? 0 : bare) + eps * (v.rr + v.ii) + eps * eps), t = sqrt(a + d + 2 * s), q = 1 / (s * t);
+    double bare = v.rr * v.ii - v.ri * v.ri, determinant = bare < 0 ? 0 : bare;
+    double eps = cv_root_eps(v, determinant, least_eps), a = v.rr + eps, d = v.ii + eps;
+    double s = sqrt(determinant + eps * (v.rr + v.ii) + eps * eps), t = sqrt(a + d + 2 * s), q = 1 / (s * t);
     cv_root root = {a, v.ri, d, s, t, {{{(d + s) * q, -v.ri * q}, {-v.ri * q, (a + s) * q}}}};
     return root;
 }
