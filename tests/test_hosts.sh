@@ -58,7 +58,7 @@ TEXT
 across_hosts() {
     timeout 100 ./enter "$subnet.1" mpirun --allow-run-as-root --bind-to none --host "$subnet.1,$subnet.2,$subnet.3" \
         --mca plm_rsh_agent "$folder/enter" --mca plm_rsh_no_tree_spawn 1 --mca btl self,tcp --mca pml ob1 \
-        --mca btl_tcp_if_include eth0 --mca oob_tcp_if_include eth0 \
+        --mca btl_tcp_if_include eth0 \
         "'$cvtrain'" fit spec.yaml --threads 1 "$@" >log 2>&1
 }
 
