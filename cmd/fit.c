@@ -33,7 +33,8 @@ const cv_command cv_command_fit = {
     .operand = "SPEC",
     .summary = "Train the model of a YAML spec.",
     .details = "The checkpoint is the same, byte for byte, on any number of ranks and threads.\n"
-               "Ctrl-C, SIGTERM and SIGUSR1 finish the step and save; a second Ctrl-C stops at once.",
+               "Ctrl-C, SIGTERM, SIGHUP, SIGUSR1 and SIGUSR2 finish the step and save.\n"
+               "A second Ctrl-C stops at once.",
     .has_ranks = true,
     .options =
         {

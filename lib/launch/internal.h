@@ -32,7 +32,7 @@ json_t *cv_supervise(const cv_launch_settings *settings, const json_t *brief, cv
 cv_board *cv_board_attach(int id);
 /* Loads the CUDA module, first taking out of the environment what would change its arithmetic. */
 const cv_cuda_functions *cv_cuda_load(bool is_on_one_host, cv_error *err);
-/* SIGINT, SIGTERM and SIGUSR1. */
+/* SIGINT, SIGTERM, SIGUSR1 and SIGUSR2; and SIGHUP unless it is ignored, as under nohup. */
 sigset_t cv_stop_signals(void);
 /* How long a wait stays awake, with this many busy threads sharing the process's cores. */
 double cv_spin_seconds(int busy_threads);

@@ -28,6 +28,11 @@ sigset_t cv_stop_signals(void)
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGUSR1);
+    sigaddset(&signals, SIGUSR2);
+
+    struct sigaction on_hang_up;
+    sigaction(SIGHUP, NULL, &on_hang_up);
+    if (on_hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
     return signals;
 }
 

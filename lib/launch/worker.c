@@ -37,11 +37,11 @@ static void note_signal(int number)
 static void catch_signals(const cv_launch_settings *settings, bool is_supervised)
 {
     sigset_t signals = cv_stop_signals();
-    for (int number = 1; settings->stops_gently && number <= SIGTERM; number++) {
+    for (int number = 1; settings->stops_gently && number < NSIG; number++) {
         /* With no supervisor to count them, the second SIGINT finds the default action. */
         struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
         if (number == SIGINT && !is_supervised) action.sa_flags |= SA_RESETHAND;
-        if (sigismember(&signals, number)) sigaction(number, &action, NULL);
+        if (sigismember(&signals, number) == 1) sigaction(number, &action, NULL);
     }
     signal(SIGPIPE, SIG_IGN); /* a closed log must not end training */
     if (settings->stops_gently || !is_supervised) sigprocmask(SIG_UNBLOCK, &signals, NULL);
