@@ -37,6 +37,9 @@ extern const cv_command cv_command_init, cv_command_inspect, cv_command_fit, cv_
     cv_command_schema, cv_command_help;
 extern const cv_command *const cv_commands[]; /* ends with NULL */
 
+/* False if a standard stream is closed and cannot be replaced. */
+bool cv_process_prepare(void);
+
 const cv_command *cv_command_find(const char *name, cv_error *err);
 
 /* clang-format off */

@@ -1,7 +1,6 @@
 #include "command.h"
 
 #include <errno.h>
-#include <signal.h>
 
 const cv_command *const cv_commands[] = {&cv_command_init,     &cv_command_inspect,
                                          &cv_command_fit,      &cv_command_eval,
@@ -64,7 +63,7 @@ static int run(const char *name, int argc, char **argv, cv_site *site, cv_error 
 
 int main(int argc, char **argv)
 {
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error to report, like a full disk */
+    if (!cv_process_prepare()) return CV_FAILED;
     if (argc > 1 && cv_equal(argv[1], CV_WORKER_COMMAND)) return cv_worker_main(argc - 2, argv + 2, cv_train_job);
     if (argc < 2 || cv_equal(argv[1], "--help") || cv_equal(argv[1], "-h")) {
         print_help(argc < 2 ? stderr : stdout);

@@ -1,18 +1,25 @@
 #include "base/base.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
 
+/* Always absolute. The link still names the program's folder once the program has been replaced or removed. */
 static char *module_path(const char *name, cv_error *err)
 {
-    char *program = realpath("/proc/self/exe", NULL), *path = NULL;
-    int folder = program ? (int)(cv_path_name(program) - program) : 0;
-    for (int is_beside = 0; is_beside < 2 && !(path && cv_file_exists(path)); is_beside++) {
-        free(path);
-        path = cv_format(err, "%.*s%s/cvtrain-%s.so", folder, program ? program : "",
-                         is_beside ? "modules" : "../lib/cvtrain", name);
+    char program[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", program, sizeof program - 1) <= 0) {
+        cv_fail(err, "cannot find the %s module, because /proc/self/exe cannot be read: %s", name, strerror(errno));
+        return NULL;
     }
-    free(program);
-    return path;
+
+    int folder = (int)(cv_path_name(program) - program);
+    char *installed = cv_format(err, "%.*s../lib/cvtrain/cvtrain-%s.so", folder, program, name);
+    if (!installed || cv_file_exists(installed)) return installed;
+
+    free(installed);
+    return cv_format(err, "%.*smodules/cvtrain-%s.so", folder, program, name);
 }
 
 bool cv_module_exists(const char *name)
