@@ -14,6 +14,7 @@ typedef struct {
     const char *stored_spec;
     cv_events events;
     int64_t max_epochs, max_steps;
+    int64_t saved_step;
     int signal;
     char label[64];
 } run;
@@ -53,6 +54,7 @@ static bool report_running(run *r, cv_error *err)
 
 static bool save_last(run *r, cv_error *err)
 {
+    r->saved_step = r->t->counters.step;
     return !r->folder.path ||
            (cv_events_flush(&r->events, err) && cv_checkpoint_write(r->t, r->stored_spec, r->folder.last, err) &&
             report_running(r, err));
@@ -152,6 +154,18 @@ static bool record_epoch(run *r, const cv_row *row, bool is_provisional, cv_erro
     return (!is_best || cv_checkpoint_write(t, r->stored_spec, r->folder.best, err)) && save_last(r, err);
 }
 
+/* The epoch is saved first, so that nothing that goes wrong in validation can cost it. Resuming then validates it. */
+static bool validate(run *r, cv_figures *figures, cv_error *err)
+{
+    cv_trainer *t = r->t;
+    if (r->saved_step != t->counters.step && !save_last(r, err)) return false;
+    if (!vote_on_stopping(r, err)) return false;
+
+    if (r->signal || cv_pass_measure(&t->validation, t, "validation", figures, &r->signal, err)) return true;
+    cv_error_append(err, "; this was in validation, and the training before it is saved for --resume");
+    return false;
+}
+
 static bool run_epochs(run *r, cv_error *err)
 {
     cv_trainer *t = r->t;
@@ -165,9 +179,7 @@ static bool run_epochs(run *r, cv_error *err)
         bool is_last = at->epoch + 1 >= r->max_epochs || at->step >= r->max_steps;
         cv_row row = {at->epoch + 1, at->step, t->marks.first_rate,
                       .is_validated = r->e->validates && (is_due || is_last)};
-        if (!r->signal && row.is_validated &&
-            !cv_pass_measure(&t->validation, t, "validation", &row.figures[CV_VAL], &r->signal, err))
-            return false;
+        if (!r->signal && row.is_validated && !validate(r, &row.figures[CV_VAL], err)) return false;
         if (r->signal) return save_last(r, err);
         is_provisional = at->batch < batches || (row.is_validated && !is_due);
         row.seconds = cv_seconds() - start;
@@ -225,7 +237,7 @@ static json_t *conclude(run *r, cv_error *err)
 
 json_t *cv_fit_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)
 {
-    run r = {.e = e, .stored_spec = json_string_value(json_object_get(task, "stored_spec"))};
+    run r = {.e = e, .saved_step = -1, .stored_spec = json_string_value(json_object_get(task, "stored_spec"))};
     r.max_epochs = cv_node_get(e->trainer, "max_epochs") ? cv_node_int(e->trainer, "max_epochs") : INT64_MAX;
     r.max_steps = cv_node_get(e->trainer, "max_steps") ? cv_node_int(e->trainer, "max_steps") : INT64_MAX;
     if (cv_worker_transport(worker)->rank == 0 &&
