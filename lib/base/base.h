@@ -135,7 +135,7 @@ typedef struct {
     const void *data;
     size_t size;
 } cv_bytes;
-/* A file that is written under a temporary name, and gets its own only when it is whole. */
+/* A file that is written under a temporary name, PATH.RANDOM.tmp, and gets its own only when it is whole. */
 typedef struct {
     const char *path;
     char *temporary;
@@ -148,10 +148,21 @@ bool cv_output_write(cv_output *out, const void *data, size_t size, cv_error *er
 bool cv_output_close(cv_output *out, bool is_whole, cv_error *err);
 /* Writes the pieces under a temporary name, syncs and renames, so `path` is always the old file or the new. */
 bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err);
+/* Removes the temporary files that killed writers of `path` have left. The caller must be its only writer. */
+void cv_file_remove_unfinished(const char *path);
 bool cv_folder_make(const char *path, cv_error *err);
 /* The absolute folder that holds `path`. */
 char *cv_path_folder(const char *path, cv_error *err);
 const char *cv_path_name(const char *path);
+/* Sixteen hex digits that no other process or host will choose. */
+cv_brief cv_unique_name(void);
+
+/* Opens a lock file, which is made if need be; -1 with errno on failure. Child processes inherit the descriptor, and a
+ * lock lasts until they have all closed it. */
+int cv_lock_open(const char *path);
+typedef enum { CV_LOCK_TAKEN, CV_LOCK_BUSY, CV_LOCK_UNSUPPORTED } cv_lock_result;
+/* Waits at most `seconds` for another holder. */
+cv_lock_result cv_lock_take(int fd, double seconds);
 
 /* A symbol from the module `name`, a shared library that is loaded on first use. It lies in modules/ beside the
  * program, or once installed, in ../lib/cvtrain. */
@@ -213,6 +224,17 @@ int64_t cv_random_permute(const cv_random *key, int64_t position, int64_t count)
 double cv_seconds(void);
 /* How many processors this process may use, by its affinity and its cgroup's quota. */
 int cv_core_count(void);
+
+typedef struct {
+    int64_t amount;
+    uint64_t group; /* equal for the processes of a host that share the limit; 0 if it is the whole machine's */
+} cv_limit;
+/* The bytes that this process may fill: the machine's memory, or its cgroup's limit. */
+cv_limit cv_memory_limit(void);
+/* The tightest limit of this process's cgroup and its parents; an amount of 0 is none. `root` is the folder that holds
+ * proc and sys, so "" for the real ones. */
+cv_limit cv_cgroup_cores(const char *root);
+cv_limit cv_cgroup_memory(const char *root);
 
 /* The wait of a loop that polls. Gaps in which the process was suspended do not count towards its deadline. */
 typedef struct {

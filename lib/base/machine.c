@@ -24,21 +24,19 @@ bool cv_patience_wait(cv_patience *patience, double limit)
     return patience->waited < limit;
 }
 
-/* A container limited to two cores of a large host still sees them all. Zero if there is no quota. */
-static int64_t cgroup_cores(void)
-{
-    cv_error ignored;
-    char *text = cv_file_read("/sys/fs/cgroup/cpu.max", 256, NULL, &ignored), *rest;
-    if (!text) return 0;
-    int64_t quota = strtoll(text, &rest, 10), period = strtoll(rest, NULL, 10);
-    free(text);
-    return quota > 0 && period > 0 ? cv_ceil_div(quota, period) : 0;
-}
-
+/* A container limited to two cores of a large host still sees them all. */
 int cv_core_count(void)
 {
     cpu_set_t allowed;
     bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    int64_t cores = known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN), quota = cgroup_cores();
+    int64_t cores = known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    int64_t quota = cv_cgroup_cores("").amount;
     return (int)cv_max(1, quota ? cv_min(cores, quota) : cores);
+}
+
+cv_limit cv_memory_limit(void)
+{
+    cv_limit machine = {.amount = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)};
+    cv_limit cgroup = cv_cgroup_memory("");
+    return cgroup.amount && cgroup.amount < machine.amount ? cgroup : machine;
 }
