@@ -1,7 +1,9 @@
 /* The promise, and the processes that keep it. */
 #include "support/lab.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 /* Winograd's convolution, oneDNN's, and tiles of several sizes. */
@@ -161,10 +163,29 @@ TEST(a_second_interrupt_does_not_wait_for_the_step)
     ck_assert_str_eq(summary_field("a", "status"), "interrupted");
 }
 
+/* The first signal to arrive is the one that the run ends with. */
+TEST(a_hang_up_under_nohup_is_ignored)
+{
+    signal(SIGHUP, SIG_IGN);
+    job j = start_endless_job("");
+
+    kill(-j.supervisor, SIGHUP);
+    usleep(200000);
+    kill(j.supervisor, SIGTERM);
+
+    assert_ends(j, 128 + SIGTERM);
+}
+
 TEST(two_runs_cannot_write_one_folder)
 {
     job j = start_endless_job("");
     assert_contains(refusal("fit spec.yaml --out a --resume"), "a is in use by another run");
+
+    /* Only a lock on a regular file reaches other hosts. */
+    int lock = open("a/run.lock", O_RDWR);
+    ck_assert_int_ge(lock, 0);
+    ck_assert_int_eq(flock(lock, LOCK_EX | LOCK_NB), -1);
+
     kill(j.supervisor, SIGTERM);
     assert_ends(j, 128 + SIGTERM);
 }

@@ -39,16 +39,20 @@ TEST_EACH(any_shards_layout_and_stopping_step_give_the_unbroken_run, 24)
     assert_same_run("whole", "cut");
 }
 
-TEST_EACH(a_signal_saves_a_whole_step, 6)
+static const int warnings[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+
+/* Each goes to the supervisor alone, and then to its whole group. */
+TEST_EACH(a_signal_saves_a_whole_step, 2 * CV_COUNT(warnings))
 {
-    int number = (int[]){SIGINT, SIGTERM, SIGUSR1}[i % 3];
+    int number = warnings[i % CV_COUNT(warnings)];
+    signal(SIGHUP, SIG_DFL); /* the tests themselves may run under nohup */
     write_classifier();
     /* Half of the cases spend nearly all their time in validation. */
     const char *fit = text_of("fit spec.yaml data.%s.samples=600", i % 2 ? "train" : "val");
     pid_t pid = start(text_of("exec \"$CVTRAIN\" %s --out cut --ranks 4 trainer.max_epochs=1e9", fit));
     wait_for_file("cut/last.safetensors");
     usleep(1000 * draw_between(0, 10));
-    kill(i < 3 ? pid : -pid, number);
+    kill(i < CV_COUNT(warnings) ? pid : -pid, number);
     ck_assert_int_eq(finish(pid).status, 128 + number);
     ck_assert_int_eq(kill(-pid, 0), -1);
     ck_assert_str_eq(summary_field("cut", "status"), "interrupted");
@@ -110,9 +114,62 @@ TEST(a_provisional_best_gives_way_to_the_settled_one)
     run("fit spec.yaml --out cut trainer.max_steps=3");
     ck_assert(same_file("cut/best.safetensors", "cut/last.safetensors"));
     run("fit spec.yaml --out elsewhere --resume-from cut/last.safetensors");
+    ck_assert_int_eq(finish(start("mkdir copy && cp -R cut/* copy")).status, 0);
+    ck_assert_str_eq(finish(start("find cut -name '.*'")).out, "");
+    run("fit spec.yaml --out copy --resume");
     run("fit spec.yaml --out cut --resume");
     assert_same_run("whole", "cut");
+    assert_same_run("whole", "copy");
     assert_same_run("whole", "elsewhere");
+}
+
+TEST(a_settled_best_that_an_earlier_release_hid_is_restored)
+{
+    write_overshooting_spec();
+    write_reals("y.npy", "(2, 1)", 0.455f, 0.455f);
+    run("fit spec.yaml --out first trainer.max_epochs=1");
+    run("fit spec.yaml --out cut trainer.max_steps=3");
+    ck_assert_int_eq(rename("cut/settled-best.safetensors", "cut/.settled-best.safetensors"), 0);
+
+    run("fit spec.yaml --out cut --resume trainer.max_steps=3");
+
+    ck_assert(same_file("cut/settled-best.safetensors", "first/best.safetensors"));
+    ck_assert(!cv_file_exists("cut/.settled-best.safetensors"));
+}
+
+TEST(resuming_removes_what_a_killed_save_left_and_nothing_else)
+{
+    write_classifier();
+    run("fit spec.yaml --out a");
+    write_file("a/last.safetensors.0123456789abcdef.tmp", "half");
+    write_file("a/best.safetensors.tmp", "half");
+    write_file("a/last.safetensors.mine.tmp", "a user's");
+
+    run("fit spec.yaml --out a --resume");
+
+    ck_assert_str_eq(finish(start("find a -name '*.tmp'")).out, "a/last.safetensors.mine.tmp\n");
+}
+
+/* The source is too large to be checked before training, and the last rank meets the bad row. */
+TEST_EACH(a_bad_validation_row_does_not_cost_the_epoch, 2)
+{
+    enum { ROWS = 1100, LENGTH = 4096 };
+    float *x = scratch(sizeof(float) * ROWS * LENGTH);
+    write_npy("train.npy", "<f4", "(8, 4096)", x, sizeof(float) * 8 * LENGTH);
+    x[(size_t)(ROWS - 1) * LENGTH] = NAN;
+    write_npy("val.npy", "<f4", "(1100, 4096)", x, sizeof(float) * ROWS * LENGTH);
+    write_file("spec.yaml", "{data: {train: {x: train.npy}, val: {x: val.npy}}, loss: {type: mse, target: 1},"
+                            " model: {layers: [{type: linear, out_features: 1}]}}");
+
+    const char *message = refusal("fit spec.yaml --out cut --ranks %d", 1 + 2 * i);
+    assert_contains(message, "val.npy: row 1099 holds a NaN");
+    assert_contains(message, "is saved for --resume");
+
+    x[(size_t)(ROWS - 1) * LENGTH] = 0;
+    write_npy("val.npy", "<f4", "(1100, 4096)", x, sizeof(float) * ROWS * LENGTH);
+    assert_contains(run("fit spec.yaml --out cut --resume").err, "after step 1");
+    run("fit spec.yaml --out whole");
+    assert_same_run("whole", "cut");
 }
 
 TEST(a_change_that_shapes_the_result_is_refused_by_key)
@@ -166,9 +223,11 @@ TEST(a_save_that_cannot_be_written_leaves_the_last_checkpoint)
     write_classifier();
     run("fit spec.yaml --out kept");
     run("fit spec.yaml --out a");
-    ck_assert(symlink("/dev/full", "a/last.safetensors.tmp") == 0);
-    assert_contains(expect(1, "fit spec.yaml --out a --resume --ranks 2 trainer.max_epochs=3").err,
-                    "cannot write a/last.safetensors: No space left");
+    outcome done =
+        finish(start("ulimit -f 8; \"$CVTRAIN\" fit spec.yaml --out a --resume --ranks 2 trainer.max_epochs=3"));
+    ck_assert_int_eq(done.status, 1);
+    assert_contains(done.err, "cannot write a/last.safetensors: File too large");
+    ck_assert_str_eq(finish(start("find a -name '*.tmp'")).out, "");
     ck_assert(same_file("a/last.safetensors", "kept/last.safetensors"));
     ck_assert_str_eq(summary_field("a", "status"), "failed");
     run("fit spec.yaml --out a --resume trainer.max_epochs=3");
@@ -181,7 +240,7 @@ TEST(a_limit_on_file_size_stops_the_save_and_not_the_start)
     write_classifier();
     outcome done = finish(start("ulimit -f 8; \"$CVTRAIN\" fit spec.yaml --out a --ranks 2"));
     ck_assert_int_eq(done.status, 1);
-    assert_contains(done.err, "cannot write a/best.safetensors: File too large");
+    assert_contains(done.err, "cannot write a/last.safetensors: File too large");
 }
 
 TEST(a_folder_that_is_unusable_or_someone_elses_is_refused_before_training)
@@ -191,6 +250,7 @@ TEST(a_folder_that_is_unusable_or_someone_elses_is_refused_before_training)
     write_file("metrics.csv", "mine");
     assert_contains(refusal("fit spec.yaml --out ."), "would overwrite ./metrics.csv");
     ck_assert_str_eq(read_file("metrics.csv", NULL), "mine");
+    ck_assert(!cv_file_exists("run.lock"));
 }
 
 TEST(a_run_cannot_be_shortened_to_end_on_an_epoch_that_was_not_validated)

@@ -1,10 +1,14 @@
 #include "base/base.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { UNIQUE_DIGITS = 16 };
 
 char *cv_file_read(const char *path, size_t limit, size_t *size, cv_error *err)
 {
@@ -88,6 +92,17 @@ static bool write_failed(const cv_output *out, cv_error *err)
     return cv_fail(err, "cannot write %s: %s", out->path, strerror(errno));
 }
 
+cv_brief cv_unique_name(void)
+{
+    uint64_t bits = 0;
+    if (getrandom(&bits, sizeof bits, 0) != sizeof bits)
+        bits = (uint64_t)getpid() << 40 ^ (uint64_t)(1e9 * cv_seconds());
+
+    cv_brief name;
+    snprintf(name.text, sizeof name.text, "%0*" PRIx64, UNIQUE_DIGITS, bits);
+    return name;
+}
+
 bool cv_output_open(cv_output *out, const char *path, cv_error *err)
 {
     struct stat status;
@@ -95,8 +110,8 @@ bool cv_output_open(cv_output *out, const char *path, cv_error *err)
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return cv_fail(err, "cannot write %s: it is %s", path,
                        S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
-    out->temporary = cv_format(err, "%s.tmp", path);
-    if (out->temporary) out->fd = open(out->temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    out->temporary = cv_format(err, "%s.%s.tmp", path, cv_unique_name().text);
+    if (out->temporary) out->fd = open(out->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return out->temporary && (out->fd >= 0 || write_failed(out, err));
 }
 
@@ -125,6 +140,29 @@ bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_err
     bool ok = cv_output_open(&out, path, err);
     for (int i = 0; ok && i < count; i++) ok = cv_output_write(&out, pieces[i].data, pieces[i].size, err);
     return cv_output_close(&out, ok, err);
+}
+
+/* The first release left out the unique part. */
+static bool is_temporary_for(const char *entry, const char *name)
+{
+    if (strncmp(entry, name, strlen(name)) != 0) return false;
+
+    const char *rest = entry + strlen(name);
+    if (*rest == '.' && strspn(rest + 1, "0123456789abcdef") == UNIQUE_DIGITS) rest += 1 + UNIQUE_DIGITS;
+    return cv_equal(rest, ".tmp");
+}
+
+void cv_file_remove_unfinished(const char *path)
+{
+    cv_error ignored;
+    char *folder = cv_path_folder(path, &ignored);
+    DIR *listing = folder ? opendir(folder) : NULL;
+    free(folder);
+    if (!listing) return;
+
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (is_temporary_for(entry->d_name, cv_path_name(path))) unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
 }
 
 bool cv_folder_make(const char *path, cv_error *err)

@@ -3,10 +3,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 static const char config_heading[] =
@@ -21,9 +18,12 @@ bool cv_run_folder_name(cv_run_folder *folder, const char *path, cv_arena *arena
         .summary = cv_arena_format(arena, err, "%s/summary.json", path),
         .last = cv_arena_format(arena, err, "%s/last.safetensors", path),
         .best = cv_arena_format(arena, err, "%s/best.safetensors", path),
-        .settled_best = cv_arena_format(arena, err, "%s/.settled-best.safetensors", path),
+        .lock = cv_arena_format(arena, err, "%s/run.lock", path),
+        .settled_best = cv_arena_format(arena, err, "%s/settled-best.safetensors", path),
+        .hidden_settled_best = cv_arena_format(arena, err, "%s/.settled-best.safetensors", path),
     };
-    return folder->config && folder->log && folder->summary && folder->last && folder->best && folder->settled_best;
+    return folder->config && folder->log && folder->summary && folder->last && folder->best && folder->lock &&
+           folder->settled_best && folder->hidden_settled_best;
 }
 
 static int64_t last_number_in(const char *path)
@@ -54,18 +54,17 @@ static const char *numbered_folder(cv_experiment *e, bool resumes, cv_error *err
     }
 }
 
-/* The lock is on the folder itself, so no file is left behind. The workers of a run that was just killed hold it for
- * a moment longer. A file system without locks is trusted. */
-static bool lock_folder(const char *path, int *lock, cv_error *err)
+static bool lock_folder(const cv_run_folder *folder, int *lock, cv_error *err)
 {
-    *lock = open(path, O_RDONLY | O_DIRECTORY);
-    if (*lock < 0 || access(path, W_OK) != 0)
-        return cv_refuse(err, "cannot write to the folder %s: %s", path, strerror(errno));
-    for (int tries = 0; flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; tries++) {
-        if (tries == 50) return cv_refuse(err, "%s is in use by another run", path);
-        nanosleep(&(struct timespec){0, 20000000}, NULL);
-    }
-    return true;
+    const double grace_seconds = 1; /* the workers of a run that was just killed hold it for a moment longer */
+    *lock = access(folder->path, W_OK) == 0 ? cv_lock_open(folder->lock) : -1;
+    if (*lock < 0) return cv_refuse(err, "cannot write to the folder %s: %s", folder->path, strerror(errno));
+
+    cv_lock_result result = cv_lock_take(*lock, grace_seconds);
+    if (result == CV_LOCK_UNSUPPORTED)
+        cv_log("warning: %s cannot be locked (%s), so nothing keeps a second run out of the folder", folder->lock,
+               strerror(errno));
+    return result != CV_LOCK_BUSY || cv_refuse(err, "%s is in use by another run", folder->path);
 }
 
 bool cv_config_is_marked(const char *path, const char *mark)
@@ -99,8 +98,23 @@ bool cv_run_folder_claim(cv_run_folder *folder, cv_experiment *e, const cv_fit_o
         err->status = CV_BAD_INPUT;
         return false;
     }
-    return cv_run_folder_name(folder, path, &e->arena, err) && lock_folder(path, lock, err) &&
+    if (!cv_run_folder_name(folder, path, &e->arena, err)) return false;
+
+    /* The first look keeps the lock file out of a folder that is refused; only the second is safe from another run. */
+    return check_contents(folder, options, err) && lock_folder(folder, lock, err) &&
            check_contents(folder, options, err);
+}
+
+static void remove_unfinished_files(const cv_run_folder *folder)
+{
+    const char *const files[] = {folder->config,
+                                 folder->log,
+                                 folder->summary,
+                                 folder->last,
+                                 folder->best,
+                                 folder->settled_best,
+                                 folder->hidden_settled_best};
+    for (int i = 0; i < CV_COUNT(files); i++) cv_file_remove_unfinished(files[i]);
 }
 
 static bool copy_file(const char *from, const char *to, cv_error *err)
@@ -130,7 +144,7 @@ static bool ends_epoch(const char *path, int64_t epoch)
 static bool restore_best(const cv_run_folder *folder, const cv_run_folder *origin, const char *resumed,
                          int64_t best_epoch, cv_error *err)
 {
-    const char *const candidates[] = {origin->best, origin->settled_best, resumed};
+    const char *const candidates[] = {origin->best, origin->settled_best, origin->hidden_settled_best, resumed};
     for (int i = 0; best_epoch && i < CV_COUNT(candidates); i++) {
         if (!ends_epoch(candidates[i], best_epoch)) continue;
         if (strcmp(candidates[i], folder->best) != 0 && !copy_file(candidates[i], folder->best, err)) return false;
@@ -141,6 +155,7 @@ static bool restore_best(const cv_run_folder *folder, const cv_run_folder *origi
                ", has no checkpoint beside %s, so there is a best.safetensors only if a later one beats it",
                best_epoch, resumed);
     unlink(folder->settled_best);
+    unlink(folder->hidden_settled_best);
     return true;
 }
 
@@ -154,7 +169,8 @@ static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_s
     if (!path || !cv_run_folder_name(&beside, path, &e->arena, err) || !cv_checkpoint_counters(resumed, &at, err))
         return false;
     if (!cv_config_is_marked(beside.config, mark))
-        beside.path = beside.log = beside.best = beside.settled_best = ""; /* another run's */
+        beside.path = beside.log = beside.best = beside.settled_best = beside.hidden_settled_best =
+            ""; /* another run's */
     const cv_run_folder *origin = strcmp(resumed->path, folder->last) == 0 ? folder : &beside;
     return cv_log_file_start(folder->log, e, origin->log, at.epoch, err) &&
            cv_events_start(folder, e, *origin->path ? origin->path : NULL, at.step, err) &&
@@ -163,6 +179,8 @@ static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_s
 
 bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const cv_safetensors *resumed, cv_error *err)
 {
+    remove_unfinished_files(folder);
+
     cv_hash spec;
     cv_node *essence = cv_experiment_essence(e, err);
     if (!essence || !cv_experiment_hash(essence, &spec, err)) return false;

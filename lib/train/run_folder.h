@@ -5,8 +5,9 @@
 #include "train/checkpoint.h"
 
 typedef struct {
-    const char *path, *config, *log, *summary, *last, *best;
-    const char *settled_best; /* what `best` was, while it holds a provisional epoch */
+    const char *path, *config, *log, *summary, *last, *best, *lock;
+    const char *settled_best;        /* what `best` was, while it holds a provisional epoch */
+    const char *hidden_settled_best; /* the same, as the first release named it */
 } cv_run_folder;
 
 bool cv_run_folder_name(cv_run_folder *folder, const char *path, cv_arena *arena, cv_error *err);
