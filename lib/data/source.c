@@ -1,10 +1,9 @@
 /* The options of a source, and what each source of a split takes over from the others. */
 #include "data/internal.h"
 
-#define AXIS_ARG(name, ...)                                 \
-    {                                                       \
-        name, CV_ARG_INT, .limit = CV_MAX_RANK, __VA_ARGS__ \
-    }
+/* clang-format off */
+#define AXIS_ARG(name, ...) {name, CV_ARG_INT, .limit = CV_MAX_RANK, __VA_ARGS__}
+/* clang-format on */
 
 const cv_arg cv_source_args[] = {
     {"files", CV_ARG_PATH, .many = true, .help = "A path, a glob or a list of them."},

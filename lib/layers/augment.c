@@ -4,10 +4,9 @@
 
 #include <math.h>
 
-#define TARGET_ARG(rule)                                                     \
-    {                                                                        \
-        "target", CV_ARG_BOOL, .help = "Whether y gets the same draw. " rule \
-    }
+/* clang-format off */
+#define TARGET_ARG(rule) {"target", CV_ARG_BOOL, .help = "Whether y gets the same draw. " rule}
+/* clang-format on */
 #define AXES_RULE \
     "If left out, it does if it has these axes, counted from the end, at the same lengths. So do named inputs."
 

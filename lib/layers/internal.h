@@ -35,23 +35,14 @@ bool cv_layer_expect_output(const cv_layer *layer, const cv_window *w);
 /* Applies the argument `dtype`. */
 cv_value cv_layer_cast(const cv_layer *layer, cv_value x);
 
-#define CV_DTYPE_ARG                                                                              \
-    {                                                                                             \
-        "dtype", CV_ARG_WORD, .words = "real complex", .help = "`complex` promotes a real input." \
-    }
-#define CV_BIAS_ARG                                                               \
-    {                                                                             \
-        "bias", CV_ARG_BOOL, .fallback = "true", .help = "Whether to add a bias." \
-    }
+/* clang-format off */
+#define CV_DTYPE_ARG {"dtype", CV_ARG_WORD, .words = "real complex", .help = "`complex` promotes a real input."}
+#define CV_BIAS_ARG {"bias", CV_ARG_BOOL, .fallback = "true", .help = "Whether to add a bias."}
 
-#define CV_INIT_ARG                                                                                          \
-    {                                                                                                        \
-        "init", CV_ARG_WORD, .words = "uniform zeros ones complex_glorot complex_he", .fallback = "uniform", \
-                             .help = "How the weight starts. Under all but `uniform`, a bias starts at 0."   \
-    }
-#define CV_EPS_ARG                                                                             \
-    {                                                                                          \
-        "eps", CV_ARG_REAL, CV_POSITIVE, .fallback = "1e-5", .help = "Added to the variances." \
-    }
+#define CV_INIT_ARG \
+    {"init", CV_ARG_WORD, .words = "uniform zeros ones complex_glorot complex_he", .fallback = "uniform", \
+     .help = "How the weight starts. Under all but `uniform`, a bias starts at 0."}
+#define CV_EPS_ARG {"eps", CV_ARG_REAL, CV_POSITIVE, .fallback = "1e-5", .help = "Added to the variances."}
+/* clang-format on */
 
 #endif

@@ -15,10 +15,9 @@ static cv_value fit_target(cv_graph *g, cv_value target, cv_shape shape, cv_valu
                            cv_shape_text(target->shape).text);
 }
 
-#define SCALE_ARG                                                                                  \
-    {                                                                                              \
-        "scale", CV_ARG_REAL, .fallback = "1", .help = "Its factor in the loss that is minimised." \
-    }
+/* clang-format off */
+#define SCALE_ARG {"scale", CV_ARG_REAL, .fallback = "1", .help = "Its factor in the loss that is minimised."}
+/* clang-format on */
 
 /* Every element weighs 1. */
 static cv_loss mean_of(cv_graph *g, cv_loss loss)

@@ -14,11 +14,11 @@ typedef struct {
     bool maximises;
 } cv_monitor;
 
-#define CV_MONITOR_ARGS                                                                                   \
+/* clang-format off */
+#define CV_MONITOR_ARGS \
     {"monitor", CV_ARG_TEXT, .help = "A column of the log: val_loss, or train_loss with no validation."}, \
-    {                                                                                                     \
-        "mode", CV_ARG_WORD, .words = "min max", .help = "Which way is better; follows from the figure."  \
-    }
+    {"mode", CV_ARG_WORD, .words = "min max", .help = "Which way is better; follows from the figure."}
+/* clang-format on */
 
 struct cv_experiment {
     cv_arena arena;

@@ -2,10 +2,9 @@
 
 #include <math.h>
 
-#define RATE_ARG                                                                             \
-    {                                                                                        \
-        "lr", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "1e-3", .help = "The learning rate." \
-    }
+/* clang-format off */
+#define RATE_ARG {"lr", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "1e-3", .help = "The learning rate."}
+/* clang-format on */
 
 static const cv_arg sgd_args[] = {
     RATE_ARG,
@@ -42,20 +41,15 @@ static cv_update sgd_update(const cv_node *args, double rate, int64_t step)
     };
 }
 
-#define ADAM_ARGS                                                                                                 \
-    RATE_ARG,                                                                                                     \
-        {"betas",                                                                                                 \
-         CV_ARG_REAL,                                                                                             \
-         CV_ZERO_TO_BELOW_ONE,                                                                                    \
-         .many = true,                                                                                            \
-         .fallback = "[0.9, 0.999]",                                                                              \
-         .help = "How much of each running mean is kept."},                                                       \
-        {"eps", CV_ARG_REAL, CV_POSITIVE, .fallback = "1e-8", .help = "Added to the root of the second moment."}, \
-        {"amsgrad", CV_ARG_BOOL, .fallback = "false", .help = "Divides by the largest second moment so far."},    \
-    {                                                                                                             \
-        "second_moment", CV_ARG_WORD, .words = "parts modulus", .fallback = "parts",                              \
-                                      .help = "`modulus` shares |g|^2 between the parts of a complex weight."     \
-    }
+/* clang-format off */
+#define ADAM_ARGS \
+    RATE_ARG, {"betas", CV_ARG_REAL, CV_ZERO_TO_BELOW_ONE, .many = true, .fallback = "[0.9, 0.999]", \
+     .help = "How much of each running mean is kept."}, \
+    {"eps", CV_ARG_REAL, CV_POSITIVE, .fallback = "1e-8", .help = "Added to the root of the second moment."}, \
+    {"amsgrad", CV_ARG_BOOL, .fallback = "false", .help = "Divides by the largest second moment so far."}, \
+    {"second_moment", CV_ARG_WORD, .words = "parts modulus", .fallback = "parts", \
+     .help = "`modulus` shares |g|^2 between the parts of a complex weight."}
+/* clang-format on */
 
 static const cv_arg adam_args[] = {
     ADAM_ARGS,

@@ -3,21 +3,14 @@
 
 #include <math.h>
 
-#define WARMUP_ARG                                                                                                  \
-    {                                                                                                               \
-        "warmup_steps", CV_ARG_INT, CV_NOT_NEGATIVE,                                                                \
-            .fallback = "0",                                                                                        \
-            .help =                                                                                                 \
-                "Step n of these has n / warmup_steps of the rate. A schedule that counts steps starts after them." \
-    }
-#define INTERVAL_ARG                                                                                             \
-    {                                                                                                            \
-        "interval", CV_ARG_WORD, .words = "epoch step", .fallback = "epoch", .help = "What the schedule counts." \
-    }
-#define GAMMA_ARG                                                                                      \
-    {                                                                                                  \
-        "gamma", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0.1", .help = "The factor of each change." \
-    }
+/* clang-format off */
+#define WARMUP_ARG \
+    {"warmup_steps", CV_ARG_INT, CV_NOT_NEGATIVE, .fallback = "0", \
+     .help = "Step n of these has n / warmup_steps of the rate. A schedule that counts steps starts after them."}
+#define INTERVAL_ARG \
+    {"interval", CV_ARG_WORD, .words = "epoch step", .fallback = "epoch", .help = "What the schedule counts."}
+#define GAMMA_ARG {"gamma", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0.1", .help = "The factor of each change."}
+/* clang-format on */
 
 static const cv_arg constant_args[] = {WARMUP_ARG, {0}};
 
