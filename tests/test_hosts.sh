@@ -36,7 +36,7 @@ done
 # In place of ssh: runs a command in the host's namespace, under a name and a temporary folder of its own.
 cat >enter <<TEXT
 #!/usr/bin/env bash
-host=\${1##*.}
+host=\${1#host}
 shift
 mkdir -p "$folder/tmp\$host"
 exec ip netns exec "$net-\$host" unshare --uts env TMPDIR="$folder/tmp\$host" bash -c "hostname host\$host; \$*"
@@ -55,8 +55,9 @@ loss: cross_entropy
 metrics: [auroc]
 TEXT
 
+# Open MPI 5 fails if a host is given by address and then has a name.
 across_hosts() {
-    timeout 100 ./enter "$subnet.1" mpirun --allow-run-as-root --bind-to none --host "$subnet.1,$subnet.2,$subnet.3" \
+    timeout 100 ./enter host1 mpirun --allow-run-as-root --bind-to none --host host1,host2,host3 \
         --mca plm_rsh_agent "$folder/enter" --mca plm_rsh_no_tree_spawn 1 --mca btl self,tcp --mca pml ob1 \
         --mca btl_tcp_if_include eth0 \
         "'$cvtrain'" fit spec.yaml --threads 1 "$@" >log 2>&1
