@@ -23,7 +23,7 @@ bool cv_pass_measure(cv_pass *pass, cv_trainer *t, const char *label, cv_figures
         ok = ok && (!stop || cv_comm_max(t->comm, stop, err));
     }
     cv_progress_end(&progress);
-    return ok && cv_pass_fetch(pass, err) && (!figures || cv_pass_figures(pass, t->experiment, figures, err));
+    return ok && cv_pass_fetch(pass, err) && (!figures || cv_pass_figures(pass, t, figures, err));
 }
 
 static json_t *measure_as_json(cv_trainer *t, const char *label, cv_error *err)
@@ -38,25 +38,46 @@ static json_t *measure_as_json(cv_trainer *t, const char *label, cv_error *err)
     return result;
 }
 
-/* Each group is a pass of its own over its samples, so every metric is exact for it. */
+/* One loader serves all the groups, so that each file is opened once. Lanes would each go through all their files for
+ * every group. */
+static bool open_group_loader(cv_trainer *t, cv_split_id id, const cv_grouping *grouping, cv_error *err)
+{
+    cv_sampling sampling;
+    if (!cv_experiment_sampling(t->experiment, id, false, &sampling, err)) return false;
+    if (!sampling.by_file) return true;
+
+    sampling.by_file = false;
+    sampling.only_goes_forward = grouping->are_runs;
+    cv_loader_free(t->main.loader);
+    t->main.loader = cv_loader_create(&t->experiment->splits[id], &sampling, t->first_slice, t->slice_count, err);
+    return t->main.loader != NULL;
+}
+
+/* Each group is a pass of its own over its samples, so every metric is exact for it. They are measured in the order of
+ * the files, and listed in that of their names. */
 static bool add_groups(json_t *result, cv_trainer *t, cv_split_id id, cv_error *err)
 {
-    cv_experiment *e = t->experiment;
-    const cv_split *split = &e->splits[id];
-    cv_sampling sampling;
+    const cv_split *split = &t->experiment->splits[id];
     if (!split->groups) return true;
+
+    cv_grouping grouping;
+    if (!cv_split_group(split, &grouping, &t->experiment->arena, err)) return false;
+    if (!open_group_loader(t, id, &grouping, err)) return false;
+
     json_t *groups = json_object();
-    bool ok =
-        json_object_set_new(result, "groups", groups) == 0 && cv_experiment_sampling(e, id, false, &sampling, err);
-    for (int group = 0; ok && group < split->group_count; group++) {
-        const cv_split *part = cv_split_group(split, group, &e->arena, err);
-        if (part && !part->samples) continue;
-        cv_loader_free(t->main.loader);
-        t->main.loader = part ? cv_loader_create(part, &sampling, t->first_slice, t->slice_count, err) : NULL;
+    if (json_object_set_new(result, "groups", groups) != 0) return cv_fail(err, "out of memory");
+    for (int group = 0; group < split->group_count; group++)
+        if (grouping.first[group + 1] > grouping.first[group])
+            json_object_set_new_nocheck(groups, split->group_names[group], json_null());
+
+    for (int i = 0; i < grouping.count; i++) {
+        int group = grouping.order[i];
         const char *name = split->group_names[group];
-        ok = t->main.loader && json_object_set_new_nocheck(groups, name, measure_as_json(t, name, err)) == 0;
+        int64_t first = grouping.first[group];
+        cv_loader_select(t->main.loader, grouping.rows + first, grouping.first[group + 1] - first);
+        if (json_object_set_new_nocheck(groups, name, measure_as_json(t, name, err)) != 0) return false;
     }
-    return ok;
+    return true;
 }
 
 json_t *cv_eval_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)

@@ -183,8 +183,7 @@ static bool run_epochs(run *r, cv_error *err)
         if (r->signal) return save_last(r, err);
         is_provisional = at->batch < batches || (row.is_validated && !is_due);
         row.seconds = cv_seconds() - start;
-        if (!cv_pass_figures(&t->main, r->e, &row.figures[CV_TRAIN], err) ||
-            !record_epoch(r, &row, is_provisional, err))
+        if (!cv_pass_figures(&t->main, t, &row.figures[CV_TRAIN], err) || !record_epoch(r, &row, is_provisional, err))
             return false;
     }
     return true;

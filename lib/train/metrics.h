@@ -25,12 +25,15 @@ typedef struct {
     bool maximises, is_on_classes, needs_peak;
     void (*record)(cv_graph *g, const cv_loss *loss, cv_value output, cv_value totals[CV_MAX_TOTALS]);
     double (*figure)(const cv_findings *found);
-    bool (*rank)(const cv_scores *scores, double *value, cv_error *err);
+    bool (*rank)(const cv_scores *scores, cv_transport *transport, double *value, cv_error *err);
 } cv_metric_def;
 
 extern const cv_registry cv_metrics;
 
-bool cv_auroc(const cv_scores *scores, double *value, cv_error *err);
+/* It keeps up this rank's heartbeat on the transport. */
+bool cv_auroc(const cv_scores *scores, cv_transport *transport, double *value, cv_error *err);
+/* What it allocates for this many samples or pixels. */
+size_t cv_auroc_bytes(int64_t items);
 void cv_ssim_record(cv_graph *g, const cv_loss *loss, cv_value output, cv_value totals[CV_MAX_TOTALS]);
 /* Each sample's largest |y|^2. */
 cv_value cv_peak_power(cv_graph *g, cv_value y);

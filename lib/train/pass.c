@@ -194,8 +194,9 @@ bool cv_pass_advance(cv_pass *pass, cv_trainer *t, cv_error *err)
     return true;
 }
 
-bool cv_pass_figures(const cv_pass *pass, const cv_experiment *e, cv_figures *figures, cv_error *err)
+bool cv_pass_figures(const cv_pass *pass, const cv_trainer *t, cv_figures *figures, cv_error *err)
 {
+    const cv_experiment *e = t->experiment;
     const cv_network *network = pass->network;
     *figures = (cv_figures){pass->tally.seen.samples};
     for (int i = e->loss_count > 1; i < e->figure_count; i++) {
@@ -207,7 +208,7 @@ bool cv_pass_figures(const cv_pass *pass, const cv_experiment *e, cv_figures *fi
             *value = found.sums[1] > 0 ? found.sums[0] / found.sums[1] : NAN;
         else if (metric->figure)
             *value = metric->figure(&found);
-        else if (!metric->rank(&pass->tally.seen, value, err))
+        else if (!metric->rank(&pass->tally.seen, t->transport, value, err))
             return false;
         if (i > e->metric_count)
             figures->values[0] +=

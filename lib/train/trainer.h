@@ -62,6 +62,9 @@ typedef struct {
 cv_trainer *cv_trainer_create(cv_worker *worker, cv_experiment *e, cv_split_id split, cv_purpose purpose,
                               cv_error *err);
 void cv_trainer_free(cv_trainer *t);
+/* Refuses a trainer that would not fit beside the other ranks of its host. All ranks call it together, once their
+ * passes are open and before their tensors are filled, from a file of this size or from none. */
+bool cv_trainer_check_memory(const cv_trainer *t, size_t file_bytes, cv_error *err);
 /* One optimiser step, on the next batches of an epoch that has `batches`. */
 bool cv_trainer_step(cv_trainer *t, int64_t batches, cv_error *err);
 /* Of the next step. */
@@ -93,7 +96,7 @@ typedef struct {
     int64_t samples;
     double values[CV_MAX_FIGURES];
 } cv_figures;
-bool cv_pass_figures(const cv_pass *pass, const cv_experiment *e, cv_figures *figures, cv_error *err);
+bool cv_pass_figures(const cv_pass *pass, const cv_trainer *t, cv_figures *figures, cv_error *err);
 
 /* The model's tensors on the host. The caller frees the copy. */
 float *cv_state_download(const cv_trainer *t, const float *buffer, cv_error *err);
