@@ -74,9 +74,23 @@ TEST(compressed_hdf5_streams_without_the_cache_and_shuffles_through_it)
     assert_trains_as_npy(split, "by_file");
     ck_assert(!cv_file_exists("cache"));
     assert_trains_as_npy(split, "global");
-    ck_assert_str_eq(finish(start("find cache -type f | wc -l")).out, "1\n");
+    ck_assert_str_eq(finish(start("find cache/*/ -type f | wc -l")).out, "1\n");
     assert_contains(run("inspect a.h5").out,
                     "x: {files: a.h5, key: /X, complex_axis: 2}\n    y: {files: a.h5, key: /Y}");
+}
+
+/* The library reads zeros beyond the end of a file. */
+TEST(an_hdf5_file_that_is_cut_under_a_run_is_named)
+{
+    add_dataset("X", H5T_NATIVE_FLOAT, 2, (hsize_t[]){ROWS, FLOATS / ROWS}, NULL, write_bursts());
+    pid_t pid = start("exec \"$CVTRAIN\" fit spec.yaml --out a data.train.x=a.h5 trainer.max_epochs=1e9");
+    wait_for_file("a/last.safetensors");
+
+    cut_short("a.h5", FLOATS);
+
+    outcome done = finish(pid);
+    ck_assert_int_eq(done.status, 2);
+    assert_contains(done.err, "a.h5 has changed");
 }
 
 static void add_variable(mat_t *file, matvar_t *variable, bool packs)

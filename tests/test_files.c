@@ -78,15 +78,15 @@ TEST(a_gzip_file_is_decoded_once_and_again_when_it_changes)
     float got[4] = {0};
     write_gzipped_idx(4);
     ck_assert_str_eq(read_all("digits.gz", got), "");
-    const char *first = finish(start("ls -i cache/*")).out;
+    const char *first = finish(start("ls -i cache/*/")).out;
     ck_assert_str_eq(read_all("digits.gz", got), "");
-    ck_assert_str_eq(finish(start("ls -i cache/*")).out, first);
+    ck_assert_str_eq(finish(start("ls -i cache/*/")).out, first);
     assert_near(got[3], 4, 0);
     usleep(20000); /* past the clock's tick */
     write_gzipped_idx(9);
     ck_assert_str_eq(read_all("digits.gz", got), "");
     assert_near(got[3], 9, 0);
-    ck_assert_str_eq(finish(start("find cache -type f | wc -l")).out, "1\n");
+    ck_assert_str_eq(finish(start("find cache/*/ -type f | wc -l")).out, "1\n");
 }
 
 TEST(a_cut_gzip_file_leaves_nothing_in_the_cache)
@@ -97,7 +97,56 @@ TEST(a_cut_gzip_file_leaves_nothing_in_the_cache)
     const char *bytes = read_file("digits.gz", &size);
     write_bytes("digits.gz", bytes, size - 5);
     assert_contains(read_all("digits.gz", got), "digits.gz: the gzip data is cut short");
-    ck_assert_str_eq(finish(start("find cache -type f")).out, "");
+    ck_assert_str_eq(finish(start("find cache/*/ -type f")).out, "");
+}
+
+/* The last leaves the copy's size and time of modification as they were, as decay does. */
+static const char *const damages[] = {
+    "truncate -s -2 $f",
+    "printf xx | dd of=$f bs=1 seek=14 conv=notrunc",
+    "touch -r $f times; printf xx | dd of=$f bs=1 seek=14 conv=notrunc; touch -r times $f",
+};
+
+TEST_EACH(a_damaged_or_cut_copy_is_decoded_again, CV_COUNT(damages))
+{
+    float got[4] = {0};
+    write_gzipped_idx(4);
+    ck_assert_str_eq(read_all("digits.gz", got), "");
+    ck_assert_int_eq(finish(start(text_of("f=$(find cache/*/ -type f); %s", damages[i]))).status, 0);
+
+    ck_assert_str_eq(read_all("digits.gz", got), "");
+
+    ck_assert_mem_eq(got, ((float[]){1, 2, 3, 4}), sizeof got);
+    ck_assert_str_eq(finish(start("find cache/*/ -type f | wc -l")).out, "1\n");
+}
+
+static void leave_no_home(void)
+{
+    write_gzipped_idx(4);
+    unsetenv("CVTRAIN_CACHE");
+    setenv("XDG_CACHE_HOME", "/proc/self/exe/cache", 1);
+    setenv("HOME", "/dev/null", 1);
+    setenv("TMPDIR", ".", 1);
+}
+
+TEST(without_a_writable_home_the_cache_is_a_private_temporary_folder)
+{
+    float got[4] = {0};
+    leave_no_home();
+
+    ck_assert_str_eq(read_all("digits.gz", got), "");
+
+    assert_near(got[3], 4, 0);
+    ck_assert_str_eq(finish(start("stat -c %a cvtrain-cache-*")).out, "700\n");
+}
+
+TEST(a_temporary_cache_that_others_can_write_is_not_used)
+{
+    float got[4] = {0};
+    leave_no_home();
+    ck_assert_int_eq(finish(start("mkdir -m 777 cvtrain-cache-$(id -u)")).status, 0);
+
+    assert_contains(read_all("digits.gz", got), "is not this user's own folder; CVTRAIN_CACHE chooses another");
 }
 
 TEST(stored_floats_of_any_width_keep_their_values)

@@ -130,6 +130,27 @@ TEST_EACH(eval_reports_each_group, 2)
     assert_contains(run("eval spec.yaml --split train data.train.group=file").out, "x.npy");
 }
 
+/* The groups come in the opposite order to their names: as runs, or in turn. */
+TEST_EACH(many_groups_each_get_their_own_samples_in_any_sharding, 4)
+{
+    enum { GROUPS = 50, EACH = 3, ROWS = GROUPS * EACH };
+    bool are_runs = i % 2;
+    float groups[ROWS];
+    for (int k = 0; k < ROWS; k++) groups[k] = (float)(GROUPS - 1 - (are_runs ? k / EACH : k % GROUPS));
+    write_npy("g.npy", "<f4", "(150,)", groups, sizeof groups);
+    write_file("spec.yaml", text_of("{data: {val: {x: g.npy, group: g.npy}, batch_size: 2, sharding: %s},"
+                                    " model: {layers: [identity]}, loss: {type: mse, target: 0}}",
+                                    i < 2 ? "global" : "by_file"));
+
+    const char *figures = run("eval spec.yaml --json --ranks 2").out;
+
+    assert_contains(figures, "\"groups\": {\"0\": ");
+    for (int group = 0; group < GROUPS; group++) {
+        assert_near(number_of(field(figures, text_of("groups.%d.loss", group))), group * group, 0);
+        assert_near(number_of(field(figures, text_of("groups.%d.samples", group))), EACH, 0);
+    }
+}
+
 TEST_EACH(a_drawn_split_keeps_class_shares_or_whole_groups, 5)
 {
     float labels[40], groups[40];

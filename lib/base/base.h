@@ -194,6 +194,8 @@ typedef struct {
 } cv_hash;
 cv_hash cv_hash_add(cv_hash hash, const void *data, size_t size);
 cv_hash cv_hash_add_text(cv_hash hash, const char *text);
+/* Of all of an open file. False, with errno, if it cannot be read. */
+bool cv_hash_file(int fd, cv_hash *hash);
 cv_brief cv_hash_text(cv_hash hash);
 
 /* Random numbers: Philox as a pure function of a key and an index. There is no state to save or share. */

@@ -1,6 +1,7 @@
 #include "base/base.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 cv_hash cv_hash_add(cv_hash hash, const void *data, size_t size)
@@ -14,6 +15,21 @@ cv_hash cv_hash_add(cv_hash hash, const void *data, size_t size)
 cv_hash cv_hash_add_text(cv_hash hash, const char *text)
 {
     return cv_hash_add(hash, text, strlen(text));
+}
+
+bool cv_hash_file(int fd, cv_hash *hash)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0) return false;
+
+    char piece[1 << 16];
+    *hash = (cv_hash){0};
+    for (int64_t at = 0; at < status.st_size; at += sizeof piece) {
+        size_t size = cv_min(sizeof piece, status.st_size - at);
+        if (!cv_fd_read_at(fd, piece, size, at)) return false;
+        *hash = cv_hash_add(*hash, piece, size);
+    }
+    return true;
 }
 
 cv_brief cv_hash_text(cv_hash hash)

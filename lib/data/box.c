@@ -114,7 +114,7 @@ static bool read_box(cv_cutter *c, int64_t row, int64_t rows, float *out, cv_err
     return true;
 }
 
-bool cv_cutter_read(cv_cutter *c, int64_t first, int64_t count, float *out, cv_error *err)
+static bool read_rows(cv_cutter *c, int64_t first, int64_t count, float *out, cv_error *err)
 {
     int64_t step = c->cut.way == CV_BY_ROW && !c->first_rows ? count : 1;
     for (int64_t done = 0, row; done < count; done += step) {
@@ -127,6 +127,12 @@ bool cv_cutter_read(cv_cutter *c, int64_t first, int64_t count, float *out, cv_e
     for (int64_t i = 0; c->cut.label_offset != 0 && i < count * c->floats; i += c->is_complex ? 2 : 1)
         out[i] -= c->cut.label_offset;
     return true;
+}
+
+bool cv_cutter_read(cv_cutter *c, int64_t first, int64_t count, float *out, cv_error *err)
+{
+    bool ok = read_rows(c, first, count, out, err);
+    return cv_array_check(c->array, err) && ok;
 }
 
 bool cv_cutter_check(const cv_cutter *c, int64_t first, int64_t count, const float *values, cv_error *err)

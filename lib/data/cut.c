@@ -177,10 +177,22 @@ cv_cutter *cv_cutter_open(const char *path, const cv_cut *cut, cv_access access,
                             : cut->way >= CV_BY_TILE ? CV_READ_SCATTERED
                                                      : access;
     c->array = cv_array_open(path, &c->cut.request, err);
-    bool ok = c->array && lay_out(c, err), is_held = ok && c->array->buffered == 0;
+    bool ok = c->array && lay_out(c, err), is_held = ok && c->array->is_held;
     if (ok && (is_held || c->cut.request.access == CV_READ_SCATTERED || !is_scattered(c))) return c;
     cv_cutter_close(c);
     return ok ? cv_cutter_open(path, cut, CV_READ_SCATTERED, err) : NULL;
+}
+
+cv_cutter *cv_cutter_reopen(const char *path, const cv_cut *cut, cv_access access, cv_stamp surveyed, cv_error *err)
+{
+    cv_cut trusting = *cut;
+    trusting.request.trusts_cache = true;
+    cv_cutter *c = cv_cutter_open(path, &trusting, access, err);
+    if (!c || !cv_stamp_differs(surveyed, c->array->stamp)) return c;
+
+    cv_refuse(err, CV_CHANGED, path);
+    cv_cutter_close(c);
+    return NULL;
 }
 
 void cv_cutter_close(cv_cutter *c)

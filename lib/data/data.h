@@ -41,6 +41,7 @@ typedef struct {
     int64_t width; /* of its first scene */
     int file_count;
     const char **paths;
+    cv_stamp *stamps;     /* of each file, when it was catalogued */
     int64_t *first_rows;  /* of each file, with the files end to end, and then the total */
     bool is_per_file;     /* it has a row for each of x's files */
     const float *by_file; /* in place of files of its own */
@@ -79,8 +80,15 @@ bool cv_data_open(cv_split splits[CV_SPLIT_COUNT], const cv_node *data, const js
                   cv_error *err);
 /* Reads all the labels now, unless there are too many; they are checked again as they are used. */
 bool cv_split_check_labels(const cv_split *split, cv_error *err);
-/* The samples of one group. */
-const cv_split *cv_split_group(const cv_split *split, int group, cv_arena *arena, cv_error *err);
+
+/* A split's rows, sorted by group: those of group g are from first[g] up to first[g + 1], and ascend. */
+typedef struct {
+    int64_t *rows, *first;
+    int *order; /* the groups that have any rows, as they are met */
+    int count;
+    bool are_runs; /* each group's samples come one after another */
+} cv_grouping;
+bool cv_split_group(const cv_split *split, cv_grouping *grouping, cv_arena *arena, cv_error *err);
 
 /* The name of the first input of a split as written, if it has one. */
 const char *cv_split_first_name(const cv_node *split);
@@ -113,6 +121,7 @@ typedef struct {
     int64_t limit; /* on batches in an epoch; negative for none */
     int slices;
     bool shuffle, drop_last, by_file;
+    bool only_goes_forward; /* a promise that lets global sharding stream its files, as by_file does */
 } cv_sampling;
 
 /* The most rows that a slice can have. */
@@ -136,6 +145,10 @@ typedef struct cv_loader cv_loader;
 cv_loader *cv_loader_create(const cv_split *split, const cv_sampling *sampling, int first_slice, int slice_count,
                             cv_error *err);
 void cv_loader_free(cv_loader *loader);
+/* From the next seek on, the samples are these rows, which it borrows. Only under global sharding. */
+void cv_loader_select(cv_loader *loader, const int64_t *rows, int64_t count);
+/* The memory that its batches and shuffle buffers will fill. */
+size_t cv_loader_bytes(const cv_loader *loader);
 /* Goes to a batch of an epoch, both counted from 0, and returns how many batches the epoch has. */
 int64_t cv_loader_seek(cv_loader *loader, int64_t epoch, int64_t batch);
 /* Valid until the next call on the loader. */

@@ -16,12 +16,12 @@ typedef struct cv_task_def {
 extern const cv_task_def cv_task_gaussian, cv_task_radio, cv_task_phantom, cv_task_schrodinger;
 
 #define CV_PHANTOM_INPUT "kspace"
-#define CV_TASK_ARGS                                                                               \
-    {"samples", CV_ARG_INT, CV_POSITIVE, .required = true, .help = "How many samples."},           \
-    {                                                                                              \
-        "seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0",                  \
-                                             .help = "Picks the samples; give each split its own." \
-    }
+/* clang-format off */
+#define CV_TASK_ARGS \
+    {"samples", CV_ARG_INT, CV_POSITIVE, .required = true, .help = "How many samples."}, \
+    {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", \
+     .help = "Picks the samples; give each split its own."}
+/* clang-format on */
 bool cv_task_shape(const cv_node *args, const char *key, cv_shape *shape, cv_error *err);
 /* Unnormalised FFTs in place, over all axes of a shape. Planning is for `describe`, since it is not safe in threads. */
 bool cv_task_plan_fft(cv_shape shape, cv_error *err);
@@ -64,6 +64,8 @@ typedef struct {
 } cv_cutter;
 
 cv_cutter *cv_cutter_open(const char *path, const cv_cut *cut, cv_access access, cv_error *err);
+/* The same for a file that has been surveyed, which is refused if it has changed since. */
+cv_cutter *cv_cutter_reopen(const char *path, const cv_cut *cut, cv_access access, cv_stamp surveyed, cv_error *err);
 void cv_cutter_close(cv_cutter *cutter);
 bool cv_cutter_read(cv_cutter *cutter, int64_t first, int64_t count, float *out, cv_error *err);
 /* Refuses a value of those rows that is not finite. */
@@ -74,8 +76,8 @@ typedef struct {
     cv_cut cut;
     cv_access access;
     bool takes_text;
-    json_t *paths, *rows;
-    const char *first; /* the first file with rows, which the next four describe */
+    json_t *paths, *rows, *stamps; /* each file has three numbers among the stamps */
+    const char *first;             /* the first file with rows, which the next four describe */
     cv_shape shape, whole;
     bool is_complex, is_text;
     cv_names texts;
@@ -86,6 +88,7 @@ typedef struct {
 /* The first three members are the caller's to set. */
 bool cv_survey_files(cv_survey *survey, const cv_node *files, cv_error *err);
 void cv_survey_free(cv_survey *survey);
+cv_stamp cv_stamp_at(const json_t *stamps, size_t file);
 
 /* Takes `part` out of `whole`. `total` is the size of that before anything left it. */
 bool cv_split_hold_out(cv_split *part, cv_split *whole, int64_t total, cv_arena *arena, cv_error *err);
@@ -93,17 +96,23 @@ bool cv_split_hold_out(cv_split *part, cv_split *whole, int64_t total, cv_arena 
 /* Appends the files that a path or glob names, in natural order, to a JSON array. */
 bool cv_glob(const cv_node *pattern, json_t *paths, cv_error *err);
 
-/* Reads samples, keeping a few files open. */
-enum { CV_OPEN_FILES = 64 };
+/* The files of one source that a reader has open. */
+typedef struct {
+    cv_cutter **kept;  /* by file, or NULL if none is kept */
+    cv_cutter *latest; /* the last that was opened and not kept */
+    int latest_file;
+} cv_open_files;
 
+/* Reads samples. Set the first two members, and leave the rest zero. */
 typedef struct {
     const cv_split *split;
     cv_access access;
-    struct {
-        cv_cutter *cutter;
-        int file;
-    } open[CV_MAX_SOURCES + 1][CV_OPEN_FILES];
+    cv_open_files files[CV_MAX_SOURCES + 1];
+    int64_t kept_bytes, kept_descriptors;
 } cv_reader;
+
+/* Valid until the next call for this source. Refuses a file that is no longer as it was catalogued. */
+cv_cutter *cv_reader_open_file(cv_reader *reader, int index, int file, cv_error *err);
 
 static inline int64_t cv_split_row(const cv_split *split, int64_t sample)
 {
@@ -135,6 +144,8 @@ int64_t cv_order_sample(const cv_order *order, int64_t batch, int slice, int64_t
 typedef struct cv_lane cv_lane;
 cv_lane *cv_lane_create(const cv_order *order, int slice, cv_error *err);
 void cv_lane_free(cv_lane *lane);
+/* The most rows that its shuffle buffer may hold. */
+int64_t cv_lane_capacity(const cv_lane *lane);
 bool cv_lane_seek(cv_lane *lane, int64_t batch, cv_error *err);
 bool cv_lane_next(cv_lane *lane, int64_t *sample, float *const places[CV_MAX_SOURCES], cv_error *err);
 

@@ -50,6 +50,11 @@ void cv_lane_free(cv_lane *lane)
     free(lane);
 }
 
+int64_t cv_lane_capacity(const cv_lane *lane)
+{
+    return lane->capacity;
+}
+
 static bool has_more(const cv_lane *lane)
 {
     return lane->arrived < lane->order->lane_lengths[lane->slice];

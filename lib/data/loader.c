@@ -7,6 +7,7 @@ enum { RING = 3 };
 
 struct cv_loader {
     cv_arena arena;
+    cv_split split; /* a copy, whose rows may be selected */
     cv_order order;
     cv_reader reader;
     cv_lane **lanes; /* under by_file */
@@ -100,14 +101,15 @@ cv_loader *cv_loader_create(const cv_split *split, const cv_sampling *sampling, 
 {
     cv_loader *loader = cv_alloc(1, sizeof *loader, err);
     if (!loader) return NULL;
-    loader->reader.split = split;
-    loader->reader.access = CV_READ_AT_RANDOM;
+    loader->split = *split;
+    loader->reader.split = &loader->split;
+    loader->reader.access = sampling->only_goes_forward ? CV_READ_IN_ORDER : CV_READ_AT_RANDOM;
     loader->first_slice = first_slice;
     loader->slice_count = slice_count;
 
     pthread_mutex_init(&loader->lock, NULL);
     pthread_cond_init(&loader->changed, NULL);
-    if (allocate(loader, split, sampling, err)) {
+    if (allocate(loader, &loader->split, sampling, err)) {
         int code = pthread_create(&loader->thread, NULL, read_ahead, loader);
         loader->has_thread = code == 0 || cv_fail(err, "cannot start the reading thread: %s", strerror(code));
     }
@@ -132,11 +134,38 @@ void cv_loader_free(cv_loader *loader)
     free(loader);
 }
 
+size_t cv_loader_bytes(const cv_loader *loader)
+{
+    int64_t rows = RING * loader->ring->room * loader->slice_count, buffered = 0, floats = 0;
+    for (int own = 0; own < loader->slice_count; own++)
+        if (loader->lanes[own]) buffered += cv_lane_capacity(loader->lanes[own]);
+    for (int i = 0; i < CV_MAX_SOURCES; i++) floats += loader->split.sources[i].floats;
+
+    /* The lanes share the samples, so their buffers never hold more than their share of them. */
+    int64_t share = cv_ceil_div(loader->split.samples * loader->slice_count, loader->order.sampling.slices);
+    return (rows + cv_min(buffered, share)) * floats * sizeof(float);
+}
+
+/* The caller holds the lock. */
+static void stop_reading(cv_loader *loader)
+{
+    loader->end = 0;
+    while (loader->is_reading) pthread_cond_wait(&loader->changed, &loader->lock);
+}
+
+void cv_loader_select(cv_loader *loader, const int64_t *rows, int64_t count)
+{
+    pthread_mutex_lock(&loader->lock);
+    stop_reading(loader);
+    loader->split.rows = rows;
+    loader->split.samples = count;
+    pthread_mutex_unlock(&loader->lock);
+}
+
 int64_t cv_loader_seek(cv_loader *loader, int64_t epoch, int64_t batch)
 {
     pthread_mutex_lock(&loader->lock);
-    loader->end = 0;
-    while (loader->is_reading) pthread_cond_wait(&loader->changed, &loader->lock);
+    stop_reading(loader);
     cv_order_set_epoch(&loader->order, epoch);
     loader->start = loader->taken = loader->made = batch;
     loader->end = loader->order.batches;

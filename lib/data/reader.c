@@ -13,26 +13,6 @@ int64_t cv_last_at_most(const int64_t *list, int64_t count, int64_t value)
     return low;
 }
 
-/* A stream needs one file at a time, and so does a file that is one sample. Many named inputs share the descriptors. */
-static cv_cutter *open_file(cv_reader *reader, int index, int file, cv_error *err)
-{
-    const cv_source *source = &reader->split->sources[index];
-    int slots = reader->access == CV_READ_IN_ORDER || source->cut.way == CV_BY_FILE ? 1
-                : reader->split->sources[CV_Y + 1].exists                           ? CV_OPEN_FILES / 4
-                                                                                    : CV_OPEN_FILES;
-    cv_cutter **place = &reader->open[index][file % slots].cutter;
-    if (*place && reader->open[index][file % slots].file == file) return *place;
-    cv_cutter_close(*place);
-    reader->open[index][file % slots].file = file;
-    cv_cutter *c = *place = cv_cutter_open(source->paths[file], &source->cut, reader->access, err);
-    if (!c || (c->rows == source->first_rows[file + 1] - source->first_rows[file] &&
-               cv_shape_equal(c->shape, source->shape) && c->is_complex == source->is_complex))
-        return c;
-    cv_refuse(err, "%s has changed since the run began", source->paths[file]);
-    cv_cutter_close(c);
-    return *place = NULL;
-}
-
 bool cv_source_find_text(const cv_source *source, const char *text, const char *path, float *place, cv_error *err)
 {
     const char **found = bsearch(&text, source->texts, source->text_count, sizeof(char *), cv_compare_texts);
@@ -89,7 +69,7 @@ bool cv_reader_read_source(cv_reader *reader, int index, int64_t row, float *pla
     }
     int file = (int)cv_last_at_most(source->first_rows, source->file_count, row);
     int64_t within = row - source->first_rows[file];
-    cv_cutter *c = open_file(reader, index, file, err);
+    cv_cutter *c = cv_reader_open_file(reader, index, file, err);
     if (!c || !cv_cutter_read(c, within, 1, place, err) || !cv_cutter_check(c, within, 1, place, err)) return false;
     for (int64_t i = 0; c->is_text && i < c->floats; i++)
         if (!cv_source_find_text(source, c->array->texts.items[(int)place[i]], c->array->path, &place[i], err))
@@ -112,12 +92,6 @@ bool cv_reader_read(cv_reader *reader, int64_t sample, float *const places[CV_MA
             !cv_reader_read_source(reader, index, row, places[index], err))
             return false;
     return true;
-}
-
-void cv_reader_close(cv_reader *reader)
-{
-    for (int index = 0; index <= CV_GROUP; index++)
-        for (int slot = 0; slot < CV_OPEN_FILES; slot++) cv_cutter_close(reader->open[index][slot].cutter);
 }
 
 bool cv_split_check_labels(const cv_split *split, cv_error *err)

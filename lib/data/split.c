@@ -24,9 +24,13 @@ static bool open_source(cv_source *source, const json_t *entry, const json_t *cl
     source->paths = strings_of(json_object_get(entry, "paths"), &source->file_count, arena, err);
     source->texts = strings_of(classes && json_array_size(texts) ? classes : texts, &source->text_count, arena, err);
     source->first_rows = cv_arena_alloc(arena, source->file_count + 1, sizeof(int64_t), err);
-    if (!source->paths || !source->texts || !source->first_rows) return false;
-    for (int i = 0; i < source->file_count; i++)
+    source->stamps = cv_arena_alloc(arena, source->file_count, sizeof(cv_stamp), err);
+    if (!source->paths || !source->texts || !source->first_rows || !source->stamps) return false;
+
+    for (int i = 0; i < source->file_count; i++) {
         source->first_rows[i + 1] = source->first_rows[i] + json_integer_value(json_array_get(rows, i));
+        source->stamps[i] = cv_stamp_at(json_object_get(entry, "stamps"), i);
+    }
     return true;
 }
 
@@ -191,17 +195,25 @@ bool cv_data_open(cv_split splits[CV_SPLIT_COUNT], const cv_node *data, const js
     return true;
 }
 
-const cv_split *cv_split_group(const cv_split *split, int group, cv_arena *arena, cv_error *err)
+/* A counting sort. */
+bool cv_split_group(const cv_split *split, cv_grouping *grouping, cv_arena *arena, cv_error *err)
 {
-    int64_t count = 0;
-    for (int64_t i = 0; i < split->samples; i++) count += split->groups[cv_split_row(split, i)] == group;
-    cv_split *part = cv_arena_alloc(arena, 1, sizeof *part, err);
-    int64_t *rows = cv_arena_alloc(arena, count, sizeof *rows, err);
-    if (!part || !rows) return NULL;
-    *part = *split;
-    part->rows = rows;
-    part->samples = count;
-    for (int64_t i = 0; i < split->samples; i++)
-        if (split->groups[cv_split_row(split, i)] == group) *rows++ = cv_split_row(split, i);
-    return part;
+    *grouping = (cv_grouping){.are_runs = true};
+    grouping->rows = cv_arena_alloc(arena, split->samples, sizeof(int64_t), err);
+    grouping->first = cv_arena_alloc(arena, split->group_count + 1, sizeof(int64_t), err);
+    grouping->order = cv_arena_alloc(arena, split->group_count, sizeof(int), err);
+    int64_t *placed = cv_arena_alloc(arena, split->group_count, sizeof(int64_t), err);
+    if (!grouping->rows || !grouping->first || !grouping->order || !placed) return false;
+
+    for (int64_t i = 0; i < split->samples; i++) grouping->first[split->groups[cv_split_row(split, i)] + 1]++;
+    for (int group = 0; group < split->group_count; group++) grouping->first[group + 1] += grouping->first[group];
+
+    for (int64_t i = 0; i < split->samples; i++) {
+        int64_t row = cv_split_row(split, i);
+        int group = split->groups[row];
+        if (!placed[group]) grouping->order[grouping->count++] = group;
+        if (group != grouping->order[grouping->count - 1]) grouping->are_runs = false;
+        grouping->rows[grouping->first[group] + placed[group]++] = row;
+    }
+    return true;
 }

@@ -47,11 +47,20 @@ static bool check_alike(const cv_survey *s, const cv_cutter *c, cv_error *err)
                      cv_shape_equal(c->shape, s->shape) ? "" : "; `size` crops or pads them to one");
 }
 
+static bool note_file(cv_survey *s, const cv_cutter *c, cv_error *err)
+{
+    const uint64_t stamp[] = {c->array->stamp.contents, c->array->stamp.status, c->array->stamp.attributes};
+    bool ok = json_array_append_new(s->rows, json_integer(c->rows)) == 0;
+    for (int i = 0; ok && i < CV_COUNT(stamp); i++)
+        ok = json_array_append_new(s->stamps, json_integer((json_int_t)stamp[i])) == 0;
+    return ok || cv_fail(err, "out of memory");
+}
+
 static bool survey_file(cv_survey *s, const char *path, cv_error *err)
 {
     cv_cutter *c = cv_cutter_open(path, &s->cut, s->access, err);
     if (!c) return false;
-    bool ok = json_array_append_new(s->rows, json_integer(c->rows)) == 0 || cv_fail(err, "out of memory");
+    bool ok = note_file(s, c, err);
     s->hash = cv_hash_add(s->hash, &c->rows, sizeof c->rows);
     if (!s->total) {
         s->first = path;
@@ -77,6 +86,7 @@ bool cv_survey_files(cv_survey *s, const cv_node *files, cv_error *err)
 {
     s->paths = json_array();
     s->rows = json_array();
+    s->stamps = json_array();
     s->floats_left = CV_SMALL_SOURCE;
     for (int i = 0; i < cv_node_length(files); i++) {
         size_t done = json_array_size(s->paths);
@@ -101,6 +111,16 @@ void cv_survey_free(cv_survey *s)
 {
     json_decref(s->paths);
     json_decref(s->rows);
+    json_decref(s->stamps);
     cv_names_free(&s->texts);
     *s = (cv_survey){0};
+}
+
+cv_stamp cv_stamp_at(const json_t *stamps, size_t file)
+{
+    return (cv_stamp){
+        .contents = json_integer_value(json_array_get(stamps, 3 * file)),
+        .status = json_integer_value(json_array_get(stamps, 3 * file + 1)),
+        .attributes = json_integer_value(json_array_get(stamps, 3 * file + 2)),
+    };
 }

@@ -33,7 +33,7 @@ float *cv_array_hold(cv_array *array, cv_error *err)
 {
     array->piece = cv_max(1, cv_shape_count(array->shape));
     array->buffered = 0;
-    array->is_direct = true;
+    array->is_direct = array->is_held = true;
     array->buffer = cv_alloc(array->piece, element_bytes(array), err);
     if (!array->buffer) cv_error_prefix(err, "%s", array->path);
     return array->buffer;
@@ -68,9 +68,15 @@ bool cv_array_set_wide_text(cv_array *array, int64_t index, const void *units, i
     return ok;
 }
 
+static bool read_from_file(cv_array *array, int64_t first, int64_t count, float *out, cv_error *err)
+{
+    array->has_unchecked_reads = true;
+    return array->read(array, first, count, out, err);
+}
+
 bool cv_array_read(cv_array *array, int64_t first, int64_t count, float *out, cv_error *err)
 {
-    if (!array->piece) return array->read(array, first, count, out, err);
+    if (!array->piece) return read_from_file(array, first, count, out, err);
     size_t element = element_bytes(array);
     for (int64_t done = 0, part; done < count; done += part) {
         int64_t at = first + done, start = at / array->piece * array->piece;
@@ -78,7 +84,8 @@ bool cv_array_read(cv_array *array, int64_t first, int64_t count, float *out, cv
             int64_t total = cv_shape_count(array->shape);
             if (!array->buffer) array->buffer = cv_alloc(cv_min(array->piece, total), element, err);
             array->buffered = -1;
-            if (!array->buffer || !array->read(array, start, cv_min(array->piece, total - start), array->buffer, err))
+            if (!array->buffer ||
+                !read_from_file(array, start, cv_min(array->piece, total - start), array->buffer, err))
                 return false;
             array->buffered = start;
         }
@@ -88,10 +95,43 @@ bool cv_array_read(cv_array *array, int64_t first, int64_t count, float *out, cv
     return true;
 }
 
+bool cv_array_check(cv_array *array, cv_error *err)
+{
+    if (!array || !array->has_unchecked_reads) return true;
+    if (array->watch.path && !cv_watch_check(&array->watch, err)) return false;
+    for (int i = 0; i < array->part_count; i++)
+        if (!cv_array_check(array->parts[i], err)) return false;
+
+    array->has_unchecked_reads = false;
+    return true;
+}
+
+static void close_files(cv_array *array)
+{
+    if (array->close) array->close(array);
+    array->close = NULL;
+    while (array->part_count) cv_array_close(array->parts[--array->part_count]);
+    cv_watch_stop(&array->watch);
+}
+
+cv_array *cv_array_detach(cv_array *array, cv_error *err)
+{
+    int64_t total = cv_shape_count(array->shape);
+    bool ok = array->is_held ||
+              (cv_array_hold(array, err) && (!total || read_from_file(array, 0, total, array->buffer, err)));
+    if (!cv_array_check(array, err) || !ok) return cv_array_unless_failed(array, false);
+
+    /* The format's own part of the struct is of no more use, and with thousands of files it adds up. */
+    close_files(array);
+    if (!array->annotations) cv_arena_free(&array->arena);
+    cv_array *smaller = realloc(array, sizeof *array);
+    return smaller ? smaller : array;
+}
+
 void cv_array_close(cv_array *array)
 {
     if (!array) return;
-    if (array->close) array->close(array);
+    close_files(array);
     cv_names_free(&array->texts);
     cv_arena_free(&array->arena);
     free(array->buffer);

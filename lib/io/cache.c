@@ -1,13 +1,16 @@
-/* The disk cache of decoded files. Each source has a folder, named by a hash of its path, that holds one copy, named
- * by a hash of the source's size and times. So a changed source is decoded again, and replaces its old copy. A lock
- * on the folder lets one process decode while the others wait, and a copy gets its name only when whole. */
+/* The disk cache of decoded files. Each source has a folder, named by a hash of its path, that holds one copy:
+ *
+ *   VERSION-SEAL-CHECKSUM    of the source's stamp, of the copy's own stamp, and of the copy's bytes
+ *
+ * So a source that has changed, or a copy that was touched or has decayed, is decoded again. A lock lets one process
+ * decode while the others wait, and a copy gets its name only when whole. */
 #include "io/formats.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,67 +48,155 @@ static bool decode_into(int fd, const cv_input *input, cv_decoder *decode, void 
     progress p = {{write_and_show, fd}, cv_path_name(input->path), cv_seconds()};
     bool ok = fd >= 0 ? decode(input, context, &p.base, err) : write_failed(err);
     if (p.is_drawn) cv_log_status("");
-    return ok;
+    return cv_input_check(input, err) && ok;
 }
 
-static char *folder_for(const char *path, const char *variant, cv_error *err)
+static const char *variable(const char *name)
 {
-    static const char *const places[][2] = {
-        {"CVTRAIN_CACHE", ""}, {"XDG_CACHE_HOME", "/cvtrain"}, {"HOME", "/.cache/cvtrain"}};
-    char *real = realpath(path, NULL);
-    cv_brief name = cv_hash_text(cv_hash_add_text(cv_hash_add_text((cv_hash){0}, real ? real : path), variant));
-    free(real);
-    for (int i = 0; i < CV_COUNT(places); i++) {
-        const char *root = getenv(places[i][0]);
-        if (root && *root) return cv_format(err, "%s%s/%s", root, places[i][1], name.text);
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* Whether the nearest part of the path that exists is a folder that can be written. Cuts `path` back to that. */
+static bool could_be_made(char *path)
+{
+    for (char *slash; !cv_file_exists(path) && (slash = strrchr(path, '/'));) *slash = '\0';
+
+    struct stat status;
+    const char *nearest = *path ? path : "/";
+    return stat(nearest, &status) == 0 && S_ISDIR(status.st_mode) && access(nearest, W_OK | X_OK) == 0;
+}
+
+/* Anyone can make a folder of this name, so it is used only if it is this user's alone. */
+static bool find_temporary_root(cv_path *root, bool makes, cv_error *err)
+{
+    const char *parent = variable("TMPDIR") ? variable("TMPDIR") : "/tmp";
+    snprintf(root->text, sizeof root->text, "%s/cvtrain-cache-%u", parent, (unsigned)geteuid());
+
+    struct stat status;
+    if ((makes && mkdir(root->text, 0700) != 0 && errno != EEXIST) || lstat(root->text, &status) != 0)
+        return cv_fail(err, "neither the home folder nor %s can be written: %s", parent, strerror(errno));
+    bool is_private = S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+    return is_private || cv_fail(err, "%s is not this user's own folder", root->text);
+}
+
+/* A place that the user chose for cvtrain is never passed over. */
+static bool find_root(cv_path *root, bool makes, cv_error *err)
+{
+    static const char *const homes[][2] = {{"XDG_CACHE_HOME", "cvtrain"}, {"HOME", ".cache/cvtrain"}};
+    if (variable("CVTRAIN_CACHE")) {
+        snprintf(root->text, sizeof root->text, "%s", variable("CVTRAIN_CACHE"));
+        return true;
     }
-    cv_fail(err, "HOME is not set");
-    return NULL;
+
+    for (int i = 0; i < CV_COUNT(homes); i++) {
+        if (!variable(homes[i][0])) continue;
+        snprintf(root->text, sizeof root->text, "%s/%s", variable(homes[i][0]), homes[i][1]);
+        cv_path nearest = *root;
+        if (could_be_made(nearest.text)) return true;
+    }
+    return find_temporary_root(root, makes, err);
+}
+
+static char *folder_for(const char *path, const char *variant, bool makes, cv_error *err)
+{
+    cv_path root;
+    if (!find_root(&root, makes, err)) return NULL;
+
+    char *real = realpath(path, NULL);
+    cv_hash name = cv_hash_add_text(cv_hash_add_text((cv_hash){0}, real ? real : path), variant);
+    free(real);
+    return cv_format(err, "%s/%s", root.text, cv_hash_text(name).text);
+}
+
+/* The name that this copy should have; without the checksum, only its start. Empty if the copy cannot be read. */
+static cv_brief name_of_copy(const cv_input *input, int fd, bool with_checksum)
+{
+    struct stat status;
+    cv_hash checksum = {0};
+    cv_brief name = {""};
+    if (fstat(fd, &status) != 0 || (with_checksum && !cv_hash_file(fd, &checksum))) return name;
+
+    snprintf(name.text, sizeof name.text, "%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-%.*s", input->stamp.contents,
+             input->stamp.status, cv_stamp_add((cv_stamp){0}, &status).contents, with_checksum ? 32 : 0,
+             cv_hash_text(checksum).text);
+    return name;
+}
+
+static bool is_sound(const cv_input *input, int fd, const char *name)
+{
+    cv_brief start = name_of_copy(input, fd, false);
+    if (!*start.text || strncmp(name, start.text, strlen(start.text)) != 0) return false;
+    return input->request.trusts_cache || cv_equal(name, name_of_copy(input, fd, true).text);
+}
+
+/* -1 if the folder has no sound copy of this version. */
+static int find_copy(DIR *folder, const cv_input *input)
+{
+    rewinddir(folder);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        int fd = entry->d_name[0] == '.' ? -1 : openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC);
+        if (fd < 0) continue;
+        if (is_sound(input, fd, entry->d_name)) return fd;
+        close(fd);
+    }
+    return -1;
 }
 
 static void remove_all(DIR *folder)
 {
+    rewinddir(folder);
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (entry->d_name[0] != '.') unlinkat(dirfd(folder), entry->d_name, 0);
 }
 
-static int make_copy(DIR *folder, const char *name, const cv_input *input, cv_decoder *decode, void *context,
-                     cv_error *err)
+static int make_copy(DIR *folder, const cv_input *input, cv_decoder *decode, void *context, cv_error *err)
 {
-    int at = dirfd(folder);
-    while (flock(at, LOCK_EX) != 0 && errno == EINTR) continue;
-    int fd = openat(at, name, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) return fd;
     remove_all(folder);
+
     /* Some network file systems ignore the lock, so the unfinished copy's name is this process's own. */
-    char partial[64];
-    snprintf(partial, sizeof partial, "partial-%d-%.0f", (int)getpid(), 1e6 * cv_seconds());
-    fd = openat(at, partial, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int at = dirfd(folder);
+    cv_brief partial = cv_unique_name();
+    int fd = openat(at, partial.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (decode_into(fd, input, decode, context, err) && (fsync(fd) == 0 || write_failed(err))) {
-        renameat(at, partial, at, name); /* if this fails, the open copy still serves this process */
+        /* If this fails, the open copy still serves this process. */
+        renameat(at, partial.text, at, name_of_copy(input, fd, true).text);
         return fd;
     }
-    unlinkat(at, partial, 0);
+
+    unlinkat(at, partial.text, 0);
     if (fd >= 0) close(fd);
     return -1;
 }
 
+/* Another process may have made the copy while this one waited for the lock. */
+static int make_copy_once(DIR *folder, const char *path, const cv_input *input, cv_decoder *decode, void *context,
+                          cv_error *err)
+{
+    char *lock_path = cv_format(err, "%s.lock", path);
+    int lock = lock_path ? cv_lock_open(lock_path) : -1;
+    free(lock_path);
+    if (lock >= 0) cv_lock_take(lock, INFINITY);
+
+    int fd = find_copy(folder, input);
+    if (fd < 0) fd = make_copy(folder, input, decode, context, err);
+    if (lock >= 0) close(lock);
+    return fd;
+}
+
 static int open_copy(const cv_input *input, const char *variant, cv_decoder *decode, void *context, cv_error *err)
 {
-    struct stat status = {0};
-    fstat(input->fd, &status);
-    const int64_t version[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
-                               status.st_ctim.tv_nsec};
-    cv_brief name = cv_hash_text(cv_hash_add((cv_hash){0}, version, sizeof version));
-    char *path = folder_for(input->path, variant, err);
+    char *path = folder_for(input->path, variant, decode != NULL, err);
     DIR *folder = path && (!decode || cv_folder_make(path, err)) ? opendir(path) : NULL;
-    int fd = folder ? openat(dirfd(folder), name.text, O_RDONLY | O_CLOEXEC) : -1;
-    if (folder && fd < 0 && decode) fd = make_copy(folder, name.text, input, decode, context, err);
     if (!folder && path && cv_file_exists(path)) write_failed(err);
+
+    int fd = folder ? find_copy(folder, input) : -1;
+    if (folder && fd < 0 && decode) fd = make_copy_once(folder, path, input, decode, context, err);
     if (fd < 0 && decode && err->status == CV_FAILED) {
         cv_error_prefix(err, "decoding %s into the cache %s", input->path, path ? path : "folder");
         cv_error_append(err, "; CVTRAIN_CACHE chooses another folder");
     }
+
     if (folder) closedir(folder);
     free(path);
     return fd;

@@ -4,6 +4,8 @@
 
 #include "io/io.h"
 
+#include <sys/stat.h>
+
 enum { CV_MAGIC_BYTES = 272 };
 
 /* An open file or folder. If it was compressed, `fd` is its decoded copy. */
@@ -12,6 +14,7 @@ typedef struct {
     cv_request request;
     int fd;
     int64_t size;
+    cv_stamp stamp;
     bool is_decoded, is_folder;
     unsigned char magic[CV_MAGIC_BYTES]; /* its first bytes, and then zeros */
 } cv_input;
@@ -34,6 +37,8 @@ bool cv_input_open(cv_input *input, const char *path, const cv_request *request,
 void cv_input_close(cv_input *input);
 /* Takes over `fd` in place of the input's own. */
 void cv_input_adopt(cv_input *input, int fd);
+/* Refuses it if it has changed since it was opened. */
+bool cv_input_check(const cv_input *input, cv_error *err);
 /* A path for libraries that open files themselves. */
 typedef struct {
     char text[4200];
@@ -43,6 +48,12 @@ cv_path cv_input_path(const cv_input *input);
 cv_path cv_input_sibling(const cv_input *input, size_t cut, const char *end);
 /* A part of the file as UTF-8, for the caller to free. */
 char *cv_input_text(const cv_input *input, int64_t offset, int64_t size, int64_t limit, cv_error *err);
+
+cv_stamp cv_stamp_add(cv_stamp stamp, const struct stat *file);
+/* The watch has a descriptor of its own. Stop it whether or not this succeeds. */
+bool cv_watch_start(cv_watch *watch, const cv_input *input, cv_error *err);
+bool cv_watch_check(const cv_watch *watch, cv_error *err);
+void cv_watch_stop(cv_watch *watch);
 
 /* Refuses with the file's name in front. It is false, and the second is NULL. */
 #define cv_input_refuse(input, err, ...) \
@@ -55,6 +66,8 @@ void *cv_array_create(const cv_input *input, size_t size, cv_error *err);
 bool cv_array_set_shape(cv_array *array, cv_shape shape, bool is_column_major, cv_error *err);
 /* Makes it an array in memory, and returns that memory to be filled. */
 float *cv_array_hold(cv_array *array, cv_error *err);
+/* Reads all of it into memory, unless it is there, and lets go of the file. It may move; on failure it is closed. */
+cv_array *cv_array_detach(cv_array *array, cv_error *err);
 /* Sets an element of such an array to a text, less the spaces behind it. */
 bool cv_array_set_text(cv_array *array, int64_t index, const char *text, size_t length, cv_error *err);
 /* The same from code units of `unit` bytes that are `stride` units apart. */
@@ -86,8 +99,8 @@ typedef struct cv_sink {
 } cv_sink;
 typedef bool cv_decoder(const cv_input *input, void *context, cv_sink *sink, cv_error *err);
 
-/* Swaps the file for its decoded copy, which is made if the cache has none for this version of the file. With no
- * `decode`, it only looks. A file that is read whole is decoded into memory. */
+/* Swaps the file for its decoded copy, which is made if the cache has no sound one for this version of the file. With
+ * no `decode`, it only looks. A file that is read whole is decoded into memory. */
 bool cv_cache_swap(cv_input *input, const char *variant, cv_decoder *decode, void *context, cv_error *err);
 cv_decoder cv_gzip_decode;
 

@@ -7,8 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void look_at(cv_input *input)
+static void look_at(cv_input *input, const struct stat *status)
 {
+    input->stamp = cv_stamp_add((cv_stamp){0}, status);
     memset(input->magic, 0, sizeof input->magic);
     input->size = input->is_folder ? 0 : lseek(input->fd, 0, SEEK_END);
     lseek(input->fd, 0, SEEK_SET);
@@ -23,7 +24,10 @@ bool cv_input_open(cv_input *input, const char *path, const cv_request *request,
         return cv_refuse(err, "cannot read %s: %s", path, strerror(errno));
     input->is_folder = S_ISDIR(status.st_mode);
     if (!input->is_folder && !S_ISREG(status.st_mode)) return cv_refuse(err, "%s is not a regular file", path);
-    look_at(input);
+
+    /* A folder's times move with any file that is put there. */
+    if (request->opened && !input->is_folder) *request->opened = cv_stamp_add(*request->opened, &status);
+    look_at(input, &status);
     return true;
 }
 
@@ -38,7 +42,10 @@ void cv_input_adopt(cv_input *input, int fd)
     cv_input_close(input);
     input->fd = fd;
     input->is_decoded = true;
-    look_at(input);
+
+    struct stat status = {0};
+    fstat(fd, &status);
+    look_at(input, &status);
 }
 
 cv_path cv_input_sibling(const cv_input *input, size_t cut, const char *end)

@@ -10,6 +10,23 @@ typedef struct {
     int label; /* among the array's texts */
 } cv_annotation;
 
+/* What tells one version of some files from another: hashes of what the file system says of them. */
+typedef struct {
+    uint64_t contents;   /* the size and the time of modification */
+    uint64_t status;     /* the time of the last change of any kind */
+    uint64_t attributes; /* the mode, the owner and the count of links */
+} cv_stamp;
+bool cv_stamp_differs(cv_stamp before, cv_stamp now);
+#define CV_CHANGED "%s has changed while in use, so nothing that was read from it since has been used"
+
+/* An open file, and its stamp from before anything was read. */
+typedef struct {
+    char *path; /* NULL if nothing is watched */
+    int fd;
+    cv_stamp stamp;
+    bool is_decoded; /* the file is the cache's copy of the one at `path` */
+} cv_watch;
+
 /* One array of a file. Whatever the file holds is read as float32 or complex64; a text, as its number in `texts`. */
 typedef struct cv_array {
     const char *path, *format;
@@ -20,10 +37,16 @@ typedef struct cv_array {
     cv_names texts;
     cv_annotation *annotations;
     int64_t annotation_count;
+    cv_stamp stamp; /* of all the files that it was opened from */
     /* The rest is the formats' own. With a `piece`, they are asked only for whole pieces of so many elements. */
     bool is_direct; /* any stretch of elements is quick to read, however short */
     int64_t piece, buffered;
     float *buffer;
+    bool is_held;   /* all of it is in the buffer */
+    cv_watch watch; /* on the file that `read` reads */
+    bool has_unchecked_reads;
+    struct cv_array **parts; /* the arrays that it reads instead, and owns; some may be NULL */
+    int part_count;
     bool (*read)(struct cv_array *self, int64_t first, int64_t count, float *out, cv_error *err);
     void (*close)(struct cv_array *self);
     cv_arena arena;
@@ -41,6 +64,9 @@ typedef enum {
 typedef struct {
     const char *key; /* may be NULL */
     cv_access access;
+    bool spares_memory; /* even a small array goes through the cache, and is not held */
+    bool trusts_cache;  /* this run has checked the cached copy's checksum already */
+    cv_stamp *opened;   /* cv_array_open's own: each file that is opened is added to it */
     /* For raw files: */
     const char *dtype;
     cv_shape sample;
@@ -52,6 +78,9 @@ typedef struct {
 cv_array *cv_array_open(const char *path, const cv_request *request, cv_error *err);
 /* `count` elements in the order in which they are stored. They may be NaN or infinite. */
 bool cv_array_read(cv_array *array, int64_t first, int64_t count, float *out, cv_error *err);
+/* Refuses what has been read since the last call, if the file has changed meanwhile. Ask after a failed read too, since
+ * a change explains it better. */
+bool cv_array_check(cv_array *array, cv_error *err);
 void cv_array_close(cv_array *array);
 /* The keys of a file's arrays; none if it holds one with no name. */
 bool cv_array_list(const char *path, const cv_request *request, cv_names *keys, cv_error *err);

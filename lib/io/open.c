@@ -174,7 +174,14 @@ static bool copy_out(const cv_input *input, void *context, cv_sink *sink, cv_err
         ok = cv_array_read(array, at, cv_min(STEP, total - at), part, err) &&
              sink->write(sink, part, cv_min(STEP, total - at) * element, (double)at / (double)total, err);
     free(part);
-    return ok;
+    return cv_array_check(array, err) && ok;
+}
+
+static cv_array *through_cache(cv_input *input, const char *variant, cv_array *array, cv_error *err)
+{
+    bool ok = cv_cache_swap(input, variant, copy_out, array, err);
+    cv_array_close(array);
+    return ok ? cv_format_npy.open(input, err) : NULL;
 }
 
 /* Makes the array suit the access that was asked for. */
@@ -183,35 +190,71 @@ static cv_array *settle(cv_input *input, const char *variant, cv_array *array, c
     enum { SMALL = 1 << 16, LARGEST_PIECE = 1 << 24 };
     cv_access access = input->request.access;
     int64_t total = cv_shape_count(array->shape);
+    bool may_hold = !input->request.spares_memory || array->is_text || !total;
+
+    if (array->is_held) return may_hold ? cv_array_detach(array, err) : through_cache(input, variant, array, err);
     if (array->is_direct || access == CV_READ_BRIEFLY) return array;
-    if (total <= SMALL || access == CV_READ_WHOLE) {
-        array->piece = cv_max(total, 1);
+    if (total <= SMALL && may_hold) return cv_array_detach(array, err);
+    if (access == CV_READ_WHOLE) {
+        array->piece = total;
         return array;
     }
-    if (access == CV_READ_IN_ORDER ? array->piece <= LARGEST_PIECE : access == CV_READ_AT_RANDOM && !array->piece)
-        return array;
-    bool ok = cv_cache_swap(input, variant, copy_out, array, err);
-    cv_array_close(array);
-    return ok ? cv_format_npy.open(input, err) : NULL;
+
+    bool is_quick =
+        access == CV_READ_IN_ORDER ? array->piece <= LARGEST_PIECE : access == CV_READ_AT_RANDOM && !array->piece;
+    return is_quick ? array : through_cache(input, variant, array, err);
+}
+
+/* A library reads through a descriptor of its own, so its array gets a watch here. */
+static cv_array *open_source(cv_input *input, const cv_format_def *format, cv_error *err)
+{
+    const cv_format_def *loaded = load(input, format, err);
+    cv_array *array = loaded ? open_by_key(input, loaded, err) : NULL;
+    bool is_unchanged = input->is_folder || cv_input_check(input, err);
+    if (!array) return NULL;
+
+    bool needs_watch = !array->watch.path && !array->part_count && !array->is_held;
+    return cv_array_unless_failed(array, is_unchanged && (!needs_watch || cv_watch_start(&array->watch, input, err)));
+}
+
+static bool may_be_cached(const cv_format_def *format, const cv_request *request)
+{
+    bool is_out_of_order = request->access == CV_READ_AT_RANDOM || request->access == CV_READ_SCATTERED;
+    return is_out_of_order && (format->module || format == &cv_format_parquet || format == &cv_format_csv);
+}
+
+static cv_array *open_format(cv_input *input, const cv_format_def *format, cv_error *err)
+{
+    static const char *const headers[] = {
+        [CV_HEADER_UNKNOWN] = "", [CV_HAS_HEADER] = " with a header", [CV_HAS_NO_HEADER] = " with no header"};
+    const cv_request *request = &input->request;
+    char *variant = cv_format(err, "numbers%s of %s", headers[request->header], request->key ? request->key : "");
+    if (!variant) return NULL;
+
+    cv_array *array;
+    if (may_be_cached(format, request) && cv_cache_swap(input, variant, NULL, NULL, err)) {
+        array = cv_format_npy.open(input, err);
+    } else {
+        array = open_source(input, format, err);
+        if (array) array = settle(input, variant, array, err);
+    }
+    free(variant);
+    return array;
 }
 
 cv_array *cv_array_open(const char *path, const cv_request *request, cv_error *err)
 {
+    cv_stamp stamp = {0};
+    cv_request stamped = *request;
+    stamped.opened = &stamp;
+
     cv_input input;
-    cv_array *array = NULL;
-    const cv_format_def *format = cv_input_open(&input, path, request, err) ? find_format(&input, err) : NULL;
-    char *variant = format ? cv_format(err, "numbers of %s", request->key ? request->key : "") : NULL;
-    bool may_be_cached = variant && (format->module || format == &cv_format_parquet) &&
-                         (request->access == CV_READ_AT_RANDOM || request->access == CV_READ_SCATTERED);
-    if (may_be_cached && cv_cache_swap(&input, variant, NULL, NULL, err)) {
-        array = cv_format_npy.open(&input, err);
-    } else if (variant) {
-        const cv_format_def *loaded = load(&input, format, err);
-        array = loaded ? open_by_key(&input, loaded, err) : NULL;
-        if (array) array = settle(&input, variant, array, err);
-    }
-    if (array && format && !array->format) array->format = format->name;
-    free(variant);
+    const cv_format_def *format = cv_input_open(&input, path, &stamped, err) ? find_format(&input, err) : NULL;
+    cv_array *array = format ? open_format(&input, format, err) : NULL;
     cv_input_close(&input);
+    if (!array) return NULL;
+
+    if (!array->format) array->format = format->name;
+    array->stamp = stamp;
     return array;
 }

@@ -1,19 +1,15 @@
 /* Arrays stored as bare numbers. They are read on demand, or mapped if the reads are many and short. */
 #include "io/formats.h"
+#include "io/mapping.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 typedef struct {
     cv_array base;
     cv_plain_layout layout;
-    int fd;
-    const unsigned char *map;
-    size_t map_bytes;
+    cv_mapping mapping;
 } plain;
 
 float cv_half_to_float(uint16_t bits)
@@ -63,16 +59,18 @@ void cv_plain_convert(const cv_plain_layout *layout, const unsigned char *restri
 
 static bool plain_read(cv_array *self, int64_t first, int64_t count, float *out, cv_error *err)
 {
-    const plain *p = (const plain *)self;
+    plain *p = (plain *)self;
     int64_t parts = self->is_complex ? 2 : 1, size = p->layout.size, start = p->layout.offset + first * parts * size,
             total = count * parts;
-    if (p->map) {
-        cv_plain_convert(&p->layout, p->map + start, total, out);
-        return true;
+    if (p->mapping.data) {
+        cv_mapping_begin_read(&p->mapping);
+        cv_plain_convert(&p->layout, p->mapping.data + start, total, out);
+        return cv_mapping_end_read(&p->mapping) || cv_fail(err, "cannot read %s: part of it is gone", self->path);
     }
+
     unsigned char piece[1 << 16];
     for (int64_t done = 0, most = (int64_t)sizeof piece / size; done < total; done += most) {
-        if (!cv_fd_read_at(p->fd, piece, cv_min(most, total - done) * size, start + done * size))
+        if (!cv_fd_read_at(self->watch.fd, piece, cv_min(most, total - done) * size, start + done * size))
             return cv_fail(err, "cannot read %s: %s", self->path,
                            errno == ENODATA ? "the file has become shorter" : strerror(errno));
         cv_plain_convert(&p->layout, piece, cv_min(most, total - done), out + done);
@@ -82,9 +80,7 @@ static bool plain_read(cv_array *self, int64_t first, int64_t count, float *out,
 
 static void plain_close(cv_array *self)
 {
-    plain *p = (plain *)self;
-    if (p->map) munmap((void *)p->map, p->map_bytes);
-    if (p->fd >= 0) close(p->fd);
+    cv_mapping_close(&((plain *)self)->mapping);
 }
 
 static bool check_size(const cv_input *input, const cv_plain_layout *layout, cv_error *err)
@@ -104,7 +100,7 @@ cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv
     plain *p = cv_array_create(input, sizeof *p, err);
     if (!p) return NULL;
     cv_array *array = &p->base;
-    *p = (plain){*array, *layout, -1, NULL, input->size};
+    p->layout = *layout;
     array->is_complex = layout->is_complex;
     array->is_direct = true;
     array->read = plain_read;
@@ -112,16 +108,12 @@ cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv
     const char *kind = layout->kind == 'f' ? "float" : layout->kind == 'i' ? "int" : "uint";
     snprintf(array->element, sizeof array->element, "%s%s%d", layout->is_complex ? "complex " : "", kind,
              8 * (layout->size & 31));
-    if (!cv_array_set_shape(array, layout->shape, layout->is_column_major, err) || !check_size(input, layout, err))
+    if (!cv_array_set_shape(array, layout->shape, layout->is_column_major, err) || !check_size(input, layout, err) ||
+        !cv_watch_start(&array->watch, input, err))
         return cv_array_unless_failed(array, false);
-    void *map = input->request.access >= CV_READ_SCATTERED && input->request.access != CV_READ_BRIEFLY
-                    ? mmap(NULL, p->map_bytes, PROT_READ, MAP_SHARED, input->fd, 0)
-                    : MAP_FAILED;
-    if (input->request.access == CV_READ_IN_ORDER) array->piece = 1 << 13;
-    if (map != MAP_FAILED)
-        p->map = map;
-    else
-        p->fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
-    return cv_array_unless_failed(array, p->map || p->fd >= 0 ||
-                                             cv_fail(err, "cannot open %s: %s", input->path, strerror(errno)));
+
+    cv_access access = input->request.access;
+    if (access == CV_READ_SCATTERED || access == CV_READ_WHOLE) cv_mapping_open(&p->mapping, input->fd, input->size);
+    if (access == CV_READ_IN_ORDER) array->piece = 1 << 13;
+    return array;
 }

@@ -8,7 +8,7 @@ enum { LARGEST_SIDE = 6, MOST_CHANNELS = LARGEST_SIDE * (LARGEST_SIDE + 1) / 2 }
 
 typedef struct {
     cv_array base;
-    cv_array *parts[MOST_CHANNELS][2]; /* the diagonal has no second */
+    cv_array *parts[2 * MOST_CHANNELS]; /* real and imaginary in turn; the diagonal has no second */
 } scene;
 
 static cv_path raster_path(const cv_input *folder, char letter, int row, int column, const char *part)
@@ -52,7 +52,7 @@ static cv_array *open_raster(scene *s, const cv_input *folder, cv_path path, cv_
                  : read_config(folder, &layout.shape, err) ? cv_plain_open(&input, &layout, err)
                                                            : NULL;
     cv_input_close(&input);
-    const cv_array *first = s->parts[0][0] ? s->parts[0][0] : raster;
+    const cv_array *first = s->parts[0] ? s->parts[0] : raster;
     if (!raster || (raster->shape.dim[0] == 1 && !raster->is_complex && cv_shape_equal(raster->shape, first->shape)))
         return raster;
     cv_refuse(err, "%s is not one real band of the size of the others", kept);
@@ -66,17 +66,12 @@ static bool polsar_read(cv_array *self, int64_t first, int64_t count, float *out
     for (int64_t at = first, pixels = self->strides[0], length; at < first + count; at += length, out += 2 * length) {
         length = cv_min(STEP, cv_min(first + count - at, pixels - at % pixels));
         for (int part = 0; part < 2; part++) {
-            cv_array *raster = ((scene *)self)->parts[at / pixels][part];
+            cv_array *raster = self->parts[2 * (at / pixels) + part];
             if (raster && !cv_array_read(raster, at % pixels, length, values, err)) return false;
             for (int64_t i = 0; i < length; i++) out[2 * i + part] = raster ? values[i] : 0;
         }
     }
     return true;
-}
-
-static void polsar_close(cv_array *self)
-{
-    for (int i = 0; i < 2 * MOST_CHANNELS; i++) cv_array_close(((scene *)self)->parts[i / 2][i % 2]);
 }
 
 /* Any raster of a column shows that the matrix has it, so that a missing file is an error and not a smaller matrix. */
@@ -96,22 +91,23 @@ static cv_array *polsar_open(const cv_input *folder, cv_error *err)
     cv_array *array = &s->base;
     array->is_complex = array->is_direct = true;
     array->read = polsar_read;
-    array->close = polsar_close;
+    array->parts = s->parts;
+    array->part_count = CV_COUNT(s->parts);
     snprintf(array->element, sizeof array->element, "complex float32");
     char letter = letter_of(folder);
     int channels = 0;
     for (int row = 1, side = side_of(folder, letter); row <= side; row++)
         for (int column = row; column <= side; column++, channels++)
             for (int part = 0; part < 1 + (row != column); part++) {
-                s->parts[channels][part] = open_raster(s, folder,
-                                                       raster_path(folder, letter, row, column,
-                                                                   row == column ? ""
-                                                                   : part        ? "_imag"
-                                                                                 : "_real"),
-                                                       err);
-                if (!s->parts[channels][part]) return cv_array_unless_failed(array, false);
+                s->parts[2 * channels + part] = open_raster(s, folder,
+                                                            raster_path(folder, letter, row, column,
+                                                                        row == column ? ""
+                                                                        : part        ? "_imag"
+                                                                                      : "_real"),
+                                                            err);
+                if (!s->parts[2 * channels + part]) return cv_array_unless_failed(array, false);
             }
-    cv_shape shape = s->parts[0][0]->shape;
+    cv_shape shape = s->parts[0]->shape;
     shape.dim[0] = channels;
     return cv_array_unless_failed(array, cv_array_set_shape(array, shape, false, err));
 }
