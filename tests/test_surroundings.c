@@ -178,3 +178,26 @@ TEST(a_system_without_cgroups_has_no_limits)
     ck_assert_int_eq(cv_cgroup_cores("root").amount, 0);
     ck_assert_int_eq(cv_cgroup_memory("root").amount, 0);
 }
+
+static const struct {
+    const char *layers, *options, *advice;
+} giants[] = {
+    {"{type: linear, out_features: 65536, repeat: 40}", "", "use a smaller model"},
+    {"{type: linear, out_features: 65536, repeat: 40}", "--ranks 2", "for 2 ranks together"},
+    {"{type: parameter, shape: [32, 4096, 8], name: p}, {type: mul, from: [input, p]}, cardioid, batch_norm",
+     "data.batch_size=400000", "lower data.batch_size"},
+};
+
+/* Each needs terabytes. */
+TEST_EACH(a_model_that_cannot_fit_is_refused_with_what_it_needs, CV_COUNT(giants))
+{
+    write_file("spec.yaml", text_of("{data: {train: {type: synthetic, task: gaussian, samples: 400000, shape: [8]}},"
+                                    " model: {layers: [%s]}, loss: {type: mse, target: 0}}",
+                                    giants[i].layers));
+
+    const char *message = refusal("fit spec.yaml %s", giants[i].options);
+
+    assert_contains(message, "TB of memory on ");
+    assert_contains(message, cv_bytes_text((double)cv_memory_limit().amount).text);
+    assert_contains(message, giants[i].advice);
+}

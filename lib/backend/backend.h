@@ -95,6 +95,7 @@ struct cv_backend {
     char device[24], instruction_set[16], model[96];
     cv_hash identity; /* of a GPU */
     int threads;
+    size_t host_bytes; /* what it has allocated, if its memory is the host's */
     bool deterministic;
     cv_library libraries[CV_MAX_LIBRARIES + 1]; /* ends with a NULL name */
     void *queue;                                /* the stream that a device's transport must join */

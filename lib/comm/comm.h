@@ -72,6 +72,8 @@ typedef struct cv_comm cv_comm;
 cv_comm *cv_comm_create(cv_transport *transport, cv_transport *link, cv_backend *backend, int slices, cv_error *err);
 void cv_comm_free(cv_comm *comm);
 int cv_comm_ranks(const cv_comm *comm);
+/* Into how many whole subtrees this rank's slices fall. */
+int cv_comm_own_subtrees(const cv_comm *comm);
 cv_traffic cv_comm_traffic(const cv_comm *comm);
 
 /* Doubles, then floats; both lengths are multiples of CV_ALIGNMENT. */

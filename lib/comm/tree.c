@@ -72,6 +72,13 @@ int cv_comm_ranks(const cv_comm *comm)
     return comm->transport->ranks;
 }
 
+int cv_comm_own_subtrees(const cv_comm *comm)
+{
+    int count = 0;
+    for (int i = 0; i < comm->root_count; i++) count += comm->roots[i].owner == comm->transport->rank;
+    return count;
+}
+
 cv_traffic cv_comm_traffic(const cv_comm *comm)
 {
     return comm->traffic;

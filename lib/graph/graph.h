@@ -186,5 +186,7 @@ void cv_program_read(const cv_program *program, cv_value kept, int slice, void *
 /* Adds kept totals to doubles on the device. */
 void cv_program_accumulate(const cv_program *program, cv_value total, double *to);
 cv_program_seconds cv_program_time(const cv_program *program);
+/* Of what it has allocated, the part that it never touches. */
+size_t cv_program_unused_bytes(const cv_program *program);
 
 #endif

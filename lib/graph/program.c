@@ -158,3 +158,17 @@ cv_program_seconds cv_program_time(const cv_program *program)
 {
     return program->seconds;
 }
+
+/* A wide product leaves a sum only for each subtree of slices, and a lone rank has no use for the totals' places. */
+size_t cv_program_unused_bytes(const cv_program *program)
+{
+    const cv_plan *plan = &program->plan;
+    int idle_slices = program->at.slices - cv_comm_own_subtrees(program->at.comm);
+    size_t bytes = 0;
+    for (const cv_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        if (stage->kind != CV_STAGE_SUMS) continue;
+        if (stage->is_wide) bytes += idle_slices * stage->bytes;
+        if (is_alone(program)) bytes += stage->bytes;
+    }
+    return bytes;
+}

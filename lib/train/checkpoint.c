@@ -87,6 +87,15 @@ static bool download(inventory *inv, const cv_trainer *t, cv_error *err)
     return true;
 }
 
+static bool make_room_for_slots(inventory *inv, const cv_trainer *t, cv_error *err)
+{
+    for (int i = 0; i < CV_MAX_SLOTS && t->slots[i]; i++) {
+        inv->buffers[1 + i] = cv_alloc(t->floats, sizeof(float), err);
+        if (!inv->buffers[1 + i]) return false;
+    }
+    return true;
+}
+
 static void inventory_free(inventory *inv)
 {
     for (int i = 0; i <= CV_MAX_SLOTS; i++) free(inv->buffers[i]);
@@ -145,14 +154,19 @@ bool cv_checkpoint_restore(cv_trainer *t, const cv_safetensors *file, cv_error *
 {
     inventory inv = {0};
     /* The count of samples comes first, because it gives the size of the scores. */
-    bool ok = cv_state_load(t, file, err) && download(&inv, t, err) && add_progress(&inv, t, err) &&
+    bool ok = cv_state_load(t, file, err) && make_room_for_slots(&inv, t, err) && add_progress(&inv, t, err) &&
               fill_all(&inv, file, err) &&
               (t->main.tally.seen.samples <= t->experiment->splits[CV_TRAIN].samples ||
                cv_refuse(err, "%s is from a larger data set", file->path)) &&
               add_tensors(&inv, t, false, err) && fill_all(&inv, file, err);
     cv_pass_store(&t->main);
-    for (int i = 0; ok && i < CV_MAX_SLOTS && t->slots[i]; i++)
+
+    /* Each copy goes as soon as it has been used, to keep the peak of memory low. */
+    for (int i = 0; ok && i < CV_MAX_SLOTS && t->slots[i]; i++) {
         t->backend->ops->upload(t->backend, t->slots[i], inv.buffers[1 + i], t->floats * sizeof(float));
+        free(inv.buffers[1 + i]);
+        inv.buffers[1 + i] = NULL;
+    }
     inventory_free(&inv);
     return ok;
 }

@@ -48,6 +48,8 @@ static bool read_constant(const cv_tensor *tensor, float *values, cv_error *err)
 
 static bool fill(cv_trainer *t, const cv_safetensors *file, bool is_checkpoint, cv_error *err)
 {
+    if (!cv_trainer_check_memory(t, file ? file->size : 0, err)) return false;
+
     const cv_network *network = t->main.network;
     const cv_stored_tensor **given = cv_weights_match(t->experiment, network, file, is_checkpoint, false, err);
     float *host = given ? cv_alloc(t->floats, sizeof(float), err) : NULL;

@@ -87,21 +87,26 @@ void cv_cpu_restore(unsigned mode)
 #endif
 }
 
+/* No swap is reserved: whether it all fits is judged as a whole, before it is touched. */
 void *cv_cpu_alloc(cv_backend *backend, size_t bytes, cv_error *err)
 {
-    void *data = mmap(NULL, cv_max(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *data =
+        mmap(NULL, cv_max(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (data == MAP_FAILED) {
         cv_fail(err, "out of memory: cannot get %s; lower data.batch_size or the size of the model",
                 cv_bytes_text((double)bytes).text);
         return NULL;
     }
     if (bytes >= HUGE_PAGE) madvise(data, bytes, MADV_HUGEPAGE);
+    backend->host_bytes += bytes;
     return data;
 }
 
 void cv_cpu_release(cv_backend *backend, void *data, size_t bytes)
 {
-    if (data) munmap(data, cv_max(bytes, 1));
+    if (!data) return;
+    munmap(data, cv_max(bytes, 1));
+    backend->host_bytes -= bytes;
 }
 
 static void copy(cv_backend *backend, void *to, const void *from, size_t bytes)
