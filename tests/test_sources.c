@@ -151,6 +151,21 @@ TEST_EACH(many_groups_each_get_their_own_samples_in_any_sharding, 4)
     }
 }
 
+/* The names alone take more than the room that other results have. */
+TEST(the_figures_of_all_groups_reach_the_user_however_many_they_are)
+{
+    enum { GROUPS = 2200, NAME_LENGTH = 4000 };
+    char *names = scratch((size_t)GROUPS * NAME_LENGTH + 1);
+    for (size_t group = 0; group < GROUPS; group++)
+        sprintf(names + group * NAME_LENGTH, "g%0*zu", NAME_LENGTH - 1, group);
+    write_npy("g.npy", "|S4000", "(2200,)", names, (size_t)GROUPS * NAME_LENGTH);
+    write_npy("x.npy", "<f4", "(2200,)", scratch(GROUPS * sizeof(float)), GROUPS * sizeof(float));
+    write_file("spec.yaml",
+               "{data: {val: {x: x.npy, group: g.npy}}, model: {layers: [identity]}, loss: {type: mse, target: 1}}");
+
+    assert_contains(run("eval spec.yaml --json").out, "2199\": {\"loss\": 1.0, \"samples\": 1}");
+}
+
 TEST_EACH(a_drawn_split_keeps_class_shares_or_whole_groups, 5)
 {
     float labels[40], groups[40];

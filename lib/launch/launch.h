@@ -18,7 +18,8 @@ typedef struct {
     bool deterministic, uses_cuda, allows_tf32, uses_graphs;
     bool stops_gently; /* a signal asks the job to stop, and does not kill it */
     double timeout;
-    cv_hash spec, data; /* that all ranks must agree on */
+    size_t result_bytes; /* if the result may be larger than a few megabytes, by how much */
+    cv_hash spec, data;  /* that all ranks must agree on */
 } cv_launch_settings;
 
 /* A rank that has applied its settings, bound its cores, and met the others. Only this module makes one, and nothing

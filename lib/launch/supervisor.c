@@ -147,7 +147,8 @@ cv_board *cv_board_attach(int id)
 static cv_board *make_board(const cv_launch_settings *settings, const char *brief, int *id, cv_error *err)
 {
     size_t brief_at = cv_board_bytes(settings->ranks) + cv_shm_bytes(settings->ranks), brief_bytes = strlen(brief) + 1;
-    size_t result_room = (8 << 20) + (size_t)settings->ranks * 4096; /* only the pages that are used cost memory */
+    /* Only the pages that are used cost memory. */
+    size_t result_room = (8 << 20) + (size_t)settings->ranks * 4096 + settings->result_bytes;
     *id = shmget(IPC_PRIVATE, brief_at + brief_bytes + result_room, IPC_CREAT | SHM_NORESERVE | 0600);
     cv_board *board = cv_board_attach(*id);
     if (!board) cv_fail(err, "cannot make shared memory for %d ranks: %s", settings->ranks, strerror(errno));

@@ -217,6 +217,17 @@ bool cv_experiment_hash(cv_node *spec, cv_hash *hash, cv_error *err)
     return true;
 }
 
+/* The most that the figures of a split's groups can take as JSON. */
+static size_t group_result_bytes(const cv_experiment *e)
+{
+    enum { FIGURE_BYTES = 64, LONGEST_ESCAPE = 6 };
+    size_t bytes = 0;
+    for (const cv_split *split = e->splits; split < e->splits + CV_SPLIT_COUNT; split++)
+        for (int group = 0; group < split->group_count; group++)
+            bytes += LONGEST_ESCAPE * strlen(split->group_names[group]) + (size_t)FIGURE_BYTES * (e->figure_count + 1);
+    return bytes;
+}
+
 json_t *cv_experiment_launch(cv_site *site, cv_experiment *e, json_t *task, int ranks, int threads, cv_error *err)
 {
     cv_launch_settings settings = {
@@ -229,6 +240,7 @@ json_t *cv_experiment_launch(cv_site *site, cv_experiment *e, json_t *task, int 
         .uses_graphs = cv_node_int(e->trainer, "cuda_graphs"),
         .stops_gently = cv_equal(json_string_value(json_object_get(task, "command")), "fit"),
         .timeout = cv_node_real(e->trainer, "timeout"),
+        .result_bytes = group_result_bytes(e),
         .data = cv_experiment_fingerprint(e),
     };
     json_t *brief = NULL, *result = NULL;
