@@ -79,10 +79,46 @@ TEST(compressed_hdf5_streams_without_the_cache_and_shuffles_through_it)
                     "x: {files: a.h5, key: /X, complex_axis: 2}\n    y: {files: a.h5, key: /Y}");
 }
 
-/* The library reads zeros beyond the end of a file. */
+static const struct {
+    const char *first, *second; /* the members' names, in the order of the file */
+    size_t size;
+    int real_part;
+} pairs[] = {{"r", "i", 8, 0}, {"im", "re", 8, 1}, {"real", "imag", 12, 0}};
+
+/* The first is read without the library, and the others must not be. */
+TEST_EACH(uncompressed_hdf5_pairs_are_shuffled_in_place, CV_COUNT(pairs))
+{
+    const float *x = write_bursts();
+    size_t stride = pairs[i].size / sizeof(float);
+    float *stored_pairs = scratch(FLOATS / 2 * pairs[i].size);
+    for (size_t k = 0; k < FLOATS; k++) stored_pairs[k / 2 * stride + (k % 2 ^ pairs[i].real_part)] = x[k];
+    hid_t pair = H5Tcreate(H5T_COMPOUND, pairs[i].size);
+    H5Tinsert(pair, pairs[i].first, 0, H5T_NATIVE_FLOAT);
+    H5Tinsert(pair, pairs[i].second, sizeof(float), H5T_NATIVE_FLOAT);
+    add_dataset("X", pair, 2, (hsize_t[]){ROWS, LENGTH}, NULL, stored_pairs);
+
+    assert_trains_as_npy("{x: a.h5, y: y.npy}", "global");
+
+    ck_assert(!cv_file_exists("cache"));
+}
+
+TEST(an_hdf5_link_is_read_from_the_file_that_it_leads_to)
+{
+    const float *x = write_bursts();
+    add_dataset("X", H5T_NATIVE_FLOAT, 3, (hsize_t[]){ROWS, LENGTH, 2}, NULL, x);
+    ck_assert_int_eq(rename("a.h5", "target.h5"), 0);
+    add_dataset("zeros", H5T_NATIVE_FLOAT, 1, (hsize_t[]){FLOATS + 4096}, NULL,
+                scratch((FLOATS + 4096) * sizeof(float)));
+    hid_t file = H5Fopen("a.h5", H5F_ACC_RDWR, H5P_DEFAULT);
+    ck_assert(H5Lcreate_external("target.h5", "X", file, "X", H5P_DEFAULT, H5P_DEFAULT) >= 0 && H5Fclose(file) >= 0);
+
+    assert_trains_as_npy("{x: {files: a.h5, key: X, complex_axis: 2}, y: y.npy}", "global");
+}
+
+/* Big-endian numbers are left to the library, which reads zeros beyond the end of a file. */
 TEST(an_hdf5_file_that_is_cut_under_a_run_is_named)
 {
-    add_dataset("X", H5T_NATIVE_FLOAT, 2, (hsize_t[]){ROWS, FLOATS / ROWS}, NULL, write_bursts());
+    add_dataset("X", H5T_IEEE_F32BE, 2, (hsize_t[]){ROWS, FLOATS / ROWS}, NULL, write_bursts());
     pid_t pid = start("exec \"$CVTRAIN\" fit spec.yaml --out a data.train.x=a.h5 trainer.max_epochs=1e9");
     wait_for_file("a/last.safetensors");
 

@@ -30,7 +30,10 @@ static bool make_room(cv_reader *reader, const cv_array *array)
 
     int64_t descriptors = 1 + !array->is_direct + array->part_count; /* a library has one of its own */
     if (reader->kept_descriptors + descriptors > descriptor_budget()) return false;
+    if (array->library_bytes && reader->kept_bytes >= MOST_KEPT_BYTES) return false;
+
     reader->kept_descriptors += descriptors;
+    reader->kept_bytes += array->library_bytes;
     return true;
 }
 

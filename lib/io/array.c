@@ -110,6 +110,7 @@ static void close_files(cv_array *array)
 {
     if (array->close) array->close(array);
     array->close = NULL;
+    array->layout = NULL;
     while (array->part_count) cv_array_close(array->parts[--array->part_count]);
     cv_watch_stop(&array->watch);
 }

@@ -77,7 +77,7 @@ bool cv_array_set_wide_text(cv_array *array, int64_t index, const void *units, i
 cv_array *cv_array_unless_failed(cv_array *array, bool ok);
 
 /* Numbers side by side after a header. */
-typedef struct {
+typedef struct cv_plain_layout {
     char kind; /* as in NumPy: b, i, u or f */
     int size;  /* bytes in a number, or in each part of a complex one */
     bool is_complex, is_big_endian, is_column_major;

@@ -47,6 +47,8 @@ typedef struct cv_array {
     bool has_unchecked_reads;
     struct cv_array **parts; /* the arrays that it reads instead, and owns; some may be NULL */
     int part_count;
+    int64_t library_bytes;                /* that a library takes while the file is open, if they are many */
+    const struct cv_plain_layout *layout; /* if the numbers can also be read without that library */
     bool (*read)(struct cv_array *self, int64_t first, int64_t count, float *out, cv_error *err);
     void (*close)(struct cv_array *self);
     cv_arena arena;

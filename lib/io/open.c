@@ -184,6 +184,14 @@ static cv_array *through_cache(cv_input *input, const char *variant, cv_array *a
     return ok ? cv_format_npy.open(input, err) : NULL;
 }
 
+static cv_array *without_library(const cv_input *input, cv_array *array, cv_error *err)
+{
+    cv_array *plain = cv_plain_open(input, array->layout, err);
+    if (plain) plain->format = array->format;
+    cv_array_close(array);
+    return plain;
+}
+
 /* Makes the array suit the access that was asked for. */
 static cv_array *settle(cv_input *input, const char *variant, cv_array *array, cv_error *err)
 {
@@ -195,6 +203,7 @@ static cv_array *settle(cv_input *input, const char *variant, cv_array *array, c
     if (array->is_held) return may_hold ? cv_array_detach(array, err) : through_cache(input, variant, array, err);
     if (array->is_direct || access == CV_READ_BRIEFLY) return array;
     if (total <= SMALL && may_hold) return cv_array_detach(array, err);
+    if (array->layout) return without_library(input, array, err);
     if (access == CV_READ_WHOLE) {
         array->piece = total;
         return array;

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+enum { OPEN_FILE_BYTES = 640 << 10 }; /* measured; most of it is the index of the library's cache */
+
 /* Not every build of the library is safe for threads. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -236,8 +238,10 @@ static cv_array *hdf5_open(const cv_input *input, cv_error *err)
     if (!d) return NULL;
     d->base.read = hdf5_read;
     d->base.close = hdf5_close;
+    d->base.library_bytes = OPEN_FILE_BYTES;
     enter();
     bool ok = open_file(d, input, err) && open_dataset(d, input->request.key, err) && describe(d, err);
+    if (ok && !d->base.is_held && cv_dataset_find_layout(d, input->size, &d->layout)) d->base.layout = &d->layout;
     pthread_mutex_unlock(&lock);
     if (d->is_matlab) d->base.format = "MAT v7.3";
     return cv_array_unless_failed(&d->base, ok);

@@ -8,6 +8,7 @@
 
 typedef struct {
     cv_array base;
+    cv_plain_layout layout;
     const char *key;
     bool is_matlab;
     hid_t file, dataset, space, type, memory_type;
@@ -21,5 +22,7 @@ cv_brief cv_matlab_class(hid_t object);
 /* Reads strings, or MATLAB's char matrices and cell arrays of them, whole. */
 bool cv_dataset_read_texts(cv_dataset *d, cv_error *err);
 void cv_hdf5_add_lzf(void);
+/* False unless it is bare numbers in one stretch of its file. */
+bool cv_dataset_find_layout(const cv_dataset *d, int64_t file_size, cv_plain_layout *layout);
 
 #endif
