@@ -46,6 +46,11 @@ static void set_part(builder *b, cudnnBackendDescriptor_t to, cudnnBackendAttrib
     set(b, to, name, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &part);
 }
 
+static void set_handle(builder *b, cudnnBackendDescriptor_t to, cudnnBackendAttributeName_t name)
+{
+    set(b, to, name, CUDNN_TYPE_HANDLE, 1, &b->request->handle);
+}
+
 /* Returns how many values there are. */
 static int64_t get(builder *b, cudnnBackendDescriptor_t from, cudnnBackendAttributeName_t name,
                    cudnnBackendAttributeType_t type, int64_t room, void *values)
@@ -148,18 +153,19 @@ static cudnnBackendDescriptor_t describe_graph(builder *b)
     set(b, operation, operations[which].beta, CUDNN_TYPE_FLOAT, 1, &(float){0});
     cudnnBackendDescriptor_t graph = create(b, CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
     set_part(b, graph, CUDNN_ATTR_OPERATIONGRAPH_OPS, finalise(b, operation, "describe the operation"));
+    if (!r->profile) set_handle(b, graph, CUDNN_ATTR_OPERATIONGRAPH_HANDLE);
     return finalise(b, graph, "describe the graph");
 }
 
+/* NULL with a handle. The graph and the plan then get that, as they do in NVIDIA's own front end, whose samples never
+ * run a plan that was made from a device's properties alone. */
 static cudnnBackendDescriptor_t describe_device(builder *b)
 {
-    const cv_engine_request *r = b->request;
+    const char *profile = b->request->profile;
+    if (!profile) return NULL;
+
     cudnnBackendDescriptor_t device = create(b, CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR);
-    if (r->profile)
-        set(b, device, CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR, (int64_t)strlen(r->profile),
-            r->profile);
-    else
-        set(b, device, CUDNN_ATTR_DEVICEPROP_HANDLE, CUDNN_TYPE_HANDLE, 1, &r->handle);
+    set(b, device, CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR, (int64_t)strlen(profile), profile);
     return finalise(b, device, "describe the device");
 }
 
@@ -210,7 +216,10 @@ static bool try_config(builder *b, cudnnBackendDescriptor_t config, cudnnBackend
     if (!passes_filter(b, engine, found)) return false;
     found->plan = create(b, CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
     set_part(b, found->plan, CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config);
-    set_part(b, found->plan, CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, device);
+    if (device)
+        set_part(b, found->plan, CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, device);
+    else
+        set_handle(b, found->plan, CUDNN_ATTR_EXECUTION_PLAN_HANDLE);
     if (!b->ok || cudnnBackendFinalize(found->plan) != CUDNN_STATUS_SUCCESS) return false;
     int64_t workspace = 0;
     get(b, found->plan, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1, &workspace);
@@ -226,7 +235,7 @@ static void search(builder *b, cudnnBackendHeurMode_t mode, cudnnBackendDescript
     cudnnBackendDescriptor_t heuristics = create(b, CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
     set_part(b, heuristics, CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph);
     set(b, heuristics, CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, 1, &mode);
-    set_part(b, heuristics, CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, device);
+    if (device) set_part(b, heuristics, CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, device);
     if (!b->ok || cudnnBackendFinalize(heuristics) != CUDNN_STATUS_SUCCESS)
         return; /* the next mode may still know one */
     int64_t bound = get(b, heuristics, CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, 0, NULL);
