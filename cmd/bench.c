@@ -19,6 +19,23 @@ static double number(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
+static void print_kernels(json_t *kernels)
+{
+    if (!json_array_size(kernels)) return;
+
+    size_t index;
+    json_t *kernel;
+    double calls = 0, milliseconds = 0;
+    printf("  %-24s %6s %10s\n", "kernels of one step:", "calls", "ms");
+    json_array_foreach (kernels, index, kernel) {
+        printf("    %-22s %6.0f %10.3f\n", json_string_value(json_object_get(kernel, "name")), number(kernel, "calls"),
+               number(kernel, "ms"));
+        calls += number(kernel, "calls");
+        milliseconds += number(kernel, "ms");
+    }
+    printf("    %-22s %6.0f %10.3f\n", "all", calls, milliseconds);
+}
+
 static void print_run(json_t *run)
 {
     const char *name;
@@ -37,6 +54,7 @@ static void print_run(json_t *run)
         printf("  %s (%s) %.0f%%", json_string_value(json_object_get(item, "name")),
                json_string_value(json_object_get(item, "type")), 100 * number(item, "share"));
     printf("\n  digest: %s\n", json_string_value(json_object_get(run, "digest")));
+    print_kernels(json_object_get(run, "kernels"));
 }
 
 static void print_runs(json_t *result)

@@ -102,3 +102,18 @@ TEST(variables_exported_for_pytorch_do_not_stop_mpirun)
     expect_mpi(0, text_of("-n 2 %s", fit));
     ck_assert_str_eq(summary_field("mixed", "workers.1.transport"), "mpi");
 }
+
+#ifdef HAS_EMULATOR
+/* On the emulator, so this is no GPU run. */
+TEST(ranks_whose_gpu_kernels_or_drivers_differ_are_refused)
+{
+    write_classifier();
+    use_emulator("0,1");
+    assert_said_once(refusal_of_an_odd_one(2, text_of("env EMULATOR_DRIVER=13010 %s", fit)),
+                     "driver 13010, and not driver 0");
+
+    const char *copy = "cp -R '" BUILD_FOLDER "/tests/emulated' other && echo >>other/modules/cvtrain-cuda.so";
+    ck_assert_int_eq(finish(start(copy)).status, 0);
+    assert_said_once(refusal_of_an_odd_one(2, "other/cvtrain fit spec.yaml"), "different build of the cuda module");
+}
+#endif

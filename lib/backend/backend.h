@@ -6,7 +6,7 @@
 
 /* Every operand of every slice starts on a multiple of this, because libraries choose code by alignment. */
 enum { CV_ALIGNMENT = 256 };
-enum { CV_MAX_SLICES = 4096, CV_MAX_LIBRARIES = 5 };
+enum { CV_MAX_SLICES = 4096, CV_MAX_LIBRARIES = 6, CV_MAX_KERNELS = 48 };
 
 typedef struct {
     cv_type type;
@@ -90,6 +90,12 @@ typedef struct {
     char version[48];
 } cv_library;
 
+typedef struct {
+    const char *name; /* NULL after the last */
+    int64_t calls;
+    double seconds;
+} cv_kernel_time;
+
 struct cv_backend {
     const cv_backend_ops *ops;
     char device[24], instruction_set[16], model[96];
@@ -101,7 +107,8 @@ struct cv_backend {
     void *queue;                                /* the stream that a device's transport must join */
     int failed_layer;                           /* 1 + the layer that could not be planned, or 0 */
     /* Others may set these. */
-    atomic_llong *layer_nanoseconds;                    /* on the CPU, each call adds its time to its layer's entry */
+    atomic_llong *layer_nanoseconds; /* on the CPU, each call adds its time to its layer's entry */
+    cv_kernel_time *kernel_times; /* on a GPU, CV_MAX_KERNELS of them: each launch is waited for, and adds its time */
     bool (*while_waiting)(void *waiter, cv_error *err); /* polled during a wait for the device, which false ends */
     void (*note_choice)(void *chooser, const cv_call *call, const char *engine); /* a library's, for a full slice */
     void *waiter, *chooser;
@@ -118,9 +125,19 @@ typedef struct {
     double timeout;
 } cv_backend_settings;
 
-/* These two are in the CUDA module. Where there is no GPU, the count is 0 and `err` says why. */
+/* These two are in the CUDA module. Where there is no GPU that it can use, the count is 0 and `err` says why. */
 int cv_cuda_count(cv_error *err);
 cv_backend *cv_cuda_open(const cv_backend_settings *settings, cv_error *err);
+
+/* How far a device's results for one primitive have been from the reference's, as a share of the largest. */
+typedef struct {
+    int64_t calls;
+    double worst;
+} cv_primitive_error;
+/* A back end that computes with `reference`, which must be the CPU's, and tries each call on `device` too. It borrows
+ * the device and the errors, and unless it fails, takes over the reference. */
+cv_backend *cv_comparison_open(cv_backend *reference, cv_backend *device, cv_primitive_error errors[CV_PRIMITIVE_COUNT],
+                               cv_error *err);
 
 /* Instruction sets are numbered from 0, the portable one, and each can run those below it. This is the best that
  * the processor has, or the lower one that the environment variable CVTRAIN_ISA names; -1 on error. */

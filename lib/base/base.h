@@ -168,6 +168,8 @@ cv_lock_result cv_lock_take(int fd, double seconds);
  * program, or once installed, in ../lib/cvtrain. */
 const void *cv_module_symbol(const char *name, const char *symbol, cv_error *err);
 bool cv_module_exists(const char *name);
+/* For the caller to free. */
+char *cv_module_path(const char *name, cv_error *err);
 
 /* Shapes. */
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* Always absolute. The link still names the program's folder once the program has been replaced or removed. */
-static char *module_path(const char *name, cv_error *err)
+char *cv_module_path(const char *name, cv_error *err)
 {
     char program[PATH_MAX] = "";
     if (readlink("/proc/self/exe", program, sizeof program - 1) <= 0) {
@@ -24,7 +24,7 @@ static char *module_path(const char *name, cv_error *err)
 
 bool cv_module_exists(const char *name)
 {
-    char *path = module_path(name, &(cv_error){0});
+    char *path = cv_module_path(name, &(cv_error){0});
     bool exists = path && cv_file_exists(path);
     free(path);
     return exists;
@@ -32,7 +32,7 @@ bool cv_module_exists(const char *name)
 
 const void *cv_module_symbol(const char *name, const char *symbol, cv_error *err)
 {
-    char *path = module_path(name, err);
+    char *path = cv_module_path(name, err);
     /* Global, because Open MPI's own plug-ins look for its symbols there. */
     void *module = path ? dlopen(path, RTLD_NOW | RTLD_GLOBAL) : NULL;
     const void *found = module ? dlsym(module, symbol) : NULL;

@@ -1,4 +1,4 @@
-/* Device bytes by way of host memory, for ranks that share a GPU, which NCCL refuses. */
+/* Device bytes by way of host memory, for ranks that share a GPU, which NCCL normally refuses. */
 #include "comm/comm.h"
 
 typedef struct {

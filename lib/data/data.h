@@ -58,6 +58,8 @@ typedef struct {
     bool target_is_input;
     const struct cv_task_def *task; /* if generated */
     const cv_node *task_args;
+    const float *drawn[CV_MAX_SOURCES]; /* its first rows, if they were drawn beforehand */
+    int64_t drawn_rows;
     const char *fingerprint;
     int64_t classes, ignored_label; /* if classes > 0, each y is checked as it is read */
     bool is_one_hot;                /* and then it holds each class's share, not its number */
@@ -78,6 +80,9 @@ json_t *cv_data_catalogue(const cv_node *data, unsigned wanted, json_t *classes,
 /* Borrows `data` and the catalogue. A split that the catalogue lacks has no name. */
 bool cv_data_open(cv_split splits[CV_SPLIT_COUNT], const cv_node *data, const json_t *catalogue, cv_arena *arena,
                   cv_error *err);
+/* For timing: generates as many rows as fit in a few megabytes, which then stand in for all the rows, in turn. It
+ * leaves a split of files alone. */
+bool cv_split_draw_beforehand(cv_split *split, cv_arena *arena, cv_error *err);
 /* Reads all the labels now, unless there are too many; they are checked again as they are used. */
 bool cv_split_check_labels(const cv_split *split, cv_error *err);
 

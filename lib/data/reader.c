@@ -77,14 +77,50 @@ bool cv_reader_read_source(cv_reader *reader, int index, int64_t row, float *pla
     return index != CV_Y || check_labels(reader->split, place, c->array->path, within, err);
 }
 
+static void generate(const cv_split *split, int64_t row, float *const places[CV_MAX_SOURCES])
+{
+    if (!split->drawn_rows) {
+        cv_random key = {.seed = cv_node_int(split->task_args, "seed"), .purpose = CV_RANDOM_SYNTHETIC, .sample = row};
+        split->task->generate(split->task_args, split->sources, &key, places);
+        return;
+    }
+
+    for (int i = 0; i < CV_MAX_SOURCES; i++) {
+        int64_t floats = split->sources[i].floats;
+        if (floats) memcpy(places[i], split->drawn[i] + row % split->drawn_rows * floats, floats * sizeof(float));
+    }
+}
+
+bool cv_split_draw_beforehand(cv_split *split, cv_arena *arena, cv_error *err)
+{
+    enum { MOST_FLOATS = 8 << 20 };
+    if (!split->task) return true;
+
+    int64_t floats = 0;
+    for (int i = 0; i < CV_MAX_SOURCES; i++) floats += split->sources[i].floats;
+    int64_t rows = cv_min(cv_node_int(split->task_args, "samples"), cv_ceil_div(MOST_FLOATS, cv_max(floats, 1)));
+
+    float *places[CV_MAX_SOURCES];
+    for (int i = 0; i < CV_MAX_SOURCES; i++) {
+        split->drawn[i] = places[i] = cv_arena_alloc(arena, rows, split->sources[i].floats * sizeof(float), err);
+        if (!places[i]) return false;
+    }
+
+    for (int64_t row = 0; row < rows; row++) {
+        generate(split, row, places);
+        for (int i = 0; i < CV_MAX_SOURCES; i++) places[i] += split->sources[i].floats;
+    }
+    split->drawn_rows = rows;
+    return true;
+}
+
 /* Of files, it skips a source whose place is NULL. */
 bool cv_reader_read(cv_reader *reader, int64_t sample, float *const places[CV_MAX_SOURCES], cv_error *err)
 {
     const cv_split *split = reader->split;
     int64_t row = cv_split_row(split, sample);
     if (split->task) {
-        cv_random key = {.seed = cv_node_int(split->task_args, "seed"), .purpose = CV_RANDOM_SYNTHETIC, .sample = row};
-        split->task->generate(split->task_args, split->sources, &key, places);
+        generate(split, row, places);
         return check_labels(split, places[CV_Y], split->task->kind.name, row, err);
     }
     for (int index = 0; index < CV_MAX_SOURCES; index++)

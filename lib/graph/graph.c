@@ -51,16 +51,6 @@ double cv_graph_flops(const cv_graph *g)
     return g->flops;
 }
 
-void cv_graph_mark_primitives(const cv_graph *g, bool is_used[CV_PRIMITIVE_COUNT])
-{
-    for (int i = 0; i < g->record_count; i++) {
-        const cv_op *op = &g->records[i]->op;
-        if (op->kind < CV_OP_KERNEL_COUNT) is_used[op->kind] = true;
-        if (op->kind == CV_OP_MAP) is_used[CV_OP_KERNEL_COUNT + op->map.function] = true;
-        if (op->kind == CV_OP_CHANNEL) is_used[CV_OP_KERNEL_COUNT + CV_MAP_COUNT + op->channel.function] = true;
-    }
-}
-
 const cv_tensor *cv_graph_tensors(const cv_graph *g, int *count)
 {
     *count = g->tensor_count;

@@ -21,10 +21,6 @@ void cv_graph_set_layer(cv_graph *g, int layer);
 /* Of everything recorded so far, for one sample. */
 double cv_graph_flops(const cv_graph *g);
 
-/* Each primitive, elementwise function and per-channel step has a flag. This sets those of the ones recorded. */
-enum { CV_PRIMITIVE_COUNT = CV_OP_KERNEL_COUNT + CV_MAP_COUNT + CV_CHANNEL_COUNT };
-void cv_graph_mark_primitives(const cv_graph *g, bool is_used[CV_PRIMITIVE_COUNT]);
-
 /* Tensors: the model's lasting state. They lie in one buffer of floats, and their gradients in another like it. */
 
 typedef enum {

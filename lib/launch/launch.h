@@ -31,6 +31,9 @@ cv_transport *cv_worker_transport(const cv_worker *worker);
 cv_transport *cv_worker_link(const cv_worker *worker);
 /* A lone rank on the portable CPU kernels, to check another against. */
 cv_worker *cv_worker_create_reference(cv_error *err);
+/* The same, but it also tries each call on `worker`'s back end, and notes the differences. */
+cv_worker *cv_worker_create_comparison(const cv_worker *worker, cv_primitive_error errors[CV_PRIMITIVE_COUNT],
+                                       cv_error *err);
 void cv_worker_free_reference(cv_worker *worker);
 /* What each rank said of itself, as a list. Borrowed. */
 json_t *cv_worker_reports(const cv_worker *worker);

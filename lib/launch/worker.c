@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 struct cv_worker {
@@ -20,9 +19,9 @@ struct cv_worker {
 
 /* What a rank tells the others. It is sent twice: the second time, the back end is open. */
 typedef struct {
-    cv_hash build, spec, data, cores, gpu;
+    cv_hash build, kernels, spec, data, cores, gpu;
     int instruction_set, pid, threads;
-    bool deterministic, uses_cuda;
+    bool deterministic, uses_cuda, insists_on_nccl;
     char host[80], device[24], instruction_set_name[16], processor[96], libraries[CV_MAX_LIBRARIES + 1][2][48];
 } greeting;
 
@@ -52,23 +51,29 @@ double cv_spin_seconds(int busy_threads)
     return busy_threads <= cv_core_count() ? 1e-3 : 2e-5;
 }
 
-static bool hash_program(cv_hash *hash, cv_error *err)
+static bool hash_code(const char *path, cv_hash *hash, cv_error *err)
 {
-    int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
-    void *program = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
-    bool ok = program != MAP_FAILED || cv_fail(err, "cannot read /proc/self/exe: %s", strerror(errno));
-    if (ok) {
-        *hash = cv_hash_add((cv_hash){0}, program, size);
-        munmap(program, size);
-    }
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = (fd >= 0 && cv_hash_file(fd, hash)) || cv_fail(err, "cannot read %s: %s", path, strerror(errno));
     if (fd >= 0) close(fd);
+    return ok;
+}
+
+/* The program holds the CPU's kernels, and the module the GPU's. */
+static bool hash_build(greeting *own, bool uses_cuda, cv_error *err)
+{
+    if (!hash_code("/proc/self/exe", &own->build, err)) return false;
+    if (!uses_cuda) return true;
+
+    char *module = cv_module_path("cuda", err);
+    bool ok = module && hash_code(module, &own->kernels, err);
+    free(module);
     return ok;
 }
 
 static bool introduce(greeting *own, const cv_launch_settings *settings, cv_error *err)
 {
-    if (!hash_program(&own->build, err)) return false;
+    if (!hash_build(own, settings->uses_cuda, err)) return false;
     cpu_set_t allowed = {0};
     sched_getaffinity(0, sizeof allowed, &allowed);
     gethostname(own->host, sizeof own->host - 1);
@@ -77,6 +82,7 @@ static bool introduce(greeting *own, const cv_launch_settings *settings, cv_erro
     own->data = settings->data;
     own->pid = getpid();
     own->uses_cuda = settings->uses_cuda;
+    own->insists_on_nccl = cv_equal(getenv("CVTRAIN_SHARED_GPU"), "nccl");
     own->instruction_set = cv_cpu_instruction_set(err);
     return own->instruction_set >= 0;
 }
@@ -111,6 +117,14 @@ static cv_backend *open_cuda(cv_worker *worker, const greeting *all, const cv_la
         if (rank == transport->rank) chosen.local_rank = neighbours;
         neighbours += cv_equal(all[rank].host, all[transport->rank].host);
     }
+
+    /* NCCL refuses two ranks on one GPU only if it takes them to be on one host. Otherwise it uses sockets. */
+    if (all->insists_on_nccl) {
+        char host[32];
+        snprintf(host, sizeof host, "cvtrain-rank-%d", transport->rank);
+        setenv("NCCL_HOSTID", host, 1);
+    }
+
     worker->cuda = cv_cuda_load(neighbours == transport->ranks, err);
     return worker->cuda ? worker->cuda->open(&chosen, err) : NULL;
 }
@@ -125,8 +139,10 @@ static bool open_link(cv_worker *worker, const greeting *all, cv_error *err)
     worker->link = worker->transport;
     worker->link_name = ranks == 1 ? "none" : worker->relayed ? "shared memory" : "mpi";
     if (!worker->cuda || ranks == 1) return true;
-    if (!shares_a_gpu) worker->link_name = "nccl";
-    cv_link_open_function *open = shares_a_gpu ? cv_staged_open : worker->cuda->open_nccl;
+
+    bool uses_nccl = !shares_a_gpu || all->insists_on_nccl;
+    if (uses_nccl) worker->link_name = "nccl";
+    cv_link_open_function *open = uses_nccl ? worker->cuda->open_nccl : cv_staged_open;
     worker->link = open(worker->backend, worker->transport, err);
     return worker->link != NULL;
 }
@@ -166,21 +182,40 @@ static void describe_backend(greeting *own, const cv_backend *backend)
     }
 }
 
+/* NULL if the two would compute alike. */
+static const char *difference_between(const greeting *a, const greeting *b)
+{
+    if (!same_hash(a->build, b->build)) return "build of cvtrain";
+    if (!same_hash(a->spec, b->spec)) return "spec or command line";
+    if (!same_hash(a->data, b->data)) return "set of data, by its sizes or its contents,";
+    if (a->uses_cuda != b->uses_cuda) return "kind of device";
+    if (!same_hash(a->kernels, b->kernels)) return "build of the cuda module";
+    if (a->uses_cuda && !cv_equal(a->processor, b->processor)) return "model of GPU";
+    return NULL;
+}
+
+static bool compare_libraries(const greeting *all, int rank, cv_error *err)
+{
+    for (int i = 0; i < CV_MAX_LIBRARIES; i++) {
+        const char(*first)[48] = all->libraries[i], (*other)[48] = all[rank].libraries[i];
+        if (memcmp(first, other, sizeof all->libraries[i]) == 0) continue;
+        return cv_refuse(
+            err, "rank %d on %s has a different version of a numerical library from rank 0 on %s: %s %s, and not %s %s",
+            rank, all[rank].host, all->host, other[0], other[1], first[0], first[1]);
+    }
+    return true;
+}
+
 static bool compare(const greeting *all, int ranks, bool backends_are_open, cv_error *err)
 {
     for (int rank = 1; rank < ranks; rank++) {
         const greeting *other = &all[rank];
-        const char *what = !same_hash(other->build, all->build) ? "build of cvtrain"
-                           : !same_hash(other->spec, all->spec) ? "spec or command line"
-                           : !same_hash(other->data, all->data) ? "set of data, by its sizes or its contents,"
-                           : other->uses_cuda != all->uses_cuda ? "kind of device"
-                           : all->uses_cuda && !cv_equal(other->processor, all->processor) ? "model of GPU"
-                           : memcmp(other->libraries, all->libraries, sizeof all->libraries) != 0
-                               ? "version of a numerical library"
-                               : NULL;
+        const char *what = difference_between(all, other);
         if (what)
             return cv_refuse(err, "rank %d on %s has a different %s from rank 0 on %s", rank, other->host, what,
                              all->host);
+        if (!compare_libraries(all, rank, err)) return false;
+
         if (backends_are_open && !cv_equal(other->processor, all->processor))
             cv_log(
                 "note: rank %d has the processor %s and rank 0 has %s; the promise of equal bytes holds for one model",
@@ -271,6 +306,19 @@ cv_worker *cv_worker_create_reference(cv_error *err)
     if (worker->backend) return worker;
     cv_worker_free_reference(worker);
     return NULL;
+}
+
+cv_worker *cv_worker_create_comparison(const cv_worker *worker, cv_primitive_error errors[CV_PRIMITIVE_COUNT],
+                                       cv_error *err)
+{
+    cv_worker *reference = cv_worker_create_reference(err);
+    cv_backend *comparison = reference ? cv_comparison_open(reference->backend, worker->backend, errors, err) : NULL;
+    if (!comparison) {
+        cv_worker_free_reference(reference);
+        return NULL;
+    }
+    reference->backend = comparison;
+    return reference;
 }
 
 void cv_worker_free_reference(cv_worker *worker)

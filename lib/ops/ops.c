@@ -1,6 +1,8 @@
 #include "ops/ops.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 
 #define SIGNATURE(name, formula, result, first, second) \
     [name] = {#name, CV_SLOT_##result, {CV_SLOT_##first, CV_SLOT_##second}},
@@ -24,6 +26,67 @@ void cv_type_strides(const cv_type *type, int64_t strides[CV_MAX_RANK])
         strides[i] = stride;
         stride *= type->shape.dim[i];
     }
+}
+
+/* The two kinds that stand for many primitives are the first and the last. */
+_Static_assert(CV_OP_MAP == 0 && CV_OP_CHANNEL == CV_OP_KERNEL_COUNT - 1, "the other kinds lie between them");
+enum { FIRST_MAP = CV_OP_KERNEL_COUNT - 2, FIRST_CHANNEL_STEP = FIRST_MAP + CV_MAP_COUNT };
+
+int cv_primitive_of(const cv_op *op)
+{
+    if (op->kind == CV_OP_MAP) return FIRST_MAP + (int)op->map.function;
+    if (op->kind == CV_OP_CHANNEL) return FIRST_CHANNEL_STEP + (int)op->channel.function;
+    return (int)op->kind - 1;
+}
+
+cv_brief cv_primitive_name(int primitive)
+{
+    static const char *const kinds[CV_OP_KERNEL_COUNT] = {
+        [CV_OP_COPY] = "copy",
+        [CV_OP_REDUCE] = "reduce",
+        [CV_OP_GEMM] = "gemm",
+        [CV_OP_CONV] = "conv",
+        [CV_OP_CONV_INPUT_GRAD] = "conv_input_grad",
+        [CV_OP_CONV_WEIGHT_GRAD] = "conv_weight_grad",
+        [CV_OP_POOL] = "pool",
+        [CV_OP_POOL_GRAD] = "pool_grad",
+        [CV_OP_MAX_POOL] = "max_pool",
+        [CV_OP_MAX_POOL_GRAD] = "max_pool_grad",
+        [CV_OP_MATMUL] = "matmul",
+        [CV_OP_MIX] = "mix",
+        [CV_OP_RESAMPLE] = "resample",
+        [CV_OP_SHIFT] = "shift",
+        [CV_OP_CONCAT] = "concat",
+        [CV_OP_RANDOM] = "random",
+        [CV_OP_STANDARDIZE] = "standardize",
+        [CV_OP_STANDARDIZE_GRAD] = "standardize_grad",
+        [CV_OP_FFT] = "fft",
+        [CV_OP_LOG_SOFTMAX] = "log_softmax",
+        [CV_OP_ARGMAX] = "argmax",
+        [CV_OP_MOMENTS] = "moments",
+        [CV_OP_CROSS_MOMENTS] = "cross_moments",
+        [CV_OP_AFFINE] = "affine",
+    };
+    static const char *const steps[CV_CHANNEL_COUNT] = {
+        [CV_CHANNEL_STATISTICS] = "statistics",
+        [CV_CHANNEL_STATISTICS_GRAD] = "statistics_grad",
+        [CV_CHANNEL_RUNNING_STATISTICS] = "running_statistics",
+        [CV_CHANNEL_TRACK] = "track",
+        [CV_CHANNEL_WHITEN] = "whiten",
+        [CV_CHANNEL_WHITEN_GRAD] = "whiten_grad",
+        [CV_CHANNEL_TRANSPOSE] = "transpose",
+    };
+
+    cv_brief name;
+    if (primitive < FIRST_MAP)
+        snprintf(name.text, sizeof name.text, "%s", kinds[primitive + 1]);
+    else if (primitive < FIRST_CHANNEL_STEP)
+        snprintf(name.text, sizeof name.text, "%s", cv_map_signatures[primitive - FIRST_MAP].name + strlen("CV_"));
+    else
+        snprintf(name.text, sizeof name.text, "channel_%s", steps[primitive - FIRST_CHANNEL_STEP]);
+
+    for (char *c = name.text; *c; c++) *c = (char)tolower((unsigned char)*c);
+    return name;
 }
 
 double cv_op_flops(const cv_op *op, const cv_type *result)

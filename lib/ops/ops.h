@@ -270,6 +270,12 @@ typedef struct {
     };
 } cv_op;
 
+/* A number for each thing that a back end must be able to do: each elementwise function, each per-channel step, and
+ * each other kind of op that is not fused. */
+enum { CV_PRIMITIVE_COUNT = CV_MAP_COUNT + CV_CHANNEL_COUNT + CV_OP_KERNEL_COUNT - 2 };
+int cv_primitive_of(const cv_op *op);
+cv_brief cv_primitive_name(int primitive);
+
 /* Floating-point operations for one sample, as the direct algorithm would do them. */
 double cv_op_flops(const cv_op *op, const cv_type *result);
 

@@ -70,6 +70,33 @@ static json_t *heaviest_layers(const cv_model *model, atomic_llong *times)
     return layers;
 }
 
+static int compare_times(const void *a, const void *b)
+{
+    double first = ((const cv_kernel_time *)a)->seconds, second = ((const cv_kernel_time *)b)->seconds;
+    return (first < second) - (first > second);
+}
+
+/* One more step, in which a GPU runs and times its kernels one by one. The slowest come first. */
+static json_t *time_kernels(cv_trainer *t, int64_t *batches, cv_error *err)
+{
+    if (!t->backend->queue) return json_array();
+
+    cv_kernel_time times[CV_MAX_KERNELS] = {0};
+    int64_t samples = 0;
+    t->backend->kernel_times = times;
+    bool ok = take_steps(t, 1, batches, &samples, err);
+    t->backend->kernel_times = NULL;
+    if (!ok) return NULL;
+
+    json_t *kernels = json_array();
+    qsort(times, CV_MAX_KERNELS, sizeof *times, compare_times);
+    for (const cv_kernel_time *time = times; time < times + CV_MAX_KERNELS; time++)
+        if (time->name)
+            json_array_append_new(kernels, json_pack("{sssIsf}", "name", time->name, "calls", (json_int_t)time->calls,
+                                                     "ms", 1e3 * time->seconds));
+    return kernels;
+}
+
 static json_t *time_steps(cv_trainer *t, int64_t steps, atomic_llong *layer_times, cv_error *err)
 {
     static const char *const phase_names[PHASES] = {"data", "compute", "exchange", "update"};
@@ -84,20 +111,27 @@ static json_t *time_steps(cv_trainer *t, int64_t steps, atomic_llong *layer_time
     double seconds = after.wall - before.wall, memory;
     cv_brief digest;
     if (!ok || !total_peak_memory(t, &memory, err) || !cv_state_digest(t, &digest, err)) return NULL;
+    json_t *kernels = time_kernels(t, &batches, err);
+    if (!kernels) return NULL;
+
     json_t *phases = json_object();
     for (int i = 0; i < PHASES; i++)
         json_object_set_new(phases, phase_names[i], json_real((after.phases[i] - before.phases[i]) / seconds));
-    return json_pack("{sisisfsfsssfsfsfsoso}", "ranks", t->transport->ranks, "threads", t->backend->threads, "step_ms",
-                     1e3 * seconds / (double)steps, "samples_per_s", (double)samples / seconds, "digest", digest.text,
-                     "peak_memory_mb", memory / 1e6, "exchanges_per_step",
+    return json_pack("{sisisfsfsssfsfsfsososo}", "ranks", t->transport->ranks, "threads", t->backend->threads,
+                     "step_ms", 1e3 * seconds / (double)steps, "samples_per_s", (double)samples / seconds, "digest",
+                     digest.text, "peak_memory_mb", memory / 1e6, "exchanges_per_step",
                      (double)(after.traffic.exchanges - before.traffic.exchanges) / (double)steps,
                      "sent_bytes_per_step",
                      (double)(after.traffic.sent_bytes - before.traffic.sent_bytes) / (double)steps, "phases", phases,
-                     "layers", heaviest_layers(&t->main.network->model, layer_times));
+                     "layers", heaviest_layers(&t->main.network->model, layer_times), "kernels", kernels);
 }
 
 json_t *cv_bench_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)
 {
+    /* One thread cannot generate samples as fast as a GPU uses them. */
+    bool is_on_a_gpu = cv_worker_backend(worker)->queue != NULL;
+    if (is_on_a_gpu && !cv_split_draw_beforehand(&e->splits[CV_TRAIN], &e->arena, err)) return NULL;
+
     cv_trainer *t = cv_trainer_create(worker, e, CV_TRAIN, CV_FOR_TRAINING, err);
     atomic_llong *layer_times = t ? cv_alloc(t->main.network->model.layer_count + 1, sizeof *layer_times, err) : NULL;
     json_t *result = layer_times && cv_state_initialise(t, err)

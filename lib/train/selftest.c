@@ -1,4 +1,5 @@
-/* Trains small networks on the ranks' back end and transport, and on the portable CPU code alone, and compares them. */
+/* Trains small networks on the ranks' back end and transport, and on the portable CPU code alone, and compares them:
+ * each primitive by itself, and then the weights after training. */
 #include "train/progress.h"
 
 #include <math.h>
@@ -102,8 +103,25 @@ static double worst_error(const outcome *got, const outcome *want, double tolera
     return worst;
 }
 
-static json_t *check_case(int index, cv_worker *worker, cv_worker *reference, double tolerance, bool *is_used,
-                          cv_error *err)
+static void outcome_free(outcome *o)
+{
+    cv_trainer_free(o->trainer);
+    free(o->before);
+    free(o->after);
+}
+
+/* This goes first, since a failure here names the primitive. */
+static bool compare_primitives(int index, cv_worker *comparison, cv_error *err)
+{
+    outcome run = {0};
+    cv_experiment *e = open_case(index, (cv_overrides){0}, err);
+    bool ok = e && train(&run, comparison, e, err);
+    outcome_free(&run);
+    cv_experiment_free(e);
+    return ok;
+}
+
+static json_t *check_case(int index, cv_worker *worker, cv_worker *reference, double tolerance, cv_error *err)
 {
     outcome runs[3] = {0};
     json_t *result = NULL;
@@ -113,49 +131,86 @@ static json_t *check_case(int index, cv_worker *worker, cv_worker *reference, do
         const char *where = "";
         double error = worst_error(&runs[0], &runs[2], tolerance, &where);
         bool repeats = memcmp(runs[0].after, runs[1].after, t->floats * sizeof(float)) == 0;
-        cv_graph_mark_primitives(t->main.network->graph, is_used);
-        cv_graph_mark_primitives(t->validation.network->graph, is_used);
         result = json_pack("{sssbsosssbsO}", "name", cases[index].name, "passed",
                            error <= 1 && (repeats || !t->backend->deterministic), "error", cv_json_figure(error),
                            "worst", where, "repeats", repeats, "engines", t->engines);
     }
-    if (!result) cv_error_prefix(err, "%s", cases[index].name);
-    for (int i = 0; i < CV_COUNT(runs); i++) {
-        cv_trainer_free(runs[i].trainer);
-        free(runs[i].before);
-        free(runs[i].after);
-    }
+    for (int i = 0; i < CV_COUNT(runs); i++) outcome_free(&runs[i]);
     cv_experiment_free(e);
     return result;
+}
+
+static json_t *list_primitives(const cv_primitive_error *errors, double tolerance)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < CV_PRIMITIVE_COUNT; i++) {
+        if (!errors[i].calls) continue;
+        json_array_append_new(list, json_pack("{sssbsosI}", "name", cv_primitive_name(i).text, "passed",
+                                              errors[i].worst <= tolerance, "error",
+                                              cv_json_figure(errors[i].worst / tolerance), "calls",
+                                              (json_int_t)errors[i].calls));
+    }
+    return list;
+}
+
+static bool all_passed(const json_t *checks)
+{
+    for (size_t i = 0; i < json_array_size(checks); i++)
+        if (!json_is_true(json_object_get(json_array_get(checks, i), "passed"))) return false;
+    return true;
 }
 
 json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)
 {
     double tolerance = cv_node_is(e->trainer, "precision", "tf32") ? 0.1 : 1e-3;
+    json_int_t only = json_integer_value(json_object_get(task, "case"));
+    cv_primitive_error errors[CV_PRIMITIVE_COUNT] = {0};
     cv_worker *reference = cv_worker_create_reference(err);
+    cv_worker *comparison = reference ? cv_worker_create_comparison(worker, errors, err) : NULL;
+
     json_t *results = json_array();
-    bool is_used[CV_PRIMITIVE_COUNT] = {0};
-    bool ok = reference != NULL, passed = true;
+    bool ok = comparison != NULL;
     for (int i = 0; ok && i < CV_COUNT(cases); i++) {
-        json_t *result = check_case(i, worker, reference, tolerance, is_used, err);
-        passed = passed && json_is_true(json_object_get(result, "passed"));
-        ok = result && json_array_append_new(results, result) == 0;
+        if (only && only != i + 1) continue;
+        ok = compare_primitives(i, comparison, err) &&
+             json_array_append_new(results, check_case(i, worker, reference, tolerance, err)) == 0;
+        if (!ok) cv_error_prefix(err, "case %d (%s)", i + 1, cases[i].name);
     }
-    for (int i = 0; ok && i < CV_PRIMITIVE_COUNT; i++)
-        ok = is_used[i] || cv_fail(err, "the self-test has no case for primitive %d", i);
-    json_t *report =
-        ok ? json_pack("{sbsOsO}", "passed", passed, "workers", cv_worker_reports(worker), "cases", results) : NULL;
+    for (int i = 0; ok && !only && i < CV_PRIMITIVE_COUNT; i++)
+        ok = errors[i].calls ||
+             cv_fail(err, "the self-test has no case for the primitive %s", cv_primitive_name(i).text);
+
+    /* One call must be ten times as close as a whole run. */
+    json_t *primitives = list_primitives(errors, tolerance / 10);
+    json_t *report = ok ? json_pack("{sbsOsOsO}", "passed", all_passed(results) && all_passed(primitives), "workers",
+                                    cv_worker_reports(worker), "cases", results, "primitives", primitives)
+                        : NULL;
     json_decref(results);
+    json_decref(primitives);
+    cv_worker_free_reference(comparison);
     cv_worker_free_reference(reference);
     return report;
 }
 
-json_t *cv_selftest(cv_site *site, cv_overrides overrides, cv_error *err)
+static bool find_case(const char *text, int *number, cv_error *err)
 {
+    char *end;
+    long long given = strtoll(text, &end, 10);
+    *number = (int)given;
+    return (!*end && given >= 1 && given <= CV_COUNT(cases)) ||
+           cv_refuse(err, "--case must be from 1 to %d, not '%s'", CV_COUNT(cases), text);
+}
+
+json_t *cv_selftest(cv_site *site, const char *only, cv_overrides overrides, cv_error *err)
+{
+    int number = 0;
+    if (only && !find_case(only, &number, err)) return NULL;
+
     cv_experiment *e = open_case(0, overrides, err);
-    json_t *result = e && cv_experiment_choose_device(site, e, err)
-                         ? cv_experiment_launch(site, e, json_pack("{ss}", "command", "selftest"), 0, 0, err)
-                         : NULL;
+    json_t *result =
+        e && cv_experiment_choose_device(site, e, err)
+            ? cv_experiment_launch(site, e, json_pack("{sssi}", "command", "selftest", "case", number), 0, 0, err)
+            : NULL;
     cv_experiment_free(e);
     return result;
 }

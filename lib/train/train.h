@@ -36,8 +36,9 @@ json_t *cv_fit(cv_site *site, cv_experiment *experiment, const cv_fit_options *o
 json_t *cv_eval(cv_site *site, cv_experiment *experiment, const char *name, cv_error *err);
 /* {"runs": [...]}: at one rank, and at trainer.ranks. */
 json_t *cv_bench(cv_site *site, cv_experiment *experiment, int64_t steps, cv_error *err);
-/* {"passed", "workers", "cases"}: small networks that use every primitive, against the portable CPU code. */
-json_t *cv_selftest(cv_site *site, cv_overrides overrides, cv_error *err);
+/* {"passed", "workers", "cases", "primitives"}: small networks that use every primitive, against the portable CPU code.
+ * `only` may give the number of the one to run. */
+json_t *cv_selftest(cv_site *site, const char *only, cv_overrides overrides, cv_error *err);
 /* What the ranks of all of these run. */
 json_t *cv_train_job(cv_worker *worker, const json_t *brief, cv_error *err);
 

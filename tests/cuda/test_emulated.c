@@ -27,7 +27,85 @@ TEST_EACH(every_primitive_agrees_with_the_cpu_under_both_schedules, 2)
     if (i) setenv("EMULATOR_REVERSED", "1", 1);
     const char *report = run("selftest --device cuda --ranks %d", 1 + i).out;
     assert_contains(report, "CPU emulator, not a GPU");
+    assert_contains(report, "ok   conv_weight_grad ");
     assert_contains(report, "the self-test passed");
+}
+
+TEST(the_self_test_names_a_wrong_primitive_and_no_other)
+{
+    emulate("0");
+    setenv("EMULATOR_WRONG_FFT", "result", 1);
+
+    const char *report = expect(1, "selftest --device cuda --case 3").out;
+
+    assert_contains(report, "FAIL fft ");
+    assert_contains(report, "FAIL volumes and transforms");
+    ck_assert(strstr(report, "FAIL") == strstr(report, "FAIL fft "));
+    ck_assert(strstr(strstr(report, "FAIL fft ") + 1, "FAIL") == strstr(report, "FAIL volumes"));
+}
+
+TEST(the_self_test_names_a_primitive_that_cannot_run)
+{
+    emulate("0");
+    setenv("ASAN_OPTIONS", "detect_leaks=0", 1); /* a device that has failed is not cleaned up */
+    setenv("EMULATOR_WRONG_FFT", "status", 1);
+
+    assert_contains(expect(1, "selftest --device cuda --case 3").err, "the primitive fft: cuFFT cannot");
+    assert_contains(refusal("selftest --case 7"), "from 1 to 6");
+}
+
+TEST(auto_passes_over_gpus_that_are_too_old)
+{
+    emulate("0,1,2");
+    setenv("EMULATOR_CAPABILITIES", "61,70,120", 1);
+    run("%s --out both trainer.max_steps=1", fit);
+    ck_assert_str_eq(summary_field("both", "workers.0.device"), "cuda:1");
+    ck_assert_str_eq(summary_field("both", "workers.1.device"), "cuda:2");
+
+    use_emulator("0,1");
+    setenv("EMULATOR_CUDNN", "91100", 1);
+    assert_contains(run("%s --out none trainer.max_steps=1", fit).err, "using the CPU, because cuda:1");
+    assert_contains(refusal("%s --device cuda", fit),
+                    "compute capability 7.0, and this build with its cuDNN needs 7.5");
+}
+
+TEST(nccl_can_be_asked_for_between_ranks_that_share_a_gpu)
+{
+    emulate("0");
+    run("%s --out alone trainer.max_steps=3", fit);
+    setenv("CVTRAIN_SHARED_GPU", "nccl", 1);
+
+    run("%s --out shared --ranks 3 trainer.max_steps=3", fit);
+
+    ck_assert_str_eq(summary_field("shared", "workers.2.transport"), "nccl");
+    assert_same_run("alone", "shared");
+}
+
+/* The third rank has no slice, so it uploads nothing and never waits for its device. */
+TEST(a_rank_whose_host_runs_ahead_still_serves_its_peers)
+{
+    emulate("0,1,2");
+    const char *small = "fit spec.yaml data.batch_size=2 data.train.samples=16 data.val=null metrics=[]";
+
+    run("%s --out one --ranks 1", small);
+    run("%s --out three", small);
+
+    assert_same_run("one", "three");
+}
+
+TEST(bench_gives_the_time_of_each_kernel_and_the_digest_of_a_fit)
+{
+    emulate("0");
+    run("fit spec.yaml --out a trainer.max_steps=4 trainer.slices=2");
+
+    const char *result = run("bench spec.yaml --json --steps 1 trainer.slices=2").out;
+
+    ck_assert_str_eq(field(result, "runs.0.digest"), summary_field("a", "digest"));
+    assert_contains(result, "{\"name\": \"cudnn forward\", \"calls\": 2, ");
+    assert_contains(result, "{\"name\": \"update\", \"calls\": 1, ");
+    ck_assert_double_ge(number_of(field(result, "runs.0.kernels.0.ms")),
+                        number_of(field(result, "runs.0.kernels.5.ms")));
+    ck_assert_double_gt(number_of(field(result, "runs.0.kernels.5.ms")), 0);
 }
 
 TEST(a_fit_agrees_with_the_cpu_and_has_the_same_bytes_on_one_to_four_ranks)
@@ -107,11 +185,22 @@ TEST(tf32_and_timed_engines_are_used_only_when_asked_for)
     assert_near(logged("timed", 1, "train_loss"), logged("strict", 1, "train_loss"), 1e-5);
 }
 
-TEST(a_lost_peer_ends_the_run)
+static const struct {
+    const char *fault, *message;
+} losses[] = {
+    {"silence", "has not finished in"},
+    {"error", "NCCL cannot reach another rank"},
+    {"stall", "has had no answer over NCCL"},
+};
+
+/* Both ranks wait for their devices after each step, so neither is ever waiting on its host alone. */
+TEST_EACH(a_lost_peer_ends_the_run, CV_COUNT(losses))
 {
-    emulate("0,1,2");
-    setenv("EMULATOR_LOST_RANK", "1", 1);
-    assert_contains(expect(1, "%s --out a trainer.timeout=2", fit).err, "rank");
+    emulate("0,1");
+    setenv("ASAN_OPTIONS", "detect_leaks=0", 1); /* a device that has failed is not cleaned up */
+    setenv("EMULATOR_NCCL_FAULT", losses[i].fault, 1);
+
+    assert_contains(expect(1, "%s --out a trainer.timeout=2", fit).err, losses[i].message);
     ck_assert_str_eq(summary_field("a", "status"), "failed");
 }
 

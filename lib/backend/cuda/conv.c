@@ -86,6 +86,7 @@ static void conv_prepare(cv_library_call *call, int64_t rows)
 
 static void conv_run(const cv_library_call *call)
 {
+    static const char *const names[] = {"cudnn forward", "cudnn input gradient", "cudnn weight gradient"};
     cv_cuda *gpu = call->gpu;
     cv_call_args args = call->args;
     int64_t weights = cv_shape_count(weight_type(call->call)->shape);
@@ -98,7 +99,11 @@ static void conv_run(const cv_library_call *call)
         void *data[3];
         int64_t rows = cv_rows_of(call, slice);
         find_operands(call, slice, data);
-        if (rows) cv_engine_execute(gpu->cudnn, call->plans[rows]->engine.plan, data, gpu->workspace, &gpu->error);
+        if (!rows) continue;
+
+        cv_cuda_start_clock(gpu);
+        cv_engine_execute(gpu->cudnn, call->plans[rows]->engine.plan, data, gpu->workspace, &gpu->error);
+        cv_cuda_stop_clock(gpu, names[call->call->op.kind - CV_OP_CONV]);
     }
     if (is_weight_grad(call->call)) {
         args.in[0] = call->scratch;

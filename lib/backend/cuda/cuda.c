@@ -53,7 +53,9 @@ void cv_cuda_launch(cv_cuda *gpu, cv_kernel_id kernel, int64_t blocks, int slice
 {
     if (gpu->error.status || !blocks || !slices) return;
     dim3 grid = {(unsigned)cv_min(blocks, MOST_BLOCKS), (unsigned)slices, 1}, block = {CV_THREADS, 1, 1};
+    cv_cuda_start_clock(gpu);
     cv_cuda_check(gpu, cudaLaunchKernel(cv_cuda_kernel(kernel), grid, block, &args, 0, gpu->stream), "launch a kernel");
+    cv_cuda_stop_clock(gpu, cv_cuda_kernel_name(kernel));
 }
 
 static void copy(cv_backend *backend, void *to, const void *from, size_t bytes)
@@ -119,6 +121,8 @@ static void close_cuda(cv_backend *backend)
         void *buffers[] = {gpu->workspace, gpu->scratch, gpu->squares, gpu->rows};
         for (int i = 0; i < CV_COUNT(buffers); i++) cudaFree(buffers[i]);
         cv_cuda_close_bays(gpu);
+        for (int i = 0; i < CV_COUNT(gpu->clock); i++)
+            if (gpu->clock[i]) cudaEventDestroy(gpu->clock[i]);
         cudaEventDestroy(gpu->finished);
         cudaEventDestroy(gpu->handed_over);
         cudaStreamDestroy(gpu->side_stream);
@@ -147,17 +151,6 @@ static const cv_backend_ops cuda_ops = {
     .step = step,
 };
 
-int cv_cuda_count(cv_error *err)
-{
-    int count = 0;
-    cudaError_t status = cudaGetDeviceCount(&count);
-    if (status == cudaErrorInsufficientDriver)
-        cv_refuse(err, "there is no NVIDIA driver, or it is too old for CUDA %d", CUDART_VERSION / 1000);
-    else if (status != cudaSuccess || count == 0)
-        cv_refuse(err, "CUDA finds no GPU (%s); check CUDA_VISIBLE_DEVICES", cudaGetErrorString(status));
-    return status == cudaSuccess ? count : 0;
-}
-
 static void note_version(cv_library *library, const char *name, long version)
 {
     library->name = name;
@@ -167,9 +160,10 @@ static void note_version(cv_library *library, const char *name, long version)
 static bool describe(cv_cuda *gpu, int ordinal)
 {
     struct cudaDeviceProp device = {0};
-    int runtime = 0, cublas = 0, cufft = 0;
+    int runtime = 0, driver = 0, cublas = 0, cufft = 0;
     if (!cv_cuda_check(gpu, cudaGetDeviceProperties(&device, ordinal), "describe the device") ||
         !cv_cuda_check(gpu, cudaRuntimeGetVersion(&runtime), "give its version") ||
+        !cv_cuda_check(gpu, cudaDriverGetVersion(&driver), "give the driver's version") ||
         !cv_cuda_check_library(gpu, cublasGetVersion(gpu->cublas, &cublas), "cuBLAS", "give its version") ||
         !cv_cuda_check_library(gpu, cufftGetVersion(&cufft), "cuFFT", "give its version"))
         return false;
@@ -181,6 +175,7 @@ static bool describe(cv_cuda *gpu, int ordinal)
     note_version(&gpu->base.libraries[1], "cudnn", (long)cudnnGetVersion());
     note_version(&gpu->base.libraries[2], "cublas", cublas);
     note_version(&gpu->base.libraries[3], "cufft", cufft);
+    note_version(&gpu->base.libraries[4], "driver", driver);
     return true;
 }
 
@@ -201,10 +196,9 @@ static bool open_libraries(cv_cuda *gpu)
 
 cv_backend *cv_cuda_open(const cv_backend_settings *settings, cv_error *err)
 {
-    int count = cv_cuda_count(err);
-    cv_cuda *gpu = count ? cv_alloc(1, sizeof *gpu, err) : NULL;
+    int ordinal = cv_cuda_choose_device(settings->local_rank, err);
+    cv_cuda *gpu = ordinal >= 0 ? cv_alloc(1, sizeof *gpu, err) : NULL;
     if (!gpu) return NULL;
-    int ordinal = settings->local_rank % count;
     gpu->settings = *settings;
     gpu->base = (cv_backend){.ops = &cuda_ops, .threads = 1, .deterministic = settings->deterministic};
     snprintf(gpu->base.device, sizeof gpu->base.device, "cuda:%d", ordinal);

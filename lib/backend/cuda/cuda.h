@@ -25,6 +25,7 @@ typedef struct {
     cudaStream_t stream; /* the main one, or for a while the side one */
     cudaStream_t main_stream, side_stream, upload_stream;
     cudaEvent_t arrived, finished, handed_over;
+    cudaEvent_t clock[2]; /* made when a kernel is first timed */
     bool has_side_work;
     cv_bay bays[2];
     int bay;
@@ -49,10 +50,16 @@ bool cv_cuda_wait(cv_cuda *gpu, cudaEvent_t event);
 bool cv_cuda_finish(cv_cuda *gpu);
 bool cv_cuda_status(cv_backend *backend, cv_error *err);
 void cv_cuda_launch(cv_cuda *gpu, cv_kernel_id kernel, int64_t blocks, int slices, void *args);
+/* These go around a launch or a library's call. They do nothing unless the back end has `kernel_times`. */
+void cv_cuda_start_clock(cv_cuda *gpu);
+void cv_cuda_stop_clock(cv_cuda *gpu, const char *name);
 static inline int64_t cv_blocks_for(int64_t items)
 {
     return cv_ceil_div(items, CV_THREADS);
 }
+
+/* CUDA's number for a GPU that this build can use; those take turns by `index`. -1 if there is none. */
+int cv_cuda_choose_device(int index, cv_error *err);
 
 void *cv_cuda_alloc(cv_backend *backend, size_t bytes, cv_error *err);
 void cv_cuda_release(cv_backend *backend, void *data, size_t bytes);

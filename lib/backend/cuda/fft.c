@@ -61,9 +61,11 @@ static void transform(const cv_library_call *call, int axis, cv_place from, cv_p
     for (int slice = 0; slice < call->slices && !call->gpu->error.status; slice++) {
         int64_t rows = cv_rows_of(call, slice);
         if (!rows) continue;
+        cv_cuda_start_clock(call->gpu);
         cufftResult status = cufftExecC2C(call->plans[rows]->axes[axis], (cufftComplex *)cv_place_of(from, slice),
                                           (cufftComplex *)cv_place_of(to, slice), direction);
         cv_cuda_check_library(call->gpu, status, "cuFFT", "transform");
+        cv_cuda_stop_clock(call->gpu, "cufft");
     }
 }
 

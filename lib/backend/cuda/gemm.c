@@ -52,12 +52,14 @@ static void gemm_run(const cv_library_call *call)
             cv_cuda_check(gpu, cudaMemsetAsync(c, 0, cv_type_bytes(&call->call->out[0].type), gpu->stream),
                           "clear memory");
         if (!rows || !fits_an_int(gpu, cv_max(m, k))) continue;
+        cv_cuda_start_clock(gpu);
         cublasStatus_t status = cublasGemmEx(gpu->cublas, op->transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N,
                                              op->transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, (int)op->n, (int)m, (int)k,
                                              &one, cv_place_of(b, slice), type, (int)(op->transpose_b ? k : op->n),
                                              cv_place_of(args->in[0], slice), type, (int)(op->transpose_a ? m : k),
                                              &zero, c, type, (int)op->n, precision_of(gpu), CUBLAS_GEMM_DEFAULT);
         cv_cuda_check_library(gpu, status, "cuBLAS", "multiply");
+        cv_cuda_stop_clock(gpu, "cublas gemm");
     }
 }
 
@@ -71,6 +73,7 @@ static void matmul_run(const cv_library_call *call)
     for (int slice = 0; slice < call->slices && !gpu->error.status; slice++) {
         int64_t count = cv_rows_of(call, slice) * op->count;
         if (!count || !fits_an_int(gpu, cv_max(count, op->n))) continue;
+        cv_cuda_start_clock(gpu);
         cublasStatus_t status = cublasGemmStridedBatchedEx(
             gpu->cublas, CUBLAS_OP_N, on_a, (int)op->n, (int)op->m, (int)op->k, &one, cv_place_of(args->in[1], slice),
             type, (int)op->n, op->k * op->n, cv_place_of(args->in[0], slice), type,
@@ -78,6 +81,7 @@ static void matmul_run(const cv_library_call *call)
             cv_place_of(args->out[0], slice), type, (int)op->n, op->m * op->n, (int)count, precision_of(gpu),
             CUBLAS_GEMM_DEFAULT);
         cv_cuda_check_library(gpu, status, "cuBLAS", "multiply");
+        cv_cuda_stop_clock(gpu, "cublas batched gemm");
     }
 }
 

@@ -76,12 +76,20 @@ typedef enum {
     CV_KERNEL_SQUARES,
     CV_KERNEL_DECIDE,
     CV_KERNEL_UPDATE,
+    CV_KERNEL_PAUSE,
 } cv_kernel_id;
 
 #ifdef __cplusplus
-extern "C"
+extern "C" {
 #endif
-    const void *
-    cv_cuda_kernel(cv_kernel_id id);
+
+const void *cv_cuda_kernel(cv_kernel_id id);
+const char *cv_cuda_kernel_name(cv_kernel_id id);
+/* The lowest compute capability that the kernels were built for, as in 75 for 7.5. */
+int cv_cuda_oldest_architecture(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

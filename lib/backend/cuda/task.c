@@ -288,11 +288,12 @@ bool cv_cuda_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_err
                      memcmp(task->graph_rows, rows, bytes) == 0;
     memcpy(task->last_rows, rows, bytes);
     for (int slice = 0; !is_repeat && !has_graph && slice < task->slices; slice++) prepare_libraries(task, rows[slice]);
-    if (is_repeat && !has_graph && gpu->settings.uses_graphs && !gpu->error.status) {
+    bool may_use_graph = gpu->settings.uses_graphs && !gpu->base.kernel_times;
+    if (is_repeat && !has_graph && may_use_graph && !gpu->error.status) {
         capture(task);
         has_graph = true;
     }
-    if (!has_graph)
+    if (!has_graph || !may_use_graph)
         launch_all(task);
     else if (!gpu->error.status)
         cv_cuda_check(gpu, cudaGraphLaunch(task->graph, gpu->stream), "launch a graph");

@@ -225,7 +225,8 @@ cufftResult cufftExecC2C(cufftHandle plan, cufftComplex *in, cufftComplex *out, 
             is_device_range(out, bytes, 256));
     t.in = (float complex *)in;
     t.out = (float complex *)out;
-    t.direction = direction;
+    t.direction = cv_equal(getenv("EMULATOR_WRONG_FFT"), "result") ? -direction : direction;
+    if (cv_equal(getenv("EMULATOR_WRONG_FFT"), "status")) return CUFFT_EXEC_FAILED;
     enqueue(t.stream, do_transform, &t, sizeof t);
     return CUFFT_SUCCESS;
 }

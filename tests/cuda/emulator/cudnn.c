@@ -49,7 +49,7 @@ cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t stream)
 
 size_t cudnnGetVersion(void)
 {
-    return 0;
+    return setting("EMULATOR_CUDNN", 0, 0);
 }
 
 const char *cudnnGetErrorString(cudnnStatus_t status)
@@ -234,6 +234,8 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t
     const descriptor *graph = ATTRIBUTE(config, CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH).parts[0],
                      *op = ATTRIBUTE(graph, CUDNN_ATTR_OPERATIONGRAPH_OPS).parts[0];
     REQUIRE(plan->is_final && pack->is_final && plan->engine != COMPILED && plan->engine != GREEDY);
+    REQUIRE(ATTRIBUTE(plan, CUDNN_ATTR_EXECUTION_PLAN_HANDLE).pointers[0] == handle &&
+            ATTRIBUTE(graph, CUDNN_ATTR_OPERATIONGRAPH_HANDLE).pointers[0] == handle);
     REQUIRE(is_device_range(ATTRIBUTE(pack, CUDNN_ATTR_VARIANT_PACK_WORKSPACE).pointers[0], 1 << 12, 256));
     int which = op->type == CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR         ? 0
                 : op->type == CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR ? 1

@@ -8,6 +8,8 @@
 #define __forceinline__ inline
 #define __shared__ static
 #define __syncthreads emulate_barrier
+#define __nanosleep(nanoseconds) (void)(nanoseconds)
+#define __CUDA_ARCH_LIST__ 700, 900
 // NOLINTEND(bugprone-reserved-identifier)
 
 struct alignas(8) float2 {

@@ -3,6 +3,7 @@
 #include "cuda/emulator/emulator.h"
 
 #include <cuda_runtime_api.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 enum { GUARD = 256, MOST_BLOCKS = 4096, MOST_POISON = 1 << 20, POISON = 0xff, CANARY = 0xfe };
@@ -24,11 +25,25 @@ void *zeroed(size_t bytes)
     return data;
 }
 
+static pthread_mutex_t device_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+void lock_device(void)
+{
+    pthread_mutex_lock(&device_lock);
+}
+
+void unlock_device(void)
+{
+    pthread_mutex_unlock(&device_lock);
+}
+
 void open_memory(int change)
 {
+    if (change > 0) lock_device();
     depth += change;
     if (memory && depth == (change > 0))
         REQUIRE(mprotect(memory, ADDRESS_SPACE, depth ? PROT_READ | PROT_WRITE : PROT_NONE) == 0);
+    if (change < 0) unlock_device();
 }
 
 static int find_block(const void *data, size_t bytes)

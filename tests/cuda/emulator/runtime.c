@@ -19,7 +19,12 @@ struct CUstream_st {
 struct CUevent_st {
     cudaStream_t stream;
     uint64_t position;
+    double *seconds; /* if it keeps time: when its stream reached it */
 };
+
+enum { MOST_STREAMS = 8 };
+static cudaStream_t streams[MOST_STREAMS];
+static bool is_idle;
 
 static int device, graph_launches, downloads;
 static cudaStream_t captured_stream;
@@ -29,6 +34,13 @@ void forbid(const char *rule, const char *file, int line)
 {
     fprintf(stderr, "emulator: %s:%d requires %s\n", cv_path_name(file), line, rule);
     abort();
+}
+
+int setting(const char *variable, int index, int fallback)
+{
+    const char *text = getenv(variable);
+    for (; text && index > 0; index--) text = strchr(text, ',') ? strchr(text, ',') + 1 : NULL;
+    return text ? (int)strtol(text, NULL, 10) : fallback;
 }
 
 float as_tf32(float value)
@@ -53,27 +65,45 @@ void enqueue(void *stream, emulated_work *work, const void *data, size_t bytes)
     added->work = work;
     added->bytes = bytes;
     memcpy(added->data, data, bytes);
+
+    lock_device();
+    is_idle = false;
     *(queue->first ? &queue->last->next : &queue->first) = added;
     queue->last = added;
     queue->queued++;
+    unlock_device();
 }
 
 static bool run_until(cudaStream_t stream, uint64_t position)
 {
-    if (!stream || stream->done >= position) return true;
+    lock_device();
+    bool is_there = !stream || stream->done >= position;
+    unlock_device();
+    if (is_there) return true;
+
     open_memory(1);
     for (; stream->done < position && stream->first->work(stream->first->data); stream->done++) {
         item *first = stream->first;
         stream->first = first->next;
         free(first);
     }
+    is_there = stream->done >= position;
     open_memory(-1);
-    return stream->done >= position;
+    return is_there;
 }
 
 bool drain(void *stream)
 {
     return run_until(stream, ((cudaStream_t)stream)->queued);
+}
+
+void progress_if_idle(void)
+{
+    lock_device();
+    for (int i = 0; is_idle && i < MOST_STREAMS; i++)
+        if (streams[i]) drain(streams[i]);
+    is_idle = true;
+    unlock_device();
 }
 
 typedef struct {
@@ -140,13 +170,17 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 grid, dim3 block, void **arg
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags)
 {
-    *pStream = zeroed(sizeof **pStream);
+    static int count;
+    REQUIRE(count < MOST_STREAMS);
+    *pStream = streams[count++] = zeroed(sizeof **pStream);
     return cudaSuccess;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
     REQUIRE(drain(stream));
+    for (int i = 0; i < MOST_STREAMS; i++)
+        if (streams[i] == stream) streams[i] = NULL;
     free(stream);
     return cudaSuccess;
 }
@@ -154,19 +188,29 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
 {
     *event = zeroed(sizeof **event);
+    if (!(flags & cudaEventDisableTiming)) (*event)->seconds = zeroed(sizeof(double));
     return cudaSuccess;
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event)
 {
+    free(event->seconds);
     free(event);
     return cudaSuccess;
+}
+
+static bool note_time(void *data)
+{
+    **(double **)data = cv_seconds();
+    return true;
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
     REQUIRE(stream && !captured_stream);
-    *event = (struct CUevent_st){stream, stream->queued};
+    if (event->seconds) enqueue(stream, note_time, &event->seconds, sizeof event->seconds);
+    event->stream = stream;
+    event->position = stream->queued;
     return cudaSuccess;
 }
 
@@ -180,6 +224,14 @@ cudaError_t cudaEventQuery(cudaEvent_t event)
 {
     REQUIRE(!captured_stream);
     return reach_event(event) ? cudaSuccess : cudaErrorNotReady;
+}
+
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
+{
+    REQUIRE(start->seconds && end->seconds && start->stream->done >= start->position &&
+            end->stream->done >= end->position);
+    *ms = (float)(1e3 * (*end->seconds - *start->seconds));
+    return cudaSuccess;
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)
@@ -259,13 +311,23 @@ int current_device(void)
 
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int ordinal)
 {
-    *prop = (struct cudaDeviceProp){.name = "CPU emulator, not a GPU", .uuid = {{(char)ordinal}}};
+    int capability = setting("EMULATOR_CAPABILITIES", ordinal, 90);
+    *prop = (struct cudaDeviceProp){.name = "CPU emulator, not a GPU",
+                                    .uuid = {{(char)ordinal}},
+                                    .major = capability / 10,
+                                    .minor = capability % 10};
     return cudaSuccess;
 }
 
 cudaError_t cudaRuntimeGetVersion(int *runtimeVersion)
 {
     *runtimeVersion = 0;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDriverGetVersion(int *driverVersion)
+{
+    *driverVersion = setting("EMULATOR_DRIVER", 0, 0);
     return cudaSuccess;
 }
 
