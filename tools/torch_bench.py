@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -35,10 +36,32 @@ def whiten(z: Tensor, affine: Tensor) -> Tensor:
     return torch.complex(a * re + b * im + shift_re, c * re + d * im + shift_im)
 
 
+def print_kernels(train: Callable[[int], float], device: str) -> None:
+    """A GPU's kernels, or the CPU's operators, with the slowest first."""
+    steps, most_lines = 5, 30
+    is_gpu = device != "cpu"
+    activity = torch.profiler.ProfilerActivity.CUDA if is_gpu else torch.profiler.ProfilerActivity.CPU
+    with torch.profiler.profile(activities=[activity]) as profile:
+        train(steps)
+
+    rows = []
+    for event in profile.key_averages():
+        microseconds = event.self_device_time_total if is_gpu else event.self_cpu_time_total
+        if microseconds > 0:
+            rows.append((microseconds / steps / 1e3, event.count / steps, event.key))
+    rows.sort(reverse=True)
+
+    print(f"{'calls':>6} {'ms':>10}  of one step")
+    for milliseconds, calls, name in rows[:most_lines]:
+        print(f"{calls:6.0f} {milliseconds:10.3f}  {name[:150]}")
+    print(f"{sum(row[1] for row in rows):6.0f} {sum(row[0] for row in rows):10.3f}  all {len(rows)}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--kernels", action="store_true", help="also give the time of each kernel")
     args = parser.parse_args()
     torch.backends.cudnn.allow_tf32 = False
     convs, head, affine = build(args.device)
@@ -62,6 +85,8 @@ def main() -> None:
 
     train(3)
     print(f"PyTorch {torch.__version__} on {args.device}: {1e3 * train(args.steps):.2f} ms a step")
+    if args.kernels:
+        print_kernels(train, args.device)
 
 
 if __name__ == "__main__":
