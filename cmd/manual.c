@@ -29,7 +29,8 @@ void cv_print_man_page(void)
     puts(".SH EXIT STATUS\n0: done. 1: the run failed, or diff found a difference. 2: bad arguments, spec, data or "
          "checkpoint. 128 + n: stopped by signal n.\n"
          ".SH ENVIRONMENT\n.TP\n.B CVTRAIN_CACHE\nThe folder for decoded data.\n.TP\n.B CVTRAIN_ISA\nportable, avx2 or "
-         "avx512: an instruction set below the processor's best.\n"
+         "avx512: an instruction set below the processor's best.\n.TP\n.B CVTRAIN_SHARED_GPU\n"
+         "nccl: ranks that share a GPU exchange over NCCL, to test it.\n"
          ".SH FILES\nUnder the prefix of the installation, share/cvtrain/configs has examples, and share/doc/cvtrain "
          "the manual.");
 }

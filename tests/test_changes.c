@@ -136,6 +136,7 @@ TEST(a_reader_that_is_short_of_memory_reads_small_files_through_the_cache)
 
     ck_assert_msg(array && cv_array_read(array, 2, 2, got, &err), "%s", err.message);
     ck_assert(!array->is_held);
-    ck_assert_mem_eq(got, ((float[]){3, 4}), sizeof got);
+    assert_near(got[0], 3, 0);
+    assert_near(got[1], 4, 0);
     cv_array_close(array);
 }

@@ -210,8 +210,10 @@ TEST(an_npz_member_is_checked_against_its_crc)
     size_t size;
     write_reals("m.npy", "(2,)", 5, 6);
     zip_t *archive = zip_open("a.npz", ZIP_CREATE, NULL);
-    zip_set_file_compression(archive, zip_file_add(archive, "m.npy", zip_source_file(archive, "m.npy", 0, 0), 0),
-                             ZIP_CM_STORE, 0);
+    ck_assert_ptr_nonnull(archive);
+    zip_source_t *source = zip_source_file(archive, "m.npy", 0, 0);
+    ck_assert_ptr_nonnull(source);
+    zip_set_file_compression(archive, zip_file_add(archive, "m.npy", source, 0), ZIP_CM_STORE, 0);
     ck_assert_int_eq(zip_close(archive), 0);
     ck_assert_str_eq(converted("a.npz"), "(2) 5 6");
     assert_contains(refusal("convert a.npz b.npy key=n"), "it has: m");

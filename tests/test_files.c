@@ -116,7 +116,7 @@ TEST_EACH(a_damaged_or_cut_copy_is_decoded_again, CV_COUNT(damages))
 
     ck_assert_str_eq(read_all("digits.gz", got), "");
 
-    ck_assert_mem_eq(got, ((float[]){1, 2, 3, 4}), sizeof got);
+    for (int k = 0; k < 4; k++) assert_near(got[k], k + 1, 0);
     ck_assert_str_eq(finish(start("find cache/*/ -type f | wc -l")).out, "1\n");
 }
 

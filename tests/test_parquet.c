@@ -51,7 +51,9 @@ TEST(the_uneven_shards_config_counts_each_sample_once_and_resumes)
 {
     const char *fit = "fit '" SOURCE_FOLDER "/configs/uneven_shards.yaml' data.shuffle_buffer=4";
     run_python("tools/make_shards.py", "--folder .");
-    setenv("SHARDS", getcwd(scratch(4096), 4096), 1);
+    const char *here = getcwd(scratch(4096), 4096);
+    ck_assert_ptr_nonnull(here);
+    setenv("SHARDS", here, 1);
     run("%s --out whole", fit);
     assert_near(logged("whole", 1, "step"), 4, 0);
     assert_near(logged("whole", 1, "val_samples"), 30, 0);

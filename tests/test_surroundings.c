@@ -66,7 +66,7 @@ TEST(no_search_path_has_an_empty_or_relative_entry)
 
 static const char *const lone_processes[] = {
     SLURM_SHELL,
-    SLURM_SHELL " PMI_SIZE=4",
+    (SLURM_SHELL " PMI_SIZE=4"),
     "SLURM_NTASKS=4",
     "WORLD_SIZE=4",
     "WORLD_SIZE=1 RANK=0 LOCAL_RANK=0 TORCHELASTIC_RUN_ID=none",

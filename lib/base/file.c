@@ -160,8 +160,9 @@ void cv_file_remove_unfinished(const char *path)
     free(folder);
     if (!listing) return;
 
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (is_temporary_for(entry->d_name, cv_path_name(path))) unlinkat(dirfd(listing), entry->d_name, 0);
+    int at = dirfd(listing);
+    for (const struct dirent *entry; at >= 0 && (entry = readdir(listing));)
+        if (is_temporary_for(entry->d_name, cv_path_name(path))) unlinkat(at, entry->d_name, 0);
     closedir(listing);
 }
 

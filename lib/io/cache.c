@@ -133,9 +133,10 @@ static bool is_sound(const cv_input *input, int fd, const char *name)
 /* -1 if the folder has no sound copy of this version. */
 static int find_copy(DIR *folder, const cv_input *input)
 {
+    int at = dirfd(folder);
     rewinddir(folder);
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        int fd = entry->d_name[0] == '.' ? -1 : openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC);
+    for (const struct dirent *entry; at >= 0 && (entry = readdir(folder));) {
+        int fd = entry->d_name[0] == '.' ? -1 : openat(at, entry->d_name, O_RDONLY | O_CLOEXEC);
         if (fd < 0) continue;
         if (is_sound(input, fd, entry->d_name)) return fd;
         close(fd);
@@ -145,17 +146,22 @@ static int find_copy(DIR *folder, const cv_input *input)
 
 static void remove_all(DIR *folder)
 {
+    int at = dirfd(folder);
     rewinddir(folder);
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_name[0] != '.') unlinkat(dirfd(folder), entry->d_name, 0);
+    for (const struct dirent *entry; at >= 0 && (entry = readdir(folder));)
+        if (entry->d_name[0] != '.') unlinkat(at, entry->d_name, 0);
 }
 
 static int make_copy(DIR *folder, const cv_input *input, cv_decoder *decode, void *context, cv_error *err)
 {
+    int at = dirfd(folder);
+    if (at < 0) {
+        write_failed(err);
+        return -1;
+    }
     remove_all(folder);
 
     /* Some network file systems ignore the lock, so the unfinished copy's name is this process's own. */
-    int at = dirfd(folder);
     cv_brief partial = cv_unique_name();
     int fd = openat(at, partial.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (decode_into(fd, input, decode, context, err) && (fsync(fd) == 0 || write_failed(err))) {

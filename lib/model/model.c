@@ -283,7 +283,7 @@ static bool transform(builder *b, const cv_node *list, const char *prefix, named
 {
     if (!record_list(b, list, prefix, &(input_list){{*value}, 1}, value)) return false;
     int count;
-    for (const cv_tensor *tensor = cv_graph_tensors(b->g, &count); count > 0; count--, tensor++)
+    for (const cv_tensor *tensor = cv_graph_tensors(b->g, &count); b->model->layers && count > 0; count--, tensor++)
         if (tensor->is_parameter)
             return cv_node_refuse(b->model->layers[tensor->layer].entry, b->err,
                                   "%s has parameters, so it belongs in model.layers and not among the transforms",

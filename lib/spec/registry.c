@@ -17,8 +17,10 @@ const cv_kind *cv_registry_find(const cv_registry *registry, const char *name)
 {
     for (const cv_kind *const *kind = registry->kinds; *kind; kind++) {
         if (spells(name, (*kind)->name)) return *kind;
-        for (const char *alias = (*kind)->aliases; alias; alias = strchr(alias, ' '))
-            if (spells(name, alias += *alias == ' ')) return *kind;
+        for (const char *alias = (*kind)->aliases; alias; alias = strchr(alias, ' ')) {
+            alias += *alias == ' ';
+            if (spells(name, alias)) return *kind;
+        }
     }
     return NULL;
 }

@@ -93,8 +93,9 @@ pid_t start(const char *command)
     if (pid > 0) return pid;
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* a failed test leaves nothing running */
-    dup2(open(text_of("%d.out", getpid()), O_WRONLY | O_CREAT | O_TRUNC, 0666), STDOUT_FILENO);
-    dup2(open(text_of("%d.err", getpid()), O_WRONLY | O_CREAT | O_TRUNC, 0666), STDERR_FILENO);
+    int out = open(text_of("%d.out", getpid()), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int err = open(text_of("%d.err", getpid()), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (out < 0 || err < 0 || dup2(out, STDOUT_FILENO) < 0 || dup2(err, STDERR_FILENO) < 0) _exit(127);
     execl("/bin/bash", "bash", "-c", command, NULL);
     _exit(127);
 }

@@ -68,7 +68,7 @@ const char *element_name(const parquet::ColumnDescriptor &column, const std::str
     if (logical.is_float16()) return "float16";
     if (column.physical_type() == parquet::Type::BYTE_ARRAY && (logical.is_string() || logical.is_enum()))
         return "text";
-    bool is_bare = logical.is_none() || logical.is_int() || logical.is_null();
+    const bool is_bare = logical.is_none() || logical.is_int() || logical.is_null();
     switch (is_bare ? column.physical_type() : parquet::Type::UNDEFINED) {
     case parquet::Type::BOOLEAN: return "bool";
     case parquet::Type::INT32: return is_unsigned(column) ? "uint32" : "int32";
@@ -76,7 +76,7 @@ const char *element_name(const parquet::ColumnDescriptor &column, const std::str
     case parquet::Type::FLOAT: return "float32";
     case parquet::Type::DOUBLE: return "float64";
     default:
-        std::string type = is_bare ? parquet::TypeToString(column.physical_type()) : logical.ToString();
+        const std::string type = is_bare ? parquet::TypeToString(column.physical_type()) : logical.ToString();
         throw std::runtime_error("the column '" + name + "' holds " + type +
                                  ", not booleans, integers, floats or texts");
     }
@@ -109,7 +109,7 @@ int64_t seek_column(cv_column *column, int64_t row, char *message)
         int64_t first = 0;
         column->reader.reset();
         for (column->next_group = 0; column->next_group < metadata.num_row_groups(); column->next_group++) {
-            int64_t rows = metadata.RowGroup(column->next_group)->num_rows();
+            const int64_t rows = metadata.RowGroup(column->next_group)->num_rows();
             if (row < first + rows) break;
             first += rows;
         }
@@ -138,7 +138,7 @@ float value_of(const cv_column &column, parquet::FixedLenByteArray half)
 
 float value_of(const cv_column &column, parquet::ByteArray text)
 {
-    int number =
+    const int number =
         column.texts.add(column.texts.context, text.len ? reinterpret_cast<const char *>(text.ptr) : "", text.len);
     if (number < 0) throw std::runtime_error("the column has too many different texts");
     return static_cast<float>(number);
@@ -149,8 +149,8 @@ template <typename Reader> int64_t read_as(cv_column *column, entries out)
     column->raw.resize(out.most);
     auto *raw = reinterpret_cast<typename Reader::T *>(column->raw.data());
     int64_t present = 0;
-    int64_t count = static_cast<Reader *>(column->reader.get())
-                        ->ReadBatch(out.most, out.definitions, out.repetitions, raw, &present);
+    const int64_t count = static_cast<Reader *>(column->reader.get())
+                              ->ReadBatch(out.most, out.definitions, out.repetitions, raw, &present);
     for (int64_t i = 0; i < present; i++) out.values[i] = value_of(*column, raw[i]);
     if (count == 0) throw std::runtime_error("a page holds fewer values than it claims");
     return count;
@@ -166,7 +166,7 @@ int64_t read_column(cv_column *column, int64_t most, float *values, int16_t *def
             column->group = column->file->RowGroup(column->next_group++);
             if (column->group->metadata()->num_rows() > 0) column->reader = column->group->Column(column->index);
         }
-        entries out{most, values, definitions, repetitions};
+        const entries out{most, values, definitions, repetitions};
         switch (column->descriptor->physical_type()) {
         case parquet::Type::BOOLEAN: return read_as<parquet::BoolReader>(column, out);
         case parquet::Type::INT32: return read_as<parquet::Int32Reader>(column, out);
