@@ -38,3 +38,5 @@ foreach(name test_numerics test_metrics test_layers)
 endforeach()
 # cuDNN keeps what it allocates.
 set_tests_properties(test_engines PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+# The longest suite starts first, so that it does not run alone at the end.
+set_tests_properties(test_emulated PROPERTIES COST 1000)
