@@ -26,6 +26,7 @@ static const struct {
     {"train: {x: x0.npy}", OVERWRITE, "x0.npy"},
     {"train: {x: x0.npy}", "truncate -s 200 x0.npy", "x0.npy"},
     {"train: {x: x0.npy}", "touch -r x0.npy times && " OVERWRITE " && touch -r times x0.npy", "x0.npy"},
+    {"train: {x: x0.npy}", "chmod g+w x0.npy && touch -r x0.npy x1.npy && cp -p x1.npy x0.npy", "x0.npy"},
     {"train: {x: [x0.npy, x1.npy]}, sharding: by_file", OVERWRITE, "x0.npy"},
     {"train: {x: {files: x0.npy, sample_axis: 1}}", "truncate -s 0 x0.npy", "x0.npy"},
     {"train: {x: {files: 'x*.npy', sample_axis: none}}", "cp x1.npy new && mv new x0.npy", "x0.npy"},
@@ -55,7 +56,12 @@ TEST_EACH(a_run_stops_before_it_saves_anything_from_a_changed_file, CV_COUNT(cha
     assert_same_run("whole", "cut");
 }
 
-static const char *const harmless[] = {"chmod 400 x0.npy", "ln x0.npy backup", "mv x0.npy elsewhere", "rm x0.npy"};
+static const char *const harmless[] = {
+    "chmod 400 x0.npy",    "chmod u+r x0.npy",
+    "ln x0.npy backup",    "ln x0.npy backup && rm backup",
+    "mv x0.npy elsewhere", "mv x0.npy elsewhere && mv elsewhere x0.npy",
+    "rm x0.npy",
+};
 
 TEST_EACH(what_leaves_the_bytes_of_an_open_file_alone_stops_nothing, CV_COUNT(harmless))
 {
@@ -69,6 +75,29 @@ TEST_EACH(what_leaves_the_bytes_of_an_open_file_alone_stops_nothing, CV_COUNT(ha
     ck_assert_msg(cv_array_read(array, 1, 1, &got, &err) && cv_array_check(array, &err), "%s", err.message);
     assert_near(got, 6, 0);
     cv_array_close(array);
+}
+
+static uint64_t version_of(const char *path)
+{
+    cv_error err = {0};
+    cv_array *array = cv_array_open(path, &(cv_request){0}, &err);
+    ck_assert_msg(array, "%s", err.message);
+
+    uint64_t version = array->version;
+    cv_array_close(array);
+    return version;
+}
+
+TEST(a_file_that_is_opened_again_is_known_by_its_bytes_where_its_times_say_nothing)
+{
+    write_shards((int[]){9000, 9000}, 2);
+    uint64_t first = version_of("x0.npy");
+
+    shell("chmod u+r x0.npy");
+    ck_assert(version_of("x0.npy") == first);
+
+    shell("touch -r x0.npy x1.npy && cp -p x1.npy x0.npy");
+    ck_assert(version_of("x0.npy") != first);
 }
 
 TEST(a_mapped_file_that_is_cut_is_named_and_does_not_kill_the_reader)

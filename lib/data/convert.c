@@ -23,10 +23,10 @@ float *cv_source_read_whole(const cv_node *source, cv_source *described, cv_erro
     return values;
 }
 
-static bool copy_file(const char *path, const cv_cut *cut, cv_stamp stamp, cv_output *out, cv_error *err)
+static bool copy_file(const char *path, const cv_cut *cut, uint64_t version, cv_output *out, cv_error *err)
 {
     enum { PIECE_FLOATS = 1 << 20 };
-    cv_cutter *c = cv_cutter_reopen(path, cut, CV_READ_IN_ORDER, stamp, err);
+    cv_cutter *c = cv_cutter_reopen(path, cut, CV_READ_IN_ORDER, version, err);
     int64_t step = c ? cv_max(1, PIECE_FLOATS / cv_max(c->floats, 1)) : 0;
     float *piece = c ? cv_alloc(step * c->floats, sizeof(float), err) : NULL;
     bool ok = piece != NULL;
@@ -52,8 +52,10 @@ bool cv_source_convert(const cv_node *source, const char *path, cv_source *writt
     *written = (cv_source){true, s.is_complex, .shape = ok ? cv_shape_in_rows(s.total, s.shape) : s.shape};
     cv_npy_header header = cv_npy_header_of(written->shape, s.is_complex, false);
     ok = ok && cv_output_open(&out, path, err) && cv_output_write(&out, header.bytes, header.size, err);
-    for (size_t i = 0; ok && i < json_array_size(s.paths); i++)
-        ok = copy_file(json_string_value(json_array_get(s.paths, i)), &s.cut, cv_stamp_at(s.stamps, i), &out, err);
+    for (size_t i = 0; ok && i < json_array_size(s.paths); i++) {
+        uint64_t version = json_integer_value(json_array_get(s.versions, i));
+        ok = copy_file(json_string_value(json_array_get(s.paths, i)), &s.cut, version, &out, err);
+    }
     cv_survey_free(&s);
     return cv_output_close(&out, ok, err);
 }

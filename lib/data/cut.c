@@ -183,12 +183,12 @@ cv_cutter *cv_cutter_open(const char *path, const cv_cut *cut, cv_access access,
     return ok ? cv_cutter_open(path, cut, CV_READ_SCATTERED, err) : NULL;
 }
 
-cv_cutter *cv_cutter_reopen(const char *path, const cv_cut *cut, cv_access access, cv_stamp surveyed, cv_error *err)
+cv_cutter *cv_cutter_reopen(const char *path, const cv_cut *cut, cv_access access, uint64_t version, cv_error *err)
 {
     cv_cut trusting = *cut;
     trusting.request.trusts_cache = true;
     cv_cutter *c = cv_cutter_open(path, &trusting, access, err);
-    if (!c || !cv_stamp_differs(surveyed, c->array->stamp)) return c;
+    if (!c || c->array->version == version) return c;
 
     cv_refuse(err, CV_CHANGED, path);
     cv_cutter_close(c);

@@ -65,7 +65,7 @@ typedef struct {
 
 cv_cutter *cv_cutter_open(const char *path, const cv_cut *cut, cv_access access, cv_error *err);
 /* The same for a file that has been surveyed, which is refused if it has changed since. */
-cv_cutter *cv_cutter_reopen(const char *path, const cv_cut *cut, cv_access access, cv_stamp surveyed, cv_error *err);
+cv_cutter *cv_cutter_reopen(const char *path, const cv_cut *cut, cv_access access, uint64_t version, cv_error *err);
 void cv_cutter_close(cv_cutter *cutter);
 bool cv_cutter_read(cv_cutter *cutter, int64_t first, int64_t count, float *out, cv_error *err);
 /* Refuses a value of those rows that is not finite. */
@@ -76,8 +76,8 @@ typedef struct {
     cv_cut cut;
     cv_access access;
     bool takes_text;
-    json_t *paths, *rows, *stamps; /* each file has three numbers among the stamps */
-    const char *first;             /* the first file with rows, which the next four describe */
+    json_t *paths, *rows, *versions;
+    const char *first; /* the first file with rows, which the next four describe */
     cv_shape shape, whole;
     bool is_complex, is_text;
     cv_names texts;
@@ -88,7 +88,6 @@ typedef struct {
 /* The first three members are the caller's to set. */
 bool cv_survey_files(cv_survey *survey, const cv_node *files, cv_error *err);
 void cv_survey_free(cv_survey *survey);
-cv_stamp cv_stamp_at(const json_t *stamps, size_t file);
 
 /* Takes `part` out of `whole`. `total` is the size of that before anything left it. */
 bool cv_split_hold_out(cv_split *part, cv_split *whole, int64_t total, cv_arena *arena, cv_error *err);

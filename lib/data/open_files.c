@@ -52,10 +52,10 @@ cv_cutter *cv_reader_open_file(cv_reader *reader, int index, int file, cv_error 
     files->latest = NULL;
     cv_cut cut = source->cut;
     cut.request.spares_memory = may_keep && reader->kept_bytes >= MOST_KEPT_BYTES;
-    cv_cutter *c = cv_cutter_reopen(source->paths[file], &cut, reader->access, source->stamps[file], err);
+    cv_cutter *c = cv_cutter_reopen(source->paths[file], &cut, reader->access, source->versions[file], err);
     if (!c) return NULL;
 
-    /* The stamp has said so already, unless the file system keeps its times loosely. */
+    /* The version has said so already, unless the file system keeps its times loosely. */
     bool is_alike = c->rows == source->first_rows[file + 1] - source->first_rows[file] &&
                     cv_shape_equal(c->shape, source->shape) && c->is_complex == source->is_complex;
     if (!is_alike) {

@@ -24,12 +24,12 @@ static bool open_source(cv_source *source, const json_t *entry, const json_t *cl
     source->paths = strings_of(json_object_get(entry, "paths"), &source->file_count, arena, err);
     source->texts = strings_of(classes && json_array_size(texts) ? classes : texts, &source->text_count, arena, err);
     source->first_rows = cv_arena_alloc(arena, source->file_count + 1, sizeof(int64_t), err);
-    source->stamps = cv_arena_alloc(arena, source->file_count, sizeof(cv_stamp), err);
-    if (!source->paths || !source->texts || !source->first_rows || !source->stamps) return false;
+    source->versions = cv_arena_alloc(arena, source->file_count, sizeof(uint64_t), err);
+    if (!source->paths || !source->texts || !source->first_rows || !source->versions) return false;
 
     for (int i = 0; i < source->file_count; i++) {
         source->first_rows[i + 1] = source->first_rows[i] + json_integer_value(json_array_get(rows, i));
-        source->stamps[i] = cv_stamp_at(json_object_get(entry, "stamps"), i);
+        source->versions[i] = json_integer_value(json_array_get(json_object_get(entry, "versions"), i));
     }
     return true;
 }

@@ -49,10 +49,8 @@ static bool check_alike(const cv_survey *s, const cv_cutter *c, cv_error *err)
 
 static bool note_file(cv_survey *s, const cv_cutter *c, cv_error *err)
 {
-    const uint64_t stamp[] = {c->array->stamp.contents, c->array->stamp.status, c->array->stamp.attributes};
-    bool ok = json_array_append_new(s->rows, json_integer(c->rows)) == 0;
-    for (int i = 0; ok && i < CV_COUNT(stamp); i++)
-        ok = json_array_append_new(s->stamps, json_integer((json_int_t)stamp[i])) == 0;
+    bool ok = json_array_append_new(s->rows, json_integer(c->rows)) == 0 &&
+              json_array_append_new(s->versions, json_integer((json_int_t)c->array->version)) == 0;
     return ok || cv_fail(err, "out of memory");
 }
 
@@ -86,7 +84,7 @@ bool cv_survey_files(cv_survey *s, const cv_node *files, cv_error *err)
 {
     s->paths = json_array();
     s->rows = json_array();
-    s->stamps = json_array();
+    s->versions = json_array();
     s->floats_left = CV_SMALL_SOURCE;
     for (int i = 0; i < cv_node_length(files); i++) {
         size_t done = json_array_size(s->paths);
@@ -111,16 +109,7 @@ void cv_survey_free(cv_survey *s)
 {
     json_decref(s->paths);
     json_decref(s->rows);
-    json_decref(s->stamps);
+    json_decref(s->versions);
     cv_names_free(&s->texts);
     *s = (cv_survey){0};
-}
-
-cv_stamp cv_stamp_at(const json_t *stamps, size_t file)
-{
-    return (cv_stamp){
-        .contents = json_integer_value(json_array_get(stamps, 3 * file)),
-        .status = json_integer_value(json_array_get(stamps, 3 * file + 1)),
-        .attributes = json_integer_value(json_array_get(stamps, 3 * file + 2)),
-    };
 }

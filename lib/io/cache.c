@@ -117,8 +117,8 @@ static cv_brief name_of_copy(const cv_input *input, int fd, bool with_checksum)
     cv_brief name = {""};
     if (fstat(fd, &status) != 0 || (with_checksum && !cv_hash_file(fd, &checksum))) return name;
 
-    snprintf(name.text, sizeof name.text, "%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-%.*s", input->stamp.contents,
-             input->stamp.status, cv_stamp_add((cv_stamp){0}, &status).contents, with_checksum ? 32 : 0,
+    snprintf(name.text, sizeof name.text, "%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-%.*s", input->stamp.version,
+             input->stamp.status, cv_stamp_take(fd, &status).version, with_checksum ? 32 : 0,
              cv_hash_text(checksum).text);
     return name;
 }

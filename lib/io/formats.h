@@ -49,10 +49,10 @@ cv_path cv_input_sibling(const cv_input *input, size_t cut, const char *end);
 /* A part of the file as UTF-8, for the caller to free. */
 char *cv_input_text(const cv_input *input, int64_t offset, int64_t size, int64_t limit, cv_error *err);
 
-cv_stamp cv_stamp_add(cv_stamp stamp, const struct stat *file);
+cv_stamp cv_stamp_take(int fd, const struct stat *file);
 /* The watch has a descriptor of its own. Stop it whether or not this succeeds. */
 bool cv_watch_start(cv_watch *watch, const cv_input *input, cv_error *err);
-bool cv_watch_check(const cv_watch *watch, cv_error *err);
+bool cv_watch_check(cv_watch *watch, cv_error *err);
 void cv_watch_stop(cv_watch *watch);
 
 /* Refuses with the file's name in front. It is false, and the second is NULL. */

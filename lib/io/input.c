@@ -9,7 +9,7 @@
 
 static void look_at(cv_input *input, const struct stat *status)
 {
-    input->stamp = cv_stamp_add((cv_stamp){0}, status);
+    input->stamp = cv_stamp_take(input->fd, status);
     memset(input->magic, 0, sizeof input->magic);
     input->size = input->is_folder ? 0 : lseek(input->fd, 0, SEEK_END);
     lseek(input->fd, 0, SEEK_SET);
@@ -25,9 +25,11 @@ bool cv_input_open(cv_input *input, const char *path, const cv_request *request,
     input->is_folder = S_ISDIR(status.st_mode);
     if (!input->is_folder && !S_ISREG(status.st_mode)) return cv_refuse(err, "%s is not a regular file", path);
 
-    /* A folder's times move with any file that is put there. */
-    if (request->opened && !input->is_folder) *request->opened = cv_stamp_add(*request->opened, &status);
     look_at(input, &status);
+
+    /* A folder's times move with any file that is put there. */
+    if (request->opened && !input->is_folder)
+        *request->opened = cv_hash_add(*request->opened, &input->stamp.version, sizeof input->stamp.version);
     return true;
 }
 

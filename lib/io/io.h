@@ -10,13 +10,11 @@ typedef struct {
     int label; /* among the array's texts */
 } cv_annotation;
 
-/* What tells one version of some files from another: hashes of what the file system says of them. */
+/* Hashes that tell one state of a file from another. */
 typedef struct {
-    uint64_t contents;   /* the size and the time of modification */
-    uint64_t status;     /* the time of the last change of any kind */
-    uint64_t attributes; /* the mode, the owner and the count of links */
+    uint64_t version; /* the size, the time of modification and a sample of the bytes */
+    uint64_t status;  /* the size and all the times, which harmless changes move too */
 } cv_stamp;
-bool cv_stamp_differs(cv_stamp before, cv_stamp now);
 #define CV_CHANGED "%s has changed while in use, so nothing that was read from it since has been used"
 
 /* An open file, and its stamp from before anything was read. */
@@ -37,7 +35,7 @@ typedef struct cv_array {
     cv_names texts;
     cv_annotation *annotations;
     int64_t annotation_count;
-    cv_stamp stamp; /* of all the files that it was opened from */
+    uint64_t version; /* of all the files that it was opened from */
     /* The rest is the formats' own. With a `piece`, they are asked only for whole pieces of so many elements. */
     bool is_direct; /* any stretch of elements is quick to read, however short */
     int64_t piece, buffered;
@@ -68,7 +66,7 @@ typedef struct {
     cv_access access;
     bool spares_memory; /* even a small array goes through the cache, and is not held */
     bool trusts_cache;  /* this run has checked the cached copy's checksum already */
-    cv_stamp *opened;   /* cv_array_open's own: each file that is opened is added to it */
+    cv_hash *opened;    /* cv_array_open's own: the version of each file that is opened is added to it */
     /* For raw files: */
     const char *dtype;
     cv_shape sample;

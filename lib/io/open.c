@@ -253,9 +253,9 @@ static cv_array *open_format(cv_input *input, const cv_format_def *format, cv_er
 
 cv_array *cv_array_open(const char *path, const cv_request *request, cv_error *err)
 {
-    cv_stamp stamp = {0};
+    cv_hash versions = {0};
     cv_request stamped = *request;
-    stamped.opened = &stamp;
+    stamped.opened = &versions;
 
     cv_input input;
     const cv_format_def *format = cv_input_open(&input, path, &stamped, err) ? find_format(&input, err) : NULL;
@@ -264,6 +264,6 @@ cv_array *cv_array_open(const char *path, const cv_request *request, cv_error *e
     if (!array) return NULL;
 
     if (!array->format) array->format = format->name;
-    array->stamp = stamp;
+    array->version = versions.low;
     return array;
 }

@@ -1,51 +1,59 @@
-/* Noticing that a file has changed, without reading it. Linux moves a file's times before it changes its bytes. So if
- * the stamp is still the same after a read, what was read is of the file as it was. */
+/* Noticing that a file has changed, without reading it all. Linux moves a file's times before it changes its bytes. So
+ * if the stamp is still the same after a read, what was read is of the file as it was.
+ *
+ * A writer can put the time of modification back, though not the time of the status. But that one also moves on chmod,
+ * ln and backups, which are harmless. So it only prompts a second look, and a sample of the bytes decides. */
 #include "io/formats.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-static uint64_t chain(uint64_t before, const int64_t *numbers, int count)
+enum { SAMPLE_BLOCKS = 8, BLOCK_BYTES = 4096 };
+
+static cv_hash hash_size_and_time(const struct stat *file)
 {
-    return cv_hash_add((cv_hash){.low = before}, numbers, count * sizeof *numbers).low;
+    const int64_t numbers[] = {file->st_size, file->st_mtim.tv_sec, file->st_mtim.tv_nsec};
+    return cv_hash_add((cv_hash){0}, numbers, sizeof numbers);
 }
 
-cv_stamp cv_stamp_add(cv_stamp stamp, const struct stat *file)
+static uint64_t hash_status(const struct stat *file)
 {
-    const int64_t contents[] = {file->st_size, file->st_mtim.tv_sec, file->st_mtim.tv_nsec};
-    const int64_t status[] = {file->st_ctim.tv_sec, file->st_ctim.tv_nsec};
-    const int64_t attributes[] = {file->st_mode, file->st_uid, file->st_gid, (int64_t)file->st_nlink};
-    return (cv_stamp){
-        .contents = chain(stamp.contents, contents, CV_COUNT(contents)),
-        .status = chain(stamp.status, status, CV_COUNT(status)),
-        .attributes = chain(stamp.attributes, attributes, CV_COUNT(attributes)),
-    };
+    const int64_t time[] = {file->st_ctim.tv_sec, file->st_ctim.tv_nsec};
+    return cv_hash_add(hash_size_and_time(file), time, sizeof time).low;
 }
 
-/* A writer can put the time of modification back, but not the time of the status. That also moves on chmod, chown and
- * ln, which are harmless, so it counts only if they do not explain it. */
-bool cv_stamp_differs(cv_stamp before, cv_stamp now)
+/* The blocks are spread evenly from the file's start to its end, and cover the whole of a small one. */
+static cv_hash add_sample(cv_hash hash, int fd, int64_t size)
 {
-    return now.contents != before.contents || (now.status != before.status && now.attributes == before.attributes);
+    char block[BLOCK_BYTES];
+    int64_t length = cv_min(size, BLOCK_BYTES);
+    int64_t blocks = cv_min(cv_ceil_div(size, BLOCK_BYTES), SAMPLE_BLOCKS);
+
+    for (int64_t i = 0; i < blocks; i++) {
+        int64_t offset = i ? (size - length) * i / (blocks - 1) : 0;
+        if (cv_fd_read_at(fd, block, length, offset)) hash = cv_hash_add(hash, block, length);
+    }
+    return hash;
 }
 
-static bool is_still_at_its_path(const cv_watch *watch, const struct stat *file)
+cv_stamp cv_stamp_take(int fd, const struct stat *file)
 {
-    struct stat named;
-    return stat(watch->path, &named) == 0 && named.st_dev == file->st_dev && named.st_ino == file->st_ino;
+    cv_hash version = add_sample(hash_size_and_time(file), fd, file->st_size);
+    return (cv_stamp){.version = version.low, .status = hash_status(file)};
 }
 
-bool cv_watch_check(const cv_watch *watch, cv_error *err)
+bool cv_watch_check(cv_watch *watch, cv_error *err)
 {
     struct stat file;
     if (fstat(watch->fd, &file) != 0) return cv_fail(err, "cannot read %s: %s", watch->path, strerror(errno));
+    if (hash_status(&file) == watch->stamp.status) return true;
 
-    cv_stamp now = cv_stamp_add((cv_stamp){0}, &file);
-    if (!cv_stamp_differs(watch->stamp, now)) return true;
-
-    bool was_only_moved = now.contents == watch->stamp.contents && !is_still_at_its_path(watch, &file);
-    if (was_only_moved) return true;
+    cv_stamp now = cv_stamp_take(watch->fd, &file);
+    if (now.version == watch->stamp.version) {
+        watch->stamp = now;
+        return true;
+    }
 
     if (watch->is_decoded)
         return cv_fail(err,
