@@ -155,15 +155,38 @@ TEST(more_files_than_descriptors_give_the_same_run)
     assert_same_run("free", "tight");
 }
 
+static cv_array *open_table(cv_request request)
+{
+    cv_error err = {0};
+    request.access = CV_READ_AT_RANDOM;
+    cv_array *array = cv_array_open("a.csv", &request, &err);
+    ck_assert_msg(array, "%s", err.message);
+    return array;
+}
+
+/* A survey holds the table in memory, and so makes no new copy. The damage is between the blocks that a stamp samples.
+ */
+TEST(a_copy_that_has_failed_its_checksum_is_not_left_for_a_reader_that_trusts_the_cache)
+{
+    shell("seq 40000 > a.csv");
+    cv_array_close(open_table((cv_request){.spares_memory = true}));
+    shell("f=$(find cache/*/ -type f) && touch -r $f times && printf HHHH | dd of=$f bs=1 seek=8192 conv=notrunc &&"
+          " touch -r times $f");
+
+    cv_array_close(open_table((cv_request){0}));
+
+    ck_assert_str_eq(finish(start("find cache/*/ -type f")).out, "");
+}
+
 TEST(a_reader_that_is_short_of_memory_reads_small_files_through_the_cache)
 {
     cv_error err = {0};
     float got[2] = {0};
     write_file("a.csv", "1,2\n3,4\n");
 
-    cv_array *array = cv_array_open("a.csv", &(cv_request){.access = CV_READ_AT_RANDOM, .spares_memory = true}, &err);
+    cv_array *array = open_table((cv_request){.spares_memory = true});
 
-    ck_assert_msg(array && cv_array_read(array, 2, 2, got, &err), "%s", err.message);
+    ck_assert_msg(cv_array_read(array, 2, 2, got, &err), "%s", err.message);
     ck_assert(!array->is_held);
     assert_near(got[0], 3, 0);
     assert_near(got[1], 4, 0);

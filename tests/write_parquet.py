@@ -19,3 +19,6 @@ columns = {
     "money": [decimal.Decimal("1.25")] * ROWS,
 }
 pq.write_table(pa.table(columns), "table.parquet", row_group_size=700, compression="zstd", data_page_size=512)
+
+turns = {"x": [[float(r)] * 32 for r in range(ROWS)], "group": [r % 2 for r in range(ROWS)]}
+pq.write_table(pa.table(turns), "turns.parquet")

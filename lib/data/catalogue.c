@@ -1,5 +1,5 @@
 /* The one look at every file before training. For each split, the catalogue has a fingerprint and a list of sources,
- * each null or {width, paths, rows, versions, shape, complex, reading, per_file, texts}. */
+ * each null or {width, paths, rows, versions, shape, complex, reading, per_file, streamed, texts}. */
 #include "data/internal.h"
 
 static bool has_a_row_for_each_file(const cv_survey *s, const cv_survey *x)
@@ -70,9 +70,10 @@ static json_t *describe(cv_survey *s, const cv_survey *x, int reading, cv_error 
 {
     json_t *shape = json_array();
     for (int i = 0; i < s->shape.rank; i++) json_array_append_new(shape, json_integer(s->shape.dim[i]));
-    json_t *entry = json_pack("{sIsO*sO*sO*sosbsisbso}", "width", (json_int_t)s->width, "paths", s->paths, "rows",
+    json_t *entry = json_pack("{sIsO*sO*sO*sosbsisbsbso}", "width", (json_int_t)s->width, "paths", s->paths, "rows",
                               s->rows, "versions", s->versions, "shape", shape, "complex", s->is_complex, "reading",
-                              reading, "per_file", has_a_row_for_each_file(s, x), "texts", sorted_texts(&s->texts));
+                              reading, "per_file", has_a_row_for_each_file(s, x), "streamed",
+                              s->access == CV_READ_IN_ORDER, "texts", sorted_texts(&s->texts));
     if (!entry) cv_refuse(err, "%s has a label that is not text in UTF-8", s->first ? s->first : x->first);
     return entry;
 }

@@ -51,6 +51,7 @@ bool cv_source_convert(const cv_node *source, const char *path, cv_source *writt
              cv_refuse(err, "%s is the file to read; write to another", path);
     *written = (cv_source){true, s.is_complex, .shape = ok ? cv_shape_in_rows(s.total, s.shape) : s.shape};
     cv_npy_header header = cv_npy_header_of(written->shape, s.is_complex, false);
+    s.cut.request.trusts_cache = true;
     ok = ok && cv_output_open(&out, path, err) && cv_output_write(&out, header.bytes, header.size, err);
     for (size_t i = 0; ok && i < json_array_size(s.paths); i++) {
         uint64_t version = json_integer_value(json_array_get(s.versions, i));

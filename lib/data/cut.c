@@ -185,9 +185,7 @@ cv_cutter *cv_cutter_open(const char *path, const cv_cut *cut, cv_access access,
 
 cv_cutter *cv_cutter_reopen(const char *path, const cv_cut *cut, cv_access access, uint64_t version, cv_error *err)
 {
-    cv_cut trusting = *cut;
-    trusting.request.trusts_cache = true;
-    cv_cutter *c = cv_cutter_open(path, &trusting, access, err);
+    cv_cutter *c = cv_cutter_open(path, cut, access, err);
     if (!c || c->array->version == version) return c;
 
     cv_refuse(err, CV_CHANGED, path);

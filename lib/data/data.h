@@ -42,6 +42,7 @@ typedef struct {
     int file_count;
     const char **paths;
     uint64_t *versions;   /* of each file, when it was catalogued */
+    bool was_streamed;    /* when it was catalogued */
     int64_t *first_rows;  /* of each file, with the files end to end, and then the total */
     bool is_per_file;     /* it has a row for each of x's files */
     const float *by_file; /* in place of files of its own */

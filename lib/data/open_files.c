@@ -52,6 +52,9 @@ cv_cutter *cv_reader_open_file(cv_reader *reader, int index, int file, cv_error 
     files->latest = NULL;
     cv_cut cut = source->cut;
     cut.request.spares_memory = may_keep && reader->kept_bytes >= MOST_KEPT_BYTES;
+
+    /* The survey has checked the cached copies that it needed. One that streamed the files needed fewer. */
+    cut.request.trusts_cache = !source->was_streamed || reader->access == CV_READ_IN_ORDER;
     cv_cutter *c = cv_cutter_reopen(source->paths[file], &cut, reader->access, source->versions[file], err);
     if (!c) return NULL;
 

@@ -19,6 +19,7 @@ static bool open_source(cv_source *source, const json_t *entry, const json_t *cl
     source->width = json_integer_value(json_object_get(entry, "width"));
     source->is_complex = json_is_true(json_object_get(entry, "complex"));
     source->is_per_file = json_is_true(json_object_get(entry, "per_file"));
+    source->was_streamed = json_is_true(json_object_get(entry, "streamed"));
     source->shape.rank = (int)json_array_size(shape);
     for (int i = 0; i < source->shape.rank; i++) source->shape.dim[i] = json_integer_value(json_array_get(shape, i));
     source->paths = strings_of(json_object_get(entry, "paths"), &source->file_count, arena, err);

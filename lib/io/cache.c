@@ -123,11 +123,15 @@ static cv_brief name_of_copy(const cv_input *input, int fd, bool with_checksum)
     return name;
 }
 
-static bool is_sound(const cv_input *input, int fd, const char *name)
+/* A copy that fails its checksum is removed, or a reader that trusts the cache would find it. */
+static bool check_copy(const cv_input *input, int folder, const char *name, int fd)
 {
     cv_brief start = name_of_copy(input, fd, false);
     if (!*start.text || strncmp(name, start.text, strlen(start.text)) != 0) return false;
-    return input->request.trusts_cache || cv_equal(name, name_of_copy(input, fd, true).text);
+    if (input->request.trusts_cache || cv_equal(name, name_of_copy(input, fd, true).text)) return true;
+
+    unlinkat(folder, name, 0);
+    return false;
 }
 
 /* -1 if the folder has no sound copy of this version. */
@@ -138,7 +142,7 @@ static int find_copy(DIR *folder, const cv_input *input)
     for (const struct dirent *entry; at >= 0 && (entry = readdir(folder));) {
         int fd = entry->d_name[0] == '.' ? -1 : openat(at, entry->d_name, O_RDONLY | O_CLOEXEC);
         if (fd < 0) continue;
-        if (is_sound(input, fd, entry->d_name)) return fd;
+        if (check_copy(input, at, entry->d_name, fd)) return fd;
         close(fd);
     }
     return -1;
