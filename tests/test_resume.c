@@ -165,11 +165,30 @@ TEST_EACH(a_bad_validation_row_does_not_cost_the_epoch, 2)
     assert_contains(message, "val.npy: row 1099 holds a NaN");
     assert_contains(message, "is saved for --resume");
 
-    x[(size_t)(ROWS - 1) * LENGTH] = 0;
-    write_npy("val.npy", "<f4", "(1100, 4096)", x, sizeof(float) * ROWS * LENGTH);
+    write_npy("val.npy", "<f4", "(1099, 4096)", x, sizeof(float) * (ROWS - 1) * LENGTH);
     assert_contains(run("fit spec.yaml --out cut --resume").err, "after step 1");
     run("fit spec.yaml --out whole");
     assert_same_run("whole", "cut");
+}
+
+TEST(validation_data_may_change_only_until_it_has_been_used)
+{
+    write_shards((int[]){9, 5, 6}, 3);
+    write_file("spec.yaml", "{data: {train: {x: train.npy}, val: {x: val.npy}}, loss: {type: mse, target: 1},"
+                            " model: {layers: [{type: linear, out_features: 1}]},"
+                            " trainer: {max_epochs: 3, check_val_every_n_epoch: 3}}");
+    finish(start("cp x0.npy train.npy && cp x1.npy val.npy"));
+    run("fit spec.yaml --out early trainer.max_steps=2");
+    run("fit spec.yaml --out late");
+
+    finish(start("cp x2.npy val.npy"));
+    run("fit spec.yaml --out whole");
+    run("fit spec.yaml --out next --resume-from early/last.safetensors");
+    assert_same_run("whole", "next");
+    assert_contains(refusal("fit spec.yaml --out late --resume"), "differ, in size or content");
+
+    finish(start("cp x2.npy train.npy"));
+    assert_contains(refusal("fit spec.yaml --out early --resume"), "differ, in size or content");
 }
 
 TEST(a_change_that_shapes_the_result_is_refused_by_key)

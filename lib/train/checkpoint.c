@@ -115,13 +115,27 @@ static bool check_finite(const cv_trainer *t, const float *state, cv_error *err)
     return true;
 }
 
+/* Until then the validation data has shaped nothing that is saved, so a bad row in it can still be corrected. */
+static bool awaits_first_validation(const cv_trainer *t)
+{
+    const cv_experiment *e = t->experiment;
+    return e->validates && t->counters.epoch < cv_node_int(e->trainer, "check_val_every_n_epoch");
+}
+
 bool cv_checkpoint_write(const cv_trainer *t, const char *spec, const char *path, cv_error *err)
 {
     cv_brief data = cv_hash_text(cv_experiment_fingerprint(t->experiment));
     char *classes = json_dumps(t->experiment->classes, 0);
-    cv_metadata metadata[] = {
-        {"cvtrain_format", FORMAT_VERSION}, {"data_fingerprint", data.text}, {"spec", spec}, {"classes", classes}};
-    inventory inv = {.list = {.metadata = metadata, .metadata_count = CV_COUNT(metadata) - !classes}};
+
+    enum { ALWAYS = 3, OPTIONAL = 2 };
+    cv_metadata metadata[ALWAYS + OPTIONAL] = {
+        {"cvtrain_format", FORMAT_VERSION}, {"data_fingerprint", data.text}, {"spec", spec}};
+    int count = ALWAYS;
+    if (classes) metadata[count++] = (cv_metadata){"classes", classes};
+    if (awaits_first_validation(t))
+        metadata[count++] = (cv_metadata){"train_fingerprint", t->experiment->splits[CV_TRAIN].fingerprint};
+
+    inventory inv = {.list = {.metadata = metadata, .metadata_count = count}};
     bool ok = download(&inv, t, err) && check_finite(t, inv.buffers[0], err) && add_progress(&inv, t, err) &&
               add_tensors(&inv, t, true, err) && cv_safetensors_write(path, &inv.list, err);
     free(classes);
@@ -207,11 +221,19 @@ static bool check_length(const cv_safetensors *file, const cv_experiment *e, con
                           file->path, key, limit->integer, reached);
 }
 
+static bool has_same_data(const cv_safetensors *file, const cv_experiment *e)
+{
+    const char *train = cv_safetensors_metadata(file, "train_fingerprint");
+    if (train) return cv_equal(train, e->splits[CV_TRAIN].fingerprint);
+
+    return cv_equal(cv_safetensors_metadata(file, "data_fingerprint"), cv_hash_text(cv_experiment_fingerprint(e)).text);
+}
+
 bool cv_checkpoint_check_resume(const cv_safetensors *file, cv_experiment *e, cv_error *err)
 {
     cv_counters at = {0};
     if (!check_same_spec(file, e, err) || !cv_checkpoint_counters(file, &at, err)) return false;
-    if (!cv_equal(cv_safetensors_metadata(file, "data_fingerprint"), cv_hash_text(cv_experiment_fingerprint(e)).text))
+    if (!has_same_data(file, e))
         return cv_node_refuse(e->data, err,
                               "cannot resume %s: the files of data.train or data.val differ, in size or content, from "
                               "those that it was trained on",

@@ -159,9 +159,19 @@ static bool restore_best(const cv_run_folder *folder, const cv_run_folder *origi
     return true;
 }
 
-static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_safetensors *resumed, const char *mark,
+/* The line of config.yaml that ties it to its checkpoints. */
+static const char *make_mark(cv_experiment *e, const char *data, cv_hash spec, cv_error *err)
+{
+    return cv_arena_format(&e->arena, err, "# Fingerprints: data %s, spec %s\n", data, cv_hash_text(spec).text);
+}
+
+static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_safetensors *resumed, cv_hash spec,
                        cv_error *err)
 {
+    const char *data = cv_safetensors_metadata(resumed, "data_fingerprint");
+    const char *mark = make_mark(e, data ? data : "", spec, err);
+    if (!mark) return false;
+
     cv_run_folder beside;
     cv_counters at = {0};
     const char *path =
@@ -184,8 +194,7 @@ bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const 
     cv_hash spec;
     cv_node *essence = cv_experiment_essence(e, err);
     if (!essence || !cv_experiment_hash(essence, &spec, err)) return false;
-    const char *mark = cv_arena_format(&e->arena, err, "# Fingerprints: data %s, spec %s\n",
-                                       cv_hash_text(cv_experiment_fingerprint(e)).text, cv_hash_text(spec).text);
+    const char *mark = make_mark(e, cv_hash_text(cv_experiment_fingerprint(e)).text, spec, err);
     char *text = mark ? cv_spec_write(e->spec, CV_PATHS_ABSOLUTE, err) : NULL;
     bool ok =
         text &&
@@ -194,7 +203,7 @@ bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const 
             (cv_bytes[]){{config_heading, strlen(config_heading)}, {mark, strlen(mark)}, {text, strlen(text)}}, 3, err);
     free(text);
     return ok &&
-           (resumed ? carry_over(folder, e, resumed, mark, err)
+           (resumed ? carry_over(folder, e, resumed, spec, err)
                     : cv_log_file_start(folder->log, e, NULL, 0, err) && cv_events_start(folder, e, NULL, 0, err));
 }
 
