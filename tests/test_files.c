@@ -149,6 +149,20 @@ TEST(a_temporary_cache_that_others_can_write_is_not_used)
     assert_contains(read_all("digits.gz", got), "is not this user's own folder; CVTRAIN_CACHE chooses another");
 }
 
+TEST(a_writer_removes_what_a_killed_one_left_but_not_a_living_ones_file)
+{
+    cv_error err = {0};
+    cv_output living;
+    ck_assert(cv_output_open(&living, "out", &err) && cv_output_write(&living, "second", 6, &err));
+    write_file("out.0123456789abcdef.tmp", "half");
+    write_file("out.tmp", "a user's");
+
+    ck_assert(cv_file_replace("out", &(cv_bytes){"first", 5}, 1, &err));
+    ck_assert_msg(cv_output_close(&living, true, &err), "%s", err.message);
+
+    ck_assert_str_eq(finish(start("ls out out.*; cat out")).out, "out\nout.tmp\nsecond");
+}
+
 TEST(stored_floats_of_any_width_keep_their_values)
 {
     assert_near(cv_stored_number(&(cv_stored_tensor){.dtype = "F16", .data = (uint16_t[]){0, 0xc100}}, 1), -2.5, 0);

@@ -148,7 +148,7 @@ bool cv_output_write(cv_output *out, const void *data, size_t size, cv_error *er
 bool cv_output_close(cv_output *out, bool is_whole, cv_error *err);
 /* Writes the pieces under a temporary name, syncs and renames, so `path` is always the old file or the new. */
 bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err);
-/* Removes the temporary files that killed writers of `path` have left. The caller must be its only writer. */
+/* Removes the temporary files that killed writers of `path` have left, as opening it for output does. */
 void cv_file_remove_unfinished(const char *path);
 bool cv_folder_make(const char *path, cv_error *err);
 /* The absolute folder that holds `path`. */

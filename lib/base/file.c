@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -103,6 +104,52 @@ cv_brief cv_unique_name(void)
     return name;
 }
 
+static bool is_temporary_for(const char *entry, const char *name)
+{
+    if (strncmp(entry, name, strlen(name)) != 0) return false;
+
+    const char *rest = entry + strlen(name);
+    if (*rest != '.' || strspn(rest + 1, "0123456789abcdef") != UNIQUE_DIGITS) return false;
+    return cv_equal(rest + 1 + UNIQUE_DIGITS, ".tmp");
+}
+
+/* A living writer holds a lock on its file. */
+static void remove_if_abandoned(int folder, const char *name)
+{
+    int fd = openat(folder, name, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    if (fd < 0) return;
+
+    if (cv_lock_take(fd, 0) != CV_LOCK_BUSY) unlinkat(folder, name, 0);
+    close(fd);
+}
+
+void cv_file_remove_unfinished(const char *path)
+{
+    cv_error ignored;
+    char *folder = cv_path_folder(path, &ignored);
+    DIR *listing = folder ? opendir(folder) : NULL;
+    free(folder);
+    if (!listing) return;
+
+    int at = dirfd(listing);
+    for (const struct dirent *entry; at >= 0 && (entry = readdir(listing));)
+        if (is_temporary_for(entry->d_name, cv_path_name(path))) remove_if_abandoned(at, entry->d_name);
+    closedir(listing);
+}
+
+/* Until it is locked, another writer may take the file for abandoned and remove it. Then it is made again. */
+static int create_locked(const char *path)
+{
+    for (;;) {
+        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd < 0) return -1;
+
+        cv_lock_take(fd, INFINITY);
+        if (cv_file_exists(path)) return fd;
+        close(fd);
+    }
+}
+
 bool cv_output_open(cv_output *out, const char *path, cv_error *err)
 {
     struct stat status;
@@ -110,8 +157,10 @@ bool cv_output_open(cv_output *out, const char *path, cv_error *err)
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return cv_fail(err, "cannot write %s: it is %s", path,
                        S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+
+    cv_file_remove_unfinished(path);
     out->temporary = cv_format(err, "%s.%s.tmp", path, cv_unique_name().text);
-    if (out->temporary) out->fd = open(out->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (out->temporary) out->fd = create_locked(out->temporary);
     return out->temporary && (out->fd >= 0 || write_failed(out, err));
 }
 
@@ -140,30 +189,6 @@ bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_err
     bool ok = cv_output_open(&out, path, err);
     for (int i = 0; ok && i < count; i++) ok = cv_output_write(&out, pieces[i].data, pieces[i].size, err);
     return cv_output_close(&out, ok, err);
-}
-
-/* The first release left out the unique part. */
-static bool is_temporary_for(const char *entry, const char *name)
-{
-    if (strncmp(entry, name, strlen(name)) != 0) return false;
-
-    const char *rest = entry + strlen(name);
-    if (*rest == '.' && strspn(rest + 1, "0123456789abcdef") == UNIQUE_DIGITS) rest += 1 + UNIQUE_DIGITS;
-    return cv_equal(rest, ".tmp");
-}
-
-void cv_file_remove_unfinished(const char *path)
-{
-    cv_error ignored;
-    char *folder = cv_path_folder(path, &ignored);
-    DIR *listing = folder ? opendir(folder) : NULL;
-    free(folder);
-    if (!listing) return;
-
-    int at = dirfd(listing);
-    for (const struct dirent *entry; at >= 0 && (entry = readdir(listing));)
-        if (is_temporary_for(entry->d_name, cv_path_name(path))) unlinkat(at, entry->d_name, 0);
-    closedir(listing);
 }
 
 bool cv_folder_make(const char *path, cv_error *err)

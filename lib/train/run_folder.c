@@ -114,7 +114,14 @@ static void remove_unfinished_files(const cv_run_folder *folder)
                                  folder->best,
                                  folder->settled_best,
                                  folder->hidden_settled_best};
-    for (int i = 0; i < CV_COUNT(files); i++) cv_file_remove_unfinished(files[i]);
+    for (int i = 0; i < CV_COUNT(files); i++) {
+        cv_file_remove_unfinished(files[i]);
+
+        /* The first release's temporary names had no unique part. */
+        char *released = cv_format(&(cv_error){0}, "%s.tmp", files[i]);
+        if (released) unlink(released);
+        free(released);
+    }
 }
 
 static bool copy_file(const char *from, const char *to, cv_error *err)
