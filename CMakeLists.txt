@@ -66,6 +66,10 @@ add_kernels(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_kernels(avx2 -mavx2 -mfma -mtune=haswell)
     add_kernels(avx512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mprefer-vector-width=512)
+    if(CVTRAIN_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+        # To catch a use after return, GCC 14 moves frames off the stack, where 64-byte vectors can lose their alignment.
+        target_compile_options(kernels_avx512 PRIVATE --param=asan-use-after-return=0)
+    endif()
 endif()
 
 file(GLOB command_sources CONFIGURE_DEPENDS cmd/*.c)
