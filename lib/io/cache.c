@@ -109,26 +109,34 @@ static char *folder_for(const char *path, const char *variant, bool makes, cv_er
     return cv_format(err, "%s/%s", root.text, cv_hash_text(name).text);
 }
 
-/* The name that this copy should have; without the checksum, only its start. Empty if the copy cannot be read. */
-static cv_brief name_of_copy(const cv_input *input, int fd, bool with_checksum)
+/* VERSION-SEAL-, as this copy's name should start. Empty if the copy cannot be read. */
+static cv_brief start_of_name(const cv_input *input, int fd)
 {
     struct stat status;
-    cv_hash checksum = {0};
-    cv_brief name = {""};
-    if (fstat(fd, &status) != 0 || (with_checksum && !cv_hash_file(fd, &checksum))) return name;
+    cv_brief start = {""};
+    if (fstat(fd, &status) != 0) return start;
 
-    snprintf(name.text, sizeof name.text, "%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-%.*s", input->stamp.version,
-             input->stamp.status, cv_stamp_take(fd, &status).version, with_checksum ? 32 : 0,
-             cv_hash_text(checksum).text);
+    snprintf(start.text, sizeof start.text, "%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-", input->stamp.version,
+             input->stamp.status, cv_stamp_take(fd, &status).version);
+    return start;
+}
+
+/* Empty if the copy cannot be read. */
+static cv_brief whole_name(cv_brief start, int fd)
+{
+    cv_hash checksum;
+    cv_brief name = {""};
+    if (*start.text && cv_hash_file(fd, &checksum))
+        snprintf(name.text, sizeof name.text, "%.50s%.32s", start.text, cv_hash_text(checksum).text);
     return name;
 }
 
 /* A copy that fails its checksum is removed, or a reader that trusts the cache would find it. */
 static bool check_copy(const cv_input *input, int folder, const char *name, int fd)
 {
-    cv_brief start = name_of_copy(input, fd, false);
+    cv_brief start = start_of_name(input, fd);
     if (!*start.text || strncmp(name, start.text, strlen(start.text)) != 0) return false;
-    if (input->request.trusts_cache || cv_equal(name, name_of_copy(input, fd, true).text)) return true;
+    if (input->request.trusts_cache || cv_equal(name, whole_name(start, fd).text)) return true;
 
     unlinkat(folder, name, 0);
     return false;
@@ -170,7 +178,7 @@ static int make_copy(DIR *folder, const cv_input *input, cv_decoder *decode, voi
     int fd = openat(at, partial.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (decode_into(fd, input, decode, context, err) && (fsync(fd) == 0 || write_failed(err))) {
         /* If this fails, the open copy still serves this process. */
-        renameat(at, partial.text, at, name_of_copy(input, fd, true).text);
+        renameat(at, partial.text, at, whole_name(start_of_name(input, fd), fd).text);
         return fd;
     }
 
