@@ -108,9 +108,10 @@ cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv
     const char *kind = layout->kind == 'f' ? "float" : layout->kind == 'i' ? "int" : "uint";
     snprintf(array->element, sizeof array->element, "%s%s%d", layout->is_complex ? "complex " : "", kind,
              8 * (layout->size & 31));
-    if (!cv_array_set_shape(array, layout->shape, layout->is_column_major, err) || !check_size(input, layout, err) ||
-        !cv_watch_start(&array->watch, input, err))
-        return cv_array_unless_failed(array, false);
+
+    bool fits_the_file =
+        cv_array_set_shape(array, layout->shape, layout->is_column_major, err) && check_size(input, layout, err);
+    if (!fits_the_file || !cv_watch_start(&array->watch, input, err)) return cv_array_unless_failed(array, false);
 
     cv_access access = input->request.access;
     if (access == CV_READ_SCATTERED || access == CV_READ_WHOLE) cv_mapping_open(&p->mapping, input->fd, input->size);

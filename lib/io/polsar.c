@@ -94,17 +94,16 @@ static cv_array *polsar_open(const cv_input *folder, cv_error *err)
     array->parts = s->parts;
     array->part_count = CV_COUNT(s->parts);
     snprintf(array->element, sizeof array->element, "complex float32");
+
+    static const char *const suffixes[] = {"_real", "_imag"};
     char letter = letter_of(folder);
     int channels = 0;
     for (int row = 1, side = side_of(folder, letter); row <= side; row++)
         for (int column = row; column <= side; column++, channels++)
             for (int part = 0; part < 1 + (row != column); part++) {
-                s->parts[2 * channels + part] = open_raster(s, folder,
-                                                            raster_path(folder, letter, row, column,
-                                                                        row == column ? ""
-                                                                        : part        ? "_imag"
-                                                                                      : "_real"),
-                                                            err);
+                const char *suffix = row == column ? "" : suffixes[part];
+                cv_path path = raster_path(folder, letter, row, column, suffix);
+                s->parts[2 * channels + part] = open_raster(s, folder, path, err);
                 if (!s->parts[2 * channels + part]) return cv_array_unless_failed(array, false);
             }
     cv_shape shape = s->parts[0]->shape;

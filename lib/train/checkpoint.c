@@ -164,15 +164,21 @@ bool cv_checkpoint_counters(const cv_safetensors *file, cv_counters *counters, c
     return fill(&(cv_stored_tensor){"_run.counters", .data = counters, .bytes = sizeof *counters}, file, err);
 }
 
+/* The progress comes first, because its count of samples gives the size of the scores. */
+static bool read_training_state(inventory *inv, cv_trainer *t, const cv_safetensors *file, cv_error *err)
+{
+    if (!make_room_for_slots(inv, t, err)) return false;
+    if (!add_progress(inv, t, err) || !fill_all(inv, file, err)) return false;
+    if (t->main.tally.seen.samples > t->experiment->splits[CV_TRAIN].samples)
+        return cv_refuse(err, "%s is from a larger data set", file->path);
+
+    return add_tensors(inv, t, false, err) && fill_all(inv, file, err);
+}
+
 bool cv_checkpoint_restore(cv_trainer *t, const cv_safetensors *file, cv_error *err)
 {
     inventory inv = {0};
-    /* The count of samples comes first, because it gives the size of the scores. */
-    bool ok = cv_state_load(t, file, err) && make_room_for_slots(&inv, t, err) && add_progress(&inv, t, err) &&
-              fill_all(&inv, file, err) &&
-              (t->main.tally.seen.samples <= t->experiment->splits[CV_TRAIN].samples ||
-               cv_refuse(err, "%s is from a larger data set", file->path)) &&
-              add_tensors(&inv, t, false, err) && fill_all(&inv, file, err);
+    bool ok = cv_state_load(t, file, err) && read_training_state(&inv, t, file, err);
     cv_pass_store(&t->main);
 
     /* Each copy goes as soon as it has been used, to keep the peak of memory low. */

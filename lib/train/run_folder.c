@@ -101,8 +101,9 @@ bool cv_run_folder_claim(cv_run_folder *folder, cv_experiment *e, const cv_fit_o
     if (!cv_run_folder_name(folder, path, &e->arena, err)) return false;
 
     /* The first look keeps the lock file out of a folder that is refused; only the second is safe from another run. */
-    return check_contents(folder, options, err) && lock_folder(folder, lock, err) &&
-           check_contents(folder, options, err);
+    if (!check_contents(folder, options, err)) return false;
+    if (!lock_folder(folder, lock, err)) return false;
+    return check_contents(folder, options, err);
 }
 
 static void remove_unfinished_files(const cv_run_folder *folder)
@@ -185,9 +186,11 @@ static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_s
         cv_arena_format(&e->arena, err, "%.*s.", (int)(cv_path_name(resumed->path) - resumed->path), resumed->path);
     if (!path || !cv_run_folder_name(&beside, path, &e->arena, err) || !cv_checkpoint_counters(resumed, &at, err))
         return false;
-    if (!cv_config_is_marked(beside.config, mark))
-        beside.path = beside.log = beside.best = beside.settled_best = beside.hidden_settled_best =
-            ""; /* another run's */
+
+    bool is_another_runs = !cv_config_is_marked(beside.config, mark);
+    if (is_another_runs)
+        beside = (cv_run_folder){.path = "", .log = "", .best = "", .settled_best = "", .hidden_settled_best = ""};
+
     const cv_run_folder *origin = strcmp(resumed->path, folder->last) == 0 ? folder : &beside;
     return cv_log_file_start(folder->log, e, origin->log, at.epoch, err) &&
            cv_events_start(folder, e, *origin->path ? origin->path : NULL, at.step, err) &&
@@ -209,9 +212,10 @@ bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const 
             folder->config,
             (cv_bytes[]){{config_heading, strlen(config_heading)}, {mark, strlen(mark)}, {text, strlen(text)}}, 3, err);
     free(text);
-    return ok &&
-           (resumed ? carry_over(folder, e, resumed, spec, err)
-                    : cv_log_file_start(folder->log, e, NULL, 0, err) && cv_events_start(folder, e, NULL, 0, err));
+    if (!ok) return false;
+
+    if (resumed) return carry_over(folder, e, resumed, spec, err);
+    return cv_log_file_start(folder->log, e, NULL, 0, err) && cv_events_start(folder, e, NULL, 0, err);
 }
 
 bool cv_run_folder_write_summary(const cv_run_folder *folder, json_t *summary, cv_error *err)
