@@ -5,12 +5,6 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-static void shell(const char *command)
-{
-    outcome done = finish(start(command));
-    ck_assert_msg(done.status == 0, "%s: %s", command, done.err);
-}
-
 static void write_spec(const char *data)
 {
     write_file("spec.yaml", text_of("{data: {%s}, model: {layers: [{type: linear, out_features: 3}]},"
@@ -164,14 +158,12 @@ static cv_array *open_table(cv_request request)
     return array;
 }
 
-/* A survey holds the table in memory, and so makes no new copy. The damage is between the blocks that a stamp samples.
- */
+/* A survey holds the table in memory, and so makes no new copy. */
 TEST(a_copy_that_has_failed_its_checksum_is_not_left_for_a_reader_that_trusts_the_cache)
 {
     shell("seq 40000 > a.csv");
     cv_array_close(open_table((cv_request){.spares_memory = true}));
-    shell("f=$(find cache/*/ -type f) && touch -r $f times && printf HHHH | dd of=$f bs=1 seek=8192 conv=notrunc &&"
-          " touch -r times $f");
+    decay_the_cache();
 
     cv_array_close(open_table((cv_request){0}));
 

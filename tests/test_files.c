@@ -70,7 +70,7 @@ TEST(bad_arrays_are_refused_by_name)
 static void write_gzipped_idx(char last)
 {
     write_bytes("digits", (char[]){0, 0, 8, 2, 0, 0, 0, 2, 0, 0, 0, 2, 1, 2, 3, last}, 16);
-    ck_assert_int_eq(finish(start("gzip -f digits")).status, 0);
+    shell("gzip -f digits");
 }
 
 TEST(a_gzip_file_is_decoded_once_and_again_when_it_changes)
@@ -112,7 +112,7 @@ TEST_EACH(a_damaged_or_cut_copy_is_decoded_again, CV_COUNT(damages))
     float got[4] = {0};
     write_gzipped_idx(4);
     ck_assert_str_eq(read_all("digits.gz", got), "");
-    ck_assert_int_eq(finish(start(text_of("f=$(find cache/*/ -type f); %s", damages[i]))).status, 0);
+    shell(text_of("f=$(find cache/*/ -type f); %s", damages[i]));
 
     ck_assert_str_eq(read_all("digits.gz", got), "");
 
@@ -144,7 +144,7 @@ TEST(a_temporary_cache_that_others_can_write_is_not_used)
 {
     float got[4] = {0};
     leave_no_home();
-    ck_assert_int_eq(finish(start("mkdir -m 777 cvtrain-cache-$(id -u)")).status, 0);
+    shell("mkdir -m 777 cvtrain-cache-$(id -u)");
 
     assert_contains(read_all("digits.gz", got), "is not this user's own folder; CVTRAIN_CACHE chooses another");
 }

@@ -3,12 +3,6 @@
 
 #include <glob.h>
 
-static void shell(const char *command)
-{
-    outcome done = finish(start(command));
-    ck_assert_msg(done.status == 0, "%.1000s\n%.1500s", command, done.err);
-}
-
 static float *random_numbers(size_t count)
 {
     float *numbers = scratch(count * sizeof(float));

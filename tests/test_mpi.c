@@ -65,8 +65,7 @@ TEST(ranks_that_differ_are_refused)
     write_file("spec.yaml", "{data: {train: {x: x0.npy}}, model: {layers: [modrelu]}, loss: {type: mse, target: 0}}");
     assert_said_once(refusal_of_an_odd_one(2, text_of("%s seed=1", fit)), "different spec");
     assert_said_once(refusal_of_an_odd_one(2, text_of("%s data.train.x=x1.npy", fit)), "different set of data");
-    ck_assert_int_eq(
-        finish(start("cp \"$CVTRAIN\" other && echo >>other && ln -s '" BUILD_FOLDER "/modules' .")).status, 0);
+    shell("cp \"$CVTRAIN\" other && echo >>other && ln -s '" BUILD_FOLDER "/modules' .");
     assert_said_once(refusal_of_an_odd_one(2, "./other fit spec.yaml"), "different build");
 }
 
@@ -113,7 +112,7 @@ TEST(ranks_whose_gpu_kernels_or_drivers_differ_are_refused)
                      "driver 13010, and not driver 0");
 
     const char *copy = "cp -R '" BUILD_FOLDER "/tests/emulated' other && echo >>other/modules/cvtrain-cuda.so";
-    ck_assert_int_eq(finish(start(copy)).status, 0);
+    shell(copy);
     assert_said_once(refusal_of_an_odd_one(2, "other/cvtrain fit spec.yaml"), "different build of the cuda module");
 }
 #endif

@@ -31,15 +31,6 @@ TEST(columns_keep_their_shapes_and_values_across_row_groups)
     ck_assert_str_eq(run("eval spec.yaml --json data.sharding=by_file").out, "{\"loss\": 0.0, \"samples\": 3000}\n");
 }
 
-/* Changes one number of each large copy, between the blocks that a stamp samples, and leaves its time as it was. */
-static void decay_the_cache(void)
-{
-    outcome done =
-        finish(start("for f in $(find cache/*/ -type f -size +200k); do touch -r $f times;"
-                     " printf HHHH | dd of=$f bs=1 seek=8192 conv=notrunc; touch -r times $f; echo $f; done"));
-    ck_assert_str_ne(done.out, "");
-}
-
 /* The survey streams the file, but groups that take turns are read from the cache. */
 TEST(a_copy_that_the_survey_did_not_need_is_checked_when_it_is_used)
 {

@@ -114,7 +114,7 @@ TEST(a_provisional_best_gives_way_to_the_settled_one)
     run("fit spec.yaml --out cut trainer.max_steps=3");
     ck_assert(same_file("cut/best.safetensors", "cut/last.safetensors"));
     run("fit spec.yaml --out elsewhere --resume-from cut/last.safetensors");
-    ck_assert_int_eq(finish(start("mkdir copy && cp -R cut/* copy")).status, 0);
+    shell("mkdir copy && cp -R cut/* copy");
     ck_assert_str_eq(finish(start("find cut -name '.*'")).out, "");
     run("fit spec.yaml --out copy --resume");
     run("fit spec.yaml --out cut --resume");
@@ -150,8 +150,9 @@ TEST(resuming_removes_what_a_killed_save_left_and_nothing_else)
     ck_assert_str_eq(finish(start("find a -name '*.tmp'")).out, "a/last.safetensors.mine.tmp\n");
 }
 
-/* The source is too large to be checked before training, and the last rank meets the bad row. */
-TEST_EACH(a_bad_validation_row_does_not_cost_the_epoch, 2)
+/* The source is too large to be checked before training, and the last rank meets the bad row. That is then
+ * corrected in place, or removed. */
+TEST_EACH(a_bad_validation_row_does_not_cost_the_epoch, 4)
 {
     enum { ROWS = 1100, LENGTH = 4096 };
     float *x = scratch(sizeof(float) * ROWS * LENGTH);
@@ -161,11 +162,13 @@ TEST_EACH(a_bad_validation_row_does_not_cost_the_epoch, 2)
     write_file("spec.yaml", "{data: {train: {x: train.npy}, val: {x: val.npy}}, loss: {type: mse, target: 1},"
                             " model: {layers: [{type: linear, out_features: 1}]}}");
 
-    const char *message = refusal("fit spec.yaml --out cut --ranks %d", 1 + 2 * i);
+    const char *message = refusal("fit spec.yaml --out cut --ranks %d", i % 2 ? 3 : 1);
     assert_contains(message, "val.npy: row 1099 holds a NaN");
     assert_contains(message, "is saved for --resume");
 
-    write_npy("val.npy", "<f4", "(1099, 4096)", x, sizeof(float) * (ROWS - 1) * LENGTH);
+    size_t rows = i < 2 ? ROWS : ROWS - 1;
+    x[(size_t)(ROWS - 1) * LENGTH] = 0;
+    write_npy("val.npy", "<f4", text_of("(%zu, 4096)", rows), x, sizeof(float) * rows * LENGTH);
     assert_contains(run("fit spec.yaml --out cut --resume").err, "after step 1");
     run("fit spec.yaml --out whole");
     assert_same_run("whole", "cut");
@@ -177,17 +180,17 @@ TEST(validation_data_may_change_only_until_it_has_been_used)
     write_file("spec.yaml", "{data: {train: {x: train.npy}, val: {x: val.npy}}, loss: {type: mse, target: 1},"
                             " model: {layers: [{type: linear, out_features: 1}]},"
                             " trainer: {max_epochs: 3, check_val_every_n_epoch: 3}}");
-    finish(start("cp x0.npy train.npy && cp x1.npy val.npy"));
+    shell("cp x0.npy train.npy && cp x1.npy val.npy");
     run("fit spec.yaml --out early trainer.max_steps=2");
     run("fit spec.yaml --out late");
 
-    finish(start("cp x2.npy val.npy"));
+    shell("cp x2.npy val.npy");
     run("fit spec.yaml --out whole");
     run("fit spec.yaml --out next --resume-from early/last.safetensors");
     assert_same_run("whole", "next");
     assert_contains(refusal("fit spec.yaml --out late --resume"), "differ, in size or content");
 
-    finish(start("cp x2.npy train.npy"));
+    shell("cp x2.npy train.npy");
     assert_contains(refusal("fit spec.yaml --out early --resume"), "differ, in size or content");
 }
 

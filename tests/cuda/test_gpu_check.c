@@ -7,7 +7,7 @@
 static void write_tool(const char *name, const char *script)
 {
     write_file(name, text_of("#!/bin/bash\n%s\n", script));
-    ck_assert_int_eq(finish(start(text_of("chmod +x %s", name))).status, 0);
+    shell(text_of("chmod +x %s", name));
 }
 
 /* Nothing of the machine's own Python or GPU tools is used. */

@@ -121,6 +121,19 @@ outcome expect(int status, const char *format, ...)
     return done;
 }
 
+void shell(const char *command)
+{
+    outcome done = finish(start(command));
+    ck_assert_msg(done.status == 0, "%.1000s\n%.1500s", command, done.err);
+}
+
+/* The number is between the blocks that a stamp samples, and the time is put back. There must be such a copy. */
+void decay_the_cache(void)
+{
+    shell("set -e; copies=$(find cache/*/ -type f -size +100k); [ -n \"$copies\" ]; for f in $copies; do"
+          " touch -r $f times; printf HHHH | dd of=$f bs=1 seek=8192 conv=notrunc; touch -r times $f; done");
+}
+
 void wait_for_file(const char *path)
 {
     while (!cv_file_exists(path)) usleep(2000);

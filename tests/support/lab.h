@@ -32,11 +32,15 @@ typedef struct {
 /* Starts a shell command, in which $CVTRAIN is the program, as the leader of a new process group. */
 pid_t start(const char *command);
 outcome finish(pid_t pid);
+/* Runs a shell command, which must succeed. */
+void shell(const char *command);
 /* Runs the program with these arguments, and checks its exit status. */
 outcome expect(int status, const char *format, ...) CV_PRINTF(2);
 #define run(...) expect(0, __VA_ARGS__)
 #define refusal(...) expect(2, __VA_ARGS__).err
 
+/* Changes a number in each large copy in the cache, where only its checksum can tell. */
+void decay_the_cache(void);
 void wait_for_file(const char *path);
 void assert_gone_soon(pid_t pid);
 
