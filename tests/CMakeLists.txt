@@ -6,7 +6,7 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC
     BUILD_FOLDER="${CMAKE_BINARY_DIR}" SOURCE_FOLDER="${CMAKE_SOURCE_DIR}" ARROW_FOLDER="${CVTRAIN_ARROW_ROOT}")
 
-file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c golden/test_*.c)
 if(NOT TARGET mpi_module)
     list(REMOVE_ITEM suites test_mpi.c)
 endif()
@@ -29,6 +29,7 @@ foreach(file ${suites})
     add_executable(${name} ${file})
     target_link_libraries(${name} PRIVATE test_support)
     add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 target_sources(test_fuzzing PRIVATE fuzz/parsers.c)

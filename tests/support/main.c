@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 enum { MOST_BLOCKS = 1 << 16 };
+/* CTest shows a suite that exits with this as skipped. */
+enum { EXIT_SKIPPED = 77 };
 
 static TCase *tests;
 static char root[4096];
@@ -57,6 +59,38 @@ void use_emulator(const char *devices)
     setenv("CUDA_VISIBLE_DEVICES", devices, 1);
 }
 
+/* A test runs in a process of its own, so it leaves word of a skip in a file. */
+static void locate_skips(char *path, size_t size)
+{
+    snprintf(path, size, "%s/skipped", root);
+}
+
+void skip_test(const char *reason)
+{
+    char path[sizeof root + 16];
+    locate_skips(path, sizeof path);
+
+    FILE *skips = fopen(path, "a");
+    ck_assert_ptr_nonnull(skips);
+    fprintf(skips, "%s: skipped, because %s\n", tcase_name(), reason);
+    fclose(skips);
+    _exit(EXIT_SUCCESS);
+}
+
+static bool print_skips(void)
+{
+    char path[sizeof root + 16];
+    locate_skips(path, sizeof path);
+
+    cv_error err;
+    char *skips = cv_file_read(path, INT32_MAX, NULL, &err);
+    if (!skips)
+        return false;
+    fputs(skips, stdout);
+    free(skips);
+    return true;
+}
+
 static void enter_own_folder(void)
 {
     char *folder = (char *)text_of("%s/XXXXXX", root);
@@ -95,6 +129,10 @@ int main(int argc, char **argv)
     srunner_run_all(runner, CK_ENV);
     int failed = srunner_ntests_failed(runner);
     srunner_free(runner);
+    bool has_skips = print_skips();
     nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+
+    if (failed)
+        return EXIT_FAILURE;
+    return has_skips ? EXIT_SKIPPED : EXIT_SUCCESS;
 }

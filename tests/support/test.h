@@ -36,6 +36,9 @@ void register_test(const TTest *test, int cases);
     } while (0)
 #define assert_contains(text, part) ck_assert_msg(strstr(text, part) != NULL, "'%s' is not in: %.1500s", part, text)
 
+/* Ends a test that cannot run on this machine. Its suite then counts as skipped, unless another test fails. */
+_Noreturn void skip_test(const char *reason);
+
 /* Zeroed memory that lasts until the test ends, with nothing usable after it. */
 void *scratch(size_t bytes);
 const char *text_of(const char *format, ...) CV_PRINTF(1);
