@@ -21,7 +21,8 @@ static double number(const json_t *object, const char *key)
 
 static void print_kernels(json_t *kernels)
 {
-    if (!json_array_size(kernels)) return;
+    if (!json_array_size(kernels))
+        return;
 
     size_t index;
     json_t *kernel;
@@ -49,7 +50,8 @@ static void print_run(json_t *run)
     if (number(run, "ranks") > 1)
         printf("\n  sums:    %.0f exchanges a step, in which rank 0 sends %s", number(run, "exchanges_per_step"),
                cv_bytes_text(number(run, "sent_bytes_per_step")).text);
-    if (json_array_size(json_object_get(run, "layers"))) printf("\n  layers:");
+    if (json_array_size(json_object_get(run, "layers")))
+        printf("\n  layers:");
     json_array_foreach (json_object_get(run, "layers"), index, item)
         printf("  %s (%s) %.0f%%", json_string_value(json_object_get(item, "name")),
                json_string_value(json_object_get(item, "type")), 100 * number(item, "share"));
@@ -60,8 +62,10 @@ static void print_run(json_t *run)
 static void print_runs(json_t *result)
 {
     json_t *runs = json_object_get(result, "runs");
-    for (size_t i = 0; i < json_array_size(runs); i++) print_run(json_array_get(runs, i));
-    if (json_array_size(runs) < 2) return;
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        print_run(json_array_get(runs, i));
+    if (json_array_size(runs) < 2)
+        return;
     bool is_same = json_equal(json_object_get(json_array_get(runs, 0), "digest"),
                               json_object_get(json_array_get(runs, 1), "digest"));
     printf("scaling efficiency %.0f%%; the weights are %s\n", 100 * number(result, "scaling_efficiency"),

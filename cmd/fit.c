@@ -14,7 +14,8 @@ static void print_summary(json_t *summary)
         return;
     }
     static const char *const bookkeeping[] = {"epoch", "step", "lr", "train_samples", "val_samples", "seconds"};
-    for (int i = 0; i < CV_COUNT(bookkeeping); i++) json_object_del(figures, bookkeeping[i]);
+    for (int i = 0; i < CV_COUNT(bookkeeping); i++)
+        json_object_del(figures, bookkeeping[i]);
     cv_print_figures(figures);
 }
 

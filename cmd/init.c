@@ -6,12 +6,15 @@ static int run_init(const cv_invocation *call, cv_site *site, cv_error *err)
 {
     char *text = cv_starter_spec(call->file, cv_invocation_get(call, "y"), call->overrides, err);
     const char *output = cv_invocation_get(call, "output");
-    if (!output && isatty(STDOUT_FILENO)) output = "spec.yaml";
+    if (!output && isatty(STDOUT_FILENO))
+        output = "spec.yaml";
     bool ok = text && (!output || !cv_file_exists(output) ||
                        cv_refuse(err, "%s is there already; choose another --output", output));
-    if (ok && !output) fputs(text, stdout);
+    if (ok && !output)
+        fputs(text, stdout);
     ok = ok && (!output || cv_file_replace(output, &(cv_bytes){text, strlen(text)}, 1, err));
-    if (ok && output) cv_log("wrote %s; to train it: cvtrain fit %s", output, output);
+    if (ok && output)
+        cv_log("wrote %s; to train it: cvtrain fit %s", output, output);
     free(text);
     return ok ? CV_OK : -1;
 }

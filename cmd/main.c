@@ -16,7 +16,8 @@ static void print_help(FILE *out)
           "ranks.\n\n"
           "usage: cvtrain COMMAND [arguments]\n\n",
           out);
-    for (int i = 0; cv_commands[i]; i++) fprintf(out, "  %-9s %s\n", cv_commands[i]->name, cv_commands[i]->summary);
+    for (int i = 0; cv_commands[i]; i++)
+        fprintf(out, "  %-9s %s\n", cv_commands[i]->name, cv_commands[i]->summary);
     fputs("\n`cvtrain COMMAND --help` says more; `cvtrain --version` gives the version.\n", out);
 }
 
@@ -28,7 +29,8 @@ static void print_version(void)
            cv_cpu_instruction_set_name(cv_cpu_instruction_set(&(cv_error){0})),
            cv_module_exists("cuda") ? ", cuda" : "");
     for (int i = 0; i < CV_COUNT(modules); i++)
-        if (cv_module_exists(modules[i])) printf(" %s", modules[i]);
+        if (cv_module_exists(modules[i]))
+            printf(" %s", modules[i]);
     putchar('\n');
 }
 
@@ -36,7 +38,8 @@ const cv_command *cv_command_find(const char *name, cv_error *err)
 {
     cv_guess guess = {.word = name ? name : ""};
     for (int i = 0; cv_commands[i]; i++) {
-        if (cv_equal(name, cv_commands[i]->name)) return cv_commands[i];
+        if (cv_equal(name, cv_commands[i]->name))
+            return cv_commands[i];
         cv_guess_offer(&guess, cv_commands[i]->name);
     }
     cv_refuse(err, "unknown command '%s'", guess.word);
@@ -63,8 +66,10 @@ static int run(const char *name, int argc, char **argv, cv_site *site, cv_error 
 
 int main(int argc, char **argv)
 {
-    if (!cv_process_prepare()) return CV_FAILED;
-    if (argc > 1 && cv_equal(argv[1], CV_WORKER_COMMAND)) return cv_worker_main(argc - 2, argv + 2, cv_train_job);
+    if (!cv_process_prepare())
+        return CV_FAILED;
+    if (argc > 1 && cv_equal(argv[1], CV_WORKER_COMMAND))
+        return cv_worker_main(argc - 2, argv + 2, cv_train_job);
     if (argc < 2 || cv_equal(argv[1], "--help") || cv_equal(argv[1], "-h")) {
         print_help(argc < 2 ? stderr : stdout);
         return argc < 2 ? CV_BAD_INPUT : CV_OK;
@@ -81,7 +86,8 @@ int main(int argc, char **argv)
         status = -1;
     }
     bool has_failed = status < 0;
-    if (has_failed) status = err.status ? err.status : CV_FAILED;
+    if (has_failed)
+        status = err.status ? err.status : CV_FAILED;
     if (has_failed && cv_site_share_failure(&site, &err)) {
         cv_log_status(""); /* a worker may have left its bar */
         fprintf(stderr, "%s\n", err.message);

@@ -4,7 +4,8 @@
 static void print_roff(const char *text)
 {
     fputs("\\&", stdout);
-    for (; *text; text++) printf(*text == '-' ? "\\%c" : *text == '\n' ? "%c\\&" : "%c", *text);
+    for (; *text; text++)
+        printf(*text == '-' ? "\\%c" : *text == '\n' ? "%c\\&" : "%c", *text);
     putchar('\n');
 }
 
@@ -40,11 +41,13 @@ void cv_print_completion(void)
     puts("_cvtrain() {\n    local word=${COMP_WORDS[COMP_CWORD]} choices=\n    case "
          "$COMP_CWORD:${COMP_WORDS[1]}:${COMP_WORDS[COMP_CWORD - 1]}:$word in");
     printf("    1:*) choices='--help --version");
-    for (const cv_command *const *command = cv_commands; *command; command++) printf(" %s", (*command)->name);
+    for (const cv_command *const *command = cv_commands; *command; command++)
+        printf(" %s", (*command)->name);
     puts("' ;;\n    *:--device:*) choices='auto cpu cuda' ;;\n    *:--split:*) choices='train val test' ;;");
     for (const cv_command *const *command = cv_commands; *command; command++) {
         printf("    *:%s:*:-*) choices='--help", (*command)->name);
-        for (const cv_option *option = (*command)->options; option->name; option++) printf(" --%s", option->name);
+        for (const cv_option *option = (*command)->options; option->name; option++)
+            printf(" --%s", option->name);
         puts("' ;;");
     }
     puts("    2:help:*) choices=$(\"$1\" help | sed 's/.*://') ;;\n    esac\n    mapfile -t COMPREPLY < <(compgen -W "

@@ -4,7 +4,8 @@
 static int find_option(const cv_command *command, const char *name)
 {
     for (int i = 0; command->options[i].name; i++)
-        if (cv_equal(command->options[i].name, name)) return i;
+        if (cv_equal(command->options[i].name, name))
+            return i;
     return -1;
 }
 
@@ -27,7 +28,8 @@ static bool is_spec_key(const char *name)
 static bool refuse_option(const cv_command *command, const char *name, cv_error *err)
 {
     cv_guess guess = {.word = name};
-    for (int i = 0; command->options[i].name; i++) cv_guess_offer(&guess, command->options[i].name);
+    for (int i = 0; command->options[i].name; i++)
+        cv_guess_offer(&guess, command->options[i].name);
     cv_refuse(err, "%s has no option --%s", command->name, name);
     if (guess.best)
         cv_error_append(err, "; did you mean --%s?", guess.best);
@@ -42,17 +44,22 @@ static bool parse_option(cv_invocation *call, char ***next, cv_error *err)
 {
     const cv_command *command = call->command;
     char *value = cv_arena_format(&call->arena, err, "%s", *(*next)++ + 2);
-    if (!value) return false;
+    if (!value)
+        return false;
     const char *name = strsep(&value, "=");
     int index = find_option(command, name);
-    if (index < 0 && !is_spec_key(name)) return refuse_option(command, name, err);
+    if (index < 0 && !is_spec_key(name))
+        return refuse_option(command, name, err);
     if (index >= 0 && !command->options[index].value) {
         call->values[index] = "";
         return !value || cv_refuse(err, "--%s takes no value", name);
     }
-    if (!value && **next && strncmp(**next, "--", 2) != 0) value = *(*next)++;
-    if (!value || !*value) return cv_refuse(err, "--%s needs a value", name);
-    if (index >= 0) call->values[index] = value;
+    if (!value && **next && strncmp(**next, "--", 2) != 0)
+        value = *(*next)++;
+    if (!value || !*value)
+        return cv_refuse(err, "--%s needs a value", name);
+    if (index >= 0)
+        call->values[index] = value;
     if (index < 0 || command->options[index].spec_key)
         add_override(call, index < 0 ? name : command->options[index].spec_key, value);
     return true;
@@ -68,11 +75,14 @@ static bool parse_word(cv_invocation *call, const char *word, cv_error *err)
     if (strchr(word, '=') && !is_file) {
         char *value = cv_arena_format(&call->arena, err, "%s", word);
         const char *key = strsep(&value, "=");
-        if (key) add_override(call, key, value);
+        if (key)
+            add_override(call, key, value);
         return key != NULL;
     }
-    if (word[0] == '-' && word[1]) return refuse_option(call->command, word + 1, err);
-    if (!call->command->operand) return cv_refuse(err, "%s takes no file, but got '%s'", call->command->name, word);
+    if (word[0] == '-' && word[1])
+        return refuse_option(call->command, word + 1, err);
+    if (!call->command->operand)
+        return cv_refuse(err, "%s takes no file, but got '%s'", call->command->name, word);
     if (!has_room && command->second_operand)
         return cv_refuse(err, "%s takes two files, but got a third, '%s'", call->command->name, word);
     if (!has_room)
@@ -88,10 +98,12 @@ bool cv_invocation_parse(cv_invocation *call, int argc, char **argv, cv_error *e
     const cv_command *command = call->command;
     for (int i = 0; i < argc; i++)
         call->wants_help = call->wants_help || cv_equal(argv[i], "--help") || cv_equal(argv[i], "-h");
-    if (call->wants_help) return true;
+    if (call->wants_help)
+        return true;
     call->overrides.items = call->items = cv_arena_alloc(&call->arena, argc, sizeof(cv_override), err);
     call->files = cv_arena_alloc(&call->arena, argc, sizeof(char *), err);
-    if (!call->items || !call->files) return false;
+    if (!call->items || !call->files)
+        return false;
     for (char **next = argv; *next;)
         if (strncmp(*next, "--", 2) == 0 ? !parse_option(call, &next, err) : !parse_word(call, *next++, err))
             return false;
@@ -115,7 +127,8 @@ void cv_command_print_usage(const cv_command *command)
     printf("cvtrain %s", command->name);
     if (command->operand)
         printf(command->operand_is_optional ? " [%s]" : command->operand_repeats ? " %s ..." : " %s", command->operand);
-    if (command->second_operand) printf(" %s", command->second_operand);
+    if (command->second_operand)
+        printf(" %s", command->second_operand);
     printf("%s%s\n", command->options[0].name ? " [options]" : "",
            command->keys == CV_NO_KEYS ? "" : " [key=value ...]");
 }

@@ -2,7 +2,8 @@
 
 int cv_report_result(const cv_invocation *call, const cv_site *site, json_t *result, void (*print)(json_t *result))
 {
-    if (!result) return -1;
+    if (!result)
+        return -1;
     int signal = (int)json_integer_value(json_object_get(result, "signal"));
     if (cv_site_is_lead(site) && cv_invocation_get(call, "json")) {
         json_dumpf(result, stdout, JSON_REAL_PRECISION(9));
@@ -29,13 +30,16 @@ static void print_groups(json_t *groups)
     const char *group, *name;
     json_t *figures, *value;
     int width = (int)strlen("group");
-    json_object_foreach (groups, group, figures) width = (int)cv_max(width, strlen(group));
+    json_object_foreach (groups, group, figures)
+        width = (int)cv_max(width, strlen(group));
     printf("\n%-*s", width, "group");
     figures = json_object_iter_value(json_object_iter(groups));
-    json_object_foreach (figures, name, value) printf(" %11s", name);
+    json_object_foreach (figures, name, value)
+        printf(" %11s", name);
     json_object_foreach (groups, group, figures) {
         printf("\n%-*s", width, group);
-        json_object_foreach (figures, name, value) print_figure(value, (int)cv_max(11, strlen(name)));
+        json_object_foreach (figures, name, value)
+            print_figure(value, (int)cv_max(11, strlen(name)));
     }
     putchar('\n');
 }
@@ -46,15 +50,18 @@ void cv_print_figures(json_t *figures)
     json_t *value, *item;
     size_t index;
     int width = 15;
-    json_object_foreach (figures, name, value) width = (int)cv_max(width, strlen(name));
+    json_object_foreach (figures, name, value)
+        width = (int)cv_max(width, strlen(name));
     json_object_foreach (figures, name, value) {
         if (json_is_object(value)) {
             print_groups(value);
             continue;
         }
         printf("%-*s", width, name);
-        if (!json_is_array(value)) print_figure(value, 0);
-        json_array_foreach (value, index, item) printf("%s %s", index ? "," : "", json_string_value(item));
+        if (!json_is_array(value))
+            print_figure(value, 0);
+        json_array_foreach (value, index, item)
+            printf("%s %s", index ? "," : "", json_string_value(item));
         putchar('\n');
     }
 }

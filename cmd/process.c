@@ -13,7 +13,8 @@ static void forget_openmp_binding(int argc, char **argv, char **environment)
 {
     static const char *const names[] = {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"};
     environ = environment;
-    for (int i = 0; i < CV_COUNT(names); i++) unsetenv(names[i]);
+    for (int i = 0; i < CV_COUNT(names); i++)
+        unsetenv(names[i]);
 }
 
 typedef void early_function(int argc, char **argv, char **environment);
@@ -24,7 +25,8 @@ static bool fill_standard_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         bool is_closed = fcntl(fd, F_GETFD) < 0;
-        if (is_closed && open("/dev/null", O_RDWR) != fd) return false;
+        if (is_closed && open("/dev/null", O_RDWR) != fd)
+            return false;
     }
     return true;
 }
@@ -35,7 +37,8 @@ static void raise_open_file_limit(void)
 {
     const rlim_t most = 1 << 16;
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= most) return;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= most)
+        return;
 
     limit.rlim_cur = limit.rlim_max < most ? limit.rlim_max : most;
     setrlimit(RLIMIT_NOFILE, &limit);

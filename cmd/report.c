@@ -4,9 +4,11 @@ static int run_report(const cv_invocation *call, cv_site *site, cv_error *err)
 {
     const char *output = cv_invocation_get(call, "output");
     char *beside = call->file_count == 1 ? cv_format(err, "%s/report.html", call->file) : NULL;
-    if (!output) output = beside ? beside : "report.html";
+    if (!output)
+        output = beside ? beside : "report.html";
     bool ok = cv_report(site, call->files, call->file_count, output, !cv_invocation_get(call, "no-eval"), err);
-    if (ok) puts(output);
+    if (ok)
+        puts(output);
     free(beside);
     return ok ? CV_OK : -1;
 }

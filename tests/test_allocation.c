@@ -12,7 +12,8 @@ static double allocations_in(int steps)
             .status,
         0);
     double total = 0;
-    for (char *rest = (char *)read_file("allocations", NULL); rest && *rest;) total += number_of(strsep(&rest, "\n"));
+    for (char *rest = (char *)read_file("allocations", NULL); rest && *rest;)
+        total += number_of(strsep(&rest, "\n"));
     unlink("allocations");
     return total;
 }

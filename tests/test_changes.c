@@ -124,7 +124,8 @@ static int openings_of_a_table(const char *arguments)
     ck_assert_int_ge(inotify_add_watch(events, "7.csv", IN_OPEN | IN_CLOSE), 0);
     run("%s", arguments);
 
-    for (struct inotify_event event; read(events, &event, sizeof event) > 0;) count += (event.mask & IN_OPEN) != 0;
+    for (struct inotify_event event; read(events, &event, sizeof event) > 0;)
+        count += (event.mask & IN_OPEN) != 0;
     close(events);
     return count;
 }
@@ -139,7 +140,8 @@ TEST(shuffled_files_are_opened_once_to_catalogue_and_once_to_read)
 TEST(more_files_than_descriptors_give_the_same_run)
 {
     int sizes[FILES];
-    for (int file = 0; file < FILES; file++) sizes[file] = 3;
+    for (int file = 0; file < FILES; file++)
+        sizes[file] = 3;
     write_shards(sizes, FILES);
     write_spec("train: &all {x: 'x*.npy'}, val: *all");
 

@@ -30,7 +30,8 @@ TEST(eval_repeats_the_validation_of_last_and_of_best)
     assert_near(number_of(field(last, "loss")), logged("a", 4, "val_loss"), 0);
     assert_near(number_of(field(last, "auroc")), logged("a", 4, "val_auroc"), 0);
     double least = INFINITY;
-    for (int row = 1; row <= 4; row++) least = fmin(least, logged("a", row, "val_loss"));
+    for (int row = 1; row <= 4; row++)
+        least = fmin(least, logged("a", row, "val_loss"));
     assert_near(number_of(field(run("eval a/best.safetensors --json").out, "loss")), least, 0);
     assert_contains(refusal("eval a/last.safetensors --split test"), "--split can be: train, val");
 }
@@ -53,7 +54,8 @@ TEST(limits_and_validation_intervals_shape_the_log)
     run("fit spec.yaml --out a trainer.max_epochs=3 trainer.check_val_every_n_epoch=2 trainer.limit_train_batches=0.7 "
         "trainer.limit_val_batches=1");
     ck_assert(isnan(logged("a", 1, "val_loss")));
-    for (int row = 2; row <= 3; row++) assert_near(logged("a", row, "val_samples"), 16, 0);
+    for (int row = 2; row <= 3; row++)
+        assert_near(logged("a", row, "val_samples"), 16, 0);
     assert_near(logged("a", 3, "step"), 6, 0);
     run("fit spec.yaml --out b trainer.limit_train_batches=1.0 trainer.limit_val_batches=0");
     assert_near(logged("b", 1, "train_samples"), 37, 0);
@@ -177,7 +179,8 @@ TEST(drop_last_says_what_uneven_lanes_lose_and_survives_an_empty_epoch)
 TEST_EACH(many_shards_need_few_open_files, 2)
 {
     int sizes[1000];
-    for (int k = 0; k < CV_COUNT(sizes); k++) sizes[k] = k % 3;
+    for (int k = 0; k < CV_COUNT(sizes); k++)
+        sizes[k] = k % 3;
     write_shards(sizes, CV_COUNT(sizes));
     write_table_spec();
     outcome done = finish(start(text_of("ulimit -n %d; \"$CVTRAIN\" fit spec.yaml --out a data.sharding=%s",
@@ -209,7 +212,8 @@ TEST_EACH(the_mnist_configs_run_on_idx_files, 2)
 {
     unsigned char images[16 + 3 * 784] = {0, 0, 8, 3, 0, 0, 0, 3, 0, 0, 0, 28, 0, 0, 0, 28},
                                   labels[] = {0, 0, 8, 1, 0, 0, 0, 3, 9, 0, 4};
-    for (size_t k = 16; k < sizeof images; k++) images[k] = (unsigned char)draw_between(0, 255);
+    for (size_t k = 16; k < sizeof images; k++)
+        images[k] = (unsigned char)draw_between(0, 255);
     for (int part = 0; part < 2; part++) {
         write_bytes(text_of("%s-images-idx3-ubyte", part ? "t10k" : "train"), images, sizeof images);
         write_bytes(text_of("%s-labels-idx1-ubyte", part ? "t10k" : "train"), labels, sizeof labels);

@@ -13,7 +13,8 @@ static void add_dataset(const char *name, hid_t type, int rank, const hsize_t *s
     hid_t file = cv_file_exists("a.h5") ? H5Fopen("a.h5", H5F_ACC_RDWR, H5P_DEFAULT)
                                         : H5Fcreate("a.h5", H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
     hid_t space = H5Screate_simple(rank, sizes, NULL), creation = H5Pcreate(H5P_DATASET_CREATE);
-    if (chunk) ck_assert(H5Pset_chunk(creation, rank, chunk) >= 0 && H5Pset_deflate(creation, 1) >= 0);
+    if (chunk)
+        ck_assert(H5Pset_chunk(creation, rank, chunk) >= 0 && H5Pset_deflate(creation, 1) >= 0);
     hid_t dataset = H5Dcreate2(file, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     ck_assert(dataset >= 0 && (!data || H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) >= 0));
     ck_assert(H5Dclose(dataset) >= 0 && H5Fclose(file) >= 0);
@@ -48,8 +49,10 @@ static float *write_bursts(void)
 {
     float *x = scratch(FLOATS * sizeof(float));
     uint8_t *labels = scratch(ROWS);
-    for (int k = 0; k < FLOATS; k++) x[k] = (float)draw_between(-99, 99);
-    for (int k = 0; k < ROWS; k++) labels[k] = k % 3;
+    for (int k = 0; k < FLOATS; k++)
+        x[k] = (float)draw_between(-99, 99);
+    for (int k = 0; k < ROWS; k++)
+        labels[k] = k % 3;
     write_npy("x.npy", "<c8", "(700, 256)", x, FLOATS * sizeof(float));
     write_npy("y.npy", "|u1", "(700,)", labels, ROWS);
     write_file("spec.yaml", "{data: {train: {x: x.npy, y: y.npy}}, loss: cross_entropy, model: {layers: [{type: "
@@ -67,7 +70,8 @@ static void assert_trains_as_npy(const char *split, const char *sharding)
 TEST(compressed_hdf5_streams_without_the_cache_and_shuffles_through_it)
 {
     uint8_t one_hot[ROWS][3] = {0};
-    for (int k = 0; k < ROWS; k++) one_hot[k][k % 3] = 1;
+    for (int k = 0; k < ROWS; k++)
+        one_hot[k][k % 3] = 1;
     add_dataset("X", H5T_NATIVE_FLOAT, 3, (hsize_t[]){ROWS, LENGTH, 2}, (hsize_t[]){33, 50, 1}, write_bursts());
     add_dataset("Y", H5T_NATIVE_UINT8, 2, (hsize_t[]){ROWS, 3}, NULL, one_hot);
     const char *split = "{files: a.h5, x: {key: X, complex_axis: 2}, y: Y}";
@@ -91,7 +95,8 @@ TEST_EACH(uncompressed_hdf5_pairs_are_shuffled_in_place, CV_COUNT(pairs))
     const float *x = write_bursts();
     size_t stride = pairs[i].size / sizeof(float);
     float *stored_pairs = scratch(FLOATS / 2 * pairs[i].size);
-    for (size_t k = 0; k < FLOATS; k++) stored_pairs[k / 2 * stride + (k % 2 ^ pairs[i].real_part)] = x[k];
+    for (size_t k = 0; k < FLOATS; k++)
+        stored_pairs[k / 2 * stride + (k % 2 ^ pairs[i].real_part)] = x[k];
     hid_t pair = H5Tcreate(H5T_COMPOUND, pairs[i].size);
     H5Tinsert(pair, pairs[i].first, 0, H5T_NATIVE_FLOAT);
     H5Tinsert(pair, pairs[i].second, sizeof(float), H5T_NATIVE_FLOAT);
@@ -140,7 +145,8 @@ TEST_EACH(matlab_arrays_fields_and_cells_of_text_train_as_npy_does, 3)
 {
     const float *x = write_bursts();
     double *re = scratch(FLOATS * sizeof(double)), *im = re + FLOATS / 2;
-    for (size_t k = 0; k < FLOATS / 2; k++) re[k] = x[2 * k], im[k] = x[2 * k + 1];
+    for (size_t k = 0; k < FLOATS / 2; k++)
+        re[k] = x[2 * k], im[k] = x[2 * k + 1];
     mat_t *file = Mat_CreateVer("a.mat", NULL, i < 2 ? MAT_FT_MAT5 : MAT_FT_MAT73);
     matvar_t *echoes = Mat_VarCreate("echoes", MAT_C_DOUBLE, MAT_T_DOUBLE, 2, (size_t[]){LENGTH, ROWS},
                                      &(mat_complex_split_t){re, im}, MAT_F_COMPLEX);
@@ -162,7 +168,8 @@ TEST_EACH(matlab_arrays_fields_and_cells_of_text_train_as_npy_does, 3)
 static void add_reals(mat_t *file, const char *name, int rank, size_t *sizes, double step, int period)
 {
     double values[256];
-    for (int k = 0; k < CV_COUNT(values); k++) values[k] = k % period == 0 ? step : 0;
+    for (int k = 0; k < CV_COUNT(values); k++)
+        values[k] = k % period == 0 ? step : 0;
     add_variable(file, Mat_VarCreate(name, MAT_C_DOUBLE, MAT_T_DOUBLE, rank, sizes, values, 0), false);
 }
 

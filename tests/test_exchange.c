@@ -80,8 +80,10 @@ static const char *scalars(const char *folder, const char *tag)
         memcpy(&length, at, sizeof length);
         const char *event = at + 12, *value = memmem(event, length, key, strlen(key));
         float number;
-        if (value) memcpy(&number, value + strlen(key), sizeof number);
-        if (value) list = text_of("%s%d:%.5g ", list, event[10], number);
+        if (value)
+            memcpy(&number, value + strlen(key), sizeof number);
+        if (value)
+            list = text_of("%s%d:%.5g ", list, event[10], number);
     }
     ck_assert_ptr_eq(at, end);
     return list;
@@ -100,7 +102,8 @@ TEST(events_hold_the_log_and_each_step)
     ck_assert_str_eq(scalars("a/tensorboard/train", "lr_step"), "1:0.01 2:0.01 3:0.01 4:0.001 5:0.001 6:0.001 ");
     double loss[3];
     char *steps = (char *)scalars("a/tensorboard/train", "loss_step");
-    for (int k = 0; k < 3; k++) loss[k] = strtod(strchr(steps, ':') + 1, &steps);
+    for (int k = 0; k < 3; k++)
+        loss[k] = strtod(strchr(steps, ':') + 1, &steps);
     assert_near((16 * loss[0] + 16 * loss[1] + 5 * loss[2]) / 37, logged("a", 1, "train_loss"), 1e-3);
 }
 

@@ -8,7 +8,8 @@ static const char *read_all(const char *path, float *values)
 {
     cv_error err = {0};
     cv_array *array = cv_array_open(path, &(cv_request){.access = CV_READ_AT_RANDOM}, &err);
-    if (array) cv_array_read(array, 0, cv_shape_count(array->shape), values, &err);
+    if (array)
+        cv_array_read(array, 0, cv_shape_count(array->shape), values, &err);
     cv_array_close(array);
     return text_of("%s", err.message);
 }
@@ -44,7 +45,8 @@ TEST(fortran_order_is_read_in_row_order)
     size_t size;
     write_reals("a.npy", "(2, 3, 2)", 0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11);
     char *bytes = (char *)read_file("a.npy", &size), *order = strstr(bytes + 10, "False");
-    for (int k = 0; k < 5; k++) order[k] = "True "[k];
+    for (int k = 0; k < 5; k++)
+        order[k] = "True "[k];
     write_bytes("a.npy", bytes, size);
     ck_assert_str_eq(converted("a.npy"), "(2, 3, 2) 0 1 2 3 4 5 6 7 8 9 10 11");
 }
@@ -116,7 +118,8 @@ TEST_EACH(a_damaged_or_cut_copy_is_decoded_again, CV_COUNT(damages))
 
     ck_assert_str_eq(read_all("digits.gz", got), "");
 
-    for (int k = 0; k < 4; k++) assert_near(got[k], k + 1, 0);
+    for (int k = 0; k < 4; k++)
+        assert_near(got[k], k + 1, 0);
     ck_assert_str_eq(finish(start("find cache/*/ -type f | wc -l")).out, "1\n");
 }
 
@@ -180,10 +183,12 @@ TEST(no_flipped_bit_or_cut_passes_for_a_checkpoint)
     const char *good = read_file("a.safetensors", &size);
     for (size_t damage = 0; damage <= 9 * size; damage++) {
         char *bytes = memcpy(cv_alloc(size, 1, &err), good, size);
-        if (damage < 8 * size) bytes[damage / 8] = (char)(bytes[damage / 8] ^ 1 << damage % 8);
+        if (damage < 8 * size)
+            bytes[damage / 8] = (char)(bytes[damage / 8] ^ 1 << damage % 8);
         cv_safetensors *file = cv_safetensors_parse("a", bytes, damage < 8 * size ? size : damage - 8 * size, &err);
         bool passes = file && cv_safetensors_metadata(file, "cvtrain_format");
-        if (passes != (damage == 9 * size)) ck_abort_msg("damage %zu of %zu", damage, 9 * size);
+        if (passes != (damage == 9 * size))
+            ck_abort_msg("damage %zu of %zu", damage, 9 * size);
         cv_safetensors_free(file);
     }
 }

@@ -127,7 +127,8 @@ TEST(a_polsarpro_folder_is_the_upper_triangle_and_needs_every_raster)
                                         "22", "23_real", "23_imag", "33"};
     ck_assert(cv_folder_make("C3", &(cv_error){0}));
     write_file("C3/config.txt", "Nrow\n1\n---------\nNcol\n1\n");
-    for (int k = 0; k < CV_COUNT(names); k++) write_bytes(text_of("C3/C%s.bin", names[k]), &(float){(float)k + 1}, 4);
+    for (int k = 0; k < CV_COUNT(names); k++)
+        write_bytes(text_of("C3/C%s.bin", names[k]), &(float){(float)k + 1}, 4);
     ck_assert_str_eq(converted("C3"), "(6, 1, 1) 1+0i 2+3i 4+5i 6+0i 7+8i 9+0i");
     remove("C3/C33.bin");
     assert_contains(refusal("convert C3 b.npy"), "C33.bin");

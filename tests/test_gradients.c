@@ -48,7 +48,8 @@ static bool record(setup *s, cv_dtype dtype, cv_shape shape, const char *layers,
     s->g = cv_graph_create(&s->err);
     s->x = cv_graph_add_input(s->g, dtype, shape);
     cv_value output = record_layers(s->g, s->x, layers, &s->arena, &s->err);
-    if (!output) return false;
+    if (!output)
+        return false;
     cv_node *args, *given = cv_spec_parse(&s->arena, loss_text, strlen(loss_text), &(cv_origin){"loss"}, &s->err);
     const cv_loss_def *loss = (const cv_loss_def *)cv_registry_resolve(&cv_losses, &s->arena, given, &args, &s->err);
     s->has_labels = cv_equal(loss->kind.name, "cross_entropy");
@@ -97,7 +98,8 @@ static void check_tensor(setup *s, const cv_tensor *tensor, float *state, const 
         float *direction = random_floats(bytes, false);
         double predicted = 0, size = 0, sides[2];
         for (int side = 0; side < 2; side++) {
-            for (int64_t k = 0; k < tensor->count; k++) values[k] = start[k] + (side ? step : -step) * direction[k];
+            for (int64_t k = 0; k < tensor->count; k++)
+                values[k] = start[k] + (side ? step : -step) * direction[k];
             sides[side] = loss_of(s);
         }
         for (int64_t k = 0; k < tensor->count; k++) {
@@ -107,7 +109,8 @@ static void check_tensor(setup *s, const cv_tensor *tensor, float *state, const 
         bool does_fit =
             fabs((sides[1] - sides[0]) / (2 * step) - predicted) <= 4e-3 * sqrt(size) + 4e-8 / step * fabs(sides[0]);
         fits += does_fit;
-        if (!does_fit) step *= 0.6f;
+        if (!does_fit)
+            step *= 0.6f;
     }
     memcpy(values, start, bytes);
     ck_assert_msg(fits == 2, "the gradient of %s is wrong in %s", tensor->name, layers);
@@ -139,7 +142,8 @@ static bool check_gradients(cv_dtype dtype, cv_shape shape, const char *layers, 
     const float *gradient = memcpy(scratch(bytes), placement.gradients, bytes);
     int count, checked = 0;
     for (const cv_tensor *tensor = cv_graph_tensors(s.g, &count); count--; tensor++) {
-        if (tensor->is_parameter) check_tensor(&s, tensor, placement.state, gradient, layers);
+        if (tensor->is_parameter)
+            check_tensor(&s, tensor, placement.state, gradient, layers);
         checked += tensor->has_gradient;
     }
     ck_assert_int_gt(checked, 0);
@@ -167,7 +171,8 @@ TEST_EACH(every_layer_has_the_gradients_of_finite_differences, 8)
 {
     for (int k = 0; cv_layers.kinds[k]; k++) {
         const cv_layer_def *def = (const cv_layer_def *)cv_layers.kinds[k];
-        if (k % 8 != i || def->only_augments || def->takes_a_source) continue;
+        if (k % 8 != i || def->only_augments || def->takes_a_source)
+            continue;
         const char *entry = text_of("%s{type: %s, %s}", cv_equal(def->kind.name, "sqrt") ? "sigmoid, " : "",
                                     def->kind.name, def->example ? def->example : "");
         cv_shape shape = def->example_shape.rank ? def->example_shape : (cv_shape){3, {4, 3, 5}};

@@ -39,7 +39,8 @@ static const struct {
 TEST_EACH(layers_give_the_values_of_their_formulas, CV_COUNT(values))
 {
     size_t count = 1;
-    for (char *rest = (char *)text_of("%s", values[i].shape); rest;) count *= (size_t)number_of(strsep(&rest, ","));
+    for (char *rest = (char *)text_of("%s", values[i].shape); rest;)
+        count *= (size_t)number_of(strsep(&rest, ","));
     write_complexes("x.npy", "(1, 1, 4)", 1, -2, 3 * I, 4 + 4 * I);
     write_npy("y.npy", "<c8", text_of("(1, %s)", values[i].shape), values[i].want, count * sizeof(float complex));
     write_spec("train: {x: x.npy, y: y.npy}", values[i].layers, "loss: l1");
@@ -63,7 +64,8 @@ TEST(max_pooling_picks_by_modulus_and_gives_only_the_pick_a_gradient)
                "max_pool1d, kernel_size: 5}",
                "loss: {type: mse, target: 0}\noptimizer: {type: sgd, lr: 0.5}");
     run("fit spec.yaml --out a");
-    for (int k = 0; k < 5; k++) assert_near(stored("a", "p.weight", k), k == 1 ? 4 * I : 0, 0);
+    for (int k = 0; k < 5; k++)
+        assert_near(stored("a", "p.weight", k), k == 1 ? 4 * I : 0, 0);
 }
 
 TEST_EACH(angle_root_and_logarithm_are_0_at_0_and_leave_the_weight_alone, 3)

@@ -6,7 +6,8 @@
 static float *random_numbers(size_t count)
 {
     float *numbers = scratch(count * sizeof(float));
-    for (size_t k = 0; k < count; k++) numbers[k] = (float)draw_normal();
+    for (size_t k = 0; k < count; k++)
+        numbers[k] = (float)draw_normal();
     return numbers;
 }
 
@@ -16,7 +17,8 @@ static void write_readers_files(void)
     static const char *const rasters[] = {"11", "12_real", "12_imag", "13_real", "13_imag",
                                           "22", "23_real", "23_imag", "33"};
     unsigned char labels[400];
-    for (int k = 0; k < CV_COUNT(labels); k++) labels[k] = (unsigned char)(k % 4);
+    for (int k = 0; k < CV_COUNT(labels); k++)
+        labels[k] = (unsigned char)(k % 4);
     shell("cp -R '" SOURCE_FOLDER "/configs' . && mkdir -p data/flevoland/T3 data/mri");
     write_npy("iq.npy", "<c8", "(40, 1, 128)", random_numbers((size_t)40 * 256), (size_t)40 * 128 * 8);
     write_npy("labels.npy", "|u1", "(40,)", labels, 40);
@@ -50,8 +52,10 @@ TEST_EACH(the_commands_of_a_page_work_in_order, CV_COUNT(pages))
     for (char *line; (line = strsep(&rest, "\n"));) {
         if (cv_equal(fence, "```yaml") && starts(line, "# ") && cv_ends_with(line, ".yaml"))
             write_bytes(line + 2, rest, strstr(rest, "```") - rest);
-        if (starts(line, "```")) fence = line;
-        if (!cv_equal(fence, "```sh") || !(starts(line, "cvtrain ") || starts(line, "cmp "))) continue;
+        if (starts(line, "```"))
+            fence = line;
+        if (!cv_equal(fence, "```sh") || !(starts(line, "cvtrain ") || starts(line, "cmp ")))
+            continue;
         shell(text_of("%s; %s", shortened, line));
         commands++;
     }
@@ -63,8 +67,10 @@ static bool has_heading(const char *page, const char *anchor)
     for (const char *at = page; (at = strstr(at, "# ")); at++) {
         char slug[200] = "", *end = slug;
         for (const char *c = at + 2; *c && *c != '\n' && end < slug + sizeof slug - 1; c++)
-            if (*c != ',' && *c != '`') *end++ = (char)(*c == ' ' ? '-' : *c >= 'A' && *c <= 'Z' ? *c + 'a' - 'A' : *c);
-        if (cv_equal(slug, anchor)) return true;
+            if (*c != ',' && *c != '`')
+                *end++ = (char)(*c == ' ' ? '-' : *c >= 'A' && *c <= 'Z' ? *c + 'a' - 'A' : *c);
+        if (cv_equal(slug, anchor))
+            return true;
     }
     return false;
 }

@@ -71,7 +71,8 @@ static double probability(const float *scores, int classes, int k)
     double sum = 0;
     for (int other = -3; other <= 3; other++)
         for (int j = 0; j < classes; j++)
-            if (scores[j] - scores[k] == (float)other) sum += exp(other);
+            if (scores[j] - scores[k] == (float)other)
+                sum += exp(other);
     return 1 / sum;
 }
 
@@ -80,8 +81,10 @@ TEST_EACH(auroc_agrees_with_comparing_every_pair, 8)
     enum { SAMPLES = 60, MOST_CLASSES = 9 };
     int classes = draw_between(3, MOST_CLASSES);
     float scores[SAMPLES * MOST_CLASSES] = {0}, labels[SAMPLES];
-    for (int k = 0; k < SAMPLES * classes; k++) scores[k] = (float)draw_between(0, 3);
-    for (int k = 0; k < SAMPLES; k++) labels[k] = (float)(k % (classes - 1)); /* the last class never occurs */
+    for (int k = 0; k < SAMPLES * classes; k++)
+        scores[k] = (float)draw_between(0, 3);
+    for (int k = 0; k < SAMPLES; k++)
+        labels[k] = (float)(k % (classes - 1)); /* the last class never occurs */
     write_npy("x.npy", "<f4", text_of("(%d, %d)", SAMPLES, classes), scores, sizeof(float) * SAMPLES * classes);
     write_npy("y.npy", "<f4", text_of("(%d,)", SAMPLES), labels, sizeof labels);
 
@@ -90,7 +93,8 @@ TEST_EACH(auroc_agrees_with_comparing_every_pair, 8)
         double wins = 0, pairs = 0;
         for (int member = 0; member < SAMPLES; member++)
             for (int other = 0; other < SAMPLES; other++) {
-                if (labels[member] != (float)k || labels[other] == (float)k) continue;
+                if (labels[member] != (float)k || labels[other] == (float)k)
+                    continue;
                 double a = probability(&scores[member * classes], classes, k);
                 double b = probability(&scores[other * classes], classes, k);
                 wins += (a > b) + 0.5 * (a == b);
@@ -116,7 +120,8 @@ TEST(a_rank_busy_with_auroc_keeps_its_heartbeat)
     cv_scores scores = {.samples = 2000, .classes = 1000, .pixels = 1, .ignored_label = -1};
     scores.scores = scratch(scores.samples * scores.classes * sizeof(float));
     scores.labels = scratch(scores.samples * sizeof(float));
-    for (int64_t k = 0; k < scores.samples; k++) scores.labels[k] = (float)(k % scores.classes);
+    for (int64_t k = 0; k < scores.samples; k++)
+        scores.labels[k] = (float)(k % scores.classes);
 
     double area = 0;
     ck_assert(cv_auroc(&scores, &(cv_transport){.exchange = count_heartbeat}, &area, &(cv_error){0}));

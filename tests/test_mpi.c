@@ -88,7 +88,8 @@ TEST_EACH(a_signal_to_one_rank_saves_and_a_frozen_rank_is_named, 2)
     outcome done = finish(pid);
     ck_assert_int_eq(done.status, i ? 1 : 128 + SIGUSR1);
     ck_assert_str_eq(summary_field("a", "status"), i ? "failed" : "interrupted");
-    if (i) assert_contains(done.err, "rank 1 did not answer");
+    if (i)
+        assert_contains(done.err, "rank 1 did not answer");
     assert_gone_soon(second);
 }
 

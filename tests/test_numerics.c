@@ -123,7 +123,8 @@ static const struct {
 TEST_EACH(data_on_one_line_is_whitened_at_any_scale, CV_COUNT(lines))
 {
     float complex x[512];
-    for (int k = 0; k < CV_COUNT(x); k++) x[k] = (float)rint(lines[i].amplitude * sin(0.37 * k)) * lines[i].direction;
+    for (int k = 0; k < CV_COUNT(x); k++)
+        x[k] = (float)rint(lines[i].amplitude * sin(0.37 * k)) * lines[i].direction;
     write_npy("x.npy", "<c8", "(8, 1, 64)", x, sizeof x);
     write_file("spec.yaml",
                text_of("{data: {train: &all {x: x.npy}, val: *all}, model: {layers: [%s]}, "

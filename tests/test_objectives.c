@@ -115,7 +115,8 @@ TEST_EACH(schedules_give_their_rates_on_any_ranks_and_across_a_resume, CV_COUNT(
                text_of("loss: mse\noptimizer: {type: sgd, lr: 1}\nlr_scheduler: {type: %s}", schedules[i].schedule));
     run("fit spec.yaml --out a --ranks 2 trainer.max_epochs=2");
     run("fit spec.yaml --out a --ranks 1 trainer.max_epochs=6 --resume");
-    for (int epoch = 0; epoch < 6; epoch++) assert_near(logged("a", epoch + 1, "lr"), schedules[i].rates[epoch], 1e-8);
+    for (int epoch = 0; epoch < 6; epoch++)
+        assert_near(logged("a", epoch + 1, "lr"), schedules[i].rates[epoch], 1e-8);
 }
 
 /* The PSNR stays at -12 dB. A margin that took the figure's sign would count that as better each time. */
@@ -130,7 +131,8 @@ TEST_EACH(plateau_acts_on_a_negative_figure, 2)
 
     const double rates[] = {1, 1, 0.1, 0.01};
     assert_near(logged("a", 1, "train_psnr"), -10 * log10(16), 1e-5);
-    for (int epoch = 0; epoch < 4; epoch++) assert_near(logged("a", epoch + 1, "lr"), rates[epoch], 1e-8);
+    for (int epoch = 0; epoch < 4; epoch++)
+        assert_near(logged("a", epoch + 1, "lr"), rates[epoch], 1e-8);
 }
 
 /* The gradient is -2 (3 + 4i), and each part is divided by its own root mean square. */

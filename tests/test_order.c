@@ -18,12 +18,14 @@ static numbered open_numbered(const int *sizes, int count, const char *more)
     cv_error err = {0};
     for (int file = 0; file < count; file++) {
         float values[MOST_SAMPLES];
-        for (int row = 0; row < sizes[file]; row++) values[row] = (float)d.total++;
+        for (int row = 0; row < sizes[file]; row++)
+            values[row] = (float)d.total++;
         write_npy(text_of("n%d.npy", file), "<f4", text_of("(%d,)", sizes[file]), values, sizes[file] * sizeof(float));
     }
     const char *text = text_of("{train: {x: n*.npy}, %s}", more);
     cv_node *data = cv_spec_parse(&d.arena, text, strlen(text), &origin, &err);
-    if (cv_data_resolve(&d.arena, data, &err)) d.catalogue = cv_data_catalogue(data, 7, NULL, &err);
+    if (cv_data_resolve(&d.arena, data, &err))
+        d.catalogue = cv_data_catalogue(data, 7, NULL, &err);
     ck_assert_msg(d.catalogue && cv_data_open(d.splits, data, d.catalogue, &d.arena, &err), "%s", err.message);
     return d;
 }
@@ -47,7 +49,8 @@ static const char *visit(const cv_split *split, cv_sampling sampling, int epoch,
             for (int64_t row = 0; row < batch->rows[slice]; row++) {
                 int sample = (int)batch->values[CV_X][slice * cv_sampling_max_rows(&sampling, split) + row];
                 end += sprintf(end, "%d ", sample);
-                if (seen) seen[sample]++;
+                if (seen)
+                    seen[sample]++;
             }
         end[-1] = '|';
     }
@@ -81,7 +84,8 @@ TEST_EACH(each_seed_and_epoch_has_its_own_order, 2)
     for (int k = 0; k < 6; k++) {
         cv_sampling sampling = {1 + k / 3, 16, 32, -1, 1, .shuffle = true, .by_file = i};
         orders[k] = visit(d.splits, sampling, k % 3, 0, NULL);
-        for (int earlier = 0; earlier < k; earlier++) ck_assert_str_ne(orders[k], orders[earlier]);
+        for (int earlier = 0; earlier < k; earlier++)
+            ck_assert_str_ne(orders[k], orders[earlier]);
         sampling.slices = i ? 1 : 5;
         ck_assert_str_eq(visit(d.splits, sampling, k % 3, 0, NULL), orders[k]);
     }
@@ -94,7 +98,8 @@ TEST(a_permutation_favours_no_place)
     for (uint64_t epoch = 0; epoch < 10000; epoch++)
         for (int place = 0; place < 5; place++)
             counts[5 * place + cv_random_permute(&(cv_random){.epoch = epoch}, place, 5)]++;
-    for (int k = 0; k < 25; k++) assert_near(counts[k], 2000, 160); /* four standard deviations */
+    for (int k = 0; k < 25; k++)
+        assert_near(counts[k], 2000, 160); /* four standard deviations */
 }
 
 TEST_EACH(every_sample_comes_once_and_seeking_gives_the_rest, 100)
@@ -109,12 +114,14 @@ TEST_EACH(every_sample_comes_once_and_seeking_gives_the_rest, 100)
     const char *rest = visit(d.splits, sampling, 3, 0, seen);
     for (int batch = 1; *rest; batch++) {
         rest = strchr(rest, '|') + 1;
-        if (batch % 3 == i % 3) ck_assert_str_eq(visit(d.splits, sampling, 3, batch, NULL), rest);
+        if (batch % 3 == i % 3)
+            ck_assert_str_eq(visit(d.splits, sampling, 3, batch, NULL), rest);
     }
     for (int split = CV_VAL; i % 3 == 0 && split <= CV_TEST; split++) {
         ck_assert_int_eq(d.splits[split].samples, lround(d.total * 0.25 / split));
         visit(&d.splits[split], sampling, 0, 0, seen);
     }
-    for (int sample = 0; sample < d.total; sample++) assert_near(seen[sample], 1, 0);
+    for (int sample = 0; sample < d.total; sample++)
+        assert_near(seen[sample], 1, 0);
     close_numbered(&d);
 }

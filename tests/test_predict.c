@@ -26,7 +26,8 @@ TEST_EACH(outputs_come_in_input_order_on_any_ranks, 3)
     ck_assert(remove("x.npy") == 0 && remove("y.npy") == 0 && remove("w.safetensors") == 0);
     run("predict a/last.safetensors --input new.npy --output out.npy --ranks %d", 1 + i);
     const float *out = read_npy("out.npy", "(5, 2)");
-    for (int k = 0; k < 10; k++) assert_near(out[k], (floor(k / 2.0) + 1) * (2 + k % 2), 1e-5);
+    for (int k = 0; k < 10; k++)
+        assert_near(out[k], (floor(k / 2.0) + 1) * (2 + k % 2), 1e-5);
     run("predict a/last.safetensors --input new.npy --output inner.npy --layer scores --ranks %d", 1 + i);
     assert_near(((const float complex *)read_npy("inner.npy", "(5, 2)"))[9], -15, 1e-5);
 }
@@ -91,7 +92,8 @@ TEST(a_scene_becomes_a_map_of_every_pixel)
     ck_assert(png_image_begin_read_from_file(&image, "map.png") && image.height == 2 && image.width == 3);
     image.format = PNG_FORMAT_RGB;
     ck_assert(png_image_finish_read(&image, NULL, rgb, 0, NULL));
-    for (int k = 0; k < 6; k++) ck_assert_int_eq(memcmp(rgb[k], rgb[0], 3) == 0, k == 0 || k == 3 || k == 4);
+    for (int k = 0; k < 6; k++)
+        ck_assert_int_eq(memcmp(rgb[k], rgb[0], 3) == 0, k == 0 || k == 3 || k == 4);
 }
 
 TEST(further_inputs_are_named_on_the_command_line)

@@ -11,7 +11,8 @@ TEST_EACH(copy_and_reduce_follow_their_view, 2 * SETS)
     for (const cv_view *view = views; view < views + CV_COUNT(views); view++)
         for (int is_shared = 0; is_shared < 2; is_shared++) {
             int64_t count = 1, span = 60;
-            for (int axis = 0; axis < view->rank; axis++) count *= view->size[axis];
+            for (int axis = 0; axis < view->rank; axis++)
+                count *= view->size[axis];
             cv_operand source = noise(i % 2, is_shared ? CV_SHARED : CV_ROWS, span),
                        dense = noise(i % 2, CV_ROWS, count);
             cv_operand copied = noise(i % 2, CV_ROWS, count),
@@ -59,7 +60,8 @@ TEST_EACH(log_softmax_and_argmax_work_along_lines, SETS)
     assert_near(at(&top, 0), 1, 0);
     for (int64_t k = 0; k < size_of(&x); k++) {
         double sum = 0;
-        for (int64_t other = k / 5 * 5; other < k / 5 * 5 + 5; other++) sum += exp(creal(at(&x, other)));
+        for (int64_t other = k / 5 * 5; other < k / 5 * 5 + 5; other++)
+            sum += exp(creal(at(&x, other)));
         assert_near(at(&y, k), at(&x, k) - log(sum), 1e-6 * (1 + cabs(at(&y, k))));
         ck_assert(creal(at(&x, k)) <= creal(at(&x, k / 5 * 5 + (int64_t)creal(at(&top, k / 5)))));
     }

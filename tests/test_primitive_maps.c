@@ -16,67 +16,109 @@ static double complex gradient_of(cv_map_function function, double complex z, do
 static double on_a_part(cv_map_function function, double x, double k)
 {
     switch (function) {
-    case CV_MAP_LEAKY_RELU: return x > 0 ? x : k * x;
-    case CV_MAP_ELU: return x > 0 ? x : k * expm1(x);
-    case CV_MAP_GELU: return x * erfc(-x / sqrt(2)) / 2;
-    case CV_MAP_GELU_TANH: return x * (1 + tanh(sqrt(2 / CV_PI) * (x + 0.044715 * x * x * x))) / 2;
-    case CV_MAP_SILU: return x / (1 + exp(-x));
-    case CV_MAP_SIGMOID: return 1 / (1 + exp(-x));
-    default: return tanh(x);
+    case CV_MAP_LEAKY_RELU:
+        return x > 0 ? x : k * x;
+    case CV_MAP_ELU:
+        return x > 0 ? x : k * expm1(x);
+    case CV_MAP_GELU:
+        return x * erfc(-x / sqrt(2)) / 2;
+    case CV_MAP_GELU_TANH:
+        return x * (1 + tanh(sqrt(2 / CV_PI) * (x + 0.044715 * x * x * x))) / 2;
+    case CV_MAP_SILU:
+        return x / (1 + exp(-x));
+    case CV_MAP_SIGMOID:
+        return 1 / (1 + exp(-x));
+    default:
+        return tanh(x);
     }
 }
 
 static double complex formula(cv_map_function function, double complex a, double complex b, double k)
 {
     switch (function) {
-    case CV_MAP_FILL: return k;
+    case CV_MAP_FILL:
+        return k;
     case CV_MAP_IDENTITY:
-    case CV_MAP_TO_COMPLEX: return a;
-    case CV_MAP_REAL: return creal(a);
-    case CV_MAP_TURN: return a * k * I;
-    case CV_MAP_PLUS: return a + k;
-    case CV_MAP_TIMES: return a * k;
-    case CV_MAP_ADD: return a + b;
-    case CV_MAP_SUB: return a - b;
-    case CV_MAP_SCALE: return a * b;
-    case CV_MAP_DOT: return creal(a * conj(b));
-    case CV_MAP_EQUAL: return a == b;
-    case CV_MAP_EXP: return cexp(a);
-    case CV_MAP_ABS: return cabs(a);
-    case CV_MAP_ABS2: return a * conj(a);
-    case CV_MAP_SIGN: return a / cabs(a);
-    case CV_MAP_SIGN_GRAD: return gradient_of(CV_MAP_SIGN, a, b);
-    case CV_MAP_RELU: return fmax(creal(a), 0) + fmax(cimag(a), 0) * I;
-    case CV_MAP_RELU_GRAD: return gradient_of(CV_MAP_RELU, a, b);
-    case CV_MAP_CARDIOID: return (1 + cos(carg(a))) * a / 2;
-    case CV_MAP_CARDIOID_GRAD: return gradient_of(CV_MAP_CARDIOID, a, b);
-    case CV_MAP_MUL: return a * b;
-    case CV_MAP_MUL_CONJ: return a * conj(b);
-    case CV_MAP_DIVIDE: return a / b;
-    case CV_MAP_CONJ: return conj(a);
-    case CV_MAP_COMPLEX: return a + b * I;
-    case CV_MAP_QUADRANT: return creal(a) > 0 && cimag(a) > 0;
-    case CV_MAP_ANGLE: return carg(a);
-    case CV_MAP_ANGLE_GRAD: return b * I / conj(a);
-    case CV_MAP_SQRT: return csqrt(a);
-    case CV_MAP_SQRT_GRAD: return b / (2 * csqrt(a));
-    case CV_MAP_LOG1P: return clog(1 + a);
-    case CV_MAP_SOFTPLUS: return clog(1 + cexp(a));
+    case CV_MAP_TO_COMPLEX:
+        return a;
+    case CV_MAP_REAL:
+        return creal(a);
+    case CV_MAP_TURN:
+        return a * k * I;
+    case CV_MAP_PLUS:
+        return a + k;
+    case CV_MAP_TIMES:
+        return a * k;
+    case CV_MAP_ADD:
+        return a + b;
+    case CV_MAP_SUB:
+        return a - b;
+    case CV_MAP_SCALE:
+        return a * b;
+    case CV_MAP_DOT:
+        return creal(a * conj(b));
+    case CV_MAP_EQUAL:
+        return a == b;
+    case CV_MAP_EXP:
+        return cexp(a);
+    case CV_MAP_ABS:
+        return cabs(a);
+    case CV_MAP_ABS2:
+        return a * conj(a);
+    case CV_MAP_SIGN:
+        return a / cabs(a);
+    case CV_MAP_SIGN_GRAD:
+        return gradient_of(CV_MAP_SIGN, a, b);
+    case CV_MAP_RELU:
+        return fmax(creal(a), 0) + fmax(cimag(a), 0) * I;
+    case CV_MAP_RELU_GRAD:
+        return gradient_of(CV_MAP_RELU, a, b);
+    case CV_MAP_CARDIOID:
+        return (1 + cos(carg(a))) * a / 2;
+    case CV_MAP_CARDIOID_GRAD:
+        return gradient_of(CV_MAP_CARDIOID, a, b);
+    case CV_MAP_MUL:
+        return a * b;
+    case CV_MAP_MUL_CONJ:
+        return a * conj(b);
+    case CV_MAP_DIVIDE:
+        return a / b;
+    case CV_MAP_CONJ:
+        return conj(a);
+    case CV_MAP_COMPLEX:
+        return a + b * I;
+    case CV_MAP_QUADRANT:
+        return creal(a) > 0 && cimag(a) > 0;
+    case CV_MAP_ANGLE:
+        return carg(a);
+    case CV_MAP_ANGLE_GRAD:
+        return b * I / conj(a);
+    case CV_MAP_SQRT:
+        return csqrt(a);
+    case CV_MAP_SQRT_GRAD:
+        return b / (2 * csqrt(a));
+    case CV_MAP_LOG1P:
+        return clog(1 + a);
+    case CV_MAP_SOFTPLUS:
+        return clog(1 + cexp(a));
     case CV_MAP_LEAKY_RELU:
     case CV_MAP_ELU:
     case CV_MAP_GELU:
     case CV_MAP_GELU_TANH:
     case CV_MAP_SILU:
     case CV_MAP_SIGMOID:
-    case CV_MAP_TANH: return on_a_part(function, creal(a), k) + on_a_part(function, cimag(a), k) * I;
+    case CV_MAP_TANH:
+        return on_a_part(function, creal(a), k) + on_a_part(function, cimag(a), k) * I;
     case CV_MAP_LEAKY_RELU_GRAD:
     case CV_MAP_ELU_GRAD:
     case CV_MAP_GELU_GRAD:
     case CV_MAP_GELU_TANH_GRAD:
     case CV_MAP_SILU_GRAD:
     case CV_MAP_SIGMOID_GRAD:
-    case CV_MAP_TANH_GRAD: return gradient_of(function - 1, a, b);
-    default: return NAN;
+    case CV_MAP_TANH_GRAD:
+        return gradient_of(function - 1, a, b);
+    default:
+        return NAN;
     }
 }
 
@@ -88,7 +130,8 @@ TEST_EACH(maps_follow_their_formulas, 2 * SETS)
         for (int k = 0; k < 2 && signature->inputs[k] != CV_SLOT_N; k++)
             call.in[k] = noise(cv_slot_is_complex(signature->inputs[k], i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
         call.out[0] = noise(cv_slot_is_complex(signature->result, i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
-        if (function == CV_MAP_EQUAL) memcpy(call.in[1].data, call.in[0].data, 40);
+        if (function == CV_MAP_EQUAL)
+            memcpy(call.in[1].data, call.in[0].data, 40);
         bool needs_positives = function == CV_MAP_SQRT || function == CV_MAP_SQRT_GRAD || function == CV_MAP_LOG1P;
         for (int64_t k = 0; needs_positives && k < size_of(call.in); k++)
             ((float *)call.in[0].data)[k] = (float)cabs(at(call.in, k));

@@ -45,7 +45,8 @@ TEST_EACH(fused_passes_give_the_bytes_of_their_parts, SETS *CV_COUNT(activations
     const cv_lines lines = {15, 2 * draw_between(17, 31)};
     const cv_map map = {activations[i / SETS], true, 0.2f}, gradient = {map.function + 1, true, 0.2f};
     cv_operand rows[5], c[2], sums[2];
-    for (int k = 0; k < 5; k++) rows[k] = noise(CV_C64, CV_ROWS, lines.lines * lines.length / 2);
+    for (int k = 0; k < 5; k++)
+        rows[k] = noise(CV_C64, CV_ROWS, lines.lines * lines.length / 2);
     for (int k = 0; k < 2; k++)
         c[k] = noise(CV_F32, CV_SHARED, 4 * lines.length), sums[k] = noise(CV_F64, CV_PARTIAL, 4 * lines.length);
     const cv_operand x = rows[0], dy = rows[1], u = rows[2], apart = rows[3], fused = rows[4];
@@ -74,6 +75,7 @@ TEST_EACH(whitening_is_the_symmetric_inverse_root, 10)
     cv_statistics v = {0, {0, 0}, a * a + b * b, a * c + b * d, c * c + d * d};
     cv_matrix root = cv_root_of(v, eps).inverse, padded = {{{v.rr + eps, v.ri}, {v.ri, v.ii + eps}}};
     cv_matrix identity = cv_matrix_product(root, cv_matrix_product(padded, root));
-    for (int k = 0; k < 4; k++) assert_near(identity.at[k / 2][k % 2], k / 2 == k % 2, 1e-12);
+    for (int k = 0; k < 4; k++)
+        assert_near(identity.at[k / 2][k % 2], k / 2 == k % 2, 1e-12);
     ck_assert(root.at[0][1] == root.at[1][0] && root.at[0][0] > 0 && root.at[1][1] > 0);
 }

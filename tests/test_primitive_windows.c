@@ -27,7 +27,8 @@ static int64_t pixel_under(const cv_window *w, int64_t pixel, int64_t tap)
     for (int axis = 2; axis >= 0; pixel /= w->out[axis], tap /= w->kernel[axis], step *= w->in[axis--]) {
         int64_t place =
             pixel % w->out[axis] * w->stride[axis] + tap % w->kernel[axis] * w->dilation[axis] - w->pad[axis];
-        if (place < 0 || place >= w->in[axis]) return -1;
+        if (place < 0 || place >= w->in[axis])
+            return -1;
         found += place * step;
     }
     return found + pixel * step;
@@ -61,7 +62,8 @@ TEST_EACH(convolutions_and_their_gradients_match, 2 * SETS * CV_COUNT(windows))
     assert_matches(&y, want_y, 3e-6);
     assert_matches(&dx, want_dx, 3e-6);
     assert_matches(&dw, want_dw, 3e-6);
-    if (dtype == CV_F32 || w->rank > 2 || w->groups > 1 || taps != (w->rank == 1 ? 3 : 9)) return;
+    if (dtype == CV_F32 || w->rank > 2 || w->groups > 1 || taps != (w->rank == 1 ? 3 : 9))
+        return;
     dx = noise(dtype, CV_ROWS, cv_volume(w->in) * ins);
     dw = noise(dtype, CV_PARTIAL, outs * each * taps);
     execute((cv_call){{CV_OP_CONV_GRADS, .window = *w}, .in = {dy, weight, x}, .out = {dx, dw}}, i / 2 % SETS);
@@ -142,7 +144,8 @@ TEST_EACH(pooling_and_its_gradient_match, 2 * SETS * CV_COUNT(pools))
     for (int64_t k = 0; k < size_of(&y); k++)
         for (int64_t tap = 0; tap < taps; tap++) {
             int64_t pixel = pixel_under(&w, k / width, tap);
-            if (pixel < 0) continue;
+            if (pixel < 0)
+                continue;
             want_y[k] += at(&x, pixel * width + k % width) / (double)taps;
             want_dx[pixel * width + k % width] += at(&dy, k) / (double)taps;
         }

@@ -112,7 +112,8 @@ static const char *assert_ends(job j, int status)
 {
     outcome done = finish(j.supervisor);
     ck_assert_msg(done.status == status, "exit %d: %.1500s", done.status, done.err);
-    for (int rank = 0; rank < 3; rank++) assert_gone_soon(j.workers[rank]);
+    for (int rank = 0; rank < 3; rank++)
+        assert_gone_soon(j.workers[rank]);
     const char *line = memrchr(done.err, '\n', cv_max(strlen(done.err), 1) - 1);
     return line ? line + 1 : done.err;
 }

@@ -4,7 +4,8 @@
 static int count_of(const char *text, const char *part)
 {
     int count = 0;
-    for (; (text = strstr(text, part)); text++) count++;
+    for (; (text = strstr(text, part)); text++)
+        count++;
     return count;
 }
 
@@ -42,7 +43,8 @@ TEST(classes_are_counted_and_names_stay_text)
 TEST(image_outputs_are_pictured_and_lost_data_leaves_the_curves)
 {
     float complex x[2 * 8 * 8];
-    for (int k = 0; k < CV_COUNT(x); k++) x[k] = cexpf(I * (float)k);
+    for (int k = 0; k < CV_COUNT(x); k++)
+        x[k] = cexpf(I * (float)k);
     write_npy("x.npy", "<c8", "(2, 1, 8, 8)", x, sizeof x);
     write_file("spec.yaml", "data: {train: {x: x.npy, y: input}}\n"
                             "model: {layers: [{type: conv2d, out_channels: 1, kernel_size: 1}]}\n"
@@ -72,17 +74,21 @@ static const struct {
 static void write_random(const char *path, const char *type, const char *shape)
 {
     size_t bytes = type[2] - '0';
-    for (char *at = (char *)shape; at[1] && at[1] != ')';) bytes *= strtol(at + 1, &at, 10);
+    for (char *at = (char *)shape; at[1] && at[1] != ')';)
+        bytes *= strtol(at + 1, &at, 10);
     float *numbers = scratch(bytes);
-    for (size_t k = 0; k < bytes / sizeof(float); k++) numbers[k] = (float)draw_normal();
-    for (size_t k = 0; type[1] == 'u' && k < bytes; k++) ((unsigned char *)numbers)[k] = 1 + k % 3;
+    for (size_t k = 0; k < bytes / sizeof(float); k++)
+        numbers[k] = (float)draw_normal();
+    for (size_t k = 0; type[1] == 'u' && k < bytes; k++)
+        ((unsigned char *)numbers)[k] = 1 + k % 3;
     write_npy(path, type, shape, numbers, bytes);
 }
 
 TEST_EACH(a_first_spec_trains_as_it_is, CV_COUNT(first_specs))
 {
     write_random("x y.npy", first_specs[i].x_type, first_specs[i].x_shape);
-    if (first_specs[i].y_type) write_random("y.npy", first_specs[i].y_type, first_specs[i].y_shape);
+    if (first_specs[i].y_type)
+        write_random("y.npy", first_specs[i].y_type, first_specs[i].y_shape);
     run("init 'x y.npy' %s --output spec.yaml", first_specs[i].y_type ? "--y y.npy" : "");
     assert_contains(read_file("spec.yaml", NULL), text_of("\nloss: %s\n", first_specs[i].loss));
     run("fit spec.yaml --out a");

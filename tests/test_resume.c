@@ -27,7 +27,8 @@ TEST_EACH(any_shards_layout_and_stopping_step_give_the_unbroken_run, 24)
                               "trainer.check_val_every_n_epoch=%d",
                               batch, slices, buffer, i % 2 ? "by_file" : "global", group, period);
     run("%s --out whole --ranks 1 --threads 1", fit);
-    for (int epoch = 1; epoch <= 3; epoch++) assert_near(logged("whole", epoch, "train_samples"), total, 0);
+    for (int epoch = 1; epoch <= 3; epoch++)
+        assert_near(logged("whole", epoch, "train_samples"), total, 0);
     assert_near(logged("whole", 3, "val_samples"), total, 0);
     int steps = (int)logged("whole", 3, "step"), stop = 1;
     for (int piece = 0; piece < 3; piece++) {

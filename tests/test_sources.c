@@ -4,7 +4,8 @@
 static void write_counting(const char *path, const char *shape, int count)
 {
     float *values = scratch(count * sizeof(float));
-    for (int k = 0; k < count; k++) values[k] = (float)(k + 1);
+    for (int k = 0; k < count; k++)
+        values[k] = (float)(k + 1);
     write_npy(path, "<f4", shape, values, count * sizeof(float));
 }
 
@@ -136,7 +137,8 @@ TEST_EACH(many_groups_each_get_their_own_samples_in_any_sharding, 4)
     enum { GROUPS = 50, EACH = 3, ROWS = GROUPS * EACH };
     bool are_runs = i % 2;
     float groups[ROWS];
-    for (int k = 0; k < ROWS; k++) groups[k] = (float)(GROUPS - 1 - (are_runs ? k / EACH : k % GROUPS));
+    for (int k = 0; k < ROWS; k++)
+        groups[k] = (float)(GROUPS - 1 - (are_runs ? k / EACH : k % GROUPS));
     write_npy("g.npy", "<f4", "(150,)", groups, sizeof groups);
     write_file("spec.yaml", text_of("{data: {val: {x: g.npy, group: g.npy}, batch_size: 2, sharding: %s},"
                                     " model: {layers: [identity]}, loss: {type: mse, target: 0}}",

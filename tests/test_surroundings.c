@@ -121,7 +121,8 @@ TEST_EACH(the_job_script_passes_its_cores_on_to_srun, 2)
 {
     write_file("srun", "#!/bin/sh\necho \"$@\"\n");
     unsetenv("SLURM_CPUS_PER_TASK");
-    if (i) setenv("SLURM_CPUS_PER_TASK", "6", 1);
+    if (i)
+        setenv("SLURM_CPUS_PER_TASK", "6", 1);
 
     outcome done =
         finish(start("chmod +x srun; CVTRAIN=c PATH=$PWD:$PATH bash '" SOURCE_FOLDER "/docs/requeue.sbatch' s r"));

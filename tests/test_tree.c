@@ -36,8 +36,10 @@ static const char *pairwise_sum(const char *partials, int slices, size_t bytes)
     for (int gap = 1; gap < slices; gap *= 2)
         for (int left = 0; left + gap < slices; left += 2 * gap) {
             char *to = all + left * bytes, *from = to + gap * bytes;
-            for (size_t k = 0; k < DOUBLE_BYTES / 8; k++) ((double *)to)[k] += ((double *)from)[k];
-            for (size_t k = DOUBLE_BYTES / 4; k < bytes / 4; k++) ((float *)to)[k] += ((float *)from)[k];
+            for (size_t k = 0; k < DOUBLE_BYTES / 8; k++)
+                ((double *)to)[k] += ((double *)from)[k];
+            for (size_t k = DOUBLE_BYTES / 4; k < bytes / 4; k++)
+                ((float *)to)[k] += ((float *)from)[k];
         }
     return all;
 }
@@ -49,7 +51,8 @@ TEST_EACH(any_number_of_ranks_adds_in_the_one_order, 42)
     size_t bytes = sizes[i % CV_COUNT(sizes)];
     char *partials = scratch(slices * bytes), *region = scratch(cv_shm_bytes(ranks));
     for (char *slice = partials; slice < partials + slices * bytes; slice += bytes) {
-        for (size_t k = 0; k < DOUBLE_BYTES / 8; k++) ((double *)slice)[k] = draw_normal();
+        for (size_t k = 0; k < DOUBLE_BYTES / 8; k++)
+            ((double *)slice)[k] = draw_normal();
         for (size_t k = DOUBLE_BYTES / 4; k < bytes / 4; k += 1 + bytes / 8192)
             ((float *)slice)[k] = (float)draw_normal();
     }

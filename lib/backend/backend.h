@@ -43,7 +43,8 @@ typedef struct {
 static inline int cv_tree_middle(int begin, int end)
 {
     int half = 1;
-    while (2 * half < end - begin) half *= 2;
+    while (2 * half < end - begin)
+        half *= 2;
     return begin + half;
 }
 

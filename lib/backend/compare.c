@@ -57,7 +57,8 @@ static int slices_of(const cv_task *task, const cv_operand *operand)
 
 static char *home_of(const cv_task *task, const cv_operand *operand, int slice)
 {
-    if (!operand->data) return task->locals + slice * task->segment.local_bytes + operand->local_offset;
+    if (!operand->data)
+        return task->locals + slice * task->segment.local_bytes + operand->local_offset;
     return operand->data + slice * task->segment.slice_stride;
 }
 
@@ -86,7 +87,8 @@ static bool plan_side(const cv_task *task, lone_call *lone, int side, cv_backend
 {
     cv_call *call = &lone->calls[side];
     *call = *lone->original;
-    for (int i = 0; i < call->input_count; i++) call->in[i].data = task->buffers[side] + lone->offsets[i];
+    for (int i = 0; i < call->input_count; i++)
+        call->in[i].data = task->buffers[side] + lone->offsets[i];
     for (int i = 0; i < call->output_count; i++)
         call->out[i].data = task->buffers[side] + lone->offsets[call->input_count + i];
 
@@ -102,27 +104,32 @@ static bool plan_side(const cv_task *task, lone_call *lone, int side, cv_backend
 static bool plan_calls(const comparison *self, cv_task *task, cv_error *err)
 {
     task->calls = cv_arena_alloc(&task->arena, task->segment.call_count, sizeof(lone_call), err);
-    if (!task->calls) return false;
+    if (!task->calls)
+        return false;
     lay_out(task);
 
     task->downloaded = cv_arena_alloc(&task->arena, task->slices, task->stride, err);
     task->locals = cv_arena_alloc(&task->arena, task->slices, task->segment.local_bytes, err);
-    if (!task->downloaded || !task->locals) return false;
+    if (!task->downloaded || !task->locals)
+        return false;
 
     for (int side = 0; side < SIDES; side++) {
         cv_backend *backend = self->sides[side];
         task->buffers[side] = backend->ops->alloc(backend, task->slices * task->stride, err);
-        if (!task->buffers[side]) return false;
+        if (!task->buffers[side])
+            return false;
 
         for (int c = 0; c < task->segment.call_count; c++)
-            if (!plan_side(task, &task->calls[c], side, backend, err)) return false;
+            if (!plan_side(task, &task->calls[c], side, backend, err))
+                return false;
     }
     return true;
 }
 
 static void drop(cv_backend *backend, cv_task *task)
 {
-    if (!task) return;
+    if (!task)
+        return;
     for (int side = 0; side < SIDES; side++) {
         cv_backend *owner = ((comparison *)backend)->sides[side];
         for (int c = 0; task->calls && c < task->segment.call_count; c++)
@@ -136,11 +143,13 @@ static void drop(cv_backend *backend, cv_task *task)
 static cv_task *plan(cv_backend *backend, const cv_segment *segment, cv_error *err)
 {
     cv_task *task = cv_alloc(1, sizeof *task, err);
-    if (!task) return NULL;
+    if (!task)
+        return NULL;
 
     task->segment = *segment;
     task->slices = segment->per_slice ? segment->slices : 1;
-    if (plan_calls((comparison *)backend, task, err)) return task;
+    if (plan_calls((comparison *)backend, task, err))
+        return task;
     drop(backend, task);
     return NULL;
 }
@@ -159,7 +168,8 @@ static double largest_finite(const char *data, size_t bytes, cv_dtype dtype)
 {
     double largest = 0;
     for (size_t i = 0; i < numbers_in(bytes, dtype); i++)
-        if (isfinite(number_at(data, dtype, i))) largest = fmax(largest, fabs(number_at(data, dtype, i)));
+        if (isfinite(number_at(data, dtype, i)))
+            largest = fmax(largest, fabs(number_at(data, dtype, i)));
     return largest;
 }
 
@@ -168,7 +178,8 @@ static double largest_difference(const char *got, const char *want, size_t bytes
     double largest = 0;
     for (size_t i = 0; i < numbers_in(bytes, dtype); i++) {
         double a = number_at(got, dtype, i), b = number_at(want, dtype, i);
-        if (a == b || (isnan(a) && isnan(b))) continue;
+        if (a == b || (isnan(a) && isnan(b)))
+            continue;
         largest = isfinite(a) && isfinite(b) ? fmax(largest, fabs(a - b)) : INFINITY;
     }
     return largest;
@@ -177,7 +188,8 @@ static double largest_difference(const char *got, const char *want, size_t bytes
 /* A plain sum may cancel, as the gradient of a bias before batch norm does, so it is also judged by its terms. */
 static double largest_term(const cv_task *task, const lone_call *lone, int slice, int64_t rows)
 {
-    if (lone->original->op.kind != CV_OP_REDUCE) return 0;
+    if (lone->original->op.kind != CV_OP_REDUCE)
+        return 0;
 
     const cv_operand *terms = &lone->original->in[0];
     return largest_finite(task->buffers[REFERENCE] + slice * task->stride, bytes_of(terms, rows), terms->type.dtype);
@@ -205,7 +217,8 @@ static void take_results(const cv_task *task, const lone_call *lone, const int64
             double difference = largest_difference(task->downloaded + at, want, bytes, operand->type.dtype);
             double size =
                 fmax(largest_finite(want, bytes, operand->type.dtype), largest_term(task, lone, slice, rows[slice]));
-            if (difference > 0) error->worst = fmax(error->worst, difference / size);
+            if (difference > 0)
+                error->worst = fmax(error->worst, difference / size);
 
             memcpy(home_of(task, operand, slice), want, bytes);
         }
@@ -221,11 +234,14 @@ static bool run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_erro
     for (const lone_call *lone = task->calls; lone < task->calls + task->segment.call_count; lone++) {
         gather_operands(task, lone, rows);
         device->ops->upload(device, task->buffers[DEVICE], task->buffers[REFERENCE], bytes);
-        if (!device->ops->run(device, lone->tasks[DEVICE], rows, err)) return blame(lone->original, err);
+        if (!device->ops->run(device, lone->tasks[DEVICE], rows, err))
+            return blame(lone->original, err);
         device->ops->download(device, task->downloaded, task->buffers[DEVICE], bytes);
-        if (!device->ops->status(device, err)) return blame(lone->original, err);
+        if (!device->ops->status(device, err))
+            return blame(lone->original, err);
 
-        if (!reference->ops->run(reference, lone->tasks[REFERENCE], rows, err)) return false;
+        if (!reference->ops->run(reference, lone->tasks[REFERENCE], rows, err))
+            return false;
         take_results(task, lone, rows, &self->errors[cv_primitive_of(&lone->original->op)]);
     }
     return true;
@@ -296,7 +312,8 @@ cv_backend *cv_comparison_open(cv_backend *reference, cv_backend *device, cv_pri
                                cv_error *err)
 {
     comparison *self = cv_alloc(1, sizeof *self, err);
-    if (!self) return NULL;
+    if (!self)
+        return NULL;
 
     self->base = (cv_backend){.ops = &comparison_ops, .device = "cpu", .threads = 1, .deterministic = true};
     self->sides[REFERENCE] = reference;

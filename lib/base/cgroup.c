@@ -35,7 +35,8 @@ static int64_t read_number(const char *folder, const char *name, int index)
 {
     char *text = read_text(folder, name), *rest = text;
     int64_t number = 0;
-    for (int i = 0; text && i <= index; i++) number = strtoll(rest, &rest, 10);
+    for (int i = 0; text && i <= index; i++)
+        number = strtoll(rest, &rest, 10);
     free(text);
     return cv_max(number, 0);
 }
@@ -61,7 +62,8 @@ static bool lists(const char *list, const char *word)
 {
     size_t length = strlen(word);
     for (const char *at = list; (at = strstr(at, word)); at += length)
-        if ((at == list || at[-1] == ',') && (at[length] == ',' || !at[length])) return true;
+        if ((at == list || at[-1] == ',') && (at[length] == ',' || !at[length]))
+            return true;
     return false;
 }
 
@@ -73,11 +75,14 @@ static const char *find_group(char *groups, const char *controller, bool *is_ver
     for (char *line; (line = strsep(&groups, "\n"));) {
         strsep(&line, ":");
         const char *controllers = strsep(&line, ":");
-        if (!line) continue;
+        if (!line)
+            continue;
 
         *is_version_1 = lists(controllers, controller);
-        if (*is_version_1) return line;
-        if (!*controllers) unified = line;
+        if (*is_version_1)
+            return line;
+        if (!*controllers)
+            unified = line;
     }
     return unified;
 }
@@ -106,7 +111,8 @@ static bool find_folder(const char *root, const char *controller, group_folder *
         bool has_controller =
             is_version_1 ? cv_equal(type, "cgroup") && lists(options, controller) : cv_equal(type, "cgroup2");
         const char *below = path_below(group, top);
-        if (!has_controller || !below) continue;
+        if (!has_controller || !below)
+            continue;
 
         folder->mount_length = strlen(root) + strlen(point);
         is_found = snprintf(folder->path, sizeof folder->path, "%s%s%s", root, point, below) < PATH_MAX;
@@ -121,7 +127,8 @@ static cv_limit tightest_limit(const char *root, const char *controller, limit_r
 {
     cv_limit tightest = {0};
     group_folder folder;
-    if (!find_folder(root, controller, &folder)) return tightest;
+    if (!find_folder(root, controller, &folder))
+        return tightest;
 
     for (;;) {
         /* Of equal limits the parent's is taken, since more processes share it. */
@@ -131,7 +138,8 @@ static cv_limit tightest_limit(const char *root, const char *controller, limit_r
             tightest = (cv_limit){.amount = amount, .group = status.st_ino};
 
         char *parent_end = strrchr(folder.path + folder.mount_length, '/');
-        if (!parent_end) return tightest;
+        if (!parent_end)
+            return tightest;
         *parent_end = '\0';
     }
 }

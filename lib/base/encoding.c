@@ -10,14 +10,16 @@ bool cv_ends_with(const char *text, const char *end)
 
 bool cv_ends_with_any(const char *text, const char *const *ends)
 {
-    while (*ends && !cv_ends_with(text, *ends)) ends++;
+    while (*ends && !cv_ends_with(text, *ends))
+        ends++;
     return *ends != NULL;
 }
 
 static bool recode(const char *encoding, const char *bytes, size_t size, char *out)
 {
     iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1) return false;
+    if ((intptr_t)converter == -1)
+        return false;
     char *from = (char *)bytes, *to = out;
     size_t room = 3 * size;
     bool ok = iconv(converter, &from, &size, &to, &room) != (size_t)-1;
@@ -33,7 +35,8 @@ char *cv_text_decode(const char *bytes, size_t size, cv_error *err)
                        : (start[0] == 0xfe && start[1] == 0xff) || !start[0] ? "UTF-16BE"
                                                                              : NULL;
     char *text = cv_alloc(3 * size + 4, 1, err);
-    if (!text) return NULL;
+    if (!text)
+        return NULL;
     if (wide ? recode(wide, bytes, size, text)
              : recode("UTF-8", bytes, size, text) || recode("CP1252", bytes, size, text))
         return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? memmove(text, text + 3, strlen(text) - 2) : text;

@@ -16,15 +16,18 @@ char *cv_file_read(const char *path, size_t limit, size_t *size, cv_error *err)
     char *data = NULL;
     size_t used = 0, room = 0;
     FILE *file = fopen(path, "rbe");
-    if (!file) goto unreadable;
+    if (!file)
+        goto unreadable;
     /* The size is not asked for, so that pipes work too. */
     while (used == room) {
         room = room ? 2 * room : 16384;
         char *larger = realloc(data, room + 1);
-        if (!larger) goto unreadable;
+        if (!larger)
+            goto unreadable;
         data = larger;
         used += fread(data + used, 1, room - used, file);
-        if (ferror(file)) goto unreadable;
+        if (ferror(file))
+            goto unreadable;
         if (used > limit) {
             cv_refuse(err, "%s: larger than the limit of %zu bytes", path, limit);
             goto failed;
@@ -32,12 +35,14 @@ char *cv_file_read(const char *path, size_t limit, size_t *size, cv_error *err)
     }
     fclose(file);
     data[used] = '\0';
-    if (size) *size = used;
+    if (size)
+        *size = used;
     return data;
 unreadable:
     cv_refuse(err, "cannot read %s: %s", path, strerror(errno));
 failed:
-    if (file) fclose(file);
+    if (file)
+        fclose(file);
     free(data);
     return NULL;
 }
@@ -51,9 +56,12 @@ bool cv_fd_read_at(int fd, void *data, size_t size, int64_t offset)
 {
     for (size_t done = 0; done < size;) {
         ssize_t got = pread(fd, (char *)data + done, size - done, offset + (int64_t)done);
-        if (got == 0) errno = ENODATA;
-        if (got <= 0 && errno != EINTR) return false;
-        if (got > 0) done += got;
+        if (got == 0)
+            errno = ENODATA;
+        if (got <= 0 && errno != EINTR)
+            return false;
+        if (got > 0)
+            done += got;
     }
     return true;
 }
@@ -62,8 +70,10 @@ bool cv_fd_write(int fd, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t put = write(fd, (const char *)data + done, size - done);
-        if (put < 0 && errno != EINTR) return false;
-        if (put > 0) done += put;
+        if (put < 0 && errno != EINTR)
+            return false;
+        if (put > 0)
+            done += put;
     }
     return true;
 }
@@ -106,10 +116,12 @@ cv_brief cv_unique_name(void)
 
 static bool is_temporary_for(const char *entry, const char *name)
 {
-    if (strncmp(entry, name, strlen(name)) != 0) return false;
+    if (strncmp(entry, name, strlen(name)) != 0)
+        return false;
 
     const char *rest = entry + strlen(name);
-    if (*rest != '.' || strspn(rest + 1, "0123456789abcdef") != UNIQUE_DIGITS) return false;
+    if (*rest != '.' || strspn(rest + 1, "0123456789abcdef") != UNIQUE_DIGITS)
+        return false;
     return cv_equal(rest + 1 + UNIQUE_DIGITS, ".tmp");
 }
 
@@ -117,9 +129,11 @@ static bool is_temporary_for(const char *entry, const char *name)
 static void remove_if_abandoned(int folder, const char *name)
 {
     int fd = openat(folder, name, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-    if (fd < 0) return;
+    if (fd < 0)
+        return;
 
-    if (cv_lock_take(fd, 0) != CV_LOCK_BUSY) unlinkat(folder, name, 0);
+    if (cv_lock_take(fd, 0) != CV_LOCK_BUSY)
+        unlinkat(folder, name, 0);
     close(fd);
 }
 
@@ -129,11 +143,13 @@ void cv_file_remove_unfinished(const char *path)
     char *folder = cv_path_folder(path, &ignored);
     DIR *listing = folder ? opendir(folder) : NULL;
     free(folder);
-    if (!listing) return;
+    if (!listing)
+        return;
 
     int at = dirfd(listing);
     for (const struct dirent *entry; at >= 0 && (entry = readdir(listing));)
-        if (is_temporary_for(entry->d_name, cv_path_name(path))) remove_if_abandoned(at, entry->d_name);
+        if (is_temporary_for(entry->d_name, cv_path_name(path)))
+            remove_if_abandoned(at, entry->d_name);
     closedir(listing);
 }
 
@@ -142,10 +158,12 @@ static int create_locked(const char *path)
 {
     for (;;) {
         int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (fd < 0) return -1;
+        if (fd < 0)
+            return -1;
 
         cv_lock_take(fd, INFINITY);
-        if (cv_file_exists(path)) return fd;
+        if (cv_file_exists(path))
+            return fd;
         close(fd);
     }
 }
@@ -160,7 +178,8 @@ bool cv_output_open(cv_output *out, const char *path, cv_error *err)
 
     cv_file_remove_unfinished(path);
     out->temporary = cv_format(err, "%s.%s.tmp", path, cv_unique_name().text);
-    if (out->temporary) out->fd = create_locked(out->temporary);
+    if (out->temporary)
+        out->fd = create_locked(out->temporary);
     return out->temporary && (out->fd >= 0 || write_failed(out, err));
 }
 
@@ -171,9 +190,11 @@ bool cv_output_write(cv_output *out, const void *data, size_t size, cv_error *er
 
 bool cv_output_close(cv_output *out, bool is_whole, cv_error *err)
 {
-    if (!out->temporary) return false;
+    if (!out->temporary)
+        return false;
     bool ok = is_whole && ((fsync(out->fd) == 0 && rename(out->temporary, out->path) == 0) || write_failed(out, err));
-    if (out->fd >= 0) close(out->fd);
+    if (out->fd >= 0)
+        close(out->fd);
     if (ok)
         sync_folder_of(out->path);
     else
@@ -187,7 +208,8 @@ bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_err
 {
     cv_output out;
     bool ok = cv_output_open(&out, path, err);
-    for (int i = 0; ok && i < count; i++) ok = cv_output_write(&out, pieces[i].data, pieces[i].size, err);
+    for (int i = 0; ok && i < count; i++)
+        ok = cv_output_write(&out, pieces[i].data, pieces[i].size, err);
     return cv_output_close(&out, ok, err);
 }
 
@@ -214,9 +236,11 @@ const char *cv_path_name(const char *path)
 char *cv_path_folder(const char *path, cv_error *err)
 {
     char *written = cv_format(err, "%.*s.", (int)(cv_path_name(path) - path), path);
-    if (!written) return NULL;
+    if (!written)
+        return NULL;
     char *folder = realpath(written, NULL);
-    if (!folder) cv_refuse(err, "cannot find the folder of %s: %s", path, strerror(errno));
+    if (!folder)
+        cv_refuse(err, "cannot find the folder of %s: %s", path, strerror(errno));
     free(written);
     return folder;
 }

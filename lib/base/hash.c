@@ -20,13 +20,15 @@ cv_hash cv_hash_add_text(cv_hash hash, const char *text)
 bool cv_hash_file(int fd, cv_hash *hash)
 {
     struct stat status;
-    if (fstat(fd, &status) != 0) return false;
+    if (fstat(fd, &status) != 0)
+        return false;
 
     char piece[1 << 16];
     *hash = (cv_hash){0};
     for (int64_t at = 0; at < status.st_size; at += sizeof piece) {
         size_t size = cv_min(sizeof piece, status.st_size - at);
-        if (!cv_fd_read_at(fd, piece, size, at)) return false;
+        if (!cv_fd_read_at(fd, piece, size, at))
+            return false;
         *hash = cv_hash_add(*hash, piece, size);
     }
     return true;

@@ -12,7 +12,8 @@ int cv_lock_open(const char *path)
     int fd = open(path, O_RDWR | O_CREAT, 0666);
 
     /* NFS wants it open for writing, but a local lock works on another user's file too. */
-    if (fd < 0 && errno == EACCES && cv_file_exists(path)) fd = open(path, O_RDONLY);
+    if (fd < 0 && errno == EACCES && cv_file_exists(path))
+        fd = open(path, O_RDONLY);
     return fd;
 }
 
@@ -21,8 +22,10 @@ cv_lock_result cv_lock_take(int fd, double seconds)
     const struct timespec nap = {.tv_nsec = 20000000};
     double deadline = cv_seconds() + seconds;
     while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK && errno != EINTR) return CV_LOCK_UNSUPPORTED;
-        if (cv_seconds() > deadline) return CV_LOCK_BUSY;
+        if (errno != EWOULDBLOCK && errno != EINTR)
+            return CV_LOCK_UNSUPPORTED;
+        if (cv_seconds() > deadline)
+            return CV_LOCK_BUSY;
         nanosleep(&nap, NULL);
     }
     return CV_LOCK_TAKEN;

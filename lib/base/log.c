@@ -18,7 +18,8 @@ bool cv_log_is_muted(void)
 
 void cv_log(const char *format, ...)
 {
-    if (log_muted) return;
+    if (log_muted)
+        return;
     char line[2048];
     va_list args;
     va_start(args, format);
@@ -30,12 +31,14 @@ void cv_log(const char *format, ...)
 int cv_log_columns(void)
 {
     struct winsize window = {0};
-    if (!isatty(STDERR_FILENO) || cv_equal(getenv("TERM"), "dumb")) return 0;
+    if (!isatty(STDERR_FILENO) || cv_equal(getenv("TERM"), "dumb"))
+        return 0;
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 1 ? window.ws_col - 1 : 79;
 }
 
 void cv_log_status(const char *text)
 {
     int columns = cv_log_columns();
-    if (columns) fprintf(stderr, "\r%-*.*s\r", columns, columns, text);
+    if (columns)
+        fprintf(stderr, "\r%-*.*s\r", columns, columns, text);
 }

@@ -16,7 +16,8 @@ char *cv_module_path(const char *name, cv_error *err)
 
     int folder = (int)(cv_path_name(program) - program);
     char *installed = cv_format(err, "%.*s../lib/cvtrain/cvtrain-%s.so", folder, program, name);
-    if (!installed || cv_file_exists(installed)) return installed;
+    if (!installed || cv_file_exists(installed))
+        return installed;
 
     free(installed);
     return cv_format(err, "%.*smodules/cvtrain-%s.so", folder, program, name);

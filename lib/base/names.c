@@ -16,17 +16,22 @@ int cv_names_add(cv_names *names, const char *text, size_t length, cv_error *err
     length = strnlen(text, length);
     if (2 * (size_t)names->count >= names->slot_count) {
         int *slots = cv_arena_alloc(&names->arena, 4 * names->slot_count + 16, sizeof(int), err);
-        if (!slots) return -1;
+        if (!slots)
+            return -1;
         names->slots = slots;
         names->slot_count = 4 * names->slot_count + 16;
-        for (int i = 0; i < names->count; i++) *slot_for(names, names->items[i], strlen(names->items[i])) = i + 1;
+        for (int i = 0; i < names->count; i++)
+            *slot_for(names, names->items[i], strlen(names->items[i])) = i + 1;
     }
     int *slot = slot_for(names, text, length);
-    if (*slot) return *slot - 1;
-    if (names->count == MOST) return cv_refuse(err, "over the limit of 2^24 different texts") - 1;
+    if (*slot)
+        return *slot - 1;
+    if (names->count == MOST)
+        return cv_refuse(err, "over the limit of 2^24 different texts") - 1;
     const char **items = cv_arena_grow(&names->arena, names->items, names->count, sizeof(char *), err);
     char *copy = items ? cv_arena_alloc(&names->arena, length + 1, 1, err) : NULL;
-    if (!copy) return -1;
+    if (!copy)
+        return -1;
     names->items = items;
     items[names->count] = memcpy(copy, text, length);
     *slot = ++names->count;

@@ -36,8 +36,10 @@ static void *serve(void *argument)
     member *self = argument;
     cv_pool *pool = self->pool;
     for (unsigned seen = 0;; seen++) {
-        for (double spin = pool->spin; !cv_bell_wait(&pool->start, seen, spin, 60);) spin = 0;
-        if (!pool->task) return NULL;
+        for (double spin = pool->spin; !cv_bell_wait(&pool->start, seen, spin, 60);)
+            spin = 0;
+        if (!pool->task)
+            return NULL;
         work(pool, self->index);
         cv_bell_ring(&pool->finish);
     }
@@ -46,7 +48,8 @@ static void *serve(void *argument)
 cv_pool *cv_pool_create(int threads, double spin, cv_error *err)
 {
     cv_pool *pool = cv_alloc(1, sizeof *pool + threads * sizeof(member), err);
-    if (!pool) return NULL;
+    if (!pool)
+        return NULL;
     pool->spin = spin;
     for (pool->threads = 1; pool->threads < threads; pool->threads++) {
         member *self = &pool->members[pool->threads];
@@ -65,7 +68,8 @@ cv_pool *cv_pool_create(int threads, double spin, cv_error *err)
 void cv_pool_run_either_way(cv_pool *pool, int items, cv_pool_task *task, void *context, bool backwards)
 {
     if (items <= 1 || pool->threads == 1) {
-        for (int item = 0; item < items; item++) task(context, backwards ? items - 1 - item : item, 0);
+        for (int item = 0; item < items; item++)
+            task(context, backwards ? items - 1 - item : item, 0);
         return;
     }
     pool->task = task;
@@ -90,9 +94,11 @@ void cv_pool_run(cv_pool *pool, int items, cv_pool_task *task, void *context)
 
 void cv_pool_free(cv_pool *pool)
 {
-    if (!pool) return;
+    if (!pool)
+        return;
     pool->task = NULL;
     cv_bell_ring(&pool->start);
-    for (int i = 1; i < pool->threads; i++) pthread_join(pool->members[i].handle, NULL);
+    for (int i = 1; i < pool->threads; i++)
+        pthread_join(pool->members[i].handle, NULL);
     free(pool);
 }

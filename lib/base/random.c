@@ -38,7 +38,8 @@ int64_t cv_random_permute(const cv_random *key, int64_t position, int64_t count)
 {
     enum { ROUNDS = 8 };
     int half = 3; /* fewer bits would leave the orders of a handful of items visibly uneven */
-    while ((INT64_C(1) << (2 * half)) < count) half++;
+    while ((INT64_C(1) << (2 * half)) < count)
+        half++;
     uint64_t mask = (UINT64_C(1) << half) - 1, item = position;
     do {
         uint64_t left = item >> half, right = item & mask;

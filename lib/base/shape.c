@@ -6,7 +6,8 @@ int64_t cv_shape_count(cv_shape shape)
 {
     int64_t count = 1;
     for (int i = 0; i < shape.rank; i++)
-        if (__builtin_mul_overflow(count, shape.dim[i], &count) || count > CV_MAX_ELEMENTS) count = CV_MAX_ELEMENTS + 1;
+        if (__builtin_mul_overflow(count, shape.dim[i], &count) || count > CV_MAX_ELEMENTS)
+            count = CV_MAX_ELEMENTS + 1;
     return count;
 }
 
@@ -19,7 +20,8 @@ cv_shape cv_shape_without(cv_shape shape, int axis)
 {
     cv_shape rest = {0};
     for (int i = 0; i < shape.rank; i++)
-        if (i != axis) rest.dim[rest.rank++] = shape.dim[i];
+        if (i != axis)
+            rest.dim[rest.rank++] = shape.dim[i];
     return rest;
 }
 
@@ -27,7 +29,8 @@ cv_shape cv_shape_squeezed(cv_shape shape)
 {
     cv_shape rest = {0};
     for (int i = 0; i < shape.rank; i++)
-        if (shape.dim[i] != 1) rest.dim[rest.rank++] = shape.dim[i];
+        if (shape.dim[i] != 1)
+            rest.dim[rest.rank++] = shape.dim[i];
     return rest;
 }
 

@@ -11,7 +11,8 @@ char *cv_format(cv_error *err, const char *format, ...)
     va_start(args, format);
     int length = vasprintf(&text, format, args);
     va_end(args);
-    if (length >= 0) return text;
+    if (length >= 0)
+        return text;
     cv_fail(err, "out of memory");
     return NULL;
 }
@@ -20,7 +21,8 @@ cv_brief cv_bytes_text(double bytes)
 {
     static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB"};
     int unit = 0;
-    for (; bytes >= 999.5 && unit + 1 < CV_COUNT(units); unit++) bytes /= 1000;
+    for (; bytes >= 999.5 && unit + 1 < CV_COUNT(units); unit++)
+        bytes /= 1000;
     cv_brief brief;
     snprintf(brief.text, sizeof brief.text, "%.3g %s", bytes, units[unit]);
     return brief;
@@ -44,7 +46,8 @@ cv_brief cv_real_text(double value)
     char digits[40];
     for (int precision = 15; precision <= 17; precision++) {
         snprintf(digits, sizeof digits, "%.*g", precision, value);
-        if (strtod(digits, NULL) == value) break;
+        if (strtod(digits, NULL) == value)
+            break;
     }
     int mantissa = (int)strcspn(digits, "e");
     const char *point = strchr(digits, '.') || !isfinite(value) ? "" : ".0";
@@ -62,7 +65,8 @@ int cv_natural_compare(const char *a, const char *b)
             q += strspn(q, "0");
             size_t m = strspn(p, "0123456789"), n = strspn(q, "0123456789");
             int order = m == n ? strncmp(p, q, m) : m < n ? -1 : 1;
-            if (order) return order;
+            if (order)
+                return order;
             p += m;
             q += n;
         } else if (*p == *q) {
@@ -102,7 +106,8 @@ void cv_guess_offer(cv_guess *guess, const char *candidate)
     int distance = edit_distance(guess->word, candidate);
     /* A part of a longer name is a weaker match than any typo: `channels` for `out_channels`. */
     bool is_part = length >= 4 && strstr(candidate, guess->word);
-    if (distance > allowed && is_part) distance = allowed + 1;
+    if (distance > allowed && is_part)
+        distance = allowed + 1;
     if ((is_part || (distance <= allowed && distance < length)) && (!guess->best || distance < guess->distance)) {
         guess->best = candidate;
         guess->distance = distance;

@@ -19,7 +19,8 @@ typedef struct {
 static size_t ring_capacity(int ranks)
 {
     size_t capacity = LARGEST_RING;
-    while (capacity > SMALLEST_RING && capacity * ranks * ranks > ALL_RINGS) capacity /= 2;
+    while (capacity > SMALLEST_RING && capacity * ranks * ranks > ALL_RINGS)
+        capacity /= 2;
     return capacity;
 }
 
@@ -48,7 +49,8 @@ static void move(const shm *s, cv_message *message, bool sending)
         size_t at = (sending ? written : read) % s->capacity;
         size_t ready = sending ? s->capacity - (written - read) : written - read;
         size_t bytes = cv_min(cv_min(ready, message->bytes), s->capacity - at);
-        if (!bytes) return;
+        if (!bytes)
+            return;
         memcpy(sending ? r->data + at : message->data, sending ? message->data : r->data + at, bytes);
         atomic_fetch_add(sending ? &r->written : &r->read, bytes);
         cv_bell_ring(bell_of(s, message->peer));
@@ -64,8 +66,10 @@ static int move_all(shm *s, cv_message *messages, int count, bool sending)
     memset(s->stalled, 0, s->base.ranks);
     for (int i = 0; i < count; i++) {
         cv_message *message = &messages[i];
-        if (!s->stalled[message->peer]) move(s, message, sending);
-        if (!message->bytes) continue;
+        if (!s->stalled[message->peer])
+            move(s, message, sending);
+        if (!message->bytes)
+            continue;
         s->stalled[message->peer] = true;
         awaited = message->peer;
     }
@@ -83,7 +87,8 @@ static bool exchange(cv_transport *self, cv_message *sends, int send_count, cv_m
         unsigned seen = atomic_load(&bell->rings);
         atomic_fetch_add(s->settings.pulse, 1);
         int reader = move_all(s, sends, send_count, true), writer = move_all(s, receives, receive_count, false);
-        if (reader < 0 && writer < 0) return true;
+        if (reader < 0 && writer < 0)
+            return true;
         if ((double)naps * nap > self->timeout)
             return cv_fail(err, "rank %d did not answer for %g seconds (trainer.timeout)",
                            writer >= 0 ? writer : reader, self->timeout);
@@ -99,7 +104,8 @@ static void close_shm(cv_transport *self, int status)
 cv_transport *cv_shm_open(const cv_shm_settings *settings, cv_error *err)
 {
     shm *s = cv_alloc(1, sizeof *s + settings->ranks, err);
-    if (!s) return NULL;
+    if (!s)
+        return NULL;
     s->base = (cv_transport){settings->rank, settings->ranks, .timeout = 600, .exchange = exchange, .close = close_shm};
     s->settings = *settings;
     s->capacity = ring_capacity(settings->ranks);

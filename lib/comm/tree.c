@@ -42,7 +42,8 @@ static void find_roots(cv_comm *comm, int begin, int end)
 cv_comm *cv_comm_create(cv_transport *transport, cv_transport *link, cv_backend *backend, int slices, cv_error *err)
 {
     cv_comm *comm = cv_alloc(1, sizeof *comm, err);
-    if (!comm) return NULL;
+    if (!comm)
+        return NULL;
     size_t ranks = transport->ranks;
     *comm = (cv_comm){.transport = transport, .link = link, .backend = backend, .slices = slices};
     comm->first_slice = cv_first_slice(transport->rank, transport->ranks, slices);
@@ -61,7 +62,8 @@ cv_comm *cv_comm_create(cv_transport *transport, cv_transport *link, cv_backend 
 
 void cv_comm_free(cv_comm *comm)
 {
-    if (!comm) return;
+    if (!comm)
+        return;
     comm->backend->ops->release(comm->backend, comm->inbox, comm->inbox_bytes);
     cv_arena_free(&comm->arena);
     free(comm);
@@ -75,7 +77,8 @@ int cv_comm_ranks(const cv_comm *comm)
 int cv_comm_own_subtrees(const cv_comm *comm)
 {
     int count = 0;
-    for (int i = 0; i < comm->root_count; i++) count += comm->roots[i].owner == comm->transport->rank;
+    for (int i = 0; i < comm->root_count; i++)
+        count += comm->roots[i].owner == comm->transport->rank;
     return count;
 }
 
@@ -86,7 +89,8 @@ cv_traffic cv_comm_traffic(const cv_comm *comm)
 
 static part part_of(const cv_comm *comm, size_t bytes, int rank)
 {
-    if (bytes <= SMALL_BUCKET) return (part){0, bytes};
+    if (bytes <= SMALL_BUCKET)
+        return (part){0, bytes};
     size_t each = cv_round_up(cv_ceil_div(bytes, comm->transport->ranks), CV_ALIGNMENT);
     size_t start = cv_min(rank * each, bytes);
     return (part){start, cv_min(each, bytes - start)};
@@ -95,9 +99,11 @@ static part part_of(const cv_comm *comm, size_t bytes, int rank)
 bool cv_comm_reserve(cv_comm *comm, size_t bytes, cv_error *err)
 {
     size_t needed = comm->transport->ranks == 1 ? 0 : comm->root_count * part_of(comm, bytes, 0).bytes;
-    if (needed <= comm->inbox_bytes) return true;
+    if (needed <= comm->inbox_bytes)
+        return true;
     char *larger = comm->backend->ops->alloc(comm->backend, needed, err);
-    if (!larger) return false;
+    if (!larger)
+        return false;
     comm->backend->ops->release(comm->backend, comm->inbox, comm->inbox_bytes);
     comm->inbox = larger;
     comm->inbox_bytes = needed;
@@ -109,8 +115,10 @@ static void add(const cv_comm *comm, const cv_bucket *bucket, part p, char *to, 
 {
     cv_backend *backend = comm->backend;
     size_t doubles = bucket->double_bytes > p.start ? cv_min(bucket->double_bytes - p.start, p.bytes) : 0;
-    if (doubles) backend->ops->add(backend, to, from, doubles, CV_F64);
-    if (p.bytes > doubles) backend->ops->add(backend, to + doubles, from + doubles, p.bytes - doubles, CV_F32);
+    if (doubles)
+        backend->ops->add(backend, to, from, doubles, CV_F64);
+    if (p.bytes > doubles)
+        backend->ops->add(backend, to + doubles, from + doubles, p.bytes - doubles, CV_F32);
 }
 
 /* Both of these leave a subtree's sum in the place of its first leaf, and return that place. */
@@ -125,7 +133,8 @@ static char *sum_own(const cv_comm *comm, const cv_bucket *bucket, int begin, in
 
 static char *sum_roots(const cv_comm *comm, const cv_bucket *bucket, part p, int begin, int end, int *next)
 {
-    if (comm->roots[*next].end == end) return comm->roots[(*next)++].data;
+    if (comm->roots[*next].end == end)
+        return comm->roots[(*next)++].data;
     char *left = sum_roots(comm, bucket, p, begin, cv_tree_middle(begin, end), next);
     add(comm, bucket, p, left, sum_roots(comm, bucket, p, cv_tree_middle(begin, end), end, next));
     return left;
@@ -142,7 +151,8 @@ static bool gather(cv_transport *transport, char *data, const size_t *offsets, s
                             offsets ? offsets[rank + 1] - offsets[rank] : each};
         *(rank == transport->rank ? &own : &receives[count++]) = piece;
     }
-    for (int i = 0; i < count; i++) sends[i] = (cv_message){receives[i].peer, own.data, own.bytes};
+    for (int i = 0; i < count; i++)
+        sends[i] = (cv_message){receives[i].peer, own.data, own.bytes};
     return transport->exchange(transport, sends, count, receives, count, err);
 }
 
@@ -161,24 +171,31 @@ static bool sum_bucket(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
         root->data = sum + mine.start;
         for (int peer = 0; peer < transport->ranks; peer++) {
             part theirs = part_of(comm, bucket->bytes, peer);
-            if (peer != transport->rank) comm->sends[sends++] = (cv_message){peer, sum + theirs.start, theirs.bytes};
+            if (peer != transport->rank)
+                comm->sends[sends++] = (cv_message){peer, sum + theirs.start, theirs.bytes};
         }
     }
     comm->traffic.exchanges += transport->ranks > 1;
-    for (int i = 0; i < sends; i++) comm->traffic.sent_bytes += (int64_t)comm->sends[i].bytes;
-    if (!transport->exchange(transport, comm->sends, sends, comm->receives, receives, err)) return false;
+    for (int i = 0; i < sends; i++)
+        comm->traffic.sent_bytes += (int64_t)comm->sends[i].bytes;
+    if (!transport->exchange(transport, comm->sends, sends, comm->receives, receives, err))
+        return false;
     const char *sum = sum_roots(comm, bucket, mine, 0, comm->slices, &next);
-    if (sum != bucket->total) comm->backend->ops->copy(comm->backend, bucket->total + mine.start, sum, mine.bytes);
-    if (bucket->bytes <= SMALL_BUCKET) return true;
+    if (sum != bucket->total)
+        comm->backend->ops->copy(comm->backend, bucket->total + mine.start, sum, mine.bytes);
+    if (bucket->bytes <= SMALL_BUCKET)
+        return true;
     comm->traffic.exchanges += transport->ranks > 1;
     comm->traffic.sent_bytes += (int64_t)mine.bytes * (transport->ranks - 1);
-    for (int rank = 0; rank <= transport->ranks; rank++) comm->offsets[rank] = part_of(comm, bucket->bytes, rank).start;
+    for (int rank = 0; rank <= transport->ranks; rank++)
+        comm->offsets[rank] = part_of(comm, bucket->bytes, rank).start;
     return gather(transport, bucket->total, comm->offsets, 0, comm->sends, comm->receives, err);
 }
 
 void cv_comm_join(cv_comm *comm)
 {
-    if (comm->backend->ops->switch_queue) comm->backend->ops->switch_queue(comm->backend, CV_JOIN);
+    if (comm->backend->ops->switch_queue)
+        comm->backend->ops->switch_queue(comm->backend, CV_JOIN);
 }
 
 /* Sums share the inbox and the link, so one on the main queue first waits for those on the side. */
@@ -210,9 +227,11 @@ bool cv_transport_gather(cv_transport *transport, void *data, size_t bytes, cv_e
 
 static bool broadcast(cv_transport *transport, void *data, size_t bytes, cv_error *err)
 {
-    if (transport->rank > 0) return transport->exchange(transport, NULL, 0, &(cv_message){0, data, bytes}, 1, err);
+    if (transport->rank > 0)
+        return transport->exchange(transport, NULL, 0, &(cv_message){0, data, bytes}, 1, err);
     cv_message *sends = cv_alloc(transport->ranks, sizeof *sends, err);
-    for (int peer = 1; sends && peer < transport->ranks; peer++) sends[peer - 1] = (cv_message){peer, data, bytes};
+    for (int peer = 1; sends && peer < transport->ranks; peer++)
+        sends[peer - 1] = (cv_message){peer, data, bytes};
     bool ok = sends && transport->exchange(transport, sends, transport->ranks - 1, NULL, 0, err);
     free(sends);
     return ok;
@@ -220,9 +239,12 @@ static bool broadcast(cv_transport *transport, void *data, size_t bytes, cv_erro
 
 bool cv_transport_share(cv_transport *transport, char **data, size_t *size, cv_error *err)
 {
-    if (!broadcast(transport, size, sizeof *size, err)) return false;
-    if (*size == 0) return true;
-    if (transport->rank > 0) *data = cv_alloc(*size, 1, err);
+    if (!broadcast(transport, size, sizeof *size, err))
+        return false;
+    if (*size == 0)
+        return true;
+    if (transport->rank > 0)
+        *data = cv_alloc(*size, 1, err);
     return *data && broadcast(transport, *data, *size, err);
 }
 
@@ -231,6 +253,7 @@ bool cv_comm_max(cv_comm *comm, int *value, cv_error *err)
     comm->votes[comm->transport->rank] = *value;
     if (!gather(comm->transport, (char *)comm->votes, NULL, sizeof(int), comm->sends, comm->receives, err))
         return false;
-    for (int rank = 0; rank < comm->transport->ranks; rank++) *value = (int)cv_max(*value, comm->votes[rank]);
+    for (int rank = 0; rank < comm->transport->ranks; rank++)
+        *value = (int)cv_max(*value, comm->votes[rank]);
     return true;
 }

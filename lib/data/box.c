@@ -19,7 +19,8 @@ static void add_axis(box *b, const cv_axis_cut *cut, int64_t stride, int64_t low
     b->out_start += (from - cut->start) * cut->out_stride;
     b->elements *= count;
     b->is_padded = b->is_padded || count < cut->extent;
-    if (count == 1) return;
+    if (count == 1)
+        return;
     int at = b->rank++;
     for (; at > 0 && b->stride[at - 1] < stride; at--) {
         b->count[at] = b->count[at - 1];
@@ -68,7 +69,8 @@ static void advance(const box *b, int rank, const int64_t *strides, int64_t *ind
 {
     for (int axis = rank - 1; axis >= 0; axis--) {
         *offset += strides[axis];
-        if (++index[axis] < b->count[axis]) return;
+        if (++index[axis] < b->count[axis])
+            return;
         *offset -= strides[axis] * b->count[axis];
         index[axis] = 0;
     }
@@ -78,9 +80,11 @@ static bool read_stretches(cv_array *array, const box *b, float *to, cv_error *e
 {
     int64_t length = 1, index[CV_MAX_RANK] = {0}, at = b->start;
     int outer = b->rank;
-    while (outer > 0 && b->stride[outer - 1] == length) length *= b->count[--outer];
+    while (outer > 0 && b->stride[outer - 1] == length)
+        length *= b->count[--outer];
     for (int64_t done = 0; done < b->elements; done += length, advance(b, outer, b->stride, index, &at))
-        if (!cv_array_read(array, at, length, to + done * (array->is_complex ? 2 : 1), err)) return false;
+        if (!cv_array_read(array, at, length, to + done * (array->is_complex ? 2 : 1), err))
+            return false;
     return true;
 }
 
@@ -102,14 +106,17 @@ static bool read_box(cv_cutter *c, int64_t row, int64_t rows, float *out, cv_err
     bool is_in_order = !b.is_padded;
     for (int axis = b.rank - 1; axis >= 0; dense *= b.count[axis--])
         is_in_order = is_in_order && b.out_stride[axis] == dense;
-    if (is_in_order) return read_stretches(c->array, &b, out, err);
+    if (is_in_order)
+        return read_stretches(c->array, &b, out, err);
     if (c->scratch_floats < rows * c->floats) {
         free(c->scratch);
         c->scratch = cv_alloc(rows * c->floats, sizeof(float), err);
         c->scratch_floats = c->scratch ? rows * c->floats : 0;
     }
-    if (!c->scratch || !read_stretches(c->array, &b, c->scratch, err)) return false;
-    if (b.is_padded) memset(out, 0, rows * c->floats * sizeof(float));
+    if (!c->scratch || !read_stretches(c->array, &b, c->scratch, err))
+        return false;
+    if (b.is_padded)
+        memset(out, 0, rows * c->floats * sizeof(float));
     put_in_place(&b, parts, c->scratch, out);
     return true;
 }
@@ -140,7 +147,8 @@ bool cv_cutter_check(const cv_cutter *c, int64_t first, int64_t count, const flo
     static const char *const nouns[] = {"row", "sample", "window", "tile", "the patch at pixel", "pixel"};
     for (int64_t row = first; row < first + count; row++, values += c->floats) {
         int is_bad = 0;
-        for (int64_t i = 0; i < c->floats; i++) is_bad |= !(fabsf(values[i]) < INFINITY);
+        for (int64_t i = 0; i < c->floats; i++)
+            is_bad |= !(fabsf(values[i]) < INFINITY);
         if (is_bad)
             return cv_refuse(err, "%s: %s %" PRId64 " holds a NaN, an infinity or a number too large for float32",
                              c->array->path, nouns[c->cut.way], row);

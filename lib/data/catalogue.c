@@ -18,10 +18,12 @@ static bool check_lengths(const cv_survey *x, const cv_survey *other, const char
                               "%s and %s has %s; channel_axis moves the channels to the front",
                               name, x->first, cv_shape_text(x->whole).text, other->first,
                               cv_shape_text(other->whole).text);
-    if (x->total == other->total || has_a_row_for_each_file(other, x)) return true;
+    if (x->total == other->total || has_a_row_for_each_file(other, x))
+        return true;
     cv_node_refuse(split, err, "x has %" PRId64 " rows but %s has %" PRId64, x->total, name, other->total);
     size_t i = 0, pairs = cv_min(json_array_size(x->rows), json_array_size(other->rows));
-    while (i + 1 < pairs && json_equal(json_array_get(x->rows, i), json_array_get(other->rows, i))) i++;
+    while (i + 1 < pairs && json_equal(json_array_get(x->rows, i), json_array_get(other->rows, i)))
+        i++;
     for (const cv_survey *s = x; s; s = s == x ? other : NULL)
         cv_error_append(err, "%s %s has %lld", s == x ? ":" : " and", json_string_value(json_array_get(s->paths, i)),
                         json_integer_value(json_array_get(s->rows, i)));
@@ -42,7 +44,8 @@ static int survey_source(cv_survey *s, const cv_survey *x, const cv_node *split,
     bool may_be_a_row = false;
     for (int reading = CV_AS_WRITTEN; reading < (index == CV_X ? 1 : CV_READINGS); reading++) {
         cv_error later, *problem = reading ? &later : err;
-        if (reading == CV_AS_ROW_VECTOR && !may_be_a_row) continue;
+        if (reading == CV_AS_ROW_VECTOR && !may_be_a_row)
+            continue;
         cv_survey_free(s);
         *s = (cv_survey){cv_split_cut(split, index, reading), access, index == CV_Y || index == CV_GROUP};
         if (cv_survey_files(s, cv_split_files(split, index), problem) &&
@@ -57,7 +60,8 @@ static int survey_source(cv_survey *s, const cv_survey *x, const cv_node *split,
 static json_t *sorted_texts(cv_names *texts)
 {
     json_t *list = json_array();
-    if (texts->count) qsort(texts->items, texts->count, sizeof(char *), cv_compare_texts);
+    if (texts->count)
+        qsort(texts->items, texts->count, sizeof(char *), cv_compare_texts);
     for (int i = 0; i < texts->count; i++)
         if (json_array_append_new(list, json_string(texts->items[i])) != 0) {
             json_decref(list);
@@ -69,12 +73,14 @@ static json_t *sorted_texts(cv_names *texts)
 static json_t *describe(cv_survey *s, const cv_survey *x, int reading, cv_error *err)
 {
     json_t *shape = json_array();
-    for (int i = 0; i < s->shape.rank; i++) json_array_append_new(shape, json_integer(s->shape.dim[i]));
+    for (int i = 0; i < s->shape.rank; i++)
+        json_array_append_new(shape, json_integer(s->shape.dim[i]));
     json_t *entry = json_pack("{sIsO*sO*sO*sosbsisbsbso}", "width", (json_int_t)s->width, "paths", s->paths, "rows",
                               s->rows, "versions", s->versions, "shape", shape, "complex", s->is_complex, "reading",
                               reading, "per_file", has_a_row_for_each_file(s, x), "streamed",
                               s->access == CV_READ_IN_ORDER, "texts", sorted_texts(&s->texts));
-    if (!entry) cv_refuse(err, "%s has a label that is not text in UTF-8", s->first ? s->first : x->first);
+    if (!entry)
+        cv_refuse(err, "%s has a label that is not text in UTF-8", s->first ? s->first : x->first);
     return entry;
 }
 
@@ -83,7 +89,8 @@ static bool survey_folders(cv_survey *s, const cv_survey *x, cv_error *err)
     for (size_t i = 0; i < json_array_size(x->paths); i++) {
         cv_brief folder = cv_folder_of(json_string_value(json_array_get(x->paths, i)));
         s->hash = cv_hash_add_text(s->hash, folder.text);
-        if (cv_names_add(&s->texts, folder.text, sizeof folder.text, err) < 0) return false;
+        if (cv_names_add(&s->texts, folder.text, sizeof folder.text, err) < 0)
+            return false;
     }
     return true;
 }
@@ -133,9 +140,12 @@ static bool add_needed(json_t *catalogue, const cv_node *data, int id, const cha
 static bool settle_classes(json_t *catalogue, const cv_node *data, const char *name, json_t *classes, cv_error *err)
 {
     const char *train = NULL;
-    if (!labels_of(catalogue, name)) return true;
-    if (!classes && !add_needed(catalogue, data, CV_TRAIN, &train, err)) return false;
-    if (!classes) classes = labels_of(catalogue, cv_node_get(data, "train") ? train : name);
+    if (!labels_of(catalogue, name))
+        return true;
+    if (!classes && !add_needed(catalogue, data, CV_TRAIN, &train, err))
+        return false;
+    if (!classes)
+        classes = labels_of(catalogue, cv_node_get(data, "train") ? train : name);
     if (!classes)
         return cv_node_refuse(cv_node_get(data, name), err,
                               "the labels of %s are texts, but those of train are numbers", name);

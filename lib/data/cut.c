@@ -14,8 +14,10 @@ typedef struct {
 static bool take_out(axis_list *list, int axis)
 {
     int at = 0;
-    while (at < list->count && list->axes[at] != axis) at++;
-    if (at == list->count) return false;
+    while (at < list->count && list->axes[at] != axis)
+        at++;
+    if (at == list->count)
+        return false;
     memmove(list->axes + at, list->axes + at + 1, (--list->count - at) * sizeof(int));
     return true;
 }
@@ -23,7 +25,8 @@ static bool take_out(axis_list *list, int axis)
 static bool claim_axis(cv_cutter *c, axis_list *list, cv_axis given, const char *key, int *axis, cv_error *err)
 {
     *axis = given.index + (given.index < 0 ? c->array->shape.rank : 0);
-    if (take_out(list, *axis)) return true;
+    if (take_out(list, *axis))
+        return true;
     if (!c->array->shape.rank)
         return refuse(c, err, "it holds a single value, not rows of samples; see `sample_axis: none`");
     return refuse(c, err, "%s is %d, which is %s", key, given.index,
@@ -36,10 +39,13 @@ static bool cut_windows(cv_cutter *c, axis_list *list, cv_error *err)
     const int64_t *sizes = c->array->shape.dim;
     cv_axis time = c->cut.sample_axis;
     for (int i = 0; !c->cut.sample_axis.is_given && !c->cut.follows_annotations && i < list->count; i++)
-        if (i == 0 || sizes[list->axes[i]] > sizes[time.index]) time.index = list->axes[i];
-    if (!claim_axis(c, list, time, "sample_axis", &c->along, err)) return false;
+        if (i == 0 || sizes[list->axes[i]] > sizes[time.index])
+            time.index = list->axes[i];
+    if (!claim_axis(c, list, time, "sample_axis", &c->along, err))
+        return false;
     for (int i = list->count - 1; i >= 0; i--)
-        if (sizes[list->axes[i]] == 1) take_out(list, list->axes[i]);
+        if (sizes[list->axes[i]] == 1)
+            take_out(list, list->axes[i]);
     list->axes[list->count++] = c->along;
     int64_t spare = sizes[c->along] - c->cut.extent[0];
     if (c->cut.way == CV_BY_WINDOW)
@@ -50,7 +56,8 @@ static bool cut_windows(cv_cutter *c, axis_list *list, cv_error *err)
 
 static bool cut_scene(cv_cutter *c, axis_list *list, cv_error *err)
 {
-    if (list->count < 2) return refuse(c, err, "tiles and patches need a scene (C, H, W), and a label map (H, W)");
+    if (list->count < 2)
+        return refuse(c, err, "tiles and patches need a scene (C, H, W), and a label map (H, W)");
     for (int i = 0; i < 2; i++) {
         cv_axis_cut *axis = &c->axes[list->axes[list->count - 2 + i]];
         int64_t length = axis->extent, extent = c->cut.way == CV_BY_PIXEL ? 1 : c->cut.extent[i];
@@ -61,7 +68,8 @@ static bool cut_scene(cv_cutter *c, axis_list *list, cv_error *err)
                 (cv_axis_cut){length < extent ? 0 : (length - extent) / c->cut.hop[i] + 1, c->cut.hop[i], 0, extent};
         c->width = axis->positions;
     }
-    if (c->cut.way == CV_BY_PIXEL) list->count -= 2;
+    if (c->cut.way == CV_BY_PIXEL)
+        list->count -= 2;
     return true;
 }
 
@@ -83,7 +91,8 @@ static bool count_annotations(cv_cutter *c, cv_error *err)
 {
     const cv_array *array = c->array;
     cv_axis_cut *time = &c->axes[c->along];
-    if (!array->annotations) return refuse(c, err, "only a SigMF recording has annotations");
+    if (!array->annotations)
+        return refuse(c, err, "only a SigMF recording has annotations");
     c->first_rows = cv_alloc(array->annotation_count + 1, sizeof(int64_t), err);
     bool is_sized = c->cut.way == CV_BY_WINDOW || c->cut.size.rank;
     for (int64_t i = 0; c->first_rows && i < array->annotation_count; i++) {
@@ -92,7 +101,8 @@ static bool count_annotations(cv_cutter *c, cv_error *err)
             return refuse(c, err,
                           "the annotation of %" PRId64 " samples from %" PRId64 " does not lie within the recording",
                           a->count, a->start);
-        if (!is_sized && i == 0) time->extent = a->count;
+        if (!is_sized && i == 0)
+            time->extent = a->count;
         if (!is_sized && a->count != time->extent)
             return refuse(c, err, "its annotations differ in length; give x a window or a size");
         c->first_rows[i + 1] =
@@ -104,7 +114,8 @@ static bool count_annotations(cv_cutter *c, cv_error *err)
 static bool finish(cv_cutter *c, const axis_list *list, cv_error *err)
 {
     c->shape.rank = c->cut.gives_annotation ? 0 : list->count;
-    for (int i = 0; i < c->shape.rank; i++) c->shape.dim[i] = c->axes[list->axes[i]].extent;
+    for (int i = 0; i < c->shape.rank; i++)
+        c->shape.dim[i] = c->axes[list->axes[i]].extent;
     c->is_text = c->array->is_text || c->cut.gives_annotation;
     c->is_complex = c->is_complex && !c->is_text;
     if (cv_shape_count(c->shape) > INT32_MAX)
@@ -116,8 +127,10 @@ static bool finish(cv_cutter *c, const axis_list *list, cv_error *err)
         c->floats *= c->shape.dim[i];
     }
     c->rows = c->first_rows ? c->first_rows[c->array->annotation_count] : 1;
-    for (int axis = 0; !c->first_rows && axis < c->array->shape.rank; axis++) c->rows *= c->axes[axis].positions;
-    if (c->is_text && c->cut.label_offset != 0) return refuse(c, err, "it holds texts, which take no label_offset");
+    for (int axis = 0; !c->first_rows && axis < c->array->shape.rank; axis++)
+        c->rows *= c->axes[axis].positions;
+    if (c->is_text && c->cut.label_offset != 0)
+        return refuse(c, err, "it holds texts, which take no label_offset");
     return c->floats || !c->rows || refuse(c, err, "its rows are empty");
 }
 
@@ -133,7 +146,8 @@ static bool lay_out(cv_cutter *c, cv_error *err)
     }
     c->is_complex = c->array->is_complex || cut->complex_axis.is_given;
     if (cut->complex_axis.is_given) {
-        if (!claim_axis(c, &list, cut->complex_axis, "complex_axis", &axis, err)) return false;
+        if (!claim_axis(c, &list, cut->complex_axis, "complex_axis", &axis, err))
+            return false;
         if (c->array->is_complex || c->array->is_text)
             return refuse(c, err, "complex_axis is for real numbers, and it holds %s", c->array->element);
         if (shape->dim[axis] != 2 && cv_shape_count(*shape))
@@ -141,14 +155,17 @@ static bool lay_out(cv_cutter *c, cv_error *err)
         c->axes[axis].out_stride = 1;
     }
     if (cut->channel_axis.is_given) {
-        if (!claim_axis(c, &list, cut->channel_axis, "channel_axis", &axis, err)) return false;
+        if (!claim_axis(c, &list, cut->channel_axis, "channel_axis", &axis, err))
+            return false;
         memmove(list.axes + 1, list.axes, list.count++ * sizeof(int));
         list.axes[0] = axis;
     }
     if (cut->way == CV_BY_WINDOW || cut->follows_annotations) {
-        if (!cut_windows(c, &list, err)) return false;
+        if (!cut_windows(c, &list, err))
+            return false;
     } else if (cut->way == CV_BY_ROW) {
-        if (!claim_axis(c, &list, cut->sample_axis, "sample_axis", &c->along, err)) return false;
+        if (!claim_axis(c, &list, cut->sample_axis, "sample_axis", &c->along, err))
+            return false;
         c->axes[c->along] = (cv_axis_cut){shape->dim[c->along], 1, 0, 1};
     } else if (cut->way != CV_BY_FILE && !cut_scene(c, &list, err)) {
         return false;
@@ -162,7 +179,8 @@ static bool is_scattered(const cv_cutter *c)
 {
     enum { LONG_STRETCH = 1024 };
     const cv_array *array = c->array;
-    if (c->cut.way >= CV_BY_TILE || c->cut.way == CV_BY_FILE) return c->cut.way >= CV_BY_TILE;
+    if (c->cut.way >= CV_BY_TILE || c->cut.way == CV_BY_FILE)
+        return c->cut.way >= CV_BY_TILE;
     int64_t stride = array->strides[c->along];
     bool is_outermost = stride * array->shape.dim[c->along] >= cv_shape_count(array->shape);
     return !is_outermost && (!array->is_direct || array->piece || stride * c->axes[c->along].extent < LONG_STRETCH);
@@ -171,14 +189,16 @@ static bool is_scattered(const cv_cutter *c)
 cv_cutter *cv_cutter_open(const char *path, const cv_cut *cut, cv_access access, cv_error *err)
 {
     cv_cutter *c = cv_alloc(1, sizeof *c, err);
-    if (!c) return NULL;
+    if (!c)
+        return NULL;
     c->cut = *cut;
     c->cut.request.access = cut->way == CV_BY_FILE   ? CV_READ_WHOLE
                             : cut->way >= CV_BY_TILE ? CV_READ_SCATTERED
                                                      : access;
     c->array = cv_array_open(path, &c->cut.request, err);
     bool ok = c->array && lay_out(c, err), is_held = ok && c->array->is_held;
-    if (ok && (is_held || c->cut.request.access == CV_READ_SCATTERED || !is_scattered(c))) return c;
+    if (ok && (is_held || c->cut.request.access == CV_READ_SCATTERED || !is_scattered(c)))
+        return c;
     cv_cutter_close(c);
     return ok ? cv_cutter_open(path, cut, CV_READ_SCATTERED, err) : NULL;
 }
@@ -186,7 +206,8 @@ cv_cutter *cv_cutter_open(const char *path, const cv_cut *cut, cv_access access,
 cv_cutter *cv_cutter_reopen(const char *path, const cv_cut *cut, cv_access access, uint64_t version, cv_error *err)
 {
     cv_cutter *c = cv_cutter_open(path, cut, access, err);
-    if (!c || c->array->version == version) return c;
+    if (!c || c->array->version == version)
+        return c;
 
     cv_refuse(err, CV_CHANGED, path);
     cv_cutter_close(c);
@@ -195,7 +216,8 @@ cv_cutter *cv_cutter_reopen(const char *path, const cv_cut *cut, cv_access acces
 
 void cv_cutter_close(cv_cutter *c)
 {
-    if (!c) return;
+    if (!c)
+        return;
     cv_array_close(c->array);
     free(c->first_rows);
     free(c->scratch);

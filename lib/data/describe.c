@@ -10,7 +10,8 @@ static bool measure(cv_array *array, cv_finding *f, int64_t *bad, cv_error *err)
     enum { STEP = 4096 };
     float values[2 * STEP];
     for (int64_t at = 0, total = cv_min(cv_shape_count(array->shape), MOST_LOOKED_AT); at < total; at += STEP) {
-        if (!cv_array_read(array, at, cv_min(STEP, total - at), values, err)) return false;
+        if (!cv_array_read(array, at, cv_min(STEP, total - at), values, err))
+            return false;
         for (int64_t i = 0; i < cv_min(STEP, total - at); i++) {
             float value = array->is_complex ? hypotf(values[2 * i], values[2 * i + 1]) : values[i];
             *bad += !isfinite(value);
@@ -26,13 +27,19 @@ static void print_contents(const cv_array *array, const cv_finding *f, int64_t b
 {
     int64_t total = cv_shape_count(array->shape);
     fprintf(out, "%-20s %-16s ", cv_shape_text(array->shape).text, array->element);
-    if (total && !array->is_text) fprintf(out, "%s %g to %g", array->is_complex ? "moduli" : "from", f->least, f->most);
-    if (bad) fprintf(out, ", and %" PRId64 " NaN or infinite", bad);
-    if (total > MOST_LOOKED_AT && !array->is_text) fprintf(out, ", in its first %d values", MOST_LOOKED_AT);
-    if (array->annotation_count) fprintf(out, "; %" PRId64 " labelled annotations, ", array->annotation_count);
+    if (total && !array->is_text)
+        fprintf(out, "%s %g to %g", array->is_complex ? "moduli" : "from", f->least, f->most);
+    if (bad)
+        fprintf(out, ", and %" PRId64 " NaN or infinite", bad);
+    if (total > MOST_LOOKED_AT && !array->is_text)
+        fprintf(out, ", in its first %d values", MOST_LOOKED_AT);
+    if (array->annotation_count)
+        fprintf(out, "; %" PRId64 " labelled annotations, ", array->annotation_count);
     cv_guess texts = {.word = ""};
-    for (int i = 0; i < array->texts.count; i++) cv_guess_offer(&texts, array->texts.items[i]);
-    if (array->texts.count) fprintf(out, "%d different: %.100s", array->texts.count, texts.choices);
+    for (int i = 0; i < array->texts.count; i++)
+        cv_guess_offer(&texts, array->texts.items[i]);
+    if (array->texts.count)
+        fprintf(out, "%d different: %.100s", array->texts.count, texts.choices);
     fputc('\n', out);
 }
 
@@ -75,12 +82,15 @@ static bool look_through(findings *found, const char *path, cv_request request, 
     request.access = CV_READ_BRIEFLY;
     bool ok = request.key || cv_array_list(path, &request, &keys, err);
     int count = (int)cv_max(keys.count, 1), width = 4, readable = 0;
-    for (int i = 0; i < keys.count; i++) width = (int)cv_max(width, cv_min(strlen(keys.items[i]), 60));
+    for (int i = 0; i < keys.count; i++)
+        width = (int)cv_max(width, cv_min(strlen(keys.items[i]), 60));
     for (int i = 0; ok && i < count; i++) {
-        if (keys.count) request.key = cv_arena_format(&found->arena, err, "%s", keys.items[i]);
+        if (keys.count)
+            request.key = cv_arena_format(&found->arena, err, "%s", keys.items[i]);
         cv_finding *all = cv_arena_grow(&found->arena, found->all, found->count, sizeof *all, err);
         ok = all != NULL;
-        if (!ok) break;
+        if (!ok)
+            break;
         found->all = all;
         all[found->count] = (cv_finding){path, request.key};
         if (look_at(path, request, &all[found->count++], width, out, err)) {

@@ -25,7 +25,8 @@ static void fill_normal(const cv_random *key, double mean, float *values, int64_
 {
     double pair[2] = {0};
     for (int64_t i = 0; i < count; i++) {
-        if (i % 2 == 0) cv_random_normals(key, i / 2, pair);
+        if (i % 2 == 0)
+            cv_random_normals(key, i / 2, pair);
         values[i] = (float)(mean + pair[i % 2]);
     }
 }
@@ -37,8 +38,10 @@ static void gaussian_generate(const cv_node *args, const cv_source *sources, con
     targets.stream = 1;
     int64_t classes = cv_node_int(args, "classes");
     fill_normal(key, cv_node_real(args, "mean"), x, sources[CV_X].floats);
-    if (!classes) fill_normal(&targets, 0, y, sources[CV_Y].floats);
-    for (int64_t i = 0; classes && i < sources[CV_Y].floats; i++) y[i] = (float)cv_random_below(&targets, i, classes);
+    if (!classes)
+        fill_normal(&targets, 0, y, sources[CV_Y].floats);
+    for (int64_t i = 0; classes && i < sources[CV_Y].floats; i++)
+        y[i] = (float)cv_random_below(&targets, i, classes);
 }
 
 const cv_task_def cv_task_gaussian = {

@@ -12,10 +12,12 @@ static char *escape_existing_folders(const char *path, cv_error *err)
 {
     char *folder = cv_format(err, "%s", path), *pattern = folder ? cv_alloc(2, strlen(path) + 1, err) : NULL;
     if (pattern) {
-        for (char *slash; (slash = strrchr(folder, '/')) && (*slash = '\0', !cv_file_exists(folder));) continue;
+        for (char *slash; (slash = strrchr(folder, '/')) && (*slash = '\0', !cv_file_exists(folder));)
+            continue;
         size_t literal = cv_file_exists(folder) ? strlen(folder) : 0, used = 0;
         for (size_t i = 0; path[i]; i++) {
-            if (i < literal && strchr("*?[\\", path[i])) pattern[used++] = '\\';
+            if (i < literal && strchr("*?[\\", path[i]))
+                pattern[used++] = '\\';
             pattern[used++] = path[i];
         }
     }
@@ -31,13 +33,17 @@ static bool append(json_t *paths, const char *path, cv_error *err)
 
 bool cv_glob(const cv_node *pattern, json_t *paths, cv_error *err)
 {
-    if (cv_file_exists(pattern->path) || !strpbrk(pattern->text, "*?[$")) return append(paths, pattern->path, err);
+    if (cv_file_exists(pattern->path) || !strpbrk(pattern->text, "*?[$"))
+        return append(paths, pattern->path, err);
     char *escaped = escape_existing_folders(pattern->path, err);
-    if (!escaped) return false;
+    if (!escaped)
+        return false;
     glob_t found = {0};
     bool ok = glob(escaped, GLOB_NOSORT, NULL, &found) == 0 || cv_refuse(err, "no file matches %s", pattern->path);
-    if (ok) qsort(found.gl_pathv, found.gl_pathc, sizeof(char *), compare_paths);
-    for (size_t i = 0; ok && i < found.gl_pathc; i++) ok = append(paths, found.gl_pathv[i], err);
+    if (ok)
+        qsort(found.gl_pathv, found.gl_pathc, sizeof(char *), compare_paths);
+    for (size_t i = 0; ok && i < found.gl_pathc; i++)
+        ok = append(paths, found.gl_pathv[i], err);
     globfree(&found);
     free(escaped);
     return ok;

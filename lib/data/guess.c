@@ -9,7 +9,8 @@ enum { MOST_CLASSES = 1000, USUAL_WINDOW = 1024, USUAL_PATCH = 13 };
 static bool is_named(const cv_finding *f, const char *const *words)
 {
     const char *key = f->key ? f->key : "", *name = key + strlen(key);
-    while (name > key && !strchr("/.", name[-1])) name--;
+    while (name > key && !strchr("/.", name[-1]))
+        name--;
     for (; *words; words++)
         if (strlen(*words) > 2 ? strcasestr(name, *words) != NULL
                                : tolower((unsigned char)name[0]) == **words && !isalpha((unsigned char)name[1]))
@@ -49,8 +50,10 @@ static bool may_be_one_hot(const cv_finding *f)
 /* Whether an array of several axes could be the target of x. Whole numbers of x's shape are more often a mask. */
 static bool may_be_target(const cv_finding *x, const cv_finding *f)
 {
-    if (sounds_like_y(f) || f->path != x->path) return true;
-    if (cv_shape_equal(x->shape, f->shape)) return !f->is_whole && (x->is_complex || sounds_like_x(x));
+    if (sounds_like_y(f) || f->path != x->path)
+        return true;
+    if (cv_shape_equal(x->shape, f->shape))
+        return !f->is_whole && (x->is_complex || sounds_like_x(x));
     return (cv_shape_squeezed(f->shape).rank == 2 && x->shape.rank > 2) || may_be_one_hot(f);
 }
 
@@ -87,19 +90,24 @@ static bool is_label_map(const cv_finding *x, const cv_finding *f)
 static void print_text(const char *text, FILE *out)
 {
     bool is_plain = (isalpha((unsigned char)*text) || *text == '/') && strlen(text) > 0 && strpbrk(text, "/._");
-    for (const char *c = text; *c; c++) is_plain = is_plain && (isalnum((unsigned char)*c) || strchr("/._-", *c));
-    if (!is_plain) fputc('"', out);
+    for (const char *c = text; *c; c++)
+        is_plain = is_plain && (isalnum((unsigned char)*c) || strchr("/._-", *c));
+    if (!is_plain)
+        fputc('"', out);
     for (const char *c = text; *c; c++)
         fprintf(out, (unsigned char)*c < ' ' ? "\\x%02x" : strchr("\"\\", *c) ? "\\%c" : "%c", *c);
-    if (!is_plain) fputc('"', out);
+    if (!is_plain)
+        fputc('"', out);
 }
 
 static void begin_source(const char *name, const cv_finding *f, FILE *out)
 {
     fprintf(out, "    %s: {files: ", name);
     print_text(f->path, out);
-    if (f->key) fputs(", key: ", out);
-    if (f->key) print_text(f->key, out);
+    if (f->key)
+        fputs(", key: ", out);
+    if (f->key)
+        print_text(f->key, out);
 }
 
 static void print_x(const cv_node *source, const cv_finding *x, const cv_finding *y, int axis, FILE *out)
@@ -114,8 +122,10 @@ static void print_x(const cv_node *source, const cv_finding *x, const cv_finding
         fprintf(out, "%s%" PRId64 "%s", i ? ", " : ", shape: [", raw.dim[i], i == raw.rank - 1 ? "]" : "");
     bool is_scene = y ? is_label_map(x, y) : cv_equal(x->format, "PolSARpro") || cv_equal(x->format, "ENVI");
     for (int i = 0; !is_scene && !x->is_complex && rank > 2 && i < rank; i++)
-        if (x->shape.dim[i] == 2 && i != axis) pairs = i;
-    if (pairs >= 0) fprintf(out, ", complex_axis: %d", pairs);
+        if (x->shape.dim[i] == 2 && i != axis)
+            pairs = i;
+    if (pairs >= 0)
+        fprintf(out, ", complex_axis: %d", pairs);
     if (is_scene)
         fprintf(out, ", patches: %d%s", USUAL_PATCH,
                 y && y->shape.dim[1] != x->shape.dim[2] ? ", channel_axis: -1" : "");
@@ -136,8 +146,10 @@ static void print_y(const cv_finding *x, const cv_finding *y, int axis, cv_sugge
     begin_source("y", y, out);
     fprintf(out, "%s%s}\n", own.rank > 1 && axis && !is_map ? ", sample_axis: -1" : "",
             from_one ? ", label_offset: 1" : "");
-    if (has_labels) suggestion->classes = y->is_text ? y->texts : (int64_t)y->most + !from_one;
-    if (!has_labels && may_be_one_hot(y)) suggestion->classes = own.dim[axis ? 0 : 1];
+    if (has_labels)
+        suggestion->classes = y->is_text ? y->texts : (int64_t)y->most + !from_one;
+    if (!has_labels && may_be_one_hot(y))
+        suggestion->classes = own.dim[axis ? 0 : 1];
 }
 
 /* x is the largest array that does not sound like a target. */
@@ -146,13 +158,16 @@ static const cv_finding *choose_x(const cv_finding *all, int count)
     const cv_finding *x = NULL;
     double best = 0;
     for (const cv_finding *f = all; f < all + count; f++) {
-        if (!f->is_read || f->is_text || !f->shape.rank || f->path != all->path) continue;
-        if (sounds_like_y(f) && holds_labels(f) && cv_shape_squeezed(f->shape).rank == 1) continue;
+        if (!f->is_read || f->is_text || !f->shape.rank || f->path != all->path)
+            continue;
+        if (sounds_like_y(f) && holds_labels(f) && cv_shape_squeezed(f->shape).rank == 1)
+            continue;
         double size = (double)cv_shape_count(f->shape) * (f->is_complex ? 2 : 1) *
                       (sounds_like_y(f)   ? 0.1
                        : sounds_like_x(f) ? 1.5
                                           : 1);
-        if (size > best) x = f;
+        if (size > best)
+            x = f;
         best = fmax(best, size);
     }
     return x;
@@ -164,26 +179,31 @@ static void print_unused(const cv_finding *all, int count, const cv_finding *con
     int unused = 0;
     for (const cv_finding *f = all; f < all + count; f++) {
         bool is_a_setting = f->is_read && cv_shape_count(f->shape) <= 1;
-        if (!f->key || is_a_setting || f == used[0] || f == used[1] || f == used[2] || unused++ >= MOST_NAMED) continue;
+        if (!f->key || is_a_setting || f == used[0] || f == used[1] || f == used[2] || unused++ >= MOST_NAMED)
+            continue;
         fputs(unused > 1 ? ", " : "    # not used: ", out);
         print_text(f->key, out);
     }
-    if (unused) fputs(unused > MOST_NAMED ? " and more\n" : "\n", out);
+    if (unused)
+        fputs(unused > MOST_NAMED ? " and more\n" : "\n", out);
 }
 
 void cv_split_guess(const cv_node *source, const cv_finding *all, int count, cv_suggestion *suggestion, FILE *out)
 {
     const cv_finding *x = choose_x(all, count), *y = NULL, *group = NULL;
-    if (!x) return;
+    if (!x)
+        return;
     double best = 0;
     for (const cv_finding *f = all; f < all + count; f++) {
         bool is_vector = cv_shape_squeezed(f->shape).rank == 1, fits = shared_axis(x, f) >= 0 || is_label_map(x, f);
-        if (fits && is_vector && sounds_like_a_group(f)) group = f;
+        if (fits && is_vector && sounds_like_a_group(f))
+            group = f;
         double score = fits && f != group
                            ? 8 * (f->path != x->path) + 4 * sounds_like_y(f) + holds_labels(f) * (1 + is_vector) +
                                  0.5 * (is_vector || cv_shape_equal(f->shape, x->shape))
                            : 0;
-        if (score > best) y = f;
+        if (score > best)
+            y = f;
         best = fmax(best, score);
     }
 
@@ -192,11 +212,15 @@ void cv_split_guess(const cv_node *source, const cv_finding *all, int count, cv_
                                                              : 0;
     begin_source("x", x, out);
     print_x(source, x, y, axis, out);
-    if (y) print_y(x, y, axis, suggestion, out);
-    if (x->has_annotations) fputs("    y: annotations\n", out);
-    if (x->has_annotations) suggestion->classes = x->texts;
+    if (y)
+        print_y(x, y, axis, suggestion, out);
+    if (x->has_annotations)
+        fputs("    y: annotations\n", out);
+    if (x->has_annotations)
+        suggestion->classes = x->texts;
     suggestion->has_y = y || x->has_annotations;
-    if (group && shared_axis(x, group) != axis) group = NULL;
+    if (group && shared_axis(x, group) != axis)
+        group = NULL;
     if (group) {
         begin_source("group", group, out);
         fputs("}\n", out);

@@ -34,7 +34,8 @@ static bool read_classes(draw *d, const cv_node *spec, cv_error *err)
         const float *row = places[CV_Y];
         int64_t top = 0;
         ok = cv_reader_read(&reader, i, places, err);
-        for (int64_t k = 1; k < y->floats; k++) top = row[k] > row[top] ? k : top;
+        for (int64_t k = 1; k < y->floats; k++)
+            top = row[k] > row[top] ? k : top;
         float label = y->floats > 1 ? (float)top : row[0];
         char name[64];
         ok = ok && (label == floorf(label) ||
@@ -51,7 +52,8 @@ static bool read_classes(draw *d, const cv_node *spec, cv_error *err)
 static void share_out(draw *d, int64_t count)
 {
     int64_t before = 0, given = 0;
-    for (int64_t i = 0; i < d->whole->samples; i++) d->strata[d->classes[i]].left++;
+    for (int64_t i = 0; i < d->whole->samples; i++)
+        d->strata[d->classes[i]].left++;
     for (stratum *s = d->strata; s < d->strata + d->stratum_count; given += s++->wanted) {
         before += s->left;
         s->wanted = llround((double)before * (double)count / (double)d->whole->samples) - given;
@@ -78,7 +80,8 @@ static bool draw_groups(draw *d, cv_error *err)
         int class;
         bool is_held;
     } *groups = cv_arena_alloc(&d->arena, whole->group_count, sizeof *groups, err);
-    if (!groups) return false;
+    if (!groups)
+        return false;
     for (int64_t i = whole->samples - 1; i >= 0; i--) {
         groups[whole->groups[cv_split_row(whole, i)]].size++;
         groups[whole->groups[cv_split_row(whole, i)]].class = d->classes[i];
@@ -86,12 +89,14 @@ static bool draw_groups(draw *d, cv_error *err)
     for (int64_t turn = 0, held = 0; turn < 2 * (int64_t)whole->group_count; turn++) {
         int64_t at = cv_random_permute(&d->key, turn % whole->group_count, whole->group_count), size = groups[at].size;
         stratum *s = &d->strata[groups[at].class];
-        if (held + size == whole->samples || (turn < whole->group_count ? size >= 2 * s->wanted : held > 0)) continue;
+        if (held + size == whole->samples || (turn < whole->group_count ? size >= 2 * s->wanted : held > 0))
+            continue;
         groups[at].is_held = true;
         s->wanted -= size;
         held += size;
     }
-    for (int64_t i = 0; i < whole->samples; i++) d->is_held[i] = groups[whole->groups[cv_split_row(whole, i)]].is_held;
+    for (int64_t i = 0; i < whole->samples; i++)
+        d->is_held[i] = groups[whole->groups[cv_split_row(whole, i)]].is_held;
     return true;
 }
 
@@ -103,24 +108,29 @@ static bool decide(draw *d, const cv_node *spec, int64_t count, cv_error *err)
                               d->whole->name);
     d->classes = cv_arena_alloc(&d->arena, d->whole->samples, sizeof(int), err);
     d->is_held = cv_arena_alloc(&d->arena, d->whole->samples, sizeof(bool), err);
-    if (!d->classes || !d->is_held || (cv_node_int(spec, "stratify") && !read_classes(d, spec, err))) return false;
+    if (!d->classes || !d->is_held || (cv_node_int(spec, "stratify") && !read_classes(d, spec, err)))
+        return false;
     d->strata = cv_arena_alloc(&d->arena, d->stratum_count, sizeof(stratum), err);
-    if (!d->strata) return false;
+    if (!d->strata)
+        return false;
     share_out(d, count);
-    if (!by_group) draw_samples(d);
+    if (!by_group)
+        draw_samples(d);
     return !by_group || draw_groups(d, err);
 }
 
 static bool divide(cv_split *part, cv_split *whole, const bool *is_held, cv_arena *arena, cv_error *err)
 {
     int64_t count = 0, *rows = cv_arena_alloc(arena, whole->samples, sizeof(int64_t), err);
-    for (int64_t i = 0; i < whole->samples; i++) count += is_held[i];
+    for (int64_t i = 0; i < whole->samples; i++)
+        count += is_held[i];
     if (!count)
         return cv_node_refuse(part->spec, err, "%s has only one group, which cannot be kept whole on both sides",
                               whole->name);
     for (int64_t i = 0, held = 0; rows && i < whole->samples; held += is_held[i++])
         rows[is_held[i] ? held : count + i - held] = cv_split_row(whole, i);
-    if (!rows) return false;
+    if (!rows)
+        return false;
     cv_split own = *part;
     *part = *whole;
     part->name = own.name;

@@ -24,7 +24,8 @@ struct cv_lane {
 cv_lane *cv_lane_create(const cv_order *order, int slice, cv_error *err)
 {
     cv_lane *lane = cv_alloc(1, sizeof *lane, err);
-    if (!lane) return NULL;
+    if (!lane)
+        return NULL;
     lane->order = order;
     lane->slice = slice;
     lane->reader.split = order->split;
@@ -36,7 +37,8 @@ cv_lane *cv_lane_create(const cv_order *order, int slice, cv_error *err)
     for (int i = 0; ok && i < CV_MAX_SOURCES; i++)
         ok = (lane->values[i] = cv_arena_alloc(&lane->arena, lane->capacity,
                                                order->split->sources[i].floats * sizeof(float), err)) != NULL;
-    if (ok) return lane;
+    if (ok)
+        return lane;
     cv_error_append(err, "; lower data.shuffle_buffer");
     cv_lane_free(lane);
     return NULL;
@@ -44,7 +46,8 @@ cv_lane *cv_lane_create(const cv_order *order, int slice, cv_error *err)
 
 void cv_lane_free(cv_lane *lane)
 {
-    if (!lane) return;
+    if (!lane)
+        return;
     cv_reader_close(&lane->reader);
     cv_arena_free(&lane->arena);
     free(lane);
@@ -75,10 +78,12 @@ static waiting draw(cv_lane *lane, const waiting **refill)
 {
     const cv_order *order = lane->order;
     *refill = NULL;
-    if (!lane->capacity) return arrive(lane, 0);
+    if (!lane->capacity)
+        return arrive(lane, 0);
     cv_random key = {order->sampling.seed, CV_RANDOM_SHUFFLE_BUFFER, order->epoch, .stream = lane->slice};
     waiting *place = &lane->buffer[cv_random_below(&key, lane->drawn++, lane->filled)], taken = *place;
-    if (has_more(lane)) *refill = place;
+    if (has_more(lane))
+        *refill = place;
     *place = *refill ? arrive(lane, taken.room) : lane->buffer[--lane->filled];
     return taken;
 }
@@ -91,7 +96,8 @@ static float *room_of(const cv_lane *lane, int source, const waiting *row)
 static bool load(cv_lane *lane, const waiting *row, cv_error *err)
 {
     float *places[CV_MAX_SOURCES];
-    for (int i = 0; i < CV_MAX_SOURCES; i++) places[i] = room_of(lane, i, row);
+    for (int i = 0; i < CV_MAX_SOURCES; i++)
+        places[i] = room_of(lane, i, row);
     return cv_reader_read(&lane->reader, row->sample, places, err);
 }
 
@@ -108,11 +114,13 @@ bool cv_lane_seek(cv_lane *lane, int64_t batch, cv_error *err)
         lane->buffer[lane->filled] = arrive(lane, lane->filled);
     const waiting *refill;
     for (int64_t past = 0; past < batch; past++)
-        for (int64_t rows = cv_order_rows(lane->order, past, lane->slice); rows > 0; rows--) draw(lane, &refill);
+        for (int64_t rows = cv_order_rows(lane->order, past, lane->slice); rows > 0; rows--)
+            draw(lane, &refill);
     memcpy(lane->by_arrival, lane->buffer, lane->filled * sizeof(waiting));
     qsort(lane->by_arrival, lane->filled, sizeof(waiting), compare_arrivals);
     for (int64_t i = 0; i < lane->filled; i++)
-        if (!load(lane, &lane->by_arrival[i], err)) return false;
+        if (!load(lane, &lane->by_arrival[i], err))
+            return false;
     return true;
 }
 
@@ -121,7 +129,8 @@ bool cv_lane_next(cv_lane *lane, int64_t *sample, float *const places[CV_MAX_SOU
     const waiting *refill;
     waiting row = draw(lane, &refill);
     *sample = row.sample;
-    if (!lane->capacity) return cv_reader_read(&lane->reader, row.sample, places, err);
+    if (!lane->capacity)
+        return cv_reader_read(&lane->reader, row.sample, places, err);
     for (int source = 0; source < CV_MAX_SOURCES; source++)
         memcpy(places[source], room_of(lane, source, &row), lane->order->split->sources[source].floats * sizeof(float));
     return !refill || load(lane, refill, err);

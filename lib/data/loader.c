@@ -33,7 +33,8 @@ static bool fill(cv_loader *loader, int64_t index, cv_error *err)
     for (int own = 0; own < loader->slice_count; own++) {
         int slice = loader->first_slice + own;
         cv_lane *lane = loader->lanes[own];
-        if (lane && index == loader->start && !cv_lane_seek(lane, index, err)) return false;
+        if (lane && index == loader->start && !cv_lane_seek(lane, index, err))
+            return false;
         for (int64_t row = 0; row < batch->rows[slice]; row++) {
             float *places[CV_MAX_SOURCES];
             for (int source = 0; source < CV_MAX_SOURCES; source++)
@@ -68,7 +69,8 @@ static void *read_ahead(void *argument)
         pthread_mutex_lock(&loader->lock);
         loader->is_reading = false;
         loader->made += ok;
-        if (!ok) loader->failure = err;
+        if (!ok)
+            loader->failure = err;
         pthread_cond_broadcast(&loader->changed);
     }
     pthread_mutex_unlock(&loader->lock);
@@ -78,10 +80,12 @@ static void *read_ahead(void *argument)
 static bool allocate(cv_loader *loader, const cv_split *split, const cv_sampling *sampling, cv_error *err)
 {
     loader->lanes = cv_arena_alloc(&loader->arena, loader->slice_count, sizeof(cv_lane *), err);
-    if (!loader->lanes || !cv_order_create(&loader->order, split, sampling, &loader->arena, err)) return false;
+    if (!loader->lanes || !cv_order_create(&loader->order, split, sampling, &loader->arena, err))
+        return false;
     for (int own = 0; sampling->by_file && own < loader->slice_count; own++) {
         loader->lanes[own] = cv_lane_create(&loader->order, loader->first_slice + own, err);
-        if (!loader->lanes[own]) return false;
+        if (!loader->lanes[own])
+            return false;
     }
     for (cv_batch *batch = loader->ring; batch < loader->ring + RING; batch++) {
         batch->rows = cv_arena_alloc(&loader->arena, sampling->slices, sizeof(int64_t), err);
@@ -90,7 +94,8 @@ static bool allocate(cv_loader *loader, const cv_split *split, const cv_sampling
         for (int i = 0; i < CV_MAX_SOURCES; i++) {
             batch->values[i] = cv_arena_alloc(&loader->arena, loader->slice_count * batch->room,
                                               split->sources[i].floats * sizeof(float), err);
-            if (!batch->rows || !batch->keys || !batch->values[i]) return false;
+            if (!batch->rows || !batch->keys || !batch->values[i])
+                return false;
         }
     }
     return true;
@@ -100,7 +105,8 @@ cv_loader *cv_loader_create(const cv_split *split, const cv_sampling *sampling, 
                             cv_error *err)
 {
     cv_loader *loader = cv_alloc(1, sizeof *loader, err);
-    if (!loader) return NULL;
+    if (!loader)
+        return NULL;
     loader->split = *split;
     loader->reader.split = &loader->split;
     loader->reader.access = sampling->only_goes_forward ? CV_READ_IN_ORDER : CV_READ_AT_RANDOM;
@@ -113,20 +119,24 @@ cv_loader *cv_loader_create(const cv_split *split, const cv_sampling *sampling, 
         int code = pthread_create(&loader->thread, NULL, read_ahead, loader);
         loader->has_thread = code == 0 || cv_fail(err, "cannot start the reading thread: %s", strerror(code));
     }
-    if (loader->has_thread) return loader;
+    if (loader->has_thread)
+        return loader;
     cv_loader_free(loader);
     return NULL;
 }
 
 void cv_loader_free(cv_loader *loader)
 {
-    if (!loader) return;
+    if (!loader)
+        return;
     pthread_mutex_lock(&loader->lock);
     loader->is_closing = true;
     pthread_cond_broadcast(&loader->changed);
     pthread_mutex_unlock(&loader->lock);
-    if (loader->has_thread) pthread_join(loader->thread, NULL);
-    for (int own = 0; loader->lanes && own < loader->slice_count; own++) cv_lane_free(loader->lanes[own]);
+    if (loader->has_thread)
+        pthread_join(loader->thread, NULL);
+    for (int own = 0; loader->lanes && own < loader->slice_count; own++)
+        cv_lane_free(loader->lanes[own]);
     cv_reader_close(&loader->reader);
     pthread_cond_destroy(&loader->changed);
     pthread_mutex_destroy(&loader->lock);
@@ -138,8 +148,10 @@ size_t cv_loader_bytes(const cv_loader *loader)
 {
     int64_t rows = RING * loader->ring->room * loader->slice_count, buffered = 0, floats = 0;
     for (int own = 0; own < loader->slice_count; own++)
-        if (loader->lanes[own]) buffered += cv_lane_capacity(loader->lanes[own]);
-    for (int i = 0; i < CV_MAX_SOURCES; i++) floats += loader->split.sources[i].floats;
+        if (loader->lanes[own])
+            buffered += cv_lane_capacity(loader->lanes[own]);
+    for (int i = 0; i < CV_MAX_SOURCES; i++)
+        floats += loader->split.sources[i].floats;
 
     /* The lanes share the samples, so their buffers never hold more than their share of them. */
     int64_t share = cv_ceil_div(loader->split.samples * loader->slice_count, loader->order.sampling.slices);
@@ -150,7 +162,8 @@ size_t cv_loader_bytes(const cv_loader *loader)
 static void stop_reading(cv_loader *loader)
 {
     loader->end = 0;
-    while (loader->is_reading) pthread_cond_wait(&loader->changed, &loader->lock);
+    while (loader->is_reading)
+        pthread_cond_wait(&loader->changed, &loader->lock);
 }
 
 void cv_loader_select(cv_loader *loader, const int64_t *rows, int64_t count)
@@ -197,7 +210,9 @@ void cv_loader_go_back(cv_loader *loader, int64_t batches)
 {
     pthread_mutex_lock(&loader->lock);
     int64_t batch = loader->taken - batches;
-    if (batches == 1) loader->taken = batch;
+    if (batches == 1)
+        loader->taken = batch;
     pthread_mutex_unlock(&loader->lock);
-    if (batches > 1) cv_loader_seek(loader, loader->order.epoch, batch);
+    if (batches > 1)
+        cv_loader_seek(loader, loader->order.epoch, batch);
 }

@@ -29,8 +29,10 @@ static bool make_room(cv_reader *reader, const cv_array *array)
     }
 
     int64_t descriptors = 1 + !array->is_direct + array->part_count; /* a library has one of its own */
-    if (reader->kept_descriptors + descriptors > descriptor_budget()) return false;
-    if (array->library_bytes && reader->kept_bytes >= MOST_KEPT_BYTES) return false;
+    if (reader->kept_descriptors + descriptors > descriptor_budget())
+        return false;
+    if (array->library_bytes && reader->kept_bytes >= MOST_KEPT_BYTES)
+        return false;
 
     reader->kept_descriptors += descriptors;
     reader->kept_bytes += array->library_bytes;
@@ -41,12 +43,16 @@ cv_cutter *cv_reader_open_file(cv_reader *reader, int index, int file, cv_error 
 {
     const cv_source *source = &reader->split->sources[index];
     cv_open_files *files = &reader->files[index];
-    if (files->kept && files->kept[file]) return files->kept[file];
-    if (files->latest && files->latest_file == file) return files->latest;
+    if (files->kept && files->kept[file])
+        return files->kept[file];
+    if (files->latest && files->latest_file == file)
+        return files->latest;
 
     bool may_keep = reader->access != CV_READ_IN_ORDER && source->cut.way != CV_BY_FILE;
-    if (may_keep && !files->kept) files->kept = cv_alloc(source->file_count, sizeof(cv_cutter *), err);
-    if (may_keep && !files->kept) return NULL;
+    if (may_keep && !files->kept)
+        files->kept = cv_alloc(source->file_count, sizeof(cv_cutter *), err);
+    if (may_keep && !files->kept)
+        return NULL;
 
     cv_cutter_close(files->latest);
     files->latest = NULL;
@@ -56,7 +62,8 @@ cv_cutter *cv_reader_open_file(cv_reader *reader, int index, int file, cv_error 
     /* The survey has checked the cached copies that it needed. One that streamed the files needed fewer. */
     cut.request.trusts_cache = !source->was_streamed || reader->access == CV_READ_IN_ORDER;
     cv_cutter *c = cv_cutter_reopen(source->paths[file], &cut, reader->access, source->versions[file], err);
-    if (!c) return NULL;
+    if (!c)
+        return NULL;
 
     /* The version has said so already, unless the file system keeps its times loosely. */
     bool is_alike = c->rows == source->first_rows[file + 1] - source->first_rows[file] &&

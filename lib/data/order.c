@@ -14,7 +14,8 @@ static int64_t slice_size(int64_t n, int slice, int slices)
 
 int64_t cv_sampling_max_rows(const cv_sampling *sampling, const cv_split *split)
 {
-    if (sampling->by_file) return cv_min(cv_ceil_div(sampling->batch_size, sampling->slices), split->samples);
+    if (sampling->by_file)
+        return cv_min(cv_ceil_div(sampling->batch_size, sampling->slices), split->samples);
     return cv_ceil_div(cv_min(sampling->batch_size, split->samples), sampling->slices);
 }
 
@@ -26,7 +27,8 @@ bool cv_order_create(cv_order *order, const cv_split *split, const cv_sampling *
     order->files = cv_arena_alloc(arena, order->file_count, sizeof(int), err);
     order->first_samples = cv_arena_alloc(arena, order->file_count + 1, sizeof(int64_t), err);
     order->lane_lengths = cv_arena_alloc(arena, sampling->slices, sizeof(int64_t), err);
-    if (!order->files || !order->first_samples || !order->lane_lengths) return false;
+    if (!order->files || !order->first_samples || !order->lane_lengths)
+        return false;
     for (int i = 1; i < order->file_count; i++)
         order->first_samples[i] =
             split->rows ? cv_last_at_most(split->rows, split->samples, x->first_rows[i] - 1) + 1 : x->first_rows[i];
@@ -65,7 +67,8 @@ void cv_order_set_epoch(cv_order *order, int64_t epoch)
     order->batches = s->by_file     ? deal_files(order)
                      : s->drop_last ? samples / s->batch_size
                                     : cv_ceil_div(samples, s->batch_size);
-    if (s->limit >= 0) order->batches = cv_min(order->batches, s->limit);
+    if (s->limit >= 0)
+        order->batches = cv_min(order->batches, s->limit);
 }
 
 static int64_t global_batch_size(const cv_order *order, int64_t batch)
@@ -76,7 +79,8 @@ static int64_t global_batch_size(const cv_order *order, int64_t batch)
 int64_t cv_order_rows(const cv_order *order, int64_t batch, int slice)
 {
     const cv_sampling *s = &order->sampling;
-    if (!s->by_file) return slice_size(global_batch_size(order, batch), slice, s->slices);
+    if (!s->by_file)
+        return slice_size(global_batch_size(order, batch), slice, s->slices);
     int64_t take = slice_size(s->batch_size, slice, s->slices);
     return cv_max(0, cv_min(take, order->lane_lengths[slice] - batch * take));
 }
@@ -100,7 +104,8 @@ bool cv_sampling_measure(const cv_sampling *sampling, const cv_split *split, int
         int64_t low = -1, high = order.batches;
         while (high - low > 1) {
             int64_t middle = low + (high - low) / 2, rows = 0;
-            for (int slice = 0; slice < sampling->slices; slice++) rows += cv_order_rows(&order, middle, slice);
+            for (int slice = 0; slice < sampling->slices; slice++)
+                rows += cv_order_rows(&order, middle, slice);
             *(2 * rows < sampling->batch_size ? &high : &low) = middle;
         }
         *size = (cv_epoch_size){order.batches, order.batches - high};

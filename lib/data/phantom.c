@@ -28,7 +28,8 @@ static bool phantom_describe(const cv_node *args, cv_source *sources, cv_error *
 {
     cv_source *image = &sources[CV_Y];
     *image = (cv_source){.exists = true, .is_complex = true};
-    if (!cv_task_shape(args, "shape", &image->shape, err)) return false;
+    if (!cv_task_shape(args, "shape", &image->shape, err))
+        return false;
     if (image->shape.rank < 2 || cv_shape_count(image->shape) != cv_shape_count(plane_of(image)))
         return cv_node_refuse(cv_node_get(args, "shape"), err, "a phantom's shape is (H, W) or (1, H, W)");
     sources[CV_X] = sources[MASK] = *image;
@@ -65,10 +66,12 @@ static void paint(float *image, cv_shape plane, ellipse e, double value, double 
             double dx = 2 * (double)column / width - 1 - e.x, dy = 2 * (double)row / height - 1 - e.y;
             double u = (dx * cosine + dy * sine) / e.long_radius, v = (dy * cosine - dx * sine) / e.short_radius;
             double cover = 0.5 + (1 - sqrt(u * u + v * v)) * e.short_radius * width / 2;
-            if (cover <= 0) continue;
+            if (cover <= 0)
+                continue;
             float *pixel = image + 2 * (row * plane.dim[1] + column);
             cover = cover < 1 ? cover : 1;
-            if (is_head) pixel[1] = (float)cover;
+            if (is_head)
+                pixel[1] = (float)cover;
             pixel[0] += (float)(cover * opacity * (is_head ? 1 : pixel[1]) * (value - pixel[0]));
         }
 }
@@ -104,7 +107,8 @@ static void shade(float *image, cv_shape plane, double noise, dice *d)
     cv_random key = d->key;
     double terms[8], pair[2];
     key.stream = NOISE_STREAM;
-    for (int i = 0; i < CV_COUNT(terms); i++) terms[i] = between(d, -1, 1);
+    for (int i = 0; i < CV_COUNT(terms); i++)
+        terms[i] = between(d, -1, 1);
     for (int64_t row = 0, i = 0; row < plane.dim[0]; row++)
         for (int64_t column = 0; column < plane.dim[1]; column++, i++) {
             double x = 2 * (double)column / (double)plane.dim[1] - 1, y = 2 * (double)row / (double)plane.dim[0] - 1;
@@ -151,7 +155,8 @@ static void roll(cv_shape plane, float *values, bool back)
 {
     int64_t line = 2 * plane.dim[1];
     rotate(values, plane.dim[0] * line, (plane.dim[0] + back) / 2 * line);
-    for (int64_t row = 0; row < plane.dim[0]; row++) rotate(values + row * line, line, (plane.dim[1] + back) / 2 * 2);
+    for (int64_t row = 0; row < plane.dim[0]; row++)
+        rotate(values + row * line, line, (plane.dim[1] + back) / 2 * 2);
 }
 
 static void phantom_generate(const cv_node *args, const cv_source *sources, const cv_random *key, float *const *places)

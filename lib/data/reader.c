@@ -21,7 +21,8 @@ bool cv_source_find_text(const cv_source *source, const char *text, const char *
         return true;
     }
     cv_guess guess = {.word = text};
-    for (int i = 0; i < source->text_count; i++) cv_guess_offer(&guess, source->texts[i]);
+    for (int i = 0; i < source->text_count; i++)
+        cv_guess_offer(&guess, source->texts[i]);
     return cv_refuse(err, "%s has the label '%s', which is none of the training split's classes: %s", path, text,
                      guess.choices);
 }
@@ -44,7 +45,8 @@ static bool check_one_hot(const cv_split *split, const float *y, const char *whe
 
 static bool check_labels(const cv_split *split, const float *y, const char *where, int64_t row, cv_error *err)
 {
-    if (split->is_one_hot) return check_one_hot(split, y, where, row, err);
+    if (split->is_one_hot)
+        return check_one_hot(split, y, where, row, err);
     for (int64_t i = 0; split->classes && i < split->sources[CV_Y].floats; i++) {
         if (y[i] == (float)split->ignored_label || (y[i] >= 0 && y[i] < (float)split->classes && y[i] == floorf(y[i])))
             continue;
@@ -62,7 +64,8 @@ static bool check_labels(const cv_split *split, const float *y, const char *wher
 bool cv_reader_read_source(cv_reader *reader, int index, int64_t row, float *place, cv_error *err)
 {
     const cv_source *source = &reader->split->sources[index], *x = &reader->split->sources[CV_X];
-    if (source->is_per_file) row = cv_last_at_most(x->first_rows, x->file_count, row);
+    if (source->is_per_file)
+        row = cv_last_at_most(x->first_rows, x->file_count, row);
     if (source->by_file) {
         *place = source->by_file[row];
         return true;
@@ -70,7 +73,8 @@ bool cv_reader_read_source(cv_reader *reader, int index, int64_t row, float *pla
     int file = (int)cv_last_at_most(source->first_rows, source->file_count, row);
     int64_t within = row - source->first_rows[file];
     cv_cutter *c = cv_reader_open_file(reader, index, file, err);
-    if (!c || !cv_cutter_read(c, within, 1, place, err) || !cv_cutter_check(c, within, 1, place, err)) return false;
+    if (!c || !cv_cutter_read(c, within, 1, place, err) || !cv_cutter_check(c, within, 1, place, err))
+        return false;
     for (int64_t i = 0; c->is_text && i < c->floats; i++)
         if (!cv_source_find_text(source, c->array->texts.items[(int)place[i]], c->array->path, &place[i], err))
             return false;
@@ -87,28 +91,33 @@ static void generate(const cv_split *split, int64_t row, float *const places[CV_
 
     for (int i = 0; i < CV_MAX_SOURCES; i++) {
         int64_t floats = split->sources[i].floats;
-        if (floats) memcpy(places[i], split->drawn[i] + row % split->drawn_rows * floats, floats * sizeof(float));
+        if (floats)
+            memcpy(places[i], split->drawn[i] + row % split->drawn_rows * floats, floats * sizeof(float));
     }
 }
 
 bool cv_split_draw_beforehand(cv_split *split, cv_arena *arena, cv_error *err)
 {
     enum { MOST_FLOATS = 8 << 20 };
-    if (!split->task) return true;
+    if (!split->task)
+        return true;
 
     int64_t floats = 0;
-    for (int i = 0; i < CV_MAX_SOURCES; i++) floats += split->sources[i].floats;
+    for (int i = 0; i < CV_MAX_SOURCES; i++)
+        floats += split->sources[i].floats;
     int64_t rows = cv_min(cv_node_int(split->task_args, "samples"), cv_ceil_div(MOST_FLOATS, cv_max(floats, 1)));
 
     float *places[CV_MAX_SOURCES];
     for (int i = 0; i < CV_MAX_SOURCES; i++) {
         split->drawn[i] = places[i] = cv_arena_alloc(arena, rows, split->sources[i].floats * sizeof(float), err);
-        if (!places[i]) return false;
+        if (!places[i])
+            return false;
     }
 
     for (int64_t row = 0; row < rows; row++) {
         generate(split, row, places);
-        for (int i = 0; i < CV_MAX_SOURCES; i++) places[i] += split->sources[i].floats;
+        for (int i = 0; i < CV_MAX_SOURCES; i++)
+            places[i] += split->sources[i].floats;
     }
     split->drawn_rows = rows;
     return true;
@@ -139,11 +148,13 @@ bool cv_split_check_labels(const cv_split *split, cv_error *err)
         return cv_node_refuse(split->spec, err,
                               "the labels name %d classes, from '%s' to '%s', but the model scores %" PRId64,
                               y->text_count, y->texts[0], y->texts[y->text_count - 1], split->classes);
-    if (!split->classes || split->task || split->samples > cv_min(MOST_SAMPLES, CV_SMALL_SOURCE / floats)) return true;
+    if (!split->classes || split->task || split->samples > cv_min(MOST_SAMPLES, CV_SMALL_SOURCE / floats))
+        return true;
     cv_reader reader = {.split = split, .access = CV_READ_IN_ORDER};
     float *places[CV_MAX_SOURCES] = {[CV_Y] = cv_alloc(floats, sizeof(float), err)};
     bool ok = places[CV_Y] != NULL;
-    for (int64_t sample = 0; ok && sample < split->samples; sample++) ok = cv_reader_read(&reader, sample, places, err);
+    for (int64_t sample = 0; ok && sample < split->samples; sample++)
+        ok = cv_reader_read(&reader, sample, places, err);
     free(places[CV_Y]);
     cv_reader_close(&reader);
     return ok;

@@ -35,27 +35,33 @@ typedef struct {
 static bool resolve_source(resolver *r, cv_node *parent, const char *key)
 {
     const cv_node *written = cv_node_get(parent, key);
-    if (!written) return cv_node_refuse(parent, r->err, "%s needs a path, or a mapping with 'files'", key);
+    if (!written)
+        return cv_node_refuse(parent, r->err, "%s needs a path, or a mapping with 'files'", key);
     cv_node *source = cv_node_long_form(r->arena, written, r->files ? "key" : "files", r->err);
-    if (source) source = cv_source_resolve(r->arena, source, key, r->err);
-    if (!cv_node_set(r->arena, parent, key, source, r->err)) return false;
+    if (source)
+        source = cv_source_resolve(r->arena, source, key, r->err);
+    if (!cv_node_set(r->arena, parent, key, source, r->err))
+        return false;
     r->are_files_read = r->are_files_read || !cv_node_get(source, "files");
     return cv_node_get(source, "files") || r->files || cv_node_refuse(written, r->err, "%s needs the key 'files'", key);
 }
 
 static bool resolve_x(resolver *r, cv_node *split)
 {
-    if (!cv_node_get(cv_node_get(split, "x"), "inputs")) return resolve_source(r, split, "x");
+    if (!cv_node_get(cv_node_get(split, "x"), "inputs"))
+        return resolve_source(r, split, "x");
     cv_node *x = cv_args_resolve(r->arena, cv_node_get(split, "x"), inputs_args, "an x with inputs", r->err),
             *inputs = cv_node_get(x, "inputs");
-    if (!x) return false;
+    if (!x)
+        return false;
     if (inputs->count < 1 || inputs->count >= CV_MAX_SOURCES)
         return cv_node_refuse(inputs, r->err, "there can be 1 to %d named inputs", CV_MAX_SOURCES - 1);
     for (int i = 0; i < inputs->count; i++) {
         if (i && cv_equal(inputs->keys[i]->text, "input"))
             return cv_node_refuse(inputs->keys[i], r->err,
                                   "'input' is always the first of the inputs; give this one another name");
-        if (!resolve_source(r, inputs, inputs->keys[i]->text)) return false;
+        if (!resolve_source(r, inputs, inputs->keys[i]->text))
+            return false;
     }
     return cv_node_set(r->arena, split, "x", x, r->err);
 }
@@ -85,13 +91,15 @@ static cv_node *resolve_synthetic(cv_arena *arena, const cv_node *given, cv_erro
         return NULL;
     }
     cv_node *entry = cv_node_copy(arena, given, err), *split = cv_node_create(arena, CV_MAP, given, err);
-    if (!entry || !split) return NULL;
+    if (!entry || !split)
+        return NULL;
     cv_node_remove(entry, "task");
     if (!cv_node_set(arena, entry, "type", task, err) || !cv_registry_resolve(&cv_tasks, arena, entry, &args, err) ||
         !cv_node_set(arena, split, "type", type, err))
         return NULL;
     for (int i = 0; i < args->count; i++)
-        if (!cv_node_set(arena, split, i ? args->keys[i]->text : "task", args->items[i], err)) return NULL;
+        if (!cv_node_set(arena, split, i ? args->keys[i]->text : "task", args->items[i], err))
+            return NULL;
     return split;
 }
 
@@ -99,9 +107,11 @@ static cv_node *resolve_part(cv_arena *arena, const cv_node *data, const cv_node
                              cv_error *err)
 {
     cv_node *split = cv_args_resolve(arena, given, cv_drawn_split_args, name, err);
-    if (!split) return NULL;
+    if (!split)
+        return NULL;
     const cv_node *from = cv_node_get(split, "from"), *whole = cv_node_get(data, from->text);
-    if (whole && !cv_node_get(whole, "from")) return split;
+    if (whole && !cv_node_get(whole, "from"))
+        return split;
     cv_node_refuse(from, err, "'from' must name a split that has data of its own, and %s has none", from->text);
     return NULL;
 }
@@ -111,11 +121,13 @@ bool cv_data_resolve(cv_arena *arena, cv_node *data, cv_error *err)
     for (int id = 0; id < CV_SPLIT_COUNT; id++) {
         const char *name = cv_split_names[id];
         const cv_node *given = cv_node_get(data, name);
-        if (!given) continue;
+        if (!given)
+            continue;
         cv_node *split = cv_node_get(given, "type") || cv_node_get(given, "task") ? resolve_synthetic(arena, given, err)
                          : cv_node_get(given, "from") ? resolve_part(arena, data, given, name, err)
                                                       : resolve_files(arena, given, name, err);
-        if (!cv_node_set(arena, data, name, split, err)) return false;
+        if (!cv_node_set(arena, data, name, split, err))
+            return false;
     }
     return true;
 }

@@ -20,7 +20,8 @@ static const cv_arg schrodinger_args[] = {
 static bool schrodinger_describe(const cv_node *args, cv_source *sources, cv_error *err)
 {
     sources[CV_X].exists = sources[CV_X].is_complex = true;
-    if (!cv_task_shape(args, "shape", &sources[CV_X].shape, err)) return false;
+    if (!cv_task_shape(args, "shape", &sources[CV_X].shape, err))
+        return false;
     sources[CV_Y] = sources[CV_X];
     return cv_task_plan_fft(sources[CV_X].shape, err);
 }
@@ -33,7 +34,8 @@ static double wavenumber_squared(const cv_shape *shape, int64_t index, uint64_t 
     for (int axis = shape->rank - 1; axis >= 0; index /= shape->dim[axis--]) {
         int64_t length = shape->dim[axis], k = (index % length + length / 2) % length - length / 2;
         square += (double)(k * k);
-        if (length > 1) *name = *name * 0x100001 + (uint64_t)k;
+        if (length > 1)
+            *name = *name * 0x100001 + (uint64_t)k;
     }
     return square;
 }
@@ -59,7 +61,8 @@ static void schrodinger_generate(const cv_node *args, const cv_source *sources, 
         start[i] = (float)(size * pair[0]) + (float)(size * pair[1]) * I;
         power += size * size * (pair[0] * pair[0] + pair[1] * pair[1]);
     }
-    for (int64_t i = 0; i < count; i++) start[i] /= (float)sqrt(power);
+    for (int64_t i = 0; i < count; i++)
+        start[i] /= (float)sqrt(power);
     cv_task_fft(*shape, places[CV_X], true);
     memcpy(psi, start, count * sizeof *psi);
     for (int turn = 0; turn <= SUBSTEPS; turn++) {
@@ -67,7 +70,8 @@ static void schrodinger_generate(const cv_node *args, const cv_source *sources, 
         for (int64_t i = 0; i < count; i++)
             psi[i] = turned(psi[i],
                             -share * step * g * (crealf(psi[i]) * crealf(psi[i]) + cimagf(psi[i]) * cimagf(psi[i])), 1);
-        if (turn == SUBSTEPS) break;
+        if (turn == SUBSTEPS)
+            break;
         cv_task_fft(*shape, places[CV_Y], false);
         for (int64_t i = 0; i < count; i++)
             psi[i] = turned(psi[i], -step * wavenumber_squared(shape, i, &name) / 2, 1 / (double)count);

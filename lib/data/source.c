@@ -33,7 +33,8 @@ const cv_arg cv_source_args[] = {
 bool cv_source_has_option(const char *key)
 {
     const cv_arg *arg = cv_source_args;
-    while (arg->name && !cv_equal(arg->name, key)) arg++;
+    while (arg->name && !cv_equal(arg->name, key))
+        arg++;
     return arg->name != NULL;
 }
 
@@ -71,7 +72,8 @@ static cv_shape shape_at(const cv_node *source, const char *key)
 {
     const cv_node *sizes = cv_node_get(source, key);
     cv_shape shape = {cv_node_length(sizes)};
-    for (int i = 0; i < shape.rank; i++) shape.dim[i] = cv_node_item(sizes, i)->integer;
+    for (int i = 0; i < shape.rank; i++)
+        shape.dim[i] = cv_node_item(sizes, i)->integer;
     return shape;
 }
 
@@ -99,7 +101,8 @@ cv_cut cv_cut_of(const cv_node *source)
     for (int way = CV_BY_WINDOW; way < CV_COUNT(keys); way++) {
         cv_shape extent = shape_at(source, keys[way]),
                  hop = cv_node_get(source, "hop") ? shape_at(source, "hop") : extent;
-        if (extent.rank) cut.way = way;
+        if (extent.rank)
+            cut.way = way;
         for (int i = 0; extent.rank && i < 2; i++) {
             cut.extent[i] = extent.dim[i % extent.rank];
             cut.hop[i] = hop.dim[i % hop.rank];
@@ -112,9 +115,12 @@ const cv_node *cv_split_source(const cv_node *split, int index, const char **nam
 {
     const cv_node *x = cv_node_get(split, "x"), *inputs = cv_node_get(x, "inputs");
     int place = index == CV_X ? 0 : index - 1;
-    if (index == CV_Y || index == CV_GROUP) return cv_node_get(split, index == CV_Y ? "y" : "group");
-    if (!inputs || place >= inputs->count) return index == CV_X ? x : NULL;
-    if (name) *name = inputs->keys[place]->text;
+    if (index == CV_Y || index == CV_GROUP)
+        return cv_node_get(split, index == CV_Y ? "y" : "group");
+    if (!inputs || place >= inputs->count)
+        return index == CV_X ? x : NULL;
+    if (name)
+        *name = inputs->keys[place]->text;
     return inputs->items[place];
 }
 
@@ -132,9 +138,11 @@ cv_cut cv_split_cut(const cv_node *split, int index, cv_reading reading)
     if (x.way == CV_BY_ROW && !x.sample_axis.is_given && !x.request.sample.rank && cv_node_is(split, "y", "folder"))
         x.way = CV_BY_FILE;
     x.gives_annotation = x.follows_annotations && index == CV_Y;
-    if (index == CV_X || x.gives_annotation) return x;
+    if (index == CV_X || x.gives_annotation)
+        return x;
     cv_cut cut = cv_cut_of(cv_split_source(split, index, NULL));
-    if (cut.way != CV_BY_ROW || cut.sample_axis.is_given) return cut;
+    if (cut.way != CV_BY_ROW || cut.sample_axis.is_given)
+        return cut;
     if (reading == CV_AS_ROW_VECTOR) {
         cut.sample_axis = (cv_axis){true, 1};
     } else if (reading == CV_AS_X_IS || x.way >= CV_BY_TILE) {
@@ -150,8 +158,10 @@ cv_brief cv_folder_of(const char *path)
 {
     cv_brief name = {""};
     const char *end = cv_path_name(path), *start;
-    while (end > path && end[-1] == '/') end--;
-    for (start = end; start > path && start[-1] != '/';) start--;
+    while (end > path && end[-1] == '/')
+        end--;
+    for (start = end; start > path && start[-1] != '/';)
+        start--;
     snprintf(name.text, sizeof name.text, "%.*s", (int)(end - start), start);
     return name;
 }

@@ -7,7 +7,8 @@ static const char **strings_of(const json_t *list, int *count, cv_arena *arena, 
 {
     *count = (int)json_array_size(list);
     const char **strings = cv_arena_alloc(arena, *count, sizeof(char *), err);
-    for (int i = 0; strings && i < *count; i++) strings[i] = json_string_value(json_array_get(list, i));
+    for (int i = 0; strings && i < *count; i++)
+        strings[i] = json_string_value(json_array_get(list, i));
     return strings;
 }
 
@@ -21,12 +22,14 @@ static bool open_source(cv_source *source, const json_t *entry, const json_t *cl
     source->is_per_file = json_is_true(json_object_get(entry, "per_file"));
     source->was_streamed = json_is_true(json_object_get(entry, "streamed"));
     source->shape.rank = (int)json_array_size(shape);
-    for (int i = 0; i < source->shape.rank; i++) source->shape.dim[i] = json_integer_value(json_array_get(shape, i));
+    for (int i = 0; i < source->shape.rank; i++)
+        source->shape.dim[i] = json_integer_value(json_array_get(shape, i));
     source->paths = strings_of(json_object_get(entry, "paths"), &source->file_count, arena, err);
     source->texts = strings_of(classes && json_array_size(texts) ? classes : texts, &source->text_count, arena, err);
     source->first_rows = cv_arena_alloc(arena, source->file_count + 1, sizeof(int64_t), err);
     source->versions = cv_arena_alloc(arena, source->file_count, sizeof(uint64_t), err);
-    if (!source->paths || !source->texts || !source->first_rows || !source->versions) return false;
+    if (!source->paths || !source->texts || !source->first_rows || !source->versions)
+        return false;
 
     for (int i = 0; i < source->file_count; i++) {
         source->first_rows[i + 1] = source->first_rows[i] + json_integer_value(json_array_get(rows, i));
@@ -40,10 +43,12 @@ static bool name_files(cv_source *source, const cv_source *x, cv_arena *arena, c
 {
     size_t shared = cv_path_name(x->paths[0]) - x->paths[0];
     for (int i = 1; i < x->file_count; i++)
-        while (shared && (strncmp(x->paths[i], x->paths[0], shared) != 0 || x->paths[0][shared - 1] != '/')) shared--;
+        while (shared && (strncmp(x->paths[i], x->paths[0], shared) != 0 || x->paths[0][shared - 1] != '/'))
+            shared--;
     source->text_count = x->file_count;
     source->texts = cv_arena_alloc(arena, x->file_count, sizeof(char *), err);
-    for (int i = 0; source->texts && i < x->file_count; i++) source->texts[i] = x->paths[i] + shared;
+    for (int i = 0; source->texts && i < x->file_count; i++)
+        source->texts[i] = x->paths[i] + shared;
     return source->texts != NULL;
 }
 
@@ -73,10 +78,12 @@ static bool keep_labelled_pixels(cv_split *split, cv_arena *arena, cv_error *err
     for (int64_t row = 0; ok && row < split->samples; row++) {
         float label = 0;
         ok = cv_reader_read_source(&reader, CV_Y, row, &label, err);
-        if (!ok || label == -y->cut.label_offset) continue;
+        if (!ok || label == -y->cut.label_offset)
+            continue;
         rows = cv_arena_grow(arena, rows, count, sizeof *rows, err);
         ok = rows != NULL;
-        if (ok) rows[count++] = row;
+        if (ok)
+            rows[count++] = row;
     }
     cv_reader_close(&reader);
     split->rows = rows;
@@ -97,7 +104,8 @@ static bool number_groups(cv_split *split, float *values, cv_arena *arena, cv_er
     qsort(sorted, split->samples, sizeof(float), compare_floats);
     int count = 0;
     for (int64_t i = 0; i < split->samples; i++)
-        if (!count || sorted[i] != sorted[count - 1]) sorted[count++] = sorted[i];
+        if (!count || sorted[i] != sorted[count - 1])
+            sorted[count++] = sorted[i];
     if (fmaxf(-sorted[0], sorted[count - 1]) >= 1 << 24)
         return cv_refuse(
             err, "%s: groups that are numbered from 2^24 up cannot be told apart as float32; store them as text",
@@ -108,7 +116,8 @@ static bool number_groups(cv_split *split, float *values, cv_arena *arena, cv_er
         names[i] = source->text_count
                        ? source->texts[(int)sorted[i]]
                        : cv_arena_format(arena, err, sorted[i] == floorf(sorted[i]) ? "%.0f" : "%.7g", sorted[i] + 0.0);
-        if (!names[i]) return false;
+        if (!names[i])
+            return false;
     }
     for (int64_t i = 0; groups && i < split->samples; i++)
         groups[cv_split_row(split, i)] =
@@ -181,16 +190,21 @@ static bool open_whole(cv_split *split, const json_t *catalogue, cv_arena *arena
 bool cv_data_open(cv_split splits[CV_SPLIT_COUNT], const cv_node *data, const json_t *catalogue, cv_arena *arena,
                   cv_error *err)
 {
-    for (int id = 0; id < CV_SPLIT_COUNT; id++) splits[id] = (cv_split){.spec = cv_node_get(data, cv_split_names[id])};
+    for (int id = 0; id < CV_SPLIT_COUNT; id++)
+        splits[id] = (cv_split){.spec = cv_node_get(data, cv_split_names[id])};
     for (int id = 0; id < CV_SPLIT_COUNT; id++) {
-        if (!json_object_get(catalogue, cv_split_names[id])) continue;
+        if (!json_object_get(catalogue, cv_split_names[id]))
+            continue;
         splits[id].name = cv_split_names[id];
-        if (!open_whole(&splits[id], catalogue, arena, err)) return false;
+        if (!open_whole(&splits[id], catalogue, arena, err))
+            return false;
         int64_t total = splits[id].samples;
         for (int part = CV_SPLIT_COUNT - 1; part >= 0; part--) {
-            if (!cv_node_is(splits[part].spec, "from", cv_split_names[id])) continue;
+            if (!cv_node_is(splits[part].spec, "from", cv_split_names[id]))
+                continue;
             splits[part].name = cv_split_names[part];
-            if (!cv_split_hold_out(&splits[part], &splits[id], total, arena, err)) return false;
+            if (!cv_split_hold_out(&splits[part], &splits[id], total, arena, err))
+                return false;
         }
     }
     return true;
@@ -204,16 +218,21 @@ bool cv_split_group(const cv_split *split, cv_grouping *grouping, cv_arena *aren
     grouping->first = cv_arena_alloc(arena, split->group_count + 1, sizeof(int64_t), err);
     grouping->order = cv_arena_alloc(arena, split->group_count, sizeof(int), err);
     int64_t *placed = cv_arena_alloc(arena, split->group_count, sizeof(int64_t), err);
-    if (!grouping->rows || !grouping->first || !grouping->order || !placed) return false;
+    if (!grouping->rows || !grouping->first || !grouping->order || !placed)
+        return false;
 
-    for (int64_t i = 0; i < split->samples; i++) grouping->first[split->groups[cv_split_row(split, i)] + 1]++;
-    for (int group = 0; group < split->group_count; group++) grouping->first[group + 1] += grouping->first[group];
+    for (int64_t i = 0; i < split->samples; i++)
+        grouping->first[split->groups[cv_split_row(split, i)] + 1]++;
+    for (int group = 0; group < split->group_count; group++)
+        grouping->first[group + 1] += grouping->first[group];
 
     for (int64_t i = 0; i < split->samples; i++) {
         int64_t row = cv_split_row(split, i);
         int group = split->groups[row];
-        if (!placed[group]) grouping->order[grouping->count++] = group;
-        if (group != grouping->order[grouping->count - 1]) grouping->are_runs = false;
+        if (!placed[group])
+            grouping->order[grouping->count++] = group;
+        if (group != grouping->order[grouping->count - 1])
+            grouping->are_runs = false;
         grouping->rows[grouping->first[group] + placed[group]++] = row;
     }
     return true;

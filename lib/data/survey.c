@@ -7,7 +7,8 @@ static bool hash_rows(cv_survey *s, cv_cutter *c, cv_error *err)
 {
     enum { PIECE_FLOATS = 1 << 14 };
     int64_t step = cv_max(1, PIECE_FLOATS / c->floats), rows = c->rows;
-    if (rows > s->floats_left / c->floats) rows = cv_min(rows, step);
+    if (rows > s->floats_left / c->floats)
+        rows = cv_min(rows, step);
     s->floats_left = rows < c->rows ? 0 : cv_max(0, s->floats_left - rows * c->floats);
     float *piece = cv_alloc(step * c->floats, sizeof(float), err);
     bool ok = piece != NULL, is_patch = c->cut.way == CV_BY_PATCH;
@@ -30,7 +31,8 @@ static const char *kind_name(bool is_text, bool is_complex)
 static const char *telling_text(const cv_names *texts)
 {
     for (int i = 0; i < texts->count; i++)
-        if (texts->items[i][strspn(texts->items[i], "0123456789+-.,eE")]) return texts->items[i];
+        if (texts->items[i][strspn(texts->items[i], "0123456789+-.,eE")])
+            return texts->items[i];
     return texts->count ? texts->items[0] : "";
 }
 
@@ -40,7 +42,8 @@ static bool check_alike(const cv_survey *s, const cv_cutter *c, cv_error *err)
     if (c->is_text && !s->takes_text)
         return cv_refuse(err, "%s holds texts, such as '%.40s', which can only be labels or groups", array->path,
                          telling_text(&array->texts));
-    if (cv_shape_equal(c->shape, s->shape) && c->is_complex == s->is_complex && c->is_text == s->is_text) return true;
+    if (cv_shape_equal(c->shape, s->shape) && c->is_complex == s->is_complex && c->is_text == s->is_text)
+        return true;
     return cv_refuse(err, "%s has %s samples of shape %s, but %s has %s ones of shape %s%s", array->path,
                      kind_name(c->is_text, c->is_complex), cv_shape_text(c->shape).text, s->first,
                      kind_name(s->is_text, s->is_complex), cv_shape_text(s->shape).text,
@@ -57,7 +60,8 @@ static bool note_file(cv_survey *s, const cv_cutter *c, cv_error *err)
 static bool survey_file(cv_survey *s, const char *path, cv_error *err)
 {
     cv_cutter *c = cv_cutter_open(path, &s->cut, s->access, err);
-    if (!c) return false;
+    if (!c)
+        return false;
     bool ok = note_file(s, c, err);
     s->hash = cv_hash_add(s->hash, &c->rows, sizeof c->rows);
     if (!s->total) {
@@ -70,7 +74,8 @@ static bool survey_file(cv_survey *s, const char *path, cv_error *err)
     }
     s->total += c->rows;
     for (int axis = 0; axis < c->array->shape.rank; axis++)
-        if (c->axes[axis].positions > 1) s->scenes = cv_hash_add(s->scenes, &c->axes[axis].positions, sizeof(int64_t));
+        if (c->axes[axis].positions > 1)
+            s->scenes = cv_hash_add(s->scenes, &c->axes[axis].positions, sizeof(int64_t));
     ok = ok && (!c->rows || (check_alike(s, c, err) && hash_rows(s, c, err)));
     for (int i = 0; ok && c->is_text && i < c->array->texts.count; i++) {
         s->hash = cv_hash_add_text(s->hash, c->array->texts.items[i]);
@@ -96,8 +101,10 @@ bool cv_survey_files(cv_survey *s, const cv_node *files, cv_error *err)
             return false;
         }
     }
-    if (s->total) return true;
-    if (!s->first) return cv_node_refuse(files, err, "there are no samples in an empty list of files");
+    if (s->total)
+        return true;
+    if (!s->first)
+        return cv_node_refuse(files, err, "there are no samples in an empty list of files");
     return cv_node_refuse(files, err, "there are no samples in %s, of shape %s%s", s->first,
                           cv_shape_text(s->whole).text,
                           s->cut.follows_annotations   ? ": no annotation has a core:label"

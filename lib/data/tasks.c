@@ -10,8 +10,10 @@ bool cv_task_shape(const cv_node *args, const char *key, cv_shape *shape, cv_err
 {
     const cv_node *sizes = cv_node_get(args, key);
     *shape = (cv_shape){.rank = (int)cv_min(cv_node_length(sizes), CV_MAX_RANK)};
-    for (int i = 0; i < shape->rank; i++) shape->dim[i] = cv_node_item(sizes, i)->integer;
-    if (cv_node_length(sizes) <= CV_MAX_RANK && cv_shape_count(*shape) <= INT32_MAX) return true;
+    for (int i = 0; i < shape->rank; i++)
+        shape->dim[i] = cv_node_item(sizes, i)->integer;
+    if (cv_node_length(sizes) <= CV_MAX_RANK && cv_shape_count(*shape) <= INT32_MAX)
+        return true;
     return cv_node_refuse(sizes, err, "'%s' is limited to %d axes and 2^31 elements", key, CV_MAX_RANK);
 }
 
@@ -24,7 +26,8 @@ static struct {
 static int find_plan(cv_shape shape)
 {
     int i = 0;
-    while (i < CV_COUNT(plans) && plans[i].directions[0] && !cv_shape_equal(plans[i].shape, shape)) i++;
+    while (i < CV_COUNT(plans) && plans[i].directions[0] && !cv_shape_equal(plans[i].shape, shape))
+        i++;
     return i;
 }
 
@@ -32,9 +35,11 @@ static int find_plan(cv_shape shape)
 bool cv_task_plan_fft(cv_shape shape, cv_error *err)
 {
     int at = find_plan(shape), sizes[CV_MAX_RANK];
-    if (at == CV_COUNT(plans)) return cv_fail(err, "too many shapes of generated data");
+    if (at == CV_COUNT(plans))
+        return cv_fail(err, "too many shapes of generated data");
     fftwf_complex *unread = fftwf_alloc_complex(cv_shape_count(shape)); /* full size, or the plan follows its address */
-    for (int i = 0; i < shape.rank; i++) sizes[i] = (int)shape.dim[i];
+    for (int i = 0; i < shape.rank; i++)
+        sizes[i] = (int)shape.dim[i];
     for (int i = 0; unread && i < 2 && !plans[at].directions[i]; i++) {
         plans[at].shape = shape;
         plans[at].directions[i] = fftwf_plan_dft(shape.rank, sizes, unread, unread, i ? FFTW_BACKWARD : FFTW_FORWARD,

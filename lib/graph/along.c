@@ -12,7 +12,8 @@ cv_along cv_along_of(cv_value x, int axis, int64_t length)
 static cv_value record_along(cv_graph *g, cv_record record, int axis, int64_t length)
 {
     cv_type type = *record.in[0];
-    if (g->failed) return record.in[0];
+    if (g->failed)
+        return record.in[0];
     int64_t taps = record.op.along.taps;
     record.op.along = cv_along_of(record.in[0], axis, length);
     record.op.along.taps = taps;
@@ -53,10 +54,13 @@ static void resample_adjoint(cv_graph *g, const cv_record *record, cv_value dy)
     const cv_tap *table = cv_entry_of(record->in[1])->constant;
     int64_t *uses = cv_graph_alloc(g, op->in, sizeof(int64_t)), taps = 1;
     for (int64_t i = 0; uses && i < op->out * op->taps; i++)
-        if (table[i].index >= 0) taps = cv_max(taps, ++uses[table[i].index]);
+        if (table[i].index >= 0)
+            taps = cv_max(taps, ++uses[table[i].index]);
     cv_tap *transposed = cv_graph_alloc(g, op->in * taps, sizeof(cv_tap));
-    if (!uses || !transposed) return;
-    for (int64_t i = 0; i < op->in * taps; i++) transposed[i].index = -1;
+    if (!uses || !transposed)
+        return;
+    for (int64_t i = 0; i < op->in * taps; i++)
+        transposed[i].index = -1;
     for (int64_t i = op->out * op->taps - 1; i >= 0; i--)
         if (table[i].index >= 0)
             transposed[table[i].index * taps + --uses[table[i].index]] =

@@ -19,10 +19,13 @@ static cv_value add_gradients(cv_graph *g, cv_value a, cv_value b)
 /* A shared value that every slice used gets the sum of their gradients: this is where exchanges come from. */
 void cv_graph_accumulate(cv_graph *g, cv_value value, cv_value gradient)
 {
-    if (!cv_needs_gradient(value)) return;
+    if (!cv_needs_gradient(value))
+        return;
     cv_entry *entry = cv_entry_of(value);
-    if (gradient->scope == CV_PARTIAL) gradient = cv_op_sum_slices(g, gradient);
-    if (gradient->channels_last != value->channels_last) gradient = cv_op_conform(g, gradient, *value);
+    if (gradient->scope == CV_PARTIAL)
+        gradient = cv_op_sum_slices(g, gradient);
+    if (gradient->channels_last != value->channels_last)
+        gradient = cv_op_conform(g, gradient, *value);
     entry->gradient = entry->gradient ? add_gradients(g, entry->gradient, gradient) : gradient;
 }
 
@@ -32,20 +35,25 @@ static bool is_cheap_to_repeat(cv_value value, int depth)
 {
     enum { LONGEST_CHAIN = 3 };
     const cv_record *maker = cv_entry_of(value)->maker;
-    if (!maker || depth == LONGEST_CHAIN) return false;
-    if (maker->op.kind == CV_OP_AFFINE) return true;
+    if (!maker || depth == LONGEST_CHAIN)
+        return false;
+    if (maker->op.kind == CV_OP_AFFINE)
+        return true;
     return maker->op.kind == CV_OP_MAP && maker->in[0] && !maker->in[1] && is_cheap_to_repeat(maker->in[0], depth + 1);
 }
 
 cv_value cv_graph_recall(cv_graph *g, cv_value value)
 {
     cv_entry *entry = cv_entry_of(value);
-    if (!is_cheap_to_repeat(value, 0)) return value;
-    if (entry->recomputed) return entry->recomputed;
+    if (!is_cheap_to_repeat(value, 0))
+        return value;
+    if (entry->recomputed)
+        return entry->recomputed;
     cv_record again = *entry->maker;
     int layer = g->layer;
     again.adjoint = NULL;
-    if (again.op.kind == CV_OP_MAP) again.in[0] = cv_graph_recall(g, again.in[0]);
+    if (again.op.kind == CV_OP_MAP)
+        again.in[0] = cv_graph_recall(g, again.in[0]);
     g->layer = again.layer;
     entry->recomputed = cv_graph_record(g, again, *value);
     g->layer = layer;
@@ -60,11 +68,13 @@ void cv_graph_differentiate(cv_graph *g, cv_value terms)
         const cv_record *record = g->records[i];
         cv_value gradient = cv_entry_of(record->out[0])->gradient;
         g->layer = record->layer;
-        if (gradient) record->adjoint(g, record, gradient);
+        if (gradient)
+            record->adjoint(g, record, gradient);
     }
     for (int i = 0; i < entries && !g->failed; i++) {
         const cv_entry *entry = g->entries[i];
-        if (entry->home != CV_IN_STATE || !entry->gradient) continue;
+        if (entry->home != CV_IN_STATE || !entry->gradient)
+            continue;
         g->layer = g->tensors[entry->tensor].layer;
         cv_value so_far = cv_graph_gradient_of(g, entry->tensor);
         cv_graph_place(g, cv_op_binary(g, CV_MAP_ADD, so_far, entry->gradient), so_far);

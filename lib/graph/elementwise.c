@@ -22,52 +22,80 @@ static cv_value first_input_gradient(cv_graph *g, const cv_record *record, cv_va
     cv_value a = record->in[0];
     cv_map gradient = record->op.map;
     gradient.function = gradient_functions[gradient.function];
-    if (gradient.function) return cv_op_map(g, gradient, a, cv_graph_recall(g, a), dy);
+    if (gradient.function)
+        return cv_op_map(g, gradient, a, cv_graph_recall(g, a), dy);
     switch (record->op.map.function) {
     case CV_MAP_IDENTITY:
     case CV_MAP_PLUS:
     case CV_MAP_ADD:
-    case CV_MAP_SUB: return dy;
+    case CV_MAP_SUB:
+        return dy;
     case CV_MAP_COMPLEX:
-    case CV_MAP_TO_COMPLEX: return cv_op_unary(g, CV_MAP_REAL, dy);
-    case CV_MAP_REAL: return cv_op_promote(g, dy);
-    case CV_MAP_TURN: return cv_op_times_i(g, dy, -record->op.map.constant);
-    case CV_MAP_TIMES: return cv_op_times(g, dy, record->op.map.constant);
-    case CV_MAP_SCALE: return cv_op_binary(g, CV_MAP_SCALE, dy, record->in[1]);
-    case CV_MAP_DOT: return cv_op_binary(g, CV_MAP_SCALE, record->in[1], dy);
-    case CV_MAP_EXP: return cv_op_binary(g, CV_MAP_SCALE, dy, record->out[0]);
-    case CV_MAP_ABS: return cv_op_binary(g, CV_MAP_SCALE, cv_op_unary(g, CV_MAP_SIGN, cv_graph_recall(g, a)), dy);
-    case CV_MAP_ABS2: return cv_op_times(g, cv_op_binary(g, CV_MAP_SCALE, cv_graph_recall(g, a), dy), 2);
-    case CV_MAP_MUL: return cv_op_binary(g, CV_MAP_MUL_CONJ, dy, record->in[1]);
-    case CV_MAP_MUL_CONJ: return cv_op_binary(g, CV_MAP_MUL, dy, record->in[1]);
-    case CV_MAP_DIVIDE: return cv_op_binary(g, CV_MAP_DIVIDE, dy, record->in[1]);
-    case CV_MAP_CONJ: return cv_op_unary(g, CV_MAP_CONJ, dy);
-    case CV_MAP_LOG1P: return cv_op_binary(g, CV_MAP_DIVIDE, dy, cv_op_plus(g, a, 1));
-    case CV_MAP_SOFTPLUS: return cv_op_binary(g, CV_MAP_SCALE, dy, cv_op_unary(g, CV_MAP_SIGMOID, a));
-    default: return cv_graph_refuse(g, "%s has no gradient", cv_map_signatures[record->op.map.function].name);
+    case CV_MAP_TO_COMPLEX:
+        return cv_op_unary(g, CV_MAP_REAL, dy);
+    case CV_MAP_REAL:
+        return cv_op_promote(g, dy);
+    case CV_MAP_TURN:
+        return cv_op_times_i(g, dy, -record->op.map.constant);
+    case CV_MAP_TIMES:
+        return cv_op_times(g, dy, record->op.map.constant);
+    case CV_MAP_SCALE:
+        return cv_op_binary(g, CV_MAP_SCALE, dy, record->in[1]);
+    case CV_MAP_DOT:
+        return cv_op_binary(g, CV_MAP_SCALE, record->in[1], dy);
+    case CV_MAP_EXP:
+        return cv_op_binary(g, CV_MAP_SCALE, dy, record->out[0]);
+    case CV_MAP_ABS:
+        return cv_op_binary(g, CV_MAP_SCALE, cv_op_unary(g, CV_MAP_SIGN, cv_graph_recall(g, a)), dy);
+    case CV_MAP_ABS2:
+        return cv_op_times(g, cv_op_binary(g, CV_MAP_SCALE, cv_graph_recall(g, a), dy), 2);
+    case CV_MAP_MUL:
+        return cv_op_binary(g, CV_MAP_MUL_CONJ, dy, record->in[1]);
+    case CV_MAP_MUL_CONJ:
+        return cv_op_binary(g, CV_MAP_MUL, dy, record->in[1]);
+    case CV_MAP_DIVIDE:
+        return cv_op_binary(g, CV_MAP_DIVIDE, dy, record->in[1]);
+    case CV_MAP_CONJ:
+        return cv_op_unary(g, CV_MAP_CONJ, dy);
+    case CV_MAP_LOG1P:
+        return cv_op_binary(g, CV_MAP_DIVIDE, dy, cv_op_plus(g, a, 1));
+    case CV_MAP_SOFTPLUS:
+        return cv_op_binary(g, CV_MAP_SCALE, dy, cv_op_unary(g, CV_MAP_SIGMOID, a));
+    default:
+        return cv_graph_refuse(g, "%s has no gradient", cv_map_signatures[record->op.map.function].name);
     }
 }
 
 static cv_value second_input_gradient(cv_graph *g, const cv_record *record, cv_value dy)
 {
     switch (record->op.map.function) {
-    case CV_MAP_ADD: return dy;
-    case CV_MAP_SUB: return cv_op_times(g, dy, -1);
-    case CV_MAP_SCALE: return cv_op_binary(g, CV_MAP_DOT, dy, record->in[0]);
-    case CV_MAP_DOT: return cv_op_binary(g, CV_MAP_SCALE, record->in[0], dy);
-    case CV_MAP_MUL: return cv_op_binary(g, CV_MAP_MUL_CONJ, dy, record->in[0]);
-    case CV_MAP_MUL_CONJ: return cv_op_binary(g, CV_MAP_MUL_CONJ, record->in[0], dy);
+    case CV_MAP_ADD:
+        return dy;
+    case CV_MAP_SUB:
+        return cv_op_times(g, dy, -1);
+    case CV_MAP_SCALE:
+        return cv_op_binary(g, CV_MAP_DOT, dy, record->in[0]);
+    case CV_MAP_DOT:
+        return cv_op_binary(g, CV_MAP_SCALE, record->in[0], dy);
+    case CV_MAP_MUL:
+        return cv_op_binary(g, CV_MAP_MUL_CONJ, dy, record->in[0]);
+    case CV_MAP_MUL_CONJ:
+        return cv_op_binary(g, CV_MAP_MUL_CONJ, record->in[0], dy);
     case CV_MAP_DIVIDE:
         return cv_op_times(g, cv_op_div(g, cv_op_binary(g, CV_MAP_DOT, dy, record->out[0]), record->in[1]), -1);
-    case CV_MAP_COMPLEX: return cv_op_imag(g, dy);
-    default: return cv_graph_refuse(g, "%s has no gradient", cv_map_signatures[record->op.map.function].name);
+    case CV_MAP_COMPLEX:
+        return cv_op_imag(g, dy);
+    default:
+        return cv_graph_refuse(g, "%s has no gradient", cv_map_signatures[record->op.map.function].name);
     }
 }
 
 static void map_adjoint(cv_graph *g, const cv_record *record, cv_value dy)
 {
-    if (cv_needs_gradient(record->in[0])) cv_graph_accumulate(g, record->in[0], first_input_gradient(g, record, dy));
-    if (cv_needs_gradient(record->in[1])) cv_graph_accumulate(g, record->in[1], second_input_gradient(g, record, dy));
+    if (cv_needs_gradient(record->in[0]))
+        cv_graph_accumulate(g, record->in[0], first_input_gradient(g, record, dy));
+    if (cv_needs_gradient(record->in[1]))
+        cv_graph_accumulate(g, record->in[1], second_input_gradient(g, record, dy));
 }
 
 cv_value cv_op_map(cv_graph *g, cv_map map, cv_value like, cv_value a, cv_value b)
@@ -125,7 +153,8 @@ cv_value cv_op_imag(cv_graph *g, cv_value x)
 
 cv_value cv_op_random(cv_graph *g, cv_draw draw, cv_type like)
 {
-    if (!g->keys) g->keys = cv_graph_add_input(g, CV_C64, (cv_shape){0});
+    if (!g->keys)
+        g->keys = cv_graph_add_input(g, CV_C64, (cv_shape){0});
     like.scope = CV_ROWS;
     return cv_graph_record(g, (cv_record){.op = {.kind = CV_OP_RANDOM, .draw = draw}, .in = {g->keys}}, like);
 }
@@ -142,7 +171,8 @@ static bool broadcast(cv_shape a, cv_shape b, cv_shape *both)
     both->rank = (int)cv_max(a.rank, b.rank);
     for (int back = 1; back <= both->rank; back++) {
         int64_t m = back <= a.rank ? a.dim[a.rank - back] : 1, n = back <= b.rank ? b.dim[b.rank - back] : 1;
-        if (m != n && m != 1 && n != 1) return false;
+        if (m != n && m != 1 && n != 1)
+            return false;
         both->dim[both->rank - back] = cv_max(m, n);
     }
     return true;
@@ -169,14 +199,16 @@ cv_value cv_op_binary(cv_graph *g, cv_map_function function, cv_value a, cv_valu
 
 cv_value cv_op_mul(cv_graph *g, cv_value a, cv_value b)
 {
-    if (a->dtype == CV_C64 && b->dtype == CV_C64) return cv_op_binary(g, CV_MAP_MUL, a, b);
+    if (a->dtype == CV_C64 && b->dtype == CV_C64)
+        return cv_op_binary(g, CV_MAP_MUL, a, b);
     return b->dtype == CV_C64 ? cv_op_binary(g, CV_MAP_SCALE, b, a) : cv_op_binary(g, CV_MAP_SCALE, a, b);
 }
 
 /* By way of b's sign and modulus, so that no square overflows. */
 cv_value cv_op_div(cv_graph *g, cv_value a, cv_value b)
 {
-    if (b->dtype != CV_C64) return cv_op_binary(g, CV_MAP_DIVIDE, a, b);
+    if (b->dtype != CV_C64)
+        return cv_op_binary(g, CV_MAP_DIVIDE, a, b);
     cv_value turned = cv_op_binary(g, CV_MAP_MUL_CONJ, a, cv_op_unary(g, CV_MAP_SIGN, b));
     return cv_op_binary(g, CV_MAP_DIVIDE, turned, cv_op_unary(g, CV_MAP_ABS, b));
 }

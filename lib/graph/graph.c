@@ -7,17 +7,21 @@ enum { TENSOR_ALIGNMENT = CV_ALIGNMENT / sizeof(float) };
 cv_graph *cv_graph_create(cv_error *err)
 {
     cv_graph *g = cv_alloc(1, sizeof *g, err);
-    if (!g) return NULL;
+    if (!g)
+        return NULL;
     g->err = err;
     g->stand_in = (cv_entry){.type.scope = CV_ROWS, .store = &g->stand_in};
-    for (int i = 0; i < CV_MAX_RANK; i++) g->stand_in.type.shape.dim[i] = 1;
-    for (int i = 0; i < CV_MAX_OUTPUTS; i++) g->stand_in_record.out[i] = &g->stand_in.type;
+    for (int i = 0; i < CV_MAX_RANK; i++)
+        g->stand_in.type.shape.dim[i] = 1;
+    for (int i = 0; i < CV_MAX_OUTPUTS; i++)
+        g->stand_in_record.out[i] = &g->stand_in.type;
     return g;
 }
 
 void cv_graph_free(cv_graph *g)
 {
-    if (g) cv_arena_free(&g->arena);
+    if (g)
+        cv_arena_free(&g->arena);
     free(g);
 }
 
@@ -36,7 +40,8 @@ cv_value cv_graph_refuse(cv_graph *g, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    if (!g->failed) cv_error_set_v(g->err, CV_BAD_INPUT, format, args);
+    if (!g->failed)
+        cv_error_set_v(g->err, CV_BAD_INPUT, format, args);
     va_end(args);
     return give_up(g);
 }
@@ -64,13 +69,15 @@ int64_t cv_graph_state_floats(const cv_graph *g)
 
 static cv_value add_entry(cv_graph *g, cv_entry entry)
 {
-    if (g->failed) return give_up(g);
+    if (g->failed)
+        return give_up(g);
     cv_shape shape = entry.type.shape;
     if (cv_shape_count(shape) > MAX_VALUE_ELEMENTS)
         return cv_graph_refuse(g, "a tensor of shape %s is over the limit of 2^32 elements", cv_shape_text(shape).text);
     cv_entry *added = cv_arena_alloc(&g->arena, 1, sizeof *added, g->err);
     cv_entry **entries = cv_arena_grow(&g->arena, g->entries, g->entry_count, sizeof(cv_entry *), g->err);
-    if (!added || !entries) return give_up(g);
+    if (!added || !entries)
+        return give_up(g);
     *added = entry;
     added->type.channels_last = entry.type.channels_last && shape.rank > 1;
     added->store = added;
@@ -82,7 +89,8 @@ static cv_value add_entry(cv_graph *g, cv_entry entry)
 
 const cv_record *cv_graph_record_many(cv_graph *g, cv_record record, const cv_type *types, int count)
 {
-    if (g->failed) return &g->stand_in_record;
+    if (g->failed)
+        return &g->stand_in_record;
     cv_record *added = cv_arena_alloc(&g->arena, 1, sizeof *added, g->err);
     cv_record **records = cv_arena_grow(&g->arena, g->records, g->record_count, sizeof(cv_record *), g->err);
     if (!added || !records) {
@@ -96,8 +104,10 @@ const cv_record *cv_graph_record_many(cv_graph *g, cv_record record, const cv_ty
     }
     for (int i = 0; i < count; i++)
         record.out[i] = add_entry(g, (cv_entry){.type = types[i], .maker = added, .needs_gradient = needs_gradient});
-    if (g->failed) return &g->stand_in_record;
-    if (record.op.kind == CV_OP_VIEW) cv_entry_of(record.out[0])->store = cv_entry_of(record.in[0])->store;
+    if (g->failed)
+        return &g->stand_in_record;
+    if (record.op.kind == CV_OP_VIEW)
+        cv_entry_of(record.out[0])->store = cv_entry_of(record.in[0])->store;
     record.layer = g->layer;
     *added = record;
     g->records = records;
@@ -118,10 +128,12 @@ cv_value cv_graph_add_tensor(cv_graph *g, const cv_tensor *tensor)
                                              .home = CV_IN_STATE,
                                              .tensor = g->tensor_count,
                                              .needs_gradient = tensor->is_parameter && !tensor->is_frozen});
-    if (g->failed) return value;
+    if (g->failed)
+        return value;
     cv_tensor *tensors = cv_arena_grow(&g->arena, g->tensors, g->tensor_count, sizeof *tensors, g->err);
     const char *name = cv_arena_format(&g->arena, g->err, "%s", tensor->name);
-    if (!tensors || !name) return give_up(g);
+    if (!tensors || !name)
+        return give_up(g);
     g->tensors = tensors;
     cv_tensor *added = &tensors[g->tensor_count++];
     *added = *tensor;
@@ -171,7 +183,8 @@ cv_value cv_graph_add_constant(cv_graph *g, cv_dtype dtype, cv_shape shape, cons
 
 void cv_graph_place(cv_graph *g, cv_value value, cv_value target)
 {
-    if (g->failed) return;
+    if (g->failed)
+        return;
     cv_entry_of(value)->home = cv_entry_of(target)->home;
     cv_entry_of(value)->tensor = cv_entry_of(target)->tensor;
 }

@@ -49,7 +49,8 @@ static void touch(const cv_plan *plan, lifetime *lives, cv_value value, int stag
 {
     const cv_entry *store = cv_entry_of(value)->store;
     lifetime *life = &lives[store->id];
-    if (!life->exists) *life = (lifetime){.exists = true, .first_stage = store->maker ? stage : -1};
+    if (!life->exists)
+        *life = (lifetime){.exists = true, .first_stage = store->maker ? stage : -1};
     life->last_stage = store->kept ? plan->stage_count : stage;
     life->last_record = record;
 }
@@ -77,7 +78,8 @@ static void pack_bucket(cv_plan *plan, cv_stage *stage)
         stage->double_bytes = stage->bytes;
         for (int r = stage->first; r < stage->first + stage->count; r++) {
             cv_value partial = plan->order[r]->in[0], total = plan->order[r]->out[0];
-            if ((partial->dtype == CV_F64) != doubles) continue;
+            if ((partial->dtype == CV_F64) != doubles)
+                continue;
             size_t offset = extend(&stage->bytes, cv_type_bytes(partial));
             plan->addresses[cv_entry_of(partial)->id] = (cv_address){CV_IN_SLICE, stage->partials + offset};
             plan->addresses[cv_entry_of(total)->id] = (cv_address){CV_IN_SHARED, stage->total + offset};
@@ -100,7 +102,8 @@ static void place(planner *p, const cv_entry *entry, int record, int64_t tile_ro
     const lifetime *life = &p->lives[entry->id];
     size_t bytes = cv_type_bytes(&entry->type);
     block *fresh = &p->blocks[entry->id];
-    if (address->region != CV_NOWHERE || entry->home == CV_IN_STATE || entry->home == CV_IN_GRADIENTS) return;
+    if (address->region != CV_NOWHERE || entry->home == CV_IN_STATE || entry->home == CV_IN_GRADIENTS)
+        return;
     if (entry->type.scope == CV_SHARED) {
         *address = (cv_address){CV_IN_SHARED, extend(&p->plan->shared_bytes, bytes)};
     } else if (life->first_stage == life->last_stage) {
@@ -118,12 +121,15 @@ bool cv_plan_memory(cv_plan *plan, cv_arena *arena, cv_error *err)
     p.lives = cv_arena_alloc(arena, g->entry_count, sizeof(lifetime), err);
     p.blocks = cv_arena_alloc(arena, g->entry_count, sizeof(block), err);
     plan->addresses = cv_arena_alloc(arena, g->entry_count, sizeof(cv_address), err);
-    if (!p.lives || !p.blocks || !plan->addresses) return false;
+    if (!p.lives || !p.blocks || !plan->addresses)
+        return false;
     find_lifetimes(plan, p.lives);
     for (int s = 0; s < plan->stage_count; s++)
-        if (plan->stages[s].kind == CV_STAGE_SUMS) pack_bucket(plan, &plan->stages[s]);
+        if (plan->stages[s].kind == CV_STAGE_SUMS)
+            pack_bucket(plan, &plan->stages[s]);
     for (int id = 0; id < g->entry_count; id++)
-        if (p.lives[id].exists && !g->entries[id]->maker) place(&p, g->entries[id], 0, 0);
+        if (p.lives[id].exists && !g->entries[id]->maker)
+            place(&p, g->entries[id], 0, 0);
     for (cv_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
         p.tile = (heap){0};
         for (int r = stage->first; r < stage->first + stage->count; r++)

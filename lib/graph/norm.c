@@ -91,7 +91,8 @@ static void whiten_adjoint(cv_graph *g, const cv_record *record, cv_value moment
     step.op.channel.function = CV_CHANNEL_WHITEN_GRAD;
     const cv_record *gradients =
         cv_graph_record_many(g, step, (cv_type[]){*record->in[0], *record->in[1], *record->in[2]}, 3);
-    for (int i = 0; i < 3; i++) cv_graph_accumulate(g, record->in[i], gradients->out[i]);
+    for (int i = 0; i < 3; i++)
+        cv_graph_accumulate(g, record->in[i], gradients->out[i]);
 }
 
 cv_value cv_op_whiten(cv_graph *g, cv_value x, cv_value statistics, cv_value weight, cv_value bias, double eps)

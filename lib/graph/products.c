@@ -27,7 +27,8 @@ static void linear_adjoint(cv_graph *g, const cv_record *record, cv_value dy)
 cv_value cv_op_linear(cv_graph *g, cv_value x, cv_value weight)
 {
     x = cv_op_row_major(g, x);
-    if (g->failed) return x;
+    if (g->failed)
+        return x;
     int64_t outputs = weight->shape.dim[0], inputs = weight->shape.dim[1];
     cv_type type = *x;
     type.shape.dim[type.shape.rank - 1] = outputs;
@@ -41,9 +42,12 @@ static void matmul_adjoint(cv_graph *g, const cv_record *record, cv_value dy)
     cv_value a = record->in[0], b = record->in[1];
     cv_gemm forward = record->op.gemm,
             back = {forward.k, forward.n, forward.m, .transpose_a = true, .conjugate_a = true, .count = forward.count};
-    if (cv_needs_gradient(b)) cv_graph_accumulate(g, b, record_product(g, CV_OP_MATMUL, back, a, dy, *b, NULL));
-    if (!cv_needs_gradient(a)) return;
-    if (b->dtype == CV_C64) b = cv_op_unary(g, CV_MAP_CONJ, b);
+    if (cv_needs_gradient(b))
+        cv_graph_accumulate(g, b, record_product(g, CV_OP_MATMUL, back, a, dy, *b, NULL));
+    if (!cv_needs_gradient(a))
+        return;
+    if (b->dtype == CV_C64)
+        b = cv_op_unary(g, CV_MAP_CONJ, b);
     cv_graph_accumulate(g, a, cv_op_matmul(g, dy, cv_op_permute(g, b, (int[]){0, 2, 1})));
 }
 
@@ -58,7 +62,8 @@ cv_value cv_op_matmul(cv_graph *g, cv_value a, cv_value b)
 
 cv_value cv_op_transform(cv_graph *g, cv_value x, int axis, cv_value matrix)
 {
-    if (g->failed) return x;
+    if (g->failed)
+        return x;
     cv_type type = *x;
     cv_along along = cv_along_of(x, axis, type.shape.dim[axis] = matrix->shape.dim[0]);
     cv_gemm gemm = {along.out, along.inner / cv_dtype_parts(x->dtype), along.in, .count = along.outer};

@@ -35,7 +35,8 @@ static cv_operand operand_of(const cv_program *program, cv_value value)
 static cv_task *plan_stage(cv_program *program, const cv_stage *stage, cv_error *err)
 {
     cv_call *calls = cv_arena_alloc(&program->arena, stage->count, sizeof *calls, err);
-    if (!calls) return NULL;
+    if (!calls)
+        return NULL;
     for (int r = 0; r < stage->count; r++) {
         const cv_record *record = program->plan.order[stage->first + r];
         cv_call *call = &calls[r];
@@ -68,14 +69,17 @@ static bool bind(cv_program *program, cv_error *err)
     program->shared = backend->ops->alloc(backend, plan->shared_bytes, err);
     program->slices = backend->ops->alloc(backend, plan->slice_bytes * program->at.slices, err);
     program->tasks = cv_arena_alloc(&program->arena, plan->stage_count, sizeof(cv_task *), err);
-    if (!program->shared || !program->slices || !program->tasks) return false;
+    if (!program->shared || !program->slices || !program->tasks)
+        return false;
     for (int id = 0; id < plan->graph->entry_count; id++) {
         const cv_entry *entry = plan->graph->entries[id];
-        if (entry->home == CV_CONSTANT) cv_program_write(program, &entry->type, 0, entry->constant, 1);
+        if (entry->home == CV_CONSTANT)
+            cv_program_write(program, &entry->type, 0, entry->constant, 1);
     }
     for (int s = 0; s < plan->stage_count; s++) {
         const cv_stage *stage = &plan->stages[s];
-        if (stage->kind != CV_STAGE_SUMS) program->tasks[s] = plan_stage(program, stage, err);
+        if (stage->kind != CV_STAGE_SUMS)
+            program->tasks[s] = plan_stage(program, stage, err);
         if (stage->kind == CV_STAGE_SUMS ? !cv_comm_reserve(program->at.comm, stage->bytes, err) : !program->tasks[s])
             return false;
     }
@@ -85,7 +89,8 @@ static bool bind(cv_program *program, cv_error *err)
 cv_program *cv_program_create(const cv_graph *g, const cv_placement *placement, cv_error *err)
 {
     cv_program *program = cv_alloc(1, sizeof *program, err);
-    if (!program) return NULL;
+    if (!program)
+        return NULL;
     program->at = *placement;
     program->plan = (cv_plan){.graph = g, .max_rows = placement->max_rows};
     if (cv_plan_schedule(&program->plan, placement->backend->ops, &program->arena, err) &&
@@ -97,7 +102,8 @@ cv_program *cv_program_create(const cv_graph *g, const cv_placement *placement, 
 
 void cv_program_free(cv_program *program)
 {
-    if (!program) return;
+    if (!program)
+        return;
     cv_backend *backend = program->at.backend;
     for (int s = 0; program->tasks && s < program->plan.stage_count; s++)
         backend->ops->drop(backend, program->tasks[s]);
@@ -135,7 +141,8 @@ bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)
     for (int s = 0; s < plan->stage_count; s++) {
         const cv_stage *stage = &plan->stages[s];
         double start = cv_seconds();
-        if (s == plan->stage_count - 1) cv_comm_join(program->at.comm);
+        if (s == plan->stage_count - 1)
+            cv_comm_join(program->at.comm);
         if (stage->kind == CV_STAGE_SUMS) {
             cv_bucket bucket = {program->slices + stage->partials,
                                 plan->slice_bytes,
@@ -144,10 +151,12 @@ bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)
                                 stage->bytes,
                                 stage->can_wait,
                                 stage->is_wide};
-            if (!cv_comm_sum(program->at.comm, &bucket, err)) return false;
+            if (!cv_comm_sum(program->at.comm, &bucket, err))
+                return false;
             program->seconds.exchange += cv_seconds() - start;
         } else {
-            if (!backend->ops->run(backend, program->tasks[s], rows, err)) return false;
+            if (!backend->ops->run(backend, program->tasks[s], rows, err))
+                return false;
             program->seconds.compute += cv_seconds() - start;
         }
     }
@@ -166,9 +175,12 @@ size_t cv_program_unused_bytes(const cv_program *program)
     int idle_slices = program->at.slices - cv_comm_own_subtrees(program->at.comm);
     size_t bytes = 0;
     for (const cv_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
-        if (stage->kind != CV_STAGE_SUMS) continue;
-        if (stage->is_wide) bytes += idle_slices * stage->bytes;
-        if (is_alone(program)) bytes += stage->bytes;
+        if (stage->kind != CV_STAGE_SUMS)
+            continue;
+        if (stage->is_wide)
+            bytes += idle_slices * stage->bytes;
+        if (is_alone(program))
+            bytes += stage->bytes;
     }
     return bytes;
 }

@@ -18,7 +18,8 @@ static int store_of(cv_value value)
 
 static cv_stage_kind kind_of(const cv_record *record)
 {
-    if (record->op.kind == CV_OP_SUM_SLICES) return CV_STAGE_SUMS;
+    if (record->op.kind == CV_OP_SUM_SLICES)
+        return CV_STAGE_SUMS;
     return record->out[0]->scope == CV_SHARED ? CV_STAGE_SHARED : CV_STAGE_ROWS;
 }
 
@@ -30,7 +31,8 @@ static void find_needed(record_list records, bool *is_read, int *turns)
         turns[r] = -1;
         for (int i = 0; i < CV_MAX_OUTPUTS && record->out[i] && record->op.kind != CV_OP_VIEW; i++) {
             const cv_entry *out = cv_entry_of(record->out[i]);
-            if (out->kept || out->home != CV_COMPUTED || is_read[out->id]) turns[r] = 0;
+            if (out->kept || out->home != CV_COMPUTED || is_read[out->id])
+                turns[r] = 0;
         }
         for (int i = 0; turns[r] == 0 && i < CV_MAX_INPUTS && record->in[i]; i++)
             is_read[store_of(record->in[i])] = true;
@@ -58,21 +60,26 @@ static int assign_turns(record_list records, size_t bucket_bytes, const bool *is
     int rows_round = 0;
     size_t unsent = 0;
     for (int r = 0; r < records.count; r++) {
-        if (turns[r] < 0) continue;
+        if (turns[r] < 0)
+            continue;
         const cv_record *record = &records.at[r];
         cv_stage_kind kind = kind_of(record);
         int round = kind == CV_STAGE_ROWS ? rows_round + (bucket_bytes && unsent >= bucket_bytes) : 0;
         for (int i = 0; i < CV_MAX_INPUTS && record->in[i]; i++)
             round = (int)cv_max(round, ready[store_of(record->in[i])]);
-        if (kind == CV_STAGE_ROWS && round > rows_round) unsent = 0;
-        if (kind == CV_STAGE_ROWS) rows_round = round;
+        if (kind == CV_STAGE_ROWS && round > rows_round)
+            unsent = 0;
+        if (kind == CV_STAGE_ROWS)
+            rows_round = round;
         bool can_wait = bucket_bytes && kind == CV_STAGE_SUMS && !is_urgent[store_of(record->out[0])];
-        if (can_wait) unsent += cv_type_bytes(record->out[0]);
+        if (can_wait)
+            unsent += cv_type_bytes(record->out[0]);
         for (int i = 0; i < CV_MAX_OUTPUTS && record->out[i]; i++)
             ready[store_of(record->out[i])] = can_wait ? at_the_end : round + (kind == CV_STAGE_SUMS);
         turns[r] = KINDS * round + (int)kind;
     }
-    for (int r = 0; r < records.count; r++) turns[r] = (int)cv_min(turns[r], KINDS * (rows_round + 1));
+    for (int r = 0; r < records.count; r++)
+        turns[r] = (int)cv_min(turns[r], KINDS * (rows_round + 1));
     return KINDS * (rows_round + 1);
 }
 
@@ -87,7 +94,8 @@ static tile_range tile_range_of(const cv_record *record, size_t tile_bytes, int6
     int64_t row_bytes = 0, weight_bytes = 0;
     for (int i = 0; i < CV_MAX_INPUTS + CV_MAX_OUTPUTS; i++) {
         cv_value value = i < CV_MAX_INPUTS ? record->in[i] : record->out[i - CV_MAX_INPUTS];
-        if (value) *(value->scope == CV_ROWS ? &row_bytes : &weight_bytes) += cv_type_bytes(value);
+        if (value)
+            *(value->scope == CV_ROWS ? &row_bytes : &weight_bytes) += cv_type_bytes(value);
     }
     row_bytes = cv_max(row_bytes, 1);
     int64_t least = cv_min(max_rows, 1 + ROW_BYTES_FOR_EACH_WEIGHT_BYTE * weight_bytes / row_bytes);
@@ -96,8 +104,10 @@ static tile_range tile_range_of(const cv_record *record, size_t tile_bytes, int6
 
 static bool is_wide(const cv_record *record, const cv_backend_ops *backend)
 {
-    if (record->op.kind == CV_OP_SUM_SLICES) record = cv_entry_of(record->in[0])->maker;
-    if (record->op.kind != CV_OP_GEMM || !backend->wide_bytes) return false;
+    if (record->op.kind == CV_OP_SUM_SLICES)
+        record = cv_entry_of(record->in[0])->maker;
+    if (record->op.kind != CV_OP_GEMM || !backend->wide_bytes)
+        return false;
     return cv_type_bytes(record->out[0]->scope == CV_PARTIAL ? record->out[0] : record->in[1]) >= backend->wide_bytes;
 }
 
@@ -109,10 +119,12 @@ static void append_turn(cv_plan *plan, record_list records, const int *turns, in
     cv_stage *stage = NULL;
     tile_range range = {1, 1};
     for (int r = 0; r < records.count; r++) {
-        if (turns[r] != turn) continue;
+        if (turns[r] != turn)
+            continue;
         const cv_record *record = &records.at[r];
         bool per_slice = kind_of(record) == CV_STAGE_ROWS, wide = is_wide(record, backend);
-        if (takes_wide_sums != (wide && !per_slice)) continue;
+        if (takes_wide_sums != (wide && !per_slice))
+            continue;
         tile_range own = !per_slice ? (tile_range){1, 1}
                          : wide     ? (tile_range){plan->max_rows, plan->max_rows}
                                     : tile_range_of(record, backend->tile_bytes, plan->max_rows);
@@ -138,14 +150,18 @@ bool cv_plan_schedule(cv_plan *plan, const cv_backend_ops *backend, cv_arena *ar
     int *turns = cv_arena_alloc(arena, records.count, sizeof(int), err);
     plan->order = cv_arena_alloc(arena, records.count, sizeof(cv_record *), err);
     plan->stages = cv_arena_alloc(arena, records.count, sizeof(cv_stage), err);
-    if (!records.at || !is_read || !is_urgent || !ready || !turns || !plan->order || !plan->stages) return false;
-    for (int r = 0; r < records.count; r++) records.at[r] = *g->records[r];
-    if (backend->fuses) records.count = cv_fuse(records.at, records.count, backend);
+    if (!records.at || !is_read || !is_urgent || !ready || !turns || !plan->order || !plan->stages)
+        return false;
+    for (int r = 0; r < records.count; r++)
+        records.at[r] = *g->records[r];
+    if (backend->fuses)
+        records.count = cv_fuse(records.at, records.count, backend);
     find_needed(records, is_read, turns);
     find_urgent(records, turns, is_urgent);
     for (int turn = 0, last = assign_turns(records, backend->bucket_bytes, is_urgent, ready, turns); turn <= last;
          turn++)
-        for (int wide = 0; wide < 2; wide++) append_turn(plan, records, turns, turn, backend, wide);
+        for (int wide = 0; wide < 2; wide++)
+            append_turn(plan, records, turns, turn, backend, wide);
     for (int s = 0; backend->bucket_bytes && s + 1 < plan->stage_count; s++) {
         cv_stage *stage = &plan->stages[s];
         stage->can_wait = stage->kind == CV_STAGE_SUMS;

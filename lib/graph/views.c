@@ -15,7 +15,8 @@ static void view_adjoint(cv_graph *g, const cv_record *record, cv_value dy)
 static cv_value record_view(cv_graph *g, cv_op_kind kind, cv_view view, cv_value x, cv_type type)
 {
     bool is_in_order = view.rank == 1 && view.stride[0] == 1 && cv_shape_count(x->shape) == cv_shape_count(type.shape);
-    if (is_in_order && x->scope == type.scope && x->dtype == type.dtype) kind = CV_OP_VIEW;
+    if (is_in_order && x->scope == type.scope && x->dtype == type.dtype)
+        kind = CV_OP_VIEW;
     return cv_graph_record(g, (cv_record){.op = {.kind = kind, .view = view}, .in = {x}, .adjoint = view_adjoint},
                            type);
 }
@@ -28,7 +29,8 @@ static cv_view view_of(const cv_type *dense, const int64_t *strides, int64_t off
     for (int i = 0, rank = dense->shape.rank; i < rank; i++) {
         int axis = dense->channels_last ? (i + 1) % rank : i;
         int64_t size = dense->shape.dim[axis];
-        if (size == 1) continue;
+        if (size == 1)
+            continue;
         if (view.rank && view.stride[view.rank - 1] == size * strides[axis])
             view.size[view.rank - 1] *= size;
         else
@@ -76,7 +78,8 @@ cv_value cv_op_for_each_sample(cv_graph *g, cv_value x)
 
 cv_value cv_op_reshape(cv_graph *g, cv_value x, cv_shape shape)
 {
-    if (cv_shape_equal(x->shape, shape)) return x;
+    if (cv_shape_equal(x->shape, shape))
+        return x;
     if (cv_shape_count(shape) != cv_shape_count(x->shape))
         return cv_graph_refuse(g, "cannot reshape %s, with %" PRId64 " elements, to %s", cv_shape_text(x->shape).text,
                                cv_shape_count(x->shape), cv_shape_text(shape).text);
@@ -86,7 +89,8 @@ cv_value cv_op_reshape(cv_graph *g, cv_value x, cv_shape shape)
 /* Of the two layouts, it takes the one that needs no copy, or else one that copies whole lines. */
 cv_value cv_op_permute(cv_graph *g, cv_value x, const int *order)
 {
-    if (g->failed) return x;
+    if (g->failed)
+        return x;
     int64_t own[CV_MAX_RANK], strides[CV_MAX_RANK] = {0};
     cv_type rows = {x->dtype, x->scope, false, x->shape};
     cv_type_strides(x, own);
@@ -104,7 +108,8 @@ cv_value cv_op_permute(cv_graph *g, cv_value x, const int *order)
 
 cv_value cv_op_reinterpret(cv_graph *g, cv_value x, cv_dtype dtype)
 {
-    if (g->failed || x->dtype == dtype) return x;
+    if (g->failed || x->dtype == dtype)
+        return x;
     cv_type type = {dtype, x->scope, false, x->shape};
     int64_t *last = &type.shape.dim[type.shape.rank - 1];
     *last = dtype == CV_C64 ? *last / 2 : *last * 2;
@@ -114,7 +119,8 @@ cv_value cv_op_reinterpret(cv_graph *g, cv_value x, cv_dtype dtype)
 cv_value cv_op_per_channel(cv_graph *g, cv_value vector, int rank)
 {
     cv_shape shape = {rank, {vector->shape.dim[0]}};
-    for (int i = 1; i < rank; i++) shape.dim[i] = 1;
+    for (int i = 1; i < rank; i++)
+        shape.dim[i] = 1;
     return cv_op_reshape(g, vector, shape);
 }
 
@@ -152,7 +158,8 @@ cv_value cv_op_sum(cv_graph *g, cv_value x, unsigned axes)
 {
     cv_type type = *x;
     for (int i = 0; i < x->shape.rank; i++)
-        if (axes >> i & 1) type.shape.dim[i] = 1;
+        if (axes >> i & 1)
+            type.shape.dim[i] = 1;
     return record_view(g, CV_OP_REDUCE, summing_view(x, &type), x, type);
 }
 

@@ -47,7 +47,8 @@ static bool decode_into(int fd, const cv_input *input, cv_decoder *decode, void 
 {
     progress p = {{write_and_show, fd}, cv_path_name(input->path), cv_seconds()};
     bool ok = fd >= 0 ? decode(input, context, &p.base, err) : write_failed(err);
-    if (p.is_drawn) cv_log_status("");
+    if (p.is_drawn)
+        cv_log_status("");
     return cv_input_check(input, err) && ok;
 }
 
@@ -60,7 +61,8 @@ static const char *variable(const char *name)
 /* Whether the nearest part of the path that exists is a folder that can be written. Cuts `path` back to that. */
 static bool could_be_made(char *path)
 {
-    for (char *slash; !cv_file_exists(path) && (slash = strrchr(path, '/'));) *slash = '\0';
+    for (char *slash; !cv_file_exists(path) && (slash = strrchr(path, '/'));)
+        *slash = '\0';
 
     struct stat status;
     const char *nearest = *path ? path : "/";
@@ -90,10 +92,12 @@ static bool find_root(cv_path *root, bool makes, cv_error *err)
     }
 
     for (int i = 0; i < CV_COUNT(homes); i++) {
-        if (!variable(homes[i][0])) continue;
+        if (!variable(homes[i][0]))
+            continue;
         snprintf(root->text, sizeof root->text, "%s/%s", variable(homes[i][0]), homes[i][1]);
         cv_path nearest = *root;
-        if (could_be_made(nearest.text)) return true;
+        if (could_be_made(nearest.text))
+            return true;
     }
     return find_temporary_root(root, makes, err);
 }
@@ -101,7 +105,8 @@ static bool find_root(cv_path *root, bool makes, cv_error *err)
 static char *folder_for(const char *path, const char *variant, bool makes, cv_error *err)
 {
     cv_path root;
-    if (!find_root(&root, makes, err)) return NULL;
+    if (!find_root(&root, makes, err))
+        return NULL;
 
     char *real = realpath(path, NULL);
     cv_hash name = cv_hash_add_text(cv_hash_add_text((cv_hash){0}, real ? real : path), variant);
@@ -114,7 +119,8 @@ static cv_brief start_of_name(const cv_input *input, int fd)
 {
     struct stat status;
     cv_brief start = {""};
-    if (fstat(fd, &status) != 0) return start;
+    if (fstat(fd, &status) != 0)
+        return start;
 
     snprintf(start.text, sizeof start.text, "%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-", input->stamp.version,
              input->stamp.status, cv_stamp_take(fd, &status).version);
@@ -135,8 +141,10 @@ static cv_brief whole_name(cv_brief start, int fd)
 static bool check_copy(const cv_input *input, int folder, const char *name, int fd)
 {
     cv_brief start = start_of_name(input, fd);
-    if (!*start.text || strncmp(name, start.text, strlen(start.text)) != 0) return false;
-    if (input->request.trusts_cache || cv_equal(name, whole_name(start, fd).text)) return true;
+    if (!*start.text || strncmp(name, start.text, strlen(start.text)) != 0)
+        return false;
+    if (input->request.trusts_cache || cv_equal(name, whole_name(start, fd).text))
+        return true;
 
     unlinkat(folder, name, 0);
     return false;
@@ -149,8 +157,10 @@ static int find_copy(DIR *folder, const cv_input *input)
     rewinddir(folder);
     for (const struct dirent *entry; at >= 0 && (entry = readdir(folder));) {
         int fd = entry->d_name[0] == '.' ? -1 : openat(at, entry->d_name, O_RDONLY | O_CLOEXEC);
-        if (fd < 0) continue;
-        if (check_copy(input, at, entry->d_name, fd)) return fd;
+        if (fd < 0)
+            continue;
+        if (check_copy(input, at, entry->d_name, fd))
+            return fd;
         close(fd);
     }
     return -1;
@@ -161,7 +171,8 @@ static void remove_all(DIR *folder)
     int at = dirfd(folder);
     rewinddir(folder);
     for (const struct dirent *entry; at >= 0 && (entry = readdir(folder));)
-        if (entry->d_name[0] != '.') unlinkat(at, entry->d_name, 0);
+        if (entry->d_name[0] != '.')
+            unlinkat(at, entry->d_name, 0);
 }
 
 static int make_copy(DIR *folder, const cv_input *input, cv_decoder *decode, void *context, cv_error *err)
@@ -183,7 +194,8 @@ static int make_copy(DIR *folder, const cv_input *input, cv_decoder *decode, voi
     }
 
     unlinkat(at, partial.text, 0);
-    if (fd >= 0) close(fd);
+    if (fd >= 0)
+        close(fd);
     return -1;
 }
 
@@ -194,11 +206,14 @@ static int make_copy_once(DIR *folder, const char *path, const cv_input *input, 
     char *lock_path = cv_format(err, "%s.lock", path);
     int lock = lock_path ? cv_lock_open(lock_path) : -1;
     free(lock_path);
-    if (lock >= 0) cv_lock_take(lock, INFINITY);
+    if (lock >= 0)
+        cv_lock_take(lock, INFINITY);
 
     int fd = find_copy(folder, input);
-    if (fd < 0) fd = make_copy(folder, input, decode, context, err);
-    if (lock >= 0) close(lock);
+    if (fd < 0)
+        fd = make_copy(folder, input, decode, context, err);
+    if (lock >= 0)
+        close(lock);
     return fd;
 }
 
@@ -206,16 +221,19 @@ static int open_copy(const cv_input *input, const char *variant, cv_decoder *dec
 {
     char *path = folder_for(input->path, variant, decode != NULL, err);
     DIR *folder = path && (!decode || cv_folder_make(path, err)) ? opendir(path) : NULL;
-    if (!folder && path && cv_file_exists(path)) write_failed(err);
+    if (!folder && path && cv_file_exists(path))
+        write_failed(err);
 
     int fd = folder ? find_copy(folder, input) : -1;
-    if (folder && fd < 0 && decode) fd = make_copy_once(folder, path, input, decode, context, err);
+    if (folder && fd < 0 && decode)
+        fd = make_copy_once(folder, path, input, decode, context, err);
     if (fd < 0 && decode && err->status == CV_FAILED) {
         cv_error_prefix(err, "decoding %s into the cache %s", input->path, path ? path : "folder");
         cv_error_append(err, "; CVTRAIN_CACHE chooses another folder");
     }
 
-    if (folder) closedir(folder);
+    if (folder)
+        closedir(folder);
     free(path);
     return fd;
 }
@@ -226,9 +244,11 @@ bool cv_cache_swap(cv_input *input, const char *variant, cv_decoder *decode, voi
     int fd = in_memory ? memfd_create("decoded", MFD_CLOEXEC)
                        : open_copy(input, variant, decode, context, decode ? err : &(cv_error){0});
     if (in_memory && !decode_into(fd, input, decode, context, err)) {
-        if (fd >= 0) close(fd);
+        if (fd >= 0)
+            close(fd);
         return false;
     }
-    if (fd >= 0) cv_input_adopt(input, fd);
+    if (fd >= 0)
+        cv_input_adopt(input, fd);
     return fd >= 0;
 }

@@ -15,16 +15,20 @@ static bool cfl_recognises(const cv_input *input)
 static bool parse_sizes(const char *header, cv_shape *shape)
 {
     const char *at = strstr(header, "# Dimensions");
-    if (!at) return false;
+    if (!at)
+        return false;
     at += strcspn(at, "\n");
     at += strspn(at, "\r\n");
     for (int axis = 0; *(at += strspn(at, " \t")) && !strchr("\r\n", *at); axis++) {
         char *end;
         errno = 0;
         int64_t size = strtoll(at, &end, 10);
-        if (end == at || errno || size < 1 || (axis >= CV_MAX_RANK && size > 1)) return false;
-        if (axis < CV_MAX_RANK) shape->dim[axis] = size;
-        if (size > 1 || axis == 0) shape->rank = axis + 1;
+        if (end == at || errno || size < 1 || (axis >= CV_MAX_RANK && size > 1))
+            return false;
+        if (axis < CV_MAX_RANK)
+            shape->dim[axis] = size;
+        if (size > 1 || axis == 0)
+            shape->rank = axis + 1;
         at = end;
     }
     return shape->rank > 0;
@@ -44,8 +48,10 @@ static cv_array *cfl_open(const cv_input *input, cv_error *err)
                  cv_input_refuse(&header, err, "it needs a line of up to %d sizes after '# Dimensions'", CV_MAX_RANK));
     if (has_sizes && cv_input_open(&data, data_path.text, &input->request, err))
         array = cv_plain_open(&data, &layout, err);
-    if (array) array->path = input->path;
-    if (!array && !strstr(err->message, input->path)) cv_error_prefix(err, "%s", cv_path_name(input->path));
+    if (array)
+        array->path = input->path;
+    if (!array && !strstr(err->message, input->path))
+        cv_error_prefix(err, "%s", cv_path_name(input->path));
     free(text);
     cv_input_close(&header);
     cv_input_close(&data);

@@ -32,12 +32,16 @@ static int parse_number(const char *cell, double parts[2])
 {
     char copy[128], *at = copy, *end;
     size_t length = strlen(cell);
-    if (!length || length >= sizeof copy || cell[strspn(cell, "0123456789+-.,eEij()")]) return 0;
-    for (size_t i = 0; i <= length; i++) copy[i] = (char)(cell[i] == ',' ? '.' : cell[i]);
-    if (copy[0] == '(' && copy[length - 1] == ')') *at++ = copy[length - 1] = '\0';
+    if (!length || length >= sizeof copy || cell[strspn(cell, "0123456789+-.,eEij()")])
+        return 0;
+    for (size_t i = 0; i <= length; i++)
+        copy[i] = (char)(cell[i] == ',' ? '.' : cell[i]);
+    if (copy[0] == '(' && copy[length - 1] == ')')
+        *at++ = copy[length - 1] = '\0';
     parts[0] = strtod(at, &end);
     parts[1] = 0;
-    if (end == at || !*end) return end != at && at == copy;
+    if (end == at || !*end)
+        return end != at && at == copy;
     at = end;
     parts[1] = strtod(at, &end);
     return end > at && strchr("+-", *at) && (cv_equal(end, "i") || cv_equal(end, "j")) ? 2 : 0;
@@ -51,7 +55,8 @@ static bool is_number(const char *cell)
 
 static bool is_among(const char *cell, const char *const *words)
 {
-    while (*words && strcasecmp(cell, *words) != 0) words++;
+    while (*words && strcasecmp(cell, *words) != 0)
+        words++;
     return *words != NULL;
 }
 
@@ -64,7 +69,8 @@ static bool is_missing(const char *cell)
 static int find_column(const cv_table_row *row, const char *name)
 {
     for (int column = 0; row && name && column < row->count; column++)
-        if (cv_equal(row->cells[column], name)) return column;
+        if (cv_equal(row->cells[column], name))
+            return column;
     return -1;
 }
 
@@ -73,7 +79,8 @@ static bool holds_numbers(const cv_table_row *rows, int64_t count, int column)
     int64_t numbers = 0;
     for (int64_t i = 0; i < count; i++) {
         numbers += is_number(cell_of(&rows[i], column));
-        if (!is_number(cell_of(&rows[i], column)) && !is_missing(cell_of(&rows[i], column))) return false;
+        if (!is_number(cell_of(&rows[i], column)) && !is_missing(cell_of(&rows[i], column)))
+            return false;
     }
     return numbers > 0;
 }
@@ -89,9 +96,11 @@ static bool has_only_repeats(const sheet *s)
     for (int64_t i = 1; ok && i < s->count; i++) {
         int number = cv_names_add(&texts, cell_of(&s->rows[i], s->columns - 1), SIZE_MAX / 2, &ignored);
         ok = number >= 0 && number < MOST_CLASSES;
-        if (ok) counts[number]++;
+        if (ok)
+            counts[number]++;
     }
-    for (int i = 0; ok && i < texts.count; i++) ok = counts[i] > 1;
+    for (int i = 0; ok && i < texts.count; i++)
+        ok = counts[i] > 1;
     cv_names_free(&texts);
     return ok;
 }
@@ -102,13 +111,16 @@ static int judge_first_row(const sheet *s)
     int verdict = -1;
     for (int column = 0; column < s->columns; column++) {
         const char *cell = cell_of(s->rows, column);
-        if (is_number(cell) || (!*cell && column)) verdict = 0;
-        if (is_number(cell) || (is_missing(cell) && (*cell || column))) continue;
+        if (is_number(cell) || (!*cell && column))
+            verdict = 0;
+        if (is_number(cell) || (is_missing(cell) && (*cell || column)))
+            continue;
         if (holds_numbers(s->rows + 1, s->count - 1, column) ||
             is_among(cell, (const char *[]){"label", "labels", "class", "target", "category", "group", NULL}))
             return 1;
         for (int64_t i = 1; i < s->count && verdict; i++)
-            if (cv_equal(cell, cell_of(&s->rows[i], column))) verdict = 0;
+            if (cv_equal(cell, cell_of(&s->rows[i], column)))
+                verdict = 0;
     }
     return verdict < 0 && has_only_repeats(s) ? 1 : verdict;
 }
@@ -126,7 +138,8 @@ static int64_t count_titles(const sheet *s, bool *is_keyed)
     if (s->columns == 1)
         return s->count > 2 && !is_number(s->rows[0].cells[0]) && !is_number(s->rows[1].cells[0]) &&
                !is_missing(s->rows[1].cells[0]) && holds_numbers(s->rows + 2, s->count - 2, 0);
-    while (titles + 1 < most && s->rows[titles].count == 1 && !is_number(s->rows[titles].cells[0])) titles++;
+    while (titles + 1 < most && s->rows[titles].count == 1 && !is_number(s->rows[titles].cells[0]))
+        titles++;
     return titles;
 }
 
@@ -149,7 +162,8 @@ static bool find_header(sheet *s, cv_error *err)
                                "line %d could be two columns under a title, or one with a decimal comma; save it with "
                                "decimal points, or say `header: false` for two columns",
                                s->rows->line);
-    if (!verdict) return true;
+    if (!verdict)
+        return true;
     s->header = s->rows++;
     s->count--;
     s->columns = s->header->count;
@@ -165,14 +179,16 @@ static bool find_header(sheet *s, cv_error *err)
 static bool read_sheet(sheet *s, const cv_input *input, cv_error *err)
 {
     *s = (sheet){input, cv_input_text(input, 0, input->size, LARGEST_FILE, err)};
-    if (!s->text) return false;
+    if (!s->text)
+        return false;
     if (!cv_table_split(&s->table, s->text, err)) {
         cv_error_prefix(err, "%s", input->path);
         return false;
     }
     s->rows = s->table.rows;
     s->count = s->table.count;
-    for (int64_t i = 0; i < s->count; i++) s->columns = (int)cv_max(s->columns, s->rows[i].count);
+    for (int64_t i = 0; i < s->count; i++)
+        s->columns = (int)cv_max(s->columns, s->rows[i].count);
     return s->count ? find_header(s, err) : cv_input_refuse(input, err, "the file is empty");
 }
 
@@ -187,7 +203,8 @@ static bool csv_list(const cv_input *input, cv_names *keys, cv_error *err)
     sheet s;
     bool ok = read_sheet(&s, input, err);
     for (int column = 0; ok && s.header && column < s.columns; column++)
-        if (*s.header->cells[column]) ok = cv_names_add(keys, s.header->cells[column], SIZE_MAX / 2, err) >= 0;
+        if (*s.header->cells[column])
+            ok = cv_names_add(keys, s.header->cells[column], SIZE_MAX / 2, err) >= 0;
     sheet_free(&s);
     return ok;
 }
@@ -205,10 +222,13 @@ static bool choose_columns(const sheet *s, int *first, int *count, cv_error *err
         if (*first >= 0 && cv_equal(s->header->cells[column], key))
             return cv_input_refuse(s->input, err, "two columns are called '%s'; give the number of one, counted from 0",
                                    key);
-    if (*first >= 0 && *first < s->columns) return true;
+    if (*first >= 0 && *first < s->columns)
+        return true;
     cv_guess guess = {.word = ""};
-    for (int column = 0; s->header && column < s->columns; column++) cv_guess_offer(&guess, s->header->cells[column]);
-    if (s->header) return cv_input_refuse(s->input, err, "it has no column '%s'; it has: %s", key, guess.choices);
+    for (int column = 0; s->header && column < s->columns; column++)
+        cv_guess_offer(&guess, s->header->cells[column]);
+    if (s->header)
+        return cv_input_refuse(s->input, err, "it has no column '%s'; it has: %s", key, guess.choices);
     return cv_input_refuse(s->input, err, "it has no header, so a key is a column's number from 0 to %d, not '%s'",
                            s->columns - 1, key);
 }
@@ -232,7 +252,8 @@ static bool survey_numbers(const sheet *s, int first, int columns, bool *is_comp
             has_point = has_point || strchr(cell, '.');
             has_decimal_comma =
                 has_decimal_comma || (comma && (strspn(comma + 1, "0123456789") != 3 || cell[*cell == '-'] == '0'));
-            if (comma && !with_comma) with_comma = row;
+            if (comma && !with_comma)
+                with_comma = row;
         }
     return !with_comma || (has_decimal_comma && !has_point) ||
            cv_input_refuse(s->input, err,
@@ -248,7 +269,8 @@ static bool fill_numbers(cv_array *array, const sheet *s, int first, int columns
     for (int64_t i = 0; out && i < s->count * columns; i++) {
         double parts[2] = {0};
         parse_number(cell_of(&s->rows[i / columns], first + (int)(i % columns)), parts);
-        for (int part = 0; part <= array->is_complex; part++) *out++ = (float)parts[part];
+        for (int part = 0; part <= array->is_complex; part++)
+            *out++ = (float)parts[part];
     }
     return out != NULL;
 }
@@ -258,7 +280,8 @@ static bool fill_texts(cv_array *array, const sheet *s, int column, cv_error *er
     bool ok = cv_array_hold(array, err) != NULL;
     for (int64_t i = 0; ok && i < s->count; i++) {
         const char *cell = cell_of(&s->rows[i], column);
-        if (!*cell) return cv_input_refuse(s->input, err, "line %d, column %d is empty", s->rows[i].line, column + 1);
+        if (!*cell)
+            return cv_input_refuse(s->input, err, "line %d, column %d is empty", s->rows[i].line, column + 1);
         if (strpbrk(cell, ".,") && !cell[strspn(cell, "0123456789+-., '")] && !is_number(cell))
             return cv_input_refuse(s->input, err, "line %d has '%s'; save the numbers without grouping their thousands",
                                    s->rows[i].line, cell);

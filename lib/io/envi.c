@@ -23,7 +23,8 @@ static bool find_header(const cv_input *input, cv_path *path)
         *path = cv_input_sibling(input, cuts ? strlen(suffix) : 0, ".hdr");
         bool found = cv_input_open(&header, path->text, &input->request, &ignored) && is_header(&header);
         cv_input_close(&header);
-        if (found) return true;
+        if (found)
+            return true;
     }
     return false;
 }
@@ -33,7 +34,8 @@ static cv_path find_raster(const cv_input *header)
     static const char *const suffixes[] = {"", ".img", ".dat", ".bin", ".raw", ".bsq", ".bil", ".bip", ".slc"};
     for (int i = CV_COUNT(suffixes) - 1;; i--) {
         cv_path path = cv_input_sibling(header, strlen(".hdr"), suffixes[i]);
-        if (!i || cv_file_exists(path.text)) return path;
+        if (!i || cv_file_exists(path.text))
+            return path;
     }
 }
 
@@ -49,9 +51,11 @@ static const char *value_of(const char *header, const char *key)
     for (const char *at = header; *at; at += strspn(at, "\r\n \t")) {
         const char *after = strncasecmp(at, key, strlen(key)) == 0 ? at + strlen(key) : "";
         after += strspn(after, " \t");
-        if (*after == '=') return after + 1 + strspn(after + 1, " \t");
+        if (*after == '=')
+            return after + 1 + strspn(after + 1, " \t");
         at += strcspn(at, *at == ';' ? "\r\n" : "{\r\n");
-        if (*at == '{') at += strcspn(at, "}");
+        if (*at == '{')
+            at += strcspn(at, "}");
     }
     return NULL;
 }
@@ -60,7 +64,8 @@ static const char *value_of(const char *header, const char *key)
 static int64_t count_of(const char *header, const char *key, int64_t fallback)
 {
     const char *text = value_of(header, key);
-    if (!text) return fallback;
+    if (!text)
+        return fallback;
     char *end;
     errno = 0;
     int64_t count = strtoll(text, &end, 10);
@@ -112,8 +117,10 @@ static cv_array *envi_open(const cv_input *input, cv_error *err)
                      ? cv_input_text(header, 0, header->size, LARGEST_HEADER, err)
                      : NULL;
     cv_array *array = text ? open_raster(has_header ? &other : input, text, err) : NULL;
-    if (array) array->path = input->path;
-    if (!array && !strstr(err->message, input->path)) cv_error_prefix(err, "%s", cv_path_name(input->path));
+    if (array)
+        array->path = input->path;
+    if (!array && !strstr(err->message, input->path))
+        cv_error_prefix(err, "%s", cv_path_name(input->path));
     free(text);
     cv_input_close(&other);
     return array;

@@ -9,7 +9,8 @@ bool cv_gzip_decode(const cv_input *input, void *context, cv_sink *sink, cv_erro
     int fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0), got = 0, code = Z_OK;
     gzFile file = fd >= 0 ? gzdopen(fd, "rb") : NULL;
     if (!file) {
-        if (fd >= 0) close(fd);
+        if (fd >= 0)
+            close(fd);
         return cv_fail(err, "cannot open %s for decompression", input->path);
     }
     char piece[1 << 16];

@@ -18,7 +18,8 @@ static cv_array *idx_open(const cv_input *input, cv_error *err)
     const unsigned char *header = input->magic;
     cv_plain_layout layout = {types[header[2]].kind, types[header[2]].size, .is_big_endian = true,
                               .shape.rank = header[3], .offset = 4 + 4 * header[3]};
-    if (input->size < layout.offset) return cv_no_array(input, err, "the IDX header is cut short");
+    if (input->size < layout.offset)
+        return cv_no_array(input, err, "the IDX header is cut short");
     for (int i = 0; i < 4 * layout.shape.rank; i++)
         layout.shape.dim[i / 4] = layout.shape.dim[i / 4] << 8 | header[4 + i];
     return cv_plain_open(input, &layout, err);

@@ -23,7 +23,8 @@ bool cv_input_open(cv_input *input, const char *path, const cv_request *request,
     if (input->fd < 0 || fstat(input->fd, &status) != 0)
         return cv_refuse(err, "cannot read %s: %s", path, strerror(errno));
     input->is_folder = S_ISDIR(status.st_mode);
-    if (!input->is_folder && !S_ISREG(status.st_mode)) return cv_refuse(err, "%s is not a regular file", path);
+    if (!input->is_folder && !S_ISREG(status.st_mode))
+        return cv_refuse(err, "%s is not a regular file", path);
 
     look_at(input, &status);
 
@@ -35,7 +36,8 @@ bool cv_input_open(cv_input *input, const char *path, const cv_request *request,
 
 void cv_input_close(cv_input *input)
 {
-    if (input->fd >= 0) close(input->fd);
+    if (input->fd >= 0)
+        close(input->fd);
     input->fd = -1;
 }
 
@@ -60,7 +62,8 @@ cv_path cv_input_sibling(const cv_input *input, size_t cut, const char *end)
 cv_path cv_input_path(const cv_input *input)
 {
     cv_path path = cv_input_sibling(input, 0, "");
-    if (input->is_decoded) snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", input->fd);
+    if (input->is_decoded)
+        snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", input->fd);
     return path;
 }
 
@@ -74,7 +77,8 @@ char *cv_input_text(const cv_input *input, int64_t offset, int64_t size, int64_t
     if (bytes &&
         (cv_fd_read_at(input->fd, bytes, size, offset) || cv_refuse(err, "cannot be read: %s", strerror(errno))))
         text = cv_text_decode(bytes, size, err);
-    if (!text) cv_error_prefix(err, "%s", input->path);
+    if (!text)
+        cv_error_prefix(err, "%s", input->path);
     free(bytes);
     return text;
 }

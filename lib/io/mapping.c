@@ -11,7 +11,8 @@ static struct sigaction earlier_action;
 
 static bool replace_with_zeros(cv_mapping *mapping, uintptr_t fault)
 {
-    if (!mapping || fault - (uintptr_t)mapping->data >= mapping->size) return false;
+    if (!mapping || fault - (uintptr_t)mapping->data >= mapping->size)
+        return false;
 
     mapping->is_lost = true;
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
@@ -20,7 +21,8 @@ static bool replace_with_zeros(cv_mapping *mapping, uintptr_t fault)
 
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
-    if (replace_with_zeros(being_read, (uintptr_t)info->si_addr)) return;
+    if (replace_with_zeros(being_read, (uintptr_t)info->si_addr))
+        return;
 
     sigaction(SIGBUS, &earlier_action, NULL);
     raise(SIGBUS);
@@ -43,7 +45,8 @@ void cv_mapping_open(cv_mapping *mapping, int fd, size_t size)
 
 void cv_mapping_close(cv_mapping *mapping)
 {
-    if (mapping->data) munmap(mapping->data, mapping->size);
+    if (mapping->data)
+        munmap(mapping->data, mapping->size);
 }
 
 /* The fences keep the compiler from moving the caller's reads outside the two calls. */

@@ -15,7 +15,8 @@ static bool npy_recognises(const cv_input *input)
 static const char *value_of(const char *header, const char *key)
 {
     const char *at = strstr(header, key);
-    if (!at) return "";
+    if (!at)
+        return "";
     at += strlen(key);
     at += strspn(at, "'\" ");
     return *at == ':' ? at + 1 + strspn(at + 1, " ") : "";
@@ -23,28 +24,34 @@ static const char *value_of(const char *header, const char *key)
 
 static bool parse_type(const char *text, cv_plain_layout *layout)
 {
-    if (!*text || !strchr("'\"", text[0]) || !text[1] || !strchr("<>|=", text[1]) || !text[2]) return false;
+    if (!*text || !strchr("'\"", text[0]) || !text[1] || !strchr("<>|=", text[1]) || !text[2])
+        return false;
     char *end;
     long size = strtol(text + 3, &end, 10);
-    if (*end != text[0] || size < 1 || size > 4096) return false;
+    if (*end != text[0] || size < 1 || size > 4096)
+        return false;
     layout->is_big_endian = text[1] == '>';
     layout->is_complex = text[2] == 'c';
     layout->kind = (char)(layout->is_complex ? 'f' : text[2]);
     layout->size = (int)(layout->is_complex ? size / 2 : layout->kind == 'U' ? 4 * size : size);
-    if (layout->kind == 'U' || layout->kind == 'S') return true;
-    if (size & (size - 1)) return false;
+    if (layout->kind == 'U' || layout->kind == 'S')
+        return true;
+    if (size & (size - 1))
+        return false;
     return layout->kind == 'f' ? layout->size >= 2 && layout->size <= (int)sizeof(long double)
                                : strchr("biu", layout->kind) && size <= 8;
 }
 
 static bool parse_shape(const char *text, cv_shape *shape)
 {
-    if (*text++ != '(') return false;
+    if (*text++ != '(')
+        return false;
     while (*(text += strspn(text, " ,L")) != ')') {
         char *end;
         errno = 0;
         int64_t size = strtoll(text, &end, 10);
-        if (end == text || errno || size < 0 || shape->rank == CV_MAX_RANK) return false;
+        if (end == text || errno || size < 0 || shape->rank == CV_MAX_RANK)
+            return false;
         shape->dim[shape->rank++] = size;
         text = end;
     }
@@ -83,7 +90,8 @@ static cv_array *npy_open(const cv_input *input, cv_error *err)
     char header[LONGEST_HEADER + 1];
     bool ok = cv_fd_read_at(input->fd, start, sizeof start, 0) && start[6] >= 1 && start[6] <= 3;
     int64_t header_at = start[6] == 1 ? 10 : 12, length = 0;
-    for (int64_t i = header_at - 1; i >= 8; i--) length = length << 8 | start[i];
+    for (int64_t i = header_at - 1; i >= 8; i--)
+        length = length << 8 | start[i];
     if (!ok || length > LONGEST_HEADER || !cv_fd_read_at(input->fd, header, length, header_at)) {
         cv_refuse(err, "%s: the .npy header is cut short or damaged", input->path);
         return NULL;

@@ -11,7 +11,8 @@ static bool npz_recognises(const cv_input *input)
 static const cv_zip_functions *load_module(const cv_input *input, cv_error *err)
 {
     const cv_zip_functions *zip = cv_module_symbol("zip", "cv_zip_functions_v1", err);
-    if (!zip) cv_error_prefix(err, "%s is a zip archive", input->path);
+    if (!zip)
+        cv_error_prefix(err, "%s is a zip archive", input->path);
     return zip;
 }
 

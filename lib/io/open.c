@@ -55,10 +55,13 @@ static bool is_gzip(const cv_input *input)
 /* A header and an offset to skip it say that the file is to be taken raw, whatever it is. */
 static const cv_format_def *recognise(const cv_input *input)
 {
-    if (input->is_folder) return cv_format_polsar.recognises(input) ? &cv_format_polsar : NULL;
-    if (input->request.dtype && input->request.offset) return &cv_format_raw;
+    if (input->is_folder)
+        return cv_format_polsar.recognises(input) ? &cv_format_polsar : NULL;
+    if (input->request.dtype && input->request.offset)
+        return &cv_format_raw;
     for (int i = 0; i < CV_COUNT(formats); i++)
-        if (formats[i]->recognises(input)) return formats[i];
+        if (formats[i]->recognises(input))
+            return formats[i];
     return NULL;
 }
 
@@ -89,9 +92,11 @@ static bool check_options(const cv_input *input, const cv_format_def *format, cv
 
 static const cv_format_def *find_format(cv_input *input, cv_error *err)
 {
-    if (is_gzip(input) && !cv_cache_swap(input, "", cv_gzip_decode, NULL, err)) return NULL;
+    if (is_gzip(input) && !cv_cache_swap(input, "", cv_gzip_decode, NULL, err))
+        return NULL;
     const cv_format_def *format = recognise(input);
-    if (format) return check_options(input, format, err) ? format : NULL;
+    if (format)
+        return check_options(input, format, err) ? format : NULL;
     if (input->is_folder)
         cv_refuse(err, "%s is a folder; name its files with a glob such as *.npy", input->path);
     else if (!input->size)
@@ -108,9 +113,11 @@ static const cv_format_def *find_format(cv_input *input, cv_error *err)
 
 static const cv_format_def *load(const cv_input *input, const cv_format_def *format, cv_error *err)
 {
-    if (!format || !format->module) return format;
+    if (!format || !format->module)
+        return format;
     const cv_format_def *loaded = cv_module_symbol(format->module, "cv_module_format_v1", err);
-    if (!loaded) cv_error_prefix(err, "%s is %s", input->path, format->name);
+    if (!loaded)
+        cv_error_prefix(err, "%s is %s", input->path, format->name);
     return loaded;
 }
 
@@ -130,7 +137,8 @@ static void explain_keys(const cv_input *input, const cv_names *keys, cv_error *
     const char *key = input->request.key;
     cv_guess guess = {.word = key ? key : ""};
     for (int i = 0; i < keys->count; i++) {
-        if (key && cv_equal(key + (key[0] == '/'), keys->items[i] + (keys->items[i][0] == '/'))) return;
+        if (key && cv_equal(key + (key[0] == '/'), keys->items[i] + (keys->items[i][0] == '/')))
+            return;
         cv_guess_offer(&guess, keys->items[i]);
     }
     if (!keys->count)
@@ -146,7 +154,8 @@ static cv_array *open_by_key(cv_input *input, const cv_format_def *format, cv_er
     const char *key = input->request.key;
     if (key && !format->list)
         return cv_no_array(input, err, "it holds one array with no name, so there is no '%s' in it", key);
-    if (!format->list || format->opens_without_key) return format->open(input, err);
+    if (!format->list || format->opens_without_key)
+        return format->open(input, err);
     cv_names keys = {0};
     cv_array *array = key ? format->open(input, err) : NULL;
     if (!array && format->list(input, &keys, err)) {
@@ -187,7 +196,8 @@ static cv_array *through_cache(cv_input *input, const char *variant, cv_array *a
 static cv_array *without_library(const cv_input *input, cv_array *array, cv_error *err)
 {
     cv_array *plain = cv_plain_open(input, array->layout, err);
-    if (plain) plain->format = array->format;
+    if (plain)
+        plain->format = array->format;
     cv_array_close(array);
     return plain;
 }
@@ -200,10 +210,14 @@ static cv_array *settle(cv_input *input, const char *variant, cv_array *array, c
     int64_t total = cv_shape_count(array->shape);
     bool may_hold = !input->request.spares_memory || array->is_text || !total;
 
-    if (array->is_held) return may_hold ? cv_array_detach(array, err) : through_cache(input, variant, array, err);
-    if (array->is_direct || access == CV_READ_BRIEFLY) return array;
-    if (total <= SMALL && may_hold) return cv_array_detach(array, err);
-    if (array->layout) return without_library(input, array, err);
+    if (array->is_held)
+        return may_hold ? cv_array_detach(array, err) : through_cache(input, variant, array, err);
+    if (array->is_direct || access == CV_READ_BRIEFLY)
+        return array;
+    if (total <= SMALL && may_hold)
+        return cv_array_detach(array, err);
+    if (array->layout)
+        return without_library(input, array, err);
     if (access == CV_READ_WHOLE) {
         array->piece = total;
         return array;
@@ -220,7 +234,8 @@ static cv_array *open_source(cv_input *input, const cv_format_def *format, cv_er
     const cv_format_def *loaded = load(input, format, err);
     cv_array *array = loaded ? open_by_key(input, loaded, err) : NULL;
     bool is_unchanged = input->is_folder || cv_input_check(input, err);
-    if (!array) return NULL;
+    if (!array)
+        return NULL;
 
     bool needs_watch = !array->watch.path && !array->part_count && !array->is_held;
     return cv_array_unless_failed(array, is_unchanged && (!needs_watch || cv_watch_start(&array->watch, input, err)));
@@ -238,14 +253,16 @@ static cv_array *open_format(cv_input *input, const cv_format_def *format, cv_er
         [CV_HEADER_UNKNOWN] = "", [CV_HAS_HEADER] = " with a header", [CV_HAS_NO_HEADER] = " with no header"};
     const cv_request *request = &input->request;
     char *variant = cv_format(err, "numbers%s of %s", headers[request->header], request->key ? request->key : "");
-    if (!variant) return NULL;
+    if (!variant)
+        return NULL;
 
     cv_array *array;
     if (may_be_cached(format, request) && cv_cache_swap(input, variant, NULL, NULL, err)) {
         array = cv_format_npy.open(input, err);
     } else {
         array = open_source(input, format, err);
-        if (array) array = settle(input, variant, array, err);
+        if (array)
+            array = settle(input, variant, array, err);
     }
     free(variant);
     return array;
@@ -261,9 +278,11 @@ cv_array *cv_array_open(const char *path, const cv_request *request, cv_error *e
     const cv_format_def *format = cv_input_open(&input, path, &stamped, err) ? find_format(&input, err) : NULL;
     cv_array *array = format ? open_format(&input, format, err) : NULL;
     cv_input_close(&input);
-    if (!array) return NULL;
+    if (!array)
+        return NULL;
 
-    if (!array->format) array->format = format->name;
+    if (!array->format)
+        array->format = format->name;
     array->version = versions.low;
     return array;
 }

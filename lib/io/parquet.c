@@ -40,7 +40,8 @@ static bool refuse_row(const parquet *p, const char *problem, cv_error *err)
 /* Makes the next entry available, if there is one. */
 static bool peek(parquet *p, cv_error *err)
 {
-    if (p->next < p->filled) return true;
+    if (p->next < p->filled)
+        return true;
     p->next = 0;
     p->filled = p->module->read(p->column, ENTRIES, p->values, p->definitions, p->repetitions, p->message);
     return p->filled >= 0 || module_failed(p, err);
@@ -48,7 +49,8 @@ static bool peek(parquet *p, cv_error *err)
 
 static bool check_present(const parquet *p, cv_error *err)
 {
-    if (p->next == p->filled) return refuse_row(p, "is missing: the file is damaged", err);
+    if (p->next == p->filled)
+        return refuse_row(p, "is missing: the file is damaged", err);
     return p->definitions[p->next] == p->info.present ||
            refuse_row(p, p->info.depth ? "has a null or an empty list" : "is null", err);
 }
@@ -64,17 +66,24 @@ static bool seek(parquet *p, int64_t row, cv_error *err)
 static bool measure_first_row(parquet *p, cv_error *err)
 {
     cv_shape *shape = &p->row_shape;
-    if (p->info.depth >= CV_MAX_RANK) return refuse_row(p, "has too many levels of lists", err);
+    if (p->info.depth >= CV_MAX_RANK)
+        return refuse_row(p, "has too many levels of lists", err);
     shape->rank = p->info.depth;
-    for (int axis = 0; axis < shape->rank; axis++) shape->dim[axis] = 1;
-    if (!p->info.rows) return true;
-    if (!seek(p, 0, err) || !peek(p, err) || !check_present(p, err)) return false;
+    for (int axis = 0; axis < shape->rank; axis++)
+        shape->dim[axis] = 1;
+    if (!p->info.rows)
+        return true;
+    if (!seek(p, 0, err) || !peek(p, err) || !check_present(p, err))
+        return false;
     for (int outermost = shape->rank;;) {
         p->next++;
-        if (!peek(p, err)) return false;
+        if (!peek(p, err))
+            return false;
         int level = p->next < p->filled ? p->repetitions[p->next] : 0;
-        if (level <= 0) return seek(p, 0, err);
-        if (level > outermost) continue;
+        if (level <= 0)
+            return seek(p, 0, err);
+        if (level > outermost)
+            continue;
         outermost = level;
         shape->dim[level - 1]++;
     }
@@ -88,16 +97,22 @@ static bool read_row(parquet *p, float *out, cv_error *err)
     int64_t index[CV_MAX_RANK] = {0};
     int level = 0;
     do {
-        if (!peek(p, err)) return false;
-        if (level && (p->next == p->filled || p->repetitions[p->next] != level)) return refuse_row(p, ragged, err);
-        if (!check_present(p, err)) return false;
-        if (out) *out++ = p->values[p->next];
+        if (!peek(p, err))
+            return false;
+        if (level && (p->next == p->filled || p->repetitions[p->next] != level))
+            return refuse_row(p, ragged, err);
+        if (!check_present(p, err))
+            return false;
+        if (out)
+            *out++ = p->values[p->next];
         p->next++;
         for (level = shape->rank; level > 0 && ++index[level - 1] == shape->dim[level - 1]; level--)
             index[level - 1] = 0;
     } while (level > 0);
-    if (!peek(p, err)) return false;
-    if (p->next < p->filled && p->repetitions[p->next] != 0) return refuse_row(p, ragged, err);
+    if (!peek(p, err))
+        return false;
+    if (p->next < p->filled && p->repetitions[p->next] != 0)
+        return refuse_row(p, ragged, err);
     p->row++;
     return true;
 }
@@ -107,22 +122,26 @@ static bool parquet_read(cv_array *self, int64_t first, int64_t count, float *ou
     enum { FAR_AHEAD = 1 << 16 };
     parquet *p = (parquet *)self;
     int64_t each = cv_shape_count(p->row_shape), row = first / each;
-    if ((row < p->row || row > p->row + FAR_AHEAD) && !seek(p, row, err)) return false;
+    if ((row < p->row || row > p->row + FAR_AHEAD) && !seek(p, row, err))
+        return false;
     while (p->row < row + count / each)
-        if (!read_row(p, p->row < row ? NULL : out + (p->row - row) * each, err)) return false;
+        if (!read_row(p, p->row < row ? NULL : out + (p->row - row) * each, err))
+            return false;
     return true;
 }
 
 static void parquet_close(cv_array *self)
 {
     parquet *p = (parquet *)self;
-    if (p->column) p->module->close(p->column);
+    if (p->column)
+        p->module->close(p->column);
 }
 
 static const cv_parquet_functions *load_module(const cv_input *input, cv_error *err)
 {
     const cv_parquet_functions *module = cv_module_symbol("parquet", "cv_parquet_functions_v1", err);
-    if (!module) cv_error_prefix(err, "%s is a Parquet file", input->path);
+    if (!module)
+        cv_error_prefix(err, "%s is a Parquet file", input->path);
     return module;
 }
 
@@ -163,7 +182,8 @@ static cv_array *parquet_open(const cv_input *input, cv_error *err)
 {
     const cv_parquet_functions *module = load_module(input, err);
     parquet *p = module ? cv_array_create(input, sizeof *p, err) : NULL;
-    if (!p) return NULL;
+    if (!p)
+        return NULL;
     p->module = module;
     p->base.read = parquet_read;
     p->base.close = parquet_close;

@@ -21,7 +21,8 @@ void *cv_png_encode(const unsigned char *pixels, int64_t height, int64_t width, 
                     cv_error *err)
 {
     unsigned char palette[256][3];
-    for (int k = 0; k < classes; k++) cv_class_colour(k, palette[k]);
+    for (int k = 0; k < classes; k++)
+        cv_class_colour(k, palette[k]);
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)width,
                        .height = (png_uint_32)height,

@@ -29,10 +29,14 @@ static float number_at(const unsigned char *from, char kind, int size, bool is_b
         double twice;
         long double extended;
     } value = {{0}};
-    for (int i = 0; i < size; i++) value.bytes[i] = from[is_big_endian ? size - 1 - i : i];
-    if (kind == 'b') return value.integer ? 1.0f : 0.0f;
-    if (kind == 'u') return (float)value.integer;
-    if (kind == 'i') return (float)((int64_t)(value.integer << (64 - 8 * size)) >> (64 - 8 * size));
+    for (int i = 0; i < size; i++)
+        value.bytes[i] = from[is_big_endian ? size - 1 - i : i];
+    if (kind == 'b')
+        return value.integer ? 1.0f : 0.0f;
+    if (kind == 'u')
+        return (float)value.integer;
+    if (kind == 'i')
+        return (float)((int64_t)(value.integer << (64 - 8 * size)) >> (64 - 8 * size));
     return size == 2   ? cv_half_to_float((uint16_t)value.integer)
            : size == 4 ? value.single
            : size == 8 ? (float)value.twice
@@ -45,13 +49,16 @@ void cv_plain_convert(const cv_plain_layout *layout, const unsigned char *restri
     int size = layout->size;
     bool is_native_float = layout->kind == 'f' && !layout->is_big_endian;
     if (layout->kind == 'u' && size == 1)
-        for (int64_t i = 0; i < count; i++) to[i] = from[i];
+        for (int64_t i = 0; i < count; i++)
+            to[i] = from[i];
     else if (layout->kind == 'i' && size == 2 && !layout->is_big_endian)
-        for (int64_t i = 0; i < count; i++) to[i] = (int16_t)(from[2 * i] | from[2 * i + 1] << 8);
+        for (int64_t i = 0; i < count; i++)
+            to[i] = (int16_t)(from[2 * i] | from[2 * i + 1] << 8);
     else if (is_native_float && size == 4)
         memcpy(to, from, count * sizeof(float));
     else if (is_native_float && size == 8)
-        for (int64_t i = 0; i < count; i++) to[i] = number_at(from + 8 * i, 'f', 8, false);
+        for (int64_t i = 0; i < count; i++)
+            to[i] = number_at(from + 8 * i, 'f', 8, false);
     else
         for (int64_t i = 0; i < count; i++)
             to[i] = number_at(from + i * size, layout->kind, size, layout->is_big_endian);
@@ -98,7 +105,8 @@ static bool check_size(const cv_input *input, const cv_plain_layout *layout, cv_
 cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv_error *err)
 {
     plain *p = cv_array_create(input, sizeof *p, err);
-    if (!p) return NULL;
+    if (!p)
+        return NULL;
     cv_array *array = &p->base;
     p->layout = *layout;
     array->is_complex = layout->is_complex;
@@ -111,10 +119,13 @@ cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv
 
     bool fits_the_file =
         cv_array_set_shape(array, layout->shape, layout->is_column_major, err) && check_size(input, layout, err);
-    if (!fits_the_file || !cv_watch_start(&array->watch, input, err)) return cv_array_unless_failed(array, false);
+    if (!fits_the_file || !cv_watch_start(&array->watch, input, err))
+        return cv_array_unless_failed(array, false);
 
     cv_access access = input->request.access;
-    if (access == CV_READ_SCATTERED || access == CV_READ_WHOLE) cv_mapping_open(&p->mapping, input->fd, input->size);
-    if (access == CV_READ_IN_ORDER) array->piece = 1 << 13;
+    if (access == CV_READ_SCATTERED || access == CV_READ_WHOLE)
+        cv_mapping_open(&p->mapping, input->fd, input->size);
+    if (access == CV_READ_IN_ORDER)
+        array->piece = 1 << 13;
     return array;
 }

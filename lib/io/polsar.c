@@ -67,8 +67,10 @@ static bool polsar_read(cv_array *self, int64_t first, int64_t count, float *out
         length = cv_min(STEP, cv_min(first + count - at, pixels - at % pixels));
         for (int part = 0; part < 2; part++) {
             cv_array *raster = self->parts[2 * (at / pixels) + part];
-            if (raster && !cv_array_read(raster, at % pixels, length, values, err)) return false;
-            for (int64_t i = 0; i < length; i++) out[2 * i + part] = raster ? values[i] : 0;
+            if (raster && !cv_array_read(raster, at % pixels, length, values, err))
+                return false;
+            for (int64_t i = 0; i < length; i++)
+                out[2 * i + part] = raster ? values[i] : 0;
         }
     }
     return true;
@@ -87,7 +89,8 @@ static int side_of(const cv_input *folder, char letter)
 static cv_array *polsar_open(const cv_input *folder, cv_error *err)
 {
     scene *s = cv_array_create(folder, sizeof *s, err);
-    if (!s) return NULL;
+    if (!s)
+        return NULL;
     cv_array *array = &s->base;
     array->is_complex = array->is_direct = true;
     array->read = polsar_read;
@@ -104,7 +107,8 @@ static cv_array *polsar_open(const cv_input *folder, cv_error *err)
                 const char *suffix = row == column ? "" : suffixes[part];
                 cv_path path = raster_path(folder, letter, row, column, suffix);
                 s->parts[2 * channels + part] = open_raster(s, folder, path, err);
-                if (!s->parts[2 * channels + part]) return cv_array_unless_failed(array, false);
+                if (!s->parts[2 * channels + part])
+                    return cv_array_unless_failed(array, false);
             }
     cv_shape shape = s->parts[0]->shape;
     shape.dim[0] = channels;

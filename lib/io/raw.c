@@ -9,7 +9,8 @@ static const char *type_of(const cv_input *input)
         {".sc8", "ci8"},      {".ci8", "ci8"},      {".cu8", "cu8"},
     };
     for (int i = 0; !input->request.dtype && i < CV_COUNT(suffixes); i++)
-        if (cv_ends_with(input->path, suffixes[i][0])) return suffixes[i][1];
+        if (cv_ends_with(input->path, suffixes[i][0]))
+            return suffixes[i][1];
     return input->request.dtype;
 }
 
@@ -20,7 +21,8 @@ static bool raw_recognises(const cv_input *input)
 
 static bool parse_type(const char *dtype, cv_plain_layout *layout)
 {
-    if (!dtype[0] || !strchr("cr", dtype[0]) || !dtype[1] || !strchr("fiu", dtype[1])) return false;
+    if (!dtype[0] || !strchr("cr", dtype[0]) || !dtype[1] || !strchr("fiu", dtype[1]))
+        return false;
     char *end;
     long bits = strtol(dtype + 2, &end, 10);
     layout->is_complex = dtype[0] == 'c';

@@ -37,7 +37,8 @@ static json_t *describe(const cv_safetensors *contents)
             json_pack("{sssos[II]}", "dtype", tensor->dtype, "shape", shape, "data_offsets", offset, end));
         offset = end;
     }
-    if (failed) json_decref(header);
+    if (failed)
+        json_decref(header);
     return failed ? NULL : header;
 }
 
@@ -90,7 +91,8 @@ static bool parse_tensor(cv_safetensors *file, const char *name, json_t *entry, 
     }
     if (!ok || cv_ceil_div(cv_shape_count(tensor->shape) * bits_of(dtype), 8) != end - begin)
         return damaged(file, "a tensor's type, shape and size do not agree", err);
-    if ((size_t)end > file->size - data_at) return damaged(file, "it is cut short", err);
+    if ((size_t)end > file->size - data_at)
+        return damaged(file, "it is cut short", err);
     tensor->data = file->bytes + data_at + begin;
     tensor->bytes = end - begin;
     tensor->name = cv_arena_format(&file->arena, err, "%s", name);
@@ -104,18 +106,23 @@ static bool parse_entries(cv_safetensors *file, json_t *header, size_t data_at, 
     const char *key;
     file->tensors = cv_arena_alloc(&file->arena, json_object_size(header), sizeof *file->tensors, err);
     file->metadata = cv_arena_alloc(&file->arena, json_object_size(metadata), sizeof *file->metadata, err);
-    if (!file->tensors || !file->metadata) return false;
+    if (!file->tensors || !file->metadata)
+        return false;
     json_object_foreach (metadata, key, value) {
-        if (!json_is_string(value)) return damaged(file, "its metadata is not text", err);
+        if (!json_is_string(value))
+            return damaged(file, "its metadata is not text", err);
         cv_metadata item = {cv_arena_format(&file->arena, err, "%s", key),
                             cv_arena_format(&file->arena, err, "%s", json_string_value(value))};
-        if (!item.key || !item.value) return false;
+        if (!item.key || !item.value)
+            return false;
         file->metadata[file->metadata_count++] = item;
     }
     size_t used = data_at;
     json_object_foreach (header, key, value) {
-        if (value == metadata) continue;
-        if (!parse_tensor(file, key, value, data_at, err)) return false;
+        if (value == metadata)
+            continue;
+        if (!parse_tensor(file, key, value, data_at, err))
+            return false;
         used += file->tensors[file->tensor_count - 1].bytes;
     }
     return used == file->size || damaged(file, "its tensors do not fill it", err);
@@ -124,7 +131,8 @@ static bool parse_entries(cv_safetensors *file, json_t *header, size_t data_at, 
 static bool parse(cv_safetensors *file, cv_error *err)
 {
     uint64_t length = 0;
-    if (file->size < LENGTH_BYTES) return damaged(file, file->size ? "it is cut short" : "it is empty", err);
+    if (file->size < LENGTH_BYTES)
+        return damaged(file, file->size ? "it is cut short" : "it is empty", err);
     memcpy(&length, file->bytes, LENGTH_BYTES);
     if (length > LONGEST_HEADER || length > file->size - LENGTH_BYTES)
         return damaged(file, "its header is longer than the file", err);
@@ -134,7 +142,8 @@ static bool parse(cv_safetensors *file, cv_error *err)
                                      : damaged(file, "its header is not JSON", err);
     json_decref(header);
     /* Another program's "checksum" means something else, so ours is known by the key beside it. */
-    if (!ok || !cv_safetensors_metadata(file, "cvtrain_format")) return ok;
+    if (!ok || !cv_safetensors_metadata(file, "cvtrain_format"))
+        return ok;
     bool is_intact = length > CHECKSUM_AT + CHECKSUM_BYTES && memcmp(text, CHECKSUM_PREFIX, CHECKSUM_AT) == 0 &&
                      memcmp(text + CHECKSUM_AT, checksum_of(text, length, file).text, CHECKSUM_BYTES) == 0;
     return is_intact || cv_refuse(err, "%s is damaged: its checksum does not match its contents", file->path);
@@ -150,7 +159,8 @@ cv_safetensors *cv_safetensors_parse(const char *path, char *bytes, size_t size,
     file->bytes = bytes;
     file->size = size;
     file->path = cv_arena_format(&file->arena, err, "%s", path);
-    if (file->path && parse(file, err)) return file;
+    if (file->path && parse(file, err))
+        return file;
     cv_safetensors_free(file);
     return NULL;
 }
@@ -164,7 +174,8 @@ cv_safetensors *cv_safetensors_read(const char *path, cv_error *err)
 
 void cv_safetensors_free(cv_safetensors *file)
 {
-    if (!file) return;
+    if (!file)
+        return;
     cv_arena_free(&file->arena);
     free(file->bytes);
     free(file);
@@ -173,14 +184,16 @@ void cv_safetensors_free(cv_safetensors *file)
 const cv_stored_tensor *cv_safetensors_find(const cv_safetensors *file, const char *name)
 {
     for (int i = 0; i < file->tensor_count; i++)
-        if (cv_equal(file->tensors[i].name, name)) return &file->tensors[i];
+        if (cv_equal(file->tensors[i].name, name))
+            return &file->tensors[i];
     return NULL;
 }
 
 const char *cv_safetensors_metadata(const cv_safetensors *file, const char *key)
 {
     for (int i = 0; i < file->metadata_count; i++)
-        if (cv_equal(file->metadata[i].key, key)) return file->metadata[i].value;
+        if (cv_equal(file->metadata[i].key, key))
+            return file->metadata[i].value;
     return NULL;
 }
 

@@ -30,7 +30,8 @@ static bool find_member(const cv_input *input, const char *suffix, extent *found
         if (size < 0 || size > input->size - at - TAR_BLOCK)
             return cv_input_refuse(input, err, "the archive is cut short");
         header[100] = '\0';
-        if ((header[156] != '0' && header[156]) || !cv_ends_with(header, suffix)) continue;
+        if ((header[156] != '0' && header[156]) || !cv_ends_with(header, suffix))
+            continue;
         *found = (extent){at + TAR_BLOCK, size};
         matches++;
     }
@@ -83,7 +84,8 @@ static cv_array *open_samples(const cv_input *input, const json_t *root, cv_erro
     cv_shape sample = {channels > 1, {channels}};
     extent where = {0};
     if (is_archive(input)) {
-        if (!find_member(input, ".sigmf-data", &where, err)) return NULL;
+        if (!find_member(input, ".sigmf-data", &where, err))
+            return NULL;
         layout.offset += where.offset;
         layout.trailing += input->size - where.offset - where.size;
         return cv_raw_open(input, dtype, sample, layout, err);
@@ -110,17 +112,21 @@ static bool add_annotations(cv_array *array, const json_t *root, cv_error *err)
     for (size_t i = 0; array->annotations && i < json_array_size(list); i++) {
         const json_t *item = json_array_get(list, i);
         const char *label = json_string_value(json_object_get(item, "core:label"));
-        if (!label) label = json_string_value(json_object_get(item, "core:description"));
-        if (!label) continue;
+        if (!label)
+            label = json_string_value(json_object_get(item, "core:description"));
+        if (!label)
+            continue;
         int64_t start = count_at(item, "core:sample_start", -1), end = origin + array->shape.dim[0];
         for (size_t k = json_object_get(item, "core:sample_count") ? 0 : json_array_size(captures); k-- > 0;) {
             int64_t next = count_at(json_array_get(captures, k), "core:sample_start", 0);
-            if (next > start) end = next;
+            if (next > start)
+                end = next;
         }
         cv_annotation *added = &array->annotations[array->annotation_count++];
         *added = (cv_annotation){start - origin, count_at(item, "core:sample_count", end - start),
                                  cv_names_add(&array->texts, label, strlen(label), err)};
-        if (added->label < 0) return false;
+        if (added->label < 0)
+            return false;
     }
     return array->annotations != NULL;
 }

@@ -32,7 +32,8 @@ static cv_hash add_sample(cv_hash hash, int fd, int64_t size)
 
     for (int64_t i = 0; i < blocks; i++) {
         int64_t offset = i ? (size - length) * i / (blocks - 1) : 0;
-        if (cv_fd_read_at(fd, block, length, offset)) hash = cv_hash_add(hash, block, length);
+        if (cv_fd_read_at(fd, block, length, offset))
+            hash = cv_hash_add(hash, block, length);
     }
     return hash;
 }
@@ -46,8 +47,10 @@ cv_stamp cv_stamp_take(int fd, const struct stat *file)
 bool cv_watch_check(cv_watch *watch, cv_error *err)
 {
     struct stat file;
-    if (fstat(watch->fd, &file) != 0) return cv_fail(err, "cannot read %s: %s", watch->path, strerror(errno));
-    if (hash_status(&file) == watch->stamp.status) return true;
+    if (fstat(watch->fd, &file) != 0)
+        return cv_fail(err, "cannot read %s: %s", watch->path, strerror(errno));
+    if (hash_status(&file) == watch->stamp.status)
+        return true;
 
     cv_stamp now = cv_stamp_take(watch->fd, &file);
     if (now.version == watch->stamp.version) {
@@ -73,7 +76,8 @@ bool cv_watch_start(cv_watch *watch, const cv_input *input, cv_error *err)
 {
     *watch = (cv_watch){.fd = -1, .stamp = input->stamp, .is_decoded = input->is_decoded};
     watch->path = cv_format(err, "%s", input->path);
-    if (!watch->path) return false;
+    if (!watch->path)
+        return false;
 
     watch->fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
     return watch->fd >= 0 || cv_fail(err, "cannot open %s: %s", input->path, strerror(errno));
@@ -81,7 +85,8 @@ bool cv_watch_start(cv_watch *watch, const cv_input *input, cv_error *err)
 
 void cv_watch_stop(cv_watch *watch)
 {
-    if (watch->path && watch->fd >= 0) close(watch->fd);
+    if (watch->path && watch->fd >= 0)
+        close(watch->fd);
     free(watch->path);
     watch->path = NULL;
 }

@@ -5,12 +5,15 @@
 static char find_delimiter(const char *text)
 {
     const char *end = text + strlen(text), *start;
-    while (end > text && strchr("\r\n \x1a", end[-1])) end--;
-    for (start = end; start > text && !strchr("\r\n", start[-1]);) start--;
+    while (end > text && strchr("\r\n \x1a", end[-1]))
+        end--;
+    for (start = end; start > text && !strchr("\r\n", start[-1]);)
+        start--;
     for (const char *candidate = ";\t,"; *candidate; candidate++) {
         bool is_quoted = false;
         for (const char *at = end; at-- > start; is_quoted ^= *at == '"')
-            if (*at == *candidate && !is_quoted) return *candidate;
+            if (*at == *candidate && !is_quoted)
+                return *candidate;
     }
     start += strspn(start, " ");
     return start < end && memchr(start, ' ', end - start) && start + strspn(start, "0123456789+-.eEj() ") >= end ? ' '
@@ -25,18 +28,22 @@ static char take_cell(char **at, char delimiter, const char **cell, int *line)
     *cell = to;
     if (*from == '"') {
         for (from++; *from != '"' || from[1] == '"'; *to++ = *from++) {
-            if (!*from) return '"';
+            if (!*from)
+                return '"';
             *line += *from == '\n';
             from += *from == '"';
         }
         from++;
     }
-    while (*from && *from != delimiter && *from != '\r' && *from != '\n') *to++ = *from++;
+    while (*from && *from != delimiter && *from != '\r' && *from != '\n')
+        *to++ = *from++;
     char ending = *from;
     *at = from + (ending != '\0') + (ending == '\r' && from[1] == '\n');
-    while (to > *cell && strchr(" \t\x1a", to[-1])) to--;
+    while (to > *cell && strchr(" \t\x1a", to[-1]))
+        to--;
     *to = '\0';
-    if (ending == '\r') return '\n';
+    if (ending == '\r')
+        return '\n';
     return ending;
 }
 
@@ -46,15 +53,20 @@ static bool take_row(cv_table *table, char **at, int *line, cv_error *err)
     char ending = table->delimiter;
     for (int column = 0; ending == table->delimiter; column++) {
         row.cells = cv_arena_grow(&table->arena, row.cells, column, sizeof(char *), err);
-        if (!row.cells) return false;
+        if (!row.cells)
+            return false;
         ending = take_cell(at, table->delimiter, &row.cells[column], line);
-        if (ending == '"') return cv_refuse(err, "a quote on line %d is never closed", row.line);
-        if (*row.cells[column]) row.count = column + 1;
+        if (ending == '"')
+            return cv_refuse(err, "a quote on line %d is never closed", row.line);
+        if (*row.cells[column])
+            row.count = column + 1;
         row.filled += *row.cells[column] != '\0';
     }
-    if (!row.filled) return true;
+    if (!row.filled)
+        return true;
     table->rows = cv_arena_grow(&table->arena, table->rows, table->count, sizeof row, err);
-    if (table->rows) table->rows[table->count++] = row;
+    if (table->rows)
+        table->rows[table->count++] = row;
     return table->rows != NULL;
 }
 
@@ -69,7 +81,8 @@ bool cv_table_split(cv_table *table, char *text, cv_error *err)
     while (*text) {
         if (strncmp(text, "# ", 2) == 0)
             text += table->count ? strcspn(text, "\r\n") : 2; /* NumPy's comments, and its header */
-        if (!take_row(table, &text, &line, err)) return false;
+        if (!take_row(table, &text, &line, err))
+            return false;
     }
     return true;
 }

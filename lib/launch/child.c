@@ -40,7 +40,8 @@ int cv_worker_main(int argc, char **argv, cv_job *job)
     prctl(PR_SET_NAME, "cvtrain");
     cv_log_mute(board->is_muted || rank > 0);
     cv_error err = {0};
-    if (serve(board, (int)rank, job, &err)) return CV_OK;
+    if (serve(board, (int)rank, job, &err))
+        return CV_OK;
     board->ranks[rank].error = err;
     return err.status;
 }

@@ -9,7 +9,8 @@ const cv_cuda_functions *cv_cuda_load(bool is_on_one_host, cv_error *err)
 {
     unsetenv("NVIDIA_TF32_OVERRIDE");
     unsetenv("CUBLAS_EMULATE_SINGLE_PRECISION");
-    if (is_on_one_host) setenv("NCCL_SOCKET_IFNAME", "lo", 0); /* so that NCCL does not listen on the network */
+    if (is_on_one_host)
+        setenv("NCCL_SOCKET_IFNAME", "lo", 0); /* so that NCCL does not listen on the network */
     return cv_module_symbol("cuda", "cv_cuda_functions_v1", err);
 }
 
@@ -26,7 +27,8 @@ static int count_in_child(cv_error *why_not)
         cv_error why_not;
     } *answer = mmap(NULL, sizeof *answer, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     cv_refuse(why_not, "the process that looked for GPUs failed, or had no answer from the driver in two minutes");
-    if (answer == MAP_FAILED) return 0;
+    if (answer == MAP_FAILED)
+        return 0;
     answer->why_not = *why_not;
     pid_t pid = fork();
     if (pid == 0) {
@@ -34,7 +36,8 @@ static int count_in_child(cv_error *why_not)
         answer->count = count_here(&answer->why_not);
         _exit(0);
     }
-    if (pid > 0) waitpid(pid, NULL, 0);
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
     int count = answer->count;
     *why_not = answer->why_not;
     munmap(answer, sizeof *answer);
@@ -47,6 +50,7 @@ int cv_site_count_gpus(const cv_site *site, bool insists, cv_error *why_not)
     bool has_sign =
         visible ? *visible && *visible != '-' : cv_file_exists("/dev/nvidiactl") || cv_file_exists("/dev/dxg");
     why_not->status = CV_OK;
-    if (!insists && !has_sign) return 0;
+    if (!insists && !has_sign)
+        return 0;
     return site->cluster ? count_here(why_not) : count_in_child(why_not);
 }

@@ -19,7 +19,8 @@ static int number_in(const char *variable)
 static bool is_in_a_slurm_shell(void)
 {
     int task = number_in("SLURM_TASK_PID");
-    if (!getenv("SLURM_PTY_PORT") || number_in("SLURM_PROCID") > 0 || task == getpid()) return false;
+    if (!getenv("SLURM_PTY_PORT") || number_in("SLURM_PROCID") > 0 || task == getpid())
+        return false;
 
     char input[32];
     struct stat status;
@@ -31,10 +32,12 @@ static bool is_in_a_slurm_shell(void)
  */
 static int launched_ranks(void)
 {
-    if (getenv("OMPI_COMM_WORLD_SIZE")) return number_in("OMPI_COMM_WORLD_SIZE");
+    if (getenv("OMPI_COMM_WORLD_SIZE"))
+        return number_in("OMPI_COMM_WORLD_SIZE");
 
     /* Slurm may give its shell a PMI_SIZE too; MPICH's launcher sets the second variable as well. */
-    if (is_in_a_slurm_shell() && !getenv("MPI_LOCALNRANKS")) return 1;
+    if (is_in_a_slurm_shell() && !getenv("MPI_LOCALNRANKS"))
+        return 1;
     return number_in(getenv("PMI_SIZE") ? "PMI_SIZE" : "SLURM_STEP_NUM_TASKS");
 }
 
@@ -45,7 +48,8 @@ static bool check_launcher(int ranks, cv_error *err)
     int copies = number_in("WORLD_SIZE");
     bool is_torchrun = getenv("TORCHELASTIC_RUN_ID") != NULL;
     bool is_like_it = ranks <= 1 && (getenv("RANK") || getenv("LOCAL_RANK"));
-    if (copies <= 1 || !(is_torchrun || is_like_it)) return true;
+    if (copies <= 1 || !(is_torchrun || is_like_it))
+        return true;
 
     return cv_refuse(err,
                      "torchrun, or a launcher like it, started %d copies of cvtrain, and each would run alone; start "
@@ -58,13 +62,17 @@ bool cv_site_open(cv_site *site, cv_error *err)
 {
     int ranks = launched_ranks();
     site->cluster = NULL;
-    if (!check_launcher(ranks, err)) return false;
-    if (ranks <= 1) return true;
+    if (!check_launcher(ranks, err))
+        return false;
+    if (ranks <= 1)
+        return true;
 
     cv_mpi_open_function *const *open_mpi = cv_module_symbol("mpi", "cv_mpi_open_v1", err);
-    if (!open_mpi) cv_error_prefix(err, "a launcher started %d ranks", ranks);
+    if (!open_mpi)
+        cv_error_prefix(err, "a launcher started %d ranks", ranks);
     site->cluster = open_mpi ? (*open_mpi)(ranks, err) : NULL;
-    if (!cv_site_is_lead(site)) cv_log_mute(true);
+    if (!cv_site_is_lead(site))
+        cv_log_mute(true);
     return site->cluster != NULL;
 }
 
@@ -94,14 +102,17 @@ json_t *cv_site_launch(cv_site *site, const cv_launch_settings *settings, const 
  */
 bool cv_site_share_failure(cv_site *site, const cv_error *err)
 {
-    if (cv_site_is_lead(site)) return true;
+    if (cv_site_is_lead(site))
+        return true;
     bool is_delivered = site->cluster->alert(site->cluster, err);
-    for (struct timespec wait = {3, 0}; nanosleep(&wait, &wait) != 0;) continue;
+    for (struct timespec wait = {3, 0}; nanosleep(&wait, &wait) != 0;)
+        continue;
     return !is_delivered;
 }
 
 void cv_site_close(cv_site *site, int status)
 {
-    if (site->cluster) site->cluster->close(site->cluster, status);
+    if (site->cluster)
+        site->cluster->close(site->cluster, status);
     site->cluster = NULL;
 }

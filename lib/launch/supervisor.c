@@ -32,7 +32,8 @@ sigset_t cv_stop_signals(void)
 
     struct sigaction on_hang_up;
     sigaction(SIGHUP, NULL, &on_hang_up);
-    if (on_hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
+    if (on_hang_up.sa_handler != SIG_IGN)
+        sigaddset(&signals, SIGHUP);
     return signals;
 }
 
@@ -43,7 +44,8 @@ static bool spawn(supervisor *s, int rank, int board_id, cv_error *err)
     snprintf(rank_text, sizeof rank_text, "%d", rank);
     snprintf(id_text, sizeof id_text, "%d", board_id);
     pid_t pid = fork();
-    if (pid < 0) return cv_fail(err, "cannot start rank %d: %s", rank, strerror(errno));
+    if (pid < 0)
+        return cv_fail(err, "cannot start rank %d: %s", rank, strerror(errno));
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         execv("/proc/self/exe", (char *[]){"cvtrain", CV_WORKER_COMMAND, rank_text, id_text, NULL});
@@ -60,16 +62,19 @@ static bool reap(supervisor *s, cv_error *err)
     for (int rank = 0; rank < s->ranks; rank++) {
         int status = 0;
         pid_t pid = s->children[rank].pid;
-        if (!pid || waitpid(pid, &status, WNOHANG) != pid) continue;
+        if (!pid || waitpid(pid, &status, WNOHANG) != pid)
+            continue;
         s->children[rank].pid = 0;
         s->alive--;
         if (WIFSIGNALED(status))
             return cv_fail(err, "rank %d (pid %d) was killed by signal %d (%s)%s", rank, (int)pid, WTERMSIG(status),
                            strsignal(WTERMSIG(status)),
                            WTERMSIG(status) == SIGKILL ? ", which may mean that memory ran out" : "");
-        if (WEXITSTATUS(status) == 0) continue;
+        if (WEXITSTATUS(status) == 0)
+            continue;
         *err = s->board->ranks[rank].error;
-        if (!err->status) cv_fail(err, "rank %d (pid %d) exited with status %d", rank, (int)pid, WEXITSTATUS(status));
+        if (!err->status)
+            cv_fail(err, "rank %d (pid %d) exited with status %d", rank, (int)pid, WEXITSTATUS(status));
         return false;
     }
     return true;
@@ -95,14 +100,17 @@ static bool check_pulses(supervisor *s, double elapsed, cv_error *err)
 static bool take_signal(supervisor *s, int number, cv_error *err)
 {
     const double echo = 0.02; /* `timeout` and its like signal the process and then its group */
-    if (number <= 0 || number == SIGCHLD) return true;
+    if (number <= 0 || number == SIGCHLD)
+        return true;
     bool insists = number == SIGINT && s->first_interrupt > 0 && cv_seconds() - s->first_interrupt > echo;
     if (insists || !s->board->settings.stops_gently) {
         cv_error_set(err, CV_SIGNALLED + number, "stopped at once by signal %d (%s)", number, strsignal(number));
         return false;
     }
-    if (number == SIGINT) s->first_interrupt = cv_seconds();
-    if (!s->board->stop_signal) s->board->stop_signal = number;
+    if (number == SIGINT)
+        s->first_interrupt = cv_seconds();
+    if (!s->board->stop_signal)
+        s->board->stop_signal = number;
     return true;
 }
 
@@ -110,10 +118,12 @@ static bool watch(supervisor *s, const sigset_t *signals, cv_error *err)
 {
     const struct timespec tick = {0, 100000000};
     for (double before = cv_seconds(); s->alive;) {
-        if (!take_signal(s, sigtimedwait(signals, NULL, &tick), err) || !reap(s, err)) return false;
+        if (!take_signal(s, sigtimedwait(signals, NULL, &tick), err) || !reap(s, err))
+            return false;
         /* A long gap means that this process was suspended too, and is not held against the workers. */
         double now = cv_seconds();
-        if (!check_pulses(s, now - before < 0.2 ? now - before : 0.2, err)) return false;
+        if (!check_pulses(s, now - before < 0.2 ? now - before : 0.2, err))
+            return false;
         before = now;
     }
     return true;
@@ -127,13 +137,17 @@ static bool run_workers(supervisor *s, int board_id, cv_error *err)
     sigprocmask(SIG_BLOCK, &signals, &before);
     fflush(NULL);
     bool ok = true;
-    for (int rank = 0; ok && rank < s->ranks; rank++) ok = spawn(s, rank, board_id, err);
+    for (int rank = 0; ok && rank < s->ranks; rank++)
+        ok = spawn(s, rank, board_id, err);
     ok = ok && watch(s, &signals, err);
     for (int rank = 0; rank < s->ranks; rank++)
-        if (s->children[rank].pid) kill(s->children[rank].pid, SIGKILL);
+        if (s->children[rank].pid)
+            kill(s->children[rank].pid, SIGKILL);
     for (int rank = 0; rank < s->ranks; rank++)
-        if (s->children[rank].pid) waitpid(s->children[rank].pid, NULL, 0);
-    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0) continue; /* too late to matter */
+        if (s->children[rank].pid)
+            waitpid(s->children[rank].pid, NULL, 0);
+    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
+        continue; /* too late to matter */
     sigprocmask(SIG_SETMASK, &before, NULL);
     return ok;
 }
@@ -151,9 +165,11 @@ static cv_board *make_board(const cv_launch_settings *settings, const char *brie
     size_t result_room = (8 << 20) + (size_t)settings->ranks * 4096 + settings->result_bytes;
     *id = shmget(IPC_PRIVATE, brief_at + brief_bytes + result_room, IPC_CREAT | SHM_NORESERVE | 0600);
     cv_board *board = cv_board_attach(*id);
-    if (!board) cv_fail(err, "cannot make shared memory for %d ranks: %s", settings->ranks, strerror(errno));
+    if (!board)
+        cv_fail(err, "cannot make shared memory for %d ranks: %s", settings->ranks, strerror(errno));
     shmctl(*id, IPC_RMID, NULL);
-    if (!board) return NULL;
+    if (!board)
+        return NULL;
     *board =
         (cv_board){*settings, getpid(), brief_at, brief_at + brief_bytes, result_room, .is_muted = cv_log_is_muted()};
     memcpy((char *)board + brief_at, brief, brief_bytes);
@@ -166,13 +182,17 @@ json_t *cv_supervise(const cv_launch_settings *settings, const json_t *brief, cv
     int id = -1;
     char *text = json_dumps(brief, JSON_COMPACT);
     supervisor s = {.ranks = settings->ranks};
-    if (text || cv_fail(err, "out of memory")) s.children = cv_alloc(s.ranks, sizeof(child), err);
-    if (text && s.children) s.board = make_board(settings, text, &id, err);
+    if (text || cv_fail(err, "out of memory"))
+        s.children = cv_alloc(s.ranks, sizeof(child), err);
+    if (text && s.children)
+        s.board = make_board(settings, text, &id, err);
     if (s.board && run_workers(&s, id, err)) {
         result = json_loads((char *)s.board + s.board->result_at, 0, NULL);
-        if (!result) cv_fail(err, "rank 0 ended without a result");
+        if (!result)
+            cv_fail(err, "rank 0 ended without a result");
     }
-    if (s.board) shmdt(s.board);
+    if (s.board)
+        shmdt(s.board);
     free(s.children);
     free(text);
     return result;

@@ -39,11 +39,14 @@ static void catch_signals(const cv_launch_settings *settings, bool is_supervised
     for (int number = 1; settings->stops_gently && number < NSIG; number++) {
         /* With no supervisor to count them, the second SIGINT finds the default action. */
         struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-        if (number == SIGINT && !is_supervised) action.sa_flags |= SA_RESETHAND;
-        if (sigismember(&signals, number) == 1) sigaction(number, &action, NULL);
+        if (number == SIGINT && !is_supervised)
+            action.sa_flags |= SA_RESETHAND;
+        if (sigismember(&signals, number) == 1)
+            sigaction(number, &action, NULL);
     }
     signal(SIGPIPE, SIG_IGN); /* a closed log must not end training */
-    if (settings->stops_gently || !is_supervised) sigprocmask(SIG_UNBLOCK, &signals, NULL);
+    if (settings->stops_gently || !is_supervised)
+        sigprocmask(SIG_UNBLOCK, &signals, NULL);
 }
 
 double cv_spin_seconds(int busy_threads)
@@ -55,15 +58,18 @@ static bool hash_code(const char *path, cv_hash *hash, cv_error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     bool ok = (fd >= 0 && cv_hash_file(fd, hash)) || cv_fail(err, "cannot read %s: %s", path, strerror(errno));
-    if (fd >= 0) close(fd);
+    if (fd >= 0)
+        close(fd);
     return ok;
 }
 
 /* The program holds the CPU's kernels, and the module the GPU's. */
 static bool hash_build(greeting *own, bool uses_cuda, cv_error *err)
 {
-    if (!hash_code("/proc/self/exe", &own->build, err)) return false;
-    if (!uses_cuda) return true;
+    if (!hash_code("/proc/self/exe", &own->build, err))
+        return false;
+    if (!uses_cuda)
+        return true;
 
     char *module = cv_module_path("cuda", err);
     bool ok = module && hash_code(module, &own->kernels, err);
@@ -73,7 +79,8 @@ static bool hash_build(greeting *own, bool uses_cuda, cv_error *err)
 
 static bool introduce(greeting *own, const cv_launch_settings *settings, cv_error *err)
 {
-    if (!hash_build(own, settings->uses_cuda, err)) return false;
+    if (!hash_build(own, settings->uses_cuda, err))
+        return false;
     cpu_set_t allowed = {0};
     sched_getaffinity(0, sizeof allowed, &allowed);
     gethostname(own->host, sizeof own->host - 1);
@@ -100,7 +107,8 @@ static void bind_cores(int place, int sharers, int threads)
         return;
     CPU_ZERO(&own);
     for (int cpu = 0, seen = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, &allowed) && seen++ / threads == place) CPU_SET(cpu, &own);
+        if (CPU_ISSET(cpu, &allowed) && seen++ / threads == place)
+            CPU_SET(cpu, &own);
     sched_setaffinity(0, sizeof own, &own);
 }
 
@@ -114,7 +122,8 @@ static cv_backend *open_cuda(cv_worker *worker, const greeting *all, const cv_la
                                   .timeout = settings->timeout};
     int neighbours = 0;
     for (int rank = 0; rank < transport->ranks; rank++) {
-        if (rank == transport->rank) chosen.local_rank = neighbours;
+        if (rank == transport->rank)
+            chosen.local_rank = neighbours;
         neighbours += cv_equal(all[rank].host, all[transport->rank].host);
     }
 
@@ -138,10 +147,12 @@ static bool open_link(cv_worker *worker, const greeting *all, cv_error *err)
             shares_a_gpu = shares_a_gpu || same_hash(all[rank].gpu, all[other].gpu);
     worker->link = worker->transport;
     worker->link_name = ranks == 1 ? "none" : worker->relayed ? "shared memory" : "mpi";
-    if (!worker->cuda || ranks == 1) return true;
+    if (!worker->cuda || ranks == 1)
+        return true;
 
     bool uses_nccl = !shares_a_gpu || all->insists_on_nccl;
-    if (uses_nccl) worker->link_name = "nccl";
+    if (uses_nccl)
+        worker->link_name = "nccl";
     cv_link_open_function *open = uses_nccl ? worker->cuda->open_nccl : cv_staged_open;
     worker->link = open(worker->backend, worker->transport, err);
     return worker->link != NULL;
@@ -156,7 +167,8 @@ static cv_backend *open_cpu(const greeting *all, const cv_transport *transport, 
     int sharers = 1, place = 0;
     for (int rank = 0; rank < transport->ranks; rank++) {
         chosen.instruction_set = (int)cv_min(chosen.instruction_set, all[rank].instruction_set);
-        if (rank == transport->rank || !same_hash(all[rank].cores, own->cores)) continue;
+        if (rank == transport->rank || !same_hash(all[rank].cores, own->cores))
+            continue;
         sharers++;
         place += rank < transport->rank;
     }
@@ -185,12 +197,18 @@ static void describe_backend(greeting *own, const cv_backend *backend)
 /* NULL if the two would compute alike. */
 static const char *difference_between(const greeting *a, const greeting *b)
 {
-    if (!same_hash(a->build, b->build)) return "build of cvtrain";
-    if (!same_hash(a->spec, b->spec)) return "spec or command line";
-    if (!same_hash(a->data, b->data)) return "set of data, by its sizes or its contents,";
-    if (a->uses_cuda != b->uses_cuda) return "kind of device";
-    if (!same_hash(a->kernels, b->kernels)) return "build of the cuda module";
-    if (a->uses_cuda && !cv_equal(a->processor, b->processor)) return "model of GPU";
+    if (!same_hash(a->build, b->build))
+        return "build of cvtrain";
+    if (!same_hash(a->spec, b->spec))
+        return "spec or command line";
+    if (!same_hash(a->data, b->data))
+        return "set of data, by its sizes or its contents,";
+    if (a->uses_cuda != b->uses_cuda)
+        return "kind of device";
+    if (!same_hash(a->kernels, b->kernels))
+        return "build of the cuda module";
+    if (a->uses_cuda && !cv_equal(a->processor, b->processor))
+        return "model of GPU";
     return NULL;
 }
 
@@ -198,7 +216,8 @@ static bool compare_libraries(const greeting *all, int rank, cv_error *err)
 {
     for (int i = 0; i < CV_MAX_LIBRARIES; i++) {
         const char(*first)[48] = all->libraries[i], (*other)[48] = all[rank].libraries[i];
-        if (memcmp(first, other, sizeof all->libraries[i]) == 0) continue;
+        if (memcmp(first, other, sizeof all->libraries[i]) == 0)
+            continue;
         return cv_refuse(
             err, "rank %d on %s has a different version of a numerical library from rank 0 on %s: %s %s, and not %s %s",
             rank, all[rank].host, all->host, other[0], other[1], first[0], first[1]);
@@ -214,7 +233,8 @@ static bool compare(const greeting *all, int ranks, bool backends_are_open, cv_e
         if (what)
             return cv_refuse(err, "rank %d on %s has a different %s from rank 0 on %s", rank, other->host, what,
                              all->host);
-        if (!compare_libraries(all, rank, err)) return false;
+        if (!compare_libraries(all, rank, err))
+            return false;
 
         if (backends_are_open && !cv_equal(other->processor, all->processor))
             cv_log(
@@ -243,7 +263,8 @@ static bool start(cv_worker *worker, const cv_launch_settings *settings, cv_erro
     if (ok)
         worker->backend =
             settings->uses_cuda ? open_cuda(worker, all, settings, err) : open_cpu(all, transport, settings, err);
-    if (worker->backend) describe_backend(&all[transport->rank], worker->backend);
+    if (worker->backend)
+        describe_backend(&all[transport->rank], worker->backend);
     ok = worker->backend && cv_transport_gather(transport, all, sizeof *all, err) &&
          compare(all, transport->ranks, true, err) && open_link(worker, all, err);
     worker->reports = json_array();
@@ -262,8 +283,10 @@ json_t *cv_worker_run(cv_transport *transport, const cv_launch_settings *setting
     catch_signals(settings, relayed != NULL);
     json_t *result = start(&worker, settings, err) ? job(&worker, brief, err) : NULL;
     json_decref(worker.reports);
-    if (worker.link && worker.link != transport) worker.link->close(worker.link, result ? CV_OK : CV_FAILED);
-    if (worker.backend) worker.backend->ops->close(worker.backend);
+    if (worker.link && worker.link != transport)
+        worker.link->close(worker.link, result ? CV_OK : CV_FAILED);
+    if (worker.backend)
+        worker.backend->ops->close(worker.backend);
     return result;
 }
 
@@ -299,11 +322,13 @@ cv_worker *cv_worker_create_reference(cv_error *err)
     static cv_bell bell;
     static atomic_uint pulse;
     cv_worker *worker = cv_alloc(1, sizeof *worker, err);
-    if (!worker) return NULL;
+    if (!worker)
+        return NULL;
     worker->transport = worker->link = cv_shm_open(&(cv_shm_settings){0, 1, &bell, &pulse, 0}, err);
     if (worker->transport)
         worker->backend = cv_cpu_open(&(cv_backend_settings){.threads = 1, .deterministic = true}, err);
-    if (worker->backend) return worker;
+    if (worker->backend)
+        return worker;
     cv_worker_free_reference(worker);
     return NULL;
 }
@@ -323,8 +348,11 @@ cv_worker *cv_worker_create_comparison(const cv_worker *worker, cv_primitive_err
 
 void cv_worker_free_reference(cv_worker *worker)
 {
-    if (!worker) return;
-    if (worker->backend) worker->backend->ops->close(worker->backend);
-    if (worker->transport) worker->transport->close(worker->transport, CV_OK);
+    if (!worker)
+        return;
+    if (worker->backend)
+        worker->backend->ops->close(worker->backend);
+    if (worker->transport)
+        worker->transport->close(worker->transport, CV_OK);
     free(worker);
 }

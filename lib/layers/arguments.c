@@ -4,7 +4,8 @@
 bool cv_layer_expect_size(const cv_layer *layer, const char *key, int64_t actual)
 {
     const cv_node *given = cv_node_get(layer->args, key);
-    if (!given || given->integer == actual) return true;
+    if (!given || given->integer == actual)
+        return true;
     cv_graph_refuse(layer->g, "%s is %" PRId64 ", but the input %s has %" PRId64, key, given->integer,
                     cv_shape_text(layer->inputs[0]->shape).text, actual);
     return false;
@@ -18,14 +19,16 @@ bool cv_layer_get_shape(const cv_layer *layer, const char *key, cv_shape *shape)
         return false;
     }
     *shape = (cv_shape){.rank = cv_node_length(sizes)};
-    for (int i = 0; i < shape->rank; i++) shape->dim[i] = cv_node_item(sizes, i)->integer;
+    for (int i = 0; i < shape->rank; i++)
+        shape->dim[i] = cv_node_item(sizes, i)->integer;
     return true;
 }
 
 bool cv_layer_get_axis(const cv_layer *layer, const cv_node *given, cv_value x, int *axis)
 {
     *axis = (int)given->integer + (given->integer < 0 ? x->shape.rank : 0);
-    if (*axis >= 0 && *axis < x->shape.rank) return true;
+    if (*axis >= 0 && *axis < x->shape.rank)
+        return true;
     cv_graph_refuse(layer->g, "the input %s has no axis %" PRId64 "; axes are those of one sample, without the batch",
                     cv_shape_text(x->shape).text, given->integer);
     return false;
@@ -43,10 +46,12 @@ bool cv_layer_get_axes(const cv_layer *layer, cv_value x, unsigned *axes)
     const cv_node *dims = cv_node_get(layer->args, "dims");
     *axes = dims ? 0 : (1u << x->shape.rank) - 1;
     for (int i = 0, axis; i < cv_node_length(dims) && cv_layer_get_axis(layer, cv_node_item(dims, i), x, &axis); i++) {
-        if (*axes >> axis & 1) cv_graph_refuse(layer->g, "dims names axis %d twice", axis);
+        if (*axes >> axis & 1)
+            cv_graph_refuse(layer->g, "dims names axis %d twice", axis);
         *axes |= 1u << axis;
     }
-    if (dims && !*axes) cv_graph_refuse(layer->g, "dims names no axis");
+    if (dims && !*axes)
+        cv_graph_refuse(layer->g, "dims names no axis");
     return !cv_graph_failed(layer->g);
 }
 
@@ -54,12 +59,14 @@ bool cv_layer_get_sizes(const cv_layer *layer, const char *key, int count, int64
 {
     const cv_node *given = cv_node_get(layer->args, key);
     int length = cv_node_length(given);
-    if (!given || given->kind == CV_STRING) return !cv_graph_failed(layer->g);
+    if (!given || given->kind == CV_STRING)
+        return !cv_graph_failed(layer->g);
     if (length != 1 && length != count)
         cv_graph_refuse(layer->g, "%s needs one number or %d, not %d", key, count, length);
     for (int i = 0; i < count && !cv_graph_failed(layer->g); i++) {
         const cv_node *item = cv_node_item(given, length == 1 ? 0 : i);
-        if (item->kind != CV_INT) cv_graph_refuse(layer->g, "%s: '%s' cannot stand in a list", key, item->text);
+        if (item->kind != CV_INT)
+            cv_graph_refuse(layer->g, "%s: '%s' cannot stand in a list", key, item->text);
         sizes[i] = item->integer;
     }
     return !cv_graph_failed(layer->g);
@@ -68,7 +75,8 @@ bool cv_layer_get_sizes(const cv_layer *layer, const char *key, int count, int64
 bool cv_layer_expect_axes(const cv_layer *layer, cv_value x, int count)
 {
     static const char *const axes[] = {"", "length", "height, width", "depth, height, width"};
-    if (x->shape.rank == count + 1) return true;
+    if (x->shape.rank == count + 1)
+        return true;
     cv_graph_refuse(layer->g, "needs an input of shape (channels, %s), not %s; a reshape can add a channel axis",
                     axes[count], cv_shape_text(x->shape).text);
     return false;
@@ -76,7 +84,8 @@ bool cv_layer_expect_axes(const cv_layer *layer, cv_value x, int count)
 
 bool cv_layer_expect_an_axis(const cv_layer *layer, cv_value x)
 {
-    if (x->shape.rank == 0) cv_graph_refuse(layer->g, "needs an input with an axis, not a single number");
+    if (x->shape.rank == 0)
+        cv_graph_refuse(layer->g, "needs an input with an axis, not a single number");
     return x->shape.rank > 0;
 }
 

@@ -34,13 +34,15 @@ static cv_value attention_record(const cv_layer *layer, cv_value x)
         return cv_graph_refuse(g, "needs an input of shape (tokens, features), not %s; see flatten and permute",
                                cv_shape_text(x->shape).text);
     int64_t tokens = x->shape.dim[0], features = x->shape.dim[1], heads = cv_node_int(layer->args, "num_heads");
-    if (!cv_layer_expect_size(layer, "embed_dim", features)) return x;
+    if (!cv_layer_expect_size(layer, "embed_dim", features))
+        return x;
     if (features % heads)
         return cv_graph_refuse(g, "num_heads (%" PRId64 ") must divide the last axis of the input %s", heads,
                                cv_shape_text(x->shape).text);
     cv_value projected =
         cv_op_reinterpret(g, cv_layer_project(layer, x, 3 * features, "in_proj_weight", "in_proj_bias"), CV_F32);
-    if (cv_graph_failed(g)) return x;
+    if (cv_graph_failed(g))
+        return x;
     cv_value queries = cv_op_times(g, heads_of(g, projected, 0, heads), sqrt((double)heads / (double)features));
     cv_value keys = cv_op_permute(g, heads_of(g, projected, 1, heads), (int[]){0, 2, 1});
     cv_value shares = softmax_of_last_axis(g, cv_op_matmul(g, queries, keys));

@@ -69,11 +69,14 @@ static cv_value move_follow(const cv_layer *layer, cv_value other, bool is_targe
     cv_value x = layer->inputs[0];
     bool takes_any_length = is_target && layer->def->variant == FLIP && cv_node_int(layer->args, "target");
     unsigned axes;
-    if (!cv_layer_get_axes(layer, x, &axes)) return other;
+    if (!cv_layer_get_axes(layer, x, &axes))
+        return other;
     for (int axis = 0, own = other->shape.rank - x->shape.rank; axis < x->shape.rank; axis++, own++) {
-        if (!(axes >> axis & 1)) continue;
+        if (!(axes >> axis & 1))
+            continue;
         if (own < 0 || (other->shape.dim[own] != x->shape.dim[axis] && !takes_any_length)) {
-            if (is_target) return NULL;
+            if (is_target)
+                return NULL;
         } else if (layer->training) {
             other = (layer->def->variant == FLIP ? flip_axis : shift_axis)(layer, other, own, axis);
         }

@@ -4,15 +4,19 @@
 static cv_value combine(const cv_layer *layer, cv_value a, cv_value b)
 {
     switch (layer->def->variant) {
-    case CV_MAP_MUL: return cv_op_mul(layer->g, a, b);
-    case CV_MAP_DIVIDE: return cv_op_div(layer->g, a, b);
-    default: return cv_op_binary(layer->g, (cv_map_function)layer->def->variant, a, b);
+    case CV_MAP_MUL:
+        return cv_op_mul(layer->g, a, b);
+    case CV_MAP_DIVIDE:
+        return cv_op_div(layer->g, a, b);
+    default:
+        return cv_op_binary(layer->g, (cv_map_function)layer->def->variant, a, b);
     }
 }
 
 static cv_value fold_record(const cv_layer *layer, cv_value x)
 {
-    for (int i = 1; i < layer->input_count; i++) x = combine(layer, x, layer->inputs[i]);
+    for (int i = 1; i < layer->input_count; i++)
+        x = combine(layer, x, layer->inputs[i]);
     return x;
 }
 
@@ -24,8 +28,10 @@ static const cv_arg concat_args[] = {
 static cv_value concat_record(const cv_layer *layer, cv_value x)
 {
     int axis;
-    if (!cv_layer_get_axis(layer, cv_node_get(layer->args, "dim"), x, &axis)) return x;
-    for (int i = 1; i < layer->input_count; i++) x = cv_op_concat(layer->g, x, layer->inputs[i], axis);
+    if (!cv_layer_get_axis(layer, cv_node_get(layer->args, "dim"), x, &axis))
+        return x;
+    for (int i = 1; i < layer->input_count; i++)
+        x = cv_op_concat(layer->g, x, layer->inputs[i], axis);
     return x;
 }
 

@@ -42,7 +42,8 @@ static bool get_convolution(const cv_layer *layer, cv_value x, cv_window *w, int
 static cv_value add_tensors(const cv_layer *layer, const cv_window *w, cv_dtype dtype, cv_value *bias)
 {
     cv_shape shape = {2, {w->out_channels, w->in_channels / w->groups}};
-    for (int axis = 3 - w->rank; axis < 3; axis++) shape.dim[shape.rank++] = w->kernel[axis];
+    for (int axis = 3 - w->rank; axis < 3; axis++)
+        shape.dim[shape.rank++] = w->kernel[axis];
     int64_t fan_in = cv_shape_count(cv_shape_without(shape, 0)), fan_out = cv_shape_count(cv_shape_without(shape, 1));
     cv_value weight = cv_layer_add_weight(layer, "weight", dtype, shape, fan_in, fan_out);
     *bias = cv_layer_add_bias(layer, "bias", dtype, cv_node_int(layer->args, "out_channels"), fan_in);
@@ -58,7 +59,8 @@ static cv_value wrap_around(cv_graph *g, cv_value x, cv_window *w, const int64_t
             return cv_graph_refuse(g, "circular padding of %" PRId64 " is more than the axis of %" PRId64, after[i],
                                    w->in[i]);
         w->in[i] += w->pad[i] + after[i];
-        if (after[i]) x = cv_op_cycle(g, x, axis, w->in[i], -w->pad[i], 1);
+        if (after[i])
+            x = cv_op_cycle(g, x, axis, w->in[i], -w->pad[i], 1);
         w->pad[i] = 0;
     }
     return x;
@@ -68,11 +70,13 @@ static cv_value conv_record(const cv_layer *layer, cv_value x)
 {
     cv_window w;
     int64_t after[3] = {0};
-    if (!get_convolution(layer, x, &w, after) || !cv_layer_expect_output(layer, &w)) return x;
+    if (!get_convolution(layer, x, &w, after) || !cv_layer_expect_output(layer, &w))
+        return x;
     if (cv_node_is(layer->args, "padding", "same") && (w.stride[0] > 1 || w.stride[1] > 1 || w.stride[2] > 1))
         return cv_graph_refuse(layer->g, "padding: same needs a stride of 1");
     x = cv_layer_cast(layer, x);
-    if (cv_node_is(layer->args, "padding_mode", "circular")) x = wrap_around(layer->g, x, &w, after);
+    if (cv_node_is(layer->args, "padding_mode", "circular"))
+        x = wrap_around(layer->g, x, &w, after);
     cv_value bias, weight = add_tensors(layer, &w, x->dtype, &bias);
     return cv_op_conv(layer->g, x, weight, bias, &w);
 }
@@ -82,7 +86,8 @@ static cv_value conv_record(const cv_layer *layer, cv_value x)
 static cv_value turn_around(const cv_layer *layer, cv_value x, cv_window *w)
 {
     int64_t extra[3] = {0}, inputs = w->in_channels;
-    if (!cv_layer_get_sizes(layer, "output_padding", w->rank, extra + 3 - w->rank)) return x;
+    if (!cv_layer_get_sizes(layer, "output_padding", w->rank, extra + 3 - w->rank))
+        return x;
     w->in_channels = w->out_channels;
     w->out_channels = inputs;
     for (int i = 3 - w->rank, axis = 1; i < 3; i++, axis++) {
@@ -98,7 +103,8 @@ static cv_value turn_around(const cv_layer *layer, cv_value x, cv_window *w)
         if (w->in[i] < 1)
             return cv_graph_refuse(layer->g, "this padding leaves nothing of the input %s",
                                    cv_shape_text(layer->inputs[0]->shape).text);
-        if (w->out[i] > size) x = cv_op_pad(layer->g, x, axis, 0, w->out[i] - size);
+        if (w->out[i] > size)
+            x = cv_op_pad(layer->g, x, axis, 0, w->out[i] - size);
     }
     return x;
 }
@@ -107,9 +113,11 @@ static cv_value transpose_record(const cv_layer *layer, cv_value x)
 {
     cv_window w;
     int64_t after[3] = {0};
-    if (!get_convolution(layer, x, &w, after)) return x;
+    if (!get_convolution(layer, x, &w, after))
+        return x;
     x = turn_around(layer, cv_layer_cast(layer, x), &w);
-    if (cv_graph_failed(layer->g)) return x;
+    if (cv_graph_failed(layer->g))
+        return x;
     cv_value bias, y = cv_op_conv_transpose(layer->g, x, add_tensors(layer, &w, x->dtype, &bias), &w);
     return bias ? cv_op_binary(layer->g, CV_MAP_ADD, y, cv_op_per_channel(layer->g, bias, 1 + w.rank)) : y;
 }

@@ -11,10 +11,12 @@ static const cv_arg narrow_args[] = {
 static cv_value narrow_record(const cv_layer *layer, cv_value x)
 {
     int axis;
-    if (!cv_layer_get_axis(layer, cv_node_get(layer->args, "dim"), x, &axis)) return x;
+    if (!cv_layer_get_axis(layer, cv_node_get(layer->args, "dim"), x, &axis))
+        return x;
     int64_t given = cv_node_int(layer->args, "start"), length = cv_node_int(layer->args, "length"),
             start = given + (given < 0 ? x->shape.dim[axis] : 0);
-    if (start >= 0 && start + length <= x->shape.dim[axis]) return cv_op_narrow(layer->g, x, axis, start, length);
+    if (start >= 0 && start + length <= x->shape.dim[axis])
+        return cv_op_narrow(layer->g, x, axis, start, length);
     return cv_graph_refuse(layer->g, "%" PRId64 " entries from %" PRId64 " do not fit axis %d of the input %s", length,
                            given, axis, cv_shape_text(x->shape).text);
 }

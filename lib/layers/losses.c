@@ -35,8 +35,10 @@ static const cv_arg distance_args[] = {
 
 static cv_loss distance(cv_graph *g, const cv_node *args, cv_value output, cv_value target, cv_map_function measure)
 {
-    if (cv_node_get(args, "target")) target = cv_op_fill(g, output->shape, cv_node_real(args, "target"));
-    if (!target) return stand_in(cv_graph_refuse(g, "needs y in the data, or a constant such as `target: 0`"));
+    if (cv_node_get(args, "target"))
+        target = cv_op_fill(g, output->shape, cv_node_real(args, "target"));
+    if (!target)
+        return stand_in(cv_graph_refuse(g, "needs y in the data, or a constant such as `target: 0`"));
     cv_loss loss = {.target = fit_target(g, target, output->shape, output)};
     loss.error = cv_node_get(args, "target") ? cv_op_plus(g, output, -cv_node_real(args, "target"))
                                              : cv_op_binary(g, CV_MAP_SUB, output, loss.target);
@@ -72,7 +74,8 @@ static cv_value class_weights(cv_graph *g, const cv_node *args, const char *key,
         return cv_graph_refuse(g, "%s has %d entries, but the output has %" PRId64 " classes", key,
                                cv_node_length(given), classes);
     float *values = cv_graph_alloc(g, classes, sizeof(float));
-    for (int i = 0; values && i < classes; i++) values[i] = given ? (float)cv_node_item(given, i)->real : 1;
+    for (int i = 0; values && i < classes; i++)
+        values[i] = given ? (float)cv_node_item(given, i)->real : 1;
     return cv_op_per_channel(g, cv_graph_add_constant(g, CV_F32, (cv_shape){1, {classes}}, values), output->shape.rank);
 }
 
@@ -87,7 +90,8 @@ static const cv_arg bce_args[] = {
  */
 static cv_loss bce_record(cv_graph *g, const cv_node *args, cv_value output, cv_value target)
 {
-    if (!check_real(g, output, target)) return stand_in(output);
+    if (!check_real(g, output, target))
+        return stand_in(output);
     const cv_node *weight = cv_node_get(args, "pos_weight");
     cv_value yes = fit_target(g, target, output->shape, output), no = cv_op_plus(g, cv_op_times(g, yes, -1), 1);
     cv_value missed = cv_op_mul(g, cv_op_unary(g, CV_MAP_SOFTPLUS, cv_op_times(g, output, -1)), yes);
@@ -117,7 +121,8 @@ static const cv_arg cross_entropy_args[] = {
 cv_value cv_class_indicators(cv_graph *g, cv_value labels, int64_t classes)
 {
     float *numbers = cv_graph_alloc(g, classes, sizeof(float));
-    for (int64_t k = 0; numbers && k < classes; k++) numbers[k] = (float)k;
+    for (int64_t k = 0; numbers && k < classes; k++)
+        numbers[k] = (float)k;
     cv_value all =
         cv_op_per_channel(g, cv_graph_add_constant(g, CV_F32, (cv_shape){1, {classes}}, numbers), labels->shape.rank);
     cv_type spread = {CV_F32, CV_ROWS, true, labels->shape};
@@ -129,7 +134,8 @@ cv_value cv_class_indicators(cv_graph *g, cv_value labels, int64_t classes)
  * output's own shape holds [k = y] itself, as one-hot rows or as probabilities. */
 static cv_loss cross_entropy_record(cv_graph *g, const cv_node *args, cv_value output, cv_value target)
 {
-    if (!check_real(g, output, target)) return stand_in(output);
+    if (!check_real(g, output, target))
+        return stand_in(output);
     if (output->shape.rank == 0 || output->shape.dim[0] > 1 << 24)
         return stand_in(cv_graph_refuse(g, "needs one score for each class along axis 0, but the output has shape %s",
                                         cv_shape_text(output->shape).text));

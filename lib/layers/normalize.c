@@ -42,7 +42,8 @@ static cv_value normalize_record(const cv_layer *layer, cv_value x)
 {
     cv_graph *g = layer->g;
     cv_shape shape = x->shape;
-    if (shape.rank == 0) x = cv_op_reshape(g, x, (cv_shape){1, {1}});
+    if (shape.rank == 0)
+        x = cv_op_reshape(g, x, (cv_shape){1, {1}});
     bool measures_mean = cv_node_is(layer->args, "mean", "auto");
     cv_value mean = measures_mean                               ? measured(layer, "mean", CV_INIT_MEAN, x)
                     : cv_node_is(layer->args, "mean", "sample") ? cv_op_mean(g, x, ~0u)

@@ -37,13 +37,15 @@ static const cv_arg batch_norm_args[] = {
 static cv_value batch_norm_record(const cv_layer *layer, cv_value x)
 {
     cv_graph *g = layer->g;
-    if (!cv_layer_expect_an_axis(layer, x) || !cv_layer_expect_size(layer, "num_features", x->shape.dim[0])) return x;
+    if (!cv_layer_expect_an_axis(layer, x) || !cv_layer_expect_size(layer, "num_features", x->shape.dim[0]))
+        return x;
     cv_value weight = add_spread(layer, "weight", x, true), bias = add_centre(layer, "bias", x, true);
     cv_value mean = add_centre(layer, "running_mean", x, false), variance = add_spread(layer, "running_var", x, false);
     bool learns = layer->training && !layer->is_frozen;
     x = cv_op_channels_last(g, x);
     cv_value statistics = learns ? cv_op_batch_statistics(g, x) : cv_op_running_statistics(g, mean, variance);
-    if (learns) cv_op_track_statistics(g, statistics, mean, variance, cv_node_real(layer->args, "momentum"));
+    if (learns)
+        cv_op_track_statistics(g, statistics, mean, variance, cv_node_real(layer->args, "momentum"));
     return cv_op_whiten(g, x, statistics, weight, bias, cv_node_real(layer->args, "eps"));
 }
 
@@ -57,7 +59,8 @@ static const cv_arg group_norm_args[] = {
 static cv_value group_norm_record(const cv_layer *layer, cv_value x)
 {
     int64_t groups = cv_node_int(layer->args, "num_groups");
-    if (!cv_layer_expect_an_axis(layer, x) || !cv_layer_expect_size(layer, "num_channels", x->shape.dim[0])) return x;
+    if (!cv_layer_expect_an_axis(layer, x) || !cv_layer_expect_size(layer, "num_channels", x->shape.dim[0]))
+        return x;
     if (x->shape.dim[0] % groups)
         return cv_graph_refuse(layer->g, "num_groups (%" PRId64 ") must divide the channels of the input %s", groups,
                                cv_shape_text(x->shape).text);
@@ -80,7 +83,8 @@ static bool check_last_axis(const cv_layer *layer, cv_value x)
 static cv_value layer_norm_record(const cv_layer *layer, cv_value x)
 {
     cv_graph *g = layer->g;
-    if (!check_last_axis(layer, x)) return x;
+    if (!check_last_axis(layer, x))
+        return x;
     int rank = x->shape.rank, forth[CV_MAX_RANK], back[CV_MAX_RANK];
     for (int i = 0; i < rank; i++) {
         forth[i] = (i + rank - 1) % rank;
@@ -93,7 +97,8 @@ static cv_value layer_norm_record(const cv_layer *layer, cv_value x)
 static cv_value rms_norm_record(const cv_layer *layer, cv_value x)
 {
     cv_graph *g = layer->g;
-    if (!check_last_axis(layer, x)) return x;
+    if (!check_last_axis(layer, x))
+        return x;
     int last = x->shape.rank - 1;
     cv_value weight = cv_layer_add_tensor(
         layer, (cv_tensor){"weight", CV_F32, {1, {x->shape.dim[last]}}, CV_INIT_CONSTANT, 1, .is_parameter = true});

@@ -11,7 +11,8 @@ static const cv_arg parameter_args[] = {
 static cv_value parameter_record(const cv_layer *layer, cv_value x)
 {
     cv_shape shape;
-    if (!cv_layer_get_shape(layer, "shape", &shape)) return x;
+    if (!cv_layer_get_shape(layer, "shape", &shape))
+        return x;
     cv_dtype dtype = cv_node_is(layer->args, "dtype", "real") ? CV_F32 : CV_C64;
     return cv_op_for_each_sample(layer->g, cv_layer_add_weight(layer, "weight", dtype, shape, 1, 1));
 }
@@ -24,7 +25,8 @@ static cv_value constant_record(const cv_layer *layer, cv_value x)
     const cv_node *source =
         name ? layer->constants->describe(layer->constants->context, name, layer->args, &type, &err) : NULL;
     free(name);
-    if (!source) return cv_graph_refuse(layer->g, "%s", err.message);
+    if (!source)
+        return cv_graph_refuse(layer->g, "%s", err.message);
     return cv_op_for_each_sample(layer->g, cv_layer_add_tensor(layer, (cv_tensor){"value", type.dtype, type.shape,
                                                                                   CV_INIT_SOURCE, .source = source}));
 }

@@ -13,7 +13,8 @@ static cv_value imag_record(const cv_layer *layer, cv_value z)
 
 static cv_value to_real_record(const cv_layer *layer, cv_value z)
 {
-    if (z->shape.rank == 0) z = cv_op_reshape(layer->g, z, (cv_shape){1, {1}});
+    if (z->shape.rank == 0)
+        z = cv_op_reshape(layer->g, z, (cv_shape){1, {1}});
     cv_value re = cv_op_real(layer->g, z);
     return cv_op_concat(layer->g, re, imag_record(layer, z), 0);
 }

@@ -11,9 +11,11 @@ static const cv_arg pool_args[] = {
 static bool get_pool(const cv_layer *layer, cv_value x, cv_window *w)
 {
     int64_t after[3] = {0};
-    if (!cv_layer_get_window(layer, x, w, after)) return false;
+    if (!cv_layer_get_window(layer, x, w, after))
+        return false;
     for (int axis = 0; axis < 3; axis++)
-        if (2 * w->pad[axis] > w->kernel[axis]) cv_graph_refuse(layer->g, "padding can be at most half of kernel_size");
+        if (2 * w->pad[axis] > w->kernel[axis])
+            cv_graph_refuse(layer->g, "padding can be at most half of kernel_size");
     return cv_layer_expect_output(layer, w);
 }
 

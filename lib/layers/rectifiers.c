@@ -33,7 +33,8 @@ static cv_value real_prelu(const cv_layer *layer, const char *name, cv_value x)
 
 static cv_value prelu_record(const cv_layer *layer, cv_value z)
 {
-    if (z->dtype != CV_C64) return real_prelu(layer, "weight", z);
+    if (z->dtype != CV_C64)
+        return real_prelu(layer, "weight", z);
     cv_value re = real_prelu(layer, "act_real.weight", cv_op_real(layer->g, z));
     return cv_op_binary(layer->g, CV_MAP_COMPLEX, re, real_prelu(layer, "act_imag.weight", cv_op_imag(layer->g, z)));
 }

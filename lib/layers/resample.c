@@ -24,12 +24,16 @@ static cv_value adaptive_record(const cv_layer *layer, cv_value x)
 {
     int64_t sizes[3] = {0};
     int rank = layer->def->variant;
-    if (!cv_layer_expect_axes(layer, x, rank) || !cv_layer_get_sizes(layer, "output_size", rank, sizes)) return x;
+    if (!cv_layer_expect_axes(layer, x, rank) || !cv_layer_get_sizes(layer, "output_size", rank, sizes))
+        return x;
     unsigned whole = 0;
-    for (int i = 0; i < rank; i++) whole |= (unsigned)(sizes[i] == 1) << (1 + i);
-    if (whole) x = cv_op_mean(layer->g, x, whole);
     for (int i = 0; i < rank; i++)
-        if (sizes[i] != x->shape.dim[1 + i]) x = average_into(layer->g, x, 1 + i, sizes[i]);
+        whole |= (unsigned)(sizes[i] == 1) << (1 + i);
+    if (whole)
+        x = cv_op_mean(layer->g, x, whole);
+    for (int i = 0; i < rank; i++)
+        if (sizes[i] != x->shape.dim[1 + i])
+            x = average_into(layer->g, x, 1 + i, sizes[i]);
     return x;
 }
 
@@ -76,11 +80,13 @@ static cv_value upsample_record(const cv_layer *layer, cv_value x)
     for (int i = rank - 1; i >= 0 && cv_layer_get_sizes(layer, "size", rank, sizes); i--) {
         double n = (double)x->shape.dim[1 + i],
                factor = factors ? cv_node_item(factors, i % count)->real : (double)sizes[i] / n;
-        if (factors) sizes[i] = (int64_t)fmin(n * factor, 0x1p40);
+        if (factors)
+            sizes[i] = (int64_t)fmin(n * factor, 0x1p40);
         if (sizes[i] < 1)
             return cv_graph_refuse(layer->g, "this scale_factor leaves nothing of the input %s",
                                    cv_shape_text(layer->inputs[0]->shape).text);
-        if (factor != 1) x = interpolate(layer, x, 1 + i, sizes[i], 1 / factor);
+        if (factor != 1)
+            x = interpolate(layer, x, 1 + i, sizes[i], 1 / factor);
     }
     return x;
 }

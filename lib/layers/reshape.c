@@ -8,7 +8,8 @@ static const cv_arg flatten_args[] = {
 static cv_value flatten_record(const cv_layer *layer, cv_value x)
 {
     int start = 0;
-    if (x->shape.rank > 0 && !cv_layer_get_axis(layer, cv_node_get(layer->args, "start_dim"), x, &start)) return x;
+    if (x->shape.rank > 0 && !cv_layer_get_axis(layer, cv_node_get(layer->args, "start_dim"), x, &start))
+        return x;
     cv_shape shape = x->shape;
     shape.rank = start;
     shape.dim[start] = cv_shape_count(x->shape) / cv_shape_count(shape);
@@ -24,7 +25,8 @@ static const cv_arg reshape_args[] = {
 static cv_value reshape_record(const cv_layer *layer, cv_value x)
 {
     cv_shape shape;
-    if (!cv_layer_get_shape(layer, "shape", &shape)) return x;
+    if (!cv_layer_get_shape(layer, "shape", &shape))
+        return x;
     int open = -1;
     for (int i = 0; i < shape.rank; i++) {
         if (shape.dim[i] == -1 && open < 0)
@@ -34,7 +36,8 @@ static cv_value reshape_record(const cv_layer *layer, cv_value x)
                                    cv_shape_text(shape).text);
     }
     int64_t count = cv_shape_count(x->shape), fixed = cv_shape_count(cv_shape_without(shape, open));
-    if (open >= 0 && count % fixed == 0) shape.dim[open] = count / fixed;
+    if (open >= 0 && count % fixed == 0)
+        shape.dim[open] = count / fixed;
     return cv_op_reshape(layer->g, x, shape);
 }
 
@@ -52,8 +55,10 @@ static cv_value permute_record(const cv_layer *layer, cv_value x)
         return cv_graph_refuse(layer->g,
                                "dims has %d entries, but the input %s has %d axes; the batch is not one of them",
                                cv_node_length(dims), cv_shape_text(x->shape).text, x->shape.rank);
-    if (!cv_layer_get_axes(layer, x, &axes)) return x;
-    for (int i = 0; i < x->shape.rank; i++) cv_layer_get_axis(layer, cv_node_item(dims, i), x, &order[i]);
+    if (!cv_layer_get_axes(layer, x, &axes))
+        return x;
+    for (int i = 0; i < x->shape.rank; i++)
+        cv_layer_get_axis(layer, cv_node_item(dims, i), x, &order[i]);
     return cv_op_permute(layer->g, x, order);
 }
 

@@ -44,7 +44,8 @@ static cv_value from_modes(cv_graph *g, cv_value x, int axis, int64_t length)
 {
     int64_t modes = x->shape.dim[axis];
     x = cv_op_channels_last(g, x);
-    if (is_few(modes, length)) return cv_op_transform(g, x, axis, fourier_matrix(g, modes, length, true));
+    if (is_few(modes, length))
+        return cv_op_transform(g, x, axis, fourier_matrix(g, modes, length, true));
     x = cv_op_pad(g, cv_op_times(g, x, 1 / (double)length), axis, 0, length - modes);
     return cv_op_fft(g, cv_op_cycle(g, x, axis, length, modes / 2, 1), (cv_fft){1u << axis, true});
 }
@@ -65,7 +66,8 @@ static cv_value spectral_record(const cv_layer *layer, cv_value x)
         x = to_modes(g, x, axis, shape.dim[1 + axis]);
     }
     x = cv_op_mix(g, x, cv_layer_add_weight(layer, "weight", CV_C64, shape, shape.dim[0], shape.dim[1]));
-    for (int axis = rank; axis >= 1 && !cv_graph_failed(g); axis--) x = from_modes(g, x, axis, sizes.dim[axis]);
+    for (int axis = rank; axis >= 1 && !cv_graph_failed(g); axis--)
+        x = from_modes(g, x, axis, sizes.dim[axis]);
     return x;
 }
 

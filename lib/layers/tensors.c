@@ -33,8 +33,10 @@ cv_value cv_layer_add_weight(const cv_layer *layer, const char *name, cv_dtype d
 cv_value cv_layer_add_bias(const cv_layer *layer, const char *name, cv_dtype dtype, int64_t length, int64_t fan_in)
 {
     cv_shape shape = {1, {length}};
-    if (!cv_node_int(layer->args, "bias")) return NULL;
-    if (cv_node_is(layer->args, "init", "uniform")) return cv_layer_add_weight(layer, name, dtype, shape, fan_in, 0);
+    if (!cv_node_int(layer->args, "bias"))
+        return NULL;
+    if (cv_node_is(layer->args, "init", "uniform"))
+        return cv_layer_add_weight(layer, name, dtype, shape, fan_in, 0);
     return cv_layer_add_tensor(layer, (cv_tensor){name, dtype, shape, .is_parameter = true});
 }
 

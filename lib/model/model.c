@@ -48,7 +48,8 @@ static const cv_node *take_common_keys(builder *b, cv_node *entry)
     cv_node *common = cv_node_create(b->arena, CV_MAP, entry, b->err);
     for (const cv_arg *arg = cv_entry_args; common && arg->name; arg++) {
         cv_node *value = cv_node_get(entry, arg->name);
-        if (value && !cv_node_set(b->arena, common, arg->name, value, b->err)) return NULL;
+        if (value && !cv_node_set(b->arena, common, arg->name, value, b->err))
+            return NULL;
         cv_node_remove(entry, arg->name);
     }
     return common ? cv_args_resolve(b->arena, common, cv_entry_args, "a layer", b->err) : NULL;
@@ -57,14 +58,16 @@ static const cv_node *take_common_keys(builder *b, cv_node *entry)
 static const named *find_name(const scope *s, const char *name)
 {
     for (int i = 0; i < s->name_count; i++)
-        if (cv_equal(s->names[i].name, name)) return &s->names[i];
+        if (cv_equal(s->names[i].name, name))
+            return &s->names[i];
     return NULL;
 }
 
 static bool add_name(builder *b, scope *s, named item)
 {
     named *names = item.name ? cv_arena_grow(b->arena, s->names, s->name_count, sizeof *names, b->err) : NULL;
-    if (!names) return false;
+    if (!names)
+        return false;
     s->names = names;
     names[s->name_count++] = item;
     return true;
@@ -73,19 +76,23 @@ static bool add_name(builder *b, scope *s, named item)
 static bool find_inputs(builder *b, const scope *s, const cv_node *from, input_list *inputs)
 {
     *inputs = (input_list){{s->latest}, 1};
-    if (!from) return true;
+    if (!from)
+        return true;
     inputs->count = cv_node_length(from);
     if (inputs->count < 1 || inputs->count > CV_MAX_LAYER_INPUTS)
         return cv_node_refuse(from, b->err, "'from' takes 1 to %d names", CV_MAX_LAYER_INPUTS);
     for (int i = 0; i < inputs->count; i++) {
         const cv_node *name = cv_node_item(from, i);
         const named *found = find_name(s, name->text);
-        if (!found) found = find_name(&(scope){.names = b->data.items, .name_count = b->data.count}, name->text);
+        if (!found)
+            found = find_name(&(scope){.names = b->data.items, .name_count = b->data.count}, name->text);
         if (!found) {
             cv_guess guess = {.word = name->text};
-            for (int k = 0; k < s->name_count; k++) cv_guess_offer(&guess, s->names[k].name);
+            for (int k = 0; k < s->name_count; k++)
+                cv_guess_offer(&guess, s->names[k].name);
             for (int k = 0; k < b->data.count; k++)
-                if (b->data.items[k].name) cv_guess_offer(&guess, b->data.items[k].name);
+                if (b->data.items[k].name)
+                    cv_guess_offer(&guess, b->data.items[k].name);
             cv_node_refuse(name, b->err, "'from' names '%s', which is no earlier layer of this list, and no input",
                            name->text);
             cv_guess_explain(&guess, b->err);
@@ -120,15 +127,18 @@ static const char *const false_friends[][2] = {
 /* An unknown type may be a misspelt block. */
 static bool check_type(builder *b, const cv_node *type)
 {
-    if (!type || type->kind != CV_STRING) return true;
+    if (!type || type->kind != CV_STRING)
+        return true;
     for (int i = 0; i < CV_COUNT(false_friends); i++)
         if (cv_equal(type->text, false_friends[i][0]))
             return cv_node_refuse(type, b->err, "%s %s", type->text, false_friends[i][1]);
-    if (cv_registry_find(&cv_layers, type->text)) return true;
+    if (cv_registry_find(&cv_layers, type->text))
+        return true;
     cv_guess guess = {.word = type->text};
     for (int i = 0; b->source->blocks && i < b->source->blocks->count; i++)
         cv_guess_offer(&guess, b->source->blocks->keys[i]->text);
-    for (const cv_kind *const *kind = cv_layers.kinds; *kind; kind++) cv_guess_offer(&guess, (*kind)->name);
+    for (const cv_kind *const *kind = cv_layers.kinds; *kind; kind++)
+        cv_guess_offer(&guess, (*kind)->name);
     cv_node_refuse(type, b->err, "unknown layer '%s'", type->text);
     cv_guess_explain(&guess, b->err);
     return false;
@@ -140,12 +150,16 @@ static void follow(builder *b, const cv_layer *layer)
     const cv_node *wanted = cv_node_get(layer->args, "target");
     for (int i = 1; i < b->data.count; i++) {
         cv_value changed = layer->def->follow(layer, b->data.items[i].value, false);
-        if (changed) b->data.items[i].value = changed;
+        if (changed)
+            b->data.items[i].value = changed;
     }
-    if (wanted && !wanted->integer) return;
+    if (wanted && !wanted->integer)
+        return;
     cv_value y = b->target.value, changed = y ? layer->def->follow(layer, y, true) : NULL;
-    if (changed) b->target.value = changed;
-    if (changed || !wanted) return;
+    if (changed)
+        b->target.value = changed;
+    if (changed || !wanted)
+        return;
     if (!y)
         cv_graph_refuse(b->g, "target is true, but the data has no y");
     else
@@ -156,13 +170,15 @@ static void follow(builder *b, const cv_layer *layer)
 
 static const cv_layer_def *resolve_layer(builder *b, cv_node *entry, cv_node **args)
 {
-    if (!check_type(b, cv_node_get(entry, "type"))) return NULL;
+    if (!check_type(b, cv_node_get(entry, "type")))
+        return NULL;
     const char *type = cv_node_text(entry, "type");
     const cv_layer_def *def = type ? (const cv_layer_def *)cv_registry_find(&cv_layers, type) : NULL;
     *args = entry;
     if (!def || !def->takes_a_source)
         def = (const cv_layer_def *)cv_registry_resolve(&cv_layers, b->arena, entry, args, b->err);
-    if (!def || b->is_augmenting || !(def->only_augments || (def->follow && cv_node_int(*args, "target")))) return def;
+    if (!def || b->is_augmenting || !(def->only_augments || (def->follow && cv_node_int(*args, "target"))))
+        return def;
     cv_node_refuse(entry, b->err, "%s belongs in data.augment, where it can change y alike", def->kind.name);
     return NULL;
 }
@@ -172,12 +188,14 @@ static bool record_layer(builder *b, cv_node *entry, const char *name, const inp
     cv_model *model = b->model;
     cv_node *args = NULL;
     const cv_layer_def *def = resolve_layer(b, entry, &args);
-    if (!def || !check_arity(b, def, entry, inputs->count)) return false;
+    if (!def || !check_arity(b, def, entry, inputs->count))
+        return false;
     if (model->layer_count == CV_MAX_LAYERS)
         return cv_node_refuse(entry, b->err, "over the limit of %d layers, with blocks and repeats expanded",
                               CV_MAX_LAYERS);
     cv_model_layer *layers = cv_arena_grow(b->arena, model->layers, model->layer_count, sizeof *layers, b->err);
-    if (!layers) return false;
+    if (!layers)
+        return false;
     model->layers = layers;
     cv_model_layer *added = &layers[model->layer_count];
     *added = (cv_model_layer){
@@ -192,10 +210,12 @@ static bool record_layer(builder *b, cv_node *entry, const char *name, const inp
     cv_layer layer = {
         b->g, def, args, name, values, inputs->count, b->source->training, b->is_frozen, &b->source->constants};
     added->output = def->record(&layer, values[0]);
-    if (b->is_augmenting && def->follow && !cv_graph_failed(b->g)) follow(b, &layer);
+    if (b->is_augmenting && def->follow && !cv_graph_failed(b->g))
+        follow(b, &layer);
     added->flops += cv_graph_flops(b->g);
     *result = (named){NULL, added->output, model->layer_count++};
-    if (!cv_graph_failed(b->g)) return true;
+    if (!cv_graph_failed(b->g))
+        return true;
     cv_error_prefix(b->err, "%s (layer %s)", def->kind.name, added->name);
     cv_node_locate(entry, b->err);
     return false;
@@ -207,7 +227,8 @@ static bool record_block(builder *b, cv_node *entry, const char *name, const inp
 {
     const char *type = cv_node_text(entry, "type");
     for (int i = 0; i < b->depth; i++)
-        if (cv_equal(b->open_blocks[i], type)) return cv_node_refuse(entry, b->err, "the block %s uses itself", type);
+        if (cv_equal(b->open_blocks[i], type))
+            return cv_node_refuse(entry, b->err, "the block %s uses itself", type);
     if (b->depth == CV_MAX_BLOCK_DEPTH)
         return cv_node_refuse(entry, b->err, "blocks are nested deeper than the limit of %d", CV_MAX_BLOCK_DEPTH);
     const cv_node *list = cv_block_bind(b->arena, cv_node_get(b->source->blocks, type), entry, type, b->err);
@@ -222,7 +243,8 @@ static const char *name_entry(builder *b, scope *s, const cv_node *entry, const 
 {
     const char *name = given ? given->text : cv_arena_format(b->arena, b->err, "%d", s->entry_count);
     s->entry_count++;
-    if (!name) return NULL;
+    if (!name)
+        return NULL;
     if (!*name || name[0] == '_' || strchr(name, '.') || strlen(name) > 100)
         cv_node_refuse(given, b->err, "a name has 1 to 100 characters, no '.', and no '_' in front");
     else if (find_name(s, name))
@@ -236,18 +258,23 @@ static bool record_entry(builder *b, scope *s, const cv_node *written)
 {
     cv_node *entry = cv_node_long_form(b->arena, written, "type", b->err);
     const cv_node *common = entry ? take_common_keys(b, entry) : NULL;
-    if (!common) return false;
+    if (!common)
+        return false;
     bool is_block = cv_node_get(b->source->blocks, cv_node_text(entry, "type"));
     bool was_frozen = b->is_frozen;
-    if (cv_node_get(common, "trainable")) b->is_frozen = !cv_node_int(common, "trainable");
+    if (cv_node_get(common, "trainable"))
+        b->is_frozen = !cv_node_int(common, "trainable");
     for (int64_t repeats = cv_node_int(common, "repeat"); repeats > 0; repeats--) {
         input_list inputs;
         const char *name = name_entry(b, s, entry, cv_node_get(common, "name"));
         const char *path = name ? cv_arena_format(b->arena, b->err, "%s%s", s->prefix, name) : NULL;
-        if (!path || !find_inputs(b, s, cv_node_get(common, "from"), &inputs)) return false;
-        if (!(is_block ? record_block : record_layer)(b, entry, path, &inputs, &s->latest)) return false;
+        if (!path || !find_inputs(b, s, cv_node_get(common, "from"), &inputs))
+            return false;
+        if (!(is_block ? record_block : record_layer)(b, entry, path, &inputs, &s->latest))
+            return false;
         s->latest.name = name;
-        if (!add_name(b, s, s->latest)) return false;
+        if (!add_name(b, s, s->latest))
+            return false;
     }
     b->is_frozen = was_frozen;
     return true;
@@ -259,10 +286,12 @@ static bool record_list(builder *b, const cv_node *list, const char *prefix, con
     for (int i = 0; i < inputs->count; i++) {
         named input = inputs->items[i];
         input.name = i ? cv_arena_format(b->arena, b->err, "input%d", i + 1) : "input";
-        if (!add_name(b, &s, input)) return false;
+        if (!add_name(b, &s, input))
+            return false;
     }
     for (int i = 0; i < cv_node_length(list); i++)
-        if (!record_entry(b, &s, list->items[i])) return false;
+        if (!record_entry(b, &s, list->items[i]))
+            return false;
     *result = s.latest;
     return true;
 }
@@ -281,7 +310,8 @@ static bool check_lists(const cv_model_source *source, cv_error *err)
 /* One of the lists of `data`. Their tensors' names start with '_', since they are not the model's. */
 static bool transform(builder *b, const cv_node *list, const char *prefix, named *value)
 {
-    if (!record_list(b, list, prefix, &(input_list){{*value}, 1}, value)) return false;
+    if (!record_list(b, list, prefix, &(input_list){{*value}, 1}, value))
+        return false;
     int count;
     for (const cv_tensor *tensor = cv_graph_tensors(b->g, &count); b->model->layers && count > 0; count--, tensor++)
         if (tensor->is_parameter)
@@ -297,17 +327,22 @@ static bool prepare_data(builder *b)
 {
     const cv_model_source *source = b->source;
     named x = b->data.items[0];
-    if (!transform(b, source->transforms, "_transforms.", &x)) return false;
+    if (!transform(b, source->transforms, "_transforms.", &x))
+        return false;
     b->data.items[0].value = x.value;
     b->data.items[0].layer = x.layer;
-    if (source->target_is_input) b->target = x;
+    if (source->target_is_input)
+        b->target = x;
     if (cv_node_length(source->target_transforms) && !b->target.value)
         return cv_node_refuse(source->target_transforms, b->err, "there are target_transforms, but the data has no y");
-    if (b->target.value && !transform(b, source->target_transforms, "_target_transforms.", &b->target)) return false;
+    if (b->target.value && !transform(b, source->target_transforms, "_target_transforms.", &b->target))
+        return false;
     builder augmenter = *b;
     augmenter.is_augmenting = true;
-    if (!transform(&augmenter, source->augment, "_augment.", &x)) return false;
-    if (!source->training) return true;
+    if (!transform(&augmenter, source->augment, "_augment.", &x))
+        return false;
+    if (!source->training)
+        return true;
     b->target = augmenter.target;
     b->data = augmenter.data;
     b->data.items[0] = (named){source->input_names[0], x.value, x.layer};
@@ -316,10 +351,12 @@ static bool prepare_data(builder *b)
 
 static void mark_used(cv_model *model, int last)
 {
-    if (last >= 0) model->layers[last].is_used = true;
+    if (last >= 0)
+        model->layers[last].is_used = true;
     for (int i = last; i >= 0; i--)
         for (int k = 0; model->layers[i].is_used && k < model->layers[i].input_count; k++)
-            if (model->layers[i].inputs[k] >= 0) model->layers[model->layers[i].inputs[k]].is_used = true;
+            if (model->layers[i].inputs[k] >= 0)
+                model->layers[model->layers[i].inputs[k]].is_used = true;
 }
 
 bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source, cv_arena *arena, cv_error *err)

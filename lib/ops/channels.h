@@ -47,21 +47,24 @@ CV_FORMULA cv_matrix cv_matrix_load(const cv_channel *op, const float *values, i
 {
     cv_matrix m = {{{0, 0}, {0, 0}}};
     for (int i = 0; i < cv_parts(op); i++)
-        for (int j = 0; j < cv_parts(op); j++) m.at[i][j] = values[(c * cv_parts(op) + i) * cv_parts(op) + j];
+        for (int j = 0; j < cv_parts(op); j++)
+            m.at[i][j] = values[(c * cv_parts(op) + i) * cv_parts(op) + j];
     return m;
 }
 
 CV_FORMULA void cv_matrix_store(const cv_channel *op, cv_matrix m, float *values, int64_t c)
 {
     for (int i = 0; i < cv_parts(op); i++)
-        for (int j = 0; j < cv_parts(op); j++) values[(c * cv_parts(op) + i) * cv_parts(op) + j] = (float)m.at[i][j];
+        for (int j = 0; j < cv_parts(op); j++)
+            values[(c * cv_parts(op) + i) * cv_parts(op) + j] = (float)m.at[i][j];
 }
 
 CV_FORMULA cv_matrix cv_matrix_product(cv_matrix a, cv_matrix b)
 {
     cv_matrix m;
     for (int i = 0; i < 2; i++)
-        for (int j = 0; j < 2; j++) m.at[i][j] = a.at[i][0] * b.at[0][j] + a.at[i][1] * b.at[1][j];
+        for (int j = 0; j < 2; j++)
+            m.at[i][j] = a.at[i][0] * b.at[0][j] + a.at[i][1] * b.at[1][j];
     return m;
 }
 
@@ -119,7 +122,8 @@ CV_FORMULA cv_statistics cv_channel_running(const cv_channel *op, const float *m
 {
     cv_matrix v = cv_matrix_load(op, variance, c);
     cv_statistics s = {0, {0, 0}, v.at[0][0], (v.at[0][1] + v.at[1][0]) / 2, v.at[1][1]};
-    for (int p = 0; p < cv_parts(op); p++) s.mean[p] = mean[c * cv_parts(op) + p];
+    for (int p = 0; p < cv_parts(op); p++)
+        s.mean[p] = mean[c * cv_parts(op) + p];
     return s;
 }
 
@@ -131,7 +135,8 @@ CV_FORMULA void cv_channel_track(const cv_channel *op, cv_statistics s, const fl
     cv_matrix v = cv_matrix_load(op, variance, c), seen = {{{s.rr, s.ri}, {s.ri, s.ii}}};
     for (int i = 0; i < cv_parts(op); i++) {
         new_mean[c * cv_parts(op) + i] = (float)((1 - take) * mean[c * cv_parts(op) + i] + take * s.mean[i]);
-        for (int j = 0; j < cv_parts(op); j++) v.at[i][j] = (1 - take) * v.at[i][j] + take * unbias * seen.at[i][j];
+        for (int j = 0; j < cv_parts(op); j++)
+            v.at[i][j] = (1 - take) * v.at[i][j] + take * unbias * seen.at[i][j];
     }
     cv_matrix_store(op, v, new_variance, c);
 }
@@ -166,7 +171,8 @@ CV_FORMULA void cv_channel_whiten(const cv_channel *op, cv_statistics s, const f
                                   float *out, int64_t c)
 {
     double shift[2] = {0, 0};
-    for (int p = 0; p < cv_parts(op); p++) shift[p] = bias[c * cv_parts(op) + p];
+    for (int p = 0; p < cv_parts(op); p++)
+        shift[p] = bias[c * cv_parts(op) + p];
     cv_matrix m = cv_matrix_product(cv_matrix_load(op, weight, c), cv_root_of(s, op->constant).inverse);
     cv_coefficients_store(op, m, s.mean, shift, out, c);
 }
@@ -201,7 +207,8 @@ CV_FORMULA cv_statistics cv_channel_whiten_grad(const cv_channel *op, cv_statist
     cv_matrix w = cv_matrix_load(op, weight, c), m = cv_matrix_product(w, root.inverse);
     cv_matrix_store(op, cv_matrix_product(dm, root.inverse), weight_grad, c);
     cv_statistics d = cv_root_grad(root, cv_matrix_product(cv_matrix_transpose(w), dm));
-    for (int p = 0; p < cv_parts(op); p++) d.mean[p] = -(m.at[0][p] * dy[0] + m.at[1][p] * dy[1]);
+    for (int p = 0; p < cv_parts(op); p++)
+        d.mean[p] = -(m.at[0][p] * dy[0] + m.at[1][p] * dy[1]);
     return d;
 }
 
@@ -220,19 +227,30 @@ CV_FORMULA void cv_channel_apply(const cv_channel *op, const void *const *in, vo
     cv_statistics *made = (cv_statistics *)out[0];
     const float *second = (const float *)in[1], *third = (const float *)in[2];
     switch (op->function) {
-    case CV_CHANNEL_STATISTICS: made[c] = cv_channel_statistics(op, (const double *)in[0], c); break;
+    case CV_CHANNEL_STATISTICS:
+        made[c] = cv_channel_statistics(op, (const double *)in[0], c);
+        break;
     case CV_CHANNEL_STATISTICS_GRAD:
         cv_channel_statistics_grad(op, given[c], ((const cv_statistics *)in[1])[c], (float *)out[0], c);
         break;
-    case CV_CHANNEL_RUNNING_STATISTICS: made[c] = cv_channel_running(op, (const float *)in[0], second, c); break;
-    case CV_CHANNEL_TRACK: cv_channel_track(op, given[c], second, third, (float *)out[0], (float *)out[1], c); break;
-    case CV_CHANNEL_WHITEN: cv_channel_whiten(op, given[c], second, third, (float *)out[0], c); break;
+    case CV_CHANNEL_RUNNING_STATISTICS:
+        made[c] = cv_channel_running(op, (const float *)in[0], second, c);
+        break;
+    case CV_CHANNEL_TRACK:
+        cv_channel_track(op, given[c], second, third, (float *)out[0], (float *)out[1], c);
+        break;
+    case CV_CHANNEL_WHITEN:
+        cv_channel_whiten(op, given[c], second, third, (float *)out[0], c);
+        break;
     case CV_CHANNEL_WHITEN_GRAD:
         made[c] =
             cv_channel_whiten_grad(op, given[c], second, (const double *)in[2], (float *)out[1], (float *)out[2], c);
         break;
-    case CV_CHANNEL_TRANSPOSE: cv_channel_transpose(op, (const float *)in[0], (float *)out[0], c); break;
-    case CV_CHANNEL_COUNT: break;
+    case CV_CHANNEL_TRANSPOSE:
+        cv_channel_transpose(op, (const float *)in[0], (float *)out[0], c);
+        break;
+    case CV_CHANNEL_COUNT:
+        break;
     }
 }
 

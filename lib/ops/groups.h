@@ -40,7 +40,8 @@ CV_FORMULA void cv_group_whiten_grad(bool is_complex, double eps, const double *
         double sum = cross[cv_channel_at(&op, CV_SUM_LINE, 0, p)];
         dy_mean[p] = sum / s.count;
         dr.at[p][p] = cross[cv_channel_at(&op, CV_SQUARE_LINE, 0, p)] - sum * s.mean[p];
-        if (is_complex) dr.at[p][1 - p] = cross[cv_channel_at(&op, CV_PRODUCT_LINE, 0, p)] - sum * s.mean[1 - p];
+        if (is_complex)
+            dr.at[p][1 - p] = cross[cv_channel_at(&op, CV_PRODUCT_LINE, 0, p)] - sum * s.mean[1 - p];
     }
     cv_root root = cv_root_of(s, eps);
     cv_statistics d = cv_root_grad(root, dr);

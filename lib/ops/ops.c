@@ -34,8 +34,10 @@ enum { FIRST_MAP = CV_OP_KERNEL_COUNT - 2, FIRST_CHANNEL_STEP = FIRST_MAP + CV_M
 
 int cv_primitive_of(const cv_op *op)
 {
-    if (op->kind == CV_OP_MAP) return FIRST_MAP + (int)op->map.function;
-    if (op->kind == CV_OP_CHANNEL) return FIRST_CHANNEL_STEP + (int)op->channel.function;
+    if (op->kind == CV_OP_MAP)
+        return FIRST_MAP + (int)op->map.function;
+    if (op->kind == CV_OP_CHANNEL)
+        return FIRST_CHANNEL_STEP + (int)op->channel.function;
     return (int)op->kind - 1;
 }
 
@@ -85,7 +87,8 @@ cv_brief cv_primitive_name(int primitive)
     else
         snprintf(name.text, sizeof name.text, "channel_%s", steps[primitive - FIRST_CHANNEL_STEP]);
 
-    for (char *c = name.text; *c; c++) *c = (char)tolower((unsigned char)*c);
+    for (char *c = name.text; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
     return name;
 }
 
@@ -96,7 +99,8 @@ double cv_op_flops(const cv_op *op, const cv_type *result)
     switch (op->kind) {
     case CV_OP_MATMUL:
     case CV_OP_MIX:
-    case CV_OP_GEMM: return multiply_add * elements * (double)op->gemm.k;
+    case CV_OP_GEMM:
+        return multiply_add * elements * (double)op->gemm.k;
     case CV_OP_CONV: {
         int64_t taps = cv_volume(op->window.kernel) * (op->window.in_channels / op->window.groups);
         return multiply_add * elements * (double)taps;
@@ -105,17 +109,23 @@ double cv_op_flops(const cv_op *op, const cv_type *result)
         int64_t taps = cv_volume(op->window.kernel) * (op->window.in_channels / op->window.groups);
         return multiply_add * (double)(cv_volume(op->window.out) * op->window.out_channels * taps);
     }
-    case CV_OP_RESAMPLE: return 2 * parts * elements * (double)op->along.taps;
+    case CV_OP_RESAMPLE:
+        return 2 * parts * elements * (double)op->along.taps;
     case CV_OP_MAX_POOL:
-    case CV_OP_POOL: return parts * elements * (double)cv_volume(op->window.kernel);
+    case CV_OP_POOL:
+        return parts * elements * (double)cv_volume(op->window.kernel);
     case CV_OP_FFT:
         for (int i = 0; i < result->shape.rank; i++)
-            if (op->fft.axes >> i & 1) length *= (double)result->shape.dim[i];
+            if (op->fft.axes >> i & 1)
+                length *= (double)result->shape.dim[i];
         return 5 * elements * log2(length);
     case CV_OP_STANDARDIZE:
-    case CV_OP_AFFINE: return (multiply_add + parts) * elements;
+    case CV_OP_AFFINE:
+        return (multiply_add + parts) * elements;
     case CV_OP_MAP:
-    case CV_OP_LOG_SOFTMAX: return parts * elements;
-    default: return 0;
+    case CV_OP_LOG_SOFTMAX:
+        return parts * elements;
+    default:
+        return 0;
     }
 }

@@ -17,8 +17,10 @@ CV_FORMULA void cv_step_decide(const cv_step_job *job, double squares, int culpr
 {
     cv_step_status *status = job->status;
     for (int i = 0; i < job->span_count && !status->failure; i++)
-        if (job->spans[i].overflowed_at) status->failure = CV_UPDATE_NOT_FINITE;
-    if (status->failure) return;
+        if (job->spans[i].overflowed_at)
+            status->failure = CV_UPDATE_NOT_FINITE;
+    if (status->failure)
+        return;
     status->failure = !cv_is_finite(status->loss[0]) ? CV_LOSS_NOT_FINITE
                       : culprit >= 0                 ? CV_GRADIENT_NOT_FINITE
                                                      : CV_STEP_FINE;

@@ -14,7 +14,8 @@ CV_FORMULA int64_t cv_window_partner(const cv_window *w, int64_t pixel, int64_t 
     for (int axis = 2; axis >= 0; pixel /= own[axis], tap /= w->kernel[axis], step *= other[axis--]) {
         int64_t here = pixel % own[axis], shift = tap % w->kernel[axis] - w->pad[axis];
         int64_t there = adjoint ? (here - shift) / w->stride[axis] : here * w->stride[axis] + shift;
-        if (there < 0 || there >= other[axis] || (adjoint && there * w->stride[axis] + shift != here)) return -1;
+        if (there < 0 || there >= other[axis] || (adjoint && there * w->stride[axis] + shift != here))
+            return -1;
         found += there * step;
     }
     return found + pixel * step;

@@ -35,7 +35,8 @@ static bool find_range(chart *c, const cv_run *runs, int count)
             c->high = fmax(c->high, value);
             c->epochs = fmax(c->epochs, cv_run_figure(run, "epoch", i / 2));
         }
-    if (c->low > c->high) return false;
+    if (c->low > c->high)
+        return false;
     c->is_logarithmic = c->low > 0 && c->high > 50 * c->low;
     double margin = c->high > c->low ? (c->high - c->low) / 20 : c->high != 0 ? fabs(c->high) / 10 : 1;
     c->low = c->is_logarithmic ? c->low / 1.3 : c->low - margin;
@@ -54,7 +55,8 @@ static void draw_axes(FILE *out, const chart *c)
 {
     double low = c->is_logarithmic ? log10(c->low) : c->low, high = c->is_logarithmic ? log10(c->high) : c->high,
            step = round_step(high - low);
-    if (c->is_logarithmic) step = fmax(step, 1);
+    if (c->is_logarithmic)
+        step = fmax(step, 1);
     for (int i = 0; i < 12 && (ceil(low / step) + i) * step <= high; i++) {
         double tick = (ceil(low / step) + i) * step + 0.0, value = c->is_logarithmic ? pow(10, tick) : tick;
         cv_html(out,
@@ -72,7 +74,8 @@ static void draw_curve(FILE *out, const chart *c, const cv_run *run, const char 
 {
     size_t rows = cv_run_epochs(run), points = 0;
     bool is_training = strncmp(column, "train_", strlen("train_")) == 0;
-    for (size_t row = 0; row < rows; row++) points += !isnan(cv_run_figure(run, column, row));
+    for (size_t row = 0; row < rows; row++)
+        points += !isnan(cv_run_figure(run, column, row));
     cv_html(out, "<polyline stroke=\"%s\"%s points=\"", colour, is_training ? " class=\"train\"" : "");
     for (size_t row = 0, seen = 0; row < rows; row++) {
         double value = cv_run_figure(run, column, row), epoch = cv_run_figure(run, "epoch", row);
@@ -83,7 +86,8 @@ static void draw_curve(FILE *out, const chart *c, const cv_run *run, const char 
     for (size_t row = 0; row < rows; row++) {
         double value = cv_run_figure(run, column, row), epoch = cv_run_figure(run, "epoch", row);
         bool is_best = (int)row == run->best && cv_equal(column, cv_text_at(run->spec, "checkpoint.monitor"));
-        if (isnan(value + epoch) || (points > 40 && !is_best)) continue;
+        if (isnan(value + epoch) || (points > 40 && !is_best))
+            continue;
         cv_html(
             out,
             "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" fill=\"%s\"><title>%t: %t %.6g in epoch %.0f%s</title></circle>",
@@ -97,12 +101,14 @@ static void draw_chart(FILE *out, const cv_run *runs, int count, const char *fig
     chart c = {0};
     for (int i = 0; i <= has_splits; i++)
         snprintf(c.columns[i].text, sizeof c.columns[i].text, "%s%s", !has_splits ? "" : i ? "val_" : "train_", figure);
-    if (!find_range(&c, runs, count)) return;
+    if (!find_range(&c, runs, count))
+        return;
     cv_html(out,
             "<figure><figcaption>%t</figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%t by epoch\">",
             figure, WIDTH, HEIGHT, figure);
     draw_axes(out, &c);
-    for (int i = 0; i < 2 * count; i++) draw_curve(out, &c, &runs[i / 2], c.columns[i % 2].text, cv_run_colour(i / 2));
+    for (int i = 0; i < 2 * count; i++)
+        draw_curve(out, &c, &runs[i / 2], c.columns[i % 2].text, cv_run_colour(i / 2));
     fputs("</svg></figure>\n", out);
 }
 
@@ -116,8 +122,10 @@ void cv_page_curves(FILE *out, const cv_run *runs, int count)
     for (int i = 0; i < count; i++)
         json_object_foreach (runs[i].log, name, column) {
             bool is_new = strncmp(name, "train_", strlen("train_")) == 0 && !cv_equal(name, "train_samples");
-            for (int earlier = 0; earlier < i; earlier++) is_new = is_new && !json_object_get(runs[earlier].log, name);
-            if (is_new) draw_chart(out, runs, count, name + strlen("train_"), true);
+            for (int earlier = 0; earlier < i; earlier++)
+                is_new = is_new && !json_object_get(runs[earlier].log, name);
+            if (is_new)
+                draw_chart(out, runs, count, name + strlen("train_"), true);
         }
     draw_chart(out, runs, count, "lr", false);
     fputs("</div>\n", out);

@@ -24,7 +24,8 @@ static void print_matrix(FILE *out, const json_t *names, const json_t *confusion
     fputs("<figure><figcaption>Confusion matrix: labels down, predictions across</figcaption><div "
           "class=\"scroll\"><table class=\"matrix\"><tr><th></th>",
           out);
-    for (size_t k = 0; k < classes; k++) cv_html(out, "<th>%t</th>", json_string_value(json_array_get(names, k)));
+    for (size_t k = 0; k < classes; k++)
+        cv_html(out, "<th>%t</th>", json_string_value(json_array_get(names, k)));
     for (size_t label = 0; label < classes; label++) {
         double total = fmax(1, margin_of(confusion, classes, label, true));
         cv_html(out, "</tr>\n<tr><th>%t</th>", json_string_value(json_array_get(names, label)));
@@ -46,7 +47,8 @@ static void print_classes(FILE *out, const json_t *names, const json_t *confusio
 {
     size_t classes = json_array_size(names);
     fputs("<div class=\"beside\">", out);
-    if (classes <= LARGEST_MATRIX) print_matrix(out, names, confusion);
+    if (classes <= LARGEST_MATRIX)
+        print_matrix(out, names, confusion);
     fputs(
         "<figure><figcaption>By class</figcaption><div "
         "class=\"scroll\"><table><tr><th>class</th><th>labels</th><th>precision</th><th>recall</th><th>F1</th></tr>\n",
@@ -112,7 +114,8 @@ static void print_layers(FILE *out, const json_t *layers)
     size_t index;
     json_t *layer;
     double most = 1e-9;
-    json_array_foreach (layers, index, layer) most = fmax(most, cv_number_at(layer, "share"));
+    json_array_foreach (layers, index, layer)
+        most = fmax(most, cv_number_at(layer, "share"));
     fputs("<h3>The model</h3><p class=\"note\">Blue outputs are complex, and orange ones real. Time is forward and "
           "backward, on the CPU that made this page.</p><div class=\"scroll model\">",
           out);

@@ -2,7 +2,8 @@
 
 static void print_escaped(FILE *out, const char *text)
 {
-    for (; *text; text++) fprintf(out, strchr("<>&\"'", *text) ? "&#%d;" : "%c", *text);
+    for (; *text; text++)
+        fprintf(out, strchr("<>&\"'", *text) ? "&#%d;" : "%c", *text);
 }
 
 void cv_html(FILE *out, const char *format, ...)
@@ -19,11 +20,21 @@ void cv_html(FILE *out, const char *format, ...)
         snprintf(conversion, sizeof conversion, "%.*s", length, at);
         at += length - 1;
         switch (*at) {
-        case 't': print_escaped(out, va_arg(args, const char *)); break;
-        case 's': fputs(va_arg(args, const char *), out); break;
-        case 'd': fprintf(out, "%d", va_arg(args, int)); break;
-        case '%': fputc('%', out); break;
-        default: fprintf(out, conversion, va_arg(args, double)); break;
+        case 't':
+            print_escaped(out, va_arg(args, const char *));
+            break;
+        case 's':
+            fputs(va_arg(args, const char *), out);
+            break;
+        case 'd':
+            fprintf(out, "%d", va_arg(args, int));
+            break;
+        case '%':
+            fputc('%', out);
+            break;
+        default:
+            fprintf(out, conversion, va_arg(args, double));
+            break;
         }
     }
     va_end(args);

@@ -51,10 +51,14 @@ static void print_overview(FILE *out, const cv_run *runs, int count)
         cv_html(out, "</tr>\n<tr><th>%s</th>", rows[row]);
         for (const cv_run *run = runs; run < runs + count; run++) {
             double seconds = 0;
-            for (size_t i = 0; i < cv_run_epochs(run); i++) seconds += fmax(0, cv_run_figure(run, "seconds", i));
-            if (row < 2) cv_html(out, "<td>%t</td>", cv_text_at(row ? run->summary : run->spec, rows[row]));
-            if (row == 2) cv_html(out, "<td>%d</td>", (int)cv_run_epochs(run));
-            if (row == 3) cv_html(out, "<td>%s</td>", cv_seconds_text(seconds).text);
+            for (size_t i = 0; i < cv_run_epochs(run); i++)
+                seconds += fmax(0, cv_run_figure(run, "seconds", i));
+            if (row < 2)
+                cv_html(out, "<td>%t</td>", cv_text_at(row ? run->summary : run->spec, rows[row]));
+            if (row == 2)
+                cv_html(out, "<td>%d</td>", (int)cv_run_epochs(run));
+            if (row == 3)
+                cv_html(out, "<td>%s</td>", cv_seconds_text(seconds).text);
             if (row == 4)
                 cv_html(out, run->best < 0 ? "<td></td>" : "<td>%.0f, by %t</td>",
                         cv_run_figure(run, "epoch", run->best), cv_text_at(run->spec, "checkpoint.monitor"));
@@ -62,9 +66,11 @@ static void print_overview(FILE *out, const cv_run *runs, int count)
     }
     json_t *columns = json_object(), *values;
     const char *name;
-    for (int i = 0; i < count; i++) json_object_update_missing(columns, runs[i].log);
+    for (int i = 0; i < count; i++)
+        json_object_update_missing(columns, runs[i].log);
     json_object_foreach (columns, name, values) {
-        if (is_a_figure(name)) cv_html(out, "</tr>\n<tr><th>%t <span class=\"note\">in that epoch</span></th>", name);
+        if (is_a_figure(name))
+            cv_html(out, "</tr>\n<tr><th>%t <span class=\"note\">in that epoch</span></th>", name);
         for (int i = 0; is_a_figure(name) && i < count; i++) {
             double value = cv_run_figure(&runs[i], name, runs[i].best);
             cv_html(out, isnan(value) ? "<td></td>" : "<td>%.4g</td>", value);
@@ -79,14 +85,19 @@ static void print_differences(FILE *out, const cv_run *runs, int count)
     json_t *keys = json_object(), *first;
     const char *key;
     int shown = 0;
-    for (int i = 0; i < count; i++) json_object_update_missing(keys, runs[i].spec);
+    for (int i = 0; i < count; i++)
+        json_object_update_missing(keys, runs[i].spec);
     fputs("<h2>Where the specs differ</h2>", out);
     json_object_foreach (keys, key, first) {
         bool differs = false;
-        for (int i = 0; i < count; i++) differs = differs || !json_equal(first, json_object_get(runs[i].spec, key));
-        if (differs && !shown++) print_head_row(out, runs, count);
-        if (differs) cv_html(out, "</tr>\n<tr><th>%t</th>", key);
-        for (int i = 0; differs && i < count; i++) cv_html(out, "<td>%t</td>", cv_text_at(runs[i].spec, key));
+        for (int i = 0; i < count; i++)
+            differs = differs || !json_equal(first, json_object_get(runs[i].spec, key));
+        if (differs && !shown++)
+            print_head_row(out, runs, count);
+        if (differs)
+            cv_html(out, "</tr>\n<tr><th>%t</th>", key);
+        for (int i = 0; differs && i < count; i++)
+            cv_html(out, "<td>%t</td>", cv_text_at(runs[i].spec, key));
     }
     fputs(shown ? "</tr></table></div>\n" : "<p>Nowhere.</p>\n", out);
     json_decref(keys);
@@ -124,9 +135,11 @@ static void print_page(FILE *out, const cv_run *runs, int count)
             "initial-scale=1\">\n<title>%t%s</title><style>%s</style></head><body><h1>%t%s</h1>\n",
             name, more, style, name, more);
     print_overview(out, runs, count);
-    if (count > 1) print_differences(out, runs, count);
+    if (count > 1)
+        print_differences(out, runs, count);
     cv_page_curves(out, runs, count);
-    for (int i = 0; i < count; i++) print_run(out, runs, i);
+    for (int i = 0; i < count; i++)
+        print_run(out, runs, i);
     fputs("</body></html>\n", out);
 }
 
@@ -134,10 +147,12 @@ static void print_page(FILE *out, const cv_run *runs, int count)
 static bool examine(cv_site *site, cv_run *run, cv_error *err)
 {
     char *checkpoint = cv_format(err, "%s/%s.safetensors", run->folder, run->best < 0 ? "last" : "best");
-    if (!checkpoint) return false;
+    if (!checkpoint)
+        return false;
     run->findings = cv_examine(site, checkpoint, err);
     free(checkpoint);
-    if (run->findings || err->status > CV_SIGNALLED) return run->findings != NULL;
+    if (run->findings || err->status > CV_SIGNALLED)
+        return run->findings != NULL;
     run->why_no_findings = *err;
     cv_log("note: the report has only the log of %s: %s", run->folder, err->message);
     return true;
@@ -148,15 +163,19 @@ bool cv_report(cv_site *site, const char *const *folders, int count, const char 
     cv_run *runs = cv_alloc(count, sizeof *runs, err);
     bool ok = runs && (cv_ends_with(path, ".html") || cv_ends_with(path, ".htm") || !cv_file_exists(path) ||
                        cv_refuse(err, "%s is there already, and is no .html file; choose another --output", path));
-    for (int i = 0; ok && i < count; i++) ok = cv_run_read(&runs[i], folders[i], err);
-    for (int i = 0; ok && evaluates && i < count; i++) ok = examine(site, &runs[i], err);
+    for (int i = 0; ok && i < count; i++)
+        ok = cv_run_read(&runs[i], folders[i], err);
+    for (int i = 0; ok && evaluates && i < count; i++)
+        ok = examine(site, &runs[i], err);
     char *text = NULL;
     size_t size = 0;
     FILE *out = ok ? open_memstream(&text, &size) : NULL;
-    if (out) print_page(out, runs, count);
+    if (out)
+        print_page(out, runs, count);
     ok = ok && ((out && fclose(out) == 0) || cv_fail(err, "out of memory")) &&
          cv_file_replace(path, &(cv_bytes){text, size}, 1, err);
-    for (int i = 0; runs && i < count; i++) cv_run_free(&runs[i]);
+    for (int i = 0; runs && i < count; i++)
+        cv_run_free(&runs[i]);
     free(runs);
     free(text);
     return ok;

@@ -7,7 +7,8 @@ static json_t *read_log(char *text)
 {
     json_t *log = json_object(), *column;
     const char *name;
-    for (char *header = strsep(&text, "\n"); header;) json_object_set_new(log, strsep(&header, ",\r"), json_array());
+    for (char *header = strsep(&text, "\n"); header;)
+        json_object_set_new(log, strsep(&header, ",\r"), json_array());
     json_object_del(log, "");
     for (char *cells; (cells = strsep(&text, "\n")) && text;) /* a row without its newline is being written */
         json_object_foreach (log, name, column) {

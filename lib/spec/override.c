@@ -11,10 +11,12 @@ static cv_node *parse_value(cv_arena *arena, const char *key, const char *value,
         return NULL;
     }
     cv_origin *origin = cv_arena_alloc(arena, 1, sizeof *origin, err);
-    if (!origin) return NULL;
+    if (!origin)
+        return NULL;
     origin->name = cv_arena_format(arena, err, "%s=%.200s", key, value);
     origin->folder = cv_arena_format(arena, err, "%s", folder);
-    if (!origin->name || !origin->folder) return NULL;
+    if (!origin->name || !origin->folder)
+        return NULL;
     if (!*value) {
         cv_refuse(err, "%s= has no value; write null for the default", key);
         return NULL;
@@ -39,9 +41,11 @@ static cv_node **step_into(cv_arena *arena, cv_node **parent, const char *word, 
     } else if (node->kind < CV_LIST) {
         cv_node *short_form = node;
         node = *parent = cv_node_create(arena, CV_MAP, short_form, err);
-        if (node && !cv_node_set(arena, node, CV_SHORT_FORM_KEY, short_form, err)) return NULL;
+        if (node && !cv_node_set(arena, node, CV_SHORT_FORM_KEY, short_form, err))
+            return NULL;
     }
-    if (!node) return NULL;
+    if (!node)
+        return NULL;
     if (node->kind == CV_MAP) {
         if (cv_node_find(node, word) < 0 && !cv_node_set(arena, node, word, cv_node_scalar(arena, "", at, err), err))
             return NULL;
@@ -62,12 +66,14 @@ bool cv_spec_override(cv_arena *arena, cv_node *root, const char *key, const cha
 {
     cv_node *parsed = parse_value(arena, key, value, err), **place = &root;
     char *rest = parsed ? cv_arena_format(arena, err, "%s", key) : NULL;
-    if (!rest) return false;
+    if (!rest)
+        return false;
     for (int depth = 0; rest; depth++) {
         if (depth == CV_SPEC_MAX_DEPTH)
             return cv_node_refuse(parsed, err, "nested deeper than the limit of %d levels", CV_SPEC_MAX_DEPTH);
         place = step_into(arena, place, strsep(&rest, "."), parsed, err);
-        if (!place) return false;
+        if (!place)
+            return false;
     }
     *place = parsed;
     return true;

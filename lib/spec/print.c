@@ -28,10 +28,14 @@ static void describe_type(const cv_arg *arg, FILE *out)
     };
     static const char *const ranges[] = {"", " above 0", " from 0", " from 0 to 1", " from 0 to below 1"};
     fprintf(out, "%s%s%s", types[arg->type], ranges[arg->range], arg->many ? ", or a list" : "");
-    if (arg->words) fputs(arg->type == CV_ARG_WORD ? "one of: " : ", or one of: ", out);
-    for (const char *c = arg->words; c && *c; c++) fprintf(out, *c == ' ' ? ",%c" : "%c", *c);
-    if (arg->required) fputs("; required", out);
-    if (arg->fallback) fprintf(out, "; default %s", arg->fallback);
+    if (arg->words)
+        fputs(arg->type == CV_ARG_WORD ? "one of: " : ", or one of: ", out);
+    for (const char *c = arg->words; c && *c; c++)
+        fprintf(out, *c == ' ' ? ",%c" : "%c", *c);
+    if (arg->required)
+        fputs("; required", out);
+    if (arg->fallback)
+        fprintf(out, "; default %s", arg->fallback);
 }
 
 void cv_args_print(const cv_arg *table, FILE *out)
@@ -39,7 +43,8 @@ void cv_args_print(const cv_arg *table, FILE *out)
     for (const cv_arg *arg = table; arg && arg->name; arg++) {
         char text[1024] = "";
         FILE *line = fmemopen(text, sizeof text - 1, "w");
-        if (!line) return;
+        if (!line)
+            return;
         fprintf(line, "- `%s` (", arg->name);
         describe_type(arg, line);
         fprintf(line, "): %s", arg->help ? arg->help : "");
@@ -54,9 +59,11 @@ void cv_kind_print(const cv_kind *kind, FILE *out)
     cv_paragraph_print(kind->help, 0, out);
     if (kind->aliases) {
         fputs("Also spelt: ", out);
-        for (const char *c = kind->aliases; *c; c++) fprintf(out, *c == ' ' ? ",%c" : "%c", *c);
+        for (const char *c = kind->aliases; *c; c++)
+            fprintf(out, *c == ' ' ? ",%c" : "%c", *c);
         fputs(".\n", out);
     }
-    if (kind->args) fputc('\n', out);
+    if (kind->args)
+        fputc('\n', out);
     cv_args_print(kind->args, out);
 }

@@ -12,7 +12,8 @@ static bool needs_quotes(const char *text)
     cv_node probe = {.text = text};
     cv_node_classify(&probe);
     for (int i = 0; i < CV_COUNT(words); i++)
-        if (strcasecmp(text, words[i]) == 0) return true;
+        if (strcasecmp(text, words[i]) == 0)
+            return true;
     return probe.kind != CV_STRING;
 }
 
@@ -21,7 +22,8 @@ static char *escape_path(const char *path)
 {
     char *escaped = calloc(2, strlen(path) + 1);
     for (char *end = escaped; escaped && *path; *end++ = *path++)
-        if (strncmp(path, "${", 2) == 0) *end++ = '$';
+        if (strncmp(path, "${", 2) == 0)
+            *end++ = '$';
     return escaped;
 }
 
@@ -29,13 +31,19 @@ static bool emit_scalar(yaml_emitter_t *emitter, const cv_node *node, cv_path_st
 {
     cv_brief number = cv_real_text(node->real);
     const char *text = number.text;
-    if (node->kind == CV_INT) snprintf(number.text, sizeof number.text, "%" PRId64, node->integer);
-    if (node->kind == CV_NULL) text = "null";
-    if (node->kind == CV_BOOL) text = node->integer ? "true" : "false";
+    if (node->kind == CV_INT)
+        snprintf(number.text, sizeof number.text, "%" PRId64, node->integer);
+    if (node->kind == CV_NULL)
+        text = "null";
+    if (node->kind == CV_BOOL)
+        text = node->integer ? "true" : "false";
     char *path = NULL;
-    if (node->kind == CV_STRING) text = node->text;
-    if (node->path && paths == CV_PATHS_ABSOLUTE) text = path = escape_path(node->path);
-    if (!text) return false;
+    if (node->kind == CV_STRING)
+        text = node->text;
+    if (node->path && paths == CV_PATHS_ABSOLUTE)
+        text = path = escape_path(node->path);
+    if (!text)
+        return false;
     bool is_plain = node->kind != CV_STRING || !needs_quotes(text);
     yaml_event_t event;
     bool ok = yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, -1, is_plain, true,
@@ -48,14 +56,16 @@ static bool emit_scalar(yaml_emitter_t *emitter, const cv_node *node, cv_path_st
 static bool holds_only_scalars(const cv_node *list)
 {
     for (int i = 0; i < list->count; i++)
-        if (list->items[i]->kind >= CV_LIST) return false;
+        if (list->items[i]->kind >= CV_LIST)
+            return false;
     return true;
 }
 
 /* The entries of a list, which are layers, take one line each. */
 static bool emit(yaml_emitter_t *emitter, const cv_node *node, bool in_list, cv_path_style paths)
 {
-    if (node->kind < CV_LIST) return emit_scalar(emitter, node, paths);
+    if (node->kind < CV_LIST)
+        return emit_scalar(emitter, node, paths);
     bool is_list = node->kind == CV_LIST, ok;
     yaml_event_t event;
     if (is_list)
@@ -89,8 +99,10 @@ char *cv_spec_write(const cv_node *root, cv_path_style paths, cv_error *err)
              yaml_emitter_close(&emitter);
         yaml_emitter_delete(&emitter);
     }
-    if (stream && fclose(stream) != 0) ok = false;
-    if (ok) return text;
+    if (stream && fclose(stream) != 0)
+        ok = false;
+    if (ok)
+        return text;
     cv_refuse(err, "cannot write the spec as YAML: its names and paths must be valid UTF-8");
     free(text);
     return NULL;

@@ -38,7 +38,8 @@ typedef struct {
 static void count_work(ranking *r, int64_t operations)
 {
     r->operations += operations;
-    if (r->operations < OPERATIONS_BETWEEN_HEARTBEATS) return;
+    if (r->operations < OPERATIONS_BETWEEN_HEARTBEATS)
+        return;
 
     cv_error ignored; /* the next exchange will meet the same failure */
     cv_transport_pulse(r->transport, &ignored);
@@ -62,7 +63,8 @@ static double log_odds_from(double score, double largest_other, uint64_t sum_of_
 
 static double log_odds(const ranking *r, const item *it, int64_t k)
 {
-    if (k == it->top_class) return it->top_log_odds;
+    if (k == it->top_class)
+        return it->top_log_odds;
 
     double score = score_of(r, it, k), top = score_of(r, it, it->top_class);
     return log_odds_from(score, top, it->whole_sum - term(score, top));
@@ -73,18 +75,22 @@ static bool summarise(const ranking *r, item *it)
 {
     int64_t classes = r->scores->classes;
     for (int64_t k = 0; k < classes; k++) {
-        if (isnan(score_of(r, it, k))) return false;
-        if (score_of(r, it, k) > score_of(r, it, it->top_class)) it->top_class = (int32_t)k;
+        if (isnan(score_of(r, it, k)))
+            return false;
+        if (score_of(r, it, k) > score_of(r, it, it->top_class))
+            it->top_class = (int32_t)k;
     }
 
     double top = score_of(r, it, it->top_class), second = -INFINITY;
     for (int64_t k = 0; k < classes; k++)
-        if (k != it->top_class) second = fmax(second, score_of(r, it, k));
+        if (k != it->top_class)
+            second = fmax(second, score_of(r, it, k));
 
     uint64_t sum_below_top = 0;
     for (int64_t k = 0; k < classes; k++) {
         it->whole_sum += term(score_of(r, it, k), top);
-        if (k != it->top_class) sum_below_top += term(score_of(r, it, k), second);
+        if (k != it->top_class)
+            sum_below_top += term(score_of(r, it, k), second);
     }
     it->top_log_odds = log_odds_from(top, second, sum_below_top);
     return !isnan(it->top_log_odds);
@@ -94,12 +100,14 @@ static bool list_items(ranking *r)
 {
     const cv_scores *s = r->scores;
     for (int64_t i = 0; i < s->samples * s->pixels; i++) {
-        if (s->labels[i] == (float)s->ignored_label) continue;
+        if (s->labels[i] == (float)s->ignored_label)
+            continue;
 
         item *it = &r->items[r->item_count++];
         it->first_score = i / s->pixels * s->classes * s->pixels + i % s->pixels;
         it->label = s->labels[i] >= 0 && s->labels[i] < (float)s->classes ? (int32_t)s->labels[i] : -1;
-        if (!summarise(r, it)) return false;
+        if (!summarise(r, it))
+            return false;
         count_work(r, s->classes);
     }
     return true;
@@ -131,16 +139,19 @@ static double area_for_class(ranking *r, int64_t k)
     const item *end = r->items + r->item_count;
     int64_t members = 0;
     for (const item *it = r->items; it < end; it++) {
-        if (it->label == k) r->members[members++] = log_odds(r, it, k);
+        if (it->label == k)
+            r->members[members++] = log_odds(r, it, k);
         count_work(r, 1);
     }
     int64_t others = r->item_count - members;
-    if (!members || !others) return NAN;
+    if (!members || !others)
+        return NAN;
 
     qsort_r(r->members, members, sizeof *r->members, compare_log_odds, r);
     double wins = 0;
     for (const item *it = r->items; it < end; it++) {
-        if (it->label == k) continue;
+        if (it->label == k)
+            continue;
 
         double rival = log_odds(r, it, k);
         int64_t below = count_below(r->members, members, rival, false);
@@ -157,7 +168,8 @@ static double mean_area(ranking *r)
     double sum = 0, defined = 0;
     for (int64_t k = r->scores->classes == 2 ? 1 : 0; k < r->scores->classes; k++) {
         double area = area_for_class(r, k);
-        if (isnan(area)) continue;
+        if (isnan(area))
+            continue;
         sum += area;
         defined++;
     }
@@ -175,7 +187,8 @@ bool cv_auroc(const cv_scores *scores, cv_transport *transport, double *value, c
     r.items = cv_alloc(scores->samples * scores->pixels, sizeof *r.items, err);
     r.members = cv_alloc(scores->samples * scores->pixels, sizeof *r.members, err);
     bool ok = r.items && r.members;
-    if (ok) *value = list_items(&r) ? mean_area(&r) : NAN;
+    if (ok)
+        *value = list_items(&r) ? mean_area(&r) : NAN;
 
     free(r.items);
     free(r.members);

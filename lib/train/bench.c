@@ -23,14 +23,17 @@ static bool take_steps(cv_trainer *t, int64_t steps, int64_t *batches, int64_t *
     cv_counters *at = &t->counters;
     for (; steps > 0; steps--) {
         if (at->batch == *batches) {
-            if (!cv_trainer_check(t, err)) return false;
+            if (!cv_trainer_check(t, err))
+                return false;
             at->epoch += at->step > 0;
             at->batch = 0;
             *batches = cv_loader_seek(t->main.loader, at->epoch, 0);
-            if (!*batches) return cv_refuse(err, CV_NO_FULL_BATCH, at->epoch + 1);
+            if (!*batches)
+                return cv_refuse(err, CV_NO_FULL_BATCH, at->epoch + 1);
         }
         t->main.tally.seen.samples = 0;
-        if (!cv_trainer_step(t, *batches, err)) return false;
+        if (!cv_trainer_step(t, *batches, err))
+            return false;
         *samples += t->main.tally.seen.samples;
     }
     return cv_trainer_check(t, err);
@@ -41,10 +44,12 @@ static bool total_peak_memory(const cv_trainer *t, double *bytes, cv_error *err)
     char *status = cv_file_read("/proc/self/status", 1 << 16, NULL, err);
     double *peaks = status ? cv_alloc(t->transport->ranks, sizeof(double), err) : NULL;
     const char *line = peaks ? strstr(status, "VmHWM:") : NULL;
-    if (line) peaks[t->transport->rank] = 1024 * strtod(line + strlen("VmHWM:"), NULL);
+    if (line)
+        peaks[t->transport->rank] = 1024 * strtod(line + strlen("VmHWM:"), NULL);
     bool ok = peaks && cv_transport_gather(t->transport, peaks, sizeof(double), err);
     *bytes = 0;
-    for (int rank = 0; ok && rank < t->transport->ranks; rank++) *bytes += peaks[rank];
+    for (int rank = 0; ok && rank < t->transport->ranks; rank++)
+        *bytes += peaks[rank];
     free(peaks);
     free(status);
     return ok;
@@ -55,12 +60,15 @@ static json_t *heaviest_layers(const cv_model *model, atomic_llong *times)
 {
     json_t *layers = json_array();
     double total = 0;
-    for (int i = 0; i <= model->layer_count; i++) total += (double)times[i];
+    for (int i = 0; i <= model->layer_count; i++)
+        total += (double)times[i];
     for (int place = 0; place < HEAVIEST_LAYERS; place++) {
         int top = 0;
         for (int i = 1; i <= model->layer_count; i++)
-            if (times[i] > times[top]) top = i;
-        if (!times[top]) break;
+            if (times[i] > times[top])
+                top = i;
+        if (!times[top])
+            break;
         bool is_layer = top < model->layer_count;
         json_array_append_new(layers, json_pack("{sssssf}", "name", is_layer ? model->layers[top].name : "loss", "type",
                                                 is_layer ? model->layers[top].type : "loss", "share",
@@ -79,14 +87,16 @@ static int compare_times(const void *a, const void *b)
 /* One more step, in which a GPU runs and times its kernels one by one. The slowest come first. */
 static json_t *time_kernels(cv_trainer *t, int64_t *batches, cv_error *err)
 {
-    if (!t->backend->queue) return json_array();
+    if (!t->backend->queue)
+        return json_array();
 
     cv_kernel_time times[CV_MAX_KERNELS] = {0};
     int64_t samples = 0;
     t->backend->kernel_times = times;
     bool ok = take_steps(t, 1, batches, &samples, err);
     t->backend->kernel_times = NULL;
-    if (!ok) return NULL;
+    if (!ok)
+        return NULL;
 
     json_t *kernels = json_array();
     qsort(times, CV_MAX_KERNELS, sizeof *times, compare_times);
@@ -101,7 +111,8 @@ static json_t *time_steps(cv_trainer *t, int64_t steps, atomic_llong *layer_time
 {
     static const char *const phase_names[PHASES] = {"data", "compute", "exchange", "update"};
     int64_t batches = 0, samples = 0;
-    if (!take_steps(t, WARM_UP_STEPS, &batches, &samples, err)) return NULL;
+    if (!take_steps(t, WARM_UP_STEPS, &batches, &samples, err))
+        return NULL;
     samples = 0;
     t->backend->layer_nanoseconds = layer_times;
     clock_reading before = read_clocks(t);
@@ -110,9 +121,11 @@ static json_t *time_steps(cv_trainer *t, int64_t steps, atomic_llong *layer_time
     t->backend->layer_nanoseconds = NULL;
     double seconds = after.wall - before.wall, memory;
     cv_brief digest;
-    if (!ok || !total_peak_memory(t, &memory, err) || !cv_state_digest(t, &digest, err)) return NULL;
+    if (!ok || !total_peak_memory(t, &memory, err) || !cv_state_digest(t, &digest, err))
+        return NULL;
     json_t *kernels = time_kernels(t, &batches, err);
-    if (!kernels) return NULL;
+    if (!kernels)
+        return NULL;
 
     json_t *phases = json_object();
     for (int i = 0; i < PHASES; i++)
@@ -130,7 +143,8 @@ json_t *cv_bench_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv
 {
     /* One thread cannot generate samples as fast as a GPU uses them. */
     bool is_on_a_gpu = cv_worker_backend(worker)->queue != NULL;
-    if (is_on_a_gpu && !cv_split_draw_beforehand(&e->splits[CV_TRAIN], &e->arena, err)) return NULL;
+    if (is_on_a_gpu && !cv_split_draw_beforehand(&e->splits[CV_TRAIN], &e->arena, err))
+        return NULL;
 
     cv_trainer *t = cv_trainer_create(worker, e, CV_TRAIN, CV_FOR_TRAINING, err);
     atomic_llong *layer_times = t ? cv_alloc(t->main.network->model.layer_count + 1, sizeof *layer_times, err) : NULL;

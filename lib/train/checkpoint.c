@@ -7,7 +7,8 @@
 cv_safetensors *cv_checkpoint_read(const char *path, cv_error *err)
 {
     cv_safetensors *file = cv_safetensors_read(path, err);
-    if (!file) return NULL;
+    if (!file)
+        return NULL;
     const char *version = cv_safetensors_metadata(file, "cvtrain_format");
     if (!version || !cv_safetensors_metadata(file, "spec"))
         cv_refuse(
@@ -36,7 +37,8 @@ static bool add(inventory *inv, const char *name, const char *dtype, cv_shape sh
     cv_safetensors *list = &inv->list;
     cv_stored_tensor *tensors =
         name ? cv_arena_grow(&list->arena, list->tensors, list->tensor_count, sizeof *tensors, err) : NULL;
-    if (!tensors) return false;
+    if (!tensors)
+        return false;
     list->tensors = tensors;
     tensors[list->tensor_count++] =
         (cv_stored_tensor){name, dtype, shape, data, cv_shape_count(shape) * (cv_equal(dtype, "F32") ? 4 : 8)};
@@ -62,7 +64,8 @@ static bool add_tensors(inventory *inv, const cv_trainer *t, bool with_model, cv
         for (int buffer = with_model ? 0 : 1; buffer <= CV_MAX_SLOTS && inv->buffers[buffer]; buffer++)
             for (int i = 0; i < network->tensor_count; i++) {
                 const cv_tensor *tensor = &network->tensors[i];
-                if ((int)tensor->dtype != dtype || (buffer && !tensor->has_gradient)) continue;
+                if ((int)tensor->dtype != dtype || (buffer && !tensor->has_gradient))
+                    continue;
                 const char *name = tensor->name;
                 if (buffer)
                     name = cv_arena_format(&inv->list.arena, err, "_optimizer.%s.%s", name,
@@ -82,7 +85,8 @@ static bool download(inventory *inv, const cv_trainer *t, cv_error *err)
 {
     for (int i = 0; i <= CV_MAX_SLOTS && (i == 0 || t->slots[i - 1]); i++) {
         inv->buffers[i] = cv_state_download(t, i ? t->slots[i - 1] : t->state, err);
-        if (!inv->buffers[i]) return false;
+        if (!inv->buffers[i])
+            return false;
     }
     return true;
 }
@@ -91,14 +95,16 @@ static bool make_room_for_slots(inventory *inv, const cv_trainer *t, cv_error *e
 {
     for (int i = 0; i < CV_MAX_SLOTS && t->slots[i]; i++) {
         inv->buffers[1 + i] = cv_alloc(t->floats, sizeof(float), err);
-        if (!inv->buffers[1 + i]) return false;
+        if (!inv->buffers[1 + i])
+            return false;
     }
     return true;
 }
 
 static void inventory_free(inventory *inv)
 {
-    for (int i = 0; i <= CV_MAX_SLOTS; i++) free(inv->buffers[i]);
+    for (int i = 0; i <= CV_MAX_SLOTS; i++)
+        free(inv->buffers[i]);
     cv_arena_free(&inv->list.arena);
 }
 
@@ -131,7 +137,8 @@ bool cv_checkpoint_write(const cv_trainer *t, const char *spec, const char *path
     cv_metadata metadata[ALWAYS + OPTIONAL] = {
         {"cvtrain_format", FORMAT_VERSION}, {"data_fingerprint", data.text}, {"spec", spec}};
     int count = ALWAYS;
-    if (classes) metadata[count++] = (cv_metadata){"classes", classes};
+    if (classes)
+        metadata[count++] = (cv_metadata){"classes", classes};
     if (awaits_first_validation(t))
         metadata[count++] = (cv_metadata){"train_fingerprint", t->experiment->splits[CV_TRAIN].fingerprint};
 
@@ -155,7 +162,8 @@ static bool fill(const cv_stored_tensor *wanted, const cv_safetensors *file, cv_
 static bool fill_all(inventory *inv, const cv_safetensors *file, cv_error *err)
 {
     for (int i = 0; i < inv->list.tensor_count; i++)
-        if (!fill(&inv->list.tensors[i], file, err)) return false;
+        if (!fill(&inv->list.tensors[i], file, err))
+            return false;
     return true;
 }
 
@@ -167,8 +175,10 @@ bool cv_checkpoint_counters(const cv_safetensors *file, cv_counters *counters, c
 /* The progress comes first, because its count of samples gives the size of the scores. */
 static bool read_training_state(inventory *inv, cv_trainer *t, const cv_safetensors *file, cv_error *err)
 {
-    if (!make_room_for_slots(inv, t, err)) return false;
-    if (!add_progress(inv, t, err) || !fill_all(inv, file, err)) return false;
+    if (!make_room_for_slots(inv, t, err))
+        return false;
+    if (!add_progress(inv, t, err) || !fill_all(inv, file, err))
+        return false;
     if (t->main.tally.seen.samples > t->experiment->splits[CV_TRAIN].samples)
         return cv_refuse(err, "%s is from a larger data set", file->path);
 
@@ -206,11 +216,13 @@ static bool check_same_spec(const cv_safetensors *file, cv_experiment *e, cv_err
     const char *text = cv_safetensors_metadata(file, "spec");
     cv_node *now = cv_experiment_essence(e, err);
     cv_node *then = now ? cv_spec_parse(&e->arena, text, strlen(text), &(cv_origin){.name = file->path}, err) : NULL;
-    if (!then) return false;
+    if (!then)
+        return false;
     remove_what_cannot_matter(now);
     remove_what_cannot_matter(then);
     cv_difference difference;
-    if (!cv_node_differs(now, then, &difference)) return true;
+    if (!cv_node_differs(now, then, &difference))
+        return true;
     return cv_node_refuse(
         difference.a, err,
         "cannot resume %s: %s is %s now, but was %s; to start a new run from its weights, name it in model.weights",
@@ -221,7 +233,8 @@ static bool check_length(const cv_safetensors *file, const cv_experiment *e, con
                          cv_error *err)
 {
     const cv_node *limit = cv_node_get(e->trainer, key);
-    if (!limit || limit->integer >= reached) return true;
+    if (!limit || limit->integer >= reached)
+        return true;
     return cv_node_refuse(limit, err,
                           "cannot resume %s: trainer.%s is %" PRId64 ", but from there it must be at least %" PRId64,
                           file->path, key, limit->integer, reached);
@@ -230,7 +243,8 @@ static bool check_length(const cv_safetensors *file, const cv_experiment *e, con
 static bool has_same_data(const cv_safetensors *file, const cv_experiment *e)
 {
     const char *train = cv_safetensors_metadata(file, "train_fingerprint");
-    if (train) return cv_equal(train, e->splits[CV_TRAIN].fingerprint);
+    if (train)
+        return cv_equal(train, e->splits[CV_TRAIN].fingerprint);
 
     return cv_equal(cv_safetensors_metadata(file, "data_fingerprint"), cv_hash_text(cv_experiment_fingerprint(e)).text);
 }
@@ -238,7 +252,8 @@ static bool has_same_data(const cv_safetensors *file, const cv_experiment *e)
 bool cv_checkpoint_check_resume(const cv_safetensors *file, cv_experiment *e, cv_error *err)
 {
     cv_counters at = {0};
-    if (!check_same_spec(file, e, err) || !cv_checkpoint_counters(file, &at, err)) return false;
+    if (!check_same_spec(file, e, err) || !cv_checkpoint_counters(file, &at, err))
+        return false;
     if (!has_same_data(file, e))
         return cv_node_refuse(e->data, err,
                               "cannot resume %s: the files of data.train or data.val differ, in size or content, from "

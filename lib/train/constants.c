@@ -8,7 +8,8 @@ static void mark_path(cv_node *node, const cv_node *path)
     if (node->kind == CV_STRING && node->origin == path->origin && node->line == path->line &&
         node->column == path->column && cv_equal(node->text, path->text))
         node->path = path->path;
-    for (int i = 0; i < node->count; i++) mark_path(node->items[i], path);
+    for (int i = 0; i < node->count; i++)
+        mark_path(node->items[i], path);
 }
 
 static bool describe_stored(const cv_experiment *e, const char *name, const cv_node *path, cv_type *type, cv_error *err)
@@ -19,8 +20,10 @@ static bool describe_stored(const cv_experiment *e, const char *name, const cv_n
             e->checkpoint);
     cv_safetensors *file = cv_safetensors_read(e->checkpoint, err);
     const cv_stored_tensor *stored = file ? cv_safetensors_find(file, name) : NULL;
-    if (stored) *type = (cv_type){cv_equal(stored->dtype, "C64") ? CV_C64 : CV_F32, .shape = stored->shape};
-    if (file && !stored) cv_refuse(err, "%s has no tensor '%s'", e->checkpoint, name);
+    if (stored)
+        *type = (cv_type){cv_equal(stored->dtype, "C64") ? CV_C64 : CV_F32, .shape = stored->shape};
+    if (file && !stored)
+        cv_refuse(err, "%s has no tensor '%s'", e->checkpoint, name);
     cv_safetensors_free(file);
     return stored != NULL;
 }
@@ -33,16 +36,19 @@ const cv_node *cv_experiment_describe_constant(void *context, const char *tensor
     cv_node_remove(given, "type");
     const cv_node *source = given ? cv_source_resolve(&e->arena, given, "constant", err) : NULL,
                   *files = cv_node_get(source, "files");
-    if (!source) return NULL;
+    if (!source)
+        return NULL;
     if (cv_node_length(files) != 1) {
         cv_refuse(err, "needs one path in 'files'");
         return NULL;
     }
     mark_path(e->spec, cv_node_item(files, 0));
-    if (e->checkpoint) return describe_stored(e, tensor, cv_node_item(files, 0), type, err) ? source : NULL;
+    if (e->checkpoint)
+        return describe_stored(e, tensor, cv_node_item(files, 0), type, err) ? source : NULL;
     cv_source whole;
     float *values = cv_source_read_whole(source, &whole, err);
-    if (!values) return NULL;
+    if (!values)
+        return NULL;
     free(values);
     *type = (cv_type){whole.is_complex ? CV_C64 : CV_F32, .shape = whole.shape};
     return source;

@@ -6,7 +6,8 @@
 static bool is_of_scalars(const cv_node *list)
 {
     for (int i = 0; i < list->count; i++)
-        if (list->items[i]->kind >= CV_LIST) return false;
+        if (list->items[i]->kind >= CV_LIST)
+            return false;
     return list->kind == CV_LIST;
 }
 
@@ -18,9 +19,11 @@ static void flatten(const cv_node *node, const char *key, json_t *into)
         json_t *made = is_leaf ? json_sprintf("%s%s%s", json_string_value(text), i ? ", " : "", node->items[i]->text)
                        : node->kind == CV_MAP ? json_sprintf("%s%s%s", key, *key ? "." : "", node->keys[i]->text)
                                               : json_sprintf("%s.%d", key, i);
-        if (made && !is_leaf) flatten(node->items[i], json_string_value(made), into);
+        if (made && !is_leaf)
+            flatten(node->items[i], json_string_value(made), into);
         json_decref(is_leaf ? text : made);
-        if (is_leaf) text = made;
+        if (is_leaf)
+            text = made;
     }
     if (text)
         json_object_set_new(into, key, json_sprintf("%s%s", json_string_value(text), node->kind == CV_LIST ? "]" : ""));
@@ -30,7 +33,8 @@ static void flatten(const cv_node *node, const char *key, json_t *into)
 json_t *cv_spec_flatten(const cv_node *root)
 {
     json_t *values = json_object();
-    if (root) flatten(root, "", values);
+    if (root)
+        flatten(root, "", values);
     return values;
 }
 
@@ -54,7 +58,8 @@ static void compare_specs(const cv_safetensors *first, const cv_safetensors *sec
         json_object_foreach (sides[side], key, value) {
             const char *a = json_string_value(json_object_get(sides[0], key)),
                        *b = json_string_value(json_object_get(sides[1], key));
-            if (side ? a != NULL : cv_equal(a, b)) continue;
+            if (side ? a != NULL : cv_equal(a, b))
+                continue;
             fprintf(out, "%s%s: %s -> %s\n", shown++ ? "" : "\nin the specs:\n", key, a ? a : "(absent)",
                     b ? b : "(absent)");
         }
@@ -107,16 +112,19 @@ static bool compare_tensors(cv_safetensors *const files[2], FILE *out)
         for (int i = 0; i < files[side]->tensor_count; i++) {
             const char *name = files[side]->tensors[i].name;
             const cv_stored_tensor *a = cv_safetensors_find(files[0], name), *b = cv_safetensors_find(files[1], name);
-            if (side && a) continue;
+            if (side && a)
+                continue;
             count++;
-            if (are_alike(a, b) && memcmp(a->data, b->data, a->bytes) == 0) continue;
+            if (are_alike(a, b) && memcmp(a->data, b->data, a->bytes) == 0)
+                continue;
             different++;
             if (strncmp(name, "_optimizer.", strlen("_optimizer.")) == 0)
                 slots++;
             else
                 print_difference(name, a, b, out);
         }
-    if (slots) fprintf(out, "%-32s %d tensors differ\n", "_optimizer.*", slots);
+    if (slots)
+        fprintf(out, "%-32s %d tensors differ\n", "_optimizer.*", slots);
     if (different)
         fprintf(out, "%d of %d tensors differ\n", different, count);
     else
@@ -127,10 +135,13 @@ static bool compare_tensors(cv_safetensors *const files[2], FILE *out)
 bool cv_diff(const char *first, const char *second, FILE *out, bool *are_equal, cv_error *err)
 {
     cv_safetensors *files[2] = {cv_safetensors_read(first, err)};
-    if (files[0]) files[1] = cv_safetensors_read(second, err);
+    if (files[0])
+        files[1] = cv_safetensors_read(second, err);
     bool ok = files[1] != NULL;
-    if (ok) *are_equal = compare_tensors(files, out);
-    if (ok) compare_specs(files[0], files[1], out);
+    if (ok)
+        *are_equal = compare_tensors(files, out);
+    if (ok)
+        compare_specs(files[0], files[1], out);
     cv_safetensors_free(files[0]);
     cv_safetensors_free(files[1]);
     return ok;

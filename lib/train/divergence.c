@@ -24,23 +24,27 @@ static bool explain_loss(cv_trainer *t, int64_t step, cv_error *err)
     int culprit = model->layer_count;
     for (int64_t batch = first; program && batch < end; batch++) {
         pass->batch = cv_loader_next(pass->loader, err);
-        if (!pass->batch || !cv_pass_run(pass, t, network, program, err)) break;
+        if (!pass->batch || !cv_pass_run(pass, t, network, program, err))
+            break;
         for (int i = 0; i < culprit; i++) {
             double sum = 0;
             cv_program_read(program, network->sums[i], 0, &sum, 1);
-            if (isnan(sum) && model->layers[i].is_used) culprit = i;
+            if (isnan(sum) && model->layers[i].is_used)
+                culprit = i;
         }
     }
     cv_program_free(program);
     cv_network_free(network);
-    if (culprit < model->layer_count) return diverged(step, "the output", &model->layers[culprit], err);
+    if (culprit < model->layer_count)
+        return diverged(step, "the output", &model->layers[culprit], err);
     return diverged(step, "the loss on the output", &model->layers[culprit - 1], err);
 }
 
 static const cv_model_layer *layer_of(const cv_trainer *t, const cv_span *span)
 {
     const cv_tensor *tensor = t->main.network->tensors;
-    while (tensor->offset != span->offset) tensor++;
+    while (tensor->offset != span->offset)
+        tensor++;
     return &t->main.network->model.layers[tensor->layer];
 }
 
@@ -50,7 +54,8 @@ bool cv_trainer_check(cv_trainer *t, cv_error *err)
     cv_step_status status = {0};
     backend->ops->download(backend, &status, t->job.status, sizeof status);
     backend->ops->download(backend, t->spans, t->job.spans, t->job.span_count * sizeof(cv_span));
-    if (!cv_pass_fetch(&t->main, err)) return false;
+    if (!cv_pass_fetch(&t->main, err))
+        return false;
     for (int i = 0; i < t->job.span_count; i++)
         if (t->spans[i].overflowed_at)
             return diverged(t->spans[i].overflowed_at, "the update", layer_of(t, &t->spans[i]), err);

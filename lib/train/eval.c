@@ -18,8 +18,10 @@ bool cv_pass_measure(cv_pass *pass, cv_trainer *t, const char *label, cv_figures
     for (int64_t batch = 0; ok && batch < batches && !(stop && *stop); batch++) {
         ok = cv_pass_advance(pass, t, err) &&
              (batch % t->backend->ops->steps_between_checks || cv_pass_fetch(pass, err));
-        if (ok) cv_progress_update(&progress, pass, batch + 1);
-        if (stop) *stop = cv_worker_stop_signal(t->worker);
+        if (ok)
+            cv_progress_update(&progress, pass, batch + 1);
+        if (stop)
+            *stop = cv_worker_stop_signal(t->worker);
         ok = ok && (!stop || cv_comm_max(t->comm, stop, err));
     }
     cv_progress_end(&progress);
@@ -30,7 +32,8 @@ static json_t *measure_as_json(cv_trainer *t, const char *label, cv_error *err)
 {
     const cv_experiment *e = t->experiment;
     cv_figures figures;
-    if (!cv_pass_measure(&t->main, t, label, &figures, NULL, err)) return NULL;
+    if (!cv_pass_measure(&t->main, t, label, &figures, NULL, err))
+        return NULL;
     json_t *result =
         json_pack("{sosI}", "loss", cv_json_figure(figures.values[0]), "samples", (json_int_t)figures.samples);
     for (int i = 1; i < e->figure_count; i++)
@@ -43,8 +46,10 @@ static json_t *measure_as_json(cv_trainer *t, const char *label, cv_error *err)
 static bool open_group_loader(cv_trainer *t, cv_split_id id, const cv_grouping *grouping, cv_error *err)
 {
     cv_sampling sampling;
-    if (!cv_experiment_sampling(t->experiment, id, false, &sampling, err)) return false;
-    if (!sampling.by_file) return true;
+    if (!cv_experiment_sampling(t->experiment, id, false, &sampling, err))
+        return false;
+    if (!sampling.by_file)
+        return true;
 
     sampling.by_file = false;
     sampling.only_goes_forward = grouping->are_runs;
@@ -58,14 +63,18 @@ static bool open_group_loader(cv_trainer *t, cv_split_id id, const cv_grouping *
 static bool add_groups(json_t *result, cv_trainer *t, cv_split_id id, cv_error *err)
 {
     const cv_split *split = &t->experiment->splits[id];
-    if (!split->groups) return true;
+    if (!split->groups)
+        return true;
 
     cv_grouping grouping;
-    if (!cv_split_group(split, &grouping, &t->experiment->arena, err)) return false;
-    if (!open_group_loader(t, id, &grouping, err)) return false;
+    if (!cv_split_group(split, &grouping, &t->experiment->arena, err))
+        return false;
+    if (!open_group_loader(t, id, &grouping, err))
+        return false;
 
     json_t *groups = json_object();
-    if (json_object_set_new(result, "groups", groups) != 0) return cv_fail(err, "out of memory");
+    if (json_object_set_new(result, "groups", groups) != 0)
+        return cv_fail(err, "out of memory");
     for (int group = 0; group < split->group_count; group++)
         if (grouping.first[group + 1] > grouping.first[group])
             json_object_set_new_nocheck(groups, split->group_names[group], json_null());
@@ -75,7 +84,8 @@ static bool add_groups(json_t *result, cv_trainer *t, cv_split_id id, cv_error *
         const char *name = split->group_names[group];
         int64_t first = grouping.first[group];
         cv_loader_select(t->main.loader, grouping.rows + first, grouping.first[group + 1] - first);
-        if (json_object_set_new_nocheck(groups, name, measure_as_json(t, name, err)) != 0) return false;
+        if (json_object_set_new_nocheck(groups, name, measure_as_json(t, name, err)) != 0)
+            return false;
     }
     return true;
 }
@@ -85,7 +95,8 @@ json_t *cv_eval_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_
     cv_split_id split = (cv_split_id)json_integer_value(json_object_get(task, "split"));
     cv_trainer *t = cv_trainer_create(worker, e, split, CV_FOR_EVALUATION, err);
     json_t *result = t && cv_state_initialise(t, err) ? measure_as_json(t, cv_split_names[split], err) : NULL;
-    if (result && e->classes) json_object_set(result, "classes", e->classes);
+    if (result && e->classes)
+        json_object_set(result, "classes", e->classes);
     if (result && !add_groups(result, t, split, err)) {
         json_decref(result);
         result = NULL;
@@ -98,8 +109,10 @@ static bool find_split(const cv_experiment *e, const char *name, int *split, cv_
 {
     cv_guess guess = {.word = name};
     for (*split = 0; *split < CV_SPLIT_COUNT; ++*split) {
-        if (!cv_node_get(e->data, cv_split_names[*split])) continue;
-        if (cv_equal(name, cv_split_names[*split])) return true;
+        if (!cv_node_get(e->data, cv_split_names[*split]))
+            continue;
+        if (cv_equal(name, cv_split_names[*split]))
+            return true;
         cv_guess_offer(&guess, cv_split_names[*split]);
     }
     return cv_refuse(err, "the spec has no '%s' split; --split can be: %s", name, guess.choices);
@@ -108,7 +121,8 @@ static bool find_split(const cv_experiment *e, const char *name, int *split, cv_
 json_t *cv_eval(cv_site *site, cv_experiment *e, const char *name, cv_error *err)
 {
     int split;
-    if (!find_split(e, name, &split, err) || !cv_experiment_choose_device(site, e, err)) return NULL;
+    if (!find_split(e, name, &split, err) || !cv_experiment_choose_device(site, e, err))
+        return NULL;
     if (!cv_experiment_open_data(e, 1u << split, err)) {
         if (e->checkpoint)
             cv_error_append(err, "; if the data has moved, say where with an override such as data.%s.x=PATH", name);

@@ -26,7 +26,8 @@ static uint32_t masked_crc32c(const void *data, size_t size)
     uint32_t crc = ~0u;
     for (size_t i = 0; i < size; i++) {
         crc ^= ((const unsigned char *)data)[i];
-        for (int bit = 0; bit < 8; bit++) crc = crc >> 1 ^ (crc & 1 ? 0x82f63b78 : 0);
+        for (int bit = 0; bit < 8; bit++)
+            crc = crc >> 1 ^ (crc & 1 ? 0x82f63b78 : 0);
     }
     return (~crc >> 15 | ~crc << 17) + 0xa282ead8;
 }
@@ -34,7 +35,8 @@ static uint32_t masked_crc32c(const void *data, size_t size)
 static void put_number(message *m, int field, uint64_t number)
 {
     m->bytes[m->size++] = (unsigned char)field;
-    for (; number >= 128; number >>= 7) m->bytes[m->size++] = (unsigned char)(number | 128);
+    for (; number >= 128; number >>= 7)
+        m->bytes[m->size++] = (unsigned char)(number | 128);
     m->bytes[m->size++] = (unsigned char)number;
 }
 
@@ -55,7 +57,8 @@ static void put_scalar(message *summary, const char *tag, double number)
     value.size = 0;
     put_bytes(&value, TAG, tag, strlen(tag));
     put_bytes(&value, SIMPLE_VALUE, &(float){(float)number}, sizeof(float));
-    if (!isnan(number)) put_bytes(summary, VALUE, value.bytes, value.size);
+    if (!isnan(number))
+        put_bytes(summary, VALUE, value.bytes, value.size);
 }
 
 static void write_event(FILE *file, int64_t step, int field, const void *data, size_t size)
@@ -90,7 +93,8 @@ static void copy_events(const char *path, FILE *to, int64_t last_step, int64_t l
         if (step > 0 && step <= (memmem(event, length, STEP_TAG, strlen(STEP_TAG)) ? last_step : last_epoch_step))
             fwrite(record, HEAD + length + TAIL, 1, to);
     }
-    if (from) fclose(from);
+    if (from)
+        fclose(from);
 }
 
 /* The oldest of our files in a folder, which is the whole one if a kill has left two. With `keep`, removes the others.
@@ -102,11 +106,13 @@ static cv_brief find_file(const char *folder, const char *keep)
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         if (strncmp(entry->d_name, FILE_START, strlen(FILE_START)) != 0 || !cv_ends_with(entry->d_name, FILE_END))
             continue;
-        if (keep && !cv_equal(entry->d_name, keep)) unlinkat(dirfd(listing), entry->d_name, 0);
+        if (keep && !cv_equal(entry->d_name, keep))
+            unlinkat(dirfd(listing), entry->d_name, 0);
         if (!*oldest.text || strcmp(entry->d_name, oldest.text) < 0)
             snprintf(oldest.text, sizeof oldest.text, "%.100s", entry->d_name);
     }
-    if (listing) closedir(listing);
+    if (listing)
+        closedir(listing);
     return oldest;
 }
 
@@ -136,12 +142,16 @@ bool cv_events_start(const cv_run_folder *folder, cv_experiment *e, const char *
         const char *path = old ? cv_arena_format(&e->arena, err, "%s/" FILE_START "%lld.%09ld" FILE_END, own,
                                                  (long long)now.tv_sec, now.tv_nsec)
                                : NULL;
-        if (!path || !cv_folder_make(own, err)) return false;
+        if (!path || !cv_folder_make(own, err))
+            return false;
         FILE *file = fopen(path, "wbe");
-        if (!file) return write_failed(path, err);
+        if (!file)
+            return write_failed(path, err);
         write_event(file, 0, VERSION, "brain.Event:2", strlen("brain.Event:2"));
-        if (origin) copy_events(old, file, step, epoch_step);
-        if (ferror(file) | fclose(file)) return write_failed(path, err);
+        if (origin)
+            copy_events(old, file, step, epoch_step);
+        if (ferror(file) | fclose(file))
+            return write_failed(path, err);
         find_file(own, cv_path_name(path));
     }
     return true;
@@ -153,7 +163,8 @@ bool cv_events_open(cv_events *events, const cv_run_folder *folder, cv_experimen
         const char *own = folder_of(folder->path, split, &e->arena, err);
         events->paths[split] = own ? cv_arena_format(&e->arena, err, "%s/%s", own, find_file(own, NULL).text) : NULL;
         events->files[split] = events->paths[split] ? fopen(events->paths[split], "abe") : NULL;
-        if (!events->files[split]) return events->paths[split] && write_failed(events->paths[split], err);
+        if (!events->files[split])
+            return events->paths[split] && write_failed(events->paths[split], err);
     }
     return true;
 }
@@ -162,7 +173,8 @@ bool cv_events_flush(cv_events *events, cv_error *err)
 {
     events->flushed = cv_seconds();
     for (int split = CV_TRAIN; split <= CV_VAL; split++)
-        if (events->files[split] && fflush(events->files[split]) != 0) return write_failed(events->paths[split], err);
+        if (events->files[split] && fflush(events->files[split]) != 0)
+            return write_failed(events->paths[split], err);
     return true;
 }
 
@@ -170,7 +182,8 @@ bool cv_events_add_step(cv_events *events, int64_t step, double loss, double rat
 {
     message summary;
     summary.size = 0;
-    if (!events->files[CV_TRAIN] || !isfinite(loss)) return true;
+    if (!events->files[CV_TRAIN] || !isfinite(loss))
+        return true;
     put_scalar(&summary, STEP_TAG, loss);
     put_scalar(&summary, "lr_step", rate);
     write_event(events->files[CV_TRAIN], step, SUMMARY, summary.bytes, summary.size);
@@ -191,5 +204,6 @@ void cv_events_add_epoch(cv_events *events, const cv_experiment *e, const cv_row
 void cv_events_close(cv_events *events)
 {
     for (int split = CV_TRAIN; split <= CV_VAL; split++)
-        if (events->files[split]) fclose(events->files[split]);
+        if (events->files[split])
+            fclose(events->files[split]);
 }

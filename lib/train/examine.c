@@ -12,7 +12,8 @@ static json_t *base64(const unsigned char *bytes, size_t size, cv_error *err)
     char *text = cv_alloc(cv_ceil_div(size, 3) + 1, 4, err), *end = text;
     for (size_t i = 0; text && i < size; i += 3) {
         unsigned group = bytes[i] << 16 | (i + 1 < size ? bytes[i + 1] << 8 : 0) | (i + 2 < size ? bytes[i + 2] : 0);
-        for (size_t k = 0; k < 4; k++) *end++ = (char)(i + k <= size ? digits[group >> (18 - 6 * k) & 63] : '=');
+        for (size_t k = 0; k < 4; k++)
+            *end++ = (char)(i + k <= size ? digits[group >> (18 - 6 * k) & 63] : '=');
     }
     json_t *string = json_string(text);
     free(text);
@@ -52,8 +53,10 @@ static json_t *draw(cv_value value, const float *sample, double scale, cv_error 
     for (int64_t k = 0; pixels && k < rows * columns; k++) {
         int64_t i = k / columns * step * width + k % columns * step;
         double modulus = modulus_at(value, sample, i);
-        if (!isfinite(modulus)) continue;
-        if (scale == 0 && sample[i] >= 0) cv_class_colour((int64_t)fmin(modulus, 1 << 24), pixels + 3 * k);
+        if (!isfinite(modulus))
+            continue;
+        if (scale == 0 && sample[i] >= 0)
+            cv_class_colour((int64_t)fmin(modulus, 1 << 24), pixels + 3 * k);
         if (scale > 0 && value->dtype == CV_C64)
             cv_colour(atan2f(sample[2 * i + 1], sample[2 * i]) / (2 * CV_PI), 0.8, modulus / scale, pixels + 3 * k);
         if (scale > 0 && value->dtype != CV_C64)
@@ -88,8 +91,10 @@ static void add_pictures(exam *x, int64_t row, cv_error *err)
     json_t *pictures = json_object();
     for (int which = 0; which < CV_SHOWN_COUNT; which++) {
         int like = which == CV_SHOWN_OUTPUT ? CV_SHOWN_TARGET : which;
-        if (!is_a_picture(x->shown[which])) continue;
-        if (!is_a_picture(x->shown[like])) like = which;
+        if (!is_a_picture(x->shown[which]))
+            continue;
+        if (!is_a_picture(x->shown[like]))
+            like = which;
         double white = which >= CV_SHOWN_CLASS ? 0
                                                : white_level(x->shown[like], sample_of(x, like, row),
                                                              which == CV_SHOWN_INPUT ? 8 : INFINITY);
@@ -101,9 +106,11 @@ static void add_pictures(exam *x, int64_t row, cv_error *err)
 static bool look_at_batch(exam *x, bool is_first, cv_error *err)
 {
     cv_pass *pass = &x->t->main;
-    if (!cv_pass_advance(pass, x->t, err)) return false;
+    if (!cv_pass_advance(pass, x->t, err))
+        return false;
     for (int which = is_first ? 0 : CV_SHOWN_CLASS; which < CV_SHOWN_COUNT; which++)
-        if (x->shown[which] && !cv_pass_gather(pass, x->t, x->shown[which], x->batch[which], err)) return false;
+        if (x->shown[which] && !cv_pass_gather(pass, x->t, x->shown[which], x->batch[which], err))
+            return false;
     bool gives_pictures = is_a_picture(x->shown[CV_SHOWN_OUTPUT]) || is_a_picture(x->shown[CV_SHOWN_CLASS]);
     for (int64_t row = 0; is_first && gives_pictures && row < cv_min(PICTURED_SAMPLES, pass->batch->samples); row++)
         add_pictures(x, row, err);
@@ -167,11 +174,13 @@ static json_t *describe_layers(cv_trainer *t, cv_error *err)
     atomic_llong *times = cv_alloc(model->layer_count + 1, sizeof *times, err);
     json_t *layers = times && time_layers(t, times, err) ? json_array() : NULL;
     double total = 1;
-    for (int i = 0; layers && i <= model->layer_count; i++) total += (double)times[i];
+    for (int i = 0; layers && i <= model->layer_count; i++)
+        total += (double)times[i];
     for (int i = 0; layers && i < model->layer_count; i++) {
         const cv_model_layer *layer = &model->layers[i];
         json_t *inputs = json_array();
-        for (int k = 0; k < layer->input_count; k++) json_array_append_new(inputs, json_integer(layer->inputs[k]));
+        for (int k = 0; k < layer->input_count; k++)
+            json_array_append_new(inputs, json_integer(layer->inputs[k]));
         json_array_append_new(layers, json_pack("{sssssssbsIsosf}", "name", layer->name, "type", layer->type, "shape",
                                                 cv_shape_text(layer->output->shape).text, "complex",
                                                 layer->output->dtype == CV_C64, "parameters",
@@ -191,7 +200,8 @@ json_t *cv_examine_job(cv_worker *worker, cv_experiment *e, const json_t *task, 
     t = result ? cv_trainer_create(worker, e, split, CV_FOR_DISPLAY, err) : NULL;
     bool ok = t && look_at_split(t, result, err);
     cv_trainer_free(t);
-    if (!ok) json_decref(result);
+    if (!ok)
+        json_decref(result);
     return ok ? result : NULL;
 }
 
@@ -199,7 +209,8 @@ json_t *cv_examine(cv_site *site, const char *checkpoint, cv_error *err)
 {
     cv_experiment *e = cv_experiment_load(
         checkpoint, (cv_overrides){(cv_override[]){{"trainer.device", "cpu"}, {"trainer.precision", "fp32"}}, 2}, err);
-    if (!e) return NULL;
+    if (!e)
+        return NULL;
     int split = cv_node_get(e->data, "val") ? CV_VAL : cv_node_get(e->data, "test") ? CV_TEST : CV_TRAIN;
     json_t *result =
         cv_experiment_open_data(e, 1u << split, err)

@@ -6,7 +6,8 @@ enum { USUAL_SLICES = 8 };
 
 void cv_experiment_free(cv_experiment *e)
 {
-    if (!e) return;
+    if (!e)
+        return;
     json_decref(e->catalogue);
     json_decref(e->classes);
     cv_arena_free(&e->arena);
@@ -15,11 +16,13 @@ void cv_experiment_free(cv_experiment *e)
 
 static bool set_default_name(cv_experiment *e, cv_node *root, const char *path, cv_error *err)
 {
-    if (cv_node_get(root, "name")) return true;
+    if (cv_node_get(root, "name"))
+        return true;
     const char *file = cv_path_name(path), *suffix = strrchr(file, '.');
     int length = (int)(suffix && suffix > file ? (size_t)(suffix - file) : strlen(file));
     cv_node *name = cv_node_scalar(&e->arena, cv_arena_format(&e->arena, err, "%.*s", length, file), root, err);
-    if (name) name->kind = CV_STRING;
+    if (name)
+        name->kind = CV_STRING;
     return cv_node_set(&e->arena, root, "name", name, err);
 }
 
@@ -31,7 +34,8 @@ cv_experiment *cv_experiment_finish(cv_experiment *e, cv_node *root, const char 
                                  cv_node_describe(root).text));
     for (int i = 0; ok && i < overrides.count; i++)
         ok = cv_spec_override(&e->arena, root, overrides.items[i].key, overrides.items[i].value, err);
-    if (ok && set_default_name(e, root, path, err) && cv_experiment_resolve(e, root, err)) return e;
+    if (ok && set_default_name(e, root, path, err) && cv_experiment_resolve(e, root, err))
+        return e;
     cv_experiment_free(e);
     return NULL;
 }
@@ -39,7 +43,8 @@ cv_experiment *cv_experiment_finish(cv_experiment *e, cv_node *root, const char 
 static cv_node *parse_text(cv_experiment *e, const char *name, const char *text, cv_error *err)
 {
     cv_origin *origin = cv_arena_alloc(&e->arena, 1, sizeof *origin, err);
-    if (origin) origin->name = cv_arena_format(&e->arena, err, "%s", name);
+    if (origin)
+        origin->name = cv_arena_format(&e->arena, err, "%s", name);
     return origin && origin->name ? cv_spec_parse(&e->arena, text, strlen(text), origin, err) : NULL;
 }
 
@@ -55,12 +60,14 @@ static bool adopt_data_paths(cv_experiment *e, cv_node *data, const char *finger
 {
     const char *file = cv_path_name(e->checkpoint);
     const char *path = cv_arena_format(&e->arena, err, "%.*sconfig.yaml", (int)(file - e->checkpoint), e->checkpoint);
-    if (!path || !fingerprint || !cv_config_is_marked(path, fingerprint)) return path != NULL;
+    if (!path || !fingerprint || !cv_config_is_marked(path, fingerprint))
+        return path != NULL;
     const cv_node *config = cv_spec_read(&e->arena, path, err);
     for (int id = 0; config && id < CV_SPLIT_COUNT; id++) {
         cv_node *split = cv_node_get(cv_node_get(config, "data"), cv_split_names[id]);
         bool has_paths = cv_node_get(split, "x") && cv_node_get(cv_node_get(data, cv_split_names[id]), "x");
-        if (has_paths && !cv_node_set(&e->arena, data, cv_split_names[id], split, err)) return false;
+        if (has_paths && !cv_node_set(&e->arena, data, cv_split_names[id], split, err))
+            return false;
     }
     return config != NULL;
 }
@@ -74,7 +81,8 @@ static cv_node *read_stored_spec(cv_experiment *e, const char *path, cv_error *e
     cv_node_remove(cv_node_get(root, "model"), "weights");
     if (root && cv_safetensors_metadata(file, "classes"))
         e->classes = json_loads(cv_safetensors_metadata(file, "classes"), 0, NULL);
-    if (data && !adopt_data_paths(e, data, cv_safetensors_metadata(file, "data_fingerprint"), err)) root = NULL;
+    if (data && !adopt_data_paths(e, data, cv_safetensors_metadata(file, "data_fingerprint"), err))
+        root = NULL;
     cv_safetensors_free(file);
     return root;
 }
@@ -82,7 +90,8 @@ static cv_node *read_stored_spec(cv_experiment *e, const char *path, cv_error *e
 cv_experiment *cv_experiment_read(const char *path, cv_node **root, cv_error *err)
 {
     cv_experiment *e = cv_alloc(1, sizeof *e, err);
-    if (!e) return NULL;
+    if (!e)
+        return NULL;
     *root = cv_file_kind_of(path) == CV_FILE_SAFETENSORS ? read_stored_spec(e, path, err)
                                                          : cv_spec_read(&e->arena, path, err);
     e->label_offset = cv_node_int(cv_node_get(cv_node_get(cv_node_get(*root, "data"), "train"), "y"), "label_offset");
@@ -116,7 +125,8 @@ static bool settle_slices(cv_experiment *e, cv_error *err)
                               "trainer.slices (%" PRId64 ") cannot be more than data.batch_size (%" PRId64 ")", slices,
                               batch_size);
     const cv_split *first = e->splits;
-    while (!first->name && first + 1 < e->splits + CV_SPLIT_COUNT) first++;
+    while (!first->name && first + 1 < e->splits + CV_SPLIT_COUNT)
+        first++;
     if (given->kind != CV_INT && cv_node_is(e->data, "sharding", "by_file"))
         slices = cv_min(slices, cv_max(1, first->sources[CV_X].file_count));
     e->slices = (int)cv_min(slices, batch_size);
@@ -132,18 +142,21 @@ bool cv_experiment_choose_device(const cv_site *site, cv_experiment *e, cv_error
     if (!e->gpus && insists)
         return cv_node_refuse(cv_node_get(e->trainer, "device"), err, "cannot use the device cuda: %s",
                               why_not.message);
-    if (!e->gpus && why_not.status) cv_log("note: using the CPU, because %s", why_not.message);
+    if (!e->gpus && why_not.status)
+        cv_log("note: using the CPU, because %s", why_not.message);
     if (!e->gpus && !e->checkpoint && cv_node_is(e->trainer, "precision", "tf32"))
         return cv_node_refuse(cv_node_get(e->trainer, "precision"), err,
                               "precision: tf32 needs a cuda device; the CPU computes in fp32");
     e->ranks = (int)cv_node_int(e->trainer, "ranks");
-    if (!e->ranks && !site->cluster) e->ranks = e->gpus;
+    if (!e->ranks && !site->cluster)
+        e->ranks = e->gpus;
     return true;
 }
 
 static bool open_splits(cv_experiment *e, cv_error *err)
 {
-    if (!e->classes) e->classes = json_incref(json_object_get(e->catalogue, "classes"));
+    if (!e->classes)
+        e->classes = json_incref(json_object_get(e->catalogue, "classes"));
     return cv_data_open(e->splits, e->data, e->catalogue, &e->arena, err) && settle_slices(e, err);
 }
 
@@ -173,10 +186,13 @@ bool cv_experiment_sampling(const cv_experiment *e, cv_split_id split, bool trai
     const cv_node *limit = training          ? cv_node_get(e->trainer, "limit_train_batches")
                            : split == CV_VAL ? cv_node_get(e->trainer, "limit_val_batches")
                                              : NULL;
-    if (limit && limit->kind == CV_INT && limit->integer > 0) sampling->limit = limit->integer;
-    if (!limit || limit->kind == CV_INT || limit->real == 1) return true;
+    if (limit && limit->kind == CV_INT && limit->integer > 0)
+        sampling->limit = limit->integer;
+    if (!limit || limit->kind == CV_INT || limit->real == 1)
+        return true;
     cv_epoch_size size;
-    if (!cv_sampling_measure(sampling, &e->splits[split], 0, &size, err)) return false;
+    if (!cv_sampling_measure(sampling, &e->splits[split], 0, &size, err))
+        return false;
     sampling->limit = cv_max(1, (int64_t)(limit->real * (double)size.batches));
     return true;
 }
@@ -186,7 +202,8 @@ cv_node *cv_experiment_essence(cv_experiment *e, cv_error *err)
     static const char *const keys[] = {"ranks",       "threads",    "device",   "timeout",
                                        "cuda_graphs", "max_epochs", "max_steps"};
     cv_node *essence = cv_node_copy(&e->arena, e->spec, err);
-    for (int i = 0; i < CV_COUNT(keys); i++) cv_node_remove(cv_node_get(essence, "trainer"), keys[i]);
+    for (int i = 0; i < CV_COUNT(keys); i++)
+        cv_node_remove(cv_node_get(essence, "trainer"), keys[i]);
     cv_node_remove(cv_node_get(essence, "checkpoint"), "every_n_steps");
     return essence;
 }
@@ -195,14 +212,17 @@ cv_hash cv_experiment_fingerprint(const cv_experiment *e)
 {
     cv_hash hash = {0};
     for (int id = 0; id < CV_SPLIT_COUNT; id++)
-        if (e->splits[id].name) hash = cv_hash_add_text(hash, e->splits[id].fingerprint);
+        if (e->splits[id].name)
+            hash = cv_hash_add_text(hash, e->splits[id].fingerprint);
     return hash;
 }
 
 static void forget_paths(cv_node *node)
 {
-    if (node->path) node->path = "";
-    for (int i = 0; i < node->count; i++) forget_paths(node->items[i]);
+    if (node->path)
+        node->path = "";
+    for (int i = 0; i < node->count; i++)
+        forget_paths(node->items[i]);
 }
 
 bool cv_experiment_hash(cv_node *spec, cv_hash *hash, cv_error *err)
@@ -211,7 +231,8 @@ bool cv_experiment_hash(cv_node *spec, cv_hash *hash, cv_error *err)
     cv_node_remove(spec, "name");
     cv_node_remove(cv_node_get(spec, "trainer"), "threads");
     char *text = cv_spec_write(spec, CV_PATHS_ABSOLUTE, err);
-    if (!text) return false;
+    if (!text)
+        return false;
     *hash = cv_hash_add_text((cv_hash){0}, text);
     free(text);
     return true;
@@ -251,7 +272,8 @@ json_t *cv_experiment_launch(cv_site *site, cv_experiment *e, json_t *task, int 
         settings.spec = cv_hash_add_text(settings.spec, json_string_value(json_object_get(task, "command")));
         brief = json_pack("{sssOsOss?}", "spec", text, "catalogue", e->catalogue, "task", task, "checkpoint",
                           e->checkpoint);
-        if (brief || cv_fail(err, "out of memory")) result = cv_site_launch(site, &settings, brief, cv_train_job, err);
+        if (brief || cv_fail(err, "out of memory"))
+            result = cv_site_launch(site, &settings, brief, cv_train_job, err);
     }
     json_decref(brief);
     json_decref(task);
@@ -262,12 +284,14 @@ json_t *cv_experiment_launch(cv_site *site, cv_experiment *e, json_t *task, int 
 cv_experiment *cv_experiment_receive(const json_t *brief, cv_error *err)
 {
     cv_experiment *e = cv_alloc(1, sizeof *e, err);
-    if (!e) return NULL;
+    if (!e)
+        return NULL;
     e->checkpoint = json_string_value(json_object_get(brief, "checkpoint"));
     e->catalogue = json_incref(json_object_get(brief, "catalogue"));
     e = cv_experiment_finish(e, parse_text(e, "the spec", json_string_value(json_object_get(brief, "spec")), err),
                              "the spec", (cv_overrides){0}, err);
-    if (e && open_splits(e, err)) return e;
+    if (e && open_splits(e, err))
+        return e;
     cv_experiment_free(e);
     return NULL;
 }

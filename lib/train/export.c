@@ -6,14 +6,17 @@ static bool add_tensors(cv_safetensors *out, const cv_safetensors *file, const i
     const cv_stored_tensor *end = file->tensors + file->tensor_count;
     bool has_transforms = false;
     for (const cv_stored_tensor *tensor = file->tensors; tensor < end; tensor++) {
-        if (tensor->name[0] == '_' || !cv_ends_with(tensor->name, mean)) continue;
+        if (tensor->name[0] == '_' || !cv_ends_with(tensor->name, mean))
+            continue;
         const char *name = cv_arena_format(&out->arena, err, "%.*snum_batches_tracked",
                                            (int)(strlen(tensor->name) - strlen(mean)), tensor->name);
-        if (!name) return false;
+        if (!name)
+            return false;
         out->tensors[out->tensor_count++] = (cv_stored_tensor){name, "I64", {0}, steps, sizeof *steps};
     }
     for (const cv_stored_tensor *tensor = file->tensors; tensor < end; tensor++) {
-        if (tensor->name[0] != '_') out->tensors[out->tensor_count++] = *tensor;
+        if (tensor->name[0] != '_')
+            out->tensors[out->tensor_count++] = *tensor;
         has_transforms = has_transforms || strncmp(tensor->name, "_transforms.", strlen("_transforms.")) == 0;
     }
     if (has_transforms)
@@ -45,7 +48,8 @@ bool cv_export(const char *checkpoint, const char *path, cv_error *err)
     cv_counters at = {0};
     cv_safetensors *file = cv_checkpoint_read(checkpoint, err),
                    out = {.metadata = &(cv_metadata){"format", "pt"}, .metadata_count = 1};
-    if (file) out.tensors = cv_arena_alloc(&out.arena, file->tensor_count, 2 * sizeof(cv_stored_tensor), err);
+    if (file)
+        out.tensors = cv_arena_alloc(&out.arena, file->tensor_count, 2 * sizeof(cv_stored_tensor), err);
     bool ok = file && out.tensors && cv_checkpoint_counters(file, &at, err) && add_tensors(&out, file, &at.step, err) &&
               cv_safetensors_write(path, &out, err);
     cv_arena_free(&out.arena);

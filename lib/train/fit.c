@@ -9,7 +9,8 @@ static bool check_validation(cv_experiment *e, const cv_network *training, cv_er
     bool ok = network != NULL;
     for (int i = 0; ok && i < cv_min(network->tensor_count, training->tensor_count); i++) {
         const cv_tensor *a = &training->tensors[i], *b = &network->tensors[i];
-        if (a->dtype == b->dtype && cv_shape_equal(a->shape, b->shape)) continue;
+        if (a->dtype == b->dtype && cv_shape_equal(a->shape, b->shape))
+            continue;
         cv_value x = training->inputs[CV_X], other = network->inputs[CV_X];
         ok = cv_node_refuse(e->splits[CV_VAL].spec, err,
                             "val has %s samples of shape %s and train has %s ones of shape %s, so %s cannot serve both",
@@ -33,7 +34,8 @@ static bool check_epoch(const cv_experiment *e, cv_error *err)
     if (!cv_experiment_sampling(e, CV_TRAIN, true, &sampling, err) ||
         !cv_sampling_measure(&sampling, split, 0, &size, err))
         return false;
-    if (!size.batches) return cv_node_refuse(cv_node_get(e->data, "drop_last"), err, CV_NO_FULL_BATCH, (int64_t)1);
+    if (!size.batches)
+        return cv_node_refuse(cv_node_get(e->data, "drop_last"), err, CV_NO_FULL_BATCH, (int64_t)1);
     int64_t dropped = split->samples - size.batches * sampling.batch_size;
     if (sampling.drop_last && size.batches != sampling.limit && dropped >= sampling.batch_size)
         cv_log("warning: drop_last ends an epoch when its first lane runs dry, which leaves %" PRId64 " of %" PRId64
@@ -72,12 +74,16 @@ static cv_network *check_experiment(cv_experiment *e, cv_error *err)
                   e->checkpoint);
         return NULL;
     }
-    if (!cv_experiment_open_data(e, 1u << CV_TRAIN | (unsigned)e->validates << CV_VAL, err)) return NULL;
+    if (!cv_experiment_open_data(e, 1u << CV_TRAIN | (unsigned)e->validates << CV_VAL, err))
+        return NULL;
     cv_network *network = cv_network_check(e, CV_TRAIN, CV_FOR_TRAINING, err);
     bool learns = false;
-    for (int i = 0; network && i < network->tensor_count; i++) learns = learns || network->tensors[i].has_gradient;
-    if (network && !learns) cv_log("warning: the loss depends on no parameter, so training changes nothing");
-    if (network && (!e->validates || check_validation(e, network, err)) && check_epoch(e, err)) return network;
+    for (int i = 0; network && i < network->tensor_count; i++)
+        learns = learns || network->tensors[i].has_gradient;
+    if (network && !learns)
+        cv_log("warning: the loss depends on no parameter, so training changes nothing");
+    if (network && (!e->validates || check_validation(e, network, err)) && check_epoch(e, err))
+        return network;
     cv_network_free(network);
     return NULL;
 }
@@ -85,7 +91,8 @@ static cv_network *check_experiment(cv_experiment *e, cv_error *err)
 static cv_safetensors *read_for_resume(const char *path, cv_experiment *e, cv_error *err)
 {
     cv_safetensors *file = cv_checkpoint_read(path, err);
-    if (file && cv_checkpoint_check_resume(file, e, err)) return file;
+    if (file && cv_checkpoint_check_resume(file, e, err))
+        return file;
     cv_safetensors_free(file);
     return NULL;
 }
@@ -103,7 +110,8 @@ static bool check_best_is_ours(const cv_run_folder *folder, cv_experiment *e, cv
 static bool prepare_folder(cv_run_folder *folder, cv_experiment *e, const cv_network *network,
                            const cv_fit_options *options, int *lock, const char **resume, cv_error *err)
 {
-    if (options->resume && !cv_run_folder_claim(folder, e, options, lock, err)) return false;
+    if (options->resume && !cv_run_folder_claim(folder, e, options, lock, err))
+        return false;
     *resume = options->resume && cv_file_exists(folder->last) ? folder->last : options->resume_from;
     if (options->resume_from && *resume != options->resume_from)
         cv_log("note: %s has a checkpoint of its own, so --resume-from is not used", folder->path);
@@ -132,9 +140,11 @@ json_t *cv_fit(cv_site *site, cv_experiment *e, const cv_fit_options *options, c
         json_t *task =
             json_pack("{ssss?ss?ss}", "command", "fit", "folder", folder.path, "resume", resume, "stored_spec", stored);
         result = cv_experiment_launch(site, e, task, 0, 0, err);
-        if (!result && folder.path) cv_run_folder_mark_stopped(&folder, err);
+        if (!result && folder.path)
+            cv_run_folder_mark_stopped(&folder, err);
     }
-    if (lock >= 0) close(lock);
+    if (lock >= 0)
+        close(lock);
     free(stored);
     cv_network_free(network);
     return result;

@@ -19,7 +19,8 @@ typedef struct {
 /* What a pass holds on the host, beyond the back end's memory. */
 static double pass_bytes(const cv_pass *pass, const cv_experiment *e)
 {
-    if (!pass->loader) return 0;
+    if (!pass->loader)
+        return 0;
 
     const cv_scores *seen = &pass->tally.seen;
     int64_t items = e->splits[pass->split].samples * seen->pixels;
@@ -36,9 +37,11 @@ static double unused_bytes(const cv_pass *pass)
 static footprint measure(const cv_trainer *t, size_t file_bytes)
 {
     int slots = 0;
-    while (slots < CV_MAX_SLOTS && t->slots[slots]) slots++;
+    while (slots < CV_MAX_SLOTS && t->slots[slots])
+        slots++;
     double state = (double)t->floats * sizeof(float), learning = 0;
-    for (int i = 0; i < t->job.span_count; i++) learning += (double)t->spans[i].count * sizeof(float);
+    for (int i = 0; i < t->job.span_count; i++)
+        learning += (double)t->spans[i].count * sizeof(float);
 
     footprint resident = {.batches = pass_bytes(&t->main, t->experiment) + pass_bytes(&t->validation, t->experiment)};
     bool is_on_host = t->backend->host_bytes > 0;
@@ -51,7 +54,8 @@ static footprint measure(const cv_trainer *t, size_t file_bytes)
 
     /* Rank 0 saves from a copy of the state and of each slot. */
     footprint running = resident;
-    if (t->gradients && t->transport->rank == 0) running.tensors += (1 + slots) * state;
+    if (t->gradients && t->transport->rank == 0)
+        running.tensors += (1 + slots) * state;
 
     /* Before any batch, each rank fills its buffers from copies, beside the file that it was given. */
     int copies = 1 + (file_bytes ? slots : 0);
@@ -62,7 +66,8 @@ static footprint measure(const cv_trainer *t, size_t file_bytes)
 static bool refuse(footprint needs, int ranks, const claim *where, cv_error *err)
 {
     cv_refuse(err, "this needs %s of memory on %s", cv_bytes_text(needs.tensors + needs.batches).text, where->host);
-    if (ranks > 1) cv_error_append(err, ", for %d ranks together", ranks);
+    if (ranks > 1)
+        cv_error_append(err, ", for %d ranks together", ranks);
     cv_error_append(err, ", but %s %s: the model's tensors take %s, and its work on a batch %s",
                     where->limit.group ? "the container or job is limited to" : "the machine has",
                     cv_bytes_text((double)where->limit.amount).text, cv_bytes_text(needs.tensors).text,
@@ -84,7 +89,8 @@ static bool check_sharers(const claim *all, int ranks, const claim *first, cv_er
     footprint needs = {0};
     int sharers = 0;
     for (const claim *other = all; other < all + ranks; other++) {
-        if (other->limit.group != first->limit.group || !cv_equal(other->host, first->host)) continue;
+        if (other->limit.group != first->limit.group || !cv_equal(other->host, first->host))
+            continue;
         needs.tensors += other->needs.tensors;
         needs.batches += other->needs.batches;
         sharers++;
@@ -96,7 +102,8 @@ bool cv_trainer_check_memory(const cv_trainer *t, size_t file_bytes, cv_error *e
 {
     cv_transport *transport = t->transport;
     claim *all = cv_alloc(transport->ranks, sizeof *all, err);
-    if (!all) return false;
+    if (!all)
+        return false;
 
     claim *own = &all[transport->rank];
     own->needs = measure(t, file_bytes);

@@ -12,7 +12,8 @@ static void print_network(const cv_network *network, const cv_split *split, FILE
 {
     const cv_model *model = &network->model;
     int width = (int)strlen("layer");
-    for (int i = 0; i < model->layer_count; i++) width = (int)cv_max(width, strlen(model->layers[i].name));
+    for (int i = 0; i < model->layer_count; i++)
+        width = (int)cv_max(width, strlen(model->layers[i].name));
     fprintf(out, "%-*s  %-19s %-18s %-8s %11s %14s\n", width, "layer", "type", "output", "dtype", "parameters",
             "FLOPs");
     for (int i = 0; i < CV_MAX_SOURCES; i++)
@@ -39,9 +40,11 @@ static void print_network(const cv_network *network, const cv_split *split, FILE
 static bool inspect_spec(const char *path, cv_overrides overrides, FILE *out, cv_error *err)
 {
     cv_experiment *e = cv_experiment_load(path, overrides, err);
-    if (!e) return false;
+    if (!e)
+        return false;
     int split = CV_TRAIN;
-    while (split < CV_TEST && !cv_node_get(e->data, cv_split_names[split])) split++;
+    while (split < CV_TEST && !cv_node_get(e->data, cv_split_names[split]))
+        split++;
     cv_network *network =
         cv_experiment_open_data(e, 1u << split, err) ? cv_network_check(e, split, CV_FOR_EVALUATION, err) : NULL;
     if (network) {
@@ -59,7 +62,8 @@ static bool inspect_spec(const char *path, cv_overrides overrides, FILE *out, cv
 static bool inspect_tensors(const char *path, FILE *out, cv_error *err)
 {
     cv_safetensors *file = cv_safetensors_read(path, err);
-    if (!file) return false;
+    if (!file)
+        return false;
     const char *version = cv_safetensors_metadata(file, "cvtrain_format"),
                *spec = cv_safetensors_metadata(file, "spec");
     cv_counters at = {0};
@@ -92,8 +96,10 @@ cv_node *cv_source_from_words(cv_arena *arena, const cv_node *defaults, const ch
 {
     cv_node *source = defaults ? cv_node_copy(arena, defaults, err) : cv_node_create(arena, CV_MAP, NULL, err),
             *file = cv_node_scalar(arena, path, NULL, err);
-    if (file) file->kind = CV_STRING;
-    if (file && cv_file_exists(path)) file->path = path;
+    if (file)
+        file->kind = CV_STRING;
+    if (file && cv_file_exists(path))
+        file->path = path;
     bool ok = source && cv_node_set(arena, source, "files", file, err);
     for (int i = 0; ok && i < options.count; i++) {
         const cv_override *option = &options.items[i];
@@ -124,7 +130,8 @@ static bool inspect_data(const char *path, cv_overrides options, FILE *out, cv_e
 static bool has_source_option(cv_overrides overrides)
 {
     for (int i = 0; i < overrides.count; i++)
-        if (cv_source_has_option(overrides.items[i].key)) return true;
+        if (cv_source_has_option(overrides.items[i].key))
+            return true;
     return false;
 }
 
@@ -134,7 +141,8 @@ static bool is_binary(const char *path)
     char start[256] = "";
     FILE *file = cv_file_exists(path) && strncmp(path, "/dev/", 5) != 0 ? fopen(path, "rbe") : NULL;
     size_t size = file ? fread(start, 1, sizeof start, file) : 0;
-    if (file) fclose(file);
+    if (file)
+        fclose(file);
     char *text = size ? cv_text_decode(start, size / 2 * 2, &(cv_error){0}) : NULL;
     bool is_text = text != NULL;
     free(text);

@@ -48,7 +48,8 @@ static json_t *by_name(const char *name)
         {"weights", "weights"},
     };
     for (int i = 0; i < CV_COUNT(definitions); i++)
-        if (cv_equal(name, definitions[i][0])) return ref(definitions[i][1]);
+        if (cv_equal(name, definitions[i][0]))
+            return ref(definitions[i][1]);
     return NULL;
 }
 
@@ -65,18 +66,30 @@ static json_t *number_of(const cv_arg *arg)
 static json_t *value_of(const cv_arg *arg, bool in_layer)
 {
     json_t *value = by_name(arg->name);
-    if (value) return value;
+    if (value)
+        return value;
     switch (arg->type) {
-    case CV_ARG_BOOL: value = any_of(json_pack("{ss}", "type", "boolean"), words_of("yes no on off")); break;
+    case CV_ARG_BOOL:
+        value = any_of(json_pack("{ss}", "type", "boolean"), words_of("yes no on off"));
+        break;
     case CV_ARG_INT:
-    case CV_ARG_REAL: value = arg->words ? any_of(number_of(arg), words_of(arg->words)) : number_of(arg); break;
+    case CV_ARG_REAL:
+        value = arg->words ? any_of(number_of(arg), words_of(arg->words)) : number_of(arg);
+        break;
     case CV_ARG_TEXT:
-    case CV_ARG_PATH: value = json_pack("{s[sss]}", "type", "string", "number", "boolean"); break;
-    case CV_ARG_WORD: value = words_of(arg->words); break;
-    case CV_ARG_SECTION: return mapping_of(arg->members, false);
-    default: return json_object();
+    case CV_ARG_PATH:
+        value = json_pack("{s[sss]}", "type", "string", "number", "boolean");
+        break;
+    case CV_ARG_WORD:
+        value = words_of(arg->words);
+        break;
+    case CV_ARG_SECTION:
+        return mapping_of(arg->members, false);
+    default:
+        return json_object();
     }
-    if (in_layer) value = any_of(value, ref("block_argument"));
+    if (in_layer)
+        value = any_of(value, ref("block_argument"));
     return arg->many ? any_of(json_incref(value), list_of(value)) : value;
 }
 
@@ -90,7 +103,8 @@ static void add_properties(json_t *mapping, const cv_arg *table, bool in_layer)
                                 json_sprintf("%s%s%s", arg->help, arg->fallback ? " Default: " : "",
                                              arg->fallback ? arg->fallback : ""));
         json_object_set_new(json_object_get(mapping, "properties"), arg->name, value);
-        if (arg->required) json_array_append_new(json_object_get(mapping, "required"), json_string(arg->name));
+        if (arg->required)
+            json_array_append_new(json_object_get(mapping, "required"), json_string(arg->name));
     }
 }
 
@@ -154,7 +168,8 @@ json_t *cv_json_schema(void)
         {"split", json_pack("{s[ooo]}", "anyOf", mapping_of(cv_files_split_args, false),
                             mapping_of(cv_drawn_split_args, false), generated)},
     };
-    for (int i = 0; i < CV_COUNT(parts); i++) json_object_set_new(definitions, parts[i].name, parts[i].schema);
+    for (int i = 0; i < CV_COUNT(parts); i++)
+        json_object_set_new(definitions, parts[i].name, parts[i].schema);
     json_object_set_new(schema, "$schema", json_string("http://json-schema.org/draft-07/schema#"));
     json_object_set_new(schema, "title", json_string("A cvtrain spec"));
     json_object_set_new(schema, "definitions", definitions);

@@ -57,7 +57,8 @@ bool cv_log_file_start(const char *path, const cv_experiment *e, const char *fro
     const char *begin = old ? strchr(old, '\n') : NULL;
     const char *end = begin = begin ? begin + 1 : "";
     int64_t kept = 0;
-    for (const char *next; (next = strchr(end, '\n')) && strtoll(end, NULL, 10) <= epochs; kept++) end = next + 1;
+    for (const char *next; (next = strchr(end, '\n')) && strtoll(end, NULL, 10) <= epochs; kept++)
+        end = next + 1;
     if (kept < epochs)
         cv_log("note: the log of %" PRId64 " earlier epochs is not beside the checkpoint, so this one lacks them",
                epochs - kept);
@@ -73,7 +74,8 @@ bool cv_log_file_append(const char *path, const cv_experiment *e, const cv_row *
     int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     bool ok = (fd >= 0 && cv_fd_write(fd, l.text, l.used) && fsync(fd) == 0) ||
               cv_fail(err, "cannot write %s: %s", path, strerror(errno));
-    if (fd >= 0) close(fd);
+    if (fd >= 0)
+        close(fd);
     return ok;
 }
 
@@ -86,9 +88,11 @@ json_t *cv_log_file_last_row(const char *path)
     int64_t size = fd >= 0 ? lseek(fd, 0, SEEK_END) : 0, length = cv_min(size, LONGEST_LINE);
     bool is_read =
         length > 0 && cv_fd_read_at(fd, head, length, 0) && cv_fd_read_at(fd, tail, length - 1, size - length);
-    if (fd >= 0) close(fd);
+    if (fd >= 0)
+        close(fd);
     char *cells = is_read ? strrchr(tail, '\n') : NULL, *names = head;
-    if (cells) cells++;
+    if (cells)
+        cells++;
     head[strcspn(head, "\r\n")] = '\0';
     while (names && cells) {
         const char *name = strsep(&names, ","), *cell = strsep(&cells, ",");

@@ -35,14 +35,17 @@ static json_t *make_summary(const run *r, const char *status, cv_error *err)
 {
     const cv_trainer *t = r->t;
     cv_brief digest;
-    if (!cv_state_digest(t, &digest, err)) return NULL;
+    if (!cv_state_digest(t, &digest, err))
+        return NULL;
     json_t *row = cv_log_file_last_row(r->folder.log);
     json_int_t epochs = cv_max(t->counters.epoch, json_integer_value(json_object_get(row, "epoch")));
     json_t *summary =
         json_pack("{sssIsIsssosO}", "status", status, "epochs", epochs, "steps", (json_int_t)t->counters.step, "digest",
                   digest.text, "metrics", row, "workers", cv_worker_reports(t->worker));
-    if (!summary) cv_fail(err, "out of memory");
-    if (json_array_size(t->engines)) json_object_set(summary, "engines", t->engines);
+    if (!summary)
+        cv_fail(err, "out of memory");
+    if (json_array_size(t->engines))
+        json_object_set(summary, "engines", t->engines);
     return summary;
 }
 
@@ -101,7 +104,8 @@ static bool train_epoch(run *r, int64_t batches, cv_error *err)
         ok = cv_trainer_step(t, batches, err) && log_step(r, sums, rate, err) &&
              (!period || at->step % period || (cv_trainer_check(t, err) && save_last(r, err))) &&
              vote_on_stopping(r, err);
-        if (ok) cv_progress_update(&progress, &t->main, at->batch);
+        if (ok)
+            cv_progress_update(&progress, &t->main, at->batch);
     }
     cv_progress_end(&progress);
     return ok && cv_trainer_check(t, err);
@@ -133,9 +137,11 @@ static void close_epoch(run *r, const cv_row *row, bool is_best)
                                      cv_node_real(stopping, "min_delta"));
         at->checks++;
         at->stalls = has_improved ? 0 : at->stalls + 1;
-        if (has_improved) t->marks.stopping_best = value;
+        if (has_improved)
+            t->marks.stopping_best = value;
     }
-    if (r->e->schedule && !r->e->schedule->rate) cv_trainer_note_plateau(t, monitored(&r->e->plateau, row));
+    if (r->e->schedule && !r->e->schedule->rate)
+        cv_trainer_note_plateau(t, monitored(&r->e->plateau, row));
     at->epoch++;
     at->batch = 0;
     cv_pass_reset(&t->main);
@@ -145,12 +151,16 @@ static bool record_epoch(run *r, const cv_row *row, bool is_provisional, cv_erro
 {
     cv_trainer *t = r->t;
     bool is_best = improves(&r->e->best, monitored(&r->e->best, row), t->counters.best_epoch > 0, t->marks.best, 0);
-    if (!is_provisional) close_epoch(r, row, is_best);
-    if (!r->folder.path) return true;
+    if (!is_provisional)
+        close_epoch(r, row, is_best);
+    if (!r->folder.path)
+        return true;
     cv_progress_row(r->label, r->e, row, is_best);
-    if (!cv_log_file_append(r->folder.log, r->e, row, err)) return false;
+    if (!cv_log_file_append(r->folder.log, r->e, row, err))
+        return false;
     cv_events_add_epoch(&r->events, r->e, row);
-    if (is_best && is_provisional && t->counters.best_epoch && !cv_run_folder_keep_best(&r->folder, err)) return false;
+    if (is_best && is_provisional && t->counters.best_epoch && !cv_run_folder_keep_best(&r->folder, err))
+        return false;
     return (!is_best || cv_checkpoint_write(t, r->stored_spec, r->folder.best, err)) && save_last(r, err);
 }
 
@@ -158,10 +168,13 @@ static bool record_epoch(run *r, const cv_row *row, bool is_provisional, cv_erro
 static bool validate(run *r, cv_figures *figures, cv_error *err)
 {
     cv_trainer *t = r->t;
-    if (r->saved_step != t->counters.step && !save_last(r, err)) return false;
-    if (!vote_on_stopping(r, err)) return false;
+    if (r->saved_step != t->counters.step && !save_last(r, err))
+        return false;
+    if (!vote_on_stopping(r, err))
+        return false;
 
-    if (r->signal || cv_pass_measure(&t->validation, t, "validation", figures, &r->signal, err)) return true;
+    if (r->signal || cv_pass_measure(&t->validation, t, "validation", figures, &r->signal, err))
+        return true;
     cv_error_append(err, "; this was in validation, and the training before it is saved for --resume");
     return false;
 }
@@ -173,14 +186,18 @@ static bool run_epochs(run *r, cv_error *err)
     for (bool is_provisional = false; !is_provisional && !is_finished(r);) {
         double start = cv_seconds();
         int64_t batches = cv_loader_seek(t->main.loader, at->epoch, at->batch);
-        if (!batches) cv_log("warning: " CV_NO_FULL_BATCH, at->epoch + 1);
-        if (!train_epoch(r, batches, err)) return false;
+        if (!batches)
+            cv_log("warning: " CV_NO_FULL_BATCH, at->epoch + 1);
+        if (!train_epoch(r, batches, err))
+            return false;
         bool is_due = (at->epoch + 1) % cv_node_int(r->e->trainer, "check_val_every_n_epoch") == 0;
         bool is_last = at->epoch + 1 >= r->max_epochs || at->step >= r->max_steps;
         cv_row row = {at->epoch + 1, at->step, t->marks.first_rate,
                       .is_validated = r->e->validates && (is_due || is_last)};
-        if (!r->signal && row.is_validated && !validate(r, &row.figures[CV_VAL], err)) return false;
-        if (r->signal) return save_last(r, err);
+        if (!r->signal && row.is_validated && !validate(r, &row.figures[CV_VAL], err))
+            return false;
+        if (r->signal)
+            return save_last(r, err);
         is_provisional = at->batch < batches || (row.is_validated && !is_due);
         row.seconds = cv_seconds() - start;
         if (!cv_pass_figures(&t->main, t, &row.figures[CV_TRAIN], err) || !record_epoch(r, &row, is_provisional, err))
@@ -196,7 +213,8 @@ static void introduce(const run *r, const char *resumed)
            cv_node_text(r->e->spec, "name"), cv_network_parameters(t->main.network, -1), r->e->splits[CV_TRAIN].samples,
            t->transport->ranks, t->transport->ranks == 1 ? "" : "s", t->backend->threads,
            t->backend->threads == 1 ? "" : "s", t->backend->device, t->backend->instruction_set, r->folder.path);
-    if (resumed) cv_log("resuming from %s, after step %" PRId64, resumed, t->counters.step);
+    if (resumed)
+        cv_log("resuming from %s, after step %" PRId64, resumed, t->counters.step);
 }
 
 static bool start(run *r, const char *resume, cv_error *err)
@@ -207,8 +225,10 @@ static bool start(run *r, const char *resume, cv_error *err)
               cv_state_fetch(t, resume, &file, err) &&
               (file ? cv_checkpoint_restore(t, file, err) : cv_state_initialise(t, err));
     cv_safetensors_free(file);
-    if (!ok || !r->folder.path) return ok;
-    if (!cv_events_open(&r->events, &r->folder, r->e, err)) return false;
+    if (!ok || !r->folder.path)
+        return ok;
+    if (!cv_events_open(&r->events, &r->folder, r->e, err))
+        return false;
     introduce(r, resume);
     /* A run resumed from another folder's checkpoint may have nothing left to do, and must still have one. */
     return resume && !cv_equal(resume, r->folder.last) ? save_last(r, err) : report_running(r, err);
@@ -220,7 +240,8 @@ static json_t *conclude(run *r, cv_error *err)
     if (r->folder.path) {
         json_decref(summary);
         summary = make_summary(r, r->signal ? "interrupted" : has_stalled(r) ? "early_stopped" : "completed", err);
-        if (!summary) return NULL;
+        if (!summary)
+            return NULL;
     }
     /* The other ranks wait, so that under a launcher none exits before the files are whole. */
     int signal = r->signal;
@@ -229,8 +250,10 @@ static json_t *conclude(run *r, cv_error *err)
         json_decref(summary);
         return NULL;
     }
-    if (r->folder.path) json_object_set_new(summary, "folder", json_string(r->folder.path));
-    if (signal) json_object_set_new(summary, "signal", json_integer(signal));
+    if (r->folder.path)
+        json_object_set_new(summary, "folder", json_string(r->folder.path));
+    if (signal)
+        json_object_set_new(summary, "signal", json_integer(signal));
     return summary;
 }
 

@@ -11,12 +11,14 @@ static void fill_from_moments(const cv_tensor *tensor, const double *moments, fl
         for (int64_t j = c * parts; j < (c + 1) * parts; j++) {
             double mean = moments[CV_SUM_LINE * length + j] / moments[j],
                    square = moments[CV_SQUARE_LINE * length + j] / moments[j];
-            if (tensor->init == CV_INIT_MEAN) values[j] = (float)mean;
+            if (tensor->init == CV_INIT_MEAN)
+                values[j] = (float)mean;
             power += square;
             variance += square - (tensor->init == CV_INIT_DEVIATION ? mean * mean : 0);
         }
         /* What is left of a constant channel is rounding. */
-        if (tensor->init != CV_INIT_MEAN) values[c] = variance > 1e-13 * power ? (float)sqrt(variance) : 1;
+        if (tensor->init != CV_INIT_MEAN)
+            values[c] = variance > 1e-13 * power ? (float)sqrt(variance) : 1;
     }
 }
 
@@ -36,7 +38,8 @@ static int measure(cv_trainer *t, int first, float *host, const cv_stored_tensor
                cv_pass_measure(&pass, t, "measuring the data", NULL, NULL, err)) {
         const cv_tensor *tensors = network->tensors;
         for (end = first; end < network->tensor_count && tensors[end].watched == tensors[first].watched; end++)
-            if (!given[end]) fill_from_moments(&tensors[end], pass.tally.sums, host + tensors[end].offset);
+            if (!given[end])
+                fill_from_moments(&tensors[end], pass.tally.sums, host + tensors[end].offset);
         t->backend->ops->upload(t->backend, t->state, host, t->floats * sizeof(float));
     }
     cv_pass_close(&pass);
@@ -49,7 +52,8 @@ bool cv_state_measure(cv_trainer *t, float *host, const cv_stored_tensor **given
     const cv_network *network = t->main.network;
     for (int i = 0; i < network->tensor_count;) {
         i = network->tensors[i].watched && !given[i] ? measure(t, i, host, given, err) : i + 1;
-        if (!i) return false;
+        if (!i)
+            return false;
     }
     return true;
 }

@@ -4,7 +4,8 @@
 bool cv_network_keep_sum(cv_network *n, cv_value total)
 {
     cv_value *sums = cv_arena_grow(&n->arena, n->sums, n->sum_count, sizeof(cv_value), &n->err);
-    if (!sums) return false;
+    if (!sums)
+        return false;
     n->sums = sums;
     sums[n->sum_count++] = total;
     n->sum_length += cv_shape_count(total->shape);
@@ -34,9 +35,11 @@ static bool record_losses(cv_network *n, const cv_experiment *e, cv_split *split
     for (int i = e->loss_count - 1; i >= 0; i--) {
         const cv_loss *loss = &n->losses[i];
         n->losses[i] = e->losses[i]->record(n->graph, loss_args(e, i), n->model.output, n->model.target);
-        if (cv_graph_failed(n->graph)) return blame(n, loss_args(e, i), e->losses[i]->kind.name, split);
+        if (cv_graph_failed(n->graph))
+            return blame(n, loss_args(e, i), e->losses[i]->kind.name, split);
         *(loss->classes ? &n->on_classes : &n->on_values) = loss;
-        if (!loss->classes) continue;
+        if (!loss->classes)
+            continue;
         split->ignored_label =
             cv_node_get(loss_args(e, i), "ignore_index") ? cv_node_int(loss_args(e, i), "ignore_index") : -1;
         /* Transforms may turn other numbers into labels, and then there is nothing to check them against. */
@@ -53,7 +56,8 @@ static bool record_losses(cv_network *n, const cv_experiment *e, cv_split *split
 static cv_value record_objective(cv_network *n, const cv_experiment *e)
 {
     cv_graph *g = n->graph;
-    if (e->loss_count == 1) return cv_op_times(g, n->losses[0].terms, cv_node_real(loss_args(e, 0), "scale"));
+    if (e->loss_count == 1)
+        return cv_op_times(g, n->losses[0].terms, cv_node_real(loss_args(e, 0), "scale"));
     cv_value objective = NULL;
     for (int i = 0; i < e->loss_count; i++) {
         const cv_loss *loss = &n->losses[i];
@@ -77,7 +81,8 @@ static bool record_metric(cv_network *n, const cv_experiment *e, int index, cons
     if (!loss)
         return cv_node_refuse(entry, &n->err, "the metric %s needs a loss on %s", metric->kind.name,
                               metric->is_on_classes ? "classes, such as cross_entropy" : "values, such as mse");
-    if (metric->needs_peak) cv_graph_keep(n->graph, n->peaks = cv_peak_power(n->graph, loss->target));
+    if (metric->needs_peak)
+        cv_graph_keep(n->graph, n->peaks = cv_peak_power(n->graph, loss->target));
     if (metric->rank) {
         cv_graph_keep(n->graph, n->scores = cv_op_row_major(n->graph, loss->scores));
         cv_graph_keep(n->graph, loss->labels);
@@ -92,7 +97,8 @@ static bool record_metric(cv_network *n, const cv_experiment *e, int index, cons
     n->figure_offsets[1 + index] = n->sum_length;
     metric->record(n->graph, loss, n->model.output, totals);
     for (int i = 0; i < CV_MAX_TOTALS && totals[i]; i++)
-        if (!cv_network_keep_sum(n, totals[i])) return false;
+        if (!cv_network_keep_sum(n, totals[i]))
+            return false;
     return !cv_graph_failed(n->graph) || blame(n, entry, metric->kind.name, split);
 }
 
@@ -101,13 +107,15 @@ static bool record_figures(cv_network *n, const cv_experiment *e, const cv_split
     cv_value objective = record_objective(n, e);
     bool ok = keep_total(n, objective) &&
               keep_total(n, e->loss_count == 1 ? n->losses[0].weights : cv_op_fill(n->graph, (cv_shape){0}, 1));
-    for (int i = 0; ok && i < e->metric_count; i++) ok = record_metric(n, e, i, split);
+    for (int i = 0; ok && i < e->metric_count; i++)
+        ok = record_metric(n, e, i, split);
     for (int i = 0, figure = 1 + e->metric_count; ok && figure < e->figure_count; i++, figure++) {
         n->figure_offsets[figure] = n->sum_length;
         ok = keep_total(n, n->losses[i].terms) && keep_total(n, n->losses[i].weights);
     }
     n->has_figures = true;
-    if (ok && purpose == CV_FOR_TRAINING) cv_graph_differentiate(n->graph, objective);
+    if (ok && purpose == CV_FOR_TRAINING)
+        cv_graph_differentiate(n->graph, objective);
     return ok;
 }
 
@@ -120,9 +128,11 @@ static bool record_model(cv_network *n, cv_experiment *e, const cv_split *split,
                               {cv_experiment_describe_constant, e}, .target_is_input = split->target_is_input};
     for (int i = 0; i < CV_MAX_SOURCES; i++) {
         const cv_source *data = &split->sources[i];
-        if (!data->exists) continue;
+        if (!data->exists)
+            continue;
         n->inputs[i] = cv_graph_add_input(n->graph, data->is_complex ? CV_C64 : CV_F32, data->shape);
-        if (i == CV_Y) continue;
+        if (i == CV_Y)
+            continue;
         source.input_names[source.input_count] = data->name;
         source.inputs[source.input_count++] = n->inputs[i];
     }
@@ -132,7 +142,8 @@ static bool record_model(cv_network *n, cv_experiment *e, const cv_split *split,
 
 static void show(cv_network *n, int which, cv_value value)
 {
-    if (value) cv_graph_keep(n->graph, n->shown[which] = cv_op_row_major(n->graph, value));
+    if (value)
+        cv_graph_keep(n->graph, n->shown[which] = cv_op_row_major(n->graph, value));
 }
 
 /* A block's output is that of the last layer in it. */
@@ -142,11 +153,13 @@ static bool show_layer(cv_network *n, const char *name)
     cv_guess guess = {.word = name};
     for (int i = 0; name && i < n->model.layer_count; i++) {
         const char *own = n->model.layers[i].name;
-        if (strncmp(own, name, strlen(name)) == 0 && strchr(".", own[strlen(name)])) found = n->model.layers[i].output;
+        if (strncmp(own, name, strlen(name)) == 0 && strchr(".", own[strlen(name)]))
+            found = n->model.layers[i].output;
         cv_guess_offer(&guess, own);
     }
     show(n, CV_SHOWN_OUTPUT, found);
-    if (found) return true;
+    if (found)
+        return true;
     cv_refuse(&n->err, "the model has no layer '%s'", name);
     cv_guess_explain(&guess, &n->err);
     return false;
@@ -169,12 +182,17 @@ static bool record(cv_network *n, cv_experiment *e, cv_split *split, cv_purpose 
     cv_graph_set_layer(n->graph, n->model.layer_count);
     for (int i = 0; ok && purpose == CV_FOR_DIAGNOSIS && i < n->model.layer_count; i++)
         ok = keep_total(n, cv_op_unary(n->graph, CV_MAP_ABS2, cv_op_times(n->graph, n->model.layers[i].output, 0)));
-    if (purpose == CV_FOR_DIAGNOSIS || purpose == CV_FOR_WATCHING) return ok;
-    if (purpose == CV_FOR_PREDICTION) return ok && show_layer(n, e->shown_layer);
+    if (purpose == CV_FOR_DIAGNOSIS || purpose == CV_FOR_WATCHING)
+        return ok;
+    if (purpose == CV_FOR_PREDICTION)
+        return ok && show_layer(n, e->shown_layer);
     ok = ok && record_losses(n, e, split);
-    if (ok && purpose == CV_FOR_DISPLAY) show_all(n);
-    if (purpose != CV_FOR_CENSUS) return ok && record_figures(n, e, split, purpose);
-    for (int i = 0; ok && i < e->loss_count; i++) ok = keep_total(n, n->losses[i].weights);
+    if (ok && purpose == CV_FOR_DISPLAY)
+        show_all(n);
+    if (purpose != CV_FOR_CENSUS)
+        return ok && record_figures(n, e, split, purpose);
+    for (int i = 0; ok && i < e->loss_count; i++)
+        ok = keep_total(n, n->losses[i].weights);
     return ok;
 }
 
@@ -182,23 +200,27 @@ int64_t cv_network_parameters(const cv_network *n, int layer)
 {
     int64_t count = 0;
     for (const cv_tensor *tensor = n->tensors; tensor < n->tensors + n->tensor_count; tensor++)
-        if (tensor->is_parameter && (layer < 0 || tensor->layer == layer)) count += cv_shape_count(tensor->shape);
+        if (tensor->is_parameter && (layer < 0 || tensor->layer == layer))
+            count += cv_shape_count(tensor->shape);
     return count;
 }
 
 bool cv_network_measures(const cv_network *n)
 {
     for (int i = 0; i < n->tensor_count; i++)
-        if (n->tensors[i].watched) return true;
+        if (n->tensors[i].watched)
+            return true;
     return false;
 }
 
 cv_network *cv_network_create(cv_experiment *e, cv_split_id split, cv_purpose purpose, cv_error *err)
 {
     cv_network *n = cv_alloc(1, sizeof *n, err);
-    if (!n) return NULL;
+    if (!n)
+        return NULL;
     n->graph = cv_graph_create(&n->err);
-    if (n->graph && record(n, e, &e->splits[split], purpose) && !cv_graph_failed(n->graph)) return n;
+    if (n->graph && record(n, e, &e->splits[split], purpose) && !cv_graph_failed(n->graph))
+        return n;
     *err = n->err;
     cv_network_free(n);
     return NULL;
@@ -206,7 +228,8 @@ cv_network *cv_network_create(cv_experiment *e, cv_split_id split, cv_purpose pu
 
 void cv_network_free(cv_network *n)
 {
-    if (!n) return;
+    if (!n)
+        return;
     cv_graph_free(n->graph);
     cv_arena_free(&n->arena);
     free(n);
@@ -221,7 +244,8 @@ cv_network *cv_network_check(cv_experiment *e, cv_split_id split, cv_purpose pur
     }
     for (int i = 0; n && purpose == CV_FOR_TRAINING && i < n->model.layer_count; i++) {
         const cv_model_layer *layer = &n->model.layers[i];
-        if (layer->is_used) continue;
+        if (layer->is_used)
+            continue;
         cv_error note;
         cv_node_refuse(layer->entry, &note, "nothing uses %s (layer %s), so it is left untrained", layer->type,
                        layer->name);

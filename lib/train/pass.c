@@ -14,8 +14,10 @@ static bool allocate_scores(cv_pass *pass, const cv_split *split, int ranks, cv_
     cv_scores *seen = &pass->tally.seen;
     pass->peaks = cv_alloc(pass->placement.max_rows, sizeof(float), err);
     pass->offsets = cv_alloc(ranks + 1, sizeof(size_t), err);
-    if (!pass->peaks || !pass->offsets) return false;
-    if (!network->scores) return true;
+    if (!pass->peaks || !pass->offsets)
+        return false;
+    if (!network->scores)
+        return true;
     *seen = (cv_scores){.classes = network->on_classes->classes,
                         .pixels = cv_shape_count(network->on_classes->labels->shape),
                         .ignored_label = split->ignored_label};
@@ -43,7 +45,8 @@ static void note_choice(void *context, const cv_call *call, const char *engine)
 static bool compare_engines(const cv_trainer *t, cv_error *err)
 {
     cv_transport *transport = t->transport;
-    if (!json_array_size(t->engines) || !t->backend->deterministic) return true;
+    if (!json_array_size(t->engines) || !t->backend->deterministic)
+        return true;
     cv_hash *all = cv_alloc(transport->ranks, sizeof *all, err);
     for (size_t i = 0; all && i < json_array_size(t->engines); i++)
         all[transport->rank] = cv_hash_add_text(all[transport->rank], json_string_value(json_array_get(t->engines, i)));
@@ -69,8 +72,10 @@ bool cv_pass_plan(cv_pass *pass, cv_trainer *t, const char *name, int64_t max_ro
     backend->chooser = NULL;
     if (!pass->program && backend->failed_layer)
         cv_error_prefix(err, "layer %s", model->layers[backend->failed_layer - 1].name);
-    if (pass->program) pass->sums = backend->ops->alloc(backend, sum_bytes(pass), err);
-    if (pass->sums) pass->tally.sums = cv_alloc(1, sum_bytes(pass), err);
+    if (pass->program)
+        pass->sums = backend->ops->alloc(backend, sum_bytes(pass), err);
+    if (pass->sums)
+        pass->tally.sums = cv_alloc(1, sum_bytes(pass), err);
     return pass->tally.sums && compare_engines(t, err);
 }
 
@@ -80,8 +85,10 @@ bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id id, cv_purpose purpo
     const cv_split *split = &e->splits[id];
     cv_sampling sampling;
     pass->split = id;
-    if (!pass->network) pass->network = cv_network_create(e, id, purpose, err);
-    if (!pass->network || !cv_experiment_sampling(e, id, purpose == CV_FOR_TRAINING, &sampling, err)) return false;
+    if (!pass->network)
+        pass->network = cv_network_create(e, id, purpose, err);
+    if (!pass->network || !cv_experiment_sampling(e, id, purpose == CV_FOR_TRAINING, &sampling, err))
+        return false;
     if (cv_pass_plan(pass, t, split->name, cv_sampling_max_rows(&sampling, split), err))
         pass->loader = cv_loader_create(split, &sampling, t->first_slice, t->slice_count, err);
     return pass->loader && allocate_scores(pass, split, t->transport->ranks, err);
@@ -90,7 +97,8 @@ bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id id, cv_purpose purpo
 void cv_pass_close(cv_pass *pass)
 {
     cv_backend *backend = pass->placement.backend;
-    if (backend) backend->ops->release(backend, pass->sums, sum_bytes(pass));
+    if (backend)
+        backend->ops->release(backend, pass->sums, sum_bytes(pass));
     cv_loader_free(pass->loader);
     cv_program_free(pass->program);
     cv_network_free(pass->network);
@@ -134,7 +142,8 @@ bool cv_pass_run(const cv_pass *pass, const cv_trainer *t, const cv_network *net
                 cv_program_write(program, network->inputs[i], own,
                                  (const char *)pass->batch->values[i] + first * cv_type_bytes(network->inputs[i]),
                                  rows[own]);
-        if (keys) cv_program_write(program, keys, own, pass->batch->keys + first, rows[own]);
+        if (keys)
+            cv_program_write(program, keys, own, pass->batch->keys + first, rows[own]);
     }
     return cv_program_run(program, rows, err);
 }
@@ -166,7 +175,8 @@ static bool raise_peak(cv_pass *pass, const cv_trainer *t, cv_error *err)
     for (int own = 0; own < t->slice_count; own++) {
         int64_t rows = pass->batch->rows[t->first_slice + own];
         cv_program_read(pass->program, pass->network->peaks, own, pass->peaks, rows);
-        for (int64_t row = 0; row < rows; row++) peak.value = fmaxf(peak.value, pass->peaks[row]);
+        for (int64_t row = 0; row < rows; row++)
+            peak.value = fmaxf(peak.value, pass->peaks[row]);
     }
     bool ok = cv_comm_max(t->comm, &peak.bits, err);
     pass->tally.peak = peak.value;
@@ -180,11 +190,13 @@ bool cv_pass_advance(cv_pass *pass, cv_trainer *t, cv_error *err)
     double start = cv_seconds();
     pass->batch = cv_loader_next(pass->loader, err);
     pass->data_seconds += cv_seconds() - start;
-    if (!pass->batch || !cv_pass_run(pass, t, network, pass->program, err)) return false;
+    if (!pass->batch || !cv_pass_run(pass, t, network, pass->program, err))
+        return false;
     double *sums = pass->sums;
     for (int i = 0; i < network->sum_count; sums += cv_shape_count(network->sums[i++]->shape))
         cv_program_accumulate(pass->program, network->sums[i], sums);
-    if (network->peaks && !raise_peak(pass, t, err)) return false;
+    if (network->peaks && !raise_peak(pass, t, err))
+        return false;
     cv_scores *seen = &tally->seen;
     if (network->scores &&
         !(cv_pass_gather(pass, t, network->scores, seen->scores + seen->samples * seen->classes * seen->pixels, err) &&

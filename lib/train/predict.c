@@ -42,7 +42,8 @@ static bool add_named_inputs(cv_arena *arena, cv_node *inputs, const cv_node *tr
 {
     for (int i = 0; i < all.count; i++) {
         const char *name = all.items[i].key;
-        if (is_of_the_spec(name) || cv_source_has_option(name) || strchr(name, '.')) continue;
+        if (is_of_the_spec(name) || cv_source_has_option(name) || strchr(name, '.'))
+            continue;
         if (!inputs->count || (trained && !cv_node_get(trained, name)))
             return cv_refuse(
                 err, "'%s' is no option of a source, named input or key of the spec; see `cvtrain help source`", name);
@@ -54,7 +55,8 @@ static bool add_named_inputs(cv_arena *arena, cv_node *inputs, const cv_node *tr
     }
     for (int i = 1; trained && i < trained->count; i++) {
         const char *name = trained->keys[i]->text;
-        if (cv_node_get(inputs, name)) continue;
+        if (cv_node_get(inputs, name))
+            continue;
         if (cv_node_get(trained->items[i], "files"))
             return cv_refuse(err, "the model also reads '%s'; give its file as %s=FILE", name, name);
         if (!cv_node_set(arena, inputs, name,
@@ -73,7 +75,8 @@ static cv_node *make_x(cv_arena *arena, const cv_node *train, const char *path, 
                                 options_for(arena, all, name, true, err), err);
     cv_node *inputs = first ? cv_node_create(arena, CV_MAP, NULL, err) : NULL,
             *x = inputs ? cv_node_create(arena, CV_MAP, NULL, err) : NULL;
-    if (!x) return NULL;
+    if (!x)
+        return NULL;
     bool is_uncut = !cv_node_get(first, "sample_axis") && !cv_node_get(first, "window") && !cv_node_get(first, "shape");
     if (is_uncut && cv_node_is(train, "y", "folder") &&
         !cv_node_set(arena, first, "sample_axis", cv_node_scalar(arena, "none", NULL, err), err))
@@ -87,12 +90,16 @@ static cv_node *make_x(cv_arena *arena, const cv_node *train, const char *path, 
 static bool replace_data(cv_arena *arena, cv_node *data, const char *path, cv_overrides all, cv_error *err)
 {
     static const char *const dropped[] = {"train", "val", "test", "target_transforms", "augment", "sharding"};
-    if (!data || data->kind != CV_MAP) return true; /* which the spec's own check reports */
+    if (!data || data->kind != CV_MAP)
+        return true; /* which the spec's own check reports */
     const cv_node *train = cv_node_get(data, "train");
-    if (cv_node_get(train, "from")) train = cv_node_get(data, cv_node_text(train, "from"));
+    if (cv_node_get(train, "from"))
+        train = cv_node_get(data, cv_node_text(train, "from"));
     cv_node *split = cv_node_create(arena, CV_MAP, NULL, err);
-    if (!split || !cv_node_set(arena, split, "x", make_x(arena, train, path, all, err), err)) return false;
-    for (int i = 0; i < CV_COUNT(dropped); i++) cv_node_remove(data, dropped[i]);
+    if (!split || !cv_node_set(arena, split, "x", make_x(arena, train, path, all, err), err))
+        return false;
+    for (int i = 0; i < CV_COUNT(dropped); i++)
+        cv_node_remove(data, dropped[i]);
     return cv_node_set(arena, data, "test", split, err);
 }
 
@@ -100,11 +107,13 @@ static cv_experiment *load(const char *checkpoint, const char *input, cv_overrid
 {
     cv_node *root = NULL;
     cv_experiment *e = cv_experiment_read(checkpoint, &root, err);
-    if (!e) return NULL;
+    if (!e)
+        return NULL;
     cv_override *items = root ? cv_arena_alloc(&e->arena, all.count, sizeof *items, err) : NULL;
     int count = 0;
     for (int i = 0; items && i < all.count; i++)
-        if (is_of_the_spec(all.items[i].key)) items[count++] = all.items[i];
+        if (is_of_the_spec(all.items[i].key))
+            items[count++] = all.items[i];
     bool ok = items && replace_data(&e->arena, cv_node_get(root, "data"), input, all, err);
     return cv_experiment_finish(e, ok ? root : NULL, checkpoint, (cv_overrides){items, count}, err);
 }
@@ -131,7 +140,8 @@ json_t *cv_predict(cv_site *site, const char *checkpoint, const cv_predict_optio
 {
     json_t *result = NULL;
     cv_experiment *e = load(checkpoint, options->input, overrides, err);
-    if (e) e->shown_layer = options->layer;
+    if (e)
+        e->shown_layer = options->layer;
     if (e && cv_experiment_choose_device(site, e, err) && cv_experiment_open_data(e, 1u << CV_TEST, err) &&
         check(site, e, checkpoint, options->output, err))
         result = cv_experiment_launch(site, e,
@@ -176,7 +186,8 @@ json_t *cv_predict_job(cv_worker *worker, cv_experiment *e, const json_t *task, 
               (!writes || (cv_predictions_choose(&p, path, e, t->main.network->shown[CV_SHOWN_OUTPUT], err) &&
                            cv_predictions_open(&p, path, e, err))) &&
               predict_all(t, writes ? &p : NULL, err);
-    if (writes) ok = cv_predictions_close(&p, ok, err);
+    if (writes)
+        ok = cv_predictions_close(&p, ok, err);
     ok = ok && cv_comm_max(t->comm, &(int){0}, err); /* no rank exits before the file is whole */
     cv_trainer_free(t);
     return ok ? json_pack("{sIss}", "samples", (json_int_t)e->splits[CV_TEST].samples, "output", path) : NULL;

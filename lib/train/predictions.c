@@ -43,8 +43,10 @@ static void print_text(FILE *line, const char *prefix, const char *text)
     strtod(text, &end);
     bool is_formula = !*prefix && *text && strchr("=+-@\t\r", *text) && *end, needs_quotes = strpbrk(text, ",\"\r\n;");
     fprintf(line, ",%s%s%s", needs_quotes ? "\"" : "", is_formula ? "'" : "", prefix);
-    for (; *text; text++) fprintf(line, *text == '"' ? "%c\"" : "%c", *text);
-    if (needs_quotes) fputc('"', line);
+    for (; *text; text++)
+        fprintf(line, *text == '"' ? "%c\"" : "%c", *text);
+    if (needs_quotes)
+        fputc('"', line);
 }
 
 static const char *name_of(const cv_predictions *p, int64_t k)
@@ -55,7 +57,8 @@ static const char *name_of(const cv_predictions *p, int64_t k)
 static int64_t best_class(const cv_predictions *p, const float *scores)
 {
     int64_t best = p->is_binary && scores_of(p) == 1 && scores[0] > 0;
-    for (int64_t k = 1; k < scores_of(p); k++) best = scores[k] > scores[best] ? k : best;
+    for (int64_t k = 1; k < scores_of(p); k++)
+        best = scores[k] > scores[best] ? k : best;
     return best;
 }
 
@@ -65,7 +68,8 @@ static void print_row(const cv_predictions *p, int64_t sample, const float *scor
     const cv_source *input = p->input;
     if (!scores) {
         fprintf(line, "sample%s,class", input->file_count > 1 ? ",file" : "");
-        for (int64_t k = 0; k < classes_of(p); k++) print_text(line, "p_", name_of(p, k));
+        for (int64_t k = 0; k < classes_of(p); k++)
+            print_text(line, "p_", name_of(p, k));
         fputc('\n', line);
         return;
     }
@@ -75,7 +79,8 @@ static void print_row(const cv_predictions *p, int64_t sample, const float *scor
     int64_t best = best_class(p, scores);
     print_text(line, "", name_of(p, best));
     double sum = 0;
-    for (int64_t k = 0; !p->is_binary && k < scores_of(p); k++) sum += exp((double)scores[k] - scores[best]);
+    for (int64_t k = 0; !p->is_binary && k < scores_of(p); k++)
+        sum += exp((double)scores[k] - scores[best]);
     for (int64_t k = 0; k < classes_of(p); k++) {
         double score = scores_of(p) > 1 || !p->is_binary ? scores[k] : k ? scores[0] : -scores[0];
         fprintf(line, ",%.6g", p->is_binary ? 1 / (1 + exp(-score)) : exp(score - scores[best]) / sum);
@@ -99,14 +104,16 @@ static bool write_rows(cv_predictions *p, const float *scores, int64_t rows, cv_
 bool cv_predictions_open(cv_predictions *p, const char *path, const cv_experiment *e, cv_error *err)
 {
     int64_t samples = e->splits[CV_TEST].samples;
-    if (!cv_output_open(&p->file, path, err)) return false;
+    if (!cv_output_open(&p->file, path, err))
+        return false;
     if (p->form == CV_AS_NPY) {
         cv_npy_header header =
             cv_npy_header_of(cv_shape_in_rows(samples, p->type.shape), p->type.dtype == CV_C64, false);
         return cv_output_write(&p->file, header.bytes, header.size, err);
     }
     p->names = cv_experiment_class_names(e, classes_of(p));
-    if (p->form == CV_AS_PNG) p->map = cv_alloc(samples, 1, err);
+    if (p->form == CV_AS_PNG)
+        p->map = cv_alloc(samples, 1, err);
     return p->form == CV_AS_PNG ? p->map != NULL : write_rows(p, NULL, 1, err);
 }
 

@@ -18,7 +18,8 @@ static void draw_bar(cv_progress *p, const char *status, double share)
     int columns = cv_log_columns();
     int width = (int)cv_max(0, cv_min(WIDEST_BAR, columns - (int64_t)(strlen(p->label) + strlen(status)) - 5));
     char bar[WIDEST_BAR + 1] = "", whole[512];
-    for (int i = 0; i < width; i++) bar[i] = i < share * width ? '#' : '-';
+    for (int i = 0; i < width; i++)
+        bar[i] = i < share * width ? '#' : '-';
     snprintf(whole, sizeof whole, width ? "%s [%s] %s" : "%s %s%s", p->label, bar, status);
     cv_log_status(whole);
     p->is_drawn = true;
@@ -27,7 +28,8 @@ static void draw_bar(cv_progress *p, const char *status, double share)
 void cv_progress_update(cv_progress *p, const cv_pass *pass, int64_t done)
 {
     double now = cv_seconds(), elapsed = now - p->start;
-    if (cv_log_is_muted() || now - p->shown < (p->is_terminal ? 0.1 : 10)) return;
+    if (cv_log_is_muted() || now - p->shown < (p->is_terminal ? 0.1 : 10))
+        return;
     p->shown = now;
     const double *sums = pass->tally.sums;
     char loss[32] = "";
@@ -45,7 +47,8 @@ void cv_progress_update(cv_progress *p, const cv_pass *pass, int64_t done)
 
 void cv_progress_end(cv_progress *p)
 {
-    if (p->is_drawn) cv_log_status("");
+    if (p->is_drawn)
+        cv_log_status("");
     p->is_drawn = false;
 }
 

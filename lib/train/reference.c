@@ -13,7 +13,8 @@ static void print_entry(const cv_registry *registry, const cv_kind *kind, FILE *
 {
     const char *example = registry == &cv_layers ? ((const cv_layer_def *)kind)->example : NULL;
     cv_kind_print(kind, out);
-    if (example) fprintf(out, "\nExample: `{type: %s, %s}`\n", kind->name, example);
+    if (example)
+        fprintf(out, "\nExample: `{type: %s, %s}`\n", kind->name, example);
 }
 
 void cv_reference_print_all(FILE *out)
@@ -51,15 +52,20 @@ bool cv_reference_print(const char *name, FILE *out, cv_error *err)
 {
     cv_guess guess = {.word = name};
     int found = cv_equal(name, "source");
-    if (found) cv_args_print(cv_source_args, out);
+    if (found)
+        cv_args_print(cv_source_args, out);
     for (int i = 0; i < CV_COUNT(parts); i++) {
         const cv_kind *match = cv_registry_find(parts[i].registry, name);
-        if (match) fprintf(out, "%s## %s\n\n", found++ ? "\n" : "", parts[i].title);
-        if (match) print_entry(parts[i].registry, match, out);
+        if (match)
+            fprintf(out, "%s## %s\n\n", found++ ? "\n" : "", parts[i].title);
+        if (match)
+            print_entry(parts[i].registry, match, out);
         for (const cv_kind *const *kind = parts[i].registry->kinds; *kind; kind++)
             cv_guess_offer(&guess, (*kind)->name);
     }
-    if (found) return true;
-    if (guess.best) return cv_refuse(err, "there is no help on '%s'; did you mean '%s'?", name, guess.best);
+    if (found)
+        return true;
+    if (guess.best)
+        return cv_refuse(err, "there is no help on '%s'; did you mean '%s'?", name, guess.best);
     return cv_refuse(err, "there is no help on '%s'; `cvtrain help` lists the names", name);
 }

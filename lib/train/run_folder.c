@@ -33,7 +33,8 @@ static int64_t last_number_in(const char *path)
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
         if (!entry->d_name[strspn(entry->d_name, "0123456789")] && strlen(entry->d_name) < 10)
             last = cv_max(last, strtol(entry->d_name, NULL, 10));
-    if (folder) closedir(folder);
+    if (folder)
+        closedir(folder);
     return last;
 }
 
@@ -41,14 +42,19 @@ static int64_t last_number_in(const char *path)
 static const char *numbered_folder(cv_experiment *e, bool resumes, cv_error *err)
 {
     char *parent = cv_arena_format(&e->arena, err, "runs/%.200s", cv_node_text(e->spec, "name"));
-    if (!parent) return NULL;
+    if (!parent)
+        return NULL;
     for (char *name = parent + strlen("runs/"), *c = name; *c; c++)
-        if (*c == '/' || iscntrl((unsigned char)*c) || (*c == '.' && c == name)) *c = '_';
-    if (!cv_folder_make(parent, err)) return NULL;
+        if (*c == '/' || iscntrl((unsigned char)*c) || (*c == '.' && c == name))
+            *c = '_';
+    if (!cv_folder_make(parent, err))
+        return NULL;
     for (int64_t number = last_number_in(parent) + (resumes ? 0 : 1);; number++) {
         const char *path = cv_arena_format(&e->arena, err, "%s/%" PRId64, parent, cv_max(number, 1));
-        if (!path || mkdir(path, 0777) == 0 || (errno == EEXIST && resumes)) return path;
-        if (errno == EEXIST) continue;
+        if (!path || mkdir(path, 0777) == 0 || (errno == EEXIST && resumes))
+            return path;
+        if (errno == EEXIST)
+            continue;
         cv_fail(err, "cannot make the folder %s: %s", path, strerror(errno));
         return NULL;
     }
@@ -58,7 +64,8 @@ static bool lock_folder(const cv_run_folder *folder, int *lock, cv_error *err)
 {
     const double grace_seconds = 1; /* the workers of a run that was just killed hold it for a moment longer */
     *lock = access(folder->path, W_OK) == 0 ? cv_lock_open(folder->lock) : -1;
-    if (*lock < 0) return cv_refuse(err, "cannot write to the folder %s: %s", folder->path, strerror(errno));
+    if (*lock < 0)
+        return cv_refuse(err, "cannot write to the folder %s: %s", folder->path, strerror(errno));
 
     cv_lock_result result = cv_lock_take(*lock, grace_seconds);
     if (result == CV_LOCK_UNSUPPORTED)
@@ -98,11 +105,14 @@ bool cv_run_folder_claim(cv_run_folder *folder, cv_experiment *e, const cv_fit_o
         err->status = CV_BAD_INPUT;
         return false;
     }
-    if (!cv_run_folder_name(folder, path, &e->arena, err)) return false;
+    if (!cv_run_folder_name(folder, path, &e->arena, err))
+        return false;
 
     /* The first look keeps the lock file out of a folder that is refused; only the second is safe from another run. */
-    if (!check_contents(folder, options, err)) return false;
-    if (!lock_folder(folder, lock, err)) return false;
+    if (!check_contents(folder, options, err))
+        return false;
+    if (!lock_folder(folder, lock, err))
+        return false;
     return check_contents(folder, options, err);
 }
 
@@ -120,7 +130,8 @@ static void remove_unfinished_files(const cv_run_folder *folder)
 
         /* The first release's temporary names had no unique part. */
         char *released = cv_format(&(cv_error){0}, "%s.tmp", files[i]);
-        if (released) unlink(released);
+        if (released)
+            unlink(released);
         free(released);
     }
 }
@@ -154,8 +165,10 @@ static bool restore_best(const cv_run_folder *folder, const cv_run_folder *origi
 {
     const char *const candidates[] = {origin->best, origin->settled_best, origin->hidden_settled_best, resumed};
     for (int i = 0; best_epoch && i < CV_COUNT(candidates); i++) {
-        if (!ends_epoch(candidates[i], best_epoch)) continue;
-        if (strcmp(candidates[i], folder->best) != 0 && !copy_file(candidates[i], folder->best, err)) return false;
+        if (!ends_epoch(candidates[i], best_epoch))
+            continue;
+        if (strcmp(candidates[i], folder->best) != 0 && !copy_file(candidates[i], folder->best, err))
+            return false;
         break;
     }
     if (best_epoch && !cv_file_exists(folder->best))
@@ -178,7 +191,8 @@ static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_s
 {
     const char *data = cv_safetensors_metadata(resumed, "data_fingerprint");
     const char *mark = make_mark(e, data ? data : "", spec, err);
-    if (!mark) return false;
+    if (!mark)
+        return false;
 
     cv_run_folder beside;
     cv_counters at = {0};
@@ -203,7 +217,8 @@ bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const 
 
     cv_hash spec;
     cv_node *essence = cv_experiment_essence(e, err);
-    if (!essence || !cv_experiment_hash(essence, &spec, err)) return false;
+    if (!essence || !cv_experiment_hash(essence, &spec, err))
+        return false;
     const char *mark = make_mark(e, cv_hash_text(cv_experiment_fingerprint(e)).text, spec, err);
     char *text = mark ? cv_spec_write(e->spec, CV_PATHS_ABSOLUTE, err) : NULL;
     bool ok =
@@ -212,9 +227,11 @@ bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const 
             folder->config,
             (cv_bytes[]){{config_heading, strlen(config_heading)}, {mark, strlen(mark)}, {text, strlen(text)}}, 3, err);
     free(text);
-    if (!ok) return false;
+    if (!ok)
+        return false;
 
-    if (resumed) return carry_over(folder, e, resumed, spec, err);
+    if (resumed)
+        return carry_over(folder, e, resumed, spec, err);
     return cv_log_file_start(folder->log, e, NULL, 0, err) && cv_events_start(folder, e, NULL, 0, err);
 }
 

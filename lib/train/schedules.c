@@ -46,7 +46,8 @@ static double multi_step_rate(const cv_node *args, double base, int64_t ticks)
 {
     const cv_node *milestones = cv_node_get(args, "milestones");
     for (int i = 0; i < cv_node_length(milestones); i++)
-        if (cv_node_item(milestones, i)->integer <= ticks) base *= cv_node_real(args, "gamma");
+        if (cv_node_item(milestones, i)->integer <= ticks)
+            base *= cv_node_real(args, "gamma");
     return base;
 }
 
@@ -103,7 +104,8 @@ void cv_trainer_note_plateau(cv_trainer *t, double value)
     const cv_node *args = cv_node_get(t->experiment->spec, "lr_scheduler");
     cv_counters *at = &t->counters;
     cv_marks *marks = &t->marks;
-    if (!isfinite(value)) return;
+    if (!isfinite(value))
+        return;
     double unit = cv_node_is(args, "threshold_mode", "rel") ? fabs(marks->plateau_best) : 1;
     double margin = cv_node_real(args, "threshold") * unit;
     bool has_improved =
@@ -111,12 +113,15 @@ void cv_trainer_note_plateau(cv_trainer *t, double value)
                                                                  : value < marks->plateau_best - margin);
     marks->plateau_rate = base_rate(t);
     at->plateau_checks++;
-    if (has_improved) marks->plateau_best = value;
+    if (has_improved)
+        marks->plateau_best = value;
     at->plateau_stalls = has_improved || at->cooldown ? 0 : at->plateau_stalls + 1;
     at->cooldown -= at->cooldown > 0;
-    if (at->plateau_stalls <= cv_node_int(args, "patience")) return;
+    if (at->plateau_stalls <= cv_node_int(args, "patience"))
+        return;
     double lower = fmax(marks->plateau_rate * cv_node_real(args, "factor"), cv_node_real(args, "min_lr"));
-    if (marks->plateau_rate - lower > cv_node_real(args, "eps")) marks->plateau_rate = lower;
+    if (marks->plateau_rate - lower > cv_node_real(args, "eps"))
+        marks->plateau_rate = lower;
     at->cooldown = cv_node_int(args, "cooldown");
     at->plateau_stalls = 0;
 }

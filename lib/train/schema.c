@@ -86,7 +86,8 @@ const cv_arg cv_spec_args[] = {
 bool cv_spec_has_section(const char *key)
 {
     const cv_arg *arg = cv_spec_args;
-    while (arg->name && !cv_equal(arg->name, key)) arg++;
+    while (arg->name && !cv_equal(arg->name, key))
+        arg++;
     return arg->name != NULL;
 }
 
@@ -112,7 +113,8 @@ static bool resolve_losses(cv_experiment *e, cv_error *err)
     for (int i = 0; list && i < e->loss_count; i++) {
         e->losses[i] =
             (const cv_loss_def *)cv_registry_resolve(&cv_losses, &e->arena, cv_node_item(given, i), &args, err);
-        if (!e->losses[i] || !cv_node_append(&e->arena, list, NULL, args, err)) return false;
+        if (!e->losses[i] || !cv_node_append(&e->arena, list, NULL, args, err))
+            return false;
     }
     return cv_node_set(&e->arena, e->spec, "loss", e->loss_count == 1 ? args : list, err);
 }
@@ -120,11 +122,16 @@ static bool resolve_losses(cv_experiment *e, cv_error *err)
 static bool resolve_choices(cv_experiment *e, cv_error *err)
 {
     cv_node *optimizer = cv_node_long_form(&e->arena, cv_node_get(e->spec, "optimizer"), "type", err);
-    if (!cv_node_set(&e->arena, e->spec, "optimizer", optimizer, err)) return false;
-    if (!cv_node_get(optimizer, "type") && !set_word(e, optimizer, "type", "adam", err)) return false;
-    if (resolve_losses(e, err)) e->optimizer = resolve_typed(e, "optimizer", &cv_optimizers, err);
-    if (!e->optimizer || !e->optimizer->check(cv_node_get(e->spec, "optimizer"), err)) return false;
-    if (!cv_node_get(e->spec, "lr_scheduler")) return true;
+    if (!cv_node_set(&e->arena, e->spec, "optimizer", optimizer, err))
+        return false;
+    if (!cv_node_get(optimizer, "type") && !set_word(e, optimizer, "type", "adam", err))
+        return false;
+    if (resolve_losses(e, err))
+        e->optimizer = resolve_typed(e, "optimizer", &cv_optimizers, err);
+    if (!e->optimizer || !e->optimizer->check(cv_node_get(e->spec, "optimizer"), err))
+        return false;
+    if (!cv_node_get(e->spec, "lr_scheduler"))
+        return true;
     e->schedule = resolve_typed(e, "lr_scheduler", &cv_schedules, err);
     return e->schedule != NULL;
 }
@@ -137,7 +144,8 @@ static bool resolve_metrics(cv_experiment *e, cv_error *err)
         const cv_node *entry = cv_node_item(given, i);
         const cv_metric_def *metric =
             (const cv_metric_def *)cv_registry_resolve(&cv_metrics, &e->arena, entry, &args, err);
-        if (!metric || !cv_node_append(&e->arena, names, NULL, cv_node_get(args, "type"), err)) return false;
+        if (!metric || !cv_node_append(&e->arena, names, NULL, cv_node_get(args, "type"), err))
+            return false;
         for (int k = 0; k < i; k++)
             if (e->metrics[k] == metric)
                 return cv_node_refuse(entry, err, "the metric %s is listed twice", metric->kind.name);
@@ -150,13 +158,16 @@ static bool resolve_metrics(cv_experiment *e, cv_error *err)
 static bool name_figures(cv_experiment *e, cv_error *err)
 {
     e->figure_names[e->figure_count++] = "loss";
-    for (int i = 0; i < e->metric_count; i++) e->figure_names[e->figure_count++] = e->metrics[i]->kind.name;
+    for (int i = 0; i < e->metric_count; i++)
+        e->figure_names[e->figure_count++] = e->metrics[i]->kind.name;
     for (int i = 0; e->loss_count > 1 && i < e->loss_count; i++) {
         int number = 1;
-        for (int k = 0; k < i; k++) number += e->losses[k] == e->losses[i];
+        for (int k = 0; k < i; k++)
+            number += e->losses[k] == e->losses[i];
         e->figure_names[e->figure_count] =
             cv_arena_format(&e->arena, err, number > 1 ? "loss_%s_%d" : "loss_%s", e->losses[i]->kind.name, number);
-        if (!e->figure_names[e->figure_count++]) return false;
+        if (!e->figure_names[e->figure_count++])
+            return false;
     }
     return true;
 }
@@ -164,7 +175,8 @@ static bool name_figures(cv_experiment *e, cv_error *err)
 static bool resolve_monitor(cv_experiment *e, const char *key, cv_monitor *monitor, cv_error *err)
 {
     cv_node *section = cv_node_get(e->spec, key);
-    if (!section) return true;
+    if (!section)
+        return true;
     if (!cv_node_get(section, "monitor") &&
         !set_word(e, section, "monitor", e->validates ? "val_loss" : "train_loss", err))
         return false;
@@ -173,14 +185,17 @@ static bool resolve_monitor(cv_experiment *e, const char *key, cv_monitor *monit
     for (int split = CV_TRAIN; split <= CV_VAL; split++)
         for (int figure = 0; figure < e->figure_count; figure++) {
             const char *name = cv_arena_format(&e->arena, err, "%s_%s", cv_split_names[split], e->figure_names[figure]);
-            if (!name) return false;
+            if (!name)
+                return false;
             cv_guess_offer(&guess, name);
-            if (!cv_equal(name, given->text)) continue;
+            if (!cv_equal(name, given->text))
+                continue;
             if (split == CV_VAL && !e->validates && !e->checkpoint)
                 return cv_node_refuse(given, err, "%s.monitor is %s, but there is no validation", key, name);
             const char *natural =
                 figure && figure <= e->metric_count && e->metrics[figure - 1]->maximises ? "max" : "min";
-            if (!cv_node_get(section, "mode") && !set_word(e, section, "mode", natural, err)) return false;
+            if (!cv_node_get(section, "mode") && !set_word(e, section, "mode", natural, err))
+                return false;
             *monitor = (cv_monitor){split, figure, cv_node_is(section, "mode", "max")};
             return true;
         }
@@ -213,7 +228,8 @@ static bool check_limit(const cv_experiment *e, const char *key, int least, cv_e
 static bool unfold_weights(cv_arena *arena, cv_node *model, cv_error *err)
 {
     const cv_node *weights = cv_node_get(model, "weights");
-    if (!weights || weights->kind != CV_MAP) return true;
+    if (!weights || weights->kind != CV_MAP)
+        return true;
     cv_node *options = cv_node_long_form(arena, weights, "path", err);
     if (options && !cv_node_get(options, "path"))
         return cv_node_refuse(weights, err, "model.weights needs the key 'path'");
@@ -233,19 +249,23 @@ static bool spell_out_layers(cv_arena *arena, cv_node *node, cv_error *err)
     for (int i = 0; i < node->count; i++) {
         if (node->kind == CV_LIST && node->items[i]->kind == CV_MAP)
             node->items[i] = cv_node_long_form(arena, node->items[i], "type", err);
-        if (!node->items[i] || !spell_out_layers(arena, node->items[i], err)) return false;
+        if (!node->items[i] || !spell_out_layers(arena, node->items[i], err))
+            return false;
     }
     return true;
 }
 
 bool cv_experiment_resolve(cv_experiment *e, const cv_node *written, cv_error *err)
 {
-    if (!unfold_weights(&e->arena, cv_node_get(written, "model"), err)) return false;
+    if (!unfold_weights(&e->arena, cv_node_get(written, "model"), err))
+        return false;
     e->spec = cv_args_resolve(&e->arena, written, cv_spec_args, "the spec", err);
-    if (!e->spec || !spell_out_layers(&e->arena, e->spec, err)) return false;
+    if (!e->spec || !spell_out_layers(&e->arena, e->spec, err))
+        return false;
     e->data = cv_node_get(e->spec, "data");
     e->trainer = cv_node_get(e->spec, "trainer");
-    if (!check_limit(e, "limit_train_batches", 1, err) || !check_limit(e, "limit_val_batches", 0, err)) return false;
+    if (!check_limit(e, "limit_train_batches", 1, err) || !check_limit(e, "limit_val_batches", 0, err))
+        return false;
     if (!cv_node_get(e->trainer, "max_epochs") && !cv_node_get(e->trainer, "max_steps") &&
         !set_word(e, e->trainer, "max_epochs", "1", err))
         return false;

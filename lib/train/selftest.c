@@ -51,7 +51,8 @@ static cv_experiment *open_case(int index, cv_overrides overrides, cv_error *err
                            cases[index].rest);
     cv_experiment *e = text ? cv_experiment_parse("the self-test", text, overrides, err) : NULL;
     free(text);
-    if (!e || cv_experiment_open_data(e, 1u << CV_TRAIN, err)) return e;
+    if (!e || cv_experiment_open_data(e, 1u << CV_TRAIN, err))
+        return e;
     cv_experiment_free(e);
     return NULL;
 }
@@ -69,7 +70,8 @@ static bool train(outcome *o, cv_worker *worker, cv_experiment *e, cv_error *err
         return false;
     o->before = cv_state_download(t, t->state, err);
     for (int64_t batches = cv_loader_seek(t->main.loader, 0, 0); o->before && t->counters.batch < batches;)
-        if (!cv_trainer_step(t, batches, err)) return false;
+        if (!cv_trainer_step(t, batches, err))
+            return false;
     if (o->before && cv_trainer_check(t, err) &&
         cv_pass_measure(&t->validation, t, "self-test", &o->figures, NULL, err))
         o->after = cv_state_download(t, t->state, err);
@@ -96,7 +98,8 @@ static double worst_error(const outcome *got, const outcome *want, double tolera
         } else {
             share = fabs(got->figures.values[figure] - want->figures.values[figure]) / tolerance;
         }
-        if (share < worst || isnan(worst)) continue;
+        if (share < worst || isnan(worst))
+            continue;
         worst = share;
         *where = figure < 0 ? network->tensors[i].name : e->figure_names[figure];
     }
@@ -135,7 +138,8 @@ static json_t *check_case(int index, cv_worker *worker, cv_worker *reference, do
                            error <= 1 && (repeats || !t->backend->deterministic), "error", cv_json_figure(error),
                            "worst", where, "repeats", repeats, "engines", t->engines);
     }
-    for (int i = 0; i < CV_COUNT(runs); i++) outcome_free(&runs[i]);
+    for (int i = 0; i < CV_COUNT(runs); i++)
+        outcome_free(&runs[i]);
     cv_experiment_free(e);
     return result;
 }
@@ -144,7 +148,8 @@ static json_t *list_primitives(const cv_primitive_error *errors, double toleranc
 {
     json_t *list = json_array();
     for (int i = 0; i < CV_PRIMITIVE_COUNT; i++) {
-        if (!errors[i].calls) continue;
+        if (!errors[i].calls)
+            continue;
         json_array_append_new(list, json_pack("{sssbsosI}", "name", cv_primitive_name(i).text, "passed",
                                               errors[i].worst <= tolerance, "error",
                                               cv_json_figure(errors[i].worst / tolerance), "calls",
@@ -156,7 +161,8 @@ static json_t *list_primitives(const cv_primitive_error *errors, double toleranc
 static bool all_passed(const json_t *checks)
 {
     for (size_t i = 0; i < json_array_size(checks); i++)
-        if (!json_is_true(json_object_get(json_array_get(checks, i), "passed"))) return false;
+        if (!json_is_true(json_object_get(json_array_get(checks, i), "passed")))
+            return false;
     return true;
 }
 
@@ -171,10 +177,12 @@ json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *task,
     json_t *results = json_array();
     bool ok = comparison != NULL;
     for (int i = 0; ok && i < CV_COUNT(cases); i++) {
-        if (only && only != i + 1) continue;
+        if (only && only != i + 1)
+            continue;
         ok = compare_primitives(i, comparison, err) &&
              json_array_append_new(results, check_case(i, worker, reference, tolerance, err)) == 0;
-        if (!ok) cv_error_prefix(err, "case %d (%s)", i + 1, cases[i].name);
+        if (!ok)
+            cv_error_prefix(err, "case %d (%s)", i + 1, cases[i].name);
     }
     for (int i = 0; ok && !only && i < CV_PRIMITIVE_COUNT; i++)
         ok = errors[i].calls ||
@@ -204,7 +212,8 @@ static bool find_case(const char *text, int *number, cv_error *err)
 json_t *cv_selftest(cv_site *site, const char *only, cv_overrides overrides, cv_error *err)
 {
     int number = 0;
-    if (only && !find_case(only, &number, err)) return NULL;
+    if (only && !find_case(only, &number, err))
+        return NULL;
 
     cv_experiment *e = open_case(0, overrides, err);
     json_t *result =

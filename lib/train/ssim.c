@@ -26,7 +26,8 @@ static cv_value local_mean(cv_graph *g, cv_value x)
     for (int rank = x->shape.rank - 1, along = 3 - rank; along < 3 && !cv_graph_failed(g); along++) {
         cv_window w = {rank,      1,         x->shape.dim[0], x->shape.dim[0], {1, 1, 1},
                        {1, 1, 1}, {1, 1, 1}, {1, 1, 1},       {1, 1, 1}};
-        for (int axis = 3 - rank; axis < 3; axis++) w.in[axis] = w.out[axis] = x->shape.dim[axis - 2 + rank];
+        for (int axis = 3 - rank; axis < 3; axis++)
+            w.in[axis] = w.out[axis] = x->shape.dim[axis - 2 + rank];
         w.kernel[along] = SIDE;
         w.out[along] -= SIDE - 1;
         x = cv_op_avg_pool(g, x, &w);
@@ -57,7 +58,8 @@ void cv_ssim_record(cv_graph *g, const cv_loss *loss, cv_value output, cv_value 
         shape.dim[shape.rank++] = given.dim[axis];
         fits = fits && given.dim[axis] >= SIDE;
     }
-    if (has_channels) shape.dim[0] = given.dim[0];
+    if (has_channels)
+        shape.dim[0] = given.dim[0];
     if (!fits || shape.rank < 2 || shape.rank > 4) {
         cv_graph_refuse(g, "needs one to three axes of 7 or more after the channels, but the output has shape %s",
                         cv_shape_text(given).text);

@@ -14,7 +14,8 @@ typedef struct {
 static void print_sizes(const char *before, cv_shape shape, const char *after, FILE *out)
 {
     fprintf(out, "%s[", before);
-    for (int i = 0; i < shape.rank; i++) fprintf(out, "%s%" PRId64, i ? ", " : "", shape.dim[i]);
+    for (int i = 0; i < shape.rank; i++)
+        fprintf(out, "%s%" PRId64, i ? ", " : "", shape.dim[i]);
     fprintf(out, "]%s", after);
 }
 
@@ -44,7 +45,8 @@ static void print_data(const draft *d, const cv_suggestion *suggestion)
     if (!cv_shape_equal(x->shape, d->shape))
         print_sizes("    - {type: reshape, shape: ", d->shape, "} # axis 0 is the channel\n", d->out);
     fputs("    - {type: normalize, mean: auto, std: auto} # measured once, and kept in the checkpoint\n", d->out);
-    if (!suggestion->has_y) fputs("  augment: [{type: noise, snr_db: 10}]\n", d->out);
+    if (!suggestion->has_y)
+        fputs("  augment: [{type: noise, snr_db: 10}]\n", d->out);
 }
 
 /* Returns the shape that the stages leave. */
@@ -60,8 +62,10 @@ static cv_shape print_stages(const draft *d)
             shape.dim[1 + i] /= pool.dim[i];
         }
         fprintf(d->out, "    - {type: unit, width: %d}\n", stage < 2 || d->maps_to_itself ? 16 : 32);
-        if (cv_shape_count(pool) == 1 && stage > d->maps_to_itself) break;
-        if (cv_shape_count(pool) == 1) continue;
+        if (cv_shape_count(pool) == 1 && stage > d->maps_to_itself)
+            break;
+        if (cv_shape_count(pool) == 1)
+            continue;
         fprintf(d->out, "    - {type: max_pool%dd, ", pool.rank);
         print_sizes("kernel_size: ", pool, "}\n", d->out);
     }
@@ -77,14 +81,19 @@ static void print_head(const draft *d, const cv_source *y, cv_shape reached)
         fprintf(d->out, "    - {type: conv%dd, out_channels: %" PRId64 ", kernel_size: 1%s}\n", pooled.rank,
                 d->shape.dim[0], dtype);
     } else {
-        if (is_complex && d->classes) fputs("    - abs # from here on, all is real\n", d->out);
-        for (int i = 0; i < pooled.rank; i++) pooled.dim[i] = cv_min(pooled.dim[i], POOLED_SIDE);
-        if (pooled.rank) fprintf(d->out, "    - {type: adaptive_avg_pool%dd, ", pooled.rank);
-        if (pooled.rank) print_sizes("output_size: ", pooled, "}\n    - flatten\n", d->out);
+        if (is_complex && d->classes)
+            fputs("    - abs # from here on, all is real\n", d->out);
+        for (int i = 0; i < pooled.rank; i++)
+            pooled.dim[i] = cv_min(pooled.dim[i], POOLED_SIDE);
+        if (pooled.rank)
+            fprintf(d->out, "    - {type: adaptive_avg_pool%dd, ", pooled.rank);
+        if (pooled.rank)
+            print_sizes("output_size: ", pooled, "}\n    - flatten\n", d->out);
         fprintf(d->out, "    - {type: linear, out_features: %" PRId64 "%s}\n",
                 d->classes ? d->classes : cv_shape_count(target), dtype);
     }
-    if (!d->classes && is_complex && !y->is_complex) fputs("    - real\n", d->out);
+    if (!d->classes && is_complex && !y->is_complex)
+        fputs("    - real\n", d->out);
     if (!d->classes && cv_shape_squeezed(target).rank > 1 && !cv_shape_equal(target, reached))
         print_sizes("    - {type: reshape, shape: ", target, "}\n", d->out);
 }
@@ -103,7 +112,8 @@ static void print_spec(draft *d, const cv_suggestion *suggestion)
                  : "      - {type: linear, out_features: $width, bias: false}\n",
             rank);
     fprintf(d->out, "      - batch_norm\n      - %s\n  layers:\n", x->is_complex ? "cardioid" : "relu");
-    if (!rank) fputs("    - {type: unit, width: 64, repeat: 2}\n", d->out);
+    if (!rank)
+        fputs("    - {type: unit, width: 64, repeat: 2}\n", d->out);
     print_head(d, y, rank ? print_stages(d) : d->shape);
     fprintf(d->out, "\nloss: %s\nmetrics: [%s]\n", d->classes ? "cross_entropy" : "mse",
             d->classes ? "accuracy" : "nmse");

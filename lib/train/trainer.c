@@ -13,13 +13,15 @@ static bool describe_job(cv_trainer *t, cv_error *err)
     t->spans = cv_alloc(network->tensor_count, sizeof(cv_span), err);
     for (int i = 0; t->spans && i < network->tensor_count; i++) {
         const cv_tensor *tensor = &network->tensors[i];
-        if (!tensor->has_gradient) continue;
+        if (!tensor->has_gradient)
+            continue;
         t->spans[job->span_count++] = (cv_span){tensor->offset, cv_round_up(tensor->count, 2), tensor->dtype == CV_C64};
         job->longest_span = cv_max(job->longest_span, cv_round_up(tensor->count, 2));
     }
     job->spans = backend->ops->alloc(backend, job->span_count * sizeof(cv_span), err);
     job->status = backend->ops->alloc(backend, sizeof *job->status, err);
-    if (!t->spans || !job->spans || !job->status) return false;
+    if (!t->spans || !job->spans || !job->status)
+        return false;
     backend->ops->upload(backend, job->spans, t->spans, job->span_count * sizeof(cv_span));
     return true;
 }
@@ -30,18 +32,21 @@ static bool allocate_buffers(cv_trainer *t, cv_purpose purpose, cv_error *err)
     const cv_experiment *e = t->experiment;
     size_t bytes = t->floats * sizeof(float);
     t->state = backend->ops->alloc(backend, bytes, err);
-    if (!t->state || purpose != CV_FOR_TRAINING) return t->state != NULL;
+    if (!t->state || purpose != CV_FOR_TRAINING)
+        return t->state != NULL;
     t->gradients = backend->ops->alloc(backend, bytes, err);
     for (int i = 0; i < CV_MAX_SLOTS && e->optimizer->slot_name(cv_node_get(e->spec, "optimizer"), i); i++) {
         t->slots[i] = backend->ops->alloc(backend, bytes, err);
-        if (!t->slots[i]) return false;
+        if (!t->slots[i])
+            return false;
     }
     return t->gradients && describe_job(t, err);
 }
 
 static bool plan_census(cv_trainer *t, cv_split_id split, cv_error *err)
 {
-    if (!t->main.network->needs_census) return true;
+    if (!t->main.network->needs_census)
+        return true;
     t->census.network = cv_network_create(t->experiment, split, CV_FOR_CENSUS, err);
     return t->census.network && cv_pass_plan(&t->census, t, "census", t->main.placement.max_rows, err);
 }
@@ -49,13 +54,15 @@ static bool plan_census(cv_trainer *t, cv_split_id split, cv_error *err)
 cv_trainer *cv_trainer_create(cv_worker *worker, cv_experiment *e, cv_split_id split, cv_purpose purpose, cv_error *err)
 {
     cv_trainer *t = cv_alloc(1, sizeof *t, err);
-    if (!t) return NULL;
+    if (!t)
+        return NULL;
     *t = (cv_trainer){e, worker, cv_worker_backend(worker), .transport = cv_worker_transport(worker),
                       .engines = json_array()};
     t->first_slice = cv_first_slice(t->transport->rank, t->transport->ranks, e->slices);
     t->slice_count = cv_first_slice(t->transport->rank + 1, t->transport->ranks, e->slices) - t->first_slice;
     t->comm = cv_comm_create(t->transport, cv_worker_link(worker), t->backend, e->slices, err);
-    if (t->comm) t->main.network = cv_network_create(e, split, purpose, err);
+    if (t->comm)
+        t->main.network = cv_network_create(e, split, purpose, err);
     if (t->main.network) {
         t->floats = cv_graph_state_floats(t->main.network->graph);
         if (allocate_buffers(t, purpose, err) && cv_pass_open(&t->main, t, split, purpose, err) &&
@@ -68,14 +75,16 @@ cv_trainer *cv_trainer_create(cv_worker *worker, cv_experiment *e, cv_split_id s
 
 void cv_trainer_free(cv_trainer *t)
 {
-    if (!t) return;
+    if (!t)
+        return;
     cv_pass_close(&t->main);
     cv_pass_close(&t->validation);
     cv_pass_close(&t->census);
     size_t bytes = t->floats * sizeof(float);
     t->backend->ops->release(t->backend, t->state, bytes);
     t->backend->ops->release(t->backend, t->gradients, bytes);
-    for (int i = 0; i < CV_MAX_SLOTS; i++) t->backend->ops->release(t->backend, t->slots[i], bytes);
+    for (int i = 0; i < CV_MAX_SLOTS; i++)
+        t->backend->ops->release(t->backend, t->slots[i], bytes);
     t->backend->ops->release(t->backend, t->job.spans, t->job.span_count * sizeof(cv_span));
     t->backend->ops->release(t->backend, t->job.status, sizeof *t->job.status);
     free(t->spans);
@@ -92,7 +101,8 @@ static bool take_census(cv_trainer *t, int64_t batches, cv_error *err)
     double samples = 0, weights[CV_MAX_LOSSES] = {0};
     for (int64_t i = 0; i < batches; i++) {
         census->batch = cv_loader_next(t->main.loader, err);
-        if (!census->batch || !cv_pass_run(census, t, census->network, census->program, err)) return false;
+        if (!census->batch || !cv_pass_run(census, t, census->network, census->program, err))
+            return false;
         samples += (double)census->batch->samples;
         for (int k = 0; k < t->experiment->loss_count; k++) {
             double weight = 0;
@@ -103,7 +113,8 @@ static bool take_census(cv_trainer *t, int64_t batches, cv_error *err)
     cv_loader_go_back(t->main.loader, batches);
     for (int k = 0; k < t->experiment->loss_count; k++) {
         float factor = weights[k] > 0 ? (float)(samples / weights[k]) : 0;
-        if (t->main.network->factors[k]) cv_program_write(t->main.program, t->main.network->factors[k], 0, &factor, 1);
+        if (t->main.network->factors[k])
+            cv_program_write(t->main.program, t->main.network->factors[k], 0, &factor, 1);
     }
     return true;
 }
@@ -113,10 +124,13 @@ bool cv_trainer_step(cv_trainer *t, int64_t batches, cv_error *err)
     const cv_experiment *e = t->experiment;
     cv_counters *at = &t->counters;
     int64_t end = cv_min(batches, at->batch + cv_node_int(e->trainer, "accumulate_grad_batches"));
-    if (at->batch == 0) t->marks.first_rate = cv_trainer_rate(t);
-    if (t->census.program && !take_census(t, end - at->batch, err)) return false;
+    if (at->batch == 0)
+        t->marks.first_rate = cv_trainer_rate(t);
+    if (t->census.program && !take_census(t, end - at->batch, err))
+        return false;
     for (; at->batch < end; at->batch++) {
-        if (!cv_pass_advance(&t->main, t, err)) return false;
+        if (!cv_pass_advance(&t->main, t, err))
+            return false;
         for (int i = 0; i < 2; i++)
             cv_program_accumulate(t->main.program, t->main.network->sums[i], &t->job.status->loss[i]);
     }

@@ -14,7 +14,8 @@ static bool check_fit(const cv_tensor *tensor, const cv_stored_tensor *stored, c
     if (!stored) {
         cv_guess guess = {.word = ""};
         for (int i = 0; i < file->tensor_count; i++)
-            if (is_of_a_model(&file->tensors[i])) cv_guess_offer(&guess, file->tensors[i].name);
+            if (is_of_a_model(&file->tensors[i]))
+                cv_guess_offer(&guess, file->tensors[i].name);
         return cv_refuse(err, "%s has no tensor '%s'; it has: %s", file->path, tensor->name, guess.choices);
     }
     const char *dtype = cv_stored_dtype(tensor->dtype);
@@ -40,7 +41,8 @@ static void report_unused(const cv_network *network, const cv_safetensors *file,
         bool is_known = !is_of_a_model(stored);
         for (int k = 0; !is_known && k < network->tensor_count; k++)
             is_known = given[k] == stored || cv_equal(stored->name, network->tensors[k].name);
-        if (!is_known) cv_log("warning: skipped %s of %s: the model has no place for it", stored->name, file->path);
+        if (!is_known)
+            cv_log("warning: skipped %s of %s: the model has no place for it", stored->name, file->path);
     }
 }
 
@@ -56,7 +58,8 @@ static bool comes_before(const cv_safetensors *file, const char *a, const char *
     const char *order = cv_safetensors_metadata(file, "order");
     for (const char *at = order ? order : ""; *at; at += strcspn(at, ","), at += *at == ',')
         for (const char *name = a; name; name = name == a ? b : NULL)
-            if (strncmp(at, name, strlen(name)) == 0 && strchr(",", at[strlen(name)])) return name == a;
+            if (strncmp(at, name, strlen(name)) == 0 && strchr(",", at[strlen(name)]))
+                return name == a;
     return cv_natural_compare(a, b) < 0;
 }
 
@@ -70,8 +73,10 @@ static bool take_module(const cv_safetensors *file, const cv_stored_tensor *cand
         snprintf(name, sizeof name, "%.*s%s", (int)module_length(candidate->name), candidate->name,
                  tensors[i].name + module_length(tensors[i].name));
         const cv_stored_tensor *stored = cv_safetensors_find(file, name);
-        if (!stored || (i == 0 && stored != candidate) || !check_fit(&tensors[i], stored, file, &ignored)) return false;
-        if (given) given[i] = stored;
+        if (!stored || (i == 0 && stored != candidate) || !check_fit(&tensors[i], stored, file, &ignored))
+            return false;
+        if (given)
+            given[i] = stored;
     }
     return true;
 }
@@ -90,12 +95,14 @@ static void pair_by_order(const cv_network *network, const cv_safetensors *file,
         for (const cv_stored_tensor *stored = file->tensors;
              !tensors->source && !tensors->watched && stored < file->tensors + file->tensor_count; stored++) {
             bool is_free = is_of_a_model(stored);
-            for (int k = 0; is_free && k < first; k++) is_free = given[k] != stored;
+            for (int k = 0; is_free && k < first; k++)
+                is_free = given[k] != stored;
             if (is_free && take_module(file, stored, tensors, count, NULL) &&
                 (!best || comes_before(file, stored->name, best->name)))
                 best = stored;
         }
-        if (best) take_module(file, best, tensors, count, given + first);
+        if (best)
+            take_module(file, best, tensors, count, given + first);
         if (best && reports)
             cv_log("note: %.*s* is taken from %.*s*", (int)length, tensors->name, (int)module_length(best->name),
                    best->name);
@@ -111,13 +118,15 @@ const cv_stored_tensor **cv_weights_match(const cv_experiment *e, const cv_netwo
     const cv_stored_tensor **given = cv_alloc(network->tensor_count, sizeof(cv_stored_tensor *), err);
     bool ok = given != NULL, is_strict = is_checkpoint || !strict || strict->integer;
     bool by_order = !is_checkpoint && cv_node_is(cv_node_get(e->spec, "model"), "match", "order");
-    if (ok && file && by_order) pair_by_order(network, file, given, reports);
+    if (ok && file && by_order)
+        pair_by_order(network, file, given, reports);
     int found = 0;
     for (int i = 0; ok && file && i < network->tensor_count; i++) {
         const cv_tensor *tensor = &network->tensors[i];
         const cv_stored_tensor *stored =
             by_order && !tensor->watched ? given[i] : cv_safetensors_find(file, tensor->name);
-        if (!is_checkpoint && ((tensor->source && !e->checkpoint) || (tensor->watched && !stored))) continue;
+        if (!is_checkpoint && ((tensor->source && !e->checkpoint) || (tensor->watched && !stored)))
+            continue;
         if (check_fit(tensor, stored, file, err)) {
             ok = check_finite(tensor, given[i] = stored, file, err);
             found++;
@@ -135,10 +144,12 @@ const cv_stored_tensor **cv_weights_match(const cv_experiment *e, const cv_netwo
             cv_log("note: skipped %s, which starts afresh: %s does not have it", tensor->name, file->path);
         }
     }
-    if (ok && file && reports) report_unused(network, file, given);
+    if (ok && file && reports)
+        report_unused(network, file, given);
     if (ok && file && !is_strict && !found && network->tensor_count)
         ok = cv_refuse(err, "no tensor of %s fits the model by name, type and shape", file->path);
-    if (ok) return given;
+    if (ok)
+        return given;
     free(given);
     return NULL;
 }

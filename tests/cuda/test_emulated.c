@@ -12,7 +12,8 @@ static void assert_close_runs(const char *a, const char *b, int epochs)
 {
     assert_near(logged(a, epochs, "train_loss"), logged(b, epochs, "train_loss"), 1e-5);
     assert_near(logged(a, epochs, "val_auroc"), logged(b, epochs, "val_auroc"), 1e-6);
-    for (int k = 0; k < 72; k += 7) assert_near(stored(a, "0.weight", k), stored(b, "0.weight", k), 1e-5);
+    for (int k = 0; k < 72; k += 7)
+        assert_near(stored(a, "0.weight", k), stored(b, "0.weight", k), 1e-5);
     assert_near(stored(a, "1.running_var", 1), stored(b, "1.running_var", 1), 1e-5);
 }
 
@@ -24,7 +25,8 @@ static const char fit[] = "fit spec.yaml model.layers.0.bias=false model.layers.
 TEST_EACH(every_primitive_agrees_with_the_cpu_under_both_schedules, 2)
 {
     emulate("0");
-    if (i) setenv("EMULATOR_REVERSED", "1", 1);
+    if (i)
+        setenv("EMULATOR_REVERSED", "1", 1);
     const char *report = run("selftest --device cuda --ranks %d", 1 + i).out;
     assert_contains(report, "CPU emulator, not a GPU");
     assert_contains(report, "ok   conv_weight_grad ");

@@ -22,7 +22,8 @@ static void plan_window(survey *s, cv_op_kind kind, const cv_window *window, int
     cv_hash hash =
         cv_hash_add((cv_hash){kind, 2 * rows + parts}, &window->groups, sizeof *window - offsetof(cv_window, groups));
     for (int k = 0; k < s->count; k++)
-        if (s->seen[k].low == hash.low) return;
+        if (s->seen[k].low == hash.low)
+            return;
     ck_assert_int_lt(s->count, CV_COUNT(s->seen));
     s->seen[s->count++] = hash;
     cv_engine engine;
@@ -86,7 +87,8 @@ TEST_EACH(cudnn_plans_every_convolution_of_the_shipped_configs, 2)
     glob_t configs;
     ck_assert_int_eq(glob(SOURCE_FOLDER "/configs/*.yaml", 0, NULL, &configs), 0);
     for (size_t k = 0; k < configs.gl_pathc; k++)
-        if (strstr(read_file(configs.gl_pathv[k], NULL), "type: conv")) plan_config(&s, configs.gl_pathv[k]);
+        if (strstr(read_file(configs.gl_pathv[k], NULL), "type: conv"))
+            plan_config(&s, configs.gl_pathv[k]);
     globfree(&configs);
     ck_assert_int_ge(s.count, 25);
     ck_assert_int_eq(s.with_tensor_cores > 0, s.allows_tf32);

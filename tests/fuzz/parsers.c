@@ -5,7 +5,8 @@
 static void put(const char *path, const char *bytes, size_t size)
 {
     FILE *file = fopen(path, "wb");
-    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0) abort();
+    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
+        abort();
 }
 
 /* Also records it as a list of layers, if it is a list. */
@@ -26,7 +27,8 @@ static bool feed_spec(const char *bytes, size_t size, cv_error *err)
                                                 .input_count = 1,
                                                 .inputs = {cv_graph_add_input(g, CV_C64, (cv_shape){3, {2, 4, 6}})}},
                              &arena, err);
-    if (ok && root->kind == CV_MAP) ok = cv_data_resolve(&arena, root, err);
+    if (ok && root->kind == CV_MAP)
+        ok = cv_data_resolve(&arena, root, err);
     cv_graph_free(g);
     cv_arena_free(&arena);
     return ok;
@@ -51,7 +53,8 @@ static bool read_samples(const char *path, const cv_cut *cut, cv_error *err)
     cv_cutter *c = cv_cutter_open(path, cut, CV_READ_AT_RANDOM, err);
     float *values = c && c->floats < 1 << 16 ? cv_alloc(c->floats, sizeof(float), err) : NULL;
     bool ok = values != NULL;
-    for (int64_t row = 0; ok && row < cv_min(c->rows, 100); row++) ok = cv_cutter_read(c, row, 1, values, err);
+    for (int64_t row = 0; ok && row < cv_min(c->rows, 100); row++)
+        ok = cv_cutter_read(c, row, 1, values, err);
     free(values);
     cv_cutter_close(c);
     return ok;
@@ -63,15 +66,20 @@ bool feed_parser(const char *parser, const char *bytes, size_t size, cv_error *e
         {"npy", "a.npy"},          {"idx", "a.idx"},           {"csv", "a.csv"},
         {"cfl", "b.hdr", "b.cfl"}, {"envi", "c.hdr", "c.img"}, {"sigmf", "d.sigmf-meta", "d.sigmf-data"},
     };
-    if (cv_equal(parser, "spec")) return feed_spec(bytes, size, err);
-    if (cv_equal(parser, "safetensors")) return feed_safetensors(bytes, size, err);
+    if (cv_equal(parser, "spec"))
+        return feed_spec(bytes, size, err);
+    if (cv_equal(parser, "safetensors"))
+        return feed_safetensors(bytes, size, err);
     for (int i = 0; i < CV_COUNT(files); i++) {
-        if (!cv_equal(parser, files[i][0])) continue;
+        if (!cv_equal(parser, files[i][0]))
+            continue;
         size_t first = files[i][2] ? strnlen(bytes, size) : size, rest = first + (first < size);
         put(files[i][1], bytes, first);
-        if (files[i][2]) put(files[i][2], bytes + rest, size - rest);
+        if (files[i][2])
+            put(files[i][2], bytes + rest, size - rest);
         const char *path = files[i][files[i][2] ? 2 : 1];
-        if (cv_equal(parser, "csv")) read_samples(path, &(cv_cut){.request.key = "a"}, err);
+        if (cv_equal(parser, "csv"))
+            read_samples(path, &(cv_cut){.request.key = "a"}, err);
         read_samples(
             path,
             &(cv_cut){.way = CV_BY_WINDOW, .extent = {2}, .hop = {1}, .follows_annotations = cv_equal(parser, "sigmf")},

@@ -63,8 +63,8 @@ static const char *machine_of(const char *folder)
     const char *libraries = summary_field(folder, "workers.0.libraries");
     long caches[] = {sysconf(_SC_LEVEL1_DCACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE)};
 
-    return text_of("%s, %s, caches %ld %ld %ld, glibc %s, %s", processor, instruction_set, caches[0], caches[1], caches[2],
-                   gnu_get_libc_version(), libraries);
+    return text_of("%s, %s, caches %ld %ld %ld, glibc %s, %s", processor, instruction_set, caches[0], caches[1],
+                   caches[2], gnu_get_libc_version(), libraries);
 }
 
 static const char *record_of(const char *folder)

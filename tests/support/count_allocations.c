@@ -46,7 +46,8 @@ __attribute__((destructor)) static void report(void)
 {
     long total = calls;
     FILE *file = fopen("allocations", "a");
-    if (!file) return;
+    if (!file)
+        return;
     fprintf(file, "%ld\n", total);
     fclose(file);
 }

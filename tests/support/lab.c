@@ -26,7 +26,8 @@ const char *read_file(const char *path, size_t *size)
     ck_assert_msg(data, "%s", err.message);
     const char *copy = memcpy(scratch(length + 1), data, length);
     free(data);
-    if (size) *size = length;
+    if (size)
+        *size = length;
     return copy;
 }
 
@@ -52,8 +53,10 @@ void write_shards(const int *sizes, int count)
         size_t rows = sizes[i];
         float *x = scratch(rows * 8 * sizeof(float));
         uint8_t *y = scratch(rows);
-        for (size_t k = 0; k < rows * 8; k++) x[k] = (float)draw_normal();
-        for (size_t k = 0; k < rows; k++) y[k] = (uint8_t)draw_between(0, 2);
+        for (size_t k = 0; k < rows * 8; k++)
+            x[k] = (float)draw_normal();
+        for (size_t k = 0; k < rows; k++)
+            y[k] = (uint8_t)draw_between(0, 2);
         write_npy(text_of("x%d.npy", i), "<c8", text_of("(%zu, 4)", rows), x, rows * 8 * sizeof(float));
         write_npy(text_of("y%d.npy", i), "|u1", text_of("(%zu,)", rows), y, rows);
     }
@@ -90,12 +93,14 @@ pid_t start(const char *command)
 {
     pid_t pid = fork();
     ck_assert_int_ge(pid, 0);
-    if (pid > 0) return pid;
+    if (pid > 0)
+        return pid;
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* a failed test leaves nothing running */
     int out = open(text_of("%d.out", getpid()), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     int err = open(text_of("%d.err", getpid()), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (out < 0 || err < 0 || dup2(out, STDOUT_FILENO) < 0 || dup2(err, STDERR_FILENO) < 0) _exit(127);
+    if (out < 0 || err < 0 || dup2(out, STDOUT_FILENO) < 0 || dup2(err, STDERR_FILENO) < 0)
+        _exit(127);
     execl("/bin/bash", "bash", "-c", command, NULL);
     _exit(127);
 }
@@ -136,7 +141,8 @@ void decay_the_cache(void)
 
 void wait_for_file(const char *path)
 {
-    while (!cv_file_exists(path)) usleep(2000);
+    while (!cv_file_exists(path))
+        usleep(2000);
 }
 
 void assert_gone_soon(pid_t pid)
@@ -146,7 +152,8 @@ void assert_gone_soon(pid_t pid)
         char *status = cv_file_read(text_of("/proc/%d/stat", pid), 4096, NULL, &err);
         bool is_gone = !status || strstr(status, ") Z ");
         free(status);
-        if (is_gone) return;
+        if (is_gone)
+            return;
     }
     ck_abort_msg("process %d is still there", pid);
 }
@@ -179,7 +186,8 @@ const void *stored_whole(const char *folder, const char *name)
 static char *log_line(const char *folder, int row)
 {
     char *rest = (char *)read_file(text_of("%s/metrics.csv", folder), NULL), *line = NULL;
-    for (int i = 0; i <= row; i++) line = strsep(&rest, "\n");
+    for (int i = 0; i <= row; i++)
+        line = strsep(&rest, "\n");
     return line && *line ? line : NULL;
 }
 
@@ -188,7 +196,8 @@ double logged(const char *folder, int row, const char *column)
     char *names = log_line(folder, 0), *cells = log_line(folder, row);
     while (names && cells) {
         const char *name = strsep(&names, ","), *cell = strsep(&cells, ",");
-        if (cv_equal(name, column)) return *cell ? number_of(cell) : NAN;
+        if (cv_equal(name, column))
+            return *cell ? number_of(cell) : NAN;
     }
     ck_abort_msg("no %s in row %d", column, row);
     return NAN;
@@ -197,7 +206,8 @@ double logged(const char *folder, int row, const char *column)
 int logged_rows(const char *folder)
 {
     int lines = 0;
-    for (const char *c = read_file(text_of("%s/metrics.csv", folder), NULL); *c; c++) lines += *c == '\n';
+    for (const char *c = read_file(text_of("%s/metrics.csv", folder), NULL); *c; c++)
+        lines += *c == '\n';
     return lines - 1;
 }
 

@@ -18,7 +18,8 @@ static uint64_t draws;
 void *scratch(size_t bytes)
 {
     void *block = memalign(256, cv_max(bytes, 1));
-    if (!block || block_count == MOST_BLOCKS) abort();
+    if (!block || block_count == MOST_BLOCKS)
+        abort();
     blocks[block_count++] = block;
     return memset(block, 0, bytes);
 }
@@ -100,12 +101,14 @@ static void enter_own_folder(void)
 
 static void free_scratch(void)
 {
-    while (block_count) free(blocks[--block_count]);
+    while (block_count)
+        free(blocks[--block_count]);
 }
 
 void register_test(const TTest *test, int cases)
 {
-    if (!tests) tests = tcase_create("all");
+    if (!tests)
+        tests = tcase_create("all");
     tcase_add_loop_test(tests, test, 0, cases);
 }
 
@@ -117,10 +120,12 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 int main(int argc, char **argv)
 {
     snprintf(root, sizeof root, "%s/cvtrain-test-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    if (!mkdtemp(root)) return EXIT_FAILURE;
+    if (!mkdtemp(root))
+        return EXIT_FAILURE;
     setenv("CVTRAIN", BUILD_FOLDER "/cvtrain", 1);
     setenv("CUDA_VISIBLE_DEVICES", "", 1); /* the tests never use a real GPU */
-    if (argc > 1 && cv_equal(argv[1], "--emulated")) use_emulator("0,1,2,3");
+    if (argc > 1 && cv_equal(argv[1], "--emulated"))
+        use_emulator("0,1,2,3");
     Suite *suite = suite_create(cv_path_name(argv[0]));
     tcase_add_checked_fixture(tests, enter_own_folder, free_scratch);
     tcase_set_timeout(tests, 150);

@@ -12,7 +12,8 @@ cv_operand noise(cv_dtype dtype, cv_scope scope, int64_t count)
 double complex at(const cv_operand *operand, int64_t k)
 {
     const float *values = (const float *)operand->data;
-    if (operand->type.dtype == CV_F64) return ((const double *)operand->data)[k];
+    if (operand->type.dtype == CV_F64)
+        return ((const double *)operand->data)[k];
     return operand->type.dtype == CV_C64 ? values[2 * k] + values[2 * k + 1] * I : values[k];
 }
 
@@ -30,8 +31,10 @@ void execute_as(cv_call call, int set, bool is_wide)
 {
     cv_error err = {0};
     int64_t rows = ROWS;
-    while (call.input_count < CV_MAX_INPUTS && call.in[call.input_count].data) call.input_count++;
-    while (call.output_count < CV_MAX_OUTPUTS && call.out[call.output_count].data) call.output_count++;
+    while (call.input_count < CV_MAX_INPUTS && call.in[call.input_count].data)
+        call.input_count++;
+    while (call.output_count < CV_MAX_OUTPUTS && call.out[call.output_count].data)
+        call.output_count++;
     cv_backend *cpu =
         cv_cpu_open(&(cv_backend_settings){1, 0, true, (int)cv_min(set, cv_cpu_instruction_set(&err))}, &err);
     cv_task *task = cpu->ops->plan(cpu,
@@ -51,7 +54,8 @@ void execute(cv_call call, int set)
 void assert_matches(const cv_operand *got, const double complex *want, double tolerance)
 {
     double power = 0;
-    for (int64_t k = 0; k < size_of(got); k++) power += creal(want[k] * conj(want[k])) / (double)size_of(got);
+    for (int64_t k = 0; k < size_of(got); k++)
+        power += creal(want[k] * conj(want[k])) / (double)size_of(got);
     for (int64_t k = 0; k < size_of(got); k++)
         assert_near(at(got, k), want[k], tolerance * (sqrt(power) + cabs(want[k])));
 }

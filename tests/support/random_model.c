@@ -56,7 +56,8 @@ static const char *const patterns[] = {
 const char *sizes_text(cv_shape shape)
 {
     const char *text = "";
-    for (int i = 0; i < shape.rank; i++) text = text_of("%s%s%d", text, i ? ", " : "", (int)shape.dim[i]);
+    for (int i = 0; i < shape.rank; i++)
+        text = text_of("%s%s%d", text, i ? ", " : "", (int)shape.dim[i]);
     return text;
 }
 
@@ -106,7 +107,8 @@ static int try_layers(const random_model *model, const char *layers)
 random_model draw_model(void)
 {
     random_model model = {draw_between(0, 2) ? CV_C64 : CV_F32, {draw_between(2, 4)}};
-    for (int i = 0; i < model.shape.rank; i++) model.shape.dim[i] = draw_between(2, 8 - model.shape.rank);
+    for (int i = 0; i < model.shape.rank; i++)
+        model.shape.dim[i] = draw_between(2, 8 - model.shape.rank);
     model.layers =
         text_of("{type: parameter, shape: [%s], dtype: %s, name: p}, {type: add, from: [input, p], name: n0}",
                 sizes_text(model.shape), cv_dtype_name(model.dtype));
@@ -114,7 +116,8 @@ random_model draw_model(void)
         const char *longer = text_of("%s, {name: n%d, type: %s}", model.layers, count + 1,
                                      fill_in(patterns[draw_between(0, CV_COUNT(patterns) - 1)], rank, count));
         int reached = try_layers(&model, longer);
-        if (!reached) continue;
+        if (!reached)
+            continue;
         model.layers = longer;
         rank = reached;
         count++;

@@ -5,7 +5,8 @@
 static void channel_run(cv_step *step, const cv_tile *tile)
 {
     const cv_channel *op = &step->call->op.channel;
-    for (int64_t c = 0; c < op->channels; c++) cv_channel_apply(op, tile->in, tile->out, c);
+    for (int64_t c = 0; c < op->channels; c++)
+        cv_channel_apply(op, tile->in, tile->out, c);
 }
 
 const cv_kernel cv_channel_kernel = {.run = channel_run};

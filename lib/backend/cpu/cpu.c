@@ -26,7 +26,8 @@ static const struct {
 static int best_instruction_set(void)
 {
 #ifdef __x86_64__
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 0;
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return 0;
     bool has_512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                    __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
     return has_512 ? 2 : 1;
@@ -39,10 +40,12 @@ int cv_cpu_instruction_set(cv_error *err)
 {
     const char *wanted = getenv("CVTRAIN_ISA");
     int best = best_instruction_set();
-    if (!wanted || !*wanted) return best;
+    if (!wanted || !*wanted)
+        return best;
     cv_guess guess = {.word = wanted};
     for (int i = 0; i <= best; i++) {
-        if (cv_equal(wanted, instruction_sets[i].name)) return i;
+        if (cv_equal(wanted, instruction_sets[i].name))
+            return i;
         cv_guess_offer(&guess, instruction_sets[i].name);
     }
     cv_refuse(err, "CVTRAIN_ISA is '%s', but this processor can run only: %s", wanted, guess.choices);
@@ -63,7 +66,8 @@ static void name_processor(char *model, size_t size)
         if (!__get_cpuid(0x80000002 + i, &brand[4 * i], &brand[4 * i + 1], &brand[4 * i + 2], &brand[4 * i + 3]))
             return;
     char *text = (char *)brand + strspn((char *)brand, " ");
-    for (size_t end = strlen(text); end && text[end - 1] == ' ';) text[--end] = '\0';
+    for (size_t end = strlen(text); end && text[end - 1] == ' ';)
+        text[--end] = '\0';
     snprintf(model, size, "%s", text);
 #endif
 }
@@ -97,14 +101,16 @@ void *cv_cpu_alloc(cv_backend *backend, size_t bytes, cv_error *err)
                 cv_bytes_text((double)bytes).text);
         return NULL;
     }
-    if (bytes >= HUGE_PAGE) madvise(data, bytes, MADV_HUGEPAGE);
+    if (bytes >= HUGE_PAGE)
+        madvise(data, bytes, MADV_HUGEPAGE);
     backend->host_bytes += bytes;
     return data;
 }
 
 void cv_cpu_release(cv_backend *backend, void *data, size_t bytes)
 {
-    if (!data) return;
+    if (!data)
+        return;
     munmap(data, cv_max(bytes, 1));
     backend->host_bytes -= bytes;
 }
@@ -166,7 +172,8 @@ static double sum_squares(cv_backend *backend, const float *values, int64_t coun
 {
     double sums[MAX_CHUNKS], total = 0;
     int chunks = run_chunks(backend, &(chunked){.count = count, .from = values, .sums = sums}, square_chunk);
-    for (int i = 0; i < chunks; i++) total += sums[i];
+    for (int i = 0; i < chunks; i++)
+        total += sums[i];
     return total;
 }
 
@@ -176,9 +183,11 @@ static void update_chunk(void *context, int item, int thread)
     const cv_update_target *whole = job->target;
     int64_t start = item * job->chunk;
     cv_update_target part = {whole->weights + start, whole->gradients + start, {0}, chunk_length(job, item)};
-    for (int i = 0; i < CV_MAX_SLOTS && whole->slots[i]; i++) part.slots[i] = whole->slots[i] + start;
+    for (int i = 0; i < CV_MAX_SLOTS && whole->slots[i]; i++)
+        part.slots[i] = whole->slots[i] + start;
     unsigned mode = cv_cpu_flush_subnormals();
-    if (!job->set->update(job->update, &part)) job->overflowed = true;
+    if (!job->set->update(job->update, &part))
+        job->overflowed = true;
     cv_cpu_restore(mode);
 }
 
@@ -189,7 +198,8 @@ static void step(cv_backend *backend, const cv_step_job *job)
     int culprit = -1;
     for (int i = job->span_count - 1; i >= 0; i--) {
         squares += sum_squares(backend, job->gradients + job->spans[i].offset, job->spans[i].count);
-        if (culprit < 0 && !isfinite(squares)) culprit = i;
+        if (culprit < 0 && !isfinite(squares))
+            culprit = i;
     }
     cv_step_decide(job, squares, culprit);
     for (int i = 0; i < job->span_count && !job->status->failure; i++) {
@@ -200,7 +210,8 @@ static void step(cv_backend *backend, const cv_step_job *job)
             target.slots[slot] = job->slots[slot] + span->offset;
         chunked chunks = {.count = span->count, .update = &update, .target = &target};
         run_chunks(backend, &chunks, update_chunk);
-        if (chunks.overflowed) span->overflowed_at = job->step;
+        if (chunks.overflowed)
+            span->overflowed_at = job->step;
     }
 }
 
@@ -248,7 +259,8 @@ static const cv_backend_ops cpu_ops = {
 cv_backend *cv_cpu_open(const cv_backend_settings *settings, cv_error *err)
 {
     cv_cpu *cpu = cv_alloc(1, sizeof *cpu, err);
-    if (!cpu) return NULL;
+    if (!cpu)
+        return NULL;
     cpu->base = (cv_backend){
         .ops = &cpu_ops,
         .device = "cpu",
@@ -262,7 +274,8 @@ cv_backend *cv_cpu_open(const cv_backend_settings *settings, cv_error *err)
     cv_fft_configure(&cpu->base.libraries[1]);
     cpu->set = instruction_sets[settings->instruction_set].set;
     cpu->pool = cv_pool_create(settings->threads, settings->spin, err);
-    if (cpu->pool) return &cpu->base;
+    if (cpu->pool)
+        return &cpu->base;
     free(cpu);
     return NULL;
 }

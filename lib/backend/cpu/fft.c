@@ -31,7 +31,8 @@ static bool fft_plan(cv_step *step, cv_error *err)
     /* Samples with an odd count of elements do not all start on 16 bytes. */
     unsigned flags = FFTW_ESTIMATE | FFTW_PRESERVE_INPUT | (count % 2 ? FFTW_UNALIGNED : 0);
     int sign = op->inverse ? FFTW_BACKWARD : FFTW_FORWARD;
-    if (in && out) step->state = fftwf_plan_guru64_dft(axis_count, axes, loop_count, loops, in, out, sign, flags);
+    if (in && out)
+        step->state = fftwf_plan_guru64_dft(axis_count, axes, loop_count, loops, in, out, sign, flags);
     fftwf_free(in);
     fftwf_free(out);
     return step->state || cv_fail(err, "FFTW has no plan for the shape %s", cv_shape_text(type->shape).text);
@@ -41,7 +42,8 @@ static void fft_run(cv_step *step, const cv_tile *tile)
 {
     int64_t count = cv_shape_count(step->call->out[0].type.shape);
     fftwf_complex *in = (fftwf_complex *)tile->in[0], *out = tile->out[0];
-    for (int64_t row = 0; row < tile->rows; row++) fftwf_execute_dft(step->state, in + row * count, out + row * count);
+    for (int64_t row = 0; row < tile->rows; row++)
+        fftwf_execute_dft(step->state, in + row * count, out + row * count);
 }
 
 static void fft_drop(cv_step *step)

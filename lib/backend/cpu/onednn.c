@@ -39,7 +39,8 @@ static void (*set_openmp_threads)(int);
 /* OpenMP keeps its thread count for each calling thread. */
 static void use_one_thread(void)
 {
-    if (set_openmp_threads) set_openmp_threads(1);
+    if (set_openmp_threads)
+        set_openmp_threads(1);
 }
 
 void cv_onednn_configure(int instruction_set, cv_library *library)
@@ -65,7 +66,8 @@ static bool routine_make(convolution *conv, routine *r, const int *ids, int coun
 {
     cv_step *step = conv->step;
     r->args = cv_arena_alloc(&conv->arena, step->threads, sizeof *r->args, conv->err);
-    if (!r->args || !check(conv, dnnl_primitive_create(&r->primitive, r->pd), "make a primitive")) return false;
+    if (!r->args || !check(conv, dnnl_primitive_create(&r->primitive, r->pd), "make a primitive"))
+        return false;
     r->arg_count = count + 1;
     for (int i = 0; i <= count; i++) {
         int id = i < count ? ids[i] : DNNL_ARG_SCRATCHPAD;
@@ -98,9 +100,12 @@ static void routine_drop(const routine *r, int threads)
 {
     for (int t = 0; t < threads; t++)
         for (int i = 0; i < r->arg_count; i++)
-            if (r->args[t][i].memory) dnnl_memory_destroy(r->args[t][i].memory);
-    if (r->primitive) dnnl_primitive_destroy(r->primitive);
-    if (r->pd) dnnl_primitive_desc_destroy(r->pd);
+            if (r->args[t][i].memory)
+                dnnl_memory_destroy(r->args[t][i].memory);
+    if (r->primitive)
+        dnnl_primitive_destroy(r->primitive);
+    if (r->pd)
+        dnnl_primitive_desc_destroy(r->pd);
 }
 
 static bool describe_weights(convolution *conv)
@@ -109,10 +114,12 @@ static bool describe_weights(convolution *conv)
     const cv_window *w = &conv->step->call->op.window;
     dnnl_dims_t dims, bias = {w->out_channels * conv->parts};
     int rank = 0;
-    if (w->groups > 1) dims[rank++] = w->groups;
+    if (w->groups > 1)
+        dims[rank++] = w->groups;
     dims[rank++] = w->out_channels / w->groups * conv->parts;
     dims[rank++] = w->in_channels / w->groups * conv->parts;
-    for (int i = 3 - w->rank; i < 3; i++) dims[rank++] = w->kernel[i];
+    for (int i = 3 - w->rank; i < 3; i++)
+        dims[rank++] = w->kernel[i];
     return check(conv, cv_layout_make(&conv->plain, rank, dims, row_major[rank]), "describe a weight") &&
            check(conv, cv_layout_make(&conv->any, rank, dims, dnnl_format_tag_any), "describe a weight") &&
            (conv->step->call->input_count < 3 ||
@@ -138,14 +145,18 @@ static bool describe_convolution(convolution *conv, int64_t rows, dnnl_primitive
     cv_layout x = {0}, y = {0};
     dnnl_primitive_desc_t forward = NULL;
     dnnl_status_t status = cv_layout_make(&x, 2 + w->rank, in, channels_last[w->rank]);
-    if (!status) status = cv_layout_make(&y, 2 + w->rank, out, channels_last[w->rank]);
+    if (!status)
+        status = cv_layout_make(&y, 2 + w->rank, out, channels_last[w->rank]);
     problem.x = x.ref;
     problem.y = y.ref;
     if (!status && op->kind != CV_OP_CONV)
         status = cv_conv_describe(&forward, CV_OP_CONV, &problem, conv->engine, conv->attr, NULL);
-    if (conv->chosen) problem.weight = conv->chosen;
-    if (!status) status = cv_conv_describe(pd, op->kind, &problem, conv->engine, conv->attr, forward);
-    if (forward) dnnl_primitive_desc_destroy(forward);
+    if (conv->chosen)
+        problem.weight = conv->chosen;
+    if (!status)
+        status = cv_conv_describe(pd, op->kind, &problem, conv->engine, conv->attr, forward);
+    if (forward)
+        dnnl_primitive_desc_destroy(forward);
     cv_layout_drop(&x);
     cv_layout_drop(&y);
     return check(conv, status, "plan a convolution");
@@ -161,13 +172,17 @@ static bool make_routines(convolution *conv)
     };
     cv_step *step = conv->step;
     cv_op_kind kind = step->call->op.kind;
-    while (conv->size_count < MAX_SIZES && (INT64_C(1) << conv->size_count) <= step->tile_rows) conv->size_count++;
+    while (conv->size_count < MAX_SIZES && (INT64_C(1) << conv->size_count) <= step->tile_rows)
+        conv->size_count++;
     for (int size = conv->size_count - 1; size >= 0; size--) {
         routine *r = &conv->sizes[size];
-        if (!describe_convolution(conv, INT64_C(1) << size, &r->pd)) return false;
-        if (!conv->chosen) conv->chosen = dnnl_primitive_desc_query_md(r->pd, dnnl_query_exec_arg_md, ids[kind][1]);
+        if (!describe_convolution(conv, INT64_C(1) << size, &r->pd))
+            return false;
+        if (!conv->chosen)
+            conv->chosen = dnnl_primitive_desc_query_md(r->pd, dnnl_query_exec_arg_md, ids[kind][1]);
         conv->weight_bytes = cv_round_up(dnnl_memory_desc_get_size(conv->chosen), CV_ALIGNMENT);
-        if (!routine_make(conv, r, ids[kind], conv->bias.ref ? 4 : 3)) return false;
+        if (!routine_make(conv, r, ids[kind], conv->bias.ref ? 4 : 3))
+            return false;
     }
     bool unpacks = kind == CV_OP_CONV_WEIGHT_GRAD;
     *(unpacks ? &step->carry_bytes : &step->packed_bytes) = conv->weight_bytes;
@@ -181,7 +196,8 @@ static bool make_routines(convolution *conv)
 static bool onednn_plan(cv_step *step, cv_error *err)
 {
     convolution *conv = step->state = cv_alloc(1, sizeof *conv, err);
-    if (!conv) return false;
+    if (!conv)
+        return false;
     conv->step = step;
     conv->err = err;
     conv->parts = cv_dtype_parts(step->call->in[0].type.dtype);
@@ -218,7 +234,8 @@ static void onednn_pack(cv_step *step, int part, void *scratch, int thread)
 {
     convolution *conv = step->state;
     float *weights = (float *)step->call->in[1].data;
-    if (conv->parts == 2) convert_blocks(&step->call->op.window, weights, scratch, false);
+    if (conv->parts == 2)
+        convert_blocks(&step->call->op.window, weights, scratch, false);
     routine_run(conv, &conv->reorder, (const void *[MAX_ARGS]){conv->parts == 2 ? scratch : weights, step->packed},
                 scratch, thread);
 }
@@ -234,30 +251,38 @@ static void onednn_run(cv_step *step, const cv_tile *tile)
     float *total = tile->carry, *piece = tile->scratch;
     int size = conv->size_count - 1;
     for (int64_t row = 0; row < tile->rows; row += INT64_C(1) << size) {
-        while (size > 0 && (INT64_C(1) << size) > tile->rows - row) size--;
+        while (size > 0 && (INT64_C(1) << size) > tile->rows - row)
+            size--;
         bool adds = sums && (row > 0 || !tile->first);
         const void *weight = !sums ? step->packed : adds ? piece : total;
         const void *data[MAX_ARGS] = {first + row * first_bytes, weight, second + row * second_bytes, tile->in[2]};
         routine_run(conv, &conv->sizes[size], data, tile->scratch, tile->thread);
-        for (size_t i = 0; adds && i < conv->weight_bytes / sizeof(float); i++) total[i] += piece[i];
+        for (size_t i = 0; adds && i < conv->weight_bytes / sizeof(float); i++)
+            total[i] += piece[i];
     }
-    if (!sums || !tile->last) return;
+    if (!sums || !tile->last)
+        return;
     routine_run(conv, &conv->reorder, (const void *[MAX_ARGS]){total, conv->parts == 2 ? piece : tile->out[0]},
                 tile->scratch, tile->thread);
-    if (conv->parts == 2) convert_blocks(&call->op.window, tile->out[0], piece, true);
+    if (conv->parts == 2)
+        convert_blocks(&call->op.window, tile->out[0], piece, true);
 }
 
 static void onednn_drop(cv_step *step)
 {
     convolution *conv = step->state;
-    for (int size = 0; size < conv->size_count; size++) routine_drop(&conv->sizes[size], step->threads);
+    for (int size = 0; size < conv->size_count; size++)
+        routine_drop(&conv->sizes[size], step->threads);
     routine_drop(&conv->reorder, step->threads);
     cv_layout_drop(&conv->plain);
     cv_layout_drop(&conv->any);
     cv_layout_drop(&conv->bias);
-    for (int t = 0; conv->streams && t < step->threads && conv->streams[t]; t++) dnnl_stream_destroy(conv->streams[t]);
-    if (conv->attr) dnnl_primitive_attr_destroy(conv->attr);
-    if (conv->engine) dnnl_engine_destroy(conv->engine);
+    for (int t = 0; conv->streams && t < step->threads && conv->streams[t]; t++)
+        dnnl_stream_destroy(conv->streams[t]);
+    if (conv->attr)
+        dnnl_primitive_attr_destroy(conv->attr);
+    if (conv->engine)
+        dnnl_engine_destroy(conv->engine);
     cv_arena_free(&conv->arena);
     free(conv);
 }

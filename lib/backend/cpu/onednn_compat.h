@@ -32,7 +32,8 @@ static inline dnnl_status_t cv_layout_make(cv_layout *layout, int rank, const dn
 static inline void cv_layout_drop(cv_layout *layout)
 {
 #if DNNL_VERSION_MAJOR >= 3
-    if (layout->ref) dnnl_memory_desc_destroy(layout->desc);
+    if (layout->ref)
+        dnnl_memory_desc_destroy(layout->desc);
 #endif
     layout->ref = NULL;
 }

@@ -44,8 +44,10 @@ static double time_plan(void *context, cudnnBackendDescriptor_t plan)
     cv_error ignored;
     double start = 0;
     for (int run = 0; run <= REPEATS; run++) {
-        if (!cv_engine_execute(t->gpu->cudnn, plan, t->data, t->gpu->workspace, &ignored)) return -1;
-        if (run == 0 && cv_cuda_finish(t->gpu)) start = cv_seconds();
+        if (!cv_engine_execute(t->gpu->cudnn, plan, t->data, t->gpu->workspace, &ignored))
+            return -1;
+        if (run == 0 && cv_cuda_finish(t->gpu))
+            start = cv_seconds();
     }
     return cv_cuda_finish(t->gpu) ? cv_seconds() - start : -1;
 }
@@ -60,7 +62,8 @@ static void conv_prepare(cv_library_call *call, int64_t rows)
     size_t sizes[] = {rows * cv_volume(w->in) * w->in_channels * element, conv_scratch_bytes(call->call, rows),
                       rows * cv_volume(w->out) * w->out_channels * element};
     trial t = {gpu};
-    for (int i = 0; is_timed && i < 3; i++) t.data[i] = cv_cuda_alloc(&gpu->base, sizes[i], &gpu->error);
+    for (int i = 0; is_timed && i < 3; i++)
+        t.data[i] = cv_cuda_alloc(&gpu->base, sizes[i], &gpu->error);
     cv_engine_request request = {call->call->op.kind,
                                  w,
                                  call->args.parts,
@@ -79,7 +82,8 @@ static void conv_prepare(cv_library_call *call, int64_t rows)
         gpu->error = err;
         gpu->base.failed_layer = call->call->layer + 1;
     }
-    for (int i = 0; i < 3; i++) cv_cuda_release(&gpu->base, t.data[i], sizes[i]);
+    for (int i = 0; i < 3; i++)
+        cv_cuda_release(&gpu->base, t.data[i], sizes[i]);
     if (plan && rows == call->max_rows && gpu->base.note_choice)
         gpu->base.note_choice(gpu->base.chooser, call->call, plan->engine.name);
 }
@@ -99,7 +103,8 @@ static void conv_run(const cv_library_call *call)
         void *data[3];
         int64_t rows = cv_rows_of(call, slice);
         find_operands(call, slice, data);
-        if (!rows) continue;
+        if (!rows)
+            continue;
 
         cv_cuda_start_clock(gpu);
         cv_engine_execute(gpu->cudnn, call->plans[rows]->engine.plan, data, gpu->workspace, &gpu->error);

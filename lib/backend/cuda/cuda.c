@@ -23,7 +23,8 @@ bool cv_cuda_check_library(cv_cuda *gpu, int status, const char *library, const 
 bool cv_cuda_status(cv_backend *backend, cv_error *err)
 {
     const cv_cuda *gpu = (const cv_cuda *)backend;
-    if (gpu->error.status) *err = gpu->error;
+    if (gpu->error.status)
+        *err = gpu->error;
     return !gpu->error.status;
 }
 
@@ -32,9 +33,11 @@ bool cv_cuda_wait(cv_cuda *gpu, cudaEvent_t event)
     cv_backend *base = &gpu->base;
     for (cv_patience patience = {0}; !gpu->error.status;) {
         cudaError_t status = cudaEventQuery(event);
-        if (status != cudaErrorNotReady) return cv_cuda_check(gpu, status, "finish its work");
+        if (status != cudaErrorNotReady)
+            return cv_cuda_check(gpu, status, "finish its work");
         cudaGetLastError(); /* so that no library takes "not ready" for its own error */
-        if (base->while_waiting && !base->while_waiting(base->waiter, &gpu->error)) break;
+        if (base->while_waiting && !base->while_waiting(base->waiter, &gpu->error))
+            break;
         if (!cv_patience_wait(&patience, gpu->settings.timeout))
             cv_fail(&gpu->error,
                     "%s has not finished in %g seconds (trainer.timeout); it may be waiting for a rank that is lost",
@@ -51,7 +54,8 @@ bool cv_cuda_finish(cv_cuda *gpu)
 
 void cv_cuda_launch(cv_cuda *gpu, cv_kernel_id kernel, int64_t blocks, int slices, void *args)
 {
-    if (gpu->error.status || !blocks || !slices) return;
+    if (gpu->error.status || !blocks || !slices)
+        return;
     dim3 grid = {(unsigned)cv_min(blocks, MOST_BLOCKS), (unsigned)slices, 1}, block = {CV_THREADS, 1, 1};
     cv_cuda_start_clock(gpu);
     cv_cuda_check(gpu, cudaLaunchKernel(cv_cuda_kernel(kernel), grid, block, &args, 0, gpu->stream), "launch a kernel");
@@ -96,8 +100,10 @@ static void hand_over(cv_cuda *gpu, cudaStream_t from, cudaStream_t to)
 static void switch_queue(cv_backend *backend, cv_queue_move move)
 {
     cv_cuda *gpu = (cv_cuda *)backend;
-    if (move == CV_BRANCH) hand_over(gpu, gpu->main_stream, gpu->side_stream);
-    if (move == CV_JOIN && gpu->has_side_work) hand_over(gpu, gpu->side_stream, gpu->main_stream);
+    if (move == CV_BRANCH)
+        hand_over(gpu, gpu->main_stream, gpu->side_stream);
+    if (move == CV_JOIN && gpu->has_side_work)
+        hand_over(gpu, gpu->side_stream, gpu->main_stream);
     gpu->has_side_work = move != CV_JOIN;
     backend->queue = gpu->stream = move == CV_BRANCH ? gpu->side_stream : gpu->main_stream;
 }
@@ -119,10 +125,12 @@ static void close_cuda(cv_backend *backend)
         cudnnDestroy(gpu->cudnn);
         cublasDestroy(gpu->cublas);
         void *buffers[] = {gpu->workspace, gpu->scratch, gpu->squares, gpu->rows};
-        for (int i = 0; i < CV_COUNT(buffers); i++) cudaFree(buffers[i]);
+        for (int i = 0; i < CV_COUNT(buffers); i++)
+            cudaFree(buffers[i]);
         cv_cuda_close_bays(gpu);
         for (int i = 0; i < CV_COUNT(gpu->clock); i++)
-            if (gpu->clock[i]) cudaEventDestroy(gpu->clock[i]);
+            if (gpu->clock[i])
+                cudaEventDestroy(gpu->clock[i]);
         cudaEventDestroy(gpu->finished);
         cudaEventDestroy(gpu->handed_over);
         cudaStreamDestroy(gpu->side_stream);
@@ -198,7 +206,8 @@ cv_backend *cv_cuda_open(const cv_backend_settings *settings, cv_error *err)
 {
     int ordinal = cv_cuda_choose_device(settings->local_rank, err);
     cv_cuda *gpu = ordinal >= 0 ? cv_alloc(1, sizeof *gpu, err) : NULL;
-    if (!gpu) return NULL;
+    if (!gpu)
+        return NULL;
     gpu->settings = *settings;
     gpu->base = (cv_backend){.ops = &cuda_ops, .threads = 1, .deterministic = settings->deterministic};
     snprintf(gpu->base.device, sizeof gpu->base.device, "cuda:%d", ordinal);
@@ -207,7 +216,8 @@ cv_backend *cv_cuda_open(const cv_backend_settings *settings, cv_error *err)
         gpu->rows = cv_cuda_alloc(&gpu->base, CV_MAX_SLICES * sizeof(int64_t), &gpu->error);
         gpu->host_rows = cv_alloc(CV_MAX_SLICES, sizeof(int64_t), &gpu->error);
     }
-    if (cv_cuda_status(&gpu->base, err)) return &gpu->base;
+    if (cv_cuda_status(&gpu->base, err))
+        return &gpu->base;
     close_cuda(&gpu->base);
     return NULL;
 }

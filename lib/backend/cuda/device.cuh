@@ -30,7 +30,8 @@ CV_DEVICE float *floats_here(cv_place place)
 
 CV_DEVICE cv_complex load(const float *from, int64_t i, bool is_complex)
 {
-    if (!is_complex) return cv_complex_of(from[i], 0);
+    if (!is_complex)
+        return cv_complex_of(from[i], 0);
     float2 pair = ((const float2 *)from)[i];
     return cv_complex_of(pair.x, pair.y);
 }
@@ -52,7 +53,8 @@ CV_DEVICE double block_sum(double value, unsigned width)
     sums[threadIdx.x] = value;
     for (unsigned gap = CV_THREADS / 2; gap >= width; gap /= 2) {
         __syncthreads(); /* the level below is complete */
-        if (threadIdx.x < gap) sums[threadIdx.x] += sums[threadIdx.x + gap];
+        if (threadIdx.x < gap)
+            sums[threadIdx.x] += sums[threadIdx.x + gap];
     }
     __syncthreads(); /* all have read before the next call writes */
     return sums[threadIdx.x];

@@ -30,7 +30,8 @@ static bool is_usable(int ordinal, cv_error *why_not)
         return cv_refuse(why_not, "CUDA cannot describe cuda:%d: %s", ordinal, cudaGetErrorString(status));
 
     int oldest = oldest_usable_architecture();
-    if (10 * device.major + device.minor >= oldest) return true;
+    if (10 * device.major + device.minor >= oldest)
+        return true;
     return cv_refuse(
         why_not,
         "cuda:%d (%.70s) has compute capability %d.%d, and this build with its cuDNN needs %d.%d or later; "
@@ -44,9 +45,11 @@ static int list_usable(int ordinals[MOST_DEVICES], cv_error *err)
     cv_error why_not = {0};
     int count = 0, visible = count_visible(&why_not);
     for (int ordinal = 0; ordinal < visible && count < MOST_DEVICES; ordinal++)
-        if (is_usable(ordinal, &why_not)) ordinals[count++] = ordinal;
+        if (is_usable(ordinal, &why_not))
+            ordinals[count++] = ordinal;
 
-    if (!count) *err = why_not;
+    if (!count)
+        *err = why_not;
     return count;
 }
 

@@ -4,13 +4,15 @@
 #include "ops/draws.h"
 
 #define CV_MAP_CASE(name, formula, result, first, second) \
-    case name: return formula(a, b, k);
+    case name:                                            \
+        return formula(a, b, k);
 
 CV_DEVICE cv_complex evaluate(cv_map_function function, cv_complex a, cv_complex b, float k)
 {
     switch (function) {
         CV_MAPS(CV_MAP_CASE) /* NOLINT(bugprone-branch-clone): some functions differ only in their types */
-    default: return a;
+    default:
+        return a;
     }
 }
 
@@ -23,7 +25,8 @@ CV_DEVICE void apply_map(const cv_link *link, int64_t i)
 {
     cv_complex in[2] = {{0, 0}, {0, 0}};
     for (int k = 0; k < 2; k++)
-        if (link->in[k].data) in[k] = load(floats_here(link->in[k]), i, is_complex_slot(link, 1 + k));
+        if (link->in[k].data)
+            in[k] = load(floats_here(link->in[k]), i, is_complex_slot(link, 1 + k));
     store(floats_here(link->out), i, is_complex_slot(link, 0),
           evaluate(link->map.function, in[0], in[1], link->map.constant));
 }
@@ -36,7 +39,8 @@ CV_DEVICE void apply_affine(const cv_link *link, int64_t i)
     float re = x.re - c[CV_CENTRE_LINE].re, im = x.im - c[CV_CENTRE_LINE].im;
     cv_complex y = cv_complex_of(fmaf(c[CV_CROSS_LINE].re, im, fmaf(c[CV_DIAGONAL_LINE].re, re, c[CV_SHIFT_LINE].re)),
                                  fmaf(c[CV_CROSS_LINE].im, re, fmaf(c[CV_DIAGONAL_LINE].im, im, c[CV_SHIFT_LINE].im)));
-    if (link->in[2].data) y = cv_formula_add(y, load(floats_here(link->in[2]), i, link->is_complex), 0);
+    if (link->in[2].data)
+        y = cv_formula_add(y, load(floats_here(link->in[2]), i, link->is_complex), 0);
     store(floats_here(link->out), i, link->is_complex, y);
 }
 
@@ -126,8 +130,10 @@ static __global__ void mix_kernel(const __grid_constant__ cv_call_args a)
             cv_complex right =
                 load(floats_here(a.in[1]),
                      (op->transpose_b ? column * depth + k : k * op->n + column) * op->count + mode, true);
-            if (op->conjugate_a) left.im = -left.im;
-            if (op->conjugate_b) right.im = -right.im;
+            if (op->conjugate_a)
+                left.im = -left.im;
+            if (op->conjugate_b)
+                right.im = -right.im;
             sum = cv_formula_add(sum, cv_formula_mul(left, right, 0), 0);
         }
         store(floats_here(a.out[0]), i, true, sum);
@@ -138,7 +144,8 @@ static __global__ void channels_kernel(const __grid_constant__ cv_call_args a)
 {
     const void *in[CV_MAX_INPUTS] = {a.in[0].data, a.in[1].data, a.in[2].data, a.in[3].data};
     void *out[CV_MAX_OUTPUTS] = {a.out[0].data, a.out[1].data, a.out[2].data};
-    CV_EACH (c, a.op.channel.channels) cv_channel_apply(&a.op.channel, in, out, c);
+    CV_EACH (c, a.op.channel.channels)
+        cv_channel_apply(&a.op.channel, in, out, c);
 }
 
 /* Log-softmax or argmax: a thread for each line. */
@@ -149,15 +156,18 @@ static __global__ void classes_kernel(const __grid_constant__ cv_call_args a)
     CV_EACH (line, rows_here(a.rows) * a.op.lines.lines) {
         const float *x = floats_here(a.in[0]) + line * length;
         int64_t best = 0;
-        for (int64_t k = 1; k < length; k++) best = x[k] > x[best] ? k : best;
+        for (int64_t k = 1; k < length; k++)
+            best = x[k] > x[best] ? k : best;
         if (a.op.kind == CV_OP_ARGMAX) {
             y[line] = (float)best;
             continue;
         }
         double sum = 0;
-        for (int64_t k = 0; k < length; k++) sum += expf(x[k] - x[best]);
+        for (int64_t k = 0; k < length; k++)
+            sum += expf(x[k] - x[best]);
         float log_sum = (float)log(sum);
-        for (int64_t k = 0; k < length; k++) y[line * length + k] = x[k] - x[best] - log_sum;
+        for (int64_t k = 0; k < length; k++)
+            y[line * length + k] = x[k] - x[best] - log_sum;
     }
 }
 

@@ -14,7 +14,8 @@ typedef struct {
 
 static bool check(builder *b, cudnnStatus_t status, const char *action)
 {
-    if (!b->ok || status == CUDNN_STATUS_SUCCESS) return b->ok;
+    if (!b->ok || status == CUDNN_STATUS_SUCCESS)
+        return b->ok;
     char detail[1024] = "";
     cudnnGetLastErrorString(detail, sizeof detail);
     b->ok = cv_fail(b->err, "cuDNN cannot %s: %s %s", action, cudnnGetErrorString(status), detail);
@@ -27,7 +28,8 @@ static cudnnBackendDescriptor_t create(builder *b, cudnnBackendDescriptorType_t 
     cudnnBackendDescriptor_t *parts =
         b->ok ? cv_arena_grow(&engine->arena, engine->parts, engine->part_count, sizeof *parts, b->err) : NULL;
     b->ok = parts != NULL;
-    if (!parts) return NULL;
+    if (!parts)
+        return NULL;
     engine->parts = parts;
     return check(b, cudnnBackendCreateDescriptor(type, &parts[engine->part_count]), "make a descriptor")
                ? parts[engine->part_count++]
@@ -37,7 +39,8 @@ static cudnnBackendDescriptor_t create(builder *b, cudnnBackendDescriptorType_t 
 static void set(builder *b, cudnnBackendDescriptor_t to, cudnnBackendAttributeName_t name,
                 cudnnBackendAttributeType_t type, int64_t count, const void *values)
 {
-    if (b->ok) check(b, cudnnBackendSetAttribute(to, name, type, count, values), "set an attribute");
+    if (b->ok)
+        check(b, cudnnBackendSetAttribute(to, name, type, count, values), "set an attribute");
 }
 
 static void set_part(builder *b, cudnnBackendDescriptor_t to, cudnnBackendAttributeName_t name,
@@ -63,7 +66,8 @@ static int64_t get(builder *b, cudnnBackendDescriptor_t from, cudnnBackendAttrib
 
 static cudnnBackendDescriptor_t finalise(builder *b, cudnnBackendDescriptor_t descriptor, const char *action)
 {
-    if (b->ok) check(b, cudnnBackendFinalize(descriptor), action);
+    if (b->ok)
+        check(b, cudnnBackendFinalize(descriptor), action);
     return descriptor;
 }
 
@@ -153,7 +157,8 @@ static cudnnBackendDescriptor_t describe_graph(builder *b)
     set(b, operation, operations[which].beta, CUDNN_TYPE_FLOAT, 1, &(float){0});
     cudnnBackendDescriptor_t graph = create(b, CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
     set_part(b, graph, CUDNN_ATTR_OPERATIONGRAPH_OPS, finalise(b, operation, "describe the operation"));
-    if (!r->profile) set_handle(b, graph, CUDNN_ATTR_OPERATIONGRAPH_HANDLE);
+    if (!r->profile)
+        set_handle(b, graph, CUDNN_ATTR_OPERATIONGRAPH_HANDLE);
     return finalise(b, graph, "describe the graph");
 }
 
@@ -162,7 +167,8 @@ static cudnnBackendDescriptor_t describe_graph(builder *b)
 static cudnnBackendDescriptor_t describe_device(builder *b)
 {
     const char *profile = b->request->profile;
-    if (!profile) return NULL;
+    if (!profile)
+        return NULL;
 
     cudnnBackendDescriptor_t device = create(b, CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR);
     set(b, device, CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR, (int64_t)strlen(profile), profile);
@@ -198,7 +204,8 @@ static void name_engine(builder *b, cudnnBackendDescriptor_t config, cudnnBacken
     int64_t index = 0;
     get(b, engine, CUDNN_ATTR_ENGINE_GLOBAL_INDEX, CUDNN_TYPE_INT64, 1, &index);
     snprintf(name, size, "engine %" PRId64, index);
-    for (int i = 0; i < MOST_KNOBS; i++) knobs[i] = create(b, CUDNN_BACKEND_KNOB_CHOICE_DESCRIPTOR);
+    for (int i = 0; i < MOST_KNOBS; i++)
+        knobs[i] = create(b, CUDNN_BACKEND_KNOB_CHOICE_DESCRIPTOR);
     int64_t count = get(b, config, CUDNN_ATTR_ENGINECFG_KNOB_CHOICES, CUDNN_TYPE_BACKEND_DESCRIPTOR, MOST_KNOBS, knobs);
     for (int64_t i = 0, value = 0; i < cv_min(count, MOST_KNOBS); i++) {
         cudnnBackendKnobType_t knob = 0;
@@ -213,14 +220,16 @@ static bool try_config(builder *b, cudnnBackendDescriptor_t config, cudnnBackend
 {
     cudnnBackendDescriptor_t engine = create(b, CUDNN_BACKEND_ENGINE_DESCRIPTOR);
     get(b, config, CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &engine);
-    if (!passes_filter(b, engine, found)) return false;
+    if (!passes_filter(b, engine, found))
+        return false;
     found->plan = create(b, CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
     set_part(b, found->plan, CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config);
     if (device)
         set_part(b, found->plan, CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, device);
     else
         set_handle(b, found->plan, CUDNN_ATTR_EXECUTION_PLAN_HANDLE);
-    if (!b->ok || cudnnBackendFinalize(found->plan) != CUDNN_STATUS_SUCCESS) return false;
+    if (!b->ok || cudnnBackendFinalize(found->plan) != CUDNN_STATUS_SUCCESS)
+        return false;
     int64_t workspace = 0;
     get(b, found->plan, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1, &workspace);
     name_engine(b, config, engine, found->name, sizeof found->name);
@@ -235,22 +244,26 @@ static void search(builder *b, cudnnBackendHeurMode_t mode, cudnnBackendDescript
     cudnnBackendDescriptor_t heuristics = create(b, CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
     set_part(b, heuristics, CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph);
     set(b, heuristics, CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, 1, &mode);
-    if (device) set_part(b, heuristics, CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, device);
+    if (device)
+        set_part(b, heuristics, CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, device);
     if (!b->ok || cudnnBackendFinalize(heuristics) != CUDNN_STATUS_SUCCESS)
         return; /* the next mode may still know one */
     int64_t bound = get(b, heuristics, CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, 0, NULL);
     cudnnBackendDescriptor_t *configs = cv_arena_alloc(&best->arena, bound, sizeof *configs, b->err);
     b->ok = b->ok && configs;
-    for (int64_t i = 0; configs && i < bound; i++) configs[i] = create(b, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
+    for (int64_t i = 0; configs && i < bound; i++)
+        configs[i] = create(b, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
     int64_t count =
         bound ? get(b, heuristics, CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, bound, configs) : 0;
     double fastest = 0;
     for (int64_t i = 0, left = r->time ? MOST_TIMED : 1; configs && b->ok && i < count && left; i++) {
         cv_engine found = {0};
-        if (!try_config(b, configs[i], device, &found)) continue;
+        if (!try_config(b, configs[i], device, &found))
+            continue;
         double seconds = r->time ? r->time(r->context, found.plan) : 0;
         left--;
-        if (seconds < 0 || (best->plan && seconds >= fastest)) continue;
+        if (seconds < 0 || (best->plan && seconds >= fastest))
+            continue;
         fastest = seconds;
         best->plan = found.plan;
         best->uses_tensor_cores = found.uses_tensor_cores;
@@ -265,7 +278,8 @@ bool cv_engine_choose(cv_engine *engine, const cv_engine_request *request, cv_er
     *engine = (cv_engine){0};
     cudnnBackendDescriptor_t device = describe_device(&b), graph = describe_graph(&b);
     search(&b, CUDNN_HEUR_MODE_A, graph, device);
-    if (!engine->plan) search(&b, CUDNN_HEUR_MODE_FALLBACK, graph, device);
+    if (!engine->plan)
+        search(&b, CUDNN_HEUR_MODE_FALLBACK, graph, device);
     return b.ok &&
            (engine->plan ||
             cv_fail(err,
@@ -276,7 +290,8 @@ bool cv_engine_choose(cv_engine *engine, const cv_engine_request *request, cv_er
 
 void cv_engine_drop(cv_engine *engine)
 {
-    while (engine->part_count) cudnnBackendDestroyDescriptor(engine->parts[--engine->part_count]);
+    while (engine->part_count)
+        cudnnBackendDestroyDescriptor(engine->parts[--engine->part_count]);
     cv_arena_free(&engine->arena);
 }
 
@@ -290,7 +305,9 @@ bool cv_engine_execute(cudnnHandle_t handle, cudnnBackendDescriptor_t plan, void
     set(&b, pack, CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, 3, data);
     set(&b, pack, CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, 1, &workspace);
     finalise(&b, pack, "bind its operands");
-    if (b.ok) check(&b, cudnnBackendExecute(handle, plan, pack), "run a convolution");
-    if (pack) cudnnBackendDestroyDescriptor(pack);
+    if (b.ok)
+        check(&b, cudnnBackendExecute(handle, plan, pack), "run a convolution");
+    if (pack)
+        cudnnBackendDestroyDescriptor(pack);
     return b.ok;
 }

@@ -25,11 +25,13 @@ static void fft_prepare(cv_library_call *call, int64_t rows)
     const cv_shape *shape = &call->call->out[0].type.shape;
     struct cv_library_plan *plan = call->plans[rows] = cv_alloc(1, sizeof *plan, &gpu->error);
     for (int axis = 0; plan && axis < shape->rank; axis++) {
-        if (!transforms(call->call, axis)) continue;
+        if (!transforms(call->call, axis))
+            continue;
         cufftHandle *handle = &plan->axes[axis];
         long long length = shape->dim[axis], batch = rows * call->args.out_count / length;
         size_t bytes = 0;
-        if (!cv_cuda_check_library(gpu, cufftCreate(handle), "cuFFT", "make a plan")) return;
+        if (!cv_cuda_check_library(gpu, cufftCreate(handle), "cuFFT", "make a plan"))
+            return;
         plan->made |= 1u << axis;
         cv_cuda_check_library(gpu, cufftSetAutoAllocation(*handle, 0), "cuFFT", "make a plan");
         if (!cv_cuda_check_library(
@@ -60,7 +62,8 @@ static void transform(const cv_library_call *call, int axis, cv_place from, cv_p
     int direction = call->call->op.fft.inverse ? CUFFT_INVERSE : CUFFT_FORWARD;
     for (int slice = 0; slice < call->slices && !call->gpu->error.status; slice++) {
         int64_t rows = cv_rows_of(call, slice);
-        if (!rows) continue;
+        if (!rows)
+            continue;
         cv_cuda_start_clock(call->gpu);
         cufftResult status = cufftExecC2C(call->plans[rows]->axes[axis], (cufftComplex *)cv_place_of(from, slice),
                                           (cufftComplex *)cv_place_of(to, slice), direction);
@@ -76,7 +79,8 @@ static void fft_run(const cv_library_call *call)
     int64_t strides[CV_MAX_RANK];
     cv_type_strides(type, strides);
     for (int axis = 0; axis < type->shape.rank; axis++) {
-        if (!transforms(call->call, axis)) continue;
+        if (!transforms(call->call, axis))
+            continue;
         if (strides[axis] == 1) {
             transform(call, axis, from, out);
         } else {
@@ -86,13 +90,15 @@ static void fft_run(const cv_library_call *call)
         }
         from = out;
     }
-    if (from.data != out.data) swap_axes(call, from, out, 1, 1); /* every axis had length 1 */
+    if (from.data != out.data)
+        swap_axes(call, from, out, 1, 1); /* every axis had length 1 */
 }
 
 static void fft_drop(struct cv_library_plan *plan)
 {
     for (int axis = 0; axis < CV_MAX_RANK; axis++)
-        if (plan->made >> axis & 1) cufftDestroy(plan->axes[axis]);
+        if (plan->made >> axis & 1)
+            cufftDestroy(plan->axes[axis]);
     free(plan);
 }
 

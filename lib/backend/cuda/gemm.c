@@ -51,7 +51,8 @@ static void gemm_run(const cv_library_call *call)
         if (!rows && args->out_is_partial)
             cv_cuda_check(gpu, cudaMemsetAsync(c, 0, cv_type_bytes(&call->call->out[0].type), gpu->stream),
                           "clear memory");
-        if (!rows || !fits_an_int(gpu, cv_max(m, k))) continue;
+        if (!rows || !fits_an_int(gpu, cv_max(m, k)))
+            continue;
         cv_cuda_start_clock(gpu);
         cublasStatus_t status = cublasGemmEx(gpu->cublas, op->transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N,
                                              op->transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, (int)op->n, (int)m, (int)k,
@@ -72,7 +73,8 @@ static void matmul_run(const cv_library_call *call)
     cublasOperation_t on_a = !op->transpose_a ? CUBLAS_OP_N : args->parts == 2 ? CUBLAS_OP_C : CUBLAS_OP_T;
     for (int slice = 0; slice < call->slices && !gpu->error.status; slice++) {
         int64_t count = cv_rows_of(call, slice) * op->count;
-        if (!count || !fits_an_int(gpu, cv_max(count, op->n))) continue;
+        if (!count || !fits_an_int(gpu, cv_max(count, op->n)))
+            continue;
         cv_cuda_start_clock(gpu);
         cublasStatus_t status = cublasGemmStridedBatchedEx(
             gpu->cublas, CUBLAS_OP_N, on_a, (int)op->n, (int)op->m, (int)op->k, &one, cv_place_of(args->in[1], slice),

@@ -28,7 +28,8 @@ void *cv_cuda_alloc(cv_backend *backend, size_t bytes, cv_error *err)
 void cv_cuda_release(cv_backend *backend, void *data, size_t bytes)
 {
     cv_cuda *gpu = (cv_cuda *)backend;
-    if (data && cv_cuda_finish(gpu) && cv_cuda_check(gpu, cudaFree(data), "free memory")) gpu->allocated -= bytes;
+    if (data && cv_cuda_finish(gpu) && cv_cuda_check(gpu, cudaFree(data), "free memory"))
+        gpu->allocated -= bytes;
 }
 
 bool cv_cuda_open_bays(cv_cuda *gpu)
@@ -69,7 +70,8 @@ void cv_cuda_upload(cv_backend *backend, void *to, const void *from, size_t byte
     cv_cuda *gpu = (cv_cuda *)backend;
     for (size_t done = 0, piece; done < bytes && !gpu->error.status; done += piece) {
         piece = cv_min(bytes - done, BAY_BYTES);
-        if ((gpu->has_run || gpu->bay_used + piece > BAY_BYTES) && !change_bay(gpu)) return;
+        if ((gpu->has_run || gpu->bay_used + piece > BAY_BYTES) && !change_bay(gpu))
+            return;
         cv_bay *bay = &gpu->bays[gpu->bay];
         char *pinned = bay->pinned + gpu->bay_used, *landing = bay->landing + gpu->bay_used;
         gpu->bay_used += cv_round_up(piece, CV_ALIGNMENT);

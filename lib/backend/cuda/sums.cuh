@@ -8,7 +8,8 @@ CV_DEVICE int64_t locate_along(const cv_view *view, bool summed, int64_t index, 
 {
     int64_t dense = 0, step = 1;
     for (int axis = view->rank - 1; axis >= 0; step *= view->size[axis--]) {
-        if ((view->stride[axis] == 0) != summed) continue;
+        if ((view->stride[axis] == 0) != summed)
+            continue;
         dense += index % view->size[axis] * step;
         *offset += index % view->size[axis] * view->stride[axis];
         index /= view->size[axis];
@@ -21,7 +22,8 @@ static __global__ void reduce_kernel(const __grid_constant__ cv_call_args a)
 {
     const cv_view *view = &a.op.view;
     int64_t terms = 1, rows = rows_here(a.rows);
-    for (int axis = 0; axis < view->rank; axis++) terms *= view->stride[axis] ? 1 : view->size[axis];
+    for (int axis = 0; axis < view->rank; axis++)
+        terms *= view->stride[axis] ? 1 : view->size[axis];
     int64_t each = a.in_count / terms * a.parts, results = a.out_is_partial ? each : rows * each;
     int64_t length = a.out_is_partial ? rows * terms : terms;
     for (int64_t first = (int64_t)blockIdx.x * CV_COLUMNS; first < results; first += (int64_t)gridDim.x * CV_COLUMNS) {
@@ -33,7 +35,8 @@ static __global__ void reduce_kernel(const __grid_constant__ cv_call_args a)
             sum += floats_here(
                 a.in[0])[(start + t / terms * a.in_count + locate_along(view, true, t % terms, &to)) * a.parts + part];
         sum = block_sum(sum, CV_COLUMNS);
-        if (threadIdx.x >= CV_COLUMNS || result >= results) continue;
+        if (threadIdx.x >= CV_COLUMNS || result >= results)
+            continue;
         to = (row * a.out_count + to) * a.parts + part;
         if (a.out_is_double)
             ((double *)floats_here(a.out[0]))[to] = sum;
@@ -58,7 +61,8 @@ static __global__ void moments_kernel(const __grid_constant__ cv_call_args a)
             if (a.parts == 2)
                 sums[CV_PRODUCT_LINE] += u * (x[pixel * length + (j ^ 1)] - (is_cross ? centre[j ^ 1] : 0));
         }
-        for (int line = CV_SUM_LINE; line < 4; line++) sums[line] = block_sum(sums[line], CV_COLUMNS);
+        for (int line = CV_SUM_LINE; line < 4; line++)
+            sums[line] = block_sum(sums[line], CV_COLUMNS);
         for (int line = 0; threadIdx.x < CV_COLUMNS && j < length && line < 4; line++)
             ((double *)floats_here(a.out[0]))[line * length + j] = sums[line];
     }
@@ -83,7 +87,8 @@ CV_DEVICE void sum_group(const cv_groups *op, int parts, const float *left, cons
     }
     for (int line = 0; line < 4; line++) {
         double sum = block_sum(sums[line], parts);
-        if ((int)threadIdx.x < parts) moments[line * parts + threadIdx.x] = sum;
+        if ((int)threadIdx.x < parts)
+            moments[line * parts + threadIdx.x] = sum;
     }
 }
 
@@ -105,10 +110,13 @@ static __global__ void standardize_kernel(const __grid_constant__ cv_call_args a
         int64_t start = group / op->groups * a.in_count * a.parts + group % op->groups * op->width;
         const float *x = floats_here(a.in[0]) + start, *dy = floats_here(a.in[is_adjoint]) + start;
         sum_group(op, a.parts, x, x, moments);
-        if (is_adjoint) sum_group(op, a.parts, dy, x, cross);
+        if (is_adjoint)
+            sum_group(op, a.parts, dy, x, cross);
         __syncthreads(); /* both parts' moments are written */
-        if (threadIdx.x == 0 && is_adjoint) cv_group_whiten_grad(a.parts == 2, op->eps, moments, cross, of_x, of_dy);
-        if (threadIdx.x == 0 && !is_adjoint) cv_group_whiten(a.parts == 2, op->eps, moments, of_x);
+        if (threadIdx.x == 0 && is_adjoint)
+            cv_group_whiten_grad(a.parts == 2, op->eps, moments, cross, of_x, of_dy);
+        if (threadIdx.x == 0 && !is_adjoint)
+            cv_group_whiten(a.parts == 2, op->eps, moments, of_x);
         __syncthreads(); /* the coefficients are written */
         for (int64_t t = threadIdx.x; t < op->pixels * op->width; t += CV_THREADS) {
             int64_t at = place_in_group(op, t);

@@ -19,17 +19,23 @@ static const cv_library_ops *library_for(const cv_call *call)
     switch (call->op.kind) {
     case CV_OP_CONV:
     case CV_OP_CONV_INPUT_GRAD:
-    case CV_OP_CONV_WEIGHT_GRAD: return &cv_cudnn_ops;
-    case CV_OP_GEMM: return &cv_cublas_ops;
-    case CV_OP_MATMUL: return &cv_cublas_batched_ops;
-    case CV_OP_FFT: return &cv_cufft_ops;
-    default: return NULL;
+    case CV_OP_CONV_WEIGHT_GRAD:
+        return &cv_cudnn_ops;
+    case CV_OP_GEMM:
+        return &cv_cublas_ops;
+    case CV_OP_MATMUL:
+        return &cv_cublas_batched_ops;
+    case CV_OP_FFT:
+        return &cv_cufft_ops;
+    default:
+        return NULL;
     }
 }
 
 static cv_place place_of(const cv_task *task, const cv_operand *operand)
 {
-    if (!operand->data) return (cv_place){task->gpu->scratch + operand->local_offset, task->scratch_stride};
+    if (!operand->data)
+        return (cv_place){task->gpu->scratch + operand->local_offset, task->scratch_stride};
     return (cv_place){operand->data, operand->type.scope == CV_SHARED ? 0 : task->segment.slice_stride};
 }
 
@@ -46,8 +52,10 @@ static cv_call_args args_of(const cv_task *task, const cv_call *call)
         .out_is_partial = out->scope == CV_PARTIAL,
         .out_is_double = out->dtype == CV_F64,
     };
-    for (int i = 0; i < call->input_count; i++) args.in[i] = place_of(task, &call->in[i]);
-    for (int i = 0; i < call->output_count; i++) args.out[i] = place_of(task, &call->out[i]);
+    for (int i = 0; i < call->input_count; i++)
+        args.in[i] = place_of(task, &call->in[i]);
+    for (int i = 0; i < call->output_count; i++)
+        args.out[i] = place_of(task, &call->out[i]);
     return args;
 }
 
@@ -80,11 +88,14 @@ static bool can_join(const cv_task *task, const cv_call *first, const cv_call *n
     if (!is_elementwise(next) || cv_shape_count(next->out[0].type.shape) != cv_shape_count(first->out[0].type.shape))
         return false;
     for (const cv_call *earlier = first; earlier < next; earlier++) {
-        if (clash(task, next->out, earlier->out)) return false;
+        if (clash(task, next->out, earlier->out))
+            return false;
         for (int i = 0; i < earlier->input_count; i++)
-            if (clash(task, next->out, &earlier->in[i])) return false;
+            if (clash(task, next->out, &earlier->in[i]))
+                return false;
         for (int i = 0; i < next->input_count; i++)
-            if (clash(task, earlier->out, &next->in[i])) return false;
+            if (clash(task, earlier->out, &next->in[i]))
+                return false;
     }
     return true;
 }
@@ -97,7 +108,8 @@ static int launch_chain(const cv_task *task, const cv_call *first, int most)
          call++) {
         cv_link *link = &chain.links[chain.count++];
         link->out = place_of(task, call->out);
-        for (int i = 0; i < call->input_count; i++) link->in[i] = place_of(task, &call->in[i]);
+        for (int i = 0; i < call->input_count; i++)
+            link->in[i] = place_of(task, &call->in[i]);
         link->is_affine = call->op.kind == CV_OP_AFFINE;
         link->is_complex = link->is_affine ? call->in[0].type.dtype == CV_C64 : call->op.map.is_complex;
         if (link->is_affine) {
@@ -138,19 +150,33 @@ static void launch_own(const cv_task *task, const cv_call *call)
     cv_call_args args = args_of(task, call);
     int64_t rows = task->segment.tile_rows, blocks = cv_blocks_for(rows * args.out_count);
     switch (call->op.kind) {
-    case CV_OP_COPY: cv_cuda_launch(gpu, CV_KERNEL_COPY, blocks, task->slices, &args); break;
-    case CV_OP_REDUCE: launch_reduce(task, call, &args); break;
-    case CV_OP_POOL: cv_cuda_launch(gpu, CV_KERNEL_POOL, blocks * args.parts, task->slices, &args); break;
-    case CV_OP_POOL_GRAD: cv_cuda_launch(gpu, CV_KERNEL_POOL_GRAD, blocks * args.parts, task->slices, &args); break;
-    case CV_OP_MAX_POOL: cv_cuda_launch(gpu, CV_KERNEL_MAX_POOL, blocks, task->slices, &args); break;
-    case CV_OP_MAX_POOL_GRAD: cv_cuda_launch(gpu, CV_KERNEL_MAX_POOL_GRAD, blocks, task->slices, &args); break;
+    case CV_OP_COPY:
+        cv_cuda_launch(gpu, CV_KERNEL_COPY, blocks, task->slices, &args);
+        break;
+    case CV_OP_REDUCE:
+        launch_reduce(task, call, &args);
+        break;
+    case CV_OP_POOL:
+        cv_cuda_launch(gpu, CV_KERNEL_POOL, blocks * args.parts, task->slices, &args);
+        break;
+    case CV_OP_POOL_GRAD:
+        cv_cuda_launch(gpu, CV_KERNEL_POOL_GRAD, blocks * args.parts, task->slices, &args);
+        break;
+    case CV_OP_MAX_POOL:
+        cv_cuda_launch(gpu, CV_KERNEL_MAX_POOL, blocks, task->slices, &args);
+        break;
+    case CV_OP_MAX_POOL_GRAD:
+        cv_cuda_launch(gpu, CV_KERNEL_MAX_POOL_GRAD, blocks, task->slices, &args);
+        break;
     case CV_OP_MIX:
         cv_cuda_launch(gpu, CV_KERNEL_MIX, args.out_is_partial ? cv_blocks_for(args.out_count) : blocks, task->slices,
                        &args);
         break;
     case CV_OP_RESAMPLE:
     case CV_OP_SHIFT:
-    case CV_OP_CONCAT: cv_cuda_launch(gpu, CV_KERNEL_ALONG, blocks * args.parts, task->slices, &args); break;
+    case CV_OP_CONCAT:
+        cv_cuda_launch(gpu, CV_KERNEL_ALONG, blocks * args.parts, task->slices, &args);
+        break;
     case CV_OP_RANDOM:
         args.out_count *= cv_dtype_parts(call->out[0].type.dtype);
         cv_cuda_launch(gpu, CV_KERNEL_RANDOM, cv_blocks_for(rows * cv_ceil_div(args.out_count, 4)), task->slices,
@@ -171,7 +197,8 @@ static void launch_own(const cv_task *task, const cv_call *call)
     case CV_OP_CHANNEL:
         cv_cuda_launch(gpu, CV_KERNEL_CHANNELS, cv_blocks_for(call->op.channel.channels), 1, &args);
         break;
-    default: cv_fail(&gpu->error, "the CUDA back end has no kernel for primitive %d", call->op.kind);
+    default:
+        cv_fail(&gpu->error, "the CUDA back end has no kernel for primitive %d", call->op.kind);
     }
 }
 
@@ -205,20 +232,25 @@ static bool lay_out(cv_task *task, cv_error *err)
     task->libraries = cv_arena_alloc(&task->arena, segment->call_count, sizeof *task->libraries, err);
     task->last_rows = cv_arena_alloc(&task->arena, task->slices, sizeof(int64_t), err);
     task->graph_rows = cv_arena_alloc(&task->arena, task->slices, sizeof(int64_t), err);
-    if (!task->libraries || !task->last_rows || !task->graph_rows) return false;
-    if (task->slices) task->last_rows[0] = -1; /* the first run is never a repeat */
+    if (!task->libraries || !task->last_rows || !task->graph_rows)
+        return false;
+    if (task->slices)
+        task->last_rows[0] = -1; /* the first run is never a repeat */
     for (int i = 0; i < segment->call_count; i++) {
         const cv_library_ops *library = library_for(&segment->calls[i]);
-        if (!library) continue;
+        if (!library)
+            continue;
         task->libraries[i] =
             (cv_library_call){gpu, &segment->calls[i], .slices = task->slices, .max_rows = segment->tile_rows};
         task->libraries[i].plans = cv_arena_alloc(&task->arena, segment->tile_rows + 1, sizeof(void *), err);
-        if (!task->libraries[i].plans) return false;
+        if (!task->libraries[i].plans)
+            return false;
         most = cv_max(most, library->scratch_bytes(&segment->calls[i], segment->tile_rows));
     }
     task->scratch_stride = segment->local_bytes + cv_round_up(most, CV_ALIGNMENT);
     size_t bytes = cv_max(1, task->scratch_stride * cv_max(task->slices, 1));
-    if (bytes <= gpu->scratch_bytes) return true;
+    if (bytes <= gpu->scratch_bytes)
+        return true;
     cv_cuda_release(&gpu->base, gpu->scratch, gpu->scratch_bytes);
     gpu->scratch = cv_cuda_alloc(&gpu->base, bytes, err);
     gpu->scratch_bytes = bytes;
@@ -229,12 +261,14 @@ static bool lay_out(cv_task *task, cv_error *err)
 cv_task *cv_cuda_plan(cv_backend *backend, const cv_segment *segment, cv_error *err)
 {
     cv_task *task = cv_alloc(1, sizeof *task, err);
-    if (!task) return NULL;
+    if (!task)
+        return NULL;
     *task = (cv_task){(cv_cuda *)backend, *segment, .slices = segment->per_slice ? segment->slices : 1};
     if (lay_out(task, err)) {
         /* Every rank plans the full slice, even one that has none, so that their choices can be compared. */
         prepare_libraries(task, segment->tile_rows);
-        if (cv_cuda_status(backend, err)) return task;
+        if (cv_cuda_status(backend, err))
+            return task;
     }
     cv_cuda_drop(backend, task);
     return NULL;
@@ -242,9 +276,11 @@ cv_task *cv_cuda_plan(cv_backend *backend, const cv_segment *segment, cv_error *
 
 void cv_cuda_drop(cv_backend *backend, cv_task *task)
 {
-    if (!task) return;
+    if (!task)
+        return;
     bool is_idle = cv_cuda_finish(task->gpu);
-    if (is_idle && task->graph) cudaGraphExecDestroy(task->graph);
+    if (is_idle && task->graph)
+        cudaGraphExecDestroy(task->graph);
     for (int i = 0; is_idle && task->libraries && i < task->segment.call_count; i++)
         for (int64_t rows = 1; task->libraries[i].plans && rows <= task->segment.tile_rows; rows++)
             if (task->libraries[i].plans[rows])
@@ -257,15 +293,18 @@ static void capture(cv_task *task)
 {
     cv_cuda *gpu = task->gpu;
     cudaGraph_t graph = NULL;
-    if (task->graph) cv_cuda_check(gpu, cudaGraphExecDestroy(task->graph), "free a graph");
+    if (task->graph)
+        cv_cuda_check(gpu, cudaGraphExecDestroy(task->graph), "free a graph");
     task->graph = NULL;
     if (!cv_cuda_check(gpu, cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeThreadLocal), "begin a graph"))
         return;
     launch_all(task);
     if (cv_cuda_check(gpu, cudaStreamEndCapture(gpu->stream, &graph), "capture a graph"))
         cv_cuda_check(gpu, cudaGraphInstantiate(&task->graph, graph, 0), "build a graph");
-    if (graph) cudaGraphDestroy(graph);
-    if (gpu->error.status) cv_error_append(&gpu->error, "; trainer.cuda_graphs=false runs without graphs");
+    if (graph)
+        cudaGraphDestroy(graph);
+    if (gpu->error.status)
+        cv_error_append(&gpu->error, "; trainer.cuda_graphs=false runs without graphs");
     task->graph_scratch_version = gpu->scratch_version;
     memcpy(task->graph_rows, task->last_rows, task->slices * sizeof(int64_t));
 }
@@ -275,7 +314,8 @@ bool cv_cuda_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_err
     static const int64_t one = 1;
     cv_cuda *gpu = task->gpu;
     size_t bytes = task->slices * sizeof(int64_t);
-    if (!task->slices) return cv_cuda_status(backend, err);
+    if (!task->slices)
+        return cv_cuda_status(backend, err);
     if (!task->segment.per_slice) {
         rows = &one;
     } else if (memcmp(gpu->host_rows, rows, bytes) != 0) {
@@ -287,7 +327,8 @@ bool cv_cuda_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_err
     bool has_graph = task->graph && task->graph_scratch_version == gpu->scratch_version &&
                      memcmp(task->graph_rows, rows, bytes) == 0;
     memcpy(task->last_rows, rows, bytes);
-    for (int slice = 0; !is_repeat && !has_graph && slice < task->slices; slice++) prepare_libraries(task, rows[slice]);
+    for (int slice = 0; !is_repeat && !has_graph && slice < task->slices; slice++)
+        prepare_libraries(task, rows[slice]);
     bool may_use_graph = gpu->settings.uses_graphs && !gpu->base.kernel_times;
     if (is_repeat && !has_graph && may_use_graph && !gpu->error.status) {
         capture(task);

@@ -11,7 +11,8 @@ static bool is_timing(const cv_cuda *gpu)
 
 void cv_cuda_start_clock(cv_cuda *gpu)
 {
-    if (!is_timing(gpu)) return;
+    if (!is_timing(gpu))
+        return;
     for (int i = 0; i < CV_COUNT(gpu->clock); i++)
         if (!gpu->clock[i] &&
             !cv_cuda_check(gpu, cudaEventCreateWithFlags(&gpu->clock[i], cudaEventDefault), "make an event"))
@@ -27,16 +28,20 @@ void cv_cuda_start_clock(cv_cuda *gpu)
 
 void cv_cuda_stop_clock(cv_cuda *gpu, const char *name)
 {
-    if (!is_timing(gpu)) return;
+    if (!is_timing(gpu))
+        return;
 
     float milliseconds = 0;
-    if (!cv_cuda_check(gpu, cudaEventRecord(gpu->clock[1], gpu->stream), "record an event")) return;
-    if (!cv_cuda_wait(gpu, gpu->clock[1])) return;
+    if (!cv_cuda_check(gpu, cudaEventRecord(gpu->clock[1], gpu->stream), "record an event"))
+        return;
+    if (!cv_cuda_wait(gpu, gpu->clock[1]))
+        return;
     if (!cv_cuda_check(gpu, cudaEventElapsedTime(&milliseconds, gpu->clock[0], gpu->clock[1]), "read its clock"))
         return;
 
     cv_kernel_time *entry = gpu->base.kernel_times, *last = entry + CV_MAX_KERNELS - 1;
-    while (entry < last && entry->name && !cv_equal(entry->name, name)) entry++;
+    while (entry < last && entry->name && !cv_equal(entry->name, name))
+        entry++;
     entry->name = name;
     entry->calls++;
     entry->seconds += 1e-3 * milliseconds;

@@ -11,7 +11,8 @@ CV_DEVICE void pool_either_way(const cv_call_args *a, bool adjoint)
         float sum = 0;
         for (int64_t tap = 0; tap < taps; tap++) {
             int64_t pixel = cv_window_partner(w, i / length, tap, adjoint);
-            if (pixel >= 0) sum += floats_here(a->in[0])[pixel * length + i % length];
+            if (pixel >= 0)
+                sum += floats_here(a->in[0])[pixel * length + i % length];
         }
         floats_here(a->out[0])[i] = sum / (float)taps;
     }
@@ -78,7 +79,8 @@ static __global__ void expand_kernel(const __grid_constant__ cv_call_args a)
         float *block = floats_here(a.out[0]) + place_in_filter(&a, i, &down);
         cv_complex z = load(floats_here(a.in[0]), i, a.parts == 2);
         block[0] = z.re;
-        if (a.parts == 1) continue;
+        if (a.parts == 1)
+            continue;
         block[1] = -z.im;
         block[down] = z.im;
         block[down + 1] = z.re;

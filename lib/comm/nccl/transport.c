@@ -16,7 +16,8 @@ typedef struct {
 
 static bool check(const nccl *n, ncclResult_t result, const char *action, cv_error *err)
 {
-    if (result == ncclSuccess || result == ncclInProgress) return true;
+    if (result == ncclSuccess || result == ncclInProgress)
+        return true;
     return cv_fail(err, "NCCL cannot %s on rank %d: %s %s", action, n->base.rank, ncclGetErrorString(result),
                    ncclGetLastError(NULL));
 }
@@ -38,7 +39,8 @@ static bool settle(const nccl *n, cv_error *err)
 {
     ncclResult_t state = ncclInProgress;
     for (cv_patience patience = {0}; poll(n, &state, err);) {
-        if (state == ncclSuccess) return true;
+        if (state == ncclSuccess)
+            return true;
         if (!cv_patience_wait(&patience, n->base.timeout))
             return cv_fail(err,
                            "rank %d has had no answer over NCCL for %g seconds (trainer.timeout): another rank is lost",
@@ -50,7 +52,8 @@ static bool settle(const nccl *n, cv_error *err)
 /* Aborting also ends the kernels that wait on the peer, which lets the stream drain. */
 static bool give_up(nccl *n)
 {
-    if (n->comm) ncclCommAbort(n->comm);
+    if (n->comm)
+        ncclCommAbort(n->comm);
     n->comm = NULL;
     n->backend->while_waiting = NULL;
     return false;
@@ -94,7 +97,8 @@ static cv_transport *open_nccl(cv_backend *backend, cv_transport *host, cv_error
     nccl *n = cv_alloc(1, sizeof *n, err);
     size_t size = sizeof(ncclUniqueId);
     char *id = n && host->rank == 0 ? cv_alloc(1, size, err) : NULL;
-    if (!n) return NULL;
+    if (!n)
+        return NULL;
     *n = (nccl){{host->rank, host->ranks, host->timeout, exchange, .close = close_nccl}, backend, host};
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
@@ -117,9 +121,11 @@ static cv_backend *open_backend(const cv_backend_settings *settings, cv_error *e
 {
     int version = 0;
     cv_backend *backend = cv_cuda_open(settings, err);
-    if (!backend || ncclGetVersion(&version) != ncclSuccess) return backend;
+    if (!backend || ncclGetVersion(&version) != ncclSuccess)
+        return backend;
     cv_library *library = backend->libraries;
-    while (library->name) library++;
+    while (library->name)
+        library++;
     library->name = "nccl";
     snprintf(library->version, sizeof library->version, "%d", version);
     return backend;

@@ -14,7 +14,8 @@ static void enter(void)
     static bool is_started;
     pthread_mutex_lock(&lock);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    if (!is_started) cv_hdf5_add_lzf();
+    if (!is_started)
+        cv_hdf5_add_lzf();
     is_started = true;
 }
 
@@ -28,7 +29,8 @@ static herr_t keep_deepest(unsigned depth, const H5E_error2_t *error, void *reas
 bool cv_dataset_refuse(const cv_dataset *d, bool ask_library, const char *problem, cv_error *err)
 {
     cv_brief reason = {""};
-    if (ask_library) H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_deepest, &reason);
+    if (ask_library)
+        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_deepest, &reason);
     return cv_refuse(err, "%s: %s %s%s", d->base.path, d->key, problem, reason.text);
 }
 
@@ -41,7 +43,8 @@ static bool open_file(cv_dataset *d, const cv_input *input, cv_error *err)
     d->is_matlab = memcmp(input->magic, "MATLAB", 6) == 0;
     d->key = "the file";
     d->file = H5Fopen(cv_input_path(input).text, H5F_ACC_RDONLY, access);
-    if (d->file < 0) cv_dataset_refuse(d, true, "is cut short or damaged", err);
+    if (d->file < 0)
+        cv_dataset_refuse(d, true, "is cut short or damaged", err);
     H5Pclose(access);
     return d->file >= 0;
 }
@@ -57,9 +60,11 @@ static herr_t list_link(hid_t root, const char *name, const H5L_info_t *info, vo
     listing *l = context;
     hid_t object = l->is_matlab && name[0] == '#' ? -1 : H5Oopen(root, name, H5P_DEFAULT);
     bool is_array = object >= 0 && (H5Iget_type(object) == H5I_DATASET || H5Aexists(object, "MATLAB_sparse") > 0);
-    if (object >= 0) H5Oclose(object);
+    if (object >= 0)
+        H5Oclose(object);
     char *key = is_array ? cv_format(l->err, l->is_matlab ? "%s" : "/%s", name) : NULL;
-    for (char *slash = key; l->is_matlab && key && (slash = strchr(slash, '/'));) *slash = '.';
+    for (char *slash = key; l->is_matlab && key && (slash = strchr(slash, '/'));)
+        *slash = '.';
     bool ok = !is_array || (key && cv_names_add(l->keys, key, strlen(key), l->err) >= 0);
     free(key);
     return ok ? 0 : -1;
@@ -72,7 +77,8 @@ static bool hdf5_list(const cv_input *input, cv_names *keys, cv_error *err)
     bool ok = open_file(&d, input, err) &&
               (H5Lvisit(d.file, H5_INDEX_NAME, H5_ITER_INC, list_link, &(listing){d.is_matlab, keys, err}) >= 0 ||
                cv_dataset_refuse(&d, true, "is damaged", err));
-    if (d.file >= 0) H5Fclose(d.file);
+    if (d.file >= 0)
+        H5Fclose(d.file);
     pthread_mutex_unlock(&lock);
     return ok;
 }
@@ -91,7 +97,8 @@ static int64_t select_box(const cv_dataset *d, int64_t at, int64_t most, hsize_t
         count *= taken;
         can_grow = can_grow && taken == length;
     }
-    if (d->stored.rank) H5Sselect_hyperslab(d->space, H5S_SELECT_SET, start, NULL, sizes, NULL);
+    if (d->stored.rank)
+        H5Sselect_hyperslab(d->space, H5S_SELECT_SET, start, NULL, sizes, NULL);
     return count;
 }
 
@@ -119,7 +126,8 @@ static void hdf5_close(cv_array *self)
     const hid_t handles[] = {d->memory_type, d->type, d->space, d->dataset, d->file};
     enter();
     for (int i = 0; i < CV_COUNT(handles); i++)
-        if (handles[i] > 0) H5Idec_ref(handles[i]);
+        if (handles[i] > 0)
+            H5Idec_ref(handles[i]);
     pthread_mutex_unlock(&lock);
 }
 
@@ -139,7 +147,8 @@ static bool name_number(hid_t type, cv_array *array)
 static bool describe_complex(cv_dataset *d)
 {
     static const char *const pairs[][2] = {{"r", "i"}, {"re", "im"}, {"real", "imag"}};
-    if (H5Tget_nmembers(d->type) != 2) return false;
+    if (H5Tget_nmembers(d->type) != 2)
+        return false;
     char *names[] = {H5Tget_member_name(d->type, 0), H5Tget_member_name(d->type, 1)};
     int real = -1;
     for (int i = 0; names[0] && names[1] && i < 2 * CV_COUNT(pairs); i++)
@@ -191,10 +200,13 @@ static bool open_dataset(cv_dataset *d, const char *key, cv_error *err)
 {
     char *path = cv_arena_format(&d->base.arena, err, "%s", key);
     d->key = cv_arena_format(&d->base.arena, err, "'%s'", key);
-    if (!path || !d->key) return false;
-    for (char *dot = path; d->is_matlab && (dot = strchr(dot, '.'));) *dot = '/';
+    if (!path || !d->key)
+        return false;
+    for (char *dot = path; d->is_matlab && (dot = strchr(dot, '.'));)
+        *dot = '/';
     d->dataset = H5Oopen(d->file, path, H5P_DEFAULT);
-    if (d->dataset < 0) return cv_dataset_refuse(d, true, "cannot be opened", err);
+    if (d->dataset < 0)
+        return cv_dataset_refuse(d, true, "cannot be opened", err);
     if (H5Iget_type(d->dataset) != H5I_DATASET)
         return cv_dataset_refuse(d, false, "is a group, a struct or a sparse matrix, not a full array", err);
     d->space = H5Dget_space(d->dataset);
@@ -222,7 +234,8 @@ static bool describe(cv_dataset *d, cv_error *err)
             err);
     if (kind == H5T_STRING || cv_equal(matlab.text, "char") || (d->is_matlab && kind == H5T_REFERENCE))
         return cv_dataset_read_texts(d, err);
-    if (kind != H5T_COMPOUND) d->memory_type = H5Tcopy(H5T_NATIVE_FLOAT);
+    if (kind != H5T_COMPOUND)
+        d->memory_type = H5Tcopy(H5T_NATIVE_FLOAT);
     if (kind == H5T_COMPOUND ? !describe_complex(d) : !name_number(d->type, &d->base))
         return cv_dataset_refuse(
             d, false,
@@ -235,15 +248,18 @@ static bool describe(cv_dataset *d, cv_error *err)
 static cv_array *hdf5_open(const cv_input *input, cv_error *err)
 {
     cv_dataset *d = cv_array_create(input, sizeof *d, err);
-    if (!d) return NULL;
+    if (!d)
+        return NULL;
     d->base.read = hdf5_read;
     d->base.close = hdf5_close;
     d->base.library_bytes = OPEN_FILE_BYTES;
     enter();
     bool ok = open_file(d, input, err) && open_dataset(d, input->request.key, err) && describe(d, err);
-    if (ok && !d->base.is_held && cv_dataset_find_layout(d, input->size, &d->layout)) d->base.layout = &d->layout;
+    if (ok && !d->base.is_held && cv_dataset_find_layout(d, input->size, &d->layout))
+        d->base.layout = &d->layout;
     pthread_mutex_unlock(&lock);
-    if (d->is_matlab) d->base.format = "MAT v7.3";
+    if (d->is_matlab)
+        d->base.format = "MAT v7.3";
     return cv_array_unless_failed(&d->base, ok);
 }
 

@@ -12,7 +12,8 @@ static bool describe_number(hid_t type, cv_plain_layout *layout)
         {H5T_STD_I64LE, 'i'},  {H5T_STD_U8LE, 'u'},   {H5T_STD_U16LE, 'u'}, {H5T_STD_U32LE, 'u'}, {H5T_STD_U64LE, 'u'},
     };
     for (int i = 0; i < CV_COUNT(numbers); i++) {
-        if (H5Tequal(type, numbers[i].type) <= 0) continue;
+        if (H5Tequal(type, numbers[i].type) <= 0)
+            continue;
         layout->kind = numbers[i].kind;
         layout->size = (int)H5Tget_size(type);
         return true;
@@ -51,8 +52,10 @@ bool cv_dataset_find_layout(const cv_dataset *d, int64_t file_size, cv_plain_lay
 
     /* Chunked, compact, external and unwritten data has no offset. */
     haddr_t offset = H5Dget_storage_size(d->dataset) ? H5Dget_offset(d->dataset) : HADDR_UNDEF;
-    if (offset >= (haddr_t)file_size || !is_in_own_file(d)) return false;
-    if (layout->is_complex ? !describe_pair(d, layout) : !describe_number(d->type, layout)) return false;
+    if (offset >= (haddr_t)file_size || !is_in_own_file(d))
+        return false;
+    if (layout->is_complex ? !describe_pair(d, layout) : !describe_number(d->type, layout))
+        return false;
 
     layout->offset = (int64_t)offset;
     layout->trailing = file_size - layout->offset - cv_shape_count(d->stored) * (int64_t)H5Tget_size(d->type);

@@ -10,7 +10,8 @@ static size_t unpack(unsigned flags, size_t count, const unsigned values[], size
 {
     size_t size = count >= 3 ? values[2] : 0;
     void *whole = flags & H5Z_FLAG_REVERSE && size ? H5allocate_memory(size, false) : NULL;
-    if (!whole) return 0;
+    if (!whole)
+        return 0;
     if (lzf_decompress(*buffer, (unsigned)bytes, whole, (unsigned)size) != size) {
         H5free_memory(whole);
         return 0;

@@ -6,7 +6,8 @@ cv_brief cv_matlab_class(hid_t object)
 {
     cv_brief name = {""};
     hid_t attribute = H5Aexists(object, "MATLAB_class") > 0 ? H5Aopen(object, "MATLAB_class", H5P_DEFAULT) : -1;
-    if (attribute < 0) return name;
+    if (attribute < 0)
+        return name;
     hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
     if (H5Tget_class(type) == H5T_STRING && H5Sget_simple_extent_npoints(space) == 1 &&
         H5Tget_size(type) < sizeof name.text) {
@@ -32,7 +33,8 @@ static void *read_all(const cv_dataset *d, hid_t dataset, hid_t type, int64_t co
         return NULL;
     }
     void *all = cv_alloc(count, size, err);
-    if (!all || H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all) >= 0) return all;
+    if (!all || H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all) >= 0)
+        return all;
     cv_dataset_refuse(d, true, "cannot be read", err);
     free(all);
     return NULL;
@@ -47,7 +49,8 @@ static bool read_strings(cv_dataset *d, int64_t count, cv_error *err)
     for (int64_t i = 0; all && i < count; i++) {
         char *text = is_variable ? ((char **)all)[i] : all + i * size;
         ok = ok && cv_array_set_text(&d->base, i, text ? text : "", is_variable ? MOST_TEXT_BYTES : size, err);
-        if (is_variable) H5free_memory(text);
+        if (is_variable)
+            H5free_memory(text);
     }
     free(all);
     return ok;
@@ -76,19 +79,24 @@ static bool read_cell(cv_dataset *d, int64_t index, const hobj_ref_t *reference,
     if (!is_text)
         cv_dataset_refuse(d, false, "is a cell array of other things than texts; make it one array with cat", err);
     free(units);
-    if (space >= 0) H5Sclose(space);
-    if (cell >= 0) H5Oclose(cell);
+    if (space >= 0)
+        H5Sclose(space);
+    if (cell >= 0)
+        H5Oclose(cell);
     return ok;
 }
 
 bool cv_dataset_read_texts(cv_dataset *d, cv_error *err)
 {
     int64_t count = cv_shape_count(d->stored);
-    if (H5Tget_class(d->type) == H5T_STRING) return read_strings(d, count, err);
-    if (H5Tget_class(d->type) != H5T_REFERENCE) return read_char_matrix(d, count, err);
+    if (H5Tget_class(d->type) == H5T_STRING)
+        return read_strings(d, count, err);
+    if (H5Tget_class(d->type) != H5T_REFERENCE)
+        return read_char_matrix(d, count, err);
     hobj_ref_t *references = read_all(d, d->dataset, H5T_STD_REF_OBJ, count, err);
     bool ok = references && cv_array_hold(&d->base, err);
-    for (int64_t i = 0; ok && i < count; i++) ok = read_cell(d, i, &references[i], err);
+    for (int64_t i = 0; ok && i < count; i++)
+        ok = read_cell(d, i, &references[i], err);
     free(references);
     return ok;
 }

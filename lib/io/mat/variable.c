@@ -16,7 +16,8 @@ static _Thread_local char complaint[256];
 
 static void keep_complaint(int level, const char *message)
 {
-    if (level <= MATIO_LOG_LEVEL_CRITICAL) snprintf(complaint, sizeof complaint, "%s", message);
+    if (level <= MATIO_LOG_LEVEL_CRITICAL)
+        snprintf(complaint, sizeof complaint, "%s", message);
 }
 
 /* The message is a `char *` in some versions of matio and a `const char *` in others; this pointer suits both. */
@@ -38,16 +39,19 @@ static bool is_version_5(const cv_input *input)
 static mat_t *open_file(const cv_input *input, cv_error *err)
 {
     *complaint = '\0';
-    if (!(is_version_5(input) ? cv_mat5_check : cv_mat4_check)(input, err)) return NULL;
+    if (!(is_version_5(input) ? cv_mat5_check : cv_mat4_check)(input, err))
+        return NULL;
     mat_t *file = Mat_Open(cv_input_path(input).text, MAT_ACC_RDONLY);
-    if (!file) library_failed(input->path, err);
+    if (!file)
+        library_failed(input->path, err);
     return file;
 }
 
 static int64_t count_of(const matvar_t *v)
 {
     cv_shape shape = {(int)cv_min(v->rank, CV_MAX_RANK)};
-    for (int i = 0; v->dims && i < shape.rank; i++) shape.dim[i] = (int64_t)v->dims[i];
+    for (int i = 0; v->dims && i < shape.rank; i++)
+        shape.dim[i] = (int64_t)v->dims[i];
     return cv_shape_count(shape);
 }
 
@@ -58,7 +62,8 @@ static bool is_one_struct(const matvar_t *v)
 
 static bool list_variable(matvar_t *v, const char *name, cv_names *keys, cv_error *err)
 {
-    if (!is_one_struct(v)) return cv_names_add(keys, name, strlen(name), err) >= 0;
+    if (!is_one_struct(v))
+        return cv_names_add(keys, name, strlen(name), err) >= 0;
     bool ok = true;
     for (unsigned i = 0; ok && i < Mat_VarGetNumberOfFields(v); i++) {
         matvar_t *field = Mat_VarGetStructFieldByIndex(v, i, 0);
@@ -79,7 +84,8 @@ static bool mat_list(const cv_input *input, cv_names *keys, cv_error *err)
         else if (v->class_type == MAT_C_OPAQUE)
             ok = cv_names_add(keys, "(an object, such as a string or a categorical; save it after cellstr or double)",
                               SIZE_MAX / 2, err) >= 0;
-    if (file) Mat_Close(file);
+    if (file)
+        Mat_Close(file);
     return ok && (!*complaint || library_failed(input->path, err));
 }
 
@@ -89,7 +95,8 @@ static bool mat_read(cv_array *self, int64_t first, int64_t count, float *out, c
     const variable *v = (const variable *)self;
     int64_t parts = self->is_complex ? 2 : 1, size = v->numbers.size;
     unsigned char *raw = cv_alloc(count * parts, size, err);
-    if (!raw) return false;
+    if (!raw)
+        return false;
     mat_complex_split_t split = {raw, raw + count * size};
     *complaint = '\0';
     bool ok = (Mat_VarReadDataLinear(v->file, v->variable, parts == 2 ? (void *)&split : raw, (int)first, 1,
@@ -100,7 +107,8 @@ static bool mat_read(cv_array *self, int64_t first, int64_t count, float *out, c
         for (int64_t at = 0; at < count; at += STEP) {
             float values[STEP];
             cv_plain_convert(&v->numbers, raw + (part * count + at) * size, cv_min(STEP, count - at), values);
-            for (int64_t i = 0; i < cv_min(STEP, count - at); i++) out[(at + i) * parts + part] = values[i];
+            for (int64_t i = 0; i < cv_min(STEP, count - at); i++)
+                out[(at + i) * parts + part] = values[i];
         }
     free(raw);
     return ok;
@@ -110,7 +118,8 @@ static void mat_close(cv_array *self)
 {
     variable *v = (variable *)self;
     Mat_VarFree(v->top);
-    if (v->file) Mat_Close(v->file);
+    if (v->file)
+        Mat_Close(v->file);
 }
 
 static bool find_variable(variable *v, const cv_input *input, cv_error *err)
@@ -120,8 +129,10 @@ static bool find_variable(variable *v, const cv_input *input, cv_error *err)
     int index = 0;
     for (; name && (v->top = Mat_VarReadNextInfo(v->file)) && !cv_equal(v->top->name, name); index++)
         Mat_VarFree(v->top);
-    if (!v->top) return library_failed(input->path, err);
-    if (is_version_5(input) && !cv_mat5_check_variable(input, index, err)) return false;
+    if (!v->top)
+        return library_failed(input->path, err);
+    if (is_version_5(input) && !cv_mat5_check_variable(input, index, err))
+        return false;
     for (v->variable = v->top; rest && v->variable;)
         v->variable =
             is_one_struct(v->variable) ? Mat_VarGetStructFieldByName(v->variable, strsep(&rest, "."), 0) : NULL;
@@ -146,7 +157,8 @@ static bool read_texts(variable *v, const cv_input *input, cv_error *err)
 {
     cv_array *array = &v->base;
     bool is_cell = v->variable->class_type == MAT_C_CELL;
-    if (Mat_VarReadDataAll(v->file, v->variable) != 0 || *complaint) return library_failed(input->path, err);
+    if (Mat_VarReadDataAll(v->file, v->variable) != 0 || *complaint)
+        return library_failed(input->path, err);
     bool ok = (is_cell || cv_array_set_shape(array, (cv_shape){1, {array->shape.dim[0]}}, false, err)) &&
               cv_array_hold(array, err);
     for (int64_t i = 0; ok && i < cv_shape_count(array->shape); i++) {
@@ -184,9 +196,12 @@ static bool describe(variable *v, const cv_input *input, cv_error *err)
         return cv_input_refuse(input, err, "'%s' is over the limit of %d axes and 2^31 elements", input->request.key,
                                CV_MAX_RANK);
     cv_shape shape = {found->rank};
-    for (int i = 0; i < shape.rank; i++) shape.dim[i] = (int64_t)found->dims[i];
-    if (!cv_array_set_shape(&v->base, shape, true, err)) return false;
-    if (kind == MAT_C_CELL || kind == MAT_C_CHAR) return read_texts(v, input, err);
+    for (int i = 0; i < shape.rank; i++)
+        shape.dim[i] = (int64_t)found->dims[i];
+    if (!cv_array_set_shape(&v->base, shape, true, err))
+        return false;
+    if (kind == MAT_C_CELL || kind == MAT_C_CHAR)
+        return read_texts(v, input, err);
     v->numbers = classes[kind].numbers;
     v->base.is_complex = found->isComplex;
     v->base.piece = v->top->compression == MAT_COMPRESSION_NONE
@@ -199,7 +214,8 @@ static bool describe(variable *v, const cv_input *input, cv_error *err)
 static cv_array *mat_open(const cv_input *input, cv_error *err)
 {
     variable *v = cv_array_create(input, sizeof *v, err);
-    if (!v) return NULL;
+    if (!v)
+        return NULL;
     v->base.read = mat_read;
     v->base.close = mat_close;
     v->file = open_file(input, err);

@@ -40,7 +40,8 @@ int list_columns(const char *path, cv_text_sink names, char *message)
         auto metadata = parquet::ParquetFileReader::OpenFile(path, false)->metadata();
         for (int i = 0; i < metadata->num_columns(); i++) {
             const std::string &root = metadata->schema()->GetColumnRoot(i)->name();
-            if (names.add(names.context, root.data(), root.size()) < 0) throw std::bad_alloc();
+            if (names.add(names.context, root.data(), root.size()) < 0)
+                throw std::bad_alloc();
         }
         return 0;
     });
@@ -50,8 +51,10 @@ int find_column(const parquet::SchemaDescriptor &schema, const char *name)
 {
     std::vector<int> matches;
     for (int i = 0; i < schema.num_columns(); i++)
-        if (schema.GetColumnRoot(i)->name() == name) matches.push_back(i);
-    if (matches.size() == 1) return matches[0];
+        if (schema.GetColumnRoot(i)->name() == name)
+            matches.push_back(i);
+    if (matches.size() == 1)
+        return matches[0];
     throw std::runtime_error("the column '" + std::string(name) + "' holds records or maps, not numbers");
 }
 
@@ -65,16 +68,22 @@ bool is_unsigned(const parquet::ColumnDescriptor &column)
 const char *element_name(const parquet::ColumnDescriptor &column, const std::string &name)
 {
     const parquet::LogicalType &logical = *column.logical_type();
-    if (logical.is_float16()) return "float16";
+    if (logical.is_float16())
+        return "float16";
     if (column.physical_type() == parquet::Type::BYTE_ARRAY && (logical.is_string() || logical.is_enum()))
         return "text";
     const bool is_bare = logical.is_none() || logical.is_int() || logical.is_null();
     switch (is_bare ? column.physical_type() : parquet::Type::UNDEFINED) {
-    case parquet::Type::BOOLEAN: return "bool";
-    case parquet::Type::INT32: return is_unsigned(column) ? "uint32" : "int32";
-    case parquet::Type::INT64: return is_unsigned(column) ? "uint64" : "int64";
-    case parquet::Type::FLOAT: return "float32";
-    case parquet::Type::DOUBLE: return "float64";
+    case parquet::Type::BOOLEAN:
+        return "bool";
+    case parquet::Type::INT32:
+        return is_unsigned(column) ? "uint32" : "int32";
+    case parquet::Type::INT64:
+        return is_unsigned(column) ? "uint64" : "int64";
+    case parquet::Type::FLOAT:
+        return "float32";
+    case parquet::Type::DOUBLE:
+        return "float64";
     default:
         const std::string type = is_bare ? parquet::TypeToString(column.physical_type()) : logical.ToString();
         throw std::runtime_error("the column '" + name + "' holds " + type +
@@ -97,7 +106,8 @@ cv_column *open_column(const char *path, const char *name, cv_text_sink texts, c
         const parquet::ColumnDescriptor *descriptor = column->descriptor = metadata.schema()->Column(column->index);
         *info = {0, descriptor->max_repetition_level(), descriptor->max_definition_level(),
                  element_name(*descriptor, metadata.schema()->GetColumnRoot(column->index)->name())};
-        for (int i = 0; i < metadata.num_row_groups(); i++) info->rows += metadata.RowGroup(i)->num_rows();
+        for (int i = 0; i < metadata.num_row_groups(); i++)
+            info->rows += metadata.RowGroup(i)->num_rows();
         return column.release();
     });
 }
@@ -110,7 +120,8 @@ int64_t seek_column(cv_column *column, int64_t row, char *message)
         column->reader.reset();
         for (column->next_group = 0; column->next_group < metadata.num_row_groups(); column->next_group++) {
             const int64_t rows = metadata.RowGroup(column->next_group)->num_rows();
-            if (row < first + rows) break;
+            if (row < first + rows)
+                break;
             first += rows;
         }
         return first;
@@ -140,7 +151,8 @@ float value_of(const cv_column &column, parquet::ByteArray text)
 {
     const int number =
         column.texts.add(column.texts.context, text.len ? reinterpret_cast<const char *>(text.ptr) : "", text.len);
-    if (number < 0) throw std::runtime_error("the column has too many different texts");
+    if (number < 0)
+        throw std::runtime_error("the column has too many different texts");
     return static_cast<float>(number);
 }
 
@@ -151,8 +163,10 @@ template <typename Reader> int64_t read_as(cv_column *column, entries out)
     int64_t present = 0;
     const int64_t count = static_cast<Reader *>(column->reader.get())
                               ->ReadBatch(out.most, out.definitions, out.repetitions, raw, &present);
-    for (int64_t i = 0; i < present; i++) out.values[i] = value_of(*column, raw[i]);
-    if (count == 0) throw std::runtime_error("a page holds fewer values than it claims");
+    for (int64_t i = 0; i < present; i++)
+        out.values[i] = value_of(*column, raw[i]);
+    if (count == 0)
+        throw std::runtime_error("a page holds fewer values than it claims");
     return count;
 }
 
@@ -162,19 +176,28 @@ int64_t read_column(cv_column *column, int64_t most, float *values, int16_t *def
     return guarded<int64_t>(message, -1, [&]() -> int64_t {
         while (!column->reader || !column->reader->HasNext()) {
             column->reader.reset();
-            if (column->next_group == column->file->metadata()->num_row_groups()) return 0;
+            if (column->next_group == column->file->metadata()->num_row_groups())
+                return 0;
             column->group = column->file->RowGroup(column->next_group++);
-            if (column->group->metadata()->num_rows() > 0) column->reader = column->group->Column(column->index);
+            if (column->group->metadata()->num_rows() > 0)
+                column->reader = column->group->Column(column->index);
         }
         const entries out{most, values, definitions, repetitions};
         switch (column->descriptor->physical_type()) {
-        case parquet::Type::BOOLEAN: return read_as<parquet::BoolReader>(column, out);
-        case parquet::Type::INT32: return read_as<parquet::Int32Reader>(column, out);
-        case parquet::Type::INT64: return read_as<parquet::Int64Reader>(column, out);
-        case parquet::Type::FLOAT: return read_as<parquet::FloatReader>(column, out);
-        case parquet::Type::BYTE_ARRAY: return read_as<parquet::ByteArrayReader>(column, out);
-        case parquet::Type::FIXED_LEN_BYTE_ARRAY: return read_as<parquet::FixedLenByteArrayReader>(column, out);
-        default: return read_as<parquet::DoubleReader>(column, out);
+        case parquet::Type::BOOLEAN:
+            return read_as<parquet::BoolReader>(column, out);
+        case parquet::Type::INT32:
+            return read_as<parquet::Int32Reader>(column, out);
+        case parquet::Type::INT64:
+            return read_as<parquet::Int64Reader>(column, out);
+        case parquet::Type::FLOAT:
+            return read_as<parquet::FloatReader>(column, out);
+        case parquet::Type::BYTE_ARRAY:
+            return read_as<parquet::ByteArrayReader>(column, out);
+        case parquet::Type::FIXED_LEN_BYTE_ARRAY:
+            return read_as<parquet::FixedLenByteArrayReader>(column, out);
+        default:
+            return read_as<parquet::DoubleReader>(column, out);
         }
     });
 }

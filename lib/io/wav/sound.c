@@ -25,7 +25,8 @@ static bool wav_read(cv_array *self, int64_t first, int64_t count, float *out, c
 
 static void wav_close(cv_array *self)
 {
-    if (((sound *)self)->file) sf_close(((sound *)self)->file);
+    if (((sound *)self)->file)
+        sf_close(((sound *)self)->file);
 }
 
 /* libsndfile reads what there is of a cut file, and only its log tells. A recorder that streams leaves the size at its
@@ -35,7 +36,8 @@ static bool is_cut_short(SNDFILE *file)
     char log[4096] = "";
     sf_command(file, SFC_GET_LOG_INFO, log, sizeof log);
     const char *line = strstr(log, "\ndata : ");
-    if (!line) return false;
+    if (!line)
+        return false;
     char *end;
     int64_t claimed = strtoll(line + strlen("\ndata : "), &end, 10);
     return strncmp(end, " (should be", 11) == 0 && claimed != UINT32_MAX &&
@@ -45,7 +47,8 @@ static bool is_cut_short(SNDFILE *file)
 static cv_array *wav_open(const cv_input *input, cv_error *err)
 {
     sound *s = cv_array_create(input, sizeof *s, err);
-    if (!s) return NULL;
+    if (!s)
+        return NULL;
     cv_array *array = &s->base;
     array->read = wav_read;
     array->close = wav_close;
@@ -59,7 +62,8 @@ static cv_array *wav_open(const cv_input *input, cv_error *err)
     sf_command(NULL, SFC_GET_FORMAT_INFO, &encoding, sizeof encoding);
     snprintf(array->element, sizeof array->element, "%s", encoding.name ? encoding.name : "");
     array->is_complex = s->info.channels == 2;
-    if (s->info.channels > 2) array->piece = (int64_t)4096 * s->info.channels;
+    if (s->info.channels > 2)
+        array->piece = (int64_t)4096 * s->info.channels;
     return cv_array_unless_failed(
         array, cv_array_set_shape(array, (cv_shape){s->info.channels > 2 ? 2 : 1, {s->info.frames, s->info.channels}},
                                   false, err));

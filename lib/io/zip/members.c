@@ -7,7 +7,8 @@ static zip_t *open_archive(const cv_input *input, cv_error *err)
 {
     int code = 0;
     zip_t *archive = zip_open(cv_input_path(input).text, ZIP_RDONLY, &code);
-    if (archive) return archive;
+    if (archive)
+        return archive;
     zip_error_t error;
     zip_error_init_with_code(&error, code);
     cv_input_refuse(input, err, "the zip archive is cut short or damaged: %s", zip_error_strerror(&error));
@@ -24,9 +25,11 @@ static bool list_members(const cv_input *input, cv_names *keys, cv_error *err)
         if (name && cv_ends_with(name, "/data.pkl"))
             ok = cv_input_refuse(
                 input, err, "a PyTorch pickle is never read, since it can run code; save the arrays with numpy.savez");
-        if (name && cv_ends_with(name, ".npy")) ok = cv_names_add(keys, name, strlen(name) - strlen(".npy"), err) >= 0;
+        if (name && cv_ends_with(name, ".npy"))
+            ok = cv_names_add(keys, name, strlen(name) - strlen(".npy"), err) >= 0;
     }
-    if (archive) zip_discard(archive);
+    if (archive)
+        zip_discard(archive);
     return ok;
 }
 
@@ -36,7 +39,8 @@ static bool extract_member(const cv_input *input, void *context, cv_sink *sink, 
     zip_t *archive = name ? open_archive(input, err) : NULL;
     zip_stat_t status = {0};
     zip_file_t *member = archive && zip_stat(archive, name, 0, &status) == 0 ? zip_fopen(archive, name, 0) : NULL;
-    if (archive && !member) cv_input_refuse(input, err, "cannot unpack %s: %s", name, zip_strerror(archive));
+    if (archive && !member)
+        cv_input_refuse(input, err, "cannot unpack %s: %s", name, zip_strerror(archive));
     bool ok = member != NULL;
     for (zip_int64_t done = 0, got = 1; ok && got > 0; done += got) {
         got = zip_fread(member, piece, sizeof piece);
@@ -46,8 +50,10 @@ static bool extract_member(const cv_input *input, void *context, cv_sink *sink, 
         else
             ok = sink->write(sink, piece, got, (double)done / (double)status.size, err);
     }
-    if (member) zip_fclose(member);
-    if (archive) zip_discard(archive);
+    if (member)
+        zip_fclose(member);
+    if (archive)
+        zip_discard(archive);
     free(name);
     return ok;
 }

@@ -156,7 +156,8 @@ cufftResult cufftGetVersion(int *version)
 
 cufftResult cufftCreate(cufftHandle *plan)
 {
-    for (*plan = 0; plans[*plan].exists; ++*plan) REQUIRE(*plan + 1 < MOST_PLANS);
+    for (*plan = 0; plans[*plan].exists; ++*plan)
+        REQUIRE(*plan + 1 < MOST_PLANS);
     REQUIRE(!is_capturing());
     plans[*plan] = (transform){.exists = true, .allocates = true};
     return CUFFT_SUCCESS;
@@ -211,7 +212,8 @@ static bool do_transform(void *data)
             for (int64_t j = 0; j < t->length; j++)
                 line[k] += t->in[start + j] * cexp(t->direction * 2 * CV_PI * I * (double)(j * k) / (double)t->length);
         }
-        for (int64_t k = 0; k < t->length; k++) t->out[start + k] = (float complex)line[k];
+        for (int64_t k = 0; k < t->length; k++)
+            t->out[start + k] = (float complex)line[k];
     }
     free(line);
     return true;
@@ -226,7 +228,8 @@ cufftResult cufftExecC2C(cufftHandle plan, cufftComplex *in, cufftComplex *out, 
     t.in = (float complex *)in;
     t.out = (float complex *)out;
     t.direction = cv_equal(getenv("EMULATOR_WRONG_FFT"), "result") ? -direction : direction;
-    if (cv_equal(getenv("EMULATOR_WRONG_FFT"), "status")) return CUFFT_EXEC_FAILED;
+    if (cv_equal(getenv("EMULATOR_WRONG_FFT"), "status"))
+        return CUFFT_EXEC_FAILED;
     enqueue(t.stream, do_transform, &t, sizeof t);
     return CUFFT_SUCCESS;
 }

@@ -94,7 +94,8 @@ cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t to, cudnnBackend
 static int index_of(const descriptor *d, cudnnBackendAttributeName_t name)
 {
     int i = 0;
-    while (i < d->count && d->attributes[i].name != name) i++;
+    while (i < d->count && d->attributes[i].name != name)
+        i++;
     REQUIRE(i < d->count); /* the attribute has been set */
     return i;
 }
@@ -125,8 +126,12 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t from, cudnnBacke
             parts[i]->engine = i;
         }
         break;
-    case CUDNN_ATTR_ENGINECFG_ENGINE: *parts[0] = *d; break;
-    case CUDNN_ATTR_ENGINE_GLOBAL_INDEX: *(int64_t *)values = d->engine; break;
+    case CUDNN_ATTR_ENGINECFG_ENGINE:
+        *parts[0] = *d;
+        break;
+    case CUDNN_ATTR_ENGINE_GLOBAL_INDEX:
+        *(int64_t *)values = d->engine;
+        break;
     case CUDNN_ATTR_ENGINE_NUMERICAL_NOTE:
         *count = d->engine <= ROUNDING;
         *(cudnnBackendNumericalNote_t *)values =
@@ -139,7 +144,9 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t from, cudnnBacke
     case CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE:
         *(int64_t *)values = INT64_C(1) << (d->engine == GREEDY ? 40 : 12);
         break;
-    default: REQUIRE(name == CUDNN_ATTR_ENGINECFG_KNOB_CHOICES); *count = 0;
+    default:
+        REQUIRE(name == CUDNN_ATTR_ENGINECFG_KNOB_CHOICES);
+        *count = 0;
     }
     return CUDNN_STATUS_SUCCESS;
 }
@@ -209,11 +216,13 @@ static bool convolve(void *data)
                 if (factor != c->written)
                     term *= c->engine == ROUNDING ? as_tf32(all[factor]->data[offsets[factor]])
                                                   : all[factor]->data[offsets[factor]];
-            if (is_inside) sums[offsets[c->written]] += term;
+            if (is_inside)
+                sums[offsets[c->written]] += term;
         }
     }
     double noise = c->engine == NOISY ? 1e-7 * (calls++ % 7) : 0;
-    for (int64_t i = 0; i < result->count; i++) result->data[i] = (float)(sums[i] * (1 + noise));
+    for (int64_t i = 0; i < result->count; i++)
+        result->data[i] = (float)(sums[i] * (1 + noise));
     free(sums);
     return true;
 }

@@ -39,18 +39,21 @@ void unlock_device(void)
 
 void open_memory(int change)
 {
-    if (change > 0) lock_device();
+    if (change > 0)
+        lock_device();
     depth += change;
     if (memory && depth == (change > 0))
         REQUIRE(mprotect(memory, ADDRESS_SPACE, depth ? PROT_READ | PROT_WRITE : PROT_NONE) == 0);
-    if (change < 0) unlock_device();
+    if (change < 0)
+        unlock_device();
 }
 
 static int find_block(const void *data, size_t bytes)
 {
     for (int i = block_count - 1; i >= 0; i--) {
         uintptr_t start = (uintptr_t)blocks[i].data, at = (uintptr_t)data;
-        if (start && at >= start && at + bytes <= start + blocks[i].bytes) return i;
+        if (start && at >= start && at + bytes <= start + blocks[i].bytes)
+            return i;
     }
     return -1;
 }
@@ -77,8 +80,10 @@ static void *add_block(void *data, size_t bytes, bool is_pinned)
 
 cudaError_t cudaMalloc(void **devPtr, size_t size)
 {
-    if (memory_live + size > device_bytes()) return cudaErrorMemoryAllocation;
-    if (!memory) memory = mmap(NULL, ADDRESS_SPACE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory_live + size > device_bytes())
+        return cudaErrorMemoryAllocation;
+    if (!memory)
+        memory = mmap(NULL, ADDRESS_SPACE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     char *data = *devPtr = add_block(memory + memory_used + GUARD, size, false);
     memory_used += cv_round_up(size, GUARD) + 2 * (size_t)GUARD;
     memory_live += size;
@@ -93,12 +98,14 @@ cudaError_t cudaMalloc(void **devPtr, size_t size)
 
 cudaError_t cudaFree(void *devPtr)
 {
-    if (!devPtr) return cudaSuccess;
+    if (!devPtr)
+        return cudaSuccess;
     int block = find_block(devPtr, 1);
     REQUIRE(block >= 0 && blocks[block].data == devPtr && !blocks[block].is_pinned && !is_capturing());
     unsigned char *data = devPtr;
     open_memory(1);
-    for (int i = 0; i < GUARD; i++) REQUIRE(data[-1 - i] == CANARY && data[blocks[block].bytes + i] == CANARY);
+    for (int i = 0; i < GUARD; i++)
+        REQUIRE(data[-1 - i] == CANARY && data[blocks[block].bytes + i] == CANARY);
     memset(data, POISON, cv_min(blocks[block].bytes, MOST_POISON));
     open_memory(-1);
     memory_live -= blocks[block].bytes;

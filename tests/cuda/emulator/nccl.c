@@ -76,7 +76,8 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int ranks, ncclUniqueId id
     const char *host = getenv("NCCL_HOSTID");
     snprintf(claim, sizeof claim, "%s-%.64s-device%d", id.internal, host ? host : "", current_device());
     FILE *file = fopen(claim, "wx");
-    if (!file) return ncclInvalidUsage; /* two ranks on one GPU of one host */
+    if (!file)
+        return ncclInvalidUsage; /* two ranks on one GPU of one host */
     fclose(file);
     only = (struct ncclComm){id, rank, ranks, .state = ENDED};
     REQUIRE(pthread_create(&only.progress, NULL, keep_going, NULL) == 0);
@@ -137,7 +138,8 @@ static bool deliver(message *m)
     char partial[200];
     snprintf(partial, sizeof partial, "%s.part", m->path);
     FILE *file = fopen(m->is_send ? partial : m->path, m->is_send ? "wb" : "rb");
-    if (!file) return false;
+    if (!file)
+        return false;
     /* A send and its receive must be of one size. */
     REQUIRE(m->is_send ? fwrite(m->data, 1, m->bytes, file) == m->bytes
                        : fread(m->data, 1, m->bytes, file) == m->bytes && fgetc(file) == EOF);
@@ -150,7 +152,8 @@ static bool exchange(void *data)
 {
     bool is_done = true;
     for (message *m = data; !only.is_aborted && *m->path; m++) {
-        if (m->data && deliver(m)) m->data = NULL;
+        if (m->data && deliver(m))
+            m->data = NULL;
         is_done = is_done && !m->data;
     }
     only.unfinished_groups -= is_done;
@@ -163,12 +166,14 @@ ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *state)
     if (comm->state == ENDED && ++comm->polls > 1 && !has_fault("stall")) {
         comm->messages[comm->count] = (message){0};
         comm->unfinished_groups += comm->count > 0;
-        if (comm->count) enqueue(comm->stream, exchange, comm->messages, (comm->count + 1) * sizeof(message));
+        if (comm->count)
+            enqueue(comm->stream, exchange, comm->messages, (comm->count + 1) * sizeof(message));
         comm->state = IDLE;
     }
 
     *state = comm->state == IDLE ? ncclSuccess : ncclInProgress;
-    if (*state == ncclSuccess && comm->misses_a_message && has_fault("error")) *state = ncclRemoteError;
+    if (*state == ncclSuccess && comm->misses_a_message && has_fault("error"))
+        *state = ncclRemoteError;
     return ncclSuccess;
 }
 

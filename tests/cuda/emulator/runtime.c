@@ -39,7 +39,8 @@ void forbid(const char *rule, const char *file, int line)
 int setting(const char *variable, int index, int fallback)
 {
     const char *text = getenv(variable);
-    for (; text && index > 0; index--) text = strchr(text, ',') ? strchr(text, ',') + 1 : NULL;
+    for (; text && index > 0; index--)
+        text = strchr(text, ',') ? strchr(text, ',') + 1 : NULL;
     return text ? (int)strtol(text, NULL, 10) : fallback;
 }
 
@@ -79,7 +80,8 @@ static bool run_until(cudaStream_t stream, uint64_t position)
     lock_device();
     bool is_there = !stream || stream->done >= position;
     unlock_device();
-    if (is_there) return true;
+    if (is_there)
+        return true;
 
     open_memory(1);
     for (; stream->done < position && stream->first->work(stream->first->data); stream->done++) {
@@ -101,7 +103,8 @@ void progress_if_idle(void)
 {
     lock_device();
     for (int i = 0; is_idle && i < MOST_STREAMS; i++)
-        if (streams[i]) drain(streams[i]);
+        if (streams[i])
+            drain(streams[i]);
     is_idle = true;
     unlock_device();
 }
@@ -139,7 +142,8 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
                                            : is_known_range(src, count)); /* uploads are from pinned memory */
     downloads += kind == cudaMemcpyDeviceToHost;
     enqueue(stream, do_transfer, &(transfer){dst, src, count, 0}, sizeof(transfer));
-    if (kind == cudaMemcpyHostToDevice && getenv("EMULATOR_REVERSED")) drain(stream);
+    if (kind == cudaMemcpyHostToDevice && getenv("EMULATOR_REVERSED"))
+        drain(stream);
     return cudaSuccess;
 }
 
@@ -180,7 +184,8 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
     REQUIRE(drain(stream));
     for (int i = 0; i < MOST_STREAMS; i++)
-        if (streams[i] == stream) streams[i] = NULL;
+        if (streams[i] == stream)
+            streams[i] = NULL;
     free(stream);
     return cudaSuccess;
 }
@@ -188,7 +193,8 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
 {
     *event = zeroed(sizeof **event);
-    if (!(flags & cudaEventDisableTiming)) (*event)->seconds = zeroed(sizeof(double));
+    if (!(flags & cudaEventDisableTiming))
+        (*event)->seconds = zeroed(sizeof(double));
     return cudaSuccess;
 }
 
@@ -208,7 +214,8 @@ static bool note_time(void *data)
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
     REQUIRE(stream && !captured_stream);
-    if (event->seconds) enqueue(stream, note_time, &event->seconds, sizeof event->seconds);
+    if (event->seconds)
+        enqueue(stream, note_time, &event->seconds, sizeof event->seconds);
     event->stream = stream;
     event->position = stream->queued;
     return cudaSuccess;
@@ -267,7 +274,8 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *pGraphExec, cudaGraph_t graph,
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream)
 {
-    for (const item *i = ((cudaStream_t)graphExec)->first; i; i = i->next) enqueue(stream, i->work, i->data, i->bytes);
+    for (const item *i = ((cudaStream_t)graphExec)->first; i; i = i->next)
+        enqueue(stream, i->work, i->data, i->bytes);
     graph_launches++;
     return cudaSuccess;
 }
@@ -291,7 +299,8 @@ cudaError_t cudaGetDeviceCount(int *count)
 {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     *count = visible && *visible;
-    for (; visible && *visible; visible++) *count += *visible == ',';
+    for (; visible && *visible; visible++)
+        *count += *visible == ',';
     return *count ? cudaSuccess : cudaErrorNoDevice;
 }
 
@@ -345,7 +354,8 @@ __attribute__((destructor)) static void report_counts(void)
 {
     const char *path = getenv("EMULATOR_COUNTS");
     FILE *file = path && downloads ? fopen(path, "w") : NULL;
-    if (!file) return;
+    if (!file)
+        return;
     fprintf(file, "{\"graph_launches\": %d, \"downloads\": %d}\n", graph_launches, downloads);
     fclose(file);
 }

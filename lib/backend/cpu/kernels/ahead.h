@@ -8,7 +8,8 @@
 CV_INLINE void cv_fetch_ahead(cv_ahead *ahead, int64_t lines)
 {
     enum { LINE_BYTES = CV_CACHE_LINE * sizeof(float) };
-    if (!ahead->count) return;
+    if (!ahead->count)
+        return;
     cv_range *range = &ahead->ranges[ahead->count - 1];
     const char *at = range->at;
     if (range->end - at < lines * LINE_BYTES) {
@@ -16,7 +17,8 @@ CV_INLINE void cv_fetch_ahead(cv_ahead *ahead, int64_t lines)
         return;
     }
     CV_UNROLL
-    for (int64_t line = 0; line < lines; line++, at += LINE_BYTES) __builtin_prefetch(at, 0, 2);
+    for (int64_t line = 0; line < lines; line++, at += LINE_BYTES)
+        __builtin_prefetch(at, 0, 2);
     range->at = at;
 }
 

@@ -21,9 +21,15 @@ static void resample_run(cv_step *step, const cv_tile *tile)
     float *y = tile->out[0];
     for (int64_t lines = tile->rows * op.outer; lines > 0; lines--, x += op.in * op.inner, y += op.out * op.inner)
         switch (op.inner) {
-        case 1: resample_line(&op, 1, tile->in[1], x, y); break;
-        case 2: resample_line(&op, 2, tile->in[1], x, y); break;
-        default: resample_line(&op, op.inner, tile->in[1], x, y); break;
+        case 1:
+            resample_line(&op, 1, tile->in[1], x, y);
+            break;
+        case 2:
+            resample_line(&op, 2, tile->in[1], x, y);
+            break;
+        default:
+            resample_line(&op, op.inner, tile->in[1], x, y);
+            break;
         }
 }
 

@@ -43,7 +43,8 @@ CV_INLINE void cv_block_add_term(cv_block *sum, int rows, int vectors, const flo
 {
     cv_vec b[CV_BLOCK_VECTORS];
     CV_UNROLL
-    for (int v = 0; v < vectors; v++) b[v] = cv_load(right + v * walk->right_vector);
+    for (int v = 0; v < vectors; v++)
+        b[v] = cv_load(right + v * walk->right_vector);
     CV_UNROLL
     for (int r = 0; r < rows; r++) {
         if (vectors == 1) {
@@ -52,7 +53,8 @@ CV_INLINE void cv_block_add_term(cv_block *sum, int rows, int vectors, const flo
         }
         cv_vec a = cv_splat(left[r * walk->left_row]);
         CV_UNROLL
-        for (int v = 0; v < vectors; v++) sum->at[r][v] = cv_accumulate(sum->at[r][v], a, b[v]);
+        for (int v = 0; v < vectors; v++)
+            sum->at[r][v] = cv_accumulate(sum->at[r][v], a, b[v]);
     }
 }
 
@@ -74,7 +76,8 @@ CV_INLINE void cv_block_store(const cv_block *block, int height, int vectors, fl
         for (int64_t v = 0; v < vectors; v++) {
             float *at = to + r * row + v * vector;
             cv_vec value = block->at[r][v];
-            if (adds) value += cv_load(at);
+            if (adds)
+                value += cv_load(at);
             cv_store(at, value);
         }
     }
@@ -89,12 +92,24 @@ CV_INLINE int cv_block_height(int64_t rows_left)
 /* Calls `function(height, ...)` with the height as a constant. */
 #define CV_WITH_HEIGHT(height, function, ...) \
     switch (height) {                         \
-    case 1: function(1, __VA_ARGS__); break;  \
-    case 2: function(2, __VA_ARGS__); break;  \
-    case 3: function(3, __VA_ARGS__); break;  \
-    case 4: function(4, __VA_ARGS__); break;  \
-    case 5: function(5, __VA_ARGS__); break;  \
-    default: function(6, __VA_ARGS__); break; \
+    case 1:                                   \
+        function(1, __VA_ARGS__);             \
+        break;                                \
+    case 2:                                   \
+        function(2, __VA_ARGS__);             \
+        break;                                \
+    case 3:                                   \
+        function(3, __VA_ARGS__);             \
+        break;                                \
+    case 4:                                   \
+        function(4, __VA_ARGS__);             \
+        break;                                \
+    case 5:                                   \
+        function(5, __VA_ARGS__);             \
+        break;                                \
+    default:                                  \
+        function(6, __VA_ARGS__);             \
+        break;                                \
     }
 
 #endif

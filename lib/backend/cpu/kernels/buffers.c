@@ -6,9 +6,11 @@
 void CV_FOR_ISA(cv_add_buffers)(void *restrict to, const void *restrict from, size_t bytes, cv_dtype dtype)
 {
     if (dtype == CV_F64)
-        for (size_t i = 0; i < bytes / sizeof(double); i++) ((double *)to)[i] += ((const double *)from)[i];
+        for (size_t i = 0; i < bytes / sizeof(double); i++)
+            ((double *)to)[i] += ((const double *)from)[i];
     else
-        for (size_t i = 0; i < bytes / sizeof(float); i++) ((float *)to)[i] += ((const float *)from)[i];
+        for (size_t i = 0; i < bytes / sizeof(float); i++)
+            ((float *)to)[i] += ((const float *)from)[i];
 }
 
 double CV_FOR_ISA(cv_sum_squares)(const float *values, int64_t count)
@@ -20,7 +22,8 @@ double CV_FOR_ISA(cv_sum_squares)(const float *values, int64_t count)
         high = cv_wide_fma(cv_widen(v, 1), cv_widen(v, 1), high);
     }
     double sum = 0;
-    for (int lane = 0; lane < CV_LANES / 2; lane++) sum += low[lane] + high[lane];
+    for (int lane = 0; lane < CV_LANES / 2; lane++)
+        sum += low[lane] + high[lane];
     return sum;
 }
 
@@ -48,7 +51,8 @@ CV_INLINE cv_vec update_vector(const cv_update *u, int slot_count, const cv_upda
     load_lanes(&w, target->weights + at, floats);
     load_lanes(&g, target->gradients + at, floats);
     CV_UNROLL
-    for (int slot = 0; slot < slot_count; slot++) load_lanes(&slots[slot], target->slots[slot] + at, floats);
+    for (int slot = 0; slot < slot_count; slot++)
+        load_lanes(&slots[slot], target->slots[slot] + at, floats);
 #pragma GCC unroll 1
     for (int i = 0; i < CV_LANES; i++) {
         float re[] = {slots[0].re[i], slots[1].re[i], slots[2].re[i]},
@@ -57,16 +61,19 @@ CV_INLINE cv_vec update_vector(const cv_update *u, int slot_count, const cv_upda
         w.re[i] = z.re;
         w.im[i] = z.im;
         CV_UNROLL
-        for (int slot = 0; slot < slot_count; slot++) slots[slot].re[i] = re[slot], slots[slot].im[i] = im[slot];
+        for (int slot = 0; slot < slot_count; slot++)
+            slots[slot].re[i] = re[slot], slots[slot].im[i] = im[slot];
     }
     store_lanes(target->weights + at, &w, floats);
     store_lanes(target->gradients + at, &(lanes){0}, floats);
     CV_UNROLL
-    for (int slot = 0; slot < slot_count; slot++) store_lanes(target->slots[slot] + at, &slots[slot], floats);
+    for (int slot = 0; slot < slot_count; slot++)
+        store_lanes(target->slots[slot] + at, &slots[slot], floats);
     /* What was stored is read back, so that lanes past the end do not count. A first slot that overflows takes the
      * weight with it, but a second one stalls it. */
     cv_cvec weight = cv_load_unzipped(target->weights + at, floats), square = {0};
-    if (slot_count > 1) square = cv_load_unzipped(target->slots[1] + at, floats);
+    if (slot_count > 1)
+        square = cv_load_unzipped(target->slots[1] + at, floats);
     return 0 * weight.re + 0 * weight.im + (0 * square.re + 0 * square.im);
 }
 
@@ -76,10 +83,13 @@ CV_INLINE bool update_all(cv_update u, bool is_variant, int slot_count, cv_updat
     cv_vec check = {0};
     int64_t at = 0;
     u.nesterov = u.shares_square = is_variant;
-    for (; at + STEP <= target.count; at += STEP) check += update_vector(&u, slot_count, &target, at, STEP);
-    if (at < target.count) check += update_vector(&u, slot_count, &target, at, target.count - at);
+    for (; at + STEP <= target.count; at += STEP)
+        check += update_vector(&u, slot_count, &target, at, STEP);
+    if (at < target.count)
+        check += update_vector(&u, slot_count, &target, at, target.count - at);
     bool is_finite = true;
-    for (int i = 0; i < CV_LANES; i++) is_finite = is_finite && check[i] == 0;
+    for (int i = 0; i < CV_LANES; i++)
+        is_finite = is_finite && check[i] == 0;
     return is_finite;
 }
 

@@ -33,13 +33,15 @@ static void pack_panel(const product *p, const float *b, int64_t top, int64_t de
     const float *from = b + top / parts * down + column / parts * across;
     for (int64_t k = 0; k < depth; k += parts, from += down, panel += parts * PANEL) {
         float gathered[PANEL] = {0};
-        for (int64_t j = 0; p->op->transpose_b && parts == 1 && j < width; j++) gathered[j] = from[j * across];
+        for (int64_t j = 0; p->op->transpose_b && parts == 1 && j < width; j++)
+            gathered[j] = from[j * across];
         for (int64_t j = 0; p->op->transpose_b && parts == 2 && j < width / 2; j++)
             memcpy(gathered + 2 * j, from + j * across, 8);
         for (int64_t j = 0; j < PANEL; j += CV_LANES) {
             cv_vec v = cv_load_up_to((p->op->transpose_b ? gathered : from) + j, width - j) * conjugate;
             cv_store(panel + j, v);
-            if (parts == 2) cv_store(panel + PANEL + j, cv_swap(v) * turn);
+            if (parts == 2)
+                cv_store(panel + PANEL + j, cv_swap(v) * turn);
         }
     }
 }
@@ -56,7 +58,8 @@ CV_INLINE void multiply_block(int height, const float *a, const float *panel, co
         for (int64_t v = 0; v < CV_BLOCK_VECTORS; v++) {
             float *to = c + r * c_row + v * CV_LANES;
             int64_t left = width - v * CV_LANES;
-            if (adds) sum.at[r][v] += cv_load_up_to(to, left);
+            if (adds)
+                sum.at[r][v] += cv_load_up_to(to, left);
             cv_store_up_to(to, sum.at[r][v], left);
         }
     }
@@ -93,8 +96,10 @@ static void transpose_stretch(const product *p, const float *a, int64_t top, int
 {
     for (int64_t k = 0; k < depth; k += p->parts) {
         const float *from = a + (top + k) * p->m;
-        for (int64_t i = 0; p->parts == 1 && i < p->m; i++) to[i * depth + k] = from[i];
-        for (int64_t i = 0; p->parts == 2 && i < p->m; i++) memcpy(to + i * depth + k, from + 2 * i, 8);
+        for (int64_t i = 0; p->parts == 1 && i < p->m; i++)
+            to[i * depth + k] = from[i];
+        for (int64_t i = 0; p->parts == 2 && i < p->m; i++)
+            memcpy(to + i * depth + k, from + 2 * i, 8);
     }
 }
 

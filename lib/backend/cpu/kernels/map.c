@@ -8,7 +8,8 @@ typedef struct {
 
 CV_INLINE cv_complex fetch(const float *restrict from, int64_t i, cv_slot slot, bool is_complex)
 {
-    if (slot == CV_SLOT_N) return cv_complex_of(0, 0);
+    if (slot == CV_SLOT_N)
+        return cv_complex_of(0, 0);
     return cv_slot_is_complex(slot, is_complex) ? cv_complex_of(from[2 * i], from[2 * i + 1])
                                                 : cv_complex_of(from[i], 0);
 }
@@ -24,7 +25,8 @@ CV_INLINE void loop(cv_formula *formula, slots types, bool is_complex, const cv_
     for (; is_all_complex && done + CV_LANES <= count; done += CV_LANES) {
         const int64_t floats = (int64_t)2 * CV_LANES;
         cv_cvec first = cv_load_unzipped(a + 2 * done, floats), second = first;
-        if (types.b == CV_SLOT_T) second = cv_load_unzipped(b + 2 * done, floats);
+        if (types.b == CV_SLOT_T)
+            second = cv_load_unzipped(b + 2 * done, floats);
         cv_store_zipped(out + 2 * done, cv_apply(formula, first, second, k), floats);
     }
 #pragma omp simd
@@ -47,8 +49,10 @@ CV_INLINE void apply(cv_formula *formula, slots types, const cv_map *op, const c
         loop(formula, types, false, tile, count, op->constant);
 }
 
-#define MAP_CASE(name, formula, result, first, second) \
-    case name: apply(formula, (slots){CV_SLOT_##result, CV_SLOT_##first, CV_SLOT_##second}, op, tile, count); break;
+#define MAP_CASE(name, formula, result, first, second)                                                 \
+    case name:                                                                                         \
+        apply(formula, (slots){CV_SLOT_##result, CV_SLOT_##first, CV_SLOT_##second}, op, tile, count); \
+        break;
 
 static void map_run(cv_step *step, const cv_tile *tile)
 {
@@ -56,7 +60,8 @@ static void map_run(cv_step *step, const cv_tile *tile)
     int64_t count = tile->rows * cv_shape_count(step->call->out[0].type.shape);
     switch (op->function) {
         CV_MAPS(MAP_CASE)
-    default: break;
+    default:
+        break;
     }
 }
 

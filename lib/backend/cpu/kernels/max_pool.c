@@ -27,13 +27,15 @@ CV_INLINE void pick_sample(const cv_step *step, int64_t parts, const float *rest
     for (int64_t pixels = cv_volume(w->out); pixels > 0;
          pixels--, under += taps, y += channels * parts, picks += channels) {
         int64_t first = 0;
-        while (under[first] < 0) first++;
+        while (under[first] < 0)
+            first++;
         for (int64_t c = 0; c < channels; c++) {
             best[c] = -INFINITY;
             picks[c] = (float)first;
         }
         for (int64_t tap = first; tap < taps; tap++) {
-            if (under[tap] < 0) continue;
+            if (under[tap] < 0)
+                continue;
             const float *pixel = x + under[tap] * channels * parts, label = (float)tap;
             for (int64_t c = 0; c < channels; c++) {
                 double rank = cv_pooling_rank(pixel + c * parts, parts == 2);
@@ -71,7 +73,8 @@ static void max_pool_grad_run(cv_step *step, const cv_tile *tile)
             for (int64_t c = 0; c < channels; c++, dy += parts) {
                 float *to = dx + (under[(int)*picks++] * channels + c) * parts;
                 to[0] += dy[0];
-                if (parts == 2) to[1] += dy[1];
+                if (parts == 2)
+                    to[1] += dy[1];
             }
 }
 

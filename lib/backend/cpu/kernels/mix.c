@@ -27,7 +27,8 @@ CV_INLINE void mix_block(int height, const walk *w, const float *a, const float 
     CV_UNROLL
     for (int r = 0; r < height; r++, c += w->c_row) {
         cv_vec sum = cv_fma(cv_swap(by_im[r]), w->turned, by_re[r] * w->straight);
-        if (w->adds) sum += cv_load_up_to(c, width);
+        if (w->adds)
+            sum += cv_load_up_to(c, width);
         cv_store_up_to(c, sum, width);
     }
 }
@@ -35,8 +36,10 @@ CV_INLINE void mix_block(int height, const walk *w, const float *a, const float 
 CV_INLINE void mix_rows(int height, const walk *w, const float *a, const float *b, float *c, int64_t length)
 {
     int64_t j = 0;
-    for (; j + CV_LANES <= length; j += CV_LANES) mix_block(height, w, a + j, b + j, c + j, CV_LANES);
-    if (j < length) mix_block(height, w, a + j, b + j, c + j, length - j);
+    for (; j + CV_LANES <= length; j += CV_LANES)
+        mix_block(height, w, a + j, b + j, c + j, CV_LANES);
+    if (j < length)
+        mix_block(height, w, a + j, b + j, c + j, length - j);
 }
 
 static void mix_run(cv_step *step, const cv_tile *tile)
@@ -60,9 +63,15 @@ static void mix_run(cv_step *step, const cv_tile *tile)
             const float *b = (const float *)tile->in[1] + column * (op->transpose_b ? k : 1) * length;
             float *c = (float *)tile->out[0] + row * w.c_row + column * length;
             switch (height) {
-            case 1: mix_rows(1, &w, a, b, c, length); break;
-            case 2: mix_rows(2, &w, a, b, c, length); break;
-            default: mix_rows(HEIGHT, &w, a, b, c, length); break;
+            case 1:
+                mix_rows(1, &w, a, b, c, length);
+                break;
+            case 2:
+                mix_rows(2, &w, a, b, c, length);
+                break;
+            default:
+                mix_rows(HEIGHT, &w, a, b, c, length);
+                break;
             }
         }
     }

@@ -51,14 +51,17 @@ CV_INLINE void add_to_line(double *sums, strip s, int line, cv_wide low, cv_wide
         *(cv_wide *)sums += low;
         *(cv_wide *)(sums + HALF) += high;
     } else {
-        for (int64_t i = 0; i < floats; i++) sums[i] += i < HALF ? low[i] : high[i - HALF];
+        for (int64_t i = 0; i < floats; i++)
+            sums[i] += i < HALF ? low[i] : high[i - HALF];
     }
 }
 
 static void count_pixels(cv_lines op, const cv_tile *tile, double *counts)
 {
-    if (tile->first) memset(counts, 0, 4 * op.length * sizeof(double));
-    for (int64_t j = 0; j < op.length; j++) counts[j] += (double)(tile->rows * op.lines);
+    if (tile->first)
+        memset(counts, 0, 4 * op.length * sizeof(double));
+    for (int64_t j = 0; j < op.length; j++)
+        counts[j] += (double)(tile->rows * op.lines);
 }
 
 /* The mean is not known yet, so these sums need double throughout. */
@@ -78,7 +81,8 @@ CV_INLINE void moments_strip(const cv_tile *tile, strip s, int64_t floats)
     }
     add_to_line(tile->out[0], s, CV_SUM_LINE, sum[0], sum[1], floats);
     add_to_line(tile->out[0], s, CV_SQUARE_LINE, square[0], square[1], floats);
-    if (s.is_complex) add_to_line(tile->out[0], s, CV_PRODUCT_LINE, product[0], product[1], floats);
+    if (s.is_complex)
+        add_to_line(tile->out[0], s, CV_PRODUCT_LINE, product[0], product[1], floats);
 }
 
 static void moments_run(cv_step *step, const cv_tile *tile)
@@ -122,7 +126,8 @@ CV_INLINE void add_run(double *sums, strip s, cross_moments run, int64_t floats)
 {
     add_to_line(sums, s, CV_SUM_LINE, cv_widen(run.sum, 0), cv_widen(run.sum, 1), floats);
     add_to_line(sums, s, CV_SQUARE_LINE, cv_widen(run.square, 0), cv_widen(run.square, 1), floats);
-    if (s.is_complex) add_to_line(sums, s, CV_PRODUCT_LINE, cv_widen(run.product, 0), cv_widen(run.product, 1), floats);
+    if (s.is_complex)
+        add_to_line(sums, s, CV_PRODUCT_LINE, cv_widen(run.product, 0), cv_widen(run.product, 1), floats);
 }
 
 CV_INLINE void cross_moments_strip(const cv_tile *tile, strip s, int64_t floats)
@@ -147,7 +152,8 @@ CV_INLINE void affine_strip(const cv_tile *tile, strip s, int64_t floats)
     for (int64_t i = 0, at = s.start; i < s.pixels; i++, at += s.length) {
         cv_vec y = affine_of(a, s, tile->in[0], at, floats);
         ask_ahead(tile->in[0], s, at);
-        if (tile->in[2]) y += cv_load_up_to((const float *)tile->in[2] + at, floats);
+        if (tile->in[2])
+            y += cv_load_up_to((const float *)tile->in[2] + at, floats);
         cv_store_up_to((float *)tile->out[0] + at, y, floats);
     }
 }
@@ -187,9 +193,11 @@ CV_INLINE void activate_strip(cv_formula *first, cv_formula *second, bool is_gra
         for (int line = 0; line < 2 * CV_LANES; line += CV_CACHE_LINE) {
             ask_ahead(x, s, at + line);
             ask_ahead(y, s, at + line);
-            if (is_gradient) ask_ahead(dy, s, at + line);
+            if (is_gradient)
+                ask_ahead(dy, s, at + line);
         }
-        if (!is_gradient) z[i] = u;
+        if (!is_gradient)
+            z[i] = u;
         d[i] = cv_apply(first, u, u, s.constant);
     }
     if (!is_gradient) {
@@ -204,10 +212,12 @@ CV_INLINE void activate_strip(cv_formula *first, cv_formula *second, bool is_gra
         add_pixel(&sums[0], cv_load_up_to(x + at, floats) - low.centre, cv_zip(g, 0));
         add_pixel(&sums[1], cv_load_up_to(x + at + CV_LANES, floats - CV_LANES) - high.centre, cv_zip(g, 1));
     }
-    if (!tile->out[1]) return;
+    if (!tile->out[1])
+        return;
     add_run(tile->out[1], s, sums[0], floats);
     s.column += CV_LANES;
-    if (floats > CV_LANES) add_run(tile->out[1], s, sums[1], floats - CV_LANES);
+    if (floats > CV_LANES)
+        add_run(tile->out[1], s, sums[1], floats - CV_LANES);
 }
 
 #define ACTIVATION_STRIPS(name, first, value, gradient)                           \
@@ -221,19 +231,25 @@ CV_INLINE void activate_strip(cv_formula *first, cv_formula *second, bool is_gra
     }
 CV_ACTIVATIONS(ACTIVATION_STRIPS)
 
-#define ACTIVATION_CASE(name, first, value, gradient)                      \
-    case name: each_strip(op.lines, tile, s, width, value##_strip); break; \
-    case name##_GRAD: each_strip(op.lines, tile, s, width, gradient##_strip); break;
+#define ACTIVATION_CASE(name, first, value, gradient)           \
+    case name:                                                  \
+        each_strip(op.lines, tile, s, width, value##_strip);    \
+        break;                                                  \
+    case name##_GRAD:                                           \
+        each_strip(op.lines, tile, s, width, gradient##_strip); \
+        break;
 
 static void activate_run(cv_step *step, const cv_tile *tile)
 {
     const cv_activation op = step->call->op.activation;
     const strip s = {.is_complex = true, .constant = op.map.constant};
     const int64_t width = (int64_t)2 * CV_LANES;
-    if (tile->out[1]) count_pixels(op.lines, tile, tile->out[1]);
+    if (tile->out[1])
+        count_pixels(op.lines, tile, tile->out[1]);
     switch (op.map.function) {
         CV_ACTIVATIONS(ACTIVATION_CASE)
-    default: break;
+    default:
+        break;
     }
 }
 

@@ -28,7 +28,8 @@ CV_INLINE void pool_line(const cv_window *w, float *large, float *small, int64_t
                 else
                     sum = cv_fma(value, cv_splat(share), sum);
             }
-            if (!adjoint) cv_store_up_to(small + j, sum, length - j);
+            if (!adjoint)
+                cv_store_up_to(small + j, sum, length - j);
         }
     }
 }
@@ -79,7 +80,8 @@ static void pool_run(cv_step *step, const cv_tile *tile)
     int64_t large = cv_volume(w.in) * length, small = cv_volume(w.out) * length;
     float *in = (float *)tile->in[0], *out = tile->out[0];
     bool adjoint = step->call->op.kind == CV_OP_POOL_GRAD, is_usual = halves(&w, length);
-    if (!is_usual || (adjoint && large != small << w.rank)) memset(out, 0, tile->rows * cv_type_bytes(result));
+    if (!is_usual || (adjoint && large != small << w.rank))
+        memset(out, 0, tile->rows * cv_type_bytes(result));
     for (int64_t row = 0; row < tile->rows; row++)
         if (is_usual && adjoint)
             halve_sample(&w, out + row * large, in + row * small, length, true);

@@ -137,7 +137,8 @@ CV_INLINE void cv_store_some(float *to, cv_vec v, int64_t count)
         _mm_storeu_si64(to + (count & 4), _mm_castps_si128(rest));
         rest = _mm_movehl_ps(rest, rest);
     }
-    if (count & 1) _mm_store_ss(to + (count & 6), rest);
+    if (count & 1)
+        _mm_store_ss(to + (count & 6), rest);
 }
 CV_INLINE cv_vec cv_swap(cv_vec v)
 {
@@ -191,7 +192,8 @@ CV_INLINE cv_vec cv_load_some(const float *from, int64_t count)
 CV_INLINE void cv_store_some(float *to, cv_vec v, int64_t count)
 {
     for (int i = 0; i < CV_LANES - 1; i++)
-        if (i < count) to[i] = v[i];
+        if (i < count)
+            to[i] = v[i];
 }
 CV_INLINE cv_vec cv_swap(cv_vec v)
 {

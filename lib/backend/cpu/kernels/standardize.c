@@ -19,9 +19,11 @@ CV_INLINE void sum_group(const cv_groups *op, int parts, const float *left, cons
             }
         }
     int64_t count = op->pixels * op->width / parts;
-    for (int i = 0; i < 4 * parts; i++) moments[i] = i < parts ? (double)count : 0;
+    for (int i = 0; i < 4 * parts; i++)
+        moments[i] = i < parts ? (double)count : 0;
     for (int line = CV_SUM_LINE; line < 4; line++)
-        for (int lane = 0; lane < CV_LANES / 2; lane++) moments[line * parts + lane % parts] += sums[line][lane];
+        for (int lane = 0; lane < CV_LANES / 2; lane++)
+            moments[line * parts + lane % parts] += sums[line][lane];
 }
 
 CV_INLINE void apply_to_group(const cv_groups *op, int parts, const float *coefficients, const float *x, float *y,
@@ -34,8 +36,10 @@ CV_INLINE void apply_to_group(const cv_groups *op, int parts, const float *coeff
         for (int64_t j = 0; j < op->width; j += CV_LANES) {
             cv_vec u = cv_load_up_to(x + at + j, op->width - j) - c[CV_CENTRE_LINE];
             cv_vec v = cv_fma(c[CV_DIAGONAL_LINE], u, c[CV_SHIFT_LINE]);
-            if (parts == 2) v = cv_fma(c[CV_CROSS_LINE], cv_swap(u), v);
-            if (adds) v += cv_load_up_to(y + at + j, op->width - j);
+            if (parts == 2)
+                v = cv_fma(c[CV_CROSS_LINE], cv_swap(u), v);
+            if (adds)
+                v += cv_load_up_to(y + at + j, op->width - j);
             cv_store_up_to(y + at + j, v, op->width - j);
         }
 }

@@ -31,7 +31,8 @@ static bool thin_accepts(const cv_call *call)
 {
     const cv_window *w = &call->op.window;
     bool fits = call->in[0].type.dtype == CV_C64 && w->rank <= 2 && w->groups == 1;
-    for (int axis = 1; axis < 3; axis++) fits = fits && w->dilation[axis] == 1 && w->pad[axis] < w->kernel[axis];
+    for (int axis = 1; axis < 3; axis++)
+        fits = fits && w->dilation[axis] == 1 && w->pad[axis] < w->kernel[axis];
     return fits && w->in_channels <= 2 && cv_volume(w->kernel) <= STRETCH;
 }
 
@@ -92,7 +93,8 @@ CV_INLINE void convolve_block(int height, const thin *t, const float *x, const f
         cv_vec shift = bias ? cv_load_up_to(bias + v * CV_LANES, width) : cv_splat(0);
         float *to = y + v * CV_LANES;
         CV_UNROLL
-        for (int r = 0; r < height; r++, to += t->outputs) cv_store_up_to(to, sum.at[r][v] + shift, width);
+        for (int r = 0; r < height; r++, to += t->outputs)
+            cv_store_up_to(to, sum.at[r][v] + shift, width);
     }
 }
 
@@ -121,7 +123,8 @@ CV_INLINE void sum_block(int height, const thin *t, const float *x, const float 
     } else {
         for (; pixels > 0; pixels--, x += t->w.stride[2] * t->pixel, dy += t->outputs) {
             float some[PANEL];
-            for (int64_t j = 0; j < PANEL; j += CV_LANES) cv_store(some + j, cv_load_up_to(dy + j, width - j));
+            for (int64_t j = 0; j < PANEL; j += CV_LANES)
+                cv_store(some + j, cv_load_up_to(dy + j, width - j));
             cv_block_add_term(&sum, height, CV_BLOCK_VECTORS, x, some, &walk);
         }
     }
@@ -145,7 +148,8 @@ static void thin_run(cv_step *step, const cv_tile *tile)
     const thin t = thin_of(step);
     const bool sums = step->call->op.kind == CV_OP_CONV_WEIGHT_GRAD;
     float *padded = memset(tile->scratch, 0, step->scratch_bytes);
-    if (sums && tile->first) memset(tile->carry, 0, step->carry_bytes);
+    if (sums && tile->first)
+        memset(tile->carry, 0, step->carry_bytes);
     for (int64_t sample = 0, at = 0; sample < tile->rows; sample++) {
         place_sample(&t, tile->in[0], sample, padded);
         for (int64_t y = 0; y < t.w.out[1]; y++, at += t.w.out[2] * t.outputs) {
@@ -156,7 +160,8 @@ static void thin_run(cv_step *step, const cv_tile *tile)
                 convolve_row(t, x, step->packed, tile->in[2], (float *)tile->out[0] + at, tile->ahead);
         }
     }
-    if (sums && tile->last) convert_blocks(&t, tile->out[0], tile->carry, true);
+    if (sums && tile->last)
+        convert_blocks(&t, tile->out[0], tile->carry, true);
 }
 
 const cv_kernel CV_FOR_ISA(cv_thin_kernel) = {.accepts = thin_accepts,

@@ -40,7 +40,8 @@ CV_INLINE void cv_triple_multiply(int height, const cv_triple *p, const float *l
     CV_UNROLL
     for (int r = 0; r < height; r++) {
         CV_UNROLL
-        for (int64_t v = 0; v < CV_BLOCK_VECTORS; v++) sum.at[r][v] = cv_load(shared[r] + v * CV_LANES);
+        for (int64_t v = 0; v < CV_BLOCK_VECTORS; v++)
+            sum.at[r][v] = cv_load(shared[r] + v * CV_LANES);
     }
     cv_block_multiply(&sum, height, CV_BLOCK_VECTORS, left + 2 * p->left_plane, right + 2 * p->right_plane, &p->walk);
     cv_block_store(&sum, height, CV_BLOCK_VECTORS, to + p->result_part, p->result_row, CV_LANES, p->adds);

@@ -27,7 +27,8 @@ typedef struct {
 static int64_t first_row_of(const product *p, int slice)
 {
     int64_t row = 0;
-    for (int earlier = 0; earlier < slice; earlier++) row += p->whole->rows[earlier] * p->each;
+    for (int earlier = 0; earlier < slice; earlier++)
+        row += p->whole->rows[earlier] * p->each;
     return row;
 }
 
@@ -46,7 +47,8 @@ CV_INLINE void pack_right(const product *p, const float *from, int64_t count, fl
 {
     for (int64_t j = 0; j < PANEL; j += CV_LANES) {
         cv_cvec z = load_entries(p, from + j * p->parts, count - j);
-        if (p->op->conjugate_b) z.im = -z.im;
+        if (p->op->conjugate_b)
+            z.im = -z.im;
         if (p->parts == 2)
             cv_store_right(to + j, plane, z);
         else
@@ -115,8 +117,10 @@ static void pack_weight(const product *p, int64_t top, int64_t depth, int64_t co
     float turned[DEPTH][2 * PANEL];
     for (int64_t j = 0; p->op->transpose_b && j < width; j++) {
         const float *from = weight + ((column + j) * p->op->k + top) * p->parts;
-        for (int64_t k = 0; p->parts == 2 && k < depth; k++) memcpy(turned[k] + 2 * j, from + 2 * k, 2 * sizeof(float));
-        for (int64_t k = 0; p->parts == 1 && k < depth; k++) turned[k][j] = from[k];
+        for (int64_t k = 0; p->parts == 2 && k < depth; k++)
+            memcpy(turned[k] + 2 * j, from + 2 * k, 2 * sizeof(float));
+        for (int64_t k = 0; p->parts == 1 && k < depth; k++)
+            turned[k][j] = from[k];
     }
     for (int64_t k = 0; k < depth; k++)
         pack_right(p, p->op->transpose_b ? turned[k] : weight + ((top + k) * p->op->n + column) * p->parts, width,

@@ -53,7 +53,8 @@ static void take_patches(const cv_winograd *g, int64_t first, int64_t total, cv_
         int64_t count = cv_min(g->patches_across - across, batch->patches - patch);
         batch->runs[batch->run_count] = (cv_patch_run){(first + patch) / g->patches_in_sample,
                                                        within / g->patches_across * 4, 4 * across, patch, count};
-        for (; count > 0; count--, patch++) batch->columns[patch] = 4 * patch + 2 * batch->run_count;
+        for (; count > 0; count--, patch++)
+            batch->columns[patch] = 4 * patch + 2 * batch->run_count;
     }
 }
 
@@ -94,7 +95,8 @@ static void run_line(const cv_step *step, const cv_tile *tile, const cv_winograd
     }
     for (int64_t patch = 0, count; step->packed && patch < batch->patches; patch += count) {
         count = cv_block_height(batch->patches - patch);
-        if (!sums) CV_FOR_ISA(cv_line_to_planes)(&g->in, batch->columns + patch, count, inputs, left);
+        if (!sums)
+            CV_FOR_ISA(cv_line_to_planes)(&g->in, batch->columns + patch, count, inputs, left);
         CV_FOR_ISA(cv_convolve_planes)
         (g, count, left + (sums ? patch * g->in.padded : 0), step->packed + weight, right,
          outputs + 4 * patch * 2 * g->out.padded, tile->ahead);
@@ -110,12 +112,15 @@ static void winograd_run(cv_step *step, const cv_tile *tile)
     for (int64_t first = 0, total = tile->rows * g.patches_in_sample; first < total; first += batch.patches) {
         take_patches(&g, first, total, &batch);
         CV_FOR_ISA(cv_inputs_to_lines)(&g, &batch, tile->in[0], inputs);
-        if (sums) CV_FOR_ISA(cv_outputs_to_lines)(&g, &batch, tile->in[convolves ? 2 : 1], outputs);
+        if (sums)
+            CV_FOR_ISA(cv_outputs_to_lines)(&g, &batch, tile->in[convolves ? 2 : 1], outputs);
         for (int64_t line = 0; line < g.lines; line++)
             run_line(step, tile, &g, &batch, line, first > 0 || !tile->first);
-        if (convolves) CV_FOR_ISA(cv_lines_to_outputs)(&g, &batch, outputs, sums ? NULL : tile->in[2], tile->out[0]);
+        if (convolves)
+            CV_FOR_ISA(cv_lines_to_outputs)(&g, &batch, outputs, sums ? NULL : tile->in[2], tile->out[0]);
     }
-    if (sums && tile->last) CV_FOR_ISA(cv_points_to_taps)(&g, tile->carry, tile->out[convolves]);
+    if (sums && tile->last)
+        CV_FOR_ISA(cv_points_to_taps)(&g, tile->carry, tile->out[convolves]);
 }
 
 const cv_kernel CV_FOR_ISA(cv_winograd_kernel) = {

@@ -14,14 +14,20 @@ CV_INLINE void spread_vector(column at, bool conjugates, const float *data, int6
     CV_UNROLL
     for (int y = 0; y < at.side; y++) {
         in[y] = (cv_cvec){{0}, {0}};
-        if (y >= at.top && y < at.bottom) in[y] = cv_load_complex(data + (offset + y * at.row_step), channels);
-        if (conjugates) in[y].im = -in[y].im;
+        if (y >= at.top && y < at.bottom)
+            in[y] = cv_load_complex(data + (offset + y * at.row_step), channels);
+        if (conjugates)
+            in[y].im = -in[y].im;
     }
-    if (at.side == 1) out[0] = in[0];
-    if (at.side == 4) cv_spread_outputs(in, out);
-    if (at.side == 6) cv_spread_inputs(in, out);
+    if (at.side == 1)
+        out[0] = in[0];
+    if (at.side == 4)
+        cv_spread_outputs(in, out);
+    if (at.side == 6)
+        cv_spread_inputs(in, out);
     CV_UNROLL
-    for (int y = 0; y < lines; y++) cv_store_parts(to + y * at.line, out[y]);
+    for (int y = 0; y < lines; y++)
+        cv_store_parts(to + y * at.line, out[y]);
 }
 
 CV_INLINE void spread_columns(column at, bool conjugates, const cv_image *image, const float *data, int64_t offset,
@@ -32,14 +38,16 @@ CV_INLINE void spread_columns(column at, bool conjugates, const cv_image *image,
     for (int64_t i = rest ? columns : 1; i > 0; i--, offset += 2 * channels, to += 2 * image->padded) {
         for (int64_t c = 0; c < whole; c += CV_LANES)
             spread_vector(at, conjugates, data, offset + 2 * c, CV_LANES, to + 2 * c);
-        if (rest) spread_vector(at, conjugates, data, offset + 2 * whole, rest, to + 2 * whole);
+        if (rest)
+            spread_vector(at, conjugates, data, offset + 2 * whole, rest, to + 2 * whole);
     }
 }
 
 CV_INLINE void clear(float *lines, int64_t begin, int64_t end, int64_t count, int64_t stride)
 {
     for (int64_t i = begin; i < end; i += (int64_t)2 * CV_LANES)
-        for (int64_t line = 0; line < count; line++) cv_store_parts(lines + line * stride + i, (cv_cvec){{0}, {0}});
+        for (int64_t line = 0; line < count; line++)
+            cv_store_parts(lines + line * stride + i, (cv_cvec){{0}, {0}});
 }
 
 CV_INLINE void spread_batch(const cv_winograd *g, const cv_patch_batch *batch, int side, bool is_input,
@@ -87,13 +95,17 @@ CV_INLINE void gather_vector(column at, const float *from, const float *bias, in
     const int lines = at.side == 1 ? 1 : 6;
     cv_cvec in[6], out[4];
     CV_UNROLL
-    for (int y = 0; y < lines; y++) in[y] = cv_load_parts(from + y * at.line);
-    if (at.side == 1) out[0] = in[0];
-    if (at.side == 4) cv_gather_outputs(in, out);
+    for (int y = 0; y < lines; y++)
+        in[y] = cv_load_parts(from + y * at.line);
+    if (at.side == 1)
+        out[0] = in[0];
+    if (at.side == 4)
+        cv_gather_outputs(in, out);
     cv_cvec shift = bias ? cv_load_complex(bias, channels) : (cv_cvec){{0}, {0}};
     CV_UNROLL
     for (int y = 0; y < at.side; y++)
-        if (y < at.bottom) cv_store_complex(to + y * at.row_step, cv_sum(out[y], shift), channels);
+        if (y < at.bottom)
+            cv_store_complex(to + y * at.row_step, cv_sum(out[y], shift), channels);
 }
 
 CV_INLINE void gather_batch(const cv_winograd *g, const cv_patch_batch *batch, int side, const float *lines,
@@ -109,7 +121,8 @@ CV_INLINE void gather_batch(const cv_winograd *g, const cv_patch_batch *batch, i
              i--, from += 2 * image.padded, to += 2 * image.channels) {
             for (int64_t c = 0; c < 2 * whole; c += (int64_t)2 * CV_LANES)
                 gather_vector(at, from + c, bias ? bias + c : NULL, CV_LANES, to + c);
-            if (rest) gather_vector(at, from + 2 * whole, bias ? bias + 2 * whole : NULL, rest, to + 2 * whole);
+            if (rest)
+                gather_vector(at, from + 2 * whole, bias ? bias + 2 * whole : NULL, rest, to + 2 * whole);
         }
     }
 }

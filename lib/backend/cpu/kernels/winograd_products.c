@@ -10,7 +10,8 @@ CV_INLINE void patch_to_planes(const cv_image image, bool is_input, const float 
     for (const float *end = from + step; from < end; from += (int64_t)2 * CV_LANES, planes += CV_LANES) {
         cv_cvec in[6], out[6];
         CV_UNROLL
-        for (int x = 0; x < side; x++) in[x] = cv_load_parts(from + x * step);
+        for (int x = 0; x < side; x++)
+            in[x] = cv_load_parts(from + x * step);
         if (is_input)
             cv_spread_inputs(in, out);
         else
@@ -46,10 +47,12 @@ static void planes_to_line(const cv_image *image, int64_t patches, const float *
             float *to = line + 4 * patch * step + 2 * c;
             cv_cvec in[6], out[4];
             CV_UNROLL
-            for (int64_t x = 0; x < 6; x++) in[x] = cv_load_product(from + 3 * x * plane, plane);
+            for (int64_t x = 0; x < 6; x++)
+                in[x] = cv_load_product(from + 3 * x * plane, plane);
             cv_gather_outputs(in, out);
             CV_UNROLL
-            for (int x = 0; x < 4; x++) cv_store_parts(to + x * step, out[x]);
+            for (int x = 0; x < 4; x++)
+                cv_store_parts(to + x * step, out[x]);
         }
 }
 
