@@ -24,7 +24,7 @@ set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_compile_definitions(_GNU_SOURCE)
-# nvcc has options of its own, in lib/backend/cuda/module.cmake.
+# nvcc has options of its own, in lib/device/cuda/module.cmake.
 function(add_host_options)
     add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${ARGN}>")
 endfunction()
@@ -49,13 +49,13 @@ find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 include_directories(lib)
 include_directories(SYSTEM ${ONEDNN_INCLUDE} ${RANDOM123_INCLUDE})
 
-file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c lib/backend/cpu/*.c)
+file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c lib/device/cpu/*.c)
 add_library(cvtrain_core STATIC ${library_sources})
 target_link_libraries(cvtrain_core PUBLIC
     PkgConfig::LIBRARIES ${ONEDNN_LIBRARY} ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
 
 # The kernels, once for each instruction set. The program picks one when it starts.
-file(GLOB kernel_sources CONFIGURE_DEPENDS lib/backend/cpu/kernels/*.c)
+file(GLOB kernel_sources CONFIGURE_DEPENDS lib/device/cpu/kernels/*.c)
 function(add_kernels isa)
     add_library(kernels_${isa} OBJECT ${kernel_sources})
     target_compile_definitions(kernels_${isa} PRIVATE CV_ISA=${isa})
@@ -97,11 +97,11 @@ else()
     file(REMOVE ${CMAKE_BINARY_DIR}/modules/cvtrain-mpi.so)
 endif()
 
-# The containers whose libraries are slow to load. The sources of each are in lib/io/NAME.
+# The containers whose libraries are slow to load. The sources of each are in lib/formats/NAME.
 function(add_format_module name)
     pkg_check_modules(${name}_library QUIET IMPORTED_TARGET ${ARGN})
     if(${name}_library_FOUND AND NOT name IN_LIST CVTRAIN_WITHOUT)
-        file(GLOB sources CONFIGURE_DEPENDS lib/io/${name}/*.c)
+        file(GLOB sources CONFIGURE_DEPENDS lib/formats/${name}/*.c)
         add_module(${name} ${sources})
         target_link_libraries(${name}_module PRIVATE cvtrain_core PkgConfig::${name}_library)
         target_link_options(${name}_module PRIVATE LINKER:--as-needed)
@@ -119,7 +119,7 @@ if(CVTRAIN_ARROW_ROOT AND NOT "parquet" IN_LIST CVTRAIN_WITHOUT)
     # Arrow's wheel has only the versioned names, such as libarrow.so.2100.
     file(GLOB arrow_libraries ${CVTRAIN_ARROW_ROOT}/libarrow.so.* ${CVTRAIN_ARROW_ROOT}/libparquet.so.*
         ${CVTRAIN_ARROW_ROOT}/lib/libarrow.so ${CVTRAIN_ARROW_ROOT}/lib/libparquet.so)
-    add_module(parquet lib/io/parquet/column.cc)
+    add_module(parquet lib/formats/parquet/column.cc)
     target_compile_features(parquet_module PRIVATE cxx_std_20)
     target_include_directories(parquet_module SYSTEM PRIVATE ${CVTRAIN_ARROW_ROOT}/include)
     target_link_libraries(parquet_module PRIVATE ${arrow_libraries})
@@ -135,7 +135,7 @@ else()
     file(REMOVE ${CMAKE_BINARY_DIR}/modules/cvtrain-parquet.so)
 endif()
 
-include(lib/backend/cuda/module.cmake)
+include(lib/device/cuda/module.cmake)
 include(tools/install.cmake)
 
 if(CVTRAIN_TESTS)

@@ -1,5 +1,5 @@
 /* Files that change under a run, and runs over many files. */
-#include "io/io.h"
+#include "formats/formats.h"
 #include "support/lab.h"
 
 #include <sys/inotify.h>

@@ -1,5 +1,5 @@
 /* The command line, the data's errors as a user meets them, and the shipped configs. */
-#include "backend/backend.h"
+#include "device/backend.h"
 #include "support/lab.h"
 
 TEST(help_and_mistyped_words_lead_on)

@@ -1,5 +1,5 @@
 /* What other programs read or write: state_dicts, TensorBoard's events and the JSON Schema. And `diff`. */
-#include "io/io.h"
+#include "formats/formats.h"
 #include "support/lab.h"
 
 #include <glob.h>

@@ -1,5 +1,5 @@
 /* Array formats, the decode cache and safetensors. */
-#include "io/io.h"
+#include "formats/formats.h"
 #include "support/lab.h"
 
 #include <unistd.h>

@@ -1,5 +1,6 @@
 /* Which samples come when. Each sample's x is its own number. */
 #include "data/data.h"
+#include "math/random.h"
 #include "support/lab.h"
 
 enum { MOST_SAMPLES = 400 };

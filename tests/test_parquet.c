@@ -1,5 +1,5 @@
 /* Parquet files as PyArrow writes them. */
-#include "io/io.h"
+#include "formats/formats.h"
 #include "support/lab.h"
 
 #include <unistd.h>

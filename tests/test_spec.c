@@ -1,6 +1,6 @@
 /* Reading YAML, and what a user sees when a spec is wrong. */
-#include "spec/spec.h"
 #include "support/lab.h"
+#include "yaml/yaml.h"
 
 #include <sys/stat.h>
 

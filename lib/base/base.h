@@ -1,4 +1,4 @@
-/* What every module needs: errors, memory, text, files, shapes, hashing, random numbers, time and threads. */
+/* What every module needs: errors, memory, text, files, shapes, hashing, time and threads. */
 #ifndef CV_BASE_H
 #define CV_BASE_H
 
@@ -199,29 +199,6 @@ cv_hash cv_hash_add_text(cv_hash hash, const char *text);
 /* Of all of an open file. False, with errno, if it cannot be read. */
 bool cv_hash_file(int fd, cv_hash *hash);
 cv_brief cv_hash_text(cv_hash hash);
-
-/* Random numbers: Philox as a pure function of a key and an index. There is no state to save or share. */
-
-typedef enum {
-    CV_RANDOM_INIT = 1,
-    CV_RANDOM_SHUFFLE,
-    CV_RANDOM_SHUFFLE_BUFFER,
-    CV_RANDOM_HOLD_OUT,
-    CV_RANDOM_SYNTHETIC,
-    CV_RANDOM_SAMPLE,
-} cv_random_purpose;
-typedef struct {
-    uint64_t seed;
-    cv_random_purpose purpose;
-    uint64_t epoch, sample, stream; /* the stream tells apart layers, tensors or lanes */
-} cv_random;
-uint64_t cv_random_below(const cv_random *key, uint64_t index, uint64_t bound);
-/* In (0, 1). */
-double cv_random_uniform(const cv_random *key, uint64_t index);
-/* Two independent standard normals. */
-void cv_random_normals(const cv_random *key, uint64_t index, double pair[2]);
-/* The item at `position` in the key's permutation of `count` items, in constant memory. */
-int64_t cv_random_permute(const cv_random *key, int64_t position, int64_t count);
 
 /* Time and threads. */
 

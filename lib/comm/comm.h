@@ -2,7 +2,7 @@
 #ifndef CV_COMM_H
 #define CV_COMM_H
 
-#include "backend/backend.h"
+#include "device/backend.h"
 
 typedef struct {
     int peer;

@@ -2,8 +2,8 @@
 #ifndef CV_DATA_H
 #define CV_DATA_H
 
-#include "io/io.h"
-#include "spec/spec.h"
+#include "formats/formats.h"
+#include "yaml/yaml.h"
 
 #include <jansson.h>
 

@@ -1,5 +1,6 @@
 /* Seeded Gaussian arrays, with no relation between x and y. */
 #include "data/internal.h"
+#include "math/random.h"
 
 static const cv_arg gaussian_args[] = {
     CV_TASK_ARGS,

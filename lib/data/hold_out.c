@@ -1,5 +1,6 @@
 /* Drawing one split from another. Both keep the order of the files. */
 #include "data/internal.h"
+#include "math/random.h"
 
 #include <math.h>
 

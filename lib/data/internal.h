@@ -2,6 +2,7 @@
 #define CV_DATA_INTERNAL_H
 
 #include "data/data.h"
+#include "math/random.h"
 
 /* A source of at most this many floats is read whole before training, to find bad rows early. */
 enum { CV_SMALL_SOURCE = 4 << 20 };

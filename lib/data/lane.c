@@ -2,6 +2,7 @@
  * stream's next row takes its place. Which row is where depends on counters alone, so seeking replays the draws
  * without the rows, and then reads just those that are in the buffer. */
 #include "data/internal.h"
+#include "math/random.h"
 
 typedef struct {
     int64_t sample, arrival;

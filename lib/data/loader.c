@@ -1,5 +1,6 @@
 /* Reads a rank's slices ahead of the step, in a thread that fills a small ring of batches. */
 #include "data/internal.h"
+#include "math/random.h"
 
 #include <pthread.h>
 

@@ -1,5 +1,6 @@
 /* Which samples make up each slice of each batch. Any rank can work this out for all, from sizes and counters. */
 #include "data/internal.h"
+#include "math/random.h"
 
 /* Of n things, slice s has those from position share(s) up to share(s + 1). */
 static int64_t share(int64_t n, int slice, int slices)

@@ -1,6 +1,7 @@
 /* Undersampled MRI of random heads: a bright rim, and inside it ellipses of all sizes, under smooth shading and phase.
  */
 #include "data/internal.h"
+#include "math/random.h"
 
 #include <math.h>
 

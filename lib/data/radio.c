@@ -1,6 +1,7 @@
 /* Digital modulations to tell apart. Each sample is a burst of random symbols of unit mean power, with raised-cosine
  * transitions between them, an unknown carrier phase and symbol timing, and white noise. */
 #include "data/internal.h"
+#include "math/random.h"
 
 #include <math.h>
 

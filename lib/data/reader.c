@@ -1,5 +1,6 @@
 /* One sample at a time, from its file or its generator, with its labels checked. */
 #include "data/internal.h"
+#include "math/random.h"
 
 #include <math.h>
 

@@ -1,5 +1,6 @@
 /* The cubic Schrodinger equation on a periodic box of side 2 pi, solved by Strang splitting. */
 #include "data/internal.h"
+#include "math/random.h"
 
 #include <complex.h>
 #include <math.h>

@@ -4,7 +4,7 @@
 #define CV_LAYERS_H
 
 #include "graph/graph.h"
-#include "spec/spec.h"
+#include "yaml/yaml.h"
 
 enum { CV_MAX_LAYER_INPUTS = 16 };
 

@@ -32,9 +32,9 @@ static bool substitute(binder *b, cv_node **place)
     if (index >= 0)
         *place = b->use->items[index];
     b->values += count_values(*place);
-    if (b->values > CV_SPEC_MAX_VALUES)
+    if (b->values > CV_YAML_MAX_VALUES)
         return cv_node_refuse(b->use, b->err, "the block %s expands beyond the limit of %d values", b->block,
-                              CV_SPEC_MAX_VALUES);
+                              CV_YAML_MAX_VALUES);
     return cv_node_set(b->arena, b->wanted, node->text + 1, node, b->err);
 }
 

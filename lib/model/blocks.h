@@ -1,7 +1,7 @@
 #ifndef CV_MODEL_BLOCKS_H
 #define CV_MODEL_BLOCKS_H
 
-#include "spec/spec.h"
+#include "yaml/yaml.h"
 
 /* A copy of a block's list with each $name replaced from `use`, the entry that uses it, less its own keys. */
 cv_node *cv_block_bind(cv_arena *arena, const cv_node *block, const cv_node *use, const char *name, cv_error *err);

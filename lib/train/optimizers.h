@@ -3,7 +3,7 @@
 #define CV_OPTIMIZERS_H
 
 #include "ops/ops.h"
-#include "spec/spec.h"
+#include "yaml/yaml.h"
 
 typedef struct {
     cv_kind kind;

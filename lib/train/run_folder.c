@@ -77,7 +77,7 @@ static bool lock_folder(const cv_run_folder *folder, int *lock, cv_error *err)
 bool cv_config_is_marked(const char *path, const char *mark)
 {
     cv_error ignored;
-    char *text = cv_file_read(path, 2 * (size_t)CV_SPEC_MAX_BYTES, NULL, &ignored);
+    char *text = cv_file_read(path, 2 * (size_t)CV_YAML_MAX_BYTES, NULL, &ignored);
     bool is_marked = text && strncmp(text, config_heading, strlen(config_heading)) == 0 && strstr(text, mark);
     free(text);
     return is_marked;

@@ -1,4 +1,5 @@
 /* The model's tensors between the device, the rules that start them, and files. */
+#include "math/random.h"
 #include "train/checkpoint.h"
 
 #include <math.h>

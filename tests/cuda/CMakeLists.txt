@@ -20,7 +20,7 @@ endif()
 
 add_executable(test_emulated test_emulated.c)
 add_executable(test_gpu_check test_gpu_check.c)
-add_executable(test_engines test_engines.c ${PROJECT_SOURCE_DIR}/lib/backend/cuda/engines.c)
+add_executable(test_engines test_engines.c ${PROJECT_SOURCE_DIR}/lib/device/cuda/engines.c)
 target_include_directories(test_engines SYSTEM PRIVATE ${cuda_includes})
 target_link_libraries(test_engines PRIVATE ${CUDNN_LIBRARY})
 foreach(name test_emulated test_engines test_gpu_check)

@@ -1,5 +1,5 @@
 /* The real libraries, with no GPU: the module loads, and cuDNN plans convolutions for a stored profile of an H100. */
-#include "backend/cuda/engines.h"
+#include "device/cuda/engines.h"
 #include "support/lab.h"
 #include "train/experiment.h"
 

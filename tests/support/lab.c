@@ -1,5 +1,5 @@
 #include "support/lab.h"
-#include "io/io.h"
+#include "formats/formats.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,3 +1,4 @@
+#include "math/random.h"
 #include "support/test.h"
 
 #include <ftw.h>

@@ -2,7 +2,7 @@
 #ifndef CV_PRIMITIVE_H
 #define CV_PRIMITIVE_H
 
-#include "backend/backend.h"
+#include "device/backend.h"
 #include "support/test.h"
 
 enum { SETS = 3, ROWS = 7, TILE_ROWS = 3 };

@@ -26,4 +26,4 @@ template <typename Args, void (*kernel)(Args)> static const void *address_of()
 }
 #define CV_ADDRESS(kernel) address_of<decltype(argument_of(kernel)), kernel>()
 
-#include "backend/cuda/kernels.cu" // NOLINT(bugprone-suspicious-include)
+#include "device/cuda/kernels.cu" // NOLINT(bugprone-suspicious-include)

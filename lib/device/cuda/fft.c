@@ -1,0 +1,105 @@
+/* The FFT, by cuFFT, one axis at a time. An axis that is not innermost is made so by a copy, and put back by another.
+ */
+#include "device/cuda/cuda.h"
+
+#include <cufft.h>
+
+struct cv_library_plan {
+    unsigned made;
+    cufftHandle axes[CV_MAX_RANK];
+};
+
+static size_t fft_scratch_bytes(const cv_call *call, int64_t max_rows)
+{
+    return max_rows * cv_type_bytes(&call->out[0].type);
+}
+
+static bool transforms(const cv_call *call, int axis)
+{
+    return call->op.fft.axes >> axis & 1 && call->out[0].type.shape.dim[axis] > 1;
+}
+
+static void fft_prepare(cv_library_call *call, int64_t rows)
+{
+    cv_cuda *gpu = call->gpu;
+    const cv_shape *shape = &call->call->out[0].type.shape;
+    struct cv_library_plan *plan = call->plans[rows] = cv_alloc(1, sizeof *plan, &gpu->error);
+    for (int axis = 0; plan && axis < shape->rank; axis++) {
+        if (!transforms(call->call, axis))
+            continue;
+        cufftHandle *handle = &plan->axes[axis];
+        long long length = shape->dim[axis], batch = rows * call->args.out_count / length;
+        size_t bytes = 0;
+        if (!cv_cuda_check_library(gpu, cufftCreate(handle), "cuFFT", "make a plan"))
+            return;
+        plan->made |= 1u << axis;
+        cv_cuda_check_library(gpu, cufftSetAutoAllocation(*handle, 0), "cuFFT", "make a plan");
+        if (!cv_cuda_check_library(
+                gpu,
+                cufftMakePlanMany64(*handle, 1, &length, NULL, 1, length, NULL, 1, length, CUFFT_C2C, batch, &bytes),
+                "cuFFT", "make a plan"))
+            return;
+        if (bytes > CV_WORKSPACE_BYTES)
+            cv_fail(&gpu->error, "cuFFT needs %s of workspace for one slice; raise trainer.slices",
+                    cv_bytes_text((double)bytes).text);
+        cv_cuda_check_library(gpu, cufftSetWorkArea(*handle, gpu->workspace), "cuFFT", "take a workspace");
+        cv_cuda_check_library(gpu, cufftSetStream(*handle, gpu->stream), "cuFFT", "take a stream");
+    }
+}
+
+/* From (outer, first, second) to (outer, second, first). */
+static void swap_axes(const cv_library_call *call, cv_place from, cv_place to, int64_t first, int64_t second)
+{
+    cv_call_args args = call->args;
+    args.op.view = (cv_view){3, {args.out_count / (first * second), second, first}, {first * second, 1, second}, 0};
+    args.in[0] = from;
+    args.out[0] = to;
+    cv_cuda_launch(call->gpu, CV_KERNEL_COPY, cv_blocks_for(call->max_rows * args.out_count), call->slices, &args);
+}
+
+static void transform(const cv_library_call *call, int axis, cv_place from, cv_place to)
+{
+    int direction = call->call->op.fft.inverse ? CUFFT_INVERSE : CUFFT_FORWARD;
+    for (int slice = 0; slice < call->slices && !call->gpu->error.status; slice++) {
+        int64_t rows = cv_rows_of(call, slice);
+        if (!rows)
+            continue;
+        cv_cuda_start_clock(call->gpu);
+        cufftResult status = cufftExecC2C(call->plans[rows]->axes[axis], (cufftComplex *)cv_place_of(from, slice),
+                                          (cufftComplex *)cv_place_of(to, slice), direction);
+        cv_cuda_check_library(call->gpu, status, "cuFFT", "transform");
+        cv_cuda_stop_clock(call->gpu, "cufft");
+    }
+}
+
+static void fft_run(const cv_library_call *call)
+{
+    const cv_type *type = &call->call->out[0].type;
+    cv_place from = call->args.in[0], out = call->args.out[0];
+    int64_t strides[CV_MAX_RANK];
+    cv_type_strides(type, strides);
+    for (int axis = 0; axis < type->shape.rank; axis++) {
+        if (!transforms(call->call, axis))
+            continue;
+        if (strides[axis] == 1) {
+            transform(call, axis, from, out);
+        } else {
+            swap_axes(call, from, call->scratch, type->shape.dim[axis], strides[axis]);
+            transform(call, axis, call->scratch, call->scratch);
+            swap_axes(call, call->scratch, out, strides[axis], type->shape.dim[axis]);
+        }
+        from = out;
+    }
+    if (from.data != out.data)
+        swap_axes(call, from, out, 1, 1); /* every axis had length 1 */
+}
+
+static void fft_drop(struct cv_library_plan *plan)
+{
+    for (int axis = 0; axis < CV_MAX_RANK; axis++)
+        if (plan->made >> axis & 1)
+            cufftDestroy(plan->axes[axis]);
+    free(plan);
+}
+
+const cv_library_ops cv_cufft_ops = {fft_scratch_bytes, fft_prepare, fft_run, fft_drop};

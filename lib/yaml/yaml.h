@@ -1,0 +1,136 @@
+/* YAML documents as trees that remember where each value was written, and the tables that check them.
+ * Every node lives in the arena that it was made with. */
+#ifndef CV_YAML_H
+#define CV_YAML_H
+
+#include "base/base.h"
+
+#include <stdio.h>
+
+/* Limits on a document, counted after aliases are expanded. */
+enum {
+    CV_YAML_MAX_BYTES = 4 << 20,
+    CV_YAML_MAX_DEPTH = 64,
+    CV_YAML_MAX_VALUES = 200000,
+    CV_YAML_MAX_KEYS = 1000, /* in one mapping; also the most anchors */
+};
+
+typedef struct {
+    const char *name;   /* for messages: a file, or the argument that held an override */
+    const char *folder; /* relative paths start here */
+    bool has_lines;
+} cv_origin;
+
+typedef enum { CV_NULL, CV_BOOL, CV_INT, CV_REAL, CV_STRING, CV_LIST, CV_MAP } cv_node_kind;
+
+typedef struct cv_node {
+    cv_node_kind kind;
+    int line, column, count;
+    const cv_origin *origin;
+    const char *text; /* a scalar as it was written */
+    const char *path; /* the same, expanded and absolute, once a table has called it a path */
+    int64_t integer;  /* CV_INT and CV_BOOL */
+    double real;      /* CV_REAL and CV_INT */
+    struct cv_node **items, **keys;
+} cv_node;
+
+/* Reading and writing. */
+
+cv_node *cv_spec_parse(cv_arena *arena, const char *text, size_t size, const cv_origin *origin, cv_error *err);
+cv_node *cv_spec_read(cv_arena *arena, const char *path, cv_error *err);
+/* Sets the dotted `key` to the YAML `value`. Numbers in the key index lists. */
+bool cv_spec_override(cv_arena *arena, cv_node *root, const char *key, const char *value, cv_error *err);
+typedef enum { CV_PATHS_AS_WRITTEN, CV_PATHS_ABSOLUTE } cv_path_style;
+char *cv_spec_write(const cv_node *root, cv_path_style paths, cv_error *err);
+
+/* Trees. Getters take NULL, and treat an absent key and a null alike. */
+
+/* An empty node that reports the position of `at`. */
+cv_node *cv_node_create(cv_arena *arena, cv_node_kind kind, const cv_node *at, cv_error *err);
+/* A scalar whose kind follows from its text, as in plain YAML. Borrows `text`. */
+cv_node *cv_node_scalar(cv_arena *arena, const char *text, const cv_node *at, cv_error *err);
+cv_node *cv_node_copy(cv_arena *arena, const cv_node *node, cv_error *err);
+/* `key` is NULL for a list. These two fail, leaving `err` alone, if `value` is NULL. */
+bool cv_node_append(cv_arena *arena, cv_node *parent, cv_node *key, cv_node *value, cv_error *err);
+bool cv_node_set(cv_arena *arena, cv_node *map, const char *key, cv_node *value, cv_error *err);
+void cv_node_remove(cv_node *map, const char *key);
+int cv_node_find(const cv_node *map, const char *key);
+cv_node *cv_node_get(const cv_node *map, const char *key);
+int64_t cv_node_int(const cv_node *map, const char *key);
+double cv_node_real(const cv_node *map, const char *key);
+const char *cv_node_text(const cv_node *map, const char *key);
+bool cv_node_is(const cv_node *map, const char *key, const char *text);
+/* A value that may be one item or a list of them. */
+int cv_node_length(const cv_node *node);
+cv_node *cv_node_item(const cv_node *node, int index);
+/* A copy of a mapping, in which a short form such as `adam` has become {`key`: adam}. */
+cv_node *cv_node_long_form(cv_arena *arena, const cv_node *node, const char *key, cv_error *err);
+cv_brief cv_node_describe(const cv_node *node);
+/* The first dotted key at which two trees differ, with both values. Paths and the order of keys do not count. */
+typedef struct {
+    char key[256];
+    const cv_node *a, *b;
+} cv_difference;
+bool cv_node_differs(const cv_node *a, const cv_node *b, cv_difference *difference);
+
+/* Puts "file:line:column" in front of the message. */
+void cv_node_locate(const cv_node *node, cv_error *err);
+#define cv_node_refuse(node, err, ...) (cv_refuse(err, __VA_ARGS__), cv_node_locate(node, err), cv_false())
+
+/* Argument tables. A table ends with an entry that has no name. */
+
+typedef enum {
+    CV_ARG_BOOL,
+    CV_ARG_INT,
+    CV_ARG_REAL,
+    CV_ARG_TEXT,
+    CV_ARG_PATH,
+    CV_ARG_WORD,    /* one of `words` */
+    CV_ARG_SECTION, /* a mapping checked against `members` */
+    CV_ARG_LIST,    /* this and the next two are checked further by their owner */
+    CV_ARG_MAP,
+    CV_ARG_ANY,
+} cv_arg_type;
+typedef enum { CV_ANY_NUMBER, CV_POSITIVE, CV_NOT_NEGATIVE, CV_ZERO_TO_ONE, CV_ZERO_TO_BELOW_ONE } cv_arg_range;
+
+typedef struct cv_arg {
+    const char *name;
+    cv_arg_type type;
+    cv_arg_range range;
+    int64_t limit;        /* the largest magnitude of an integer; 2^31 - 1 if 0 */
+    bool many;            /* one value or a list of them */
+    bool required;        /* otherwise absent, unless there is a fallback */
+    const char *fallback; /* YAML */
+    const char *words;    /* separated by spaces; for a number, the words allowed in its place */
+    const struct cv_arg *members;
+    const char *help;
+} cv_arg;
+
+/* A new mapping with the table's keys in the table's order, checked, with fallbacks filled in. `owner` names the
+ * mapping in messages. A `node` of NULL counts as empty. */
+cv_node *cv_args_resolve(cv_arena *arena, const cv_node *node, const cv_arg *table, const char *owner, cv_error *err);
+
+/* The head of each definition in a registry: a layer, a loss, an optimiser. */
+typedef struct {
+    const char *name;
+    const char *aliases; /* separated by spaces */
+    const char *help;
+    const cv_arg *args;
+} cv_kind;
+typedef struct {
+    const char *noun;
+    const cv_kind *const *kinds; /* ends with NULL */
+} cv_registry;
+/* Case and underscores in a name do not matter. */
+const cv_kind *cv_registry_find(const cv_registry *registry, const char *name);
+/* Checks `name` or {type: name, ...}, and gives its definition and its resolved arguments, `type` first. */
+const cv_kind *cv_registry_resolve(const cv_registry *registry, cv_arena *arena, const cv_node *node, cv_node **args,
+                                   cv_error *err);
+
+/* As Markdown that also reads well on a terminal. */
+void cv_args_print(const cv_arg *table, FILE *out);
+void cv_kind_print(const cv_kind *kind, FILE *out);
+/* Wraps `text` to the width of a page. Later lines are indented by `indent`. */
+void cv_paragraph_print(const char *text, int indent, FILE *out);
+
+#endif
