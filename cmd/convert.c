@@ -9,7 +9,7 @@ static int run_convert(const cv_invocation *call, cv_site *site, cv_error *err)
     }
     cv_arena arena = {0};
     cv_source written;
-    const cv_node *source = cv_source_from_words(&arena, NULL, call->file, call->overrides, err);
+    const cv_yaml *source = cv_source_from_words(&arena, NULL, call->file, call->overrides, err);
     bool ok = source && cv_source_convert(source, call->files[1], &written, err);
     if (ok)
         cv_log("wrote %s: %s %s", call->files[1], written.is_complex ? "complex64" : "float32",

@@ -36,14 +36,14 @@ static void print_version(void)
 
 const cv_command *cv_command_find(const char *name, cv_error *err)
 {
-    cv_guess guess = {.word = name ? name : ""};
+    cv_spelling spelling = {.word = name ? name : ""};
     for (int i = 0; cv_commands[i]; i++) {
         if (cv_equal(name, cv_commands[i]->name))
             return cv_commands[i];
-        cv_guess_offer(&guess, cv_commands[i]->name);
+        cv_spelling_offer(&spelling, cv_commands[i]->name);
     }
-    cv_refuse(err, "unknown command '%s'", guess.word);
-    cv_guess_explain(&guess, err);
+    cv_refuse(err, "unknown command '%s'", spelling.word);
+    cv_spelling_explain(&spelling, err);
     return NULL;
 }
 

@@ -27,12 +27,12 @@ static bool is_spec_key(const char *name)
 
 static bool refuse_option(const cv_command *command, const char *name, cv_error *err)
 {
-    cv_guess guess = {.word = name};
+    cv_spelling spelling = {.word = name};
     for (int i = 0; command->options[i].name; i++)
-        cv_guess_offer(&guess, command->options[i].name);
+        cv_spelling_offer(&spelling, command->options[i].name);
     cv_refuse(err, "%s has no option --%s", command->name, name);
-    if (guess.best)
-        cv_error_append(err, "; did you mean --%s?", guess.best);
+    if (spelling.best)
+        cv_error_append(err, "; did you mean --%s?", spelling.best);
     else
         cv_error_append(err, "; see `cvtrain %s --help`, or give a spec key in full, as in --optimizer.lr",
                         command->name);

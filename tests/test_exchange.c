@@ -13,7 +13,7 @@ TEST(export_holds_the_model_alone_and_loads_back)
     cv_safetensors *file = cv_safetensors_read("model.safetensors", &err);
     ck_assert_int_eq(file->tensor_count, 9);
     const cv_stored_tensor *count = cv_safetensors_find(file, "1.num_batches_tracked");
-    ck_assert(count && cv_equal(count->dtype, "I64") && count->shape.rank == 0);
+    ck_assert(count && cv_equal(count->dtype, "I64") && count->shape.ndim == 0);
     ck_assert_mem_eq(count->data, &(int64_t){3}, sizeof(int64_t));
     cv_safetensors_free(file);
     const char *again = run("eval spec.yaml model.weights=model.safetensors --json").out;

@@ -50,7 +50,7 @@ static bool record(setup *s, cv_dtype dtype, cv_shape shape, const char *layers,
     cv_value output = record_layers(s->g, s->x, layers, &s->arena, &s->err);
     if (!output)
         return false;
-    cv_node *args, *given = cv_spec_parse(&s->arena, loss_text, strlen(loss_text), &(cv_origin){"loss"}, &s->err);
+    cv_yaml *args, *given = cv_yaml_parse(&s->arena, loss_text, strlen(loss_text), &(cv_origin){"loss"}, &s->err);
     const cv_loss_def *loss = (const cv_loss_def *)cv_registry_resolve(&cv_losses, &s->arena, given, &args, &s->err);
     s->has_labels = cv_equal(loss->kind.name, "cross_entropy");
     s->y = cv_graph_add_input(s->g, s->has_labels ? CV_F32 : output->dtype,
@@ -120,7 +120,7 @@ static void check_tensor(setup *s, const cv_tensor *tensor, float *state, const 
 static bool check_gradients(cv_dtype dtype, cv_shape shape, const char *layers, const char *loss)
 {
     setup s = {0};
-    atomic_uint pulse = 0;
+    atomic_uint heartbeat = 0;
     if (!record(&s, dtype, shape, layers, loss ? loss : "mse")) {
         ck_assert_msg(strstr(s.err.message, "needs a real input") || strstr(s.err.message, "needs a complex input"),
                       "%s", s.err.message);
@@ -130,7 +130,7 @@ static bool check_gradients(cv_dtype dtype, cv_shape shape, const char *layers, 
     }
     size_t bytes = cv_graph_state_floats(s.g) * sizeof(float);
     cv_backend *cpu = cv_cpu_open(&(cv_backend_settings){2, 0, true, cv_cpu_instruction_set(&s.err)}, &s.err);
-    cv_transport *alone = cv_shm_open(&(cv_shm_settings){0, 1, scratch(cv_shm_bytes(1)), &pulse, 0}, &s.err);
+    cv_transport *alone = cv_shm_open(&(cv_shm_settings){0, 1, scratch(cv_shm_bytes(1)), &heartbeat, 0}, &s.err);
     cv_placement placement = {
         cpu,           cv_comm_create(alone, alone, cpu, SLICES, &s.err), SLICES, MAX_ROWS, random_floats(bytes, false),
         scratch(bytes)};
@@ -175,7 +175,7 @@ TEST_EACH(every_layer_has_the_gradients_of_finite_differences, 8)
             continue;
         const char *entry = text_of("%s{type: %s, %s}", cv_equal(def->kind.name, "sqrt") ? "sigmoid, " : "",
                                     def->kind.name, def->example ? def->example : "");
-        cv_shape shape = def->example_shape.rank ? def->example_shape : (cv_shape){3, {4, 3, 5}};
+        cv_shape shape = def->example_shape.ndim ? def->example_shape : (cv_shape){3, {4, 3, 5}};
         bool takes_real = check_after_parameters(CV_F32, shape, entry, NULL);
         ck_assert_msg(check_after_parameters(CV_C64, shape, entry, NULL) || takes_real, "%s takes no input", entry);
     }

@@ -24,7 +24,7 @@ static numbered open_numbered(const int *sizes, int count, const char *more)
         write_npy(text_of("n%d.npy", file), "<f4", text_of("(%d,)", sizes[file]), values, sizes[file] * sizeof(float));
     }
     const char *text = text_of("{train: {x: n*.npy}, %s}", more);
-    cv_node *data = cv_spec_parse(&d.arena, text, strlen(text), &origin, &err);
+    cv_yaml *data = cv_yaml_parse(&d.arena, text, strlen(text), &origin, &err);
     if (cv_data_resolve(&d.arena, data, &err))
         d.catalogue = cv_data_catalogue(data, 7, NULL, &err);
     ck_assert_msg(d.catalogue && cv_data_open(d.splits, data, d.catalogue, &d.arena, &err), "%s", err.message);

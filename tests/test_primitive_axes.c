@@ -11,7 +11,7 @@ TEST_EACH(copy_and_reduce_follow_their_view, 2 * SETS)
     for (const cv_view *view = views; view < views + CV_COUNT(views); view++)
         for (int is_shared = 0; is_shared < 2; is_shared++) {
             int64_t count = 1, span = 60;
-            for (int axis = 0; axis < view->rank; axis++)
+            for (int axis = 0; axis < view->ndim; axis++)
                 count *= view->size[axis];
             cv_operand source = noise(i % 2, is_shared ? CV_SHARED : CV_ROWS, span),
                        dense = noise(i % 2, CV_ROWS, count);
@@ -20,7 +20,7 @@ TEST_EACH(copy_and_reduce_follow_their_view, 2 * SETS)
             double complex *want_copied = zeros_like(&copied), *want_summed = zeros_like(&summed);
             for (int64_t k = 0; k < ROWS * count; k++) {
                 int64_t place = view->offset + (is_shared ? 0 : k / count * span), rest = k % count;
-                for (int axis = view->rank - 1; axis >= 0; rest /= view->size[axis--])
+                for (int axis = view->ndim - 1; axis >= 0; rest /= view->size[axis--])
                     place += rest % view->size[axis] * view->stride[axis];
                 want_copied[k] = at(&source, place);
                 want_summed[place] += at(&dense, k);

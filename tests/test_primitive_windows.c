@@ -62,7 +62,7 @@ TEST_EACH(convolutions_and_their_gradients_match, 2 * SETS * CV_COUNT(windows))
     assert_matches(&y, want_y, 3e-6);
     assert_matches(&dx, want_dx, 3e-6);
     assert_matches(&dw, want_dw, 3e-6);
-    if (dtype == CV_F32 || w->rank > 2 || w->groups > 1 || taps != (w->rank == 1 ? 3 : 9))
+    if (dtype == CV_F32 || w->ndim > 2 || w->groups > 1 || taps != (w->ndim == 1 ? 3 : 9))
         return;
     dx = noise(dtype, CV_ROWS, cv_volume(w->in) * ins);
     dw = noise(dtype, CV_PARTIAL, outs * each * taps);

@@ -8,9 +8,9 @@ static const char *rewritten(const char *text, const char *key, const char *valu
 {
     cv_arena arena = {0};
     cv_error err = {0};
-    cv_node *root = cv_spec_parse(&arena, text, strlen(text), &(cv_origin){"a.yaml", "/", true}, &err);
-    char *written = root && (!key || cv_spec_override(&arena, root, key, value, &err))
-                        ? cv_spec_write(root, CV_PATHS_AS_WRITTEN, &err)
+    cv_yaml *root = cv_yaml_parse(&arena, text, strlen(text), &(cv_origin){"a.yaml", "/", true}, &err);
+    char *written = root && (!key || cv_yaml_override(&arena, root, key, value, &err))
+                        ? cv_yaml_write(root, CV_PATHS_AS_WRITTEN, &err)
                         : NULL;
     const char *result = text_of("%s", written ? written : err.message);
     free(written);

@@ -11,7 +11,7 @@ typedef struct {
     cv_backend *cpu;
     int slices;
     cv_bucket bucket;
-    atomic_uint pulse;
+    atomic_uint heartbeat;
     bool ok;
 } rank;
 
@@ -61,7 +61,7 @@ TEST_EACH(any_number_of_ranks_adds_in_the_one_order, 42)
     pthread_t threads[MOST_RANKS];
     for (int r = 0; r < ranks; r++) {
         all[r] =
-            (rank){{r, ranks, region, &all[r].pulse, 0},
+            (rank){{r, ranks, region, &all[r].heartbeat, 0},
                    cv_cpu_open(&(cv_backend_settings){1, 0, true, 0}, &(cv_error){0}),
                    slices,
                    {partials + cv_first_slice(r, ranks, slices) * bytes, bytes, scratch(bytes), DOUBLE_BYTES, bytes}};
@@ -77,12 +77,12 @@ TEST_EACH(any_number_of_ranks_adds_in_the_one_order, 42)
 TEST(a_wait_for_a_silent_rank_ends_and_names_it)
 {
     cv_error err;
-    atomic_uint pulse = 0;
+    atomic_uint heartbeat = 0;
     char bytes[2];
-    cv_transport *transport = cv_shm_open(&(cv_shm_settings){0, 2, scratch(cv_shm_bytes(2)), &pulse, 0}, &err);
+    cv_transport *transport = cv_shm_open(&(cv_shm_settings){0, 2, scratch(cv_shm_bytes(2)), &heartbeat, 0}, &err);
     transport->timeout = 0.2;
     ck_assert(!cv_transport_gather(transport, bytes, 1, &err));
     assert_contains(err.message, "rank 1 did not answer");
-    ck_assert_int_gt(pulse, 1);
+    ck_assert_int_gt(heartbeat, 1);
     transport->close(transport, 0);
 }

@@ -89,11 +89,11 @@ char *cv_format(cv_error *err, const char *format, ...) CV_PRINTF(2);
 /* A short string returned by value, for use as `cv_bytes_text(n).text` within one expression. */
 typedef struct {
     char text[192];
-} cv_brief;
-cv_brief cv_bytes_text(double bytes);
-cv_brief cv_seconds_text(double seconds);
+} cv_short_text;
+cv_short_text cv_bytes_text(double bytes);
+cv_short_text cv_seconds_text(double seconds);
 /* The shortest digits that read back as `value`, in a form that YAML 1.1 also takes for a float. */
-cv_brief cv_real_text(double value);
+cv_short_text cv_real_text(double value);
 /* Orders runs of digits by value: "a2" before "a10". */
 int cv_natural_compare(const char *a, const char *b);
 /* Whether `text` ends so, whatever the case. */
@@ -120,9 +120,9 @@ typedef struct {
     const char *word, *best;
     int distance, offered;
     char choices[512];
-} cv_guess;
-void cv_guess_offer(cv_guess *guess, const char *candidate);
-void cv_guess_explain(const cv_guess *guess, cv_error *err);
+} cv_spelling;
+void cv_spelling_offer(cv_spelling *spelling, const char *candidate);
+void cv_spelling_explain(const cv_spelling *spelling, cv_error *err);
 
 /* Files. Returned strings are the caller's to free. */
 
@@ -155,7 +155,7 @@ bool cv_folder_make(const char *path, cv_error *err);
 char *cv_path_folder(const char *path, cv_error *err);
 const char *cv_path_name(const char *path);
 /* Sixteen hex digits that no other process or host will choose. */
-cv_brief cv_unique_name(void);
+cv_short_text cv_unique_name(void);
 
 /* Opens a lock file, which is made if need be; -1 with errno on failure. Child processes inherit the descriptor, and a
  * lock lasts until they have all closed it. */
@@ -173,11 +173,11 @@ char *cv_module_path(const char *name, cv_error *err);
 
 /* Shapes. */
 
-enum { CV_MAX_RANK = 16 };
+enum { CV_MAX_AXES = 16 };
 #define CV_MAX_ELEMENTS (INT64_C(1) << 40)
 typedef struct {
-    int rank;
-    int64_t dim[CV_MAX_RANK];
+    int ndim;
+    int64_t dim[CV_MAX_AXES];
 } cv_shape;
 /* Saturates just above CV_MAX_ELEMENTS, so that a limit can be checked without overflow. */
 int64_t cv_shape_count(cv_shape shape);
@@ -187,7 +187,7 @@ cv_shape cv_shape_without(cv_shape shape, int axis);
 cv_shape cv_shape_in_rows(int64_t rows, cv_shape row);
 /* Without the axes of length 1. */
 cv_shape cv_shape_squeezed(cv_shape shape);
-cv_brief cv_shape_text(cv_shape shape);
+cv_short_text cv_shape_text(cv_shape shape);
 
 /* Hashing: XXH3, chained. It detects accidents and is no defence against forgery. */
 
@@ -198,7 +198,7 @@ cv_hash cv_hash_add(cv_hash hash, const void *data, size_t size);
 cv_hash cv_hash_add_text(cv_hash hash, const char *text);
 /* Of all of an open file. False, with errno, if it cannot be read. */
 bool cv_hash_file(int fd, cv_hash *hash);
-cv_brief cv_hash_text(cv_hash hash);
+cv_short_text cv_hash_text(cv_hash hash);
 
 /* Time and threads. */
 
@@ -228,19 +228,19 @@ bool cv_patience_wait(cv_patience *patience, double limit);
 /* A counter to wait on. In shared memory it works between processes. */
 typedef struct {
     atomic_uint rings, sleepers;
-} cv_bell;
-void cv_bell_ring(cv_bell *bell);
+} cv_eventcount;
+void cv_eventcount_notify(cv_eventcount *bell);
 /* Waits until `rings` differs from `seen`: busily for `spin` seconds, then asleep for at most `sleep`. */
-bool cv_bell_wait(cv_bell *bell, unsigned seen, double spin, double sleep);
+bool cv_eventcount_wait(cv_eventcount *bell, unsigned seen, double spin, double sleep);
 #endif
 
-typedef struct cv_pool cv_pool;
-typedef void cv_pool_task(void *context, int item, int thread);
-/* The caller counts as thread 0. `spin` is as for cv_bell_wait. */
-cv_pool *cv_pool_create(int threads, double spin, cv_error *err);
-void cv_pool_run(cv_pool *pool, int items, cv_pool_task *task, void *context);
+typedef struct cv_threads cv_threads;
+typedef void cv_threads_function(void *context, int item, int thread);
+/* The caller counts as thread 0. `spin` is as for cv_eventcount_wait. */
+cv_threads *cv_threads_create(int threads, double spin, cv_error *err);
+void cv_threads_run(cv_threads *pool, int items, cv_threads_function *task, void *context);
 /* With `backwards`, each thread takes the same run of items from its other end. */
-void cv_pool_run_either_way(cv_pool *pool, int items, cv_pool_task *task, void *context, bool backwards);
-void cv_pool_free(cv_pool *pool);
+void cv_threads_run_either_way(cv_threads *pool, int items, cv_threads_function *task, void *context, bool backwards);
+void cv_threads_free(cv_threads *pool);
 
 #endif

@@ -103,13 +103,13 @@ static bool write_failed(const cv_output *out, cv_error *err)
     return cv_fail(err, "cannot write %s: %s", out->path, strerror(errno));
 }
 
-cv_brief cv_unique_name(void)
+cv_short_text cv_unique_name(void)
 {
     uint64_t bits = 0;
     if (getrandom(&bits, sizeof bits, 0) != sizeof bits)
         bits = (uint64_t)getpid() << 40 ^ (uint64_t)(1e9 * cv_seconds());
 
-    cv_brief name;
+    cv_short_text name;
     snprintf(name.text, sizeof name.text, "%0*" PRIx64, UNIQUE_DIGITS, bits);
     return name;
 }

@@ -34,9 +34,9 @@ bool cv_hash_file(int fd, cv_hash *hash)
     return true;
 }
 
-cv_brief cv_hash_text(cv_hash hash)
+cv_short_text cv_hash_text(cv_hash hash)
 {
-    cv_brief brief;
+    cv_short_text brief;
     snprintf(brief.text, sizeof brief.text, "%016" PRIx64 "%016" PRIx64, hash.high, hash.low);
     return brief;
 }

@@ -17,20 +17,20 @@ char *cv_format(cv_error *err, const char *format, ...)
     return NULL;
 }
 
-cv_brief cv_bytes_text(double bytes)
+cv_short_text cv_bytes_text(double bytes)
 {
     static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB"};
     int unit = 0;
     for (; bytes >= 999.5 && unit + 1 < CV_COUNT(units); unit++)
         bytes /= 1000;
-    cv_brief brief;
+    cv_short_text brief;
     snprintf(brief.text, sizeof brief.text, "%.3g %s", bytes, units[unit]);
     return brief;
 }
 
-cv_brief cv_seconds_text(double seconds)
+cv_short_text cv_seconds_text(double seconds)
 {
-    cv_brief brief;
+    cv_short_text brief;
     int64_t whole = llround(fmin(seconds, 1e12));
     if (seconds < 59.95)
         snprintf(brief.text, sizeof brief.text, "%.1f s", seconds);
@@ -41,7 +41,7 @@ cv_brief cv_seconds_text(double seconds)
     return brief;
 }
 
-cv_brief cv_real_text(double value)
+cv_short_text cv_real_text(double value)
 {
     char digits[40];
     for (int precision = 15; precision <= 17; precision++) {
@@ -51,7 +51,7 @@ cv_brief cv_real_text(double value)
     }
     int mantissa = (int)strcspn(digits, "e");
     const char *point = strchr(digits, '.') || !isfinite(value) ? "" : ".0";
-    cv_brief brief;
+    cv_short_text brief;
     snprintf(brief.text, sizeof brief.text, "%.*s%s%s", mantissa, digits, point, digits + mantissa);
     return brief;
 }
@@ -100,27 +100,28 @@ static int edit_distance(const char *a, const char *b)
     return cost[m][n];
 }
 
-void cv_guess_offer(cv_guess *guess, const char *candidate)
+void cv_spelling_offer(cv_spelling *spelling, const char *candidate)
 {
-    int length = (int)strlen(guess->word), allowed = 1 + length / 4;
-    int distance = edit_distance(guess->word, candidate);
+    int length = (int)strlen(spelling->word), allowed = 1 + length / 4;
+    int distance = edit_distance(spelling->word, candidate);
     /* A part of a longer name is a weaker match than any typo: `channels` for `out_channels`. */
-    bool is_part = length >= 4 && strstr(candidate, guess->word);
+    bool is_part = length >= 4 && strstr(candidate, spelling->word);
     if (distance > allowed && is_part)
         distance = allowed + 1;
-    if ((is_part || (distance <= allowed && distance < length)) && (!guess->best || distance < guess->distance)) {
-        guess->best = candidate;
-        guess->distance = distance;
+    if ((is_part || (distance <= allowed && distance < length)) && (!spelling->best || distance < spelling->distance)) {
+        spelling->best = candidate;
+        spelling->distance = distance;
     }
-    size_t used = strlen(guess->choices);
-    snprintf(guess->choices + used, sizeof guess->choices - used, "%s%s", guess->offered++ ? ", " : "", candidate);
+    size_t used = strlen(spelling->choices);
+    snprintf(spelling->choices + used, sizeof spelling->choices - used, "%s%s", spelling->offered++ ? ", " : "",
+             candidate);
 }
 
-void cv_guess_explain(const cv_guess *guess, cv_error *err)
+void cv_spelling_explain(const cv_spelling *spelling, cv_error *err)
 {
-    bool is_cut = strlen(guess->choices) + 1 == sizeof guess->choices;
-    if (guess->best)
-        cv_error_append(err, "; did you mean '%s'?", guess->best);
-    else if (guess->offered)
-        cv_error_append(err, "; the choices are %s%s", guess->choices, is_cut ? "..." : "");
+    bool is_cut = strlen(spelling->choices) + 1 == sizeof spelling->choices;
+    if (spelling->best)
+        cv_error_append(err, "; did you mean '%s'?", spelling->best);
+    else if (spelling->offered)
+        cv_error_append(err, "; the choices are %s%s", spelling->choices, is_cut ? "..." : "");
 }

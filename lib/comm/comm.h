@@ -25,13 +25,13 @@ typedef struct cv_transport {
     bool stops_the_device; /* so nothing is gained by exchanging on a side queue */
 } cv_transport;
 
-/* The shared-memory transport. All ranks map one zeroed `region` of cv_shm_bytes. A rank adds to its `pulse` at each
- * exchange and while it waits, to show that it is alive. */
+/* The shared-memory transport. All ranks map one zeroed `region` of cv_shm_bytes. A rank adds to its `heartbeat` at
+ * each exchange and while it waits, to show that it is alive. */
 size_t cv_shm_bytes(int ranks);
 typedef struct {
     int rank, ranks;
     void *region;
-    atomic_uint *pulse;
+    atomic_uint *heartbeat;
     double spin;
 } cv_shm_settings;
 cv_transport *cv_shm_open(const cv_shm_settings *settings, cv_error *err);
@@ -51,7 +51,7 @@ typedef struct {
 } cv_cuda_functions;
 
 /* Shows that this rank is alive. */
-static inline bool cv_transport_pulse(cv_transport *transport, cv_error *err)
+static inline bool cv_transport_heartbeat(cv_transport *transport, cv_error *err)
 {
     return transport->exchange(transport, NULL, 0, NULL, 0, err);
 }

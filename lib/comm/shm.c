@@ -29,9 +29,9 @@ size_t cv_shm_bytes(int ranks)
     return (size_t)ranks * (LINE + ranks * (sizeof(ring) + ring_capacity(ranks)));
 }
 
-static cv_bell *bell_of(const shm *s, int rank)
+static cv_eventcount *bell_of(const shm *s, int rank)
 {
-    return (cv_bell *)((char *)s->settings.region + (size_t)rank * LINE);
+    return (cv_eventcount *)((char *)s->settings.region + (size_t)rank * LINE);
 }
 
 static ring *ring_between(const shm *s, int from, int to)
@@ -53,7 +53,7 @@ static void move(const shm *s, cv_message *message, bool sending)
             return;
         memcpy(sending ? r->data + at : message->data, sending ? message->data : r->data + at, bytes);
         atomic_fetch_add(sending ? &r->written : &r->read, bytes);
-        cv_bell_ring(bell_of(s, message->peer));
+        cv_eventcount_notify(bell_of(s, message->peer));
         message->data = (char *)message->data + bytes;
         message->bytes -= bytes;
     }
@@ -82,17 +82,17 @@ static bool exchange(cv_transport *self, cv_message *sends, int send_count, cv_m
 {
     const double nap = 0.1;
     shm *s = (shm *)self;
-    cv_bell *bell = bell_of(s, self->rank);
+    cv_eventcount *bell = bell_of(s, self->rank);
     for (int64_t naps = 0;;) {
         unsigned seen = atomic_load(&bell->rings);
-        atomic_fetch_add(s->settings.pulse, 1);
+        atomic_fetch_add(s->settings.heartbeat, 1);
         int reader = move_all(s, sends, send_count, true), writer = move_all(s, receives, receive_count, false);
         if (reader < 0 && writer < 0)
             return true;
         if ((double)naps * nap > self->timeout)
             return cv_fail(err, "rank %d did not answer for %g seconds (trainer.timeout)",
                            writer >= 0 ? writer : reader, self->timeout);
-        naps = cv_bell_wait(bell, seen, naps ? 0 : s->settings.spin, nap) ? 0 : naps + 1;
+        naps = cv_eventcount_wait(bell, seen, naps ? 0 : s->settings.spin, nap) ? 0 : naps + 1;
     }
 }
 

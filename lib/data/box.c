@@ -5,8 +5,8 @@
 
 /* The axes are in the order of storage, slowest first. Those of length 1 are left out. */
 typedef struct {
-    int rank;
-    int64_t count[CV_MAX_RANK], stride[CV_MAX_RANK], out_stride[CV_MAX_RANK];
+    int ndim;
+    int64_t count[CV_MAX_AXES], stride[CV_MAX_AXES], out_stride[CV_MAX_AXES];
     int64_t start, out_start, elements;
     bool is_padded;
 } box;
@@ -21,7 +21,7 @@ static void add_axis(box *b, const cv_axis_cut *cut, int64_t stride, int64_t low
     b->is_padded = b->is_padded || count < cut->extent;
     if (count == 1)
         return;
-    int at = b->rank++;
+    int at = b->ndim++;
     for (; at > 0 && b->stride[at - 1] < stride; at--) {
         b->count[at] = b->count[at - 1];
         b->stride[at] = b->stride[at - 1];
@@ -44,7 +44,7 @@ static box box_of(const cv_cutter *c, int64_t row, int64_t rows)
     const cv_array *array = c->array;
     const cv_annotation *annotation = c->first_rows ? annotation_of(c, &row) : NULL;
     box b = {.elements = 1};
-    for (int axis = array->shape.rank - 1; axis >= 0; axis--) {
+    for (int axis = array->shape.ndim - 1; axis >= 0; axis--) {
         cv_axis_cut cut = c->axes[axis];
         int64_t low = 0, high = array->shape.dim[axis];
         if (annotation && axis == c->along) {
@@ -78,8 +78,8 @@ static void advance(const box *b, int rank, const int64_t *strides, int64_t *ind
 
 static bool read_stretches(cv_array *array, const box *b, float *to, cv_error *err)
 {
-    int64_t length = 1, index[CV_MAX_RANK] = {0}, at = b->start;
-    int outer = b->rank;
+    int64_t length = 1, index[CV_MAX_AXES] = {0}, at = b->start;
+    int outer = b->ndim;
     while (outer > 0 && b->stride[outer - 1] == length)
         length *= b->count[--outer];
     for (int64_t done = 0; done < b->elements; done += length, advance(b, outer, b->stride, index, &at))
@@ -90,9 +90,9 @@ static bool read_stretches(cv_array *array, const box *b, float *to, cv_error *e
 
 static void put_in_place(const box *b, int64_t parts, const float *from, float *out)
 {
-    int64_t length = b->rank ? b->count[b->rank - 1] : 1, step = b->rank ? b->out_stride[b->rank - 1] : 0,
-            index[CV_MAX_RANK] = {0}, at = b->out_start;
-    for (int64_t done = 0; done < b->elements; done += length, advance(b, b->rank - 1, b->out_stride, index, &at))
+    int64_t length = b->ndim ? b->count[b->ndim - 1] : 1, step = b->ndim ? b->out_stride[b->ndim - 1] : 0,
+            index[CV_MAX_AXES] = {0}, at = b->out_start;
+    for (int64_t done = 0; done < b->elements; done += length, advance(b, b->ndim - 1, b->out_stride, index, &at))
         for (int64_t i = 0; i < length; i++, from += parts) {
             out[at + i * step] = from[0];
             out[at + i * step + parts - 1] = from[parts - 1];
@@ -104,7 +104,7 @@ static bool read_box(cv_cutter *c, int64_t row, int64_t rows, float *out, cv_err
     box b = box_of(c, row, rows);
     int64_t parts = c->array->is_complex ? 2 : 1, dense = parts;
     bool is_in_order = !b.is_padded;
-    for (int axis = b.rank - 1; axis >= 0; dense *= b.count[axis--])
+    for (int axis = b.ndim - 1; axis >= 0; dense *= b.count[axis--])
         is_in_order = is_in_order && b.out_stride[axis] == dense;
     if (is_in_order)
         return read_stretches(c->array, &b, out, err);

@@ -8,19 +8,19 @@ static bool has_a_row_for_each_file(const cv_survey *s, const cv_survey *x)
            s->cut.way != CV_BY_WINDOW;
 }
 
-static bool check_lengths(const cv_survey *x, const cv_survey *other, const char *name, const cv_node *split,
+static bool check_lengths(const cv_survey *x, const cv_survey *other, const char *name, const cv_yaml *split,
                           cv_error *err)
 {
     if (x->cut.way >= CV_BY_TILE && other->cut.way >= CV_BY_TILE &&
         (x->scenes.low != other->scenes.low || x->total != other->total))
-        return cv_node_refuse(split, err,
+        return cv_yaml_refuse(split, err,
                               "x and %s must be scenes of one height and width, on their last axes, but %s has shape "
                               "%s and %s has %s; channel_axis moves the channels to the front",
                               name, x->first, cv_shape_text(x->whole).text, other->first,
                               cv_shape_text(other->whole).text);
     if (x->total == other->total || has_a_row_for_each_file(other, x))
         return true;
-    cv_node_refuse(split, err, "x has %" PRId64 " rows but %s has %" PRId64, x->total, name, other->total);
+    cv_yaml_refuse(split, err, "x has %" PRId64 " rows but %s has %" PRId64, x->total, name, other->total);
     size_t i = 0, pairs = cv_min(json_array_size(x->rows), json_array_size(other->rows));
     while (i + 1 < pairs && json_equal(json_array_get(x->rows, i), json_array_get(other->rows, i)))
         i++;
@@ -36,7 +36,7 @@ static bool check_lengths(const cv_survey *x, const cv_survey *other, const char
 }
 
 /* Returns the reading that fits, or -1 with the error of the first. */
-static int survey_source(cv_survey *s, const cv_survey *x, const cv_node *split, int index, cv_access access,
+static int survey_source(cv_survey *s, const cv_survey *x, const cv_yaml *split, int index, cv_access access,
                          cv_error *err)
 {
     const char *name = index == CV_Y ? "y" : "group";
@@ -51,7 +51,7 @@ static int survey_source(cv_survey *s, const cv_survey *x, const cv_node *split,
         if (cv_survey_files(s, cv_split_files(split, index), problem) &&
             (index == CV_X || check_lengths(x, s, name, split, problem)))
             return reading;
-        may_be_a_row = s->whole.rank == 2 && s->whole.dim[0] == 1;
+        may_be_a_row = s->whole.ndim == 2 && s->whole.dim[0] == 1;
     }
     return -1;
 }
@@ -73,7 +73,7 @@ static json_t *sorted_texts(cv_names *texts)
 static json_t *describe(cv_survey *s, const cv_survey *x, int reading, cv_error *err)
 {
     json_t *shape = json_array();
-    for (int i = 0; i < s->shape.rank; i++)
+    for (int i = 0; i < s->shape.ndim; i++)
         json_array_append_new(shape, json_integer(s->shape.dim[i]));
     json_t *entry = json_pack("{sIsO*sO*sO*sosbsisbsbso}", "width", (json_int_t)s->width, "paths", s->paths, "rows",
                               s->rows, "versions", s->versions, "shape", shape, "complex", s->is_complex, "reading",
@@ -87,7 +87,7 @@ static json_t *describe(cv_survey *s, const cv_survey *x, int reading, cv_error 
 static bool survey_folders(cv_survey *s, const cv_survey *x, cv_error *err)
 {
     for (size_t i = 0; i < json_array_size(x->paths); i++) {
-        cv_brief folder = cv_folder_of(json_string_value(json_array_get(x->paths, i)));
+        cv_short_text folder = cv_folder_of(json_string_value(json_array_get(x->paths, i)));
         s->hash = cv_hash_add_text(s->hash, folder.text);
         if (cv_names_add(&s->texts, folder.text, sizeof folder.text, err) < 0)
             return false;
@@ -95,16 +95,16 @@ static bool survey_folders(cv_survey *s, const cv_survey *x, cv_error *err)
     return true;
 }
 
-static bool add_split(json_t *catalogue, const cv_node *data, const char *name, cv_error *err)
+static bool add_split(json_t *catalogue, const cv_yaml *data, const char *name, cv_error *err)
 {
-    const cv_node *split = cv_node_get(data, name);
+    const cv_yaml *split = cv_yaml_get(data, name);
     json_t *sources = json_array();
-    cv_access access = cv_node_is(data, "sharding", "by_file") ? CV_READ_IN_ORDER : CV_READ_AT_RANDOM;
+    cv_access access = cv_yaml_is(data, "sharding", "by_file") ? CV_READ_IN_ORDER : CV_READ_AT_RANDOM;
     cv_survey x = {0}, other = {0};
     cv_hash hash = {0};
     bool ok = true;
     for (int index = 0; ok && index <= CV_GROUP; index++) {
-        const cv_node *source = cv_split_source(split, index, NULL);
+        const cv_yaml *source = cv_split_source(split, index, NULL);
         cv_survey *s = index == CV_X ? &x : &other;
         int reading = CV_AS_WRITTEN;
         if (!source || cv_equal(source->text, "input") || cv_equal(source->text, "file")) {
@@ -129,15 +129,15 @@ static json_t *labels_of(const json_t *catalogue, const char *name)
     return json_array_size(texts) ? texts : NULL;
 }
 
-static bool add_needed(json_t *catalogue, const cv_node *data, int id, const char **name, cv_error *err)
+static bool add_needed(json_t *catalogue, const cv_yaml *data, int id, const char **name, cv_error *err)
 {
-    const cv_node *split = cv_node_get(data, cv_split_names[id]);
-    *name = cv_node_get(split, "from") ? cv_node_text(split, "from") : cv_split_names[id];
+    const cv_yaml *split = cv_yaml_get(data, cv_split_names[id]);
+    *name = cv_yaml_get(split, "from") ? cv_yaml_text(split, "from") : cv_split_names[id];
     return !split || json_object_get(catalogue, *name) || add_split(catalogue, data, *name, err);
 }
 
 /* Texts are numbered as the training split has them, so that a class that another split lacks moves none. */
-static bool settle_classes(json_t *catalogue, const cv_node *data, const char *name, json_t *classes, cv_error *err)
+static bool settle_classes(json_t *catalogue, const cv_yaml *data, const char *name, json_t *classes, cv_error *err)
 {
     const char *train = NULL;
     if (!labels_of(catalogue, name))
@@ -145,14 +145,14 @@ static bool settle_classes(json_t *catalogue, const cv_node *data, const char *n
     if (!classes && !add_needed(catalogue, data, CV_TRAIN, &train, err))
         return false;
     if (!classes)
-        classes = labels_of(catalogue, cv_node_get(data, "train") ? train : name);
+        classes = labels_of(catalogue, cv_yaml_get(data, "train") ? train : name);
     if (!classes)
-        return cv_node_refuse(cv_node_get(data, name), err,
+        return cv_yaml_refuse(cv_yaml_get(data, name), err,
                               "the labels of %s are texts, but those of train are numbers", name);
     return json_object_set(catalogue, "classes", classes) == 0 || cv_fail(err, "out of memory");
 }
 
-json_t *cv_data_catalogue(const cv_node *data, unsigned wanted, json_t *classes, cv_error *err)
+json_t *cv_data_catalogue(const cv_yaml *data, unsigned wanted, json_t *classes, cv_error *err)
 {
     json_t *catalogue = json_object();
     for (int id = 0; id < CV_SPLIT_COUNT; id++) {

@@ -1,10 +1,10 @@
 /* A source by itself: read whole, or written out as .npy. */
 #include "data/internal.h"
 
-float *cv_source_read_whole(const cv_node *source, cv_source *described, cv_error *err)
+float *cv_source_read_whole(const cv_yaml *source, cv_source *described, cv_error *err)
 {
     cv_cut cut = cv_cut_of(source);
-    const char *path = cv_node_item(cv_node_get(source, "files"), 0)->path;
+    const char *path = cv_yaml_item(cv_yaml_get(source, "files"), 0)->path;
     bool is_uncut = cut.way <= CV_BY_FILE && !cut.sample_axis.is_given;
     cut.way = CV_BY_FILE;
     cv_cutter *c = is_uncut || cv_refuse(err, "%s is taken whole, so no option can cut it into samples", path)
@@ -40,12 +40,12 @@ static bool copy_file(const char *path, const cv_cut *cut, uint64_t version, cv_
     return ok;
 }
 
-bool cv_source_convert(const cv_node *source, const char *path, cv_source *written, cv_error *err)
+bool cv_source_convert(const cv_yaml *source, const char *path, cv_source *written, cv_error *err)
 {
     cv_survey s = {cv_cut_of(source), CV_READ_IN_ORDER};
     cv_output out = {0};
-    bool ok = cv_survey_files(&s, cv_node_get(source, "files"), err) &&
-              (s.shape.rank < CV_MAX_RANK || cv_refuse(err, "the result would have more than %d axes", CV_MAX_RANK));
+    bool ok = cv_survey_files(&s, cv_yaml_get(source, "files"), err) &&
+              (s.shape.ndim < CV_MAX_AXES || cv_refuse(err, "the result would have more than %d axes", CV_MAX_AXES));
     for (size_t i = 0; ok && i < json_array_size(s.paths); i++)
         ok = !cv_file_is_same(path, json_string_value(json_array_get(s.paths, i))) ||
              cv_refuse(err, "%s is the file to read; write to another", path);

@@ -8,7 +8,7 @@
 
 /* The file's axes that are those of a sample, in order. */
 typedef struct {
-    int count, axes[CV_MAX_RANK];
+    int count, axes[CV_MAX_AXES];
 } axis_list;
 
 static bool take_out(axis_list *list, int axis)
@@ -24,13 +24,13 @@ static bool take_out(axis_list *list, int axis)
 
 static bool claim_axis(cv_cutter *c, axis_list *list, cv_axis given, const char *key, int *axis, cv_error *err)
 {
-    *axis = given.index + (given.index < 0 ? c->array->shape.rank : 0);
+    *axis = given.index + (given.index < 0 ? c->array->shape.ndim : 0);
     if (take_out(list, *axis))
         return true;
-    if (!c->array->shape.rank)
+    if (!c->array->shape.ndim)
         return refuse(c, err, "it holds a single value, not rows of samples; see `sample_axis: none`");
     return refuse(c, err, "%s is %d, which is %s", key, given.index,
-                  *axis >= 0 && *axis < c->array->shape.rank ? "an axis that another option takes"
+                  *axis >= 0 && *axis < c->array->shape.ndim ? "an axis that another option takes"
                                                              : "none of its axes");
 }
 
@@ -76,10 +76,10 @@ static bool cut_scene(cv_cutter *c, axis_list *list, cv_error *err)
 static bool resize(cv_cutter *c, const axis_list *list, cv_error *err)
 {
     const cv_shape *size = &c->cut.size;
-    if (size->rank > list->count)
-        return refuse(c, err, "size has %d numbers, but a sample has %d axes", size->rank, list->count);
-    for (int i = 0; i < size->rank; i++) {
-        cv_axis_cut *axis = &c->axes[list->axes[list->count - size->rank + i]];
+    if (size->ndim > list->count)
+        return refuse(c, err, "size has %d numbers, but a sample has %d axes", size->ndim, list->count);
+    for (int i = 0; i < size->ndim; i++) {
+        cv_axis_cut *axis = &c->axes[list->axes[list->count - size->ndim + i]];
         axis->start = (axis->extent - size->dim[i]) / 2;
         axis->extent = size->dim[i];
     }
@@ -94,7 +94,7 @@ static bool count_annotations(cv_cutter *c, cv_error *err)
     if (!array->annotations)
         return refuse(c, err, "only a SigMF recording has annotations");
     c->first_rows = cv_alloc(array->annotation_count + 1, sizeof(int64_t), err);
-    bool is_sized = c->cut.way == CV_BY_WINDOW || c->cut.size.rank;
+    bool is_sized = c->cut.way == CV_BY_WINDOW || c->cut.size.ndim;
     for (int64_t i = 0; c->first_rows && i < array->annotation_count; i++) {
         const cv_annotation *a = &array->annotations[i];
         if (a->start < 0 || a->count < 1 || a->start + a->count > array->shape.dim[c->along])
@@ -113,8 +113,8 @@ static bool count_annotations(cv_cutter *c, cv_error *err)
 
 static bool finish(cv_cutter *c, const axis_list *list, cv_error *err)
 {
-    c->shape.rank = c->cut.gives_annotation ? 0 : list->count;
-    for (int i = 0; i < c->shape.rank; i++)
+    c->shape.ndim = c->cut.gives_annotation ? 0 : list->count;
+    for (int i = 0; i < c->shape.ndim; i++)
         c->shape.dim[i] = c->axes[list->axes[i]].extent;
     c->is_text = c->array->is_text || c->cut.gives_annotation;
     c->is_complex = c->is_complex && !c->is_text;
@@ -122,12 +122,12 @@ static bool finish(cv_cutter *c, const axis_list *list, cv_error *err)
         return refuse(c, err, "a sample of shape %s is over the limit of 2^31 elements; see window and tiles",
                       cv_shape_text(c->shape).text);
     c->floats = c->is_complex ? 2 : 1;
-    for (int i = c->shape.rank - 1; i >= 0; i--) {
+    for (int i = c->shape.ndim - 1; i >= 0; i--) {
         c->axes[list->axes[i]].out_stride = c->floats;
         c->floats *= c->shape.dim[i];
     }
     c->rows = c->first_rows ? c->first_rows[c->array->annotation_count] : 1;
-    for (int axis = 0; !c->first_rows && axis < c->array->shape.rank; axis++)
+    for (int axis = 0; !c->first_rows && axis < c->array->shape.ndim; axis++)
         c->rows *= c->axes[axis].positions;
     if (c->is_text && c->cut.label_offset != 0)
         return refuse(c, err, "it holds texts, which take no label_offset");
@@ -138,9 +138,9 @@ static bool lay_out(cv_cutter *c, cv_error *err)
 {
     const cv_cut *cut = &c->cut;
     const cv_shape *shape = &c->array->shape;
-    axis_list list = {shape->rank};
+    axis_list list = {shape->ndim};
     int axis;
-    for (axis = 0; axis < shape->rank; axis++) {
+    for (axis = 0; axis < shape->ndim; axis++) {
         list.axes[axis] = axis;
         c->axes[axis] = (cv_axis_cut){1, 1, 0, shape->dim[axis]};
     }

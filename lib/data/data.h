@@ -52,13 +52,13 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const cv_node *spec;
+    const cv_yaml *spec;
     int64_t samples;
     const int64_t *rows; /* if not all rows are samples: the row of each, ascending */
     cv_source sources[CV_MAX_SOURCES + 1];
     bool target_is_input;
     const struct cv_task_def *task; /* if generated */
-    const cv_node *task_args;
+    const cv_yaml *task_args;
     const float *drawn[CV_MAX_SOURCES]; /* its first rows, if they were drawn beforehand */
     int64_t drawn_rows;
     const char *fingerprint;
@@ -73,13 +73,13 @@ extern const cv_arg cv_source_args[], cv_files_split_args[], cv_drawn_split_args
 extern const cv_registry cv_tasks;
 
 /* Replaces each split of the spec's `data` by its checked, long form. */
-bool cv_data_resolve(cv_arena *arena, cv_node *data, cv_error *err);
+bool cv_data_resolve(cv_arena *arena, cv_yaml *data, cv_error *err);
 /* Looks at the files of the splits whose bits are set in `wanted`, and lists what they hold. One process does this
  * and hands the catalogue on, so that a rank opens only the files that it reads. If labels are text, its "classes" are
  * `classes`, or if that is NULL those of the training split. */
-json_t *cv_data_catalogue(const cv_node *data, unsigned wanted, json_t *classes, cv_error *err);
+json_t *cv_data_catalogue(const cv_yaml *data, unsigned wanted, json_t *classes, cv_error *err);
 /* Borrows `data` and the catalogue. A split that the catalogue lacks has no name. */
-bool cv_data_open(cv_split splits[CV_SPLIT_COUNT], const cv_node *data, const json_t *catalogue, cv_arena *arena,
+bool cv_data_open(cv_split splits[CV_SPLIT_COUNT], const cv_yaml *data, const json_t *catalogue, cv_arena *arena,
                   cv_error *err);
 /* For timing: generates as many rows as fit in a few megabytes, which then stand in for all the rows, in turn. It
  * leaves a split of files alone. */
@@ -97,18 +97,18 @@ typedef struct {
 bool cv_split_group(const cv_split *split, cv_grouping *grouping, cv_arena *arena, cv_error *err);
 
 /* The name of the first input of a split as written, if it has one. */
-const char *cv_split_first_name(const cv_node *split);
+const char *cv_split_first_name(const cv_yaml *split);
 
 /* The last index whose value is at most `value`, in an ascending list. */
 int64_t cv_last_at_most(const int64_t *list, int64_t count, int64_t value);
 
 /* A source by itself. `owner` names it in messages. */
-cv_node *cv_source_resolve(cv_arena *arena, const cv_node *written, const char *owner, cv_error *err);
+cv_yaml *cv_source_resolve(cv_arena *arena, const cv_yaml *written, const char *owner, cv_error *err);
 bool cv_source_has_option(const char *key);
 /* Its first file as one sample, which `described` gets the type of. The caller frees it. */
-float *cv_source_read_whole(const cv_node *source, cv_source *described, cv_error *err);
+float *cv_source_read_whole(const cv_yaml *source, cv_source *described, cv_error *err);
 /* Writes all its samples as .npy, and gives that array's shape. */
-bool cv_source_convert(const cv_node *source, const char *path, cv_source *written, cv_error *err);
+bool cv_source_convert(const cv_yaml *source, const char *path, cv_source *written, cv_error *err);
 
 /* How a file looks as a training split. */
 typedef struct {
@@ -119,7 +119,7 @@ typedef struct {
 
 /* Lists the arrays of a source's file on `out`, if that is given, and guesses what is x and what is y. `labels` may
  * name another file that holds y. */
-bool cv_source_describe(const cv_node *source, const char *labels, FILE *out, cv_suggestion *suggestion, cv_error *err);
+bool cv_source_describe(const cv_yaml *source, const char *labels, FILE *out, cv_suggestion *suggestion, cv_error *err);
 
 typedef struct {
     uint64_t seed;

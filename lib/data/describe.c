@@ -35,9 +35,9 @@ static void print_contents(const cv_array *array, const cv_finding *f, int64_t b
         fprintf(out, ", in its first %d values", MOST_LOOKED_AT);
     if (array->annotation_count)
         fprintf(out, "; %" PRId64 " labelled annotations, ", array->annotation_count);
-    cv_guess texts = {.word = ""};
+    cv_spelling texts = {.word = ""};
     for (int i = 0; i < array->texts.count; i++)
-        cv_guess_offer(&texts, array->texts.items[i]);
+        cv_spelling_offer(&texts, array->texts.items[i]);
     if (array->texts.count)
         fprintf(out, "%d different: %.100s", array->texts.count, texts.choices);
     fputc('\n', out);
@@ -104,11 +104,11 @@ static bool look_through(findings *found, const char *path, cv_request request, 
     return ok && readable > 0;
 }
 
-bool cv_source_describe(const cv_node *source, const char *labels, FILE *out, cv_suggestion *suggestion, cv_error *err)
+bool cv_source_describe(const cv_yaml *source, const char *labels, FILE *out, cv_suggestion *suggestion, cv_error *err)
 {
     findings found = {0};
     *suggestion = (cv_suggestion){0};
-    bool ok = look_through(&found, cv_node_item(cv_node_get(source, "files"), 0)->path, cv_cut_of(source).request, out,
+    bool ok = look_through(&found, cv_yaml_item(cv_yaml_get(source, "files"), 0)->path, cv_cut_of(source).request, out,
                            err) &&
               (!labels || look_through(&found, labels, (cv_request){0}, out, err));
     size_t size = 0;

@@ -13,11 +13,11 @@ static const cv_arg gaussian_args[] = {
     {0},
 };
 
-static bool gaussian_describe(const cv_node *args, cv_source *sources, cv_error *err)
+static bool gaussian_describe(const cv_yaml *args, cv_source *sources, cv_error *err)
 {
     sources[CV_X].exists = true;
-    sources[CV_X].is_complex = cv_node_is(args, "dtype", "complex");
-    sources[CV_Y].exists = cv_node_get(args, "classes") || cv_node_get(args, "target_shape");
+    sources[CV_X].is_complex = cv_yaml_is(args, "dtype", "complex");
+    sources[CV_Y].exists = cv_yaml_get(args, "classes") || cv_yaml_get(args, "target_shape");
     return cv_task_shape(args, "shape", &sources[CV_X].shape, err) &&
            cv_task_shape(args, "target_shape", &sources[CV_Y].shape, err);
 }
@@ -32,13 +32,13 @@ static void fill_normal(const cv_random *key, double mean, float *values, int64_
     }
 }
 
-static void gaussian_generate(const cv_node *args, const cv_source *sources, const cv_random *key, float *const *places)
+static void gaussian_generate(const cv_yaml *args, const cv_source *sources, const cv_random *key, float *const *places)
 {
     float *x = places[CV_X], *y = places[CV_Y];
     cv_random targets = *key;
     targets.stream = 1;
-    int64_t classes = cv_node_int(args, "classes");
-    fill_normal(key, cv_node_real(args, "mean"), x, sources[CV_X].floats);
+    int64_t classes = cv_yaml_int(args, "classes");
+    fill_normal(key, cv_yaml_real(args, "mean"), x, sources[CV_X].floats);
     if (!classes)
         fill_normal(&targets, 0, y, sources[CV_Y].floats);
     for (int64_t i = 0; classes && i < sources[CV_Y].floats; i++)

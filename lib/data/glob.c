@@ -31,7 +31,7 @@ static bool append(json_t *paths, const char *path, cv_error *err)
            cv_refuse(err, "the path %s is not valid UTF-8", path);
 }
 
-bool cv_glob(const cv_node *pattern, json_t *paths, cv_error *err)
+bool cv_glob(const cv_yaml *pattern, json_t *paths, cv_error *err)
 {
     if (cv_file_exists(pattern->path) || !strpbrk(pattern->text, "*?[$"))
         return append(paths, pattern->path, err);

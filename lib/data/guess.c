@@ -38,13 +38,13 @@ static bool sounds_like_a_group(const cv_finding *f)
 static bool counts_from_the_end(const cv_finding *x)
 {
     const int64_t *dim = x->shape.dim;
-    const int rank = x->shape.rank;
+    const int rank = x->shape.ndim;
     return strncmp(x->format, "MAT", 3) == 0 && !(rank > 2 && dim[rank - 1] == dim[rank - 2] && dim[0] != dim[1]);
 }
 
 static bool may_be_one_hot(const cv_finding *f)
 {
-    return cv_shape_squeezed(f->shape).rank == 2 && f->is_whole && f->least == 0 && f->most == 1;
+    return cv_shape_squeezed(f->shape).ndim == 2 && f->is_whole && f->least == 0 && f->most == 1;
 }
 
 /* Whether an array of several axes could be the target of x. Whole numbers of x's shape are more often a mask. */
@@ -54,19 +54,19 @@ static bool may_be_target(const cv_finding *x, const cv_finding *f)
         return true;
     if (cv_shape_equal(x->shape, f->shape))
         return !f->is_whole && (x->is_complex || sounds_like_x(x));
-    return (cv_shape_squeezed(f->shape).rank == 2 && x->shape.rank > 2) || may_be_one_hot(f);
+    return (cv_shape_squeezed(f->shape).ndim == 2 && x->shape.ndim > 2) || may_be_one_hot(f);
 }
 
 /* The axis of x that `other` has an entry for each index of, or -1. */
 static int shared_axis(const cv_finding *x, const cv_finding *other)
 {
     cv_shape own = cv_shape_squeezed(other->shape);
-    for (int i = 0; other != x && other->is_read && own.rank && i < x->shape.rank; i++) {
-        int axis = counts_from_the_end(x) ? x->shape.rank - 1 - i : i;
-        bool is_last = axis == x->shape.rank - 1;
-        if (own.rank == 1
+    for (int i = 0; other != x && other->is_read && own.ndim && i < x->shape.ndim; i++) {
+        int axis = counts_from_the_end(x) ? x->shape.ndim - 1 - i : i;
+        bool is_last = axis == x->shape.ndim - 1;
+        if (own.ndim == 1
                 ? own.dim[0] == x->shape.dim[axis]
-                : (axis == 0 || is_last) && x->shape.dim[axis] == other->shape.dim[axis ? other->shape.rank - 1 : 0] &&
+                : (axis == 0 || is_last) && x->shape.dim[axis] == other->shape.dim[axis ? other->shape.ndim - 1 : 0] &&
                       may_be_target(x, other))
             return axis;
     }
@@ -81,7 +81,7 @@ static bool holds_labels(const cv_finding *f)
 static bool is_label_map(const cv_finding *x, const cv_finding *f)
 {
     const cv_shape *scene = &x->shape;
-    return f->is_read && holds_labels(f) && f->shape.rank == 2 && f->most > 1 && scene->rank == 3 &&
+    return f->is_read && holds_labels(f) && f->shape.ndim == 2 && f->most > 1 && scene->ndim == 3 &&
            f->shape.dim[0] > USUAL_PATCH && f->shape.dim[1] > USUAL_PATCH &&
            (memcmp(f->shape.dim, scene->dim, 2 * sizeof(int64_t)) == 0 ||
             memcmp(f->shape.dim, scene->dim + 1, 2 * sizeof(int64_t)) == 0);
@@ -110,16 +110,16 @@ static void begin_source(const char *name, const cv_finding *f, FILE *out)
         print_text(f->key, out);
 }
 
-static void print_x(const cv_node *source, const cv_finding *x, const cv_finding *y, int axis, FILE *out)
+static void print_x(const cv_yaml *source, const cv_finding *x, const cv_finding *y, int axis, FILE *out)
 {
     static const char *const raw_keys[] = {"dtype", "offset"};
-    int rank = x->shape.rank, pairs = -1;
+    int rank = x->shape.ndim, pairs = -1;
     for (int i = 0; i < CV_COUNT(raw_keys); i++)
-        if (cv_node_get(source, raw_keys[i]))
-            fprintf(out, ", %s: %s", raw_keys[i], cv_node_get(source, raw_keys[i])->text);
+        if (cv_yaml_get(source, raw_keys[i]))
+            fprintf(out, ", %s: %s", raw_keys[i], cv_yaml_get(source, raw_keys[i])->text);
     cv_shape raw = cv_cut_of(source).request.sample;
-    for (int i = 0; i < raw.rank; i++)
-        fprintf(out, "%s%" PRId64 "%s", i ? ", " : ", shape: [", raw.dim[i], i == raw.rank - 1 ? "]" : "");
+    for (int i = 0; i < raw.ndim; i++)
+        fprintf(out, "%s%" PRId64 "%s", i ? ", " : ", shape: [", raw.dim[i], i == raw.ndim - 1 ? "]" : "");
     bool is_scene = y ? is_label_map(x, y) : cv_equal(x->format, "PolSARpro") || cv_equal(x->format, "ENVI");
     for (int i = 0; !is_scene && !x->is_complex && rank > 2 && i < rank; i++)
         if (x->shape.dim[i] == 2 && i != axis)
@@ -129,7 +129,7 @@ static void print_x(const cv_node *source, const cv_finding *x, const cv_finding
     if (is_scene)
         fprintf(out, ", patches: %d%s", USUAL_PATCH,
                 y && y->shape.dim[1] != x->shape.dim[2] ? ", channel_axis: -1" : "");
-    else if (!y && cv_shape_squeezed(x->shape).rank == 1 && (x->is_complex || cv_equal(x->format, "WAV")))
+    else if (!y && cv_shape_squeezed(x->shape).ndim == 1 && (x->is_complex || cv_equal(x->format, "WAV")))
         fprintf(out, ", window: %d", (int)cv_max(1, cv_min(USUAL_WINDOW, cv_shape_count(x->shape) / 16)));
     else if (!y && cv_equal(x->format, "cfl"))
         fputs(", sample_axis: none", out);
@@ -141,10 +141,10 @@ static void print_x(const cv_node *source, const cv_finding *x, const cv_finding
 static void print_y(const cv_finding *x, const cv_finding *y, int axis, cv_suggestion *suggestion, FILE *out)
 {
     cv_shape own = cv_shape_squeezed(y->shape);
-    bool is_map = is_label_map(x, y), has_labels = holds_labels(y) && (own.rank == 1 || is_map),
+    bool is_map = is_label_map(x, y), has_labels = holds_labels(y) && (own.ndim == 1 || is_map),
          from_one = has_labels && !y->is_text && (is_map || y->least == 1);
     begin_source("y", y, out);
-    fprintf(out, "%s%s}\n", own.rank > 1 && axis && !is_map ? ", sample_axis: -1" : "",
+    fprintf(out, "%s%s}\n", own.ndim > 1 && axis && !is_map ? ", sample_axis: -1" : "",
             from_one ? ", label_offset: 1" : "");
     if (has_labels)
         suggestion->classes = y->is_text ? y->texts : (int64_t)y->most + !from_one;
@@ -158,9 +158,9 @@ static const cv_finding *choose_x(const cv_finding *all, int count)
     const cv_finding *x = NULL;
     double best = 0;
     for (const cv_finding *f = all; f < all + count; f++) {
-        if (!f->is_read || f->is_text || !f->shape.rank || f->path != all->path)
+        if (!f->is_read || f->is_text || !f->shape.ndim || f->path != all->path)
             continue;
-        if (sounds_like_y(f) && holds_labels(f) && cv_shape_squeezed(f->shape).rank == 1)
+        if (sounds_like_y(f) && holds_labels(f) && cv_shape_squeezed(f->shape).ndim == 1)
             continue;
         double size = (double)cv_shape_count(f->shape) * (f->is_complex ? 2 : 1) *
                       (sounds_like_y(f)   ? 0.1
@@ -188,14 +188,14 @@ static void print_unused(const cv_finding *all, int count, const cv_finding *con
         fputs(unused > MOST_NAMED ? " and more\n" : "\n", out);
 }
 
-void cv_split_guess(const cv_node *source, const cv_finding *all, int count, cv_suggestion *suggestion, FILE *out)
+void cv_split_guess(const cv_yaml *source, const cv_finding *all, int count, cv_suggestion *suggestion, FILE *out)
 {
     const cv_finding *x = choose_x(all, count), *y = NULL, *group = NULL;
     if (!x)
         return;
     double best = 0;
     for (const cv_finding *f = all; f < all + count; f++) {
-        bool is_vector = cv_shape_squeezed(f->shape).rank == 1, fits = shared_axis(x, f) >= 0 || is_label_map(x, f);
+        bool is_vector = cv_shape_squeezed(f->shape).ndim == 1, fits = shared_axis(x, f) >= 0 || is_label_map(x, f);
         if (fits && is_vector && sounds_like_a_group(f))
             group = f;
         double score = fits && f != group
@@ -208,7 +208,7 @@ void cv_split_guess(const cv_node *source, const cv_finding *all, int count, cv_
     }
 
     int axis = y                                             ? (int)cv_max(0, shared_axis(x, y))
-               : counts_from_the_end(x) && x->shape.rank > 2 ? x->shape.rank - 1
+               : counts_from_the_end(x) && x->shape.ndim > 2 ? x->shape.ndim - 1
                                                              : 0;
     begin_source("x", x, out);
     print_x(source, x, y, axis, out);

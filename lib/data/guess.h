@@ -13,6 +13,6 @@ typedef struct {
 } cv_finding;
 
 /* Prints the split that the arrays seem to make, or nothing. x is from the first one's file. */
-void cv_split_guess(const cv_node *source, const cv_finding *all, int count, cv_suggestion *suggestion, FILE *out);
+void cv_split_guess(const cv_yaml *source, const cv_finding *all, int count, cv_suggestion *suggestion, FILE *out);
 
 #endif

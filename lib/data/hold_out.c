@@ -19,11 +19,11 @@ typedef struct {
 } draw;
 
 /* A label, or the largest entry of a one-hot row. Its class here is its number in order of first appearance. */
-static bool read_classes(draw *d, const cv_node *spec, cv_error *err)
+static bool read_classes(draw *d, const cv_yaml *spec, cv_error *err)
 {
     const cv_source *y = &d->whole->sources[CV_Y];
-    if (!y->exists || y->is_complex || cv_shape_squeezed(y->shape).rank > 1)
-        return cv_node_refuse(spec, err, "stratify needs a y with one class for each sample");
+    if (!y->exists || y->is_complex || cv_shape_squeezed(y->shape).ndim > 1)
+        return cv_yaml_refuse(spec, err, "stratify needs a y with one class for each sample");
     cv_reader reader = {.split = d->whole, .access = CV_READ_IN_ORDER};
     cv_names seen = {0};
     float *places[CV_MAX_SOURCES] = {0};
@@ -40,7 +40,7 @@ static bool read_classes(draw *d, const cv_node *spec, cv_error *err)
         float label = y->floats > 1 ? (float)top : row[0];
         char name[64];
         ok = ok && (label == floorf(label) ||
-                    cv_node_refuse(spec, err, "stratify needs classes, but y has the value %g", label));
+                    cv_yaml_refuse(spec, err, "stratify needs classes, but y has the value %g", label));
         ok = ok && (d->classes[i] = cv_names_add(&seen, name, snprintf(name, sizeof name, "%.0f", label), err)) >= 0;
     }
     d->stratum_count = seen.count;
@@ -101,15 +101,15 @@ static bool draw_groups(draw *d, cv_error *err)
     return true;
 }
 
-static bool decide(draw *d, const cv_node *spec, int64_t count, cv_error *err)
+static bool decide(draw *d, const cv_yaml *spec, int64_t count, cv_error *err)
 {
-    bool by_group = cv_node_is(spec, "by", "group");
+    bool by_group = cv_yaml_is(spec, "by", "group");
     if (by_group && !d->whole->groups)
-        return cv_node_refuse(cv_node_get(spec, "by"), err, "`by: group` needs a 'group' on the split %s",
+        return cv_yaml_refuse(cv_yaml_get(spec, "by"), err, "`by: group` needs a 'group' on the split %s",
                               d->whole->name);
     d->classes = cv_arena_alloc(&d->arena, d->whole->samples, sizeof(int), err);
     d->is_held = cv_arena_alloc(&d->arena, d->whole->samples, sizeof(bool), err);
-    if (!d->classes || !d->is_held || (cv_node_int(spec, "stratify") && !read_classes(d, spec, err)))
+    if (!d->classes || !d->is_held || (cv_yaml_int(spec, "stratify") && !read_classes(d, spec, err)))
         return false;
     d->strata = cv_arena_alloc(&d->arena, d->stratum_count, sizeof(stratum), err);
     if (!d->strata)
@@ -126,7 +126,7 @@ static bool divide(cv_split *part, cv_split *whole, const bool *is_held, cv_aren
     for (int64_t i = 0; i < whole->samples; i++)
         count += is_held[i];
     if (!count)
-        return cv_node_refuse(part->spec, err, "%s has only one group, which cannot be kept whole on both sides",
+        return cv_yaml_refuse(part->spec, err, "%s has only one group, which cannot be kept whole on both sides",
                               whole->name);
     for (int64_t i = 0, held = 0; rows && i < whole->samples; held += is_held[i++])
         rows[is_held[i] ? held : count + i - held] = cv_split_row(whole, i);
@@ -145,13 +145,13 @@ static bool divide(cv_split *part, cv_split *whole, const bool *is_held, cv_aren
 
 bool cv_split_hold_out(cv_split *part, cv_split *whole, int64_t total, cv_arena *arena, cv_error *err)
 {
-    const cv_node *spec = part->spec;
-    int64_t count = llround(cv_node_real(spec, "fraction") * (double)total);
+    const cv_yaml *spec = part->spec;
+    int64_t count = llround(cv_yaml_real(spec, "fraction") * (double)total);
     if (count < 1 || count >= whole->samples)
-        return cv_node_refuse(cv_node_get(spec, "fraction"), err,
+        return cv_yaml_refuse(cv_yaml_get(spec, "fraction"), err,
                               "this fraction of %" PRId64 " samples leaves %s with none", total,
                               count < 1 ? part->name : whole->name);
-    draw d = {whole, {.seed = cv_node_int(spec, "seed"), .purpose = CV_RANDOM_HOLD_OUT}, .stratum_count = 1};
+    draw d = {whole, {.seed = cv_yaml_int(spec, "seed"), .purpose = CV_RANDOM_HOLD_OUT}, .stratum_count = 1};
     bool ok = decide(&d, spec, count, err) && divide(part, whole, d.is_held, arena, err);
     cv_arena_free(&d.arena);
     return ok;

@@ -10,8 +10,8 @@ enum { CV_SMALL_SOURCE = 4 << 20 };
 /* A generator. A sample is a function of the arguments and its row. */
 typedef struct cv_task_def {
     cv_kind kind;
-    bool (*describe)(const cv_node *args, cv_source *sources, cv_error *err); /* exists, name, type and shape */
-    void (*generate)(const cv_node *args, const cv_source *sources, const cv_random *key, float *const *places);
+    bool (*describe)(const cv_yaml *args, cv_source *sources, cv_error *err); /* exists, name, type and shape */
+    void (*generate)(const cv_yaml *args, const cv_source *sources, const cv_random *key, float *const *places);
 } cv_task_def;
 
 extern const cv_task_def cv_task_gaussian, cv_task_radio, cv_task_phantom, cv_task_schrodinger;
@@ -23,22 +23,22 @@ extern const cv_task_def cv_task_gaussian, cv_task_radio, cv_task_phantom, cv_ta
     {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", \
      .help = "Picks the samples; give each split its own."}
 /* clang-format on */
-bool cv_task_shape(const cv_node *args, const char *key, cv_shape *shape, cv_error *err);
+bool cv_task_shape(const cv_yaml *args, const char *key, cv_shape *shape, cv_error *err);
 /* Unnormalised FFTs in place, over all axes of a shape. Planning is for `describe`, since it is not safe in threads. */
 bool cv_task_plan_fft(cv_shape shape, cv_error *err);
 void cv_task_fft(cv_shape shape, float *values, bool inverse);
 
 /* Source number `index` of a resolved split: a mapping, a word such as `folder`, or NULL. */
-const cv_node *cv_split_source(const cv_node *split, int index, const char **name);
-cv_cut cv_cut_of(const cv_node *source);
+const cv_yaml *cv_split_source(const cv_yaml *split, int index, const char **name);
+cv_cut cv_cut_of(const cv_yaml *source);
 
 /* A source other than x is tried in these ways, until its rows match x's. */
 typedef enum { CV_AS_WRITTEN, CV_AS_ROW_VECTOR, CV_AS_X_IS, CV_READINGS } cv_reading;
 /* With what follows from the split's other sources. */
-cv_cut cv_split_cut(const cv_node *split, int index, cv_reading reading);
-const cv_node *cv_split_files(const cv_node *split, int index);
+cv_cut cv_split_cut(const cv_yaml *split, int index, cv_reading reading);
+const cv_yaml *cv_split_files(const cv_yaml *split, int index);
 /* The name of the folder that holds a file. */
-cv_brief cv_folder_of(const char *path);
+cv_short_text cv_folder_of(const char *path);
 int cv_compare_texts(const void *a, const void *b);
 
 /* The place of a text among the source's. `path` is where it was found. */
@@ -56,7 +56,7 @@ typedef struct {
     cv_shape shape;
     bool is_complex, is_text;
     cv_cut cut;
-    cv_axis_cut axes[CV_MAX_RANK];
+    cv_axis_cut axes[CV_MAX_AXES];
     int along;           /* the axis that rows or windows follow */
     int64_t width;       /* of a scene, in positions */
     int64_t *first_rows; /* of each annotation, and then the total */
@@ -87,14 +87,14 @@ typedef struct {
 } cv_survey;
 
 /* The first three members are the caller's to set. */
-bool cv_survey_files(cv_survey *survey, const cv_node *files, cv_error *err);
+bool cv_survey_files(cv_survey *survey, const cv_yaml *files, cv_error *err);
 void cv_survey_free(cv_survey *survey);
 
 /* Takes `part` out of `whole`. `total` is the size of that before anything left it. */
 bool cv_split_hold_out(cv_split *part, cv_split *whole, int64_t total, cv_arena *arena, cv_error *err);
 
 /* Appends the files that a path or glob names, in natural order, to a JSON array. */
-bool cv_glob(const cv_node *pattern, json_t *paths, cv_error *err);
+bool cv_glob(const cv_yaml *pattern, json_t *paths, cv_error *err);
 
 /* The files of one source that a reader has open. */
 typedef struct {

@@ -22,17 +22,17 @@ static const cv_arg phantom_args[] = {
 
 static cv_shape plane_of(const cv_source *image)
 {
-    return (cv_shape){2, {image->shape.dim[image->shape.rank - 2], image->shape.dim[image->shape.rank - 1]}};
+    return (cv_shape){2, {image->shape.dim[image->shape.ndim - 2], image->shape.dim[image->shape.ndim - 1]}};
 }
 
-static bool phantom_describe(const cv_node *args, cv_source *sources, cv_error *err)
+static bool phantom_describe(const cv_yaml *args, cv_source *sources, cv_error *err)
 {
     cv_source *image = &sources[CV_Y];
     *image = (cv_source){.exists = true, .is_complex = true};
     if (!cv_task_shape(args, "shape", &image->shape, err))
         return false;
-    if (image->shape.rank < 2 || cv_shape_count(image->shape) != cv_shape_count(plane_of(image)))
-        return cv_node_refuse(cv_node_get(args, "shape"), err, "a phantom's shape is (H, W) or (1, H, W)");
+    if (image->shape.ndim < 2 || cv_shape_count(image->shape) != cv_shape_count(plane_of(image)))
+        return cv_yaml_refuse(cv_yaml_get(args, "shape"), err, "a phantom's shape is (H, W) or (1, H, W)");
     sources[CV_X] = sources[MASK] = *image;
     sources[CV_X].name = CV_PHANTOM_INPUT;
     sources[MASK].name = "mask";
@@ -122,10 +122,10 @@ static void shade(float *image, cv_shape plane, double noise, dice *d)
         }
 }
 
-static void draw_mask(float *mask, int64_t width, const cv_node *args, cv_random key)
+static void draw_mask(float *mask, int64_t width, const cv_yaml *args, cv_random key)
 {
-    int64_t centre = llround(cv_node_real(args, "center_fraction") * (double)width), start = (width - centre + 1) / 2;
-    int64_t others = llround(fmin((double)width / cv_node_real(args, "acceleration"), (double)width)) - centre;
+    int64_t centre = llround(cv_yaml_real(args, "center_fraction") * (double)width), start = (width - centre + 1) / 2;
+    int64_t others = llround(fmin((double)width / cv_yaml_real(args, "acceleration"), (double)width)) - centre;
     key.stream = MASK_STREAM;
     for (int64_t column = 0; column < width; column++) {
         bool is_central = column >= start && column < start + centre;
@@ -160,7 +160,7 @@ static void roll(cv_shape plane, float *values, bool back)
         rotate(values + row * line, line, (plane.dim[1] + back) / 2 * 2);
 }
 
-static void phantom_generate(const cv_node *args, const cv_source *sources, const cv_random *key, float *const *places)
+static void phantom_generate(const cv_yaml *args, const cv_source *sources, const cv_random *key, float *const *places)
 {
     cv_shape plane = plane_of(&sources[CV_Y]);
     int64_t pixels = cv_shape_count(plane), width = plane.dim[1];
@@ -168,7 +168,7 @@ static void phantom_generate(const cv_node *args, const cv_source *sources, cons
     dice d = {*key};
     d.key.stream = SHAPE_STREAM;
     paint_head(kspace, plane, &d);
-    shade(kspace, plane, cv_node_real(args, "noise"), &d);
+    shade(kspace, plane, cv_yaml_real(args, "noise"), &d);
     memcpy(image, kspace, 2 * pixels * sizeof(float));
     roll(plane, kspace, false);
     cv_task_fft(plane, kspace, false);

@@ -19,11 +19,11 @@ static const cv_arg radio_args[] = {
     {0},
 };
 
-static bool radio_describe(const cv_node *args, cv_source *sources, cv_error *err)
+static bool radio_describe(const cv_yaml *args, cv_source *sources, cv_error *err)
 {
     sources[CV_X].exists = sources[CV_X].is_complex = sources[CV_Y].exists = true;
-    if (fabs(cv_node_real(args, "snr_db")) > 300)
-        return cv_node_refuse(cv_node_get(args, "snr_db"), err, "'snr_db' must be from -300 to 300");
+    if (fabs(cv_yaml_real(args, "snr_db")) > 300)
+        return cv_yaml_refuse(cv_yaml_get(args, "snr_db"), err, "'snr_db' must be from -300 to 300");
     return cv_task_shape(args, "shape", &sources[CV_X].shape, err);
 }
 
@@ -40,16 +40,16 @@ static void draw_symbol(int modulation, const cv_random *key, int64_t index, dou
     }
 }
 
-static void radio_generate(const cv_node *args, const cv_source *sources, const cv_random *key, float *const *places)
+static void radio_generate(const cv_yaml *args, const cv_source *sources, const cv_random *key, float *const *places)
 {
     float *x = places[CV_X], *y = places[CV_Y];
     cv_random symbols = *key, noise = *key;
     symbols.stream = SYMBOL_STREAM;
     noise.stream = NOISE_STREAM;
-    int modulation = (int)cv_random_below(key, 0, cv_node_int(args, "classes"));
-    int64_t period = cv_node_int(args, "samples_per_symbol"), delay = (int64_t)cv_random_below(key, 1, period);
+    int modulation = (int)cv_random_below(key, 0, cv_yaml_int(args, "classes"));
+    int64_t period = cv_yaml_int(args, "samples_per_symbol"), delay = (int64_t)cv_random_below(key, 1, period);
     double phase = 2 * CV_PI * cv_random_uniform(key, 2), cosine = cos(phase), sine = sin(phase);
-    double deviation = sqrt(0.5 * pow(10, -cv_node_real(args, "snr_db") / 10)), from[2] = {0}, to[2], pair[2];
+    double deviation = sqrt(0.5 * pow(10, -cv_yaml_real(args, "snr_db") / 10)), from[2] = {0}, to[2], pair[2];
     draw_symbol(modulation, &symbols, 0, to);
     for (int64_t t = 0; t < sources[CV_X].floats / 2; t++) {
         int64_t within = (t + delay) % period;

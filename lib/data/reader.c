@@ -21,11 +21,11 @@ bool cv_source_find_text(const cv_source *source, const char *text, const char *
         *place = (float)(found - source->texts);
         return true;
     }
-    cv_guess guess = {.word = text};
+    cv_spelling spelling = {.word = text};
     for (int i = 0; i < source->text_count; i++)
-        cv_guess_offer(&guess, source->texts[i]);
+        cv_spelling_offer(&spelling, source->texts[i]);
     return cv_refuse(err, "%s has the label '%s', which is none of the training split's classes: %s", path, text,
-                     guess.choices);
+                     spelling.choices);
 }
 
 static bool check_one_hot(const cv_split *split, const float *y, const char *where, int64_t row, cv_error *err)
@@ -85,7 +85,7 @@ bool cv_reader_read_source(cv_reader *reader, int index, int64_t row, float *pla
 static void generate(const cv_split *split, int64_t row, float *const places[CV_MAX_SOURCES])
 {
     if (!split->drawn_rows) {
-        cv_random key = {.seed = cv_node_int(split->task_args, "seed"), .purpose = CV_RANDOM_SYNTHETIC, .sample = row};
+        cv_random key = {.seed = cv_yaml_int(split->task_args, "seed"), .purpose = CV_RANDOM_SYNTHETIC, .sample = row};
         split->task->generate(split->task_args, split->sources, &key, places);
         return;
     }
@@ -106,7 +106,7 @@ bool cv_split_draw_beforehand(cv_split *split, cv_arena *arena, cv_error *err)
     int64_t floats = 0;
     for (int i = 0; i < CV_MAX_SOURCES; i++)
         floats += split->sources[i].floats;
-    int64_t rows = cv_min(cv_node_int(split->task_args, "samples"), cv_ceil_div(MOST_FLOATS, cv_max(floats, 1)));
+    int64_t rows = cv_min(cv_yaml_int(split->task_args, "samples"), cv_ceil_div(MOST_FLOATS, cv_max(floats, 1)));
 
     float *places[CV_MAX_SOURCES];
     for (int i = 0; i < CV_MAX_SOURCES; i++) {
@@ -146,7 +146,7 @@ bool cv_split_check_labels(const cv_split *split, cv_error *err)
     const cv_source *y = &split->sources[CV_Y];
     int64_t floats = y->floats;
     if (split->classes && y->text_count > split->classes)
-        return cv_node_refuse(split->spec, err,
+        return cv_yaml_refuse(split->spec, err,
                               "the labels name %d classes, from '%s' to '%s', but the model scores %" PRId64,
                               y->text_count, y->texts[0], y->texts[y->text_count - 1], split->classes);
     if (!split->classes || split->task || split->samples > cv_min(MOST_SAMPLES, CV_SMALL_SOURCE / floats))

@@ -18,7 +18,7 @@ static const cv_arg schrodinger_args[] = {
     {0},
 };
 
-static bool schrodinger_describe(const cv_node *args, cv_source *sources, cv_error *err)
+static bool schrodinger_describe(const cv_yaml *args, cv_source *sources, cv_error *err)
 {
     sources[CV_X].exists = sources[CV_X].is_complex = true;
     if (!cv_task_shape(args, "shape", &sources[CV_X].shape, err))
@@ -32,7 +32,7 @@ static double wavenumber_squared(const cv_shape *shape, int64_t index, uint64_t 
 {
     double square = 0;
     *name = 0;
-    for (int axis = shape->rank - 1; axis >= 0; index /= shape->dim[axis--]) {
+    for (int axis = shape->ndim - 1; axis >= 0; index /= shape->dim[axis--]) {
         int64_t length = shape->dim[axis], k = (index % length + length / 2) % length - length / 2;
         square += (double)(k * k);
         if (length > 1)
@@ -47,14 +47,14 @@ static float complex turned(float complex z, double angle, double scale)
     return (crealf(z) * re - cimagf(z) * im) + (crealf(z) * im + cimagf(z) * re) * I;
 }
 
-static void schrodinger_generate(const cv_node *args, const cv_source *sources, const cv_random *key,
+static void schrodinger_generate(const cv_yaml *args, const cv_source *sources, const cv_random *key,
                                  float *const *places)
 {
     const cv_shape *shape = &sources[CV_X].shape;
     float complex *start = (float complex *)places[CV_X], *psi = (float complex *)places[CV_Y];
     int64_t count = cv_shape_count(*shape);
-    double step = cv_node_real(args, "time") / SUBSTEPS, g = cv_node_real(args, "nonlinearity"),
-           width = cv_node_real(args, "bandwidth"), power = 0, pair[2];
+    double step = cv_yaml_real(args, "time") / SUBSTEPS, g = cv_yaml_real(args, "nonlinearity"),
+           width = cv_yaml_real(args, "bandwidth"), power = 0, pair[2];
     uint64_t name;
     for (int64_t i = 0; i < count; i++) {
         double size = exp(-wavenumber_squared(shape, i, &name) / (2 * width * width));

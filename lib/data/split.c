@@ -21,8 +21,8 @@ static bool open_source(cv_source *source, const json_t *entry, const json_t *cl
     source->is_complex = json_is_true(json_object_get(entry, "complex"));
     source->is_per_file = json_is_true(json_object_get(entry, "per_file"));
     source->was_streamed = json_is_true(json_object_get(entry, "streamed"));
-    source->shape.rank = (int)json_array_size(shape);
-    for (int i = 0; i < source->shape.rank; i++)
+    source->shape.ndim = (int)json_array_size(shape);
+    for (int i = 0; i < source->shape.ndim; i++)
         source->shape.dim[i] = json_integer_value(json_array_get(shape, i));
     source->paths = strings_of(json_object_get(entry, "paths"), &source->file_count, arena, err);
     source->texts = strings_of(classes && json_array_size(texts) ? classes : texts, &source->text_count, arena, err);
@@ -70,7 +70,7 @@ static bool keep_labelled_pixels(cv_split *split, cv_arena *arena, cv_error *err
 {
     const cv_source *y = &split->sources[CV_Y];
     if (y->floats != 1 || y->text_count)
-        return cv_node_refuse(split->spec, err, "patches need a y with one number for each pixel, not %s",
+        return cv_yaml_refuse(split->spec, err, "patches need a y with one number for each pixel, not %s",
                               cv_shape_text(y->shape).text);
     cv_reader reader = {.split = split, .access = CV_READ_IN_ORDER};
     int64_t *rows = NULL, count = 0;
@@ -88,7 +88,7 @@ static bool keep_labelled_pixels(cv_split *split, cv_arena *arena, cv_error *err
     cv_reader_close(&reader);
     split->rows = rows;
     split->samples = count;
-    return ok && (count || cv_node_refuse(split->spec, err, "%s labels no pixel: it is 0 everywhere", y->paths[0]));
+    return ok && (count || cv_yaml_refuse(split->spec, err, "%s labels no pixel: it is 0 everywhere", y->paths[0]));
 }
 
 static int compare_floats(const void *a, const void *b)
@@ -132,7 +132,7 @@ static bool read_groups(cv_split *split, cv_arena *arena, cv_error *err)
 {
     const cv_source *source = &split->sources[CV_GROUP];
     if (source->floats != 1)
-        return cv_node_refuse(cv_node_get(split->spec, "group"), err,
+        return cv_yaml_refuse(cv_yaml_get(split->spec, "group"), err,
                               "a sample's group is one real number or one text, not %s %s",
                               source->is_complex ? "complex" : "real", cv_shape_text(source->shape).text);
     cv_reader reader = {.split = split, .access = CV_READ_IN_ORDER};
@@ -151,7 +151,7 @@ static bool open_sources(cv_split *split, const json_t *entry, const json_t *cla
     const cv_source *x = &split->sources[CV_X];
     for (int index = 0; index <= CV_GROUP; index++) {
         cv_source *source = &split->sources[index];
-        const cv_node *written = cv_split_source(split->spec, index, &source->name);
+        const cv_yaml *written = cv_split_source(split->spec, index, &source->name);
         const json_t *described = json_array_get(json_object_get(entry, "sources"), index);
         if (json_is_object(described) && !open_source(source, described, index == CV_Y ? classes : NULL, arena, err))
             return false;
@@ -163,7 +163,7 @@ static bool open_sources(cv_split *split, const json_t *entry, const json_t *cla
             !follow_paths(source, x, by_folder, arena, err))
             return false;
     }
-    split->target_is_input = cv_node_is(split->spec, "y", "input");
+    split->target_is_input = cv_yaml_is(split->spec, "y", "input");
     split->samples = x->first_rows[x->file_count];
     return true;
 }
@@ -172,10 +172,10 @@ static bool open_whole(cv_split *split, const json_t *catalogue, cv_arena *arena
 {
     const json_t *entry = json_object_get(catalogue, split->name);
     split->fingerprint = json_string_value(json_object_get(entry, "fingerprint"));
-    if (cv_node_get(split->spec, "task")) {
-        split->task = (const cv_task_def *)cv_registry_find(&cv_tasks, cv_node_text(split->spec, "task"));
+    if (cv_yaml_get(split->spec, "task")) {
+        split->task = (const cv_task_def *)cv_registry_find(&cv_tasks, cv_yaml_text(split->spec, "task"));
         split->task_args = split->spec;
-        split->samples = cv_node_int(split->spec, "samples");
+        split->samples = cv_yaml_int(split->spec, "samples");
     }
     if (split->task ? !split->task->describe(split->spec, split->sources, err)
                     : !open_sources(split, entry, json_object_get(catalogue, "classes"), arena, err))
@@ -187,11 +187,11 @@ static bool open_whole(cv_split *split, const json_t *catalogue, cv_arena *arena
 }
 
 /* The test split leaves first, so that adding a validation split does not move it. */
-bool cv_data_open(cv_split splits[CV_SPLIT_COUNT], const cv_node *data, const json_t *catalogue, cv_arena *arena,
+bool cv_data_open(cv_split splits[CV_SPLIT_COUNT], const cv_yaml *data, const json_t *catalogue, cv_arena *arena,
                   cv_error *err)
 {
     for (int id = 0; id < CV_SPLIT_COUNT; id++)
-        splits[id] = (cv_split){.spec = cv_node_get(data, cv_split_names[id])};
+        splits[id] = (cv_split){.spec = cv_yaml_get(data, cv_split_names[id])};
     for (int id = 0; id < CV_SPLIT_COUNT; id++) {
         if (!json_object_get(catalogue, cv_split_names[id]))
             continue;
@@ -200,7 +200,7 @@ bool cv_data_open(cv_split splits[CV_SPLIT_COUNT], const cv_node *data, const js
             return false;
         int64_t total = splits[id].samples;
         for (int part = CV_SPLIT_COUNT - 1; part >= 0; part--) {
-            if (!cv_node_is(splits[part].spec, "from", cv_split_names[id]))
+            if (!cv_yaml_is(splits[part].spec, "from", cv_split_names[id]))
                 continue;
             splits[part].name = cv_split_names[part];
             if (!cv_split_hold_out(&splits[part], &splits[id], total, arena, err))

@@ -73,7 +73,7 @@ static bool survey_file(cv_survey *s, const char *path, cv_error *err)
         s->is_text = c->is_text;
     }
     s->total += c->rows;
-    for (int axis = 0; axis < c->array->shape.rank; axis++)
+    for (int axis = 0; axis < c->array->shape.ndim; axis++)
         if (c->axes[axis].positions > 1)
             s->scenes = cv_hash_add(s->scenes, &c->axes[axis].positions, sizeof(int64_t));
     ok = ok && (!c->rows || (check_alike(s, c, err) && hash_rows(s, c, err)));
@@ -85,27 +85,27 @@ static bool survey_file(cv_survey *s, const char *path, cv_error *err)
     return ok;
 }
 
-bool cv_survey_files(cv_survey *s, const cv_node *files, cv_error *err)
+bool cv_survey_files(cv_survey *s, const cv_yaml *files, cv_error *err)
 {
     s->paths = json_array();
     s->rows = json_array();
     s->versions = json_array();
     s->floats_left = CV_SMALL_SOURCE;
-    for (int i = 0; i < cv_node_length(files); i++) {
+    for (int i = 0; i < cv_yaml_length(files); i++) {
         size_t done = json_array_size(s->paths);
-        bool ok = cv_glob(cv_node_item(files, i), s->paths, err);
+        bool ok = cv_glob(cv_yaml_item(files, i), s->paths, err);
         while (ok && done < json_array_size(s->paths))
             ok = survey_file(s, json_string_value(json_array_get(s->paths, done++)), err);
         if (!ok) {
-            cv_node_locate(cv_node_item(files, i), err);
+            cv_yaml_locate(cv_yaml_item(files, i), err);
             return false;
         }
     }
     if (s->total)
         return true;
     if (!s->first)
-        return cv_node_refuse(files, err, "there are no samples in an empty list of files");
-    return cv_node_refuse(files, err, "there are no samples in %s, of shape %s%s", s->first,
+        return cv_yaml_refuse(files, err, "there are no samples in an empty list of files");
+    return cv_yaml_refuse(files, err, "there are no samples in %s, of shape %s%s", s->first,
                           cv_shape_text(s->whole).text,
                           s->cut.follows_annotations   ? ": no annotation has a core:label"
                           : s->cut.way >= CV_BY_WINDOW ? ": it is smaller than one window or tile"

@@ -6,15 +6,15 @@
 const cv_registry cv_tasks = {"task", (const cv_kind *const[]){&cv_task_gaussian.kind, &cv_task_phantom.kind,
                                                                &cv_task_radio.kind, &cv_task_schrodinger.kind, NULL}};
 
-bool cv_task_shape(const cv_node *args, const char *key, cv_shape *shape, cv_error *err)
+bool cv_task_shape(const cv_yaml *args, const char *key, cv_shape *shape, cv_error *err)
 {
-    const cv_node *sizes = cv_node_get(args, key);
-    *shape = (cv_shape){.rank = (int)cv_min(cv_node_length(sizes), CV_MAX_RANK)};
-    for (int i = 0; i < shape->rank; i++)
-        shape->dim[i] = cv_node_item(sizes, i)->integer;
-    if (cv_node_length(sizes) <= CV_MAX_RANK && cv_shape_count(*shape) <= INT32_MAX)
+    const cv_yaml *sizes = cv_yaml_get(args, key);
+    *shape = (cv_shape){.ndim = (int)cv_min(cv_yaml_length(sizes), CV_MAX_AXES)};
+    for (int i = 0; i < shape->ndim; i++)
+        shape->dim[i] = cv_yaml_item(sizes, i)->integer;
+    if (cv_yaml_length(sizes) <= CV_MAX_AXES && cv_shape_count(*shape) <= INT32_MAX)
         return true;
-    return cv_node_refuse(sizes, err, "'%s' is limited to %d axes and 2^31 elements", key, CV_MAX_RANK);
+    return cv_yaml_refuse(sizes, err, "'%s' is limited to %d axes and 2^31 elements", key, CV_MAX_AXES);
 }
 
 /* Plans last as long as the process: one for each split's shape. */
@@ -34,15 +34,15 @@ static int find_plan(cv_shape shape)
 /* Without SIMD, so that every processor generates the same bits. */
 bool cv_task_plan_fft(cv_shape shape, cv_error *err)
 {
-    int at = find_plan(shape), sizes[CV_MAX_RANK];
+    int at = find_plan(shape), sizes[CV_MAX_AXES];
     if (at == CV_COUNT(plans))
         return cv_fail(err, "too many shapes of generated data");
     fftwf_complex *unread = fftwf_alloc_complex(cv_shape_count(shape)); /* full size, or the plan follows its address */
-    for (int i = 0; i < shape.rank; i++)
+    for (int i = 0; i < shape.ndim; i++)
         sizes[i] = (int)shape.dim[i];
     for (int i = 0; unread && i < 2 && !plans[at].directions[i]; i++) {
         plans[at].shape = shape;
-        plans[at].directions[i] = fftwf_plan_dft(shape.rank, sizes, unread, unread, i ? FFTW_BACKWARD : FFTW_FORWARD,
+        plans[at].directions[i] = fftwf_plan_dft(shape.ndim, sizes, unread, unread, i ? FFTW_BACKWARD : FFTW_FORWARD,
                                                  FFTW_ESTIMATE | FFTW_UNALIGNED | FFTW_NO_SIMD);
     }
     fftwf_free(unread);

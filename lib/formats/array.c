@@ -12,14 +12,14 @@ void *cv_array_create(const cv_input *input, size_t size, cv_error *err)
 bool cv_array_set_shape(cv_array *array, cv_shape shape, bool is_column_major, cv_error *err)
 {
     cv_shape filled = shape;
-    for (int i = 0; i < shape.rank; i++)
+    for (int i = 0; i < shape.ndim; i++)
         filled.dim[i] = shape.dim[i] < 0 ? INT64_MAX : cv_max(shape.dim[i], 1);
     if (cv_shape_count(filled) > CV_MAX_ELEMENTS)
         return cv_refuse(err, "%s is cut short or damaged: it claims the shape %s, over the limit of 2^40 elements",
                          array->path, cv_shape_text(shape).text);
     array->shape = shape;
-    for (int64_t i = 0, stride = 1; i < shape.rank; i++) {
-        int64_t axis = is_column_major ? i : shape.rank - 1 - i;
+    for (int64_t i = 0, stride = 1; i < shape.ndim; i++) {
+        int64_t axis = is_column_major ? i : shape.ndim - 1 - i;
         array->strides[axis] = stride;
         stride *= filled.dim[axis];
     }

@@ -31,7 +31,7 @@ static bool write_and_show(cv_sink *self, const void *data, size_t size, double 
 {
     progress *p = (progress *)self;
     if (!cv_log_is_muted() && cv_seconds() - p->shown > (!p->is_drawn ? 1 : cv_log_columns() ? 0.1 : 5)) {
-        cv_brief line;
+        cv_short_text line;
         snprintf(line.text, sizeof line.text, "decoding %.50s into the cache: %.0f%%", p->name, 100 * share);
         if (cv_log_columns())
             cv_log_status(line.text);
@@ -115,10 +115,10 @@ static char *folder_for(const char *path, const char *variant, bool makes, cv_er
 }
 
 /* VERSION-SEAL-, as this copy's name should start. Empty if the copy cannot be read. */
-static cv_brief start_of_name(const cv_input *input, int fd)
+static cv_short_text start_of_name(const cv_input *input, int fd)
 {
     struct stat status;
-    cv_brief start = {""};
+    cv_short_text start = {""};
     if (fstat(fd, &status) != 0)
         return start;
 
@@ -128,10 +128,10 @@ static cv_brief start_of_name(const cv_input *input, int fd)
 }
 
 /* Empty if the copy cannot be read. */
-static cv_brief whole_name(cv_brief start, int fd)
+static cv_short_text whole_name(cv_short_text start, int fd)
 {
     cv_hash checksum;
-    cv_brief name = {""};
+    cv_short_text name = {""};
     if (*start.text && cv_hash_file(fd, &checksum))
         snprintf(name.text, sizeof name.text, "%.50s%.32s", start.text, cv_hash_text(checksum).text);
     return name;
@@ -140,7 +140,7 @@ static cv_brief whole_name(cv_brief start, int fd)
 /* A copy that fails its checksum is removed, or a reader that trusts the cache would find it. */
 static bool check_copy(const cv_input *input, int folder, const char *name, int fd)
 {
-    cv_brief start = start_of_name(input, fd);
+    cv_short_text start = start_of_name(input, fd);
     if (!*start.text || strncmp(name, start.text, strlen(start.text)) != 0)
         return false;
     if (input->request.trusts_cache || cv_equal(name, whole_name(start, fd).text))
@@ -185,7 +185,7 @@ static int make_copy(DIR *folder, const cv_input *input, cv_decoder *decode, voi
     remove_all(folder);
 
     /* Some network file systems ignore the lock, so the unfinished copy's name is this process's own. */
-    cv_brief partial = cv_unique_name();
+    cv_short_text partial = cv_unique_name();
     int fd = openat(at, partial.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (decode_into(fd, input, decode, context, err) && (fsync(fd) == 0 || write_failed(err))) {
         /* If this fails, the open copy still serves this process. */

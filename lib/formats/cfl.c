@@ -23,15 +23,15 @@ static bool parse_sizes(const char *header, cv_shape *shape)
         char *end;
         errno = 0;
         int64_t size = strtoll(at, &end, 10);
-        if (end == at || errno || size < 1 || (axis >= CV_MAX_RANK && size > 1))
+        if (end == at || errno || size < 1 || (axis >= CV_MAX_AXES && size > 1))
             return false;
-        if (axis < CV_MAX_RANK)
+        if (axis < CV_MAX_AXES)
             shape->dim[axis] = size;
         if (size > 1 || axis == 0)
-            shape->rank = axis + 1;
+            shape->ndim = axis + 1;
         at = end;
     }
-    return shape->rank > 0;
+    return shape->ndim > 0;
 }
 
 static cv_array *cfl_open(const cv_input *input, cv_error *err)
@@ -45,7 +45,7 @@ static cv_array *cfl_open(const cv_input *input, cv_error *err)
                      : NULL;
     bool has_sizes =
         text && (parse_sizes(text, &layout.shape) ||
-                 cv_input_refuse(&header, err, "it needs a line of up to %d sizes after '# Dimensions'", CV_MAX_RANK));
+                 cv_input_refuse(&header, err, "it needs a line of up to %d sizes after '# Dimensions'", CV_MAX_AXES));
     if (has_sizes && cv_input_open(&data, data_path.text, &input->request, err))
         array = cv_plain_open(&data, &layout, err);
     if (array)

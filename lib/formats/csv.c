@@ -224,11 +224,11 @@ static bool choose_columns(const sheet *s, int *first, int *count, cv_error *err
                                    key);
     if (*first >= 0 && *first < s->columns)
         return true;
-    cv_guess guess = {.word = ""};
+    cv_spelling spelling = {.word = ""};
     for (int column = 0; s->header && column < s->columns; column++)
-        cv_guess_offer(&guess, s->header->cells[column]);
+        cv_spelling_offer(&spelling, s->header->cells[column]);
     if (s->header)
-        return cv_input_refuse(s->input, err, "it has no column '%s'; it has: %s", key, guess.choices);
+        return cv_input_refuse(s->input, err, "it has no column '%s'; it has: %s", key, spelling.choices);
     return cv_input_refuse(s->input, err, "it has no header, so a key is a column's number from 0 to %d, not '%s'",
                            s->columns - 1, key);
 }

@@ -30,7 +30,7 @@ typedef struct cv_array {
     const char *path, *format;
     char element[24]; /* what the file holds, such as "uint8" */
     cv_shape shape;
-    int64_t strides[CV_MAX_RANK]; /* in elements, as stored */
+    int64_t strides[CV_MAX_AXES]; /* in elements, as stored */
     bool is_complex, is_text;
     cv_names texts;
     cv_annotation *annotations;

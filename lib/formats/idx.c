@@ -10,17 +10,17 @@ static bool idx_recognises(const cv_input *input)
 {
     const unsigned char *magic = input->magic;
     return !magic[0] && !magic[1] && magic[2] < CV_COUNT(types) && types[magic[2]].size && magic[3] >= 1 &&
-           magic[3] <= CV_MAX_RANK;
+           magic[3] <= CV_MAX_AXES;
 }
 
 static cv_array *idx_open(const cv_input *input, cv_error *err)
 {
     const unsigned char *header = input->magic;
     cv_plain_layout layout = {types[header[2]].kind, types[header[2]].size, .is_big_endian = true,
-                              .shape.rank = header[3], .offset = 4 + 4 * header[3]};
+                              .shape.ndim = header[3], .offset = 4 + 4 * header[3]};
     if (input->size < layout.offset)
         return cv_no_array(input, err, "the IDX header is cut short");
-    for (int i = 0; i < 4 * layout.shape.rank; i++)
+    for (int i = 0; i < 4 * layout.shape.ndim; i++)
         layout.shape.dim[i / 4] = layout.shape.dim[i / 4] << 8 | header[4 + i];
     return cv_plain_open(input, &layout, err);
 }

@@ -50,9 +50,9 @@ static bool parse_shape(const char *text, cv_shape *shape)
         char *end;
         errno = 0;
         int64_t size = strtoll(text, &end, 10);
-        if (end == text || errno || size < 0 || shape->rank == CV_MAX_RANK)
+        if (end == text || errno || size < 0 || shape->ndim == CV_MAX_AXES)
             return false;
-        shape->dim[shape->rank++] = size;
+        shape->dim[shape->ndim++] = size;
         text = end;
     }
     return true;
@@ -106,7 +106,7 @@ static cv_array *npy_open(const cv_input *input, cv_error *err)
                   input->path, (int)cv_min(strcspn(type, ","), 40), type);
     else if (!parse_shape(value_of(header, "shape"), &layout.shape) ||
              (!layout.is_column_major && strncmp(order, "False", 5) != 0))
-        cv_refuse(err, "%s: the .npy header is damaged, or its shape has more than %d axes", input->path, CV_MAX_RANK);
+        cv_refuse(err, "%s: the .npy header is damaged, or its shape has more than %d axes", input->path, CV_MAX_AXES);
     else
         return layout.kind == 'U' || layout.kind == 'S' ? open_texts(input, &layout, err)
                                                         : cv_plain_open(input, &layout, err);
@@ -121,7 +121,7 @@ cv_npy_header cv_npy_header_of(cv_shape shape, bool is_complex, bool is_column_m
     int used =
         START + snprintf(header + START, sizeof made.bytes - START, "{'descr': '%s', 'fortran_order': %s, 'shape': (",
                          is_complex ? "<c8" : "<f4", is_column_major ? "True" : "False");
-    for (int i = 0; i < shape.rank; i++)
+    for (int i = 0; i < shape.ndim; i++)
         used += snprintf(header + used, sizeof made.bytes - used, "%" PRId64 ",", shape.dim[i]);
     int total = (int)cv_round_up(used + 3, ALIGNMENT);
     snprintf(header + used, sizeof made.bytes - used, ")}%*s\n", total - used - 3, "");

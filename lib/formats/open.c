@@ -82,7 +82,7 @@ cv_file_kind cv_file_kind_of(const char *path)
 static bool check_options(const cv_input *input, const cv_format_def *format, cv_error *err)
 {
     const cv_request *request = &input->request;
-    if (format != &cv_format_raw && (request->dtype || request->sample.rank || request->offset))
+    if (format != &cv_format_raw && (request->dtype || request->sample.ndim || request->offset))
         return cv_input_refuse(input, err,
                                "dtype, shape and offset are for raw files, and this one is %s, which has its own",
                                format->name);
@@ -135,18 +135,18 @@ bool cv_array_list(const char *path, const cv_request *request, cv_names *keys, 
 static void explain_keys(const cv_input *input, const cv_names *keys, cv_error *err)
 {
     const char *key = input->request.key;
-    cv_guess guess = {.word = key ? key : ""};
+    cv_spelling spelling = {.word = key ? key : ""};
     for (int i = 0; i < keys->count; i++) {
         if (key && cv_equal(key + (key[0] == '/'), keys->items[i] + (keys->items[i][0] == '/')))
             return;
-        cv_guess_offer(&guess, keys->items[i]);
+        cv_spelling_offer(&spelling, keys->items[i]);
     }
     if (!keys->count)
         cv_input_refuse(input, err, "it holds no arrays");
     else if (key)
-        cv_input_refuse(input, err, "it has no array or column '%s'; it has: %s", key, guess.choices);
+        cv_input_refuse(input, err, "it has no array or column '%s'; it has: %s", key, spelling.choices);
     else
-        cv_input_refuse(input, err, "say which array or column to read, with `key`; it has: %s", guess.choices);
+        cv_input_refuse(input, err, "say which array or column to read, with `key`; it has: %s", spelling.choices);
 }
 
 static cv_array *open_by_key(cv_input *input, const cv_format_def *format, cv_error *err)
@@ -177,7 +177,7 @@ static bool copy_out(const cv_input *input, void *context, cv_sink *sink, cv_err
     int64_t total = cv_shape_count(array->shape);
     size_t element = (array->is_complex ? 2 : 1) * sizeof(float);
     float *part = cv_alloc(STEP, element, err);
-    cv_npy_header header = cv_npy_header_of(array->shape, array->is_complex, array->strides[array->shape.rank - 1] > 1);
+    cv_npy_header header = cv_npy_header_of(array->shape, array->is_complex, array->strides[array->shape.ndim - 1] > 1);
     bool ok = part && sink->write(sink, header.bytes, header.size, 0, err);
     for (int64_t at = 0; ok && at < total; at += STEP)
         ok = cv_array_read(array, at, cv_min(STEP, total - at), part, err) &&

@@ -66,16 +66,16 @@ static bool seek(parquet *p, int64_t row, cv_error *err)
 static bool measure_first_row(parquet *p, cv_error *err)
 {
     cv_shape *shape = &p->row_shape;
-    if (p->info.depth >= CV_MAX_RANK)
+    if (p->info.depth >= CV_MAX_AXES)
         return refuse_row(p, "has too many levels of lists", err);
-    shape->rank = p->info.depth;
-    for (int axis = 0; axis < shape->rank; axis++)
+    shape->ndim = p->info.depth;
+    for (int axis = 0; axis < shape->ndim; axis++)
         shape->dim[axis] = 1;
     if (!p->info.rows)
         return true;
     if (!seek(p, 0, err) || !peek(p, err) || !check_present(p, err))
         return false;
-    for (int outermost = shape->rank;;) {
+    for (int outermost = shape->ndim;;) {
         p->next++;
         if (!peek(p, err))
             return false;
@@ -94,7 +94,7 @@ static bool read_row(parquet *p, float *out, cv_error *err)
 {
     static const char ragged[] = "is a list of another length than the first row's";
     const cv_shape *shape = &p->row_shape;
-    int64_t index[CV_MAX_RANK] = {0};
+    int64_t index[CV_MAX_AXES] = {0};
     int level = 0;
     do {
         if (!peek(p, err))
@@ -106,7 +106,7 @@ static bool read_row(parquet *p, float *out, cv_error *err)
         if (out)
             *out++ = p->values[p->next];
         p->next++;
-        for (level = shape->rank; level > 0 && ++index[level - 1] == shape->dim[level - 1]; level--)
+        for (level = shape->ndim; level > 0 && ++index[level - 1] == shape->dim[level - 1]; level--)
             index[level - 1] = 0;
     } while (level > 0);
     if (!peek(p, err))

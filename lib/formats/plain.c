@@ -92,7 +92,7 @@ static void plain_close(cv_array *self)
 
 static bool check_size(const cv_input *input, const cv_plain_layout *layout, cv_error *err)
 {
-    cv_brief shape = cv_shape_text(layout->shape);
+    cv_short_text shape = cv_shape_text(layout->shape);
     int64_t bytes = cv_shape_count(layout->shape) * layout->size * (layout->is_complex ? 2 : 1),
             held = input->size - layout->offset - layout->trailing;
     if (bytes > held)

@@ -43,7 +43,7 @@ cv_array *cv_raw_open(const cv_input *input, const char *dtype, cv_shape sample,
             dtype);
     int64_t each = cv_shape_count(sample) * layout.size * (layout.is_complex ? 2 : 1),
             held = input->size - layout.offset - layout.trailing;
-    if (held < 0 || held % each || sample.rank == CV_MAX_RANK)
+    if (held < 0 || held % each || sample.ndim == CV_MAX_AXES)
         return cv_no_array(input, err,
                            "%" PRId64 " bytes of data are no whole number of samples of %" PRId64
                            " bytes (%s of shape %s); it is cut short, or of another type",

@@ -9,7 +9,7 @@
 #define CHECKSUM_PREFIX "{\"__metadata__\":{\"checksum\":\""
 enum { LENGTH_BYTES = 8, CHECKSUM_AT = sizeof CHECKSUM_PREFIX - 1, CHECKSUM_BYTES = 32, LONGEST_HEADER = 100 << 20 };
 
-static cv_brief checksum_of(const char *header, size_t length, const cv_safetensors *file)
+static cv_short_text checksum_of(const char *header, size_t length, const cv_safetensors *file)
 {
     cv_hash hash =
         cv_hash_add((cv_hash){0}, header + CHECKSUM_AT + CHECKSUM_BYTES, length - CHECKSUM_AT - CHECKSUM_BYTES);
@@ -29,7 +29,7 @@ static json_t *describe(const cv_safetensors *contents)
     for (int i = 0; !failed && i < contents->tensor_count; i++) {
         const cv_stored_tensor *tensor = &contents->tensors[i];
         json_t *shape = json_array();
-        for (int axis = 0; axis < tensor->shape.rank; axis++)
+        for (int axis = 0; axis < tensor->shape.ndim; axis++)
             failed |= json_array_append_new(shape, json_integer(tensor->shape.dim[axis]));
         json_int_t end = offset + (json_int_t)tensor->bytes;
         failed |= json_object_set_new(
@@ -83,11 +83,11 @@ static bool parse_tensor(cv_safetensors *file, const char *name, json_t *entry, 
     json_int_t begin = 0, end = 0;
     const char *dtype = NULL;
     bool ok = json_unpack(entry, "{sssos[II!]}", "dtype", &dtype, "shape", &shape, "data_offsets", &begin, &end) == 0 &&
-              json_is_array(shape) && json_array_size(shape) <= CV_MAX_RANK && begin >= 0 && begin <= end;
+              json_is_array(shape) && json_array_size(shape) <= CV_MAX_AXES && begin >= 0 && begin <= end;
     for (size_t axis = 0; ok && axis < json_array_size(shape); axis++) {
         const json_t *size = json_array_get(shape, axis);
         ok = json_is_integer(size) && json_integer_value(size) >= 0;
-        tensor->shape.dim[tensor->shape.rank++] = json_integer_value(size);
+        tensor->shape.dim[tensor->shape.ndim++] = json_integer_value(size);
     }
     if (!ok || cv_ceil_div(cv_shape_count(tensor->shape) * bits_of(dtype), 8) != end - begin)
         return damaged(file, "a tensor's type, shape and size do not agree", err);

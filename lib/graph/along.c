@@ -3,7 +3,7 @@
 
 cv_along cv_along_of(cv_value x, int axis, int64_t length)
 {
-    int64_t strides[CV_MAX_RANK] = {1}, size = x->shape.dim[axis];
+    int64_t strides[CV_MAX_AXES] = {1}, size = x->shape.dim[axis];
     cv_type_strides(x, strides);
     return (cv_along){cv_shape_count(x->shape) / (size * strides[axis]), size, length,
                       strides[axis] * cv_dtype_parts(x->dtype)};
@@ -31,7 +31,7 @@ static void concat_adjoint(cv_graph *g, const cv_record *record, cv_value dy)
 
 cv_value cv_op_concat(cv_graph *g, cv_value a, cv_value b, int axis)
 {
-    if (a->shape.rank != b->shape.rank ||
+    if (a->shape.ndim != b->shape.ndim ||
         !cv_shape_equal(cv_shape_without(a->shape, axis), cv_shape_without(b->shape, axis)))
         return cv_graph_refuse(g, "the shapes %s and %s may differ only along axis %d", cv_shape_text(a->shape).text,
                                cv_shape_text(b->shape).text, axis);

@@ -168,12 +168,12 @@ cv_value cv_op_fill(cv_graph *g, cv_shape shape, double constant)
 /* Shapes line up at their last axes, as in NumPy. */
 static bool broadcast(cv_shape a, cv_shape b, cv_shape *both)
 {
-    both->rank = (int)cv_max(a.rank, b.rank);
-    for (int back = 1; back <= both->rank; back++) {
-        int64_t m = back <= a.rank ? a.dim[a.rank - back] : 1, n = back <= b.rank ? b.dim[b.rank - back] : 1;
+    both->ndim = (int)cv_max(a.ndim, b.ndim);
+    for (int back = 1; back <= both->ndim; back++) {
+        int64_t m = back <= a.ndim ? a.dim[a.ndim - back] : 1, n = back <= b.ndim ? b.dim[b.ndim - back] : 1;
         if (m != n && m != 1 && n != 1)
             return false;
-        both->dim[both->rank - back] = cv_max(m, n);
+        both->dim[both->ndim - back] = cv_max(m, n);
     }
     return true;
 }

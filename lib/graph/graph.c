@@ -11,7 +11,7 @@ cv_graph *cv_graph_create(cv_error *err)
         return NULL;
     g->err = err;
     g->stand_in = (cv_entry){.type.scope = CV_ROWS, .store = &g->stand_in};
-    for (int i = 0; i < CV_MAX_RANK; i++)
+    for (int i = 0; i < CV_MAX_AXES; i++)
         g->stand_in.type.shape.dim[i] = 1;
     for (int i = 0; i < CV_MAX_OUTPUTS; i++)
         g->stand_in_record.out[i] = &g->stand_in.type;
@@ -79,7 +79,7 @@ static cv_value add_entry(cv_graph *g, cv_entry entry)
     if (!added || !entries)
         return give_up(g);
     *added = entry;
-    added->type.channels_last = entry.type.channels_last && shape.rank > 1;
+    added->type.channels_last = entry.type.channels_last && shape.ndim > 1;
     added->store = added;
     added->id = g->entry_count++;
     g->entries = entries;

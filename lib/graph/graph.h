@@ -43,7 +43,7 @@ typedef struct {
     bool is_parameter; /* otherwise a statistic or a constant */
     bool is_frozen;
     cv_value watched;
-    const struct cv_node *source;
+    const struct cv_yaml *source;
     /* Filled in by the graph: */
     bool has_gradient;
     int layer;

@@ -130,5 +130,5 @@ cv_value cv_op_standardize_groups(cv_graph *g, cv_value x, int64_t groups, doubl
 
 cv_value cv_op_standardize_lines(cv_graph *g, cv_value x, double eps)
 {
-    return standardize(g, cv_op_row_major(g, x), 1, cv_shape_count(cv_shape_without(x->shape, x->shape.rank - 1)), eps);
+    return standardize(g, cv_op_row_major(g, x), 1, cv_shape_count(cv_shape_without(x->shape, x->shape.ndim - 1)), eps);
 }

@@ -31,7 +31,7 @@ cv_value cv_op_linear(cv_graph *g, cv_value x, cv_value weight)
         return x;
     int64_t outputs = weight->shape.dim[0], inputs = weight->shape.dim[1];
     cv_type type = *x;
-    type.shape.dim[type.shape.rank - 1] = outputs;
+    type.shape.dim[type.shape.ndim - 1] = outputs;
     cv_gemm gemm = {cv_shape_count(x->shape) / inputs, outputs, inputs, .transpose_b = true};
     return record_product(g, CV_OP_GEMM, gemm, x, weight, type, linear_adjoint);
 }

@@ -22,9 +22,9 @@ static void conv_adjoint(cv_graph *g, const cv_record *record, cv_value dy)
 
 static cv_type window_result(cv_value x, const cv_window *window)
 {
-    cv_type type = {x->dtype, CV_ROWS, true, {1 + window->rank, {window->out_channels}}};
-    for (int i = 0; i < window->rank; i++)
-        type.shape.dim[1 + i] = window->out[3 - window->rank + i];
+    cv_type type = {x->dtype, CV_ROWS, true, {1 + window->ndim, {window->out_channels}}};
+    for (int i = 0; i < window->ndim; i++)
+        type.shape.dim[1 + i] = window->out[3 - window->ndim + i];
     return type;
 }
 
@@ -62,7 +62,7 @@ static void conv_transpose_adjoint(cv_graph *g, const cv_record *record, cv_valu
 
 cv_value cv_op_conv_transpose(cv_graph *g, cv_value x, cv_value weight, const cv_window *window)
 {
-    cv_window back = {window->rank, .out_channels = window->in_channels};
+    cv_window back = {window->ndim, .out_channels = window->in_channels};
     memcpy(back.out, window->in, sizeof back.out);
     x = cv_op_channels_last(g, x);
     if (weight->dtype == CV_C64)

@@ -10,7 +10,7 @@ static bool serve(cv_board *board, int rank, cv_job *job, cv_error *err)
     cv_launch_settings settings = board->settings;
     settings.timeout += grace;
     cv_shm_settings shm = {rank, settings.ranks, (char *)board + cv_board_bytes(settings.ranks),
-                           &board->ranks[rank].pulse,
+                           &board->ranks[rank].heartbeat,
                            cv_spin_seconds(settings.ranks * (int)cv_max(settings.threads, 1))};
     json_t *brief = json_loads((char *)board + board->brief_at, 0, NULL), *result = NULL;
     cv_transport *transport =

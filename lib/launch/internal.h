@@ -9,7 +9,7 @@
  * It is a System V segment that is removed as soon as it is made, so nothing outlives the run. Unlike a memfd, it does
  * not count against a limit on file size. */
 typedef struct {
-    _Alignas(64) atomic_uint pulse;
+    _Alignas(64) atomic_uint heartbeat;
     cv_error error;
 } cv_rank_board;
 

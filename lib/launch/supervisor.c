@@ -10,7 +10,7 @@
 
 typedef struct {
     pid_t pid; /* 0 once reaped */
-    unsigned pulse;
+    unsigned heartbeat;
     double silence;
 } child;
 
@@ -80,15 +80,15 @@ static bool reap(supervisor *s, cv_error *err)
     return true;
 }
 
-/* A rank that waits for another keeps its pulse, so the one that is named is the one at fault. */
+/* A rank that waits for another keeps its heartbeat, so the one that is named is the one at fault. */
 static bool check_pulses(supervisor *s, double elapsed, cv_error *err)
 {
     const double least = 0.5; /* several of a waiting rank's naps */
     for (int rank = 0; rank < s->ranks; rank++) {
         child *c = &s->children[rank];
-        unsigned pulse = atomic_load(&s->board->ranks[rank].pulse);
-        c->silence = pulse == c->pulse ? c->silence + elapsed : 0;
-        c->pulse = pulse;
+        unsigned heartbeat = atomic_load(&s->board->ranks[rank].heartbeat);
+        c->silence = heartbeat == c->heartbeat ? c->silence + elapsed : 0;
+        c->heartbeat = heartbeat;
         if (c->pid && c->silence > s->board->settings.timeout && c->silence > least)
             return cv_fail(err,
                            "rank %d (pid %d) has been silent for %g seconds (trainer.timeout): it is frozen, or stuck",

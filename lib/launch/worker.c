@@ -318,13 +318,13 @@ cv_transport *cv_worker_link(const cv_worker *worker)
 
 cv_worker *cv_worker_create_reference(cv_error *err)
 {
-    /* A lone rank sends nothing, so its transport needs only a bell and a pulse. */
-    static cv_bell bell;
-    static atomic_uint pulse;
+    /* A lone rank sends nothing, so its transport needs only a bell and a heartbeat. */
+    static cv_eventcount bell;
+    static atomic_uint heartbeat;
     cv_worker *worker = cv_alloc(1, sizeof *worker, err);
     if (!worker)
         return NULL;
-    worker->transport = worker->link = cv_shm_open(&(cv_shm_settings){0, 1, &bell, &pulse, 0}, err);
+    worker->transport = worker->link = cv_shm_open(&(cv_shm_settings){0, 1, &bell, &heartbeat, 0}, err);
     if (worker->transport)
         worker->backend = cv_cpu_open(&(cv_backend_settings){.threads = 1, .deterministic = true}, err);
     if (worker->backend)

@@ -3,7 +3,7 @@
 
 bool cv_layer_expect_size(const cv_layer *layer, const char *key, int64_t actual)
 {
-    const cv_node *given = cv_node_get(layer->args, key);
+    const cv_yaml *given = cv_yaml_get(layer->args, key);
     if (!given || given->integer == actual)
         return true;
     cv_graph_refuse(layer->g, "%s is %" PRId64 ", but the input %s has %" PRId64, key, given->integer,
@@ -13,21 +13,21 @@ bool cv_layer_expect_size(const cv_layer *layer, const char *key, int64_t actual
 
 bool cv_layer_get_shape(const cv_layer *layer, const char *key, cv_shape *shape)
 {
-    const cv_node *sizes = cv_node_get(layer->args, key);
-    if (cv_node_length(sizes) > CV_MAX_RANK) {
-        cv_graph_refuse(layer->g, "%s has more than the limit of %d axes", key, CV_MAX_RANK);
+    const cv_yaml *sizes = cv_yaml_get(layer->args, key);
+    if (cv_yaml_length(sizes) > CV_MAX_AXES) {
+        cv_graph_refuse(layer->g, "%s has more than the limit of %d axes", key, CV_MAX_AXES);
         return false;
     }
-    *shape = (cv_shape){.rank = cv_node_length(sizes)};
-    for (int i = 0; i < shape->rank; i++)
-        shape->dim[i] = cv_node_item(sizes, i)->integer;
+    *shape = (cv_shape){.ndim = cv_yaml_length(sizes)};
+    for (int i = 0; i < shape->ndim; i++)
+        shape->dim[i] = cv_yaml_item(sizes, i)->integer;
     return true;
 }
 
-bool cv_layer_get_axis(const cv_layer *layer, const cv_node *given, cv_value x, int *axis)
+bool cv_layer_get_axis(const cv_layer *layer, const cv_yaml *given, cv_value x, int *axis)
 {
-    *axis = (int)given->integer + (given->integer < 0 ? x->shape.rank : 0);
-    if (*axis >= 0 && *axis < x->shape.rank)
+    *axis = (int)given->integer + (given->integer < 0 ? x->shape.ndim : 0);
+    if (*axis >= 0 && *axis < x->shape.ndim)
         return true;
     cv_graph_refuse(layer->g, "the input %s has no axis %" PRId64 "; axes are those of one sample, without the batch",
                     cv_shape_text(x->shape).text, given->integer);
@@ -36,16 +36,16 @@ bool cv_layer_get_axis(const cv_layer *layer, const cv_node *given, cv_value x, 
 
 cv_value cv_layer_cast(const cv_layer *layer, cv_value x)
 {
-    if (cv_node_is(layer->args, "dtype", "real") && x->dtype == CV_C64)
+    if (cv_yaml_is(layer->args, "dtype", "real") && x->dtype == CV_C64)
         return cv_graph_refuse(layer->g, "dtype is real, but the input is complex; put abs, real or to_real before it");
-    return cv_node_is(layer->args, "dtype", "complex") ? cv_op_promote(layer->g, x) : x;
+    return cv_yaml_is(layer->args, "dtype", "complex") ? cv_op_promote(layer->g, x) : x;
 }
 
 bool cv_layer_get_axes(const cv_layer *layer, cv_value x, unsigned *axes)
 {
-    const cv_node *dims = cv_node_get(layer->args, "dims");
-    *axes = dims ? 0 : (1u << x->shape.rank) - 1;
-    for (int i = 0, axis; i < cv_node_length(dims) && cv_layer_get_axis(layer, cv_node_item(dims, i), x, &axis); i++) {
+    const cv_yaml *dims = cv_yaml_get(layer->args, "dims");
+    *axes = dims ? 0 : (1u << x->shape.ndim) - 1;
+    for (int i = 0, axis; i < cv_yaml_length(dims) && cv_layer_get_axis(layer, cv_yaml_item(dims, i), x, &axis); i++) {
         if (*axes >> axis & 1)
             cv_graph_refuse(layer->g, "dims names axis %d twice", axis);
         *axes |= 1u << axis;
@@ -57,14 +57,14 @@ bool cv_layer_get_axes(const cv_layer *layer, cv_value x, unsigned *axes)
 
 bool cv_layer_get_sizes(const cv_layer *layer, const char *key, int count, int64_t *sizes)
 {
-    const cv_node *given = cv_node_get(layer->args, key);
-    int length = cv_node_length(given);
+    const cv_yaml *given = cv_yaml_get(layer->args, key);
+    int length = cv_yaml_length(given);
     if (!given || given->kind == CV_STRING)
         return !cv_graph_failed(layer->g);
     if (length != 1 && length != count)
         cv_graph_refuse(layer->g, "%s needs one number or %d, not %d", key, count, length);
     for (int i = 0; i < count && !cv_graph_failed(layer->g); i++) {
-        const cv_node *item = cv_node_item(given, length == 1 ? 0 : i);
+        const cv_yaml *item = cv_yaml_item(given, length == 1 ? 0 : i);
         if (item->kind != CV_INT)
             cv_graph_refuse(layer->g, "%s: '%s' cannot stand in a list", key, item->text);
         sizes[i] = item->integer;
@@ -75,7 +75,7 @@ bool cv_layer_get_sizes(const cv_layer *layer, const char *key, int count, int64
 bool cv_layer_expect_axes(const cv_layer *layer, cv_value x, int count)
 {
     static const char *const axes[] = {"", "length", "height, width", "depth, height, width"};
-    if (x->shape.rank == count + 1)
+    if (x->shape.ndim == count + 1)
         return true;
     cv_graph_refuse(layer->g, "needs an input of shape (channels, %s), not %s; a reshape can add a channel axis",
                     axes[count], cv_shape_text(x->shape).text);
@@ -84,9 +84,9 @@ bool cv_layer_expect_axes(const cv_layer *layer, cv_value x, int count)
 
 bool cv_layer_expect_an_axis(const cv_layer *layer, cv_value x)
 {
-    if (x->shape.rank == 0)
+    if (x->shape.ndim == 0)
         cv_graph_refuse(layer->g, "needs an input with an axis, not a single number");
-    return x->shape.rank > 0;
+    return x->shape.ndim > 0;
 }
 
 bool cv_layer_expect_dtype(const cv_layer *layer, cv_value x, cv_dtype dtype)
@@ -105,14 +105,14 @@ bool cv_layer_get_window(const cv_layer *layer, cv_value x, cv_window *w, int64_
     *w = (cv_window){rank,      1,         x->shape.dim[0], x->shape.dim[0], {1, 1, 1},
                      {1, 1, 1}, {1, 1, 1}, {1, 1, 1},       {1, 1, 1},       {0}};
     if (!cv_layer_expect_axes(layer, x, rank) || !cv_layer_get_sizes(layer, "kernel_size", rank, w->kernel + first) ||
-        !cv_layer_get_sizes(layer, cv_node_get(layer->args, "stride") ? "stride" : "kernel_size", rank,
+        !cv_layer_get_sizes(layer, cv_yaml_get(layer->args, "stride") ? "stride" : "kernel_size", rank,
                             w->stride + first) ||
         !cv_layer_get_sizes(layer, "dilation", rank, w->dilation + first) ||
         !cv_layer_get_sizes(layer, "padding", rank, w->pad + first))
         return false;
     for (int axis = first; axis < 3; axis++) {
         int64_t reach = (w->kernel[axis] - 1) * w->dilation[axis] + 1;
-        bool is_same = cv_node_is(layer->args, "padding", "same");
+        bool is_same = cv_yaml_is(layer->args, "padding", "same");
         after[axis] = is_same ? reach / 2 : w->pad[axis];
         w->pad[axis] = is_same ? (reach - 1) / 2 : w->pad[axis];
         w->in[axis] = x->shape.dim[axis - first + 1];

@@ -30,10 +30,10 @@ static cv_value softmax_of_last_axis(cv_graph *g, cv_value x)
 static cv_value attention_record(const cv_layer *layer, cv_value x)
 {
     cv_graph *g = layer->g;
-    if (x->shape.rank != 2)
+    if (x->shape.ndim != 2)
         return cv_graph_refuse(g, "needs an input of shape (tokens, features), not %s; see flatten and permute",
                                cv_shape_text(x->shape).text);
-    int64_t tokens = x->shape.dim[0], features = x->shape.dim[1], heads = cv_node_int(layer->args, "num_heads");
+    int64_t tokens = x->shape.dim[0], features = x->shape.dim[1], heads = cv_yaml_int(layer->args, "num_heads");
     if (!cv_layer_expect_size(layer, "embed_dim", features))
         return x;
     if (features % heads)

@@ -50,15 +50,15 @@ enum { FLIP, SHIFT };
 static cv_value flip_axis(const cv_layer *layer, cv_value x, int axis, int which)
 {
     cv_graph *g = layer->g;
-    cv_value stays = draw_one(layer, CV_DRAW_COIN, cv_node_real(layer->args, "p"), which);
+    cv_value stays = draw_one(layer, CV_DRAW_COIN, cv_yaml_real(layer->args, "p"), which);
     cv_value flips = cv_op_plus(g, cv_op_times(g, stays, -1), 1), kept = cv_op_mul(g, x, stays);
     return cv_op_binary(g, CV_MAP_ADD, kept, cv_op_mul(g, cv_op_cycle(g, x, axis, x->shape.dim[axis], -1, -1), flips));
 }
 
 static cv_value shift_axis(const cv_layer *layer, cv_value x, int axis, int which)
 {
-    int64_t most = cv_node_int(layer->args, "max_shift"),
-            choices = cv_node_get(layer->args, "max_shift") ? 2 * most + 1 : x->shape.dim[axis];
+    int64_t most = cv_yaml_int(layer->args, "max_shift"),
+            choices = cv_yaml_get(layer->args, "max_shift") ? 2 * most + 1 : x->shape.dim[axis];
     return cv_op_shift(layer->g, x, axis,
                        cv_op_plus(layer->g, draw_one(layer, CV_DRAW_BELOW, (double)choices, which), (double)-most));
 }
@@ -67,11 +67,11 @@ static cv_value shift_axis(const cv_layer *layer, cv_value x, int axis, int whic
 static cv_value move_follow(const cv_layer *layer, cv_value other, bool is_target)
 {
     cv_value x = layer->inputs[0];
-    bool takes_any_length = is_target && layer->def->variant == FLIP && cv_node_int(layer->args, "target");
+    bool takes_any_length = is_target && layer->def->variant == FLIP && cv_yaml_int(layer->args, "target");
     unsigned axes;
     if (!cv_layer_get_axes(layer, x, &axes))
         return other;
-    for (int axis = 0, own = other->shape.rank - x->shape.rank; axis < x->shape.rank; axis++, own++) {
+    for (int axis = 0, own = other->shape.ndim - x->shape.ndim; axis < x->shape.ndim; axis++, own++) {
         if (!(axes >> axis & 1))
             continue;
         if (own < 0 || (other->shape.dim[own] != x->shape.dim[axis] && !takes_any_length)) {
@@ -99,7 +99,7 @@ static const cv_arg noise_args[] = {
 static cv_value noise_for(const cv_layer *layer, cv_value x)
 {
     cv_graph *g = layer->g;
-    double share = pow(10, -cv_node_real(layer->args, "snr_db") / 10) / cv_dtype_parts(x->dtype);
+    double share = pow(10, -cv_yaml_real(layer->args, "snr_db") / 10) / cv_dtype_parts(x->dtype);
     cv_value power = cv_op_mean(g, cv_op_unary(g, CV_MAP_ABS2, x), ~0u);
     cv_value deviation = cv_op_unary(g, CV_MAP_SQRT, cv_op_times(g, power, share));
     return cv_op_mul(g, cv_op_random(g, cv_layer_draw(layer, CV_DRAW_NORMAL, 0, 0), *x), deviation);
@@ -113,7 +113,7 @@ static cv_value noise_record(const cv_layer *layer, cv_value x)
 static cv_value noise_follow(const cv_layer *layer, cv_value other, bool is_target)
 {
     cv_value x = layer->inputs[0];
-    if (!is_target || !cv_node_int(layer->args, "target") || other->dtype != x->dtype ||
+    if (!is_target || !cv_yaml_int(layer->args, "target") || other->dtype != x->dtype ||
         !cv_shape_equal(other->shape, x->shape))
         return NULL;
     return layer->training ? cv_op_binary(layer->g, CV_MAP_ADD, other, noise_for(layer, x)) : other;

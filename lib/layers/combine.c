@@ -28,7 +28,7 @@ static const cv_arg concat_args[] = {
 static cv_value concat_record(const cv_layer *layer, cv_value x)
 {
     int axis;
-    if (!cv_layer_get_axis(layer, cv_node_get(layer->args, "dim"), x, &axis))
+    if (!cv_layer_get_axis(layer, cv_yaml_get(layer->args, "dim"), x, &axis))
         return x;
     for (int i = 1; i < layer->input_count; i++)
         x = cv_op_concat(layer->g, x, layer->inputs[i], axis);

@@ -31,8 +31,8 @@ static bool get_convolution(const cv_layer *layer, cv_value x, cv_window *w, int
 {
     if (!cv_layer_get_window(layer, x, w, after) || !cv_layer_expect_size(layer, "in_channels", w->in_channels))
         return false;
-    w->out_channels = cv_node_int(layer->args, "out_channels");
-    w->groups = cv_node_int(layer->args, "groups");
+    w->out_channels = cv_yaml_int(layer->args, "out_channels");
+    w->groups = cv_yaml_int(layer->args, "groups");
     if (w->in_channels % w->groups || w->out_channels % w->groups)
         cv_graph_refuse(layer->g, "groups (%" PRId64 ") must divide the channels, %" PRId64 " in and %" PRId64 " out",
                         w->groups, w->in_channels, w->out_channels);
@@ -42,11 +42,11 @@ static bool get_convolution(const cv_layer *layer, cv_value x, cv_window *w, int
 static cv_value add_tensors(const cv_layer *layer, const cv_window *w, cv_dtype dtype, cv_value *bias)
 {
     cv_shape shape = {2, {w->out_channels, w->in_channels / w->groups}};
-    for (int axis = 3 - w->rank; axis < 3; axis++)
-        shape.dim[shape.rank++] = w->kernel[axis];
+    for (int axis = 3 - w->ndim; axis < 3; axis++)
+        shape.dim[shape.ndim++] = w->kernel[axis];
     int64_t fan_in = cv_shape_count(cv_shape_without(shape, 0)), fan_out = cv_shape_count(cv_shape_without(shape, 1));
     cv_value weight = cv_layer_add_weight(layer, "weight", dtype, shape, fan_in, fan_out);
-    *bias = cv_layer_add_bias(layer, "bias", dtype, cv_node_int(layer->args, "out_channels"), fan_in);
+    *bias = cv_layer_add_bias(layer, "bias", dtype, cv_yaml_int(layer->args, "out_channels"), fan_in);
     return weight;
 }
 
@@ -54,7 +54,7 @@ static cv_value add_tensors(const cv_layer *layer, const cv_window *w, cv_dtype 
 static cv_value wrap_around(cv_graph *g, cv_value x, cv_window *w, const int64_t after[3])
 {
     x = cv_op_channels_last(g, x);
-    for (int i = 3 - w->rank, axis = 1; i < 3; i++, axis++) {
+    for (int i = 3 - w->ndim, axis = 1; i < 3; i++, axis++) {
         if (after[i] > w->in[i])
             return cv_graph_refuse(g, "circular padding of %" PRId64 " is more than the axis of %" PRId64, after[i],
                                    w->in[i]);
@@ -72,10 +72,10 @@ static cv_value conv_record(const cv_layer *layer, cv_value x)
     int64_t after[3] = {0};
     if (!get_convolution(layer, x, &w, after) || !cv_layer_expect_output(layer, &w))
         return x;
-    if (cv_node_is(layer->args, "padding", "same") && (w.stride[0] > 1 || w.stride[1] > 1 || w.stride[2] > 1))
+    if (cv_yaml_is(layer->args, "padding", "same") && (w.stride[0] > 1 || w.stride[1] > 1 || w.stride[2] > 1))
         return cv_graph_refuse(layer->g, "padding: same needs a stride of 1");
     x = cv_layer_cast(layer, x);
-    if (cv_node_is(layer->args, "padding_mode", "circular"))
+    if (cv_yaml_is(layer->args, "padding_mode", "circular"))
         x = wrap_around(layer->g, x, &w, after);
     cv_value bias, weight = add_tensors(layer, &w, x->dtype, &bias);
     return cv_op_conv(layer->g, x, weight, bias, &w);
@@ -86,15 +86,15 @@ static cv_value conv_record(const cv_layer *layer, cv_value x)
 static cv_value turn_around(const cv_layer *layer, cv_value x, cv_window *w)
 {
     int64_t extra[3] = {0}, inputs = w->in_channels;
-    if (!cv_layer_get_sizes(layer, "output_padding", w->rank, extra + 3 - w->rank))
+    if (!cv_layer_get_sizes(layer, "output_padding", w->ndim, extra + 3 - w->ndim))
         return x;
     w->in_channels = w->out_channels;
     w->out_channels = inputs;
-    for (int i = 3 - w->rank, axis = 1; i < 3; i++, axis++) {
+    for (int i = 3 - w->ndim, axis = 1; i < 3; i++, axis++) {
         int64_t reach = (w->kernel[i] - 1) * w->dilation[i] + 1, size = w->in[i], stride = w->stride[i];
         if (extra[i] >= cv_max(stride, w->dilation[i]))
             return cv_graph_refuse(layer->g, "output_padding must be below the stride or the dilation");
-        if (cv_node_is(layer->args, "padding", "same")) {
+        if (cv_yaml_is(layer->args, "padding", "same")) {
             w->pad[i] = cv_max(0, reach - stride + 1) / 2;
             extra[i] += 2 * w->pad[i] + stride - reach;
         }
@@ -119,7 +119,7 @@ static cv_value transpose_record(const cv_layer *layer, cv_value x)
     if (cv_graph_failed(layer->g))
         return x;
     cv_value bias, y = cv_op_conv_transpose(layer->g, x, add_tensors(layer, &w, x->dtype, &bias), &w);
-    return bias ? cv_op_binary(layer->g, CV_MAP_ADD, y, cv_op_per_channel(layer->g, bias, 1 + w.rank)) : y;
+    return bias ? cv_op_binary(layer->g, CV_MAP_ADD, y, cv_op_per_channel(layer->g, bias, 1 + w.ndim)) : y;
 }
 
 static const char conv_help[] = "y[o, p] = bias[o] + the sum of weight[o, i, t] x[i, stride p + dilation t - padding], "

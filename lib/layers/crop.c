@@ -11,9 +11,9 @@ static const cv_arg narrow_args[] = {
 static cv_value narrow_record(const cv_layer *layer, cv_value x)
 {
     int axis;
-    if (!cv_layer_get_axis(layer, cv_node_get(layer->args, "dim"), x, &axis))
+    if (!cv_layer_get_axis(layer, cv_yaml_get(layer->args, "dim"), x, &axis))
         return x;
-    int64_t given = cv_node_int(layer->args, "start"), length = cv_node_int(layer->args, "length"),
+    int64_t given = cv_yaml_int(layer->args, "start"), length = cv_yaml_int(layer->args, "length"),
             start = given + (given < 0 ? x->shape.dim[axis] : 0);
     if (start >= 0 && start + length <= x->shape.dim[axis])
         return cv_op_narrow(layer->g, x, axis, start, length);
@@ -30,20 +30,20 @@ static const cv_arg pad_args[] = {
 
 static int spatial_axes(cv_value x)
 {
-    return (int)cv_max(1, x->shape.rank - 1);
+    return (int)cv_max(1, x->shape.ndim - 1);
 }
 
 static cv_value pad_record(const cv_layer *layer, cv_value x)
 {
-    const cv_node *padding = cv_node_get(layer->args, "padding");
-    int count = cv_node_length(padding), axes = count == 1 ? spatial_axes(x) : count / 2;
-    if ((count != 1 && count % 2) || axes > x->shape.rank)
+    const cv_yaml *padding = cv_yaml_get(layer->args, "padding");
+    int count = cv_yaml_length(padding), axes = count == 1 ? spatial_axes(x) : count / 2;
+    if ((count != 1 && count % 2) || axes > x->shape.ndim)
         return cv_graph_refuse(layer->g,
                                "padding needs two numbers for each of the last axes of the input %s, but has %d",
                                cv_shape_text(x->shape).text, count);
-    for (int i = 0, axis = x->shape.rank - 1; i < axes; i++, axis--) {
-        int64_t before = cv_node_item(padding, 2 * i % count)->integer,
-                after = cv_node_item(padding, (2 * i + 1) % count)->integer;
+    for (int i = 0, axis = x->shape.ndim - 1; i < axes; i++, axis--) {
+        int64_t before = cv_yaml_item(padding, 2 * i % count)->integer,
+                after = cv_yaml_item(padding, (2 * i + 1) % count)->integer;
         int64_t left = x->shape.dim[axis] + cv_min(before, 0) + cv_min(after, 0);
         if (left < 1)
             return cv_graph_refuse(layer->g, "this padding leaves nothing of the input %s",
@@ -62,10 +62,10 @@ static const cv_arg crop_args[] = {
 
 static cv_value crop_record(const cv_layer *layer, cv_value x)
 {
-    const cv_node *size = cv_node_get(layer->args, "size");
+    const cv_yaml *size = cv_yaml_get(layer->args, "size");
     int axes = size->kind == CV_LIST ? size->count : spatial_axes(x);
-    for (int i = 0, axis = x->shape.rank - axes; i < axes; i++, axis++) {
-        int64_t length = cv_node_item(size, size->kind == CV_LIST ? i : 0)->integer;
+    for (int i = 0, axis = x->shape.ndim - axes; i < axes; i++, axis++) {
+        int64_t length = cv_yaml_item(size, size->kind == CV_LIST ? i : 0)->integer;
         if (axis < 0 || length > x->shape.dim[axis])
             return cv_graph_refuse(layer->g, "size does not fit within the input %s",
                                    cv_shape_text(layer->inputs[0]->shape).text);

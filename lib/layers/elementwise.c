@@ -6,7 +6,7 @@ static cv_value unary_record(const cv_layer *layer, cv_value x)
 {
     const cv_arg *args = layer->def->kind.args;
     return cv_op_unary_with(layer->g, (cv_map_function)layer->def->variant, x,
-                            args ? cv_node_real(layer->args, args->name) : 0);
+                            args ? cv_yaml_real(layer->args, args->name) : 0);
 }
 
 static cv_value identity_record(const cv_layer *layer, cv_value x)
@@ -21,7 +21,7 @@ static cv_value sqrt_record(const cv_layer *layer, cv_value x)
 
 static cv_value gelu_record(const cv_layer *layer, cv_value x)
 {
-    return cv_op_unary(layer->g, cv_node_is(layer->args, "approximate", "tanh") ? CV_MAP_GELU_TANH : CV_MAP_GELU, x);
+    return cv_op_unary(layer->g, cv_yaml_is(layer->args, "approximate", "tanh") ? CV_MAP_GELU_TANH : CV_MAP_GELU, x);
 }
 
 static const cv_arg leaky_relu_args[] = {

@@ -15,10 +15,10 @@ static cv_value fft_record(const cv_layer *layer, cv_value x)
     double length = 1;
     if (!cv_layer_get_axes(layer, x, &fft.axes))
         return x;
-    for (int axis = 0; axis < x->shape.rank; axis++)
+    for (int axis = 0; axis < x->shape.ndim; axis++)
         length *= fft.axes >> axis & 1 ? (double)x->shape.dim[axis] : 1;
-    double scale = cv_node_is(layer->args, "norm", fft.inverse ? "backward" : "forward") ? 1 / length : 1;
-    if (cv_node_is(layer->args, "norm", "ortho"))
+    double scale = cv_yaml_is(layer->args, "norm", fft.inverse ? "backward" : "forward") ? 1 / length : 1;
+    if (cv_yaml_is(layer->args, "norm", "ortho"))
         scale = 1 / sqrt(length);
     return cv_op_times(layer->g, cv_op_fft(layer->g, x, fft), scale);
 }
@@ -33,7 +33,7 @@ static cv_value shift_record(const cv_layer *layer, cv_value x)
     unsigned axes;
     if (!cv_layer_get_axes(layer, x, &axes))
         return x;
-    for (int axis = 0; axis < x->shape.rank; axis++) {
+    for (int axis = 0; axis < x->shape.ndim; axis++) {
         int64_t length = x->shape.dim[axis];
         if (axes >> axis & 1)
             x = cv_op_cycle(layer->g, x, axis, length, layer->def->variant ? length / 2 : -(length / 2), 1);

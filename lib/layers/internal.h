@@ -20,7 +20,7 @@ cv_draw cv_layer_draw(const cv_layer *layer, cv_distribution distribution, doubl
 bool cv_layer_expect_size(const cv_layer *layer, const char *key, int64_t actual);
 bool cv_layer_get_shape(const cv_layer *layer, const char *key, cv_shape *shape);
 /* An axis of `x`, which may be counted from the end. */
-bool cv_layer_get_axis(const cv_layer *layer, const cv_node *given, cv_value x, int *axis);
+bool cv_layer_get_axis(const cv_layer *layer, const cv_yaml *given, cv_value x, int *axis);
 /* The argument `dims`, as bits; all axes if it is absent. */
 bool cv_layer_get_axes(const cv_layer *layer, cv_value x, unsigned *axes);
 /* One number for all `count` axes, or one for each. Leaves `sizes` alone if the key is absent or a word. */

@@ -10,7 +10,7 @@ enum { CV_MAX_LAYER_INPUTS = 16 };
 
 /* How a `constant` learns what its source holds. `source` is the layer's entry, which `describe` checks. */
 typedef struct {
-    const cv_node *(*describe)(void *context, const char *tensor, const cv_node *source, cv_type *type, cv_error *err);
+    const cv_yaml *(*describe)(void *context, const char *tensor, const cv_yaml *source, cv_type *type, cv_error *err);
     void *context;
 } cv_constants;
 
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     cv_graph *g;
     const struct cv_layer_def *def;
-    const cv_node *args;
+    const cv_yaml *args;
     const char *name; /* its tensors are called name.weight and so on */
     const cv_value *inputs;
     int input_count;
@@ -56,7 +56,7 @@ typedef struct {
 
 typedef struct {
     cv_kind kind;
-    cv_loss (*record)(cv_graph *g, const cv_node *args, cv_value output, cv_value target); /* target may be NULL */
+    cv_loss (*record)(cv_graph *g, const cv_yaml *args, cv_value output, cv_value target); /* target may be NULL */
 } cv_loss_def;
 extern const cv_registry cv_losses;
 

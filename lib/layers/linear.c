@@ -11,11 +11,11 @@ static const cv_arg linear_args[] = {
 
 static cv_value linear_record(const cv_layer *layer, cv_value x)
 {
-    if (x->shape.rank == 0)
+    if (x->shape.ndim == 0)
         x = cv_op_reshape(layer->g, x, (cv_shape){1, {1}});
-    if (!cv_layer_expect_size(layer, "in_features", x->shape.dim[cv_max(x->shape.rank - 1, 0)]))
+    if (!cv_layer_expect_size(layer, "in_features", x->shape.dim[cv_max(x->shape.ndim - 1, 0)]))
         return x;
-    return cv_layer_project(layer, cv_layer_cast(layer, x), cv_node_int(layer->args, "out_features"), "weight", "bias");
+    return cv_layer_project(layer, cv_layer_cast(layer, x), cv_yaml_int(layer->args, "out_features"), "weight", "bias");
 }
 
 const cv_layer_def cv_layer_linear = {

@@ -8,7 +8,7 @@ static const cv_arg log1p_amplitude_args[] = {
 static cv_value log1p_amplitude_record(const cv_layer *layer, cv_value z)
 {
     cv_graph *g = layer->g;
-    cv_value modulus = cv_op_times(g, cv_op_unary(g, CV_MAP_ABS, z), 1 / cv_node_real(layer->args, "scale"));
+    cv_value modulus = cv_op_times(g, cv_op_unary(g, CV_MAP_ABS, z), 1 / cv_yaml_real(layer->args, "scale"));
     cv_value compressed = cv_op_unary(g, CV_MAP_LOG1P, modulus);
     return cv_op_mul(g, cv_op_unary(g, CV_MAP_SIGN, z), compressed);
 }

@@ -33,25 +33,25 @@ static const cv_arg distance_args[] = {
     {0},
 };
 
-static cv_loss distance(cv_graph *g, const cv_node *args, cv_value output, cv_value target, cv_map_function measure)
+static cv_loss distance(cv_graph *g, const cv_yaml *args, cv_value output, cv_value target, cv_map_function measure)
 {
-    if (cv_node_get(args, "target"))
-        target = cv_op_fill(g, output->shape, cv_node_real(args, "target"));
+    if (cv_yaml_get(args, "target"))
+        target = cv_op_fill(g, output->shape, cv_yaml_real(args, "target"));
     if (!target)
         return stand_in(cv_graph_refuse(g, "needs y in the data, or a constant such as `target: 0`"));
     cv_loss loss = {.target = fit_target(g, target, output->shape, output)};
-    loss.error = cv_node_get(args, "target") ? cv_op_plus(g, output, -cv_node_real(args, "target"))
+    loss.error = cv_yaml_get(args, "target") ? cv_op_plus(g, output, -cv_yaml_real(args, "target"))
                                              : cv_op_binary(g, CV_MAP_SUB, output, loss.target);
     loss.terms = cv_op_unary(g, measure, loss.error);
     return mean_of(g, loss);
 }
 
-static cv_loss mse_record(cv_graph *g, const cv_node *args, cv_value output, cv_value target)
+static cv_loss mse_record(cv_graph *g, const cv_yaml *args, cv_value output, cv_value target)
 {
     return distance(g, args, output, target, CV_MAP_ABS2);
 }
 
-static cv_loss l1_record(cv_graph *g, const cv_node *args, cv_value output, cv_value target)
+static cv_loss l1_record(cv_graph *g, const cv_yaml *args, cv_value output, cv_value target)
 {
     return distance(g, args, output, target, CV_MAP_ABS);
 }
@@ -66,17 +66,17 @@ static bool check_real(cv_graph *g, cv_value output, cv_value target)
 }
 
 /* Shaped to broadcast against the output; ones if none are given. */
-static cv_value class_weights(cv_graph *g, const cv_node *args, const char *key, cv_value output)
+static cv_value class_weights(cv_graph *g, const cv_yaml *args, const char *key, cv_value output)
 {
-    const cv_node *given = cv_node_get(args, key);
+    const cv_yaml *given = cv_yaml_get(args, key);
     int64_t classes = output->shape.dim[0];
-    if (given && cv_node_length(given) != classes)
+    if (given && cv_yaml_length(given) != classes)
         return cv_graph_refuse(g, "%s has %d entries, but the output has %" PRId64 " classes", key,
-                               cv_node_length(given), classes);
+                               cv_yaml_length(given), classes);
     float *values = cv_graph_alloc(g, classes, sizeof(float));
     for (int i = 0; values && i < classes; i++)
-        values[i] = given ? (float)cv_node_item(given, i)->real : 1;
-    return cv_op_per_channel(g, cv_graph_add_constant(g, CV_F32, (cv_shape){1, {classes}}, values), output->shape.rank);
+        values[i] = given ? (float)cv_yaml_item(given, i)->real : 1;
+    return cv_op_per_channel(g, cv_graph_add_constant(g, CV_F32, (cv_shape){1, {classes}}, values), output->shape.ndim);
 }
 
 static const cv_arg bce_args[] = {
@@ -88,15 +88,15 @@ static const cv_arg bce_args[] = {
 
 /* terms = pos_weight y softplus(-x) + (1 - y) softplus(x). For metrics, each element is a choice between two classes.
  */
-static cv_loss bce_record(cv_graph *g, const cv_node *args, cv_value output, cv_value target)
+static cv_loss bce_record(cv_graph *g, const cv_yaml *args, cv_value output, cv_value target)
 {
     if (!check_real(g, output, target))
         return stand_in(output);
-    const cv_node *weight = cv_node_get(args, "pos_weight");
+    const cv_yaml *weight = cv_yaml_get(args, "pos_weight");
     cv_value yes = fit_target(g, target, output->shape, output), no = cv_op_plus(g, cv_op_times(g, yes, -1), 1);
     cv_value missed = cv_op_mul(g, cv_op_unary(g, CV_MAP_SOFTPLUS, cv_op_times(g, output, -1)), yes);
-    if (cv_node_length(weight) == 1)
-        missed = cv_op_times(g, missed, cv_node_item(weight, 0)->real);
+    if (cv_yaml_length(weight) == 1)
+        missed = cv_op_times(g, missed, cv_yaml_item(weight, 0)->real);
     else if (weight)
         missed = cv_op_mul(g, missed, class_weights(g, args, "pos_weight", output));
     cv_loss loss = {cv_op_binary(g, CV_MAP_ADD, missed, cv_op_mul(g, cv_op_unary(g, CV_MAP_SOFTPLUS, output), no)),
@@ -124,7 +124,7 @@ cv_value cv_class_indicators(cv_graph *g, cv_value labels, int64_t classes)
     for (int64_t k = 0; numbers && k < classes; k++)
         numbers[k] = (float)k;
     cv_value all =
-        cv_op_per_channel(g, cv_graph_add_constant(g, CV_F32, (cv_shape){1, {classes}}, numbers), labels->shape.rank);
+        cv_op_per_channel(g, cv_graph_add_constant(g, CV_F32, (cv_shape){1, {classes}}, numbers), labels->shape.ndim);
     cv_type spread = {CV_F32, CV_ROWS, true, labels->shape};
     spread.shape.dim[0] = classes;
     return cv_op_binary(g, CV_MAP_EQUAL, cv_op_conform(g, labels, spread), all);
@@ -132,11 +132,11 @@ cv_value cv_class_indicators(cv_graph *g, cv_value labels, int64_t classes)
 
 /* terms = -log softmax(output)[k] w[k] ((1 - smoothing) [k = y] + smoothing / K), and weights = w[y]. A y of the
  * output's own shape holds [k = y] itself, as one-hot rows or as probabilities. */
-static cv_loss cross_entropy_record(cv_graph *g, const cv_node *args, cv_value output, cv_value target)
+static cv_loss cross_entropy_record(cv_graph *g, const cv_yaml *args, cv_value output, cv_value target)
 {
     if (!check_real(g, output, target))
         return stand_in(output);
-    if (output->shape.rank == 0 || output->shape.dim[0] > 1 << 24)
+    if (output->shape.ndim == 0 || output->shape.dim[0] > 1 << 24)
         return stand_in(cv_graph_refuse(g, "needs one score for each class along axis 0, but the output has shape %s",
                                         cv_shape_text(output->shape).text));
     cv_loss loss = {.classes = output->shape.dim[0], .scores = output};
@@ -148,14 +148,14 @@ static cv_loss cross_entropy_record(cv_graph *g, const cv_node *args, cv_value o
                       ? cv_op_reshape(g, fit_target(g, target, cv_shape_without(pixels, 0), output), pixels)
                       : cv_op_argmax(g, target);
     cv_value ignored =
-        cv_op_binary(g, CV_MAP_EQUAL, loss.labels, cv_op_fill(g, pixels, (double)cv_node_int(args, "ignore_index")));
+        cv_op_binary(g, CV_MAP_EQUAL, loss.labels, cv_op_fill(g, pixels, (double)cv_yaml_int(args, "ignore_index")));
     loss.counted = cv_op_plus(g, cv_op_times(g, ignored, -1), 1);
     cv_value weights = cv_op_channels_last(g, class_weights(g, args, "weight", output));
     weights = cv_op_mul(g, weights, cv_op_channels_last(g, loss.counted));
     cv_value shares =
         cv_op_mul(g, weights, loss.reads_labels ? cv_class_indicators(g, loss.labels, loss.classes) : target);
     loss.weights = shares;
-    double smoothing = cv_node_real(args, "label_smoothing");
+    double smoothing = cv_yaml_real(args, "label_smoothing");
     shares = cv_op_times(g, shares, smoothing - 1);
     if (smoothing > 0)
         shares = cv_op_binary(g, CV_MAP_SUB, shares, cv_op_times(g, weights, smoothing / (double)loss.classes));

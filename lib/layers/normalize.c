@@ -10,26 +10,26 @@ static const cv_arg normalize_args[] = {
 
 static cv_value as_given(const cv_layer *layer, const char *key, cv_value x)
 {
-    const cv_node *given = cv_node_get(layer->args, key);
-    int count = cv_node_length(given);
+    const cv_yaml *given = cv_yaml_get(layer->args, key);
+    int count = cv_yaml_length(given);
     if (count != 1 && count != x->shape.dim[0])
         return cv_graph_refuse(layer->g, "%s has %d numbers, but the input %s has %" PRId64 " channels", key, count,
                                cv_shape_text(x->shape).text, x->shape.dim[0]);
     float *values = cv_graph_alloc(layer->g, count, sizeof(float));
     for (int i = 0; values && i < count; i++) {
-        const cv_node *item = cv_node_item(given, i);
+        const cv_yaml *item = cv_yaml_item(given, i);
         if (item->kind == CV_STRING)
             return cv_graph_refuse(layer->g, "%s: '%s' cannot stand in a list", key, item->text);
         values[i] = (float)item->real;
     }
     return cv_op_per_channel(layer->g, cv_graph_add_constant(layer->g, CV_F32, (cv_shape){1, {count}}, values),
-                             x->shape.rank);
+                             x->shape.ndim);
 }
 
 static cv_value measured(const cv_layer *layer, const char *key, cv_init_rule rule, cv_value x)
 {
     cv_tensor tensor = {key, rule == CV_INIT_MEAN ? x->dtype : CV_F32, {1, {x->shape.dim[0]}}, rule, .watched = x};
-    return cv_op_per_channel(layer->g, cv_layer_add_tensor(layer, tensor), x->shape.rank);
+    return cv_op_per_channel(layer->g, cv_layer_add_tensor(layer, tensor), x->shape.ndim);
 }
 
 static cv_value own_deviation(cv_graph *g, cv_value centred)
@@ -42,15 +42,15 @@ static cv_value normalize_record(const cv_layer *layer, cv_value x)
 {
     cv_graph *g = layer->g;
     cv_shape shape = x->shape;
-    if (shape.rank == 0)
+    if (shape.ndim == 0)
         x = cv_op_reshape(g, x, (cv_shape){1, {1}});
-    bool measures_mean = cv_node_is(layer->args, "mean", "auto");
+    bool measures_mean = cv_yaml_is(layer->args, "mean", "auto");
     cv_value mean = measures_mean                               ? measured(layer, "mean", CV_INIT_MEAN, x)
-                    : cv_node_is(layer->args, "mean", "sample") ? cv_op_mean(g, x, ~0u)
+                    : cv_yaml_is(layer->args, "mean", "sample") ? cv_op_mean(g, x, ~0u)
                                                                 : as_given(layer, "mean", x);
     cv_value centred = cv_op_binary(g, CV_MAP_SUB, x, mean), deviation;
-    if (!cv_node_is(layer->args, "std", "auto"))
-        deviation = cv_node_is(layer->args, "std", "sample") ? own_deviation(g, centred) : as_given(layer, "std", x);
+    if (!cv_yaml_is(layer->args, "std", "auto"))
+        deviation = cv_yaml_is(layer->args, "std", "sample") ? own_deviation(g, centred) : as_given(layer, "std", x);
     else if (measures_mean) /* then one pass over the data serves both */
         deviation = measured(layer, "std", CV_INIT_DEVIATION, x);
     else

@@ -45,8 +45,8 @@ static cv_value batch_norm_record(const cv_layer *layer, cv_value x)
     x = cv_op_channels_last(g, x);
     cv_value statistics = learns ? cv_op_batch_statistics(g, x) : cv_op_running_statistics(g, mean, variance);
     if (learns)
-        cv_op_track_statistics(g, statistics, mean, variance, cv_node_real(layer->args, "momentum"));
-    return cv_op_whiten(g, x, statistics, weight, bias, cv_node_real(layer->args, "eps"));
+        cv_op_track_statistics(g, statistics, mean, variance, cv_yaml_real(layer->args, "momentum"));
+    return cv_op_whiten(g, x, statistics, weight, bias, cv_yaml_real(layer->args, "eps"));
 }
 
 static const cv_arg group_norm_args[] = {
@@ -58,13 +58,13 @@ static const cv_arg group_norm_args[] = {
 
 static cv_value group_norm_record(const cv_layer *layer, cv_value x)
 {
-    int64_t groups = cv_node_int(layer->args, "num_groups");
+    int64_t groups = cv_yaml_int(layer->args, "num_groups");
     if (!cv_layer_expect_an_axis(layer, x) || !cv_layer_expect_size(layer, "num_channels", x->shape.dim[0]))
         return x;
     if (x->shape.dim[0] % groups)
         return cv_graph_refuse(layer->g, "num_groups (%" PRId64 ") must divide the channels of the input %s", groups,
                                cv_shape_text(x->shape).text);
-    return scale_and_shift(layer, cv_op_standardize_groups(layer->g, x, groups, cv_node_real(layer->args, "eps")));
+    return scale_and_shift(layer, cv_op_standardize_groups(layer->g, x, groups, cv_yaml_real(layer->args, "eps")));
 }
 
 static const cv_arg last_axis_args[] = {
@@ -76,7 +76,7 @@ static const cv_arg last_axis_args[] = {
 static bool check_last_axis(const cv_layer *layer, cv_value x)
 {
     return cv_layer_expect_an_axis(layer, x) &&
-           cv_layer_expect_size(layer, "normalized_shape", x->shape.dim[x->shape.rank - 1]);
+           cv_layer_expect_size(layer, "normalized_shape", x->shape.dim[x->shape.ndim - 1]);
 }
 
 /* The last axis becomes the channel axis and goes back, which moves no data. */
@@ -85,12 +85,12 @@ static cv_value layer_norm_record(const cv_layer *layer, cv_value x)
     cv_graph *g = layer->g;
     if (!check_last_axis(layer, x))
         return x;
-    int rank = x->shape.rank, forth[CV_MAX_RANK], back[CV_MAX_RANK];
+    int rank = x->shape.ndim, forth[CV_MAX_AXES], back[CV_MAX_AXES];
     for (int i = 0; i < rank; i++) {
         forth[i] = (i + rank - 1) % rank;
         back[i] = (i + 1) % rank;
     }
-    x = cv_op_standardize_lines(g, x, cv_node_real(layer->args, "eps"));
+    x = cv_op_standardize_lines(g, x, cv_yaml_real(layer->args, "eps"));
     return cv_op_permute(g, scale_and_shift(layer, cv_op_permute(g, x, forth)), back);
 }
 
@@ -99,12 +99,12 @@ static cv_value rms_norm_record(const cv_layer *layer, cv_value x)
     cv_graph *g = layer->g;
     if (!check_last_axis(layer, x))
         return x;
-    int last = x->shape.rank - 1;
+    int last = x->shape.ndim - 1;
     cv_value weight = cv_layer_add_tensor(
         layer, (cv_tensor){"weight", CV_F32, {1, {x->shape.dim[last]}}, CV_INIT_CONSTANT, 1, .is_parameter = true});
     cv_value power = cv_op_mean(g, cv_op_unary(g, CV_MAP_ABS2, x), 1u << last);
     return cv_op_mul(
-        g, cv_op_div(g, x, cv_op_unary(g, CV_MAP_SQRT, cv_op_plus(g, power, cv_node_real(layer->args, "eps")))),
+        g, cv_op_div(g, x, cv_op_unary(g, CV_MAP_SQRT, cv_op_plus(g, power, cv_yaml_real(layer->args, "eps")))),
         weight);
 }
 

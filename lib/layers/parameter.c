@@ -13,7 +13,7 @@ static cv_value parameter_record(const cv_layer *layer, cv_value x)
     cv_shape shape;
     if (!cv_layer_get_shape(layer, "shape", &shape))
         return x;
-    cv_dtype dtype = cv_node_is(layer->args, "dtype", "real") ? CV_F32 : CV_C64;
+    cv_dtype dtype = cv_yaml_is(layer->args, "dtype", "real") ? CV_F32 : CV_C64;
     return cv_op_for_each_sample(layer->g, cv_layer_add_weight(layer, "weight", dtype, shape, 1, 1));
 }
 
@@ -22,7 +22,7 @@ static cv_value constant_record(const cv_layer *layer, cv_value x)
     cv_error err;
     cv_type type;
     char *name = cv_format(&err, "%s.value", layer->name);
-    const cv_node *source =
+    const cv_yaml *source =
         name ? layer->constants->describe(layer->constants->context, name, layer->args, &type, &err) : NULL;
     free(name);
     if (!source)

@@ -13,7 +13,7 @@ static cv_value imag_record(const cv_layer *layer, cv_value z)
 
 static cv_value to_real_record(const cv_layer *layer, cv_value z)
 {
-    if (z->shape.rank == 0)
+    if (z->shape.ndim == 0)
         z = cv_op_reshape(layer->g, z, (cv_shape){1, {1}});
     cv_value re = cv_op_real(layer->g, z);
     return cv_op_concat(layer->g, re, imag_record(layer, z), 0);
@@ -21,7 +21,7 @@ static cv_value to_real_record(const cv_layer *layer, cv_value z)
 
 static cv_value to_complex_record(const cv_layer *layer, cv_value x)
 {
-    if (x->dtype == CV_C64 || x->shape.rank == 0 || x->shape.dim[0] % 2)
+    if (x->dtype == CV_C64 || x->shape.ndim == 0 || x->shape.dim[0] % 2)
         return cv_graph_refuse(layer->g,
                                "needs a real input with an even number of channels, but this one is %s, of shape %s",
                                cv_dtype_name(x->dtype), cv_shape_text(x->shape).text);

@@ -5,7 +5,7 @@ static cv_value add_slope(const cv_layer *layer, const char *name, cv_value x, d
 {
     cv_value slope =
         cv_layer_add_tensor(layer, (cv_tensor){name, CV_F32, {1, {1}}, CV_INIT_CONSTANT, start, .is_parameter = true});
-    return x->shape.rank ? slope : cv_op_reshape(layer->g, slope, x->shape);
+    return x->shape.ndim ? slope : cv_op_reshape(layer->g, slope, x->shape);
 }
 
 static cv_value leak(cv_graph *g, cv_value x, cv_value kept, cv_value slope)

@@ -12,11 +12,11 @@ static cv_value reduce_record(const cv_layer *layer, cv_value x)
     if (!cv_layer_get_axes(layer, x, &axes))
         return x;
     cv_shape shape = x->shape;
-    for (int axis = shape.rank - 1; axis >= 0; axis--)
+    for (int axis = shape.ndim - 1; axis >= 0; axis--)
         if (axes >> axis & 1)
             shape = cv_shape_without(shape, axis);
     x = layer->def->variant ? cv_op_mean(layer->g, x, axes) : cv_op_sum(layer->g, x, axes);
-    return cv_node_int(layer->args, "keepdim") ? x : cv_op_reshape(layer->g, x, shape);
+    return cv_yaml_int(layer->args, "keepdim") ? x : cv_op_reshape(layer->g, x, shape);
 }
 
 const cv_layer_def cv_layer_sum = {

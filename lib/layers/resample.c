@@ -50,12 +50,12 @@ static const cv_arg upsample_args[] = {
 /* `step` is the distance between two outputs, in entries of the input. */
 static cv_value interpolate(const cv_layer *layer, cv_value x, int axis, int64_t length, double step)
 {
-    int64_t last = x->shape.dim[axis] - 1, taps = cv_node_is(layer->args, "mode", "nearest") ? 1 : 2;
+    int64_t last = x->shape.dim[axis] - 1, taps = cv_yaml_is(layer->args, "mode", "nearest") ? 1 : 2;
     cv_tap *table = cv_graph_alloc(layer->g, length * taps, sizeof *table);
     for (int64_t i = 0; table && taps == 1 && i < length; i++)
         table[i] = (cv_tap){(int32_t)cv_min((int64_t)((float)i * (float)step), last), 1};
     for (int64_t i = 0; table && taps == 2 && i < length; i++) {
-        double at = cv_node_int(layer->args, "align_corners") ? (double)(i * last) / (double)cv_max(length - 1, 1)
+        double at = cv_yaml_int(layer->args, "align_corners") ? (double)(i * last) / (double)cv_max(length - 1, 1)
                                                               : fmax(0, step * ((double)i + 0.5) - 0.5);
         int64_t below = cv_min((int64_t)at, last);
         float share = below < last ? (float)(at - (double)below) : 0;
@@ -67,19 +67,19 @@ static cv_value interpolate(const cv_layer *layer, cv_value x, int axis, int64_t
 
 static cv_value upsample_record(const cv_layer *layer, cv_value x)
 {
-    const cv_node *factors = cv_node_get(layer->args, "scale_factor");
-    int rank = x->shape.rank - 1, count = cv_node_length(factors);
-    int64_t sizes[CV_MAX_RANK] = {0};
+    const cv_yaml *factors = cv_yaml_get(layer->args, "scale_factor");
+    int rank = x->shape.ndim - 1, count = cv_yaml_length(factors);
+    int64_t sizes[CV_MAX_AXES] = {0};
     if (rank < 1)
         return cv_graph_refuse(layer->g, "needs an input of shape (channels, ...), not %s",
                                cv_shape_text(x->shape).text);
-    if (!factors == !cv_node_get(layer->args, "size"))
+    if (!factors == !cv_yaml_get(layer->args, "size"))
         return cv_graph_refuse(layer->g, "needs either scale_factor or size");
     if (factors && count != 1 && count != rank)
         return cv_graph_refuse(layer->g, "scale_factor needs one number or %d, not %d", rank, count);
     for (int i = rank - 1; i >= 0 && cv_layer_get_sizes(layer, "size", rank, sizes); i--) {
         double n = (double)x->shape.dim[1 + i],
-               factor = factors ? cv_node_item(factors, i % count)->real : (double)sizes[i] / n;
+               factor = factors ? cv_yaml_item(factors, i % count)->real : (double)sizes[i] / n;
         if (factors)
             sizes[i] = (int64_t)fmin(n * factor, 0x1p40);
         if (sizes[i] < 1)

@@ -8,12 +8,12 @@ static const cv_arg flatten_args[] = {
 static cv_value flatten_record(const cv_layer *layer, cv_value x)
 {
     int start = 0;
-    if (x->shape.rank > 0 && !cv_layer_get_axis(layer, cv_node_get(layer->args, "start_dim"), x, &start))
+    if (x->shape.ndim > 0 && !cv_layer_get_axis(layer, cv_yaml_get(layer->args, "start_dim"), x, &start))
         return x;
     cv_shape shape = x->shape;
-    shape.rank = start;
+    shape.ndim = start;
     shape.dim[start] = cv_shape_count(x->shape) / cv_shape_count(shape);
-    shape.rank++;
+    shape.ndim++;
     return cv_op_reshape(layer->g, x, shape);
 }
 
@@ -28,7 +28,7 @@ static cv_value reshape_record(const cv_layer *layer, cv_value x)
     if (!cv_layer_get_shape(layer, "shape", &shape))
         return x;
     int open = -1;
-    for (int i = 0; i < shape.rank; i++) {
+    for (int i = 0; i < shape.ndim; i++) {
         if (shape.dim[i] == -1 && open < 0)
             open = i;
         else if (shape.dim[i] < 1)
@@ -48,17 +48,17 @@ static const cv_arg permute_args[] = {
 
 static cv_value permute_record(const cv_layer *layer, cv_value x)
 {
-    const cv_node *dims = cv_node_get(layer->args, "dims");
-    int order[CV_MAX_RANK];
+    const cv_yaml *dims = cv_yaml_get(layer->args, "dims");
+    int order[CV_MAX_AXES];
     unsigned axes;
-    if (cv_node_length(dims) != x->shape.rank)
+    if (cv_yaml_length(dims) != x->shape.ndim)
         return cv_graph_refuse(layer->g,
                                "dims has %d entries, but the input %s has %d axes; the batch is not one of them",
-                               cv_node_length(dims), cv_shape_text(x->shape).text, x->shape.rank);
+                               cv_yaml_length(dims), cv_shape_text(x->shape).text, x->shape.ndim);
     if (!cv_layer_get_axes(layer, x, &axes))
         return x;
-    for (int i = 0; i < x->shape.rank; i++)
-        cv_layer_get_axis(layer, cv_node_item(dims, i), x, &order[i]);
+    for (int i = 0; i < x->shape.ndim; i++)
+        cv_layer_get_axis(layer, cv_yaml_item(dims, i), x, &order[i]);
     return cv_op_permute(layer->g, x, order);
 }
 

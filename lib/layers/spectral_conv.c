@@ -54,7 +54,7 @@ static cv_value spectral_record(const cv_layer *layer, cv_value x)
 {
     cv_graph *g = layer->g;
     int rank = layer->def->variant;
-    cv_shape sizes = x->shape, shape = {2 + rank, {sizes.dim[0], cv_node_int(layer->args, "out_channels")}};
+    cv_shape sizes = x->shape, shape = {2 + rank, {sizes.dim[0], cv_yaml_int(layer->args, "out_channels")}};
     if (!cv_layer_expect_axes(layer, x, rank) || !cv_layer_expect_size(layer, "in_channels", sizes.dim[0]) ||
         !cv_layer_get_sizes(layer, "modes", rank, shape.dim + 2))
         return x;

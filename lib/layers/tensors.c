@@ -19,13 +19,13 @@ cv_value cv_layer_add_weight(const cv_layer *layer, const char *name, cv_dtype d
                              int64_t fan_out)
 {
     cv_tensor weight = {name, dtype, shape, CV_INIT_UNIFORM, 1 / sqrt((double)fan_in), .is_parameter = true};
-    bool is_glorot = cv_node_is(layer->args, "init", "complex_glorot");
-    if (is_glorot || cv_node_is(layer->args, "init", "complex_he")) {
+    bool is_glorot = cv_yaml_is(layer->args, "init", "complex_glorot");
+    if (is_glorot || cv_yaml_is(layer->args, "init", "complex_he")) {
         weight.init = CV_INIT_NORMAL;
         weight.init_value = sqrt(2.0 / cv_dtype_parts(dtype) / (double)(fan_in + (is_glorot ? fan_out : 0)));
-    } else if (!cv_node_is(layer->args, "init", "uniform")) {
+    } else if (!cv_yaml_is(layer->args, "init", "uniform")) {
         weight.init = CV_INIT_CONSTANT;
-        weight.init_value = cv_node_is(layer->args, "init", "ones");
+        weight.init_value = cv_yaml_is(layer->args, "init", "ones");
     }
     return cv_layer_add_tensor(layer, weight);
 }
@@ -33,16 +33,16 @@ cv_value cv_layer_add_weight(const cv_layer *layer, const char *name, cv_dtype d
 cv_value cv_layer_add_bias(const cv_layer *layer, const char *name, cv_dtype dtype, int64_t length, int64_t fan_in)
 {
     cv_shape shape = {1, {length}};
-    if (!cv_node_int(layer->args, "bias"))
+    if (!cv_yaml_int(layer->args, "bias"))
         return NULL;
-    if (cv_node_is(layer->args, "init", "uniform"))
+    if (cv_yaml_is(layer->args, "init", "uniform"))
         return cv_layer_add_weight(layer, name, dtype, shape, fan_in, 0);
     return cv_layer_add_tensor(layer, (cv_tensor){name, dtype, shape, .is_parameter = true});
 }
 
 cv_value cv_layer_project(const cv_layer *layer, cv_value x, int64_t outputs, const char *weight, const char *bias)
 {
-    int64_t inputs = x->shape.dim[cv_max(x->shape.rank - 1, 0)];
+    int64_t inputs = x->shape.dim[cv_max(x->shape.ndim - 1, 0)];
     cv_value y = cv_op_linear(
         layer->g, x, cv_layer_add_weight(layer, weight, x->dtype, (cv_shape){2, {outputs, inputs}}, inputs, outputs));
     cv_value shift = cv_layer_add_bias(layer, bias, x->dtype, outputs, inputs);

@@ -4,6 +4,6 @@
 #include "yaml/yaml.h"
 
 /* A copy of a block's list with each $name replaced from `use`, the entry that uses it, less its own keys. */
-cv_node *cv_block_bind(cv_arena *arena, const cv_node *block, const cv_node *use, const char *name, cv_error *err);
+cv_yaml *cv_block_bind(cv_arena *arena, const cv_yaml *block, const cv_yaml *use, const char *name, cv_error *err);
 
 #endif

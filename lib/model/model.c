@@ -43,14 +43,14 @@ const cv_arg cv_entry_args[] = {
 };
 
 /* Takes those keys out of `entry`, and returns them checked. */
-static const cv_node *take_common_keys(builder *b, cv_node *entry)
+static const cv_yaml *take_common_keys(builder *b, cv_yaml *entry)
 {
-    cv_node *common = cv_node_create(b->arena, CV_MAP, entry, b->err);
+    cv_yaml *common = cv_yaml_create(b->arena, CV_MAP, entry, b->err);
     for (const cv_arg *arg = cv_entry_args; common && arg->name; arg++) {
-        cv_node *value = cv_node_get(entry, arg->name);
-        if (value && !cv_node_set(b->arena, common, arg->name, value, b->err))
+        cv_yaml *value = cv_yaml_get(entry, arg->name);
+        if (value && !cv_yaml_set(b->arena, common, arg->name, value, b->err))
             return NULL;
-        cv_node_remove(entry, arg->name);
+        cv_yaml_remove(entry, arg->name);
     }
     return common ? cv_args_resolve(b->arena, common, cv_entry_args, "a layer", b->err) : NULL;
 }
@@ -73,29 +73,29 @@ static bool add_name(builder *b, scope *s, named item)
     return true;
 }
 
-static bool find_inputs(builder *b, const scope *s, const cv_node *from, input_list *inputs)
+static bool find_inputs(builder *b, const scope *s, const cv_yaml *from, input_list *inputs)
 {
     *inputs = (input_list){{s->latest}, 1};
     if (!from)
         return true;
-    inputs->count = cv_node_length(from);
+    inputs->count = cv_yaml_length(from);
     if (inputs->count < 1 || inputs->count > CV_MAX_LAYER_INPUTS)
-        return cv_node_refuse(from, b->err, "'from' takes 1 to %d names", CV_MAX_LAYER_INPUTS);
+        return cv_yaml_refuse(from, b->err, "'from' takes 1 to %d names", CV_MAX_LAYER_INPUTS);
     for (int i = 0; i < inputs->count; i++) {
-        const cv_node *name = cv_node_item(from, i);
+        const cv_yaml *name = cv_yaml_item(from, i);
         const named *found = find_name(s, name->text);
         if (!found)
             found = find_name(&(scope){.names = b->data.items, .name_count = b->data.count}, name->text);
         if (!found) {
-            cv_guess guess = {.word = name->text};
+            cv_spelling spelling = {.word = name->text};
             for (int k = 0; k < s->name_count; k++)
-                cv_guess_offer(&guess, s->names[k].name);
+                cv_spelling_offer(&spelling, s->names[k].name);
             for (int k = 0; k < b->data.count; k++)
                 if (b->data.items[k].name)
-                    cv_guess_offer(&guess, b->data.items[k].name);
-            cv_node_refuse(name, b->err, "'from' names '%s', which is no earlier layer of this list, and no input",
+                    cv_spelling_offer(&spelling, b->data.items[k].name);
+            cv_yaml_refuse(name, b->err, "'from' names '%s', which is no earlier layer of this list, and no input",
                            name->text);
-            cv_guess_explain(&guess, b->err);
+            cv_spelling_explain(&spelling, b->err);
             return false;
         }
         inputs->items[i] = *found;
@@ -103,7 +103,7 @@ static bool find_inputs(builder *b, const scope *s, const cv_node *from, input_l
     return true;
 }
 
-static bool check_arity(builder *b, const cv_layer_def *def, const cv_node *entry, int count)
+static bool check_arity(builder *b, const cv_layer_def *def, const cv_yaml *entry, int count)
 {
     static const char *const needs[] = {
         [CV_ONE_INPUT] = "takes one input",
@@ -112,7 +112,7 @@ static bool check_arity(builder *b, const cv_layer_def *def, const cv_node *entr
         [CV_TWO_OR_MORE_INPUTS] = "needs two or more inputs, as in `from: [a, b]`",
     };
     bool fits = def->arity == CV_TWO_OR_MORE_INPUTS ? count >= 2 : count == (def->arity == CV_TWO_INPUTS ? 2 : 1);
-    return fits || cv_node_refuse(entry, b->err, "%s %s, but has %d", def->kind.name, needs[def->arity], count);
+    return fits || cv_yaml_refuse(entry, b->err, "%s %s, but has %d", def->kind.name, needs[def->arity], count);
 }
 
 /* Spelt just so, these are layers of torchcvnn's that compute something else than ours of like name. */
@@ -125,29 +125,29 @@ static const char *const false_friends[][2] = {
 };
 
 /* An unknown type may be a misspelt block. */
-static bool check_type(builder *b, const cv_node *type)
+static bool check_type(builder *b, const cv_yaml *type)
 {
     if (!type || type->kind != CV_STRING)
         return true;
     for (int i = 0; i < CV_COUNT(false_friends); i++)
         if (cv_equal(type->text, false_friends[i][0]))
-            return cv_node_refuse(type, b->err, "%s %s", type->text, false_friends[i][1]);
+            return cv_yaml_refuse(type, b->err, "%s %s", type->text, false_friends[i][1]);
     if (cv_registry_find(&cv_layers, type->text))
         return true;
-    cv_guess guess = {.word = type->text};
+    cv_spelling spelling = {.word = type->text};
     for (int i = 0; b->source->blocks && i < b->source->blocks->count; i++)
-        cv_guess_offer(&guess, b->source->blocks->keys[i]->text);
+        cv_spelling_offer(&spelling, b->source->blocks->keys[i]->text);
     for (const cv_kind *const *kind = cv_layers.kinds; *kind; kind++)
-        cv_guess_offer(&guess, (*kind)->name);
-    cv_node_refuse(type, b->err, "unknown layer '%s'", type->text);
-    cv_guess_explain(&guess, b->err);
+        cv_spelling_offer(&spelling, (*kind)->name);
+    cv_yaml_refuse(type, b->err, "unknown layer '%s'", type->text);
+    cv_spelling_explain(&spelling, b->err);
     return false;
 }
 
 /* Gives y and the other named inputs the change that an augmentation made to x. */
 static void follow(builder *b, const cv_layer *layer)
 {
-    const cv_node *wanted = cv_node_get(layer->args, "target");
+    const cv_yaml *wanted = cv_yaml_get(layer->args, "target");
     for (int i = 1; i < b->data.count; i++) {
         cv_value changed = layer->def->follow(layer, b->data.items[i].value, false);
         if (changed)
@@ -168,30 +168,30 @@ static void follow(builder *b, const cv_layer *layer)
                         cv_shape_text(layer->inputs[0]->shape).text);
 }
 
-static const cv_layer_def *resolve_layer(builder *b, cv_node *entry, cv_node **args)
+static const cv_layer_def *resolve_layer(builder *b, cv_yaml *entry, cv_yaml **args)
 {
-    if (!check_type(b, cv_node_get(entry, "type")))
+    if (!check_type(b, cv_yaml_get(entry, "type")))
         return NULL;
-    const char *type = cv_node_text(entry, "type");
+    const char *type = cv_yaml_text(entry, "type");
     const cv_layer_def *def = type ? (const cv_layer_def *)cv_registry_find(&cv_layers, type) : NULL;
     *args = entry;
     if (!def || !def->takes_a_source)
         def = (const cv_layer_def *)cv_registry_resolve(&cv_layers, b->arena, entry, args, b->err);
-    if (!def || b->is_augmenting || !(def->only_augments || (def->follow && cv_node_int(*args, "target"))))
+    if (!def || b->is_augmenting || !(def->only_augments || (def->follow && cv_yaml_int(*args, "target"))))
         return def;
-    cv_node_refuse(entry, b->err, "%s belongs in data.augment, where it can change y alike", def->kind.name);
+    cv_yaml_refuse(entry, b->err, "%s belongs in data.augment, where it can change y alike", def->kind.name);
     return NULL;
 }
 
-static bool record_layer(builder *b, cv_node *entry, const char *name, const input_list *inputs, named *result)
+static bool record_layer(builder *b, cv_yaml *entry, const char *name, const input_list *inputs, named *result)
 {
     cv_model *model = b->model;
-    cv_node *args = NULL;
+    cv_yaml *args = NULL;
     const cv_layer_def *def = resolve_layer(b, entry, &args);
     if (!def || !check_arity(b, def, entry, inputs->count))
         return false;
     if (model->layer_count == CV_MAX_LAYERS)
-        return cv_node_refuse(entry, b->err, "over the limit of %d layers, with blocks and repeats expanded",
+        return cv_yaml_refuse(entry, b->err, "over the limit of %d layers, with blocks and repeats expanded",
                               CV_MAX_LAYERS);
     cv_model_layer *layers = cv_arena_grow(b->arena, model->layers, model->layer_count, sizeof *layers, b->err);
     if (!layers)
@@ -217,21 +217,21 @@ static bool record_layer(builder *b, cv_node *entry, const char *name, const inp
     if (!cv_graph_failed(b->g))
         return true;
     cv_error_prefix(b->err, "%s (layer %s)", def->kind.name, added->name);
-    cv_node_locate(entry, b->err);
+    cv_yaml_locate(entry, b->err);
     return false;
 }
 
-static bool record_list(builder *b, const cv_node *list, const char *prefix, const input_list *inputs, named *result);
+static bool record_list(builder *b, const cv_yaml *list, const char *prefix, const input_list *inputs, named *result);
 
-static bool record_block(builder *b, cv_node *entry, const char *name, const input_list *inputs, named *result)
+static bool record_block(builder *b, cv_yaml *entry, const char *name, const input_list *inputs, named *result)
 {
-    const char *type = cv_node_text(entry, "type");
+    const char *type = cv_yaml_text(entry, "type");
     for (int i = 0; i < b->depth; i++)
         if (cv_equal(b->open_blocks[i], type))
-            return cv_node_refuse(entry, b->err, "the block %s uses itself", type);
+            return cv_yaml_refuse(entry, b->err, "the block %s uses itself", type);
     if (b->depth == CV_MAX_BLOCK_DEPTH)
-        return cv_node_refuse(entry, b->err, "blocks are nested deeper than the limit of %d", CV_MAX_BLOCK_DEPTH);
-    const cv_node *list = cv_block_bind(b->arena, cv_node_get(b->source->blocks, type), entry, type, b->err);
+        return cv_yaml_refuse(entry, b->err, "blocks are nested deeper than the limit of %d", CV_MAX_BLOCK_DEPTH);
+    const cv_yaml *list = cv_block_bind(b->arena, cv_yaml_get(b->source->blocks, type), entry, type, b->err);
     const char *prefix = list ? cv_arena_format(b->arena, b->err, "%s.", name) : NULL;
     b->open_blocks[b->depth++] = type;
     bool ok = prefix && record_list(b, list, prefix, inputs, result);
@@ -239,36 +239,36 @@ static bool record_block(builder *b, cv_node *entry, const char *name, const inp
     return ok;
 }
 
-static const char *name_entry(builder *b, scope *s, const cv_node *entry, const cv_node *given)
+static const char *name_entry(builder *b, scope *s, const cv_yaml *entry, const cv_yaml *given)
 {
     const char *name = given ? given->text : cv_arena_format(b->arena, b->err, "%d", s->entry_count);
     s->entry_count++;
     if (!name)
         return NULL;
     if (!*name || name[0] == '_' || strchr(name, '.') || strlen(name) > 100)
-        cv_node_refuse(given, b->err, "a name has 1 to 100 characters, no '.', and no '_' in front");
+        cv_yaml_refuse(given, b->err, "a name has 1 to 100 characters, no '.', and no '_' in front");
     else if (find_name(s, name))
-        cv_node_refuse(given ? given : entry, b->err, "the name '%s' is already taken in this list", name);
+        cv_yaml_refuse(given ? given : entry, b->err, "the name '%s' is already taken in this list", name);
     else
         return name;
     return NULL;
 }
 
-static bool record_entry(builder *b, scope *s, const cv_node *written)
+static bool record_entry(builder *b, scope *s, const cv_yaml *written)
 {
-    cv_node *entry = cv_node_long_form(b->arena, written, "type", b->err);
-    const cv_node *common = entry ? take_common_keys(b, entry) : NULL;
+    cv_yaml *entry = cv_yaml_long_form(b->arena, written, "type", b->err);
+    const cv_yaml *common = entry ? take_common_keys(b, entry) : NULL;
     if (!common)
         return false;
-    bool is_block = cv_node_get(b->source->blocks, cv_node_text(entry, "type"));
+    bool is_block = cv_yaml_get(b->source->blocks, cv_yaml_text(entry, "type"));
     bool was_frozen = b->is_frozen;
-    if (cv_node_get(common, "trainable"))
-        b->is_frozen = !cv_node_int(common, "trainable");
-    for (int64_t repeats = cv_node_int(common, "repeat"); repeats > 0; repeats--) {
+    if (cv_yaml_get(common, "trainable"))
+        b->is_frozen = !cv_yaml_int(common, "trainable");
+    for (int64_t repeats = cv_yaml_int(common, "repeat"); repeats > 0; repeats--) {
         input_list inputs;
-        const char *name = name_entry(b, s, entry, cv_node_get(common, "name"));
+        const char *name = name_entry(b, s, entry, cv_yaml_get(common, "name"));
         const char *path = name ? cv_arena_format(b->arena, b->err, "%s%s", s->prefix, name) : NULL;
-        if (!path || !find_inputs(b, s, cv_node_get(common, "from"), &inputs))
+        if (!path || !find_inputs(b, s, cv_yaml_get(common, "from"), &inputs))
             return false;
         if (!(is_block ? record_block : record_layer)(b, entry, path, &inputs, &s->latest))
             return false;
@@ -280,7 +280,7 @@ static bool record_entry(builder *b, scope *s, const cv_node *written)
     return true;
 }
 
-static bool record_list(builder *b, const cv_node *list, const char *prefix, const input_list *inputs, named *result)
+static bool record_list(builder *b, const cv_yaml *list, const char *prefix, const input_list *inputs, named *result)
 {
     scope s = {.prefix = prefix, .latest = inputs->items[0]};
     for (int i = 0; i < inputs->count; i++) {
@@ -289,7 +289,7 @@ static bool record_list(builder *b, const cv_node *list, const char *prefix, con
         if (!add_name(b, &s, input))
             return false;
     }
-    for (int i = 0; i < cv_node_length(list); i++)
+    for (int i = 0; i < cv_yaml_length(list); i++)
         if (!record_entry(b, &s, list->items[i]))
             return false;
     *result = s.latest;
@@ -299,23 +299,23 @@ static bool record_list(builder *b, const cv_node *list, const char *prefix, con
 static bool check_lists(const cv_model_source *source, cv_error *err)
 {
     for (int i = 0; source->blocks && i < source->blocks->count; i++) {
-        const cv_node *name = source->blocks->keys[i], *list = source->blocks->items[i];
+        const cv_yaml *name = source->blocks->keys[i], *list = source->blocks->items[i];
         if (list->kind != CV_LIST || !list->count)
-            return cv_node_refuse(name, err, "the block %s must be a list of one or more layers", name->text);
+            return cv_yaml_refuse(name, err, "the block %s must be a list of one or more layers", name->text);
     }
     return source->layers->count ||
-           cv_node_refuse(source->layers, err, "the model has no layers; for a baseline, use [identity]");
+           cv_yaml_refuse(source->layers, err, "the model has no layers; for a baseline, use [identity]");
 }
 
 /* One of the lists of `data`. Their tensors' names start with '_', since they are not the model's. */
-static bool transform(builder *b, const cv_node *list, const char *prefix, named *value)
+static bool transform(builder *b, const cv_yaml *list, const char *prefix, named *value)
 {
     if (!record_list(b, list, prefix, &(input_list){{*value}, 1}, value))
         return false;
     int count;
     for (const cv_tensor *tensor = cv_graph_tensors(b->g, &count); b->model->layers && count > 0; count--, tensor++)
         if (tensor->is_parameter)
-            return cv_node_refuse(b->model->layers[tensor->layer].entry, b->err,
+            return cv_yaml_refuse(b->model->layers[tensor->layer].entry, b->err,
                                   "%s has parameters, so it belongs in model.layers and not among the transforms",
                                   b->model->layers[tensor->layer].type);
     return true;
@@ -333,8 +333,8 @@ static bool prepare_data(builder *b)
     b->data.items[0].layer = x.layer;
     if (source->target_is_input)
         b->target = x;
-    if (cv_node_length(source->target_transforms) && !b->target.value)
-        return cv_node_refuse(source->target_transforms, b->err, "there are target_transforms, but the data has no y");
+    if (cv_yaml_length(source->target_transforms) && !b->target.value)
+        return cv_yaml_refuse(source->target_transforms, b->err, "there are target_transforms, but the data has no y");
     if (b->target.value && !transform(b, source->target_transforms, "_target_transforms.", &b->target))
         return false;
     builder augmenter = *b;

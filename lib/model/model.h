@@ -9,7 +9,7 @@ enum { CV_MAX_LAYERS = 4096, CV_MAX_BLOCK_DEPTH = 32 };
 
 typedef struct {
     const char *name, *type;
-    const cv_node *entry;
+    const cv_yaml *entry;
     cv_value output;
     double flops;
     bool is_used;                                 /* by the model's output */
@@ -24,7 +24,7 @@ typedef struct {
 } cv_model;
 
 typedef struct {
-    const cv_node *transforms, *target_transforms, *augment, *blocks, *layers;
+    const cv_yaml *transforms, *target_transforms, *augment, *blocks, *layers;
     bool training;
     cv_constants constants;
     /* The data: the first input is `input`, and needs no name. */

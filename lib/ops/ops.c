@@ -18,11 +18,11 @@ size_t cv_type_bytes(const cv_type *type)
     return cv_shape_count(type->shape) * cv_dtype_size(type->dtype);
 }
 
-void cv_type_strides(const cv_type *type, int64_t strides[CV_MAX_RANK])
+void cv_type_strides(const cv_type *type, int64_t strides[CV_MAX_AXES])
 {
     int64_t stride = type->channels_last ? type->shape.dim[0] : 1;
     strides[0] = 1;
-    for (int i = type->shape.rank - 1; i >= (type->channels_last ? 1 : 0); i--) {
+    for (int i = type->shape.ndim - 1; i >= (type->channels_last ? 1 : 0); i--) {
         strides[i] = stride;
         stride *= type->shape.dim[i];
     }
@@ -41,7 +41,7 @@ int cv_primitive_of(const cv_op *op)
     return (int)op->kind - 1;
 }
 
-cv_brief cv_primitive_name(int primitive)
+cv_short_text cv_primitive_name(int primitive)
 {
     static const char *const kinds[CV_OP_KERNEL_COUNT] = {
         [CV_OP_COPY] = "copy",
@@ -79,7 +79,7 @@ cv_brief cv_primitive_name(int primitive)
         [CV_CHANNEL_TRANSPOSE] = "transpose",
     };
 
-    cv_brief name;
+    cv_short_text name;
     if (primitive < FIRST_MAP)
         snprintf(name.text, sizeof name.text, "%s", kinds[primitive + 1]);
     else if (primitive < FIRST_CHANNEL_STEP)
@@ -115,7 +115,7 @@ double cv_op_flops(const cv_op *op, const cv_type *result)
     case CV_OP_POOL:
         return parts * elements * (double)cv_volume(op->window.kernel);
     case CV_OP_FFT:
-        for (int i = 0; i < result->shape.rank; i++)
+        for (int i = 0; i < result->shape.ndim; i++)
             if (op->fft.axes >> i & 1)
                 length *= (double)result->shape.dim[i];
         return 5 * elements * log2(length);

@@ -34,7 +34,7 @@ static inline int cv_dtype_parts(cv_dtype dtype)
 const char *cv_dtype_name(cv_dtype dtype);
 /* Of one sample, for CV_ROWS. */
 size_t cv_type_bytes(const cv_type *type);
-void cv_type_strides(const cv_type *type, int64_t strides[CV_MAX_RANK]);
+void cv_type_strides(const cv_type *type, int64_t strides[CV_MAX_AXES]);
 
 /* Elementwise functions: X(name, formula in formulas.h or activations.h, result, first input, second input). A type is
  * always real (R), always complex (C), whichever the call is made on (T), or absent (N). */
@@ -118,8 +118,8 @@ typedef struct {
 /* Pairs each element of a dense sample with the element at offset + sum(index * stride) of another. Strides of 0
  * repeat elements; apart from them no element is reached twice. */
 typedef struct {
-    int rank;
-    int64_t size[CV_MAX_RANK], stride[CV_MAX_RANK], offset;
+    int ndim;
+    int64_t size[CV_MAX_AXES], stride[CV_MAX_AXES], offset;
 } cv_view;
 
 /* C (m, n) = A (m, k) B (k, n) on dense matrices, each perhaps stored transposed.
@@ -169,7 +169,7 @@ typedef struct {
 /* A window that slides over channels-last samples. With under three axes, the first entries are 1 (`pad`: 0).
  * `pad` is the padding in front of each axis; that behind follows from `out`. */
 typedef struct {
-    int rank;
+    int ndim;
     int64_t groups, in_channels, out_channels;
     int64_t in[3], out[3], kernel[3], stride[3], dilation[3], pad[3];
 } cv_window;
@@ -274,7 +274,7 @@ typedef struct {
  * each other kind of op that is not fused. */
 enum { CV_PRIMITIVE_COUNT = CV_MAP_COUNT + CV_CHANNEL_COUNT + CV_OP_KERNEL_COUNT - 2 };
 int cv_primitive_of(const cv_op *op);
-cv_brief cv_primitive_name(int primitive);
+cv_short_text cv_primitive_name(int primitive);
 
 /* Floating-point operations for one sample, as the direct algorithm would do them. */
 double cv_op_flops(const cv_op *op, const cv_type *result);

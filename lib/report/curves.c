@@ -6,7 +6,7 @@
 enum { WIDTH = 400, HEIGHT = 240, LEFT = 56, RIGHT = 14, TOP = 10, BOTTOM = 36, MOST_POINTS = 800 };
 
 typedef struct {
-    cv_brief columns[2]; /* training and validation */
+    cv_short_text columns[2]; /* training and validation */
     double low, high, epochs;
     bool is_logarithmic;
 } chart;

@@ -51,7 +51,7 @@ bool cv_run_read(cv_run *run, const char *folder, cv_error *err)
                *summary = cv_arena_format(&arena, err, "%s/summary.json", folder);
     bool is_a_run = config && log && summary &&
                     (cv_file_exists(log) || cv_refuse(err, "%s is not a run folder: it has no metrics.csv", folder));
-    const cv_node *spec = is_a_run ? cv_spec_read(&arena, config, err) : NULL;
+    const cv_yaml *spec = is_a_run ? cv_yaml_read(&arena, config, err) : NULL;
     char *text = spec ? cv_file_read(log, CV_MAX_ELEMENTS, NULL, err) : NULL;
     bool ok = text != NULL;
     if (ok) {

@@ -42,7 +42,7 @@ static void count_work(ranking *r, int64_t operations)
         return;
 
     cv_error ignored; /* the next exchange will meet the same failure */
-    cv_transport_pulse(r->transport, &ignored);
+    cv_transport_heartbeat(r->transport, &ignored);
     r->operations = 0;
 }
 

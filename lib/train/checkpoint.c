@@ -69,7 +69,7 @@ static bool add_tensors(inventory *inv, const cv_trainer *t, bool with_model, cv
                 const char *name = tensor->name;
                 if (buffer)
                     name = cv_arena_format(&inv->list.arena, err, "_optimizer.%s.%s", name,
-                                           e->optimizer->slot_name(cv_node_get(e->spec, "optimizer"), buffer - 1));
+                                           e->optimizer->slot_name(cv_yaml_get(e->spec, "optimizer"), buffer - 1));
                 if (!add(inv, name, cv_stored_dtype(tensor->dtype), tensor->shape,
                          inv->buffers[buffer] + tensor->offset, err))
                     return false;
@@ -125,12 +125,12 @@ static bool check_finite(const cv_trainer *t, const float *state, cv_error *err)
 static bool awaits_first_validation(const cv_trainer *t)
 {
     const cv_experiment *e = t->experiment;
-    return e->validates && t->counters.epoch < cv_node_int(e->trainer, "check_val_every_n_epoch");
+    return e->validates && t->counters.epoch < cv_yaml_int(e->trainer, "check_val_every_n_epoch");
 }
 
 bool cv_checkpoint_write(const cv_trainer *t, const char *spec, const char *path, cv_error *err)
 {
-    cv_brief data = cv_hash_text(cv_experiment_fingerprint(t->experiment));
+    cv_short_text data = cv_hash_text(cv_experiment_fingerprint(t->experiment));
     char *classes = json_dumps(t->experiment->classes, 0);
 
     enum { ALWAYS = 3, OPTIONAL = 2 };
@@ -201,41 +201,41 @@ bool cv_checkpoint_restore(cv_trainer *t, const cv_safetensors *file, cv_error *
     return ok;
 }
 
-static void remove_what_cannot_matter(cv_node *spec)
+static void remove_what_cannot_matter(cv_yaml *spec)
 {
-    cv_node_remove(spec, "name");
-    cv_node_remove(cv_node_get(spec, "model"), "weights");
-    cv_node_remove(cv_node_get(spec, "model"), "strict");
-    cv_node_remove(cv_node_get(spec, "model"), "match");
-    cv_node_remove(cv_node_get(spec, "data"),
-                   cv_node_get(cv_node_get(cv_node_get(spec, "data"), "test"), "from") ? "" : "test");
+    cv_yaml_remove(spec, "name");
+    cv_yaml_remove(cv_yaml_get(spec, "model"), "weights");
+    cv_yaml_remove(cv_yaml_get(spec, "model"), "strict");
+    cv_yaml_remove(cv_yaml_get(spec, "model"), "match");
+    cv_yaml_remove(cv_yaml_get(spec, "data"),
+                   cv_yaml_get(cv_yaml_get(cv_yaml_get(spec, "data"), "test"), "from") ? "" : "test");
 }
 
 static bool check_same_spec(const cv_safetensors *file, cv_experiment *e, cv_error *err)
 {
     const char *text = cv_safetensors_metadata(file, "spec");
-    cv_node *now = cv_experiment_essence(e, err);
-    cv_node *then = now ? cv_spec_parse(&e->arena, text, strlen(text), &(cv_origin){.name = file->path}, err) : NULL;
+    cv_yaml *now = cv_experiment_essence(e, err);
+    cv_yaml *then = now ? cv_yaml_parse(&e->arena, text, strlen(text), &(cv_origin){.name = file->path}, err) : NULL;
     if (!then)
         return false;
     remove_what_cannot_matter(now);
     remove_what_cannot_matter(then);
     cv_difference difference;
-    if (!cv_node_differs(now, then, &difference))
+    if (!cv_yaml_differs(now, then, &difference))
         return true;
-    return cv_node_refuse(
+    return cv_yaml_refuse(
         difference.a, err,
         "cannot resume %s: %s is %s now, but was %s; to start a new run from its weights, name it in model.weights",
-        file->path, difference.key, cv_node_describe(difference.a).text, cv_node_describe(difference.b).text);
+        file->path, difference.key, cv_yaml_describe(difference.a).text, cv_yaml_describe(difference.b).text);
 }
 
 static bool check_length(const cv_safetensors *file, const cv_experiment *e, const char *key, int64_t reached,
                          cv_error *err)
 {
-    const cv_node *limit = cv_node_get(e->trainer, key);
+    const cv_yaml *limit = cv_yaml_get(e->trainer, key);
     if (!limit || limit->integer >= reached)
         return true;
-    return cv_node_refuse(limit, err,
+    return cv_yaml_refuse(limit, err,
                           "cannot resume %s: trainer.%s is %" PRId64 ", but from there it must be at least %" PRId64,
                           file->path, key, limit->integer, reached);
 }
@@ -255,12 +255,12 @@ bool cv_checkpoint_check_resume(const cv_safetensors *file, cv_experiment *e, cv
     if (!check_same_spec(file, e, err) || !cv_checkpoint_counters(file, &at, err))
         return false;
     if (!has_same_data(file, e))
-        return cv_node_refuse(e->data, err,
+        return cv_yaml_refuse(e->data, err,
                               "cannot resume %s: the files of data.train or data.val differ, in size or content, from "
                               "those that it was trained on",
                               file->path);
     /* A run cannot end on an epoch that was closed without the validation that a last epoch gets. */
-    bool must_go_on = at.batch == 0 && e->validates && at.epoch % cv_node_int(e->trainer, "check_val_every_n_epoch");
+    bool must_go_on = at.batch == 0 && e->validates && at.epoch % cv_yaml_int(e->trainer, "check_val_every_n_epoch");
     return check_length(file, e, "max_epochs", at.epoch + (at.batch > 0 || must_go_on), err) &&
            check_length(file, e, "max_steps", at.step + must_go_on, err);
 }

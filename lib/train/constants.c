@@ -3,7 +3,7 @@
 
 /* Layers are checked only as they are recorded, on copies. The spec's own node must also learn that it is a path, so
  * that it is handed on and compared as one. */
-static void mark_path(cv_node *node, const cv_node *path)
+static void mark_path(cv_yaml *node, const cv_yaml *path)
 {
     if (node->kind == CV_STRING && node->origin == path->origin && node->line == path->line &&
         node->column == path->column && cv_equal(node->text, path->text))
@@ -12,7 +12,7 @@ static void mark_path(cv_node *node, const cv_node *path)
         mark_path(node->items[i], path);
 }
 
-static bool describe_stored(const cv_experiment *e, const char *name, const cv_node *path, cv_type *type, cv_error *err)
+static bool describe_stored(const cv_experiment *e, const char *name, const cv_yaml *path, cv_type *type, cv_error *err)
 {
     if (path->origin && path->origin->folder)
         return cv_refuse(
@@ -28,23 +28,23 @@ static bool describe_stored(const cv_experiment *e, const char *name, const cv_n
     return stored != NULL;
 }
 
-const cv_node *cv_experiment_describe_constant(void *context, const char *tensor, const cv_node *entry, cv_type *type,
+const cv_yaml *cv_experiment_describe_constant(void *context, const char *tensor, const cv_yaml *entry, cv_type *type,
                                                cv_error *err)
 {
     cv_experiment *e = context;
-    cv_node *given = cv_node_copy(&e->arena, entry, err);
-    cv_node_remove(given, "type");
-    const cv_node *source = given ? cv_source_resolve(&e->arena, given, "constant", err) : NULL,
-                  *files = cv_node_get(source, "files");
+    cv_yaml *given = cv_yaml_copy(&e->arena, entry, err);
+    cv_yaml_remove(given, "type");
+    const cv_yaml *source = given ? cv_source_resolve(&e->arena, given, "constant", err) : NULL,
+                  *files = cv_yaml_get(source, "files");
     if (!source)
         return NULL;
-    if (cv_node_length(files) != 1) {
+    if (cv_yaml_length(files) != 1) {
         cv_refuse(err, "needs one path in 'files'");
         return NULL;
     }
-    mark_path(e->spec, cv_node_item(files, 0));
+    mark_path(e->spec, cv_yaml_item(files, 0));
     if (e->checkpoint)
-        return describe_stored(e, tensor, cv_node_item(files, 0), type, err) ? source : NULL;
+        return describe_stored(e, tensor, cv_yaml_item(files, 0), type, err) ? source : NULL;
     cv_source whole;
     float *values = cv_source_read_whole(source, &whole, err);
     if (!values)

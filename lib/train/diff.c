@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static bool is_of_scalars(const cv_node *list)
+static bool is_of_scalars(const cv_yaml *list)
 {
     for (int i = 0; i < list->count; i++)
         if (list->items[i]->kind >= CV_LIST)
@@ -11,7 +11,7 @@ static bool is_of_scalars(const cv_node *list)
     return list->kind == CV_LIST;
 }
 
-static void flatten(const cv_node *node, const char *key, json_t *into)
+static void flatten(const cv_yaml *node, const char *key, json_t *into)
 {
     bool is_leaf = node->kind < CV_LIST || is_of_scalars(node);
     json_t *text = is_leaf ? json_string(node->kind == CV_LIST ? "[" : node->text) : NULL;
@@ -30,7 +30,7 @@ static void flatten(const cv_node *node, const char *key, json_t *into)
     json_decref(text);
 }
 
-json_t *cv_spec_flatten(const cv_node *root)
+json_t *cv_spec_flatten(const cv_yaml *root)
 {
     json_t *values = json_object();
     if (root)
@@ -43,7 +43,7 @@ static json_t *stored_values(const cv_safetensors *file)
     cv_arena arena = {0};
     const char *text = cv_safetensors_metadata(file, "spec");
     json_t *values = cv_spec_flatten(
-        text ? cv_spec_parse(&arena, text, strlen(text), &(cv_origin){file->path}, &(cv_error){0}) : NULL);
+        text ? cv_yaml_parse(&arena, text, strlen(text), &(cv_origin){file->path}, &(cv_error){0}) : NULL);
     json_object_set_new(values, "(the data's fingerprint)",
                         json_string(cv_safetensors_metadata(file, "data_fingerprint")));
     cv_arena_free(&arena);

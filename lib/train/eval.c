@@ -107,15 +107,15 @@ json_t *cv_eval_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_
 
 static bool find_split(const cv_experiment *e, const char *name, int *split, cv_error *err)
 {
-    cv_guess guess = {.word = name};
+    cv_spelling spelling = {.word = name};
     for (*split = 0; *split < CV_SPLIT_COUNT; ++*split) {
-        if (!cv_node_get(e->data, cv_split_names[*split]))
+        if (!cv_yaml_get(e->data, cv_split_names[*split]))
             continue;
         if (cv_equal(name, cv_split_names[*split]))
             return true;
-        cv_guess_offer(&guess, cv_split_names[*split]);
+        cv_spelling_offer(&spelling, cv_split_names[*split]);
     }
-    return cv_refuse(err, "the spec has no '%s' split; --split can be: %s", name, guess.choices);
+    return cv_refuse(err, "the spec has no '%s' split; --split can be: %s", name, spelling.choices);
 }
 
 json_t *cv_eval(cv_site *site, cv_experiment *e, const char *name, cv_error *err)
@@ -130,7 +130,7 @@ json_t *cv_eval(cv_site *site, cv_experiment *e, const char *name, cv_error *err
     }
     cv_network *network = cv_network_check(e, split, CV_FOR_EVALUATION, err);
     bool ok = network && (!cv_site_is_lead(site) || cv_state_check_start(e, network, err));
-    if (ok && !e->checkpoint && cv_network_measures(network) && cv_node_get(e->data, "train"))
+    if (ok && !e->checkpoint && cv_network_measures(network) && cv_yaml_get(e->data, "train"))
         ok = cv_experiment_open_data(e, 1u << split | 1u << CV_TRAIN, err);
     cv_network_free(network);
     return ok ? cv_experiment_launch(site, e, json_pack("{sssi}", "command", "eval", "split", split), 0, 0, err) : NULL;

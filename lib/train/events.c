@@ -99,9 +99,9 @@ static void copy_events(const char *path, FILE *to, int64_t last_step, int64_t l
 
 /* The oldest of our files in a folder, which is the whole one if a kill has left two. With `keep`, removes the others.
  */
-static cv_brief find_file(const char *folder, const char *keep)
+static cv_short_text find_file(const char *folder, const char *keep)
 {
-    cv_brief oldest = {""};
+    cv_short_text oldest = {""};
     DIR *listing = opendir(folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         if (strncmp(entry->d_name, FILE_START, strlen(FILE_START)) != 0 || !cv_ends_with(entry->d_name, FILE_END))

@@ -22,7 +22,7 @@ static json_t *base64(const unsigned char *bytes, size_t size, cv_error *err)
 
 static bool is_a_picture(cv_value value)
 {
-    int rank = value ? value->shape.rank : 0;
+    int rank = value ? value->shape.ndim : 0;
     return rank >= 2 && value->shape.dim[rank - 1] >= SMALLEST_SIDE && value->shape.dim[rank - 2] >= SMALLEST_SIDE;
 }
 
@@ -34,7 +34,7 @@ static double modulus_at(cv_value value, const float *sample, int64_t i)
 /* At most `headroom` times the mean: a few peaks, as k-space has, would leave the rest black. */
 static double white_level(cv_value value, const float *sample, double headroom)
 {
-    int64_t count = value->shape.dim[value->shape.rank - 1] * value->shape.dim[value->shape.rank - 2];
+    int64_t count = value->shape.dim[value->shape.ndim - 1] * value->shape.dim[value->shape.ndim - 2];
     double most = 0, sum = 0;
     for (int64_t i = 0; i < count; i++) {
         most = fmax(most, modulus_at(value, sample, i));
@@ -46,7 +46,7 @@ static double white_level(cv_value value, const float *sample, double headroom)
 /* Of the sample's first plane. With a `scale` of 0, its values are classes. */
 static json_t *draw(cv_value value, const float *sample, double scale, cv_error *err)
 {
-    int64_t height = value->shape.dim[value->shape.rank - 2], width = value->shape.dim[value->shape.rank - 1],
+    int64_t height = value->shape.dim[value->shape.ndim - 2], width = value->shape.dim[value->shape.ndim - 1],
             step = cv_ceil_div(cv_max(height, width), LARGEST_SIDE);
     int64_t rows = cv_ceil_div(height, step), columns = cv_ceil_div(width, step);
     unsigned char *pixels = cv_alloc(rows * columns, 3, err);
@@ -211,7 +211,7 @@ json_t *cv_examine(cv_site *site, const char *checkpoint, cv_error *err)
         checkpoint, (cv_overrides){(cv_override[]){{"trainer.device", "cpu"}, {"trainer.precision", "fp32"}}, 2}, err);
     if (!e)
         return NULL;
-    int split = cv_node_get(e->data, "val") ? CV_VAL : cv_node_get(e->data, "test") ? CV_TEST : CV_TRAIN;
+    int split = cv_yaml_get(e->data, "val") ? CV_VAL : cv_yaml_get(e->data, "test") ? CV_TEST : CV_TRAIN;
     json_t *result =
         cv_experiment_open_data(e, 1u << split, err)
             ? cv_experiment_launch(site, e, json_pack("{sssi}", "command", "examine", "split", split), 1, 0, err)

@@ -22,7 +22,7 @@ typedef struct {
 
 struct cv_experiment {
     cv_arena arena;
-    cv_node *spec, *data, *trainer;
+    cv_yaml *spec, *data, *trainer;
     const char *checkpoint; /* that it was loaded from, if any */
     const cv_loss_def *losses[CV_MAX_LOSSES];
     const cv_optimizer_def *optimizer;
@@ -45,26 +45,26 @@ struct cv_experiment {
 extern const cv_arg cv_spec_args[];
 
 /* cv_experiment_load in two steps, between which `*root` may be changed. The second frees the experiment on failure. */
-cv_experiment *cv_experiment_read(const char *path, cv_node **root, cv_error *err);
-cv_experiment *cv_experiment_finish(cv_experiment *e, cv_node *root, const char *path, cv_overrides overrides,
+cv_experiment *cv_experiment_read(const char *path, cv_yaml **root, cv_error *err);
+cv_experiment *cv_experiment_finish(cv_experiment *e, cv_yaml *root, const char *path, cv_overrides overrides,
                                     cv_error *err);
 /* The classes' names; or failing those, their numbers as the labels' file has them. */
 json_t *cv_experiment_class_names(const cv_experiment *e, int64_t count);
 /* Checks `written` against the whole schema, and fills in the first half of the experiment. */
-bool cv_experiment_resolve(cv_experiment *e, const cv_node *written, cv_error *err);
+bool cv_experiment_resolve(cv_experiment *e, const cv_yaml *written, cv_error *err);
 bool cv_experiment_choose_device(const cv_site *site, cv_experiment *e, cv_error *err);
 /* Looks at the splits whose bits are set, and settles trainer.slices. */
 bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err);
 bool cv_experiment_sampling(const cv_experiment *e, cv_split_id split, bool training, cv_sampling *sampling,
                             cv_error *err);
 /* The spec without the keys that cannot change a checkpoint: where it runs, for how long, and how often it saves. */
-cv_node *cv_experiment_essence(cv_experiment *e, cv_error *err);
+cv_yaml *cv_experiment_essence(cv_experiment *e, cv_error *err);
 /* Of a copy of the spec, which this spoils. Hosts may keep the same data in different places and have different cores,
  * so paths, the name and the threads do not count. */
-bool cv_experiment_hash(cv_node *spec, cv_hash *hash, cv_error *err);
+bool cv_experiment_hash(cv_yaml *spec, cv_hash *hash, cv_error *err);
 cv_hash cv_experiment_fingerprint(const cv_experiment *e);
 /* For the layer `constant`; the context is the experiment. */
-const cv_node *cv_experiment_describe_constant(void *context, const char *tensor, const cv_node *entry, cv_type *type,
+const cv_yaml *cv_experiment_describe_constant(void *context, const char *tensor, const cv_yaml *entry, cv_type *type,
                                                cv_error *err);
 
 /* Launches cv_train_job with `task`, an object that this takes over. `ranks` and `threads` of 0 follow the spec. */

@@ -12,15 +12,15 @@ static bool check_validation(cv_experiment *e, const cv_network *training, cv_er
         if (a->dtype == b->dtype && cv_shape_equal(a->shape, b->shape))
             continue;
         cv_value x = training->inputs[CV_X], other = network->inputs[CV_X];
-        ok = cv_node_refuse(e->splits[CV_VAL].spec, err,
+        ok = cv_yaml_refuse(e->splits[CV_VAL].spec, err,
                             "val has %s samples of shape %s and train has %s ones of shape %s, so %s cannot serve both",
                             cv_dtype_name(other->dtype), cv_shape_text(other->shape).text, cv_dtype_name(x->dtype),
                             cv_shape_text(x->shape).text, a->name);
     }
     cv_network_free(network);
-    const cv_node *train = e->splits[CV_TRAIN].spec, *val = e->splits[CV_VAL].spec;
-    if (ok && cv_node_is(train, "task", cv_node_text(val, "task")) &&
-        cv_node_int(train, "seed") == cv_node_int(val, "seed"))
+    const cv_yaml *train = e->splits[CV_TRAIN].spec, *val = e->splits[CV_VAL].spec;
+    if (ok && cv_yaml_is(train, "task", cv_yaml_text(val, "task")) &&
+        cv_yaml_int(train, "seed") == cv_yaml_int(val, "seed"))
         cv_log("warning: val is generated from the same seed as train, so its samples are training samples; set "
                "data.val.seed");
     return ok;
@@ -35,7 +35,7 @@ static bool check_epoch(const cv_experiment *e, cv_error *err)
         !cv_sampling_measure(&sampling, split, 0, &size, err))
         return false;
     if (!size.batches)
-        return cv_node_refuse(cv_node_get(e->data, "drop_last"), err, CV_NO_FULL_BATCH, (int64_t)1);
+        return cv_yaml_refuse(cv_yaml_get(e->data, "drop_last"), err, CV_NO_FULL_BATCH, (int64_t)1);
     int64_t dropped = split->samples - size.batches * sampling.batch_size;
     if (sampling.drop_last && size.batches != sampling.limit && dropped >= sampling.batch_size)
         cv_log("warning: drop_last ends an epoch when its first lane runs dry, which leaves %" PRId64 " of %" PRId64
@@ -52,7 +52,7 @@ static bool check_epoch(const cv_experiment *e, cv_error *err)
 static void advise_on_slices(const cv_site *site, const cv_experiment *e)
 {
     int ranks = cv_site_ranks(site, e->ranks);
-    int64_t threads = cv_node_int(e->trainer, "threads");
+    int64_t threads = cv_yaml_int(e->trainer, "threads");
     int64_t workers = e->gpus         ? ranks
                       : threads       ? ranks * threads
                       : site->cluster ? ranks
@@ -64,7 +64,7 @@ static void advise_on_slices(const cv_site *site, const cv_experiment *e)
                workers == ranks ? "ranks"
                : threads        ? "threads"
                                 : "cores",
-               e->slices == cv_node_int(e->data, "batch_size") ? " and data.batch_size" : "");
+               e->slices == cv_yaml_int(e->data, "batch_size") ? " and data.batch_size" : "");
 }
 
 static cv_network *check_experiment(cv_experiment *e, cv_error *err)
@@ -133,8 +133,8 @@ json_t *cv_fit(cv_site *site, cv_experiment *e, const cv_fit_options *options, c
     int lock = -1;
     json_t *result = NULL;
     cv_network *network = cv_experiment_choose_device(site, e, err) ? check_experiment(e, err) : NULL;
-    cv_node *essence = network ? cv_experiment_essence(e, err) : NULL;
-    char *stored = essence ? cv_spec_write(essence, CV_PATHS_AS_WRITTEN, err) : NULL;
+    cv_yaml *essence = network ? cv_experiment_essence(e, err) : NULL;
+    char *stored = essence ? cv_yaml_write(essence, CV_PATHS_AS_WRITTEN, err) : NULL;
     if (stored && (!cv_site_is_lead(site) || prepare_folder(&folder, e, network, options, &lock, &resume, err))) {
         advise_on_slices(site, e);
         json_t *task =

@@ -43,14 +43,14 @@ static bool inspect_spec(const char *path, cv_overrides overrides, FILE *out, cv
     if (!e)
         return false;
     int split = CV_TRAIN;
-    while (split < CV_TEST && !cv_node_get(e->data, cv_split_names[split]))
+    while (split < CV_TEST && !cv_yaml_get(e->data, cv_split_names[split]))
         split++;
     cv_network *network =
         cv_experiment_open_data(e, 1u << split, err) ? cv_network_check(e, split, CV_FOR_EVALUATION, err) : NULL;
     if (network) {
         fprintf(out, "%s: %" PRId64 " %s samples, in batches of %" PRId64 " cut into %d slices\n\n",
-                cv_node_text(e->spec, "name"), e->splits[split].samples, cv_split_names[split],
-                cv_node_int(e->data, "batch_size"), e->slices);
+                cv_yaml_text(e->spec, "name"), e->splits[split].samples, cv_split_names[split],
+                cv_yaml_int(e->data, "batch_size"), e->slices);
         print_network(network, &e->splits[split], out);
     }
     bool ok = network != NULL;
@@ -91,24 +91,24 @@ static bool inspect_tensors(const char *path, FILE *out, cv_error *err)
     return true;
 }
 
-cv_node *cv_source_from_words(cv_arena *arena, const cv_node *defaults, const char *path, cv_overrides options,
+cv_yaml *cv_source_from_words(cv_arena *arena, const cv_yaml *defaults, const char *path, cv_overrides options,
                               cv_error *err)
 {
-    cv_node *source = defaults ? cv_node_copy(arena, defaults, err) : cv_node_create(arena, CV_MAP, NULL, err),
-            *file = cv_node_scalar(arena, path, NULL, err);
+    cv_yaml *source = defaults ? cv_yaml_copy(arena, defaults, err) : cv_yaml_create(arena, CV_MAP, NULL, err),
+            *file = cv_yaml_scalar(arena, path, NULL, err);
     if (file)
         file->kind = CV_STRING;
     if (file && cv_file_exists(path))
         file->path = path;
-    bool ok = source && cv_node_set(arena, source, "files", file, err);
+    bool ok = source && cv_yaml_set(arena, source, "files", file, err);
     for (int i = 0; ok && i < options.count; i++) {
         const cv_override *option = &options.items[i];
         /* A key is taken as it is typed, whatever it would mean in YAML. */
-        cv_node *key = cv_equal(option->key, "key") && !cv_equal(option->value, "null")
-                           ? cv_node_scalar(arena, option->value, NULL, err)
+        cv_yaml *key = cv_equal(option->key, "key") && !cv_equal(option->value, "null")
+                           ? cv_yaml_scalar(arena, option->value, NULL, err)
                            : NULL;
-        ok = key ? cv_node_set(arena, source, "key", key, err)
-                 : cv_spec_override(arena, source, option->key, option->value, err);
+        ok = key ? cv_yaml_set(arena, source, "key", key, err)
+                 : cv_yaml_override(arena, source, option->key, option->value, err);
     }
     return ok ? cv_source_resolve(arena, source, "the options of a source", err) : NULL;
 }
@@ -117,7 +117,7 @@ static bool inspect_data(const char *path, cv_overrides options, FILE *out, cv_e
 {
     cv_arena arena = {0};
     cv_suggestion suggestion = {0};
-    const cv_node *source = cv_source_from_words(&arena, NULL, path, options, err);
+    const cv_yaml *source = cv_source_from_words(&arena, NULL, path, options, err);
     bool ok = source && cv_source_describe(source, NULL, out, &suggestion, err);
     if (suggestion.split)
         fprintf(out, "\n# A guess, to paste into a spec:\ndata:\n  train:\n%s%s", suggestion.split,

@@ -21,8 +21,8 @@ typedef struct {
 
 static bool has_stalled(const run *r)
 {
-    const cv_node *stopping = cv_node_get(r->e->spec, "early_stopping");
-    return stopping && r->t->counters.stalls >= cv_max(1, cv_node_int(stopping, "patience"));
+    const cv_yaml *stopping = cv_yaml_get(r->e->spec, "early_stopping");
+    return stopping && r->t->counters.stalls >= cv_max(1, cv_yaml_int(stopping, "patience"));
 }
 
 static bool is_finished(const run *r)
@@ -34,7 +34,7 @@ static bool is_finished(const run *r)
 static json_t *make_summary(const run *r, const char *status, cv_error *err)
 {
     const cv_trainer *t = r->t;
-    cv_brief digest;
+    cv_short_text digest;
     if (!cv_state_digest(t, &digest, err))
         return NULL;
     json_t *row = cv_log_file_last_row(r->folder.log);
@@ -77,7 +77,7 @@ static void begin_progress(run *r, cv_progress *progress, int64_t batches)
              at->epoch + 1, r->max_epochs);
     double by_epochs = (double)(r->max_epochs - at->epoch) * (double)batches;
     double by_steps = (double)at->batch +
-                      (double)(r->max_steps - at->step) * (double)cv_node_int(r->e->trainer, "accumulate_grad_batches");
+                      (double)(r->max_steps - at->step) * (double)cv_yaml_int(r->e->trainer, "accumulate_grad_batches");
     int64_t end = (int64_t)fmin(fmin(by_epochs, by_steps), 0x1p60);
     cv_progress_begin(progress, r->label, &r->t->main, at->batch, cv_min(end, batches), cv_max(0, end - batches));
 }
@@ -94,7 +94,7 @@ static bool train_epoch(run *r, int64_t batches, cv_error *err)
 {
     cv_trainer *t = r->t;
     const cv_counters *at = &t->counters;
-    int64_t period = cv_node_int(cv_node_get(r->e->spec, "checkpoint"), "every_n_steps");
+    int64_t period = cv_yaml_int(cv_yaml_get(r->e->spec, "checkpoint"), "every_n_steps");
     cv_progress progress;
     begin_progress(r, &progress, batches);
     double sums[] = {t->main.tally.sums[0], t->main.tally.sums[1]};
@@ -126,7 +126,7 @@ static void close_epoch(run *r, const cv_row *row, bool is_best)
 {
     cv_trainer *t = r->t;
     cv_counters *at = &t->counters;
-    const cv_node *stopping = cv_node_get(r->e->spec, "early_stopping");
+    const cv_yaml *stopping = cv_yaml_get(r->e->spec, "early_stopping");
     if (is_best) {
         at->best_epoch = row->epoch;
         t->marks.best = monitored(&r->e->best, row);
@@ -134,7 +134,7 @@ static void close_epoch(run *r, const cv_row *row, bool is_best)
     if (stopping && (row->is_validated || !r->e->validates)) {
         double value = monitored(&r->e->stopping, row);
         bool has_improved = improves(&r->e->stopping, value, at->checks > at->stalls, t->marks.stopping_best,
-                                     cv_node_real(stopping, "min_delta"));
+                                     cv_yaml_real(stopping, "min_delta"));
         at->checks++;
         at->stalls = has_improved ? 0 : at->stalls + 1;
         if (has_improved)
@@ -190,7 +190,7 @@ static bool run_epochs(run *r, cv_error *err)
             cv_log("warning: " CV_NO_FULL_BATCH, at->epoch + 1);
         if (!train_epoch(r, batches, err))
             return false;
-        bool is_due = (at->epoch + 1) % cv_node_int(r->e->trainer, "check_val_every_n_epoch") == 0;
+        bool is_due = (at->epoch + 1) % cv_yaml_int(r->e->trainer, "check_val_every_n_epoch") == 0;
         bool is_last = at->epoch + 1 >= r->max_epochs || at->step >= r->max_steps;
         cv_row row = {at->epoch + 1, at->step, t->marks.first_rate,
                       .is_validated = r->e->validates && (is_due || is_last)};
@@ -210,7 +210,7 @@ static void introduce(const run *r, const char *resumed)
 {
     const cv_trainer *t = r->t;
     cv_log("%s: %" PRId64 " parameters, %" PRId64 " samples, %d rank%s of %d thread%s on %s (%s), into %s",
-           cv_node_text(r->e->spec, "name"), cv_network_parameters(t->main.network, -1), r->e->splits[CV_TRAIN].samples,
+           cv_yaml_text(r->e->spec, "name"), cv_network_parameters(t->main.network, -1), r->e->splits[CV_TRAIN].samples,
            t->transport->ranks, t->transport->ranks == 1 ? "" : "s", t->backend->threads,
            t->backend->threads == 1 ? "" : "s", t->backend->device, t->backend->instruction_set, r->folder.path);
     if (resumed)
@@ -260,8 +260,8 @@ static json_t *conclude(run *r, cv_error *err)
 json_t *cv_fit_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)
 {
     run r = {.e = e, .saved_step = -1, .stored_spec = json_string_value(json_object_get(task, "stored_spec"))};
-    r.max_epochs = cv_node_get(e->trainer, "max_epochs") ? cv_node_int(e->trainer, "max_epochs") : INT64_MAX;
-    r.max_steps = cv_node_get(e->trainer, "max_steps") ? cv_node_int(e->trainer, "max_steps") : INT64_MAX;
+    r.max_epochs = cv_yaml_get(e->trainer, "max_epochs") ? cv_yaml_int(e->trainer, "max_epochs") : INT64_MAX;
+    r.max_steps = cv_yaml_get(e->trainer, "max_steps") ? cv_yaml_int(e->trainer, "max_steps") : INT64_MAX;
     if (cv_worker_transport(worker)->rank == 0 &&
         !cv_run_folder_name(&r.folder, json_string_value(json_object_get(task, "folder")), &e->arena, err))
         return NULL;

@@ -18,16 +18,16 @@ static bool keep_total(cv_network *n, cv_value terms)
     return cv_network_keep_sum(n, cv_op_total(n->graph, terms));
 }
 
-static bool blame(cv_network *n, const cv_node *entry, const char *name, const cv_split *split)
+static bool blame(cv_network *n, const cv_yaml *entry, const char *name, const cv_split *split)
 {
     cv_error_prefix(&n->err, "%s, on the %s split", name, split->name);
-    cv_node_locate(entry, &n->err);
+    cv_yaml_locate(entry, &n->err);
     return false;
 }
 
-static const cv_node *loss_args(const cv_experiment *e, int index)
+static const cv_yaml *loss_args(const cv_experiment *e, int index)
 {
-    return cv_node_item(cv_node_get(e->spec, "loss"), index);
+    return cv_yaml_item(cv_yaml_get(e->spec, "loss"), index);
 }
 
 static bool record_losses(cv_network *n, const cv_experiment *e, cv_split *split)
@@ -41,10 +41,10 @@ static bool record_losses(cv_network *n, const cv_experiment *e, cv_split *split
         if (!loss->classes)
             continue;
         split->ignored_label =
-            cv_node_get(loss_args(e, i), "ignore_index") ? cv_node_int(loss_args(e, i), "ignore_index") : -1;
+            cv_yaml_get(loss_args(e, i), "ignore_index") ? cv_yaml_int(loss_args(e, i), "ignore_index") : -1;
         /* Transforms may turn other numbers into labels, and then there is nothing to check them against. */
         if (!(loss->reads_labels || loss->reads_shares) || split->target_is_input ||
-            cv_node_length(cv_node_get(e->data, "target_transforms")))
+            cv_yaml_length(cv_yaml_get(e->data, "target_transforms")))
             continue;
         split->classes = loss->classes;
         split->is_one_hot = loss->reads_shares;
@@ -57,12 +57,12 @@ static cv_value record_objective(cv_network *n, const cv_experiment *e)
 {
     cv_graph *g = n->graph;
     if (e->loss_count == 1)
-        return cv_op_times(g, n->losses[0].terms, cv_node_real(loss_args(e, 0), "scale"));
+        return cv_op_times(g, n->losses[0].terms, cv_yaml_real(loss_args(e, 0), "scale"));
     cv_value objective = NULL;
     for (int i = 0; i < e->loss_count; i++) {
         const cv_loss *loss = &n->losses[i];
         cv_value part = cv_op_reshape(g, cv_op_sum(g, loss->terms, ~0u), (cv_shape){0});
-        part = cv_op_times(g, part, cv_node_real(loss_args(e, i), "scale") / (double)cv_max(loss->sample_weight, 1));
+        part = cv_op_times(g, part, cv_yaml_real(loss_args(e, i), "scale") / (double)cv_max(loss->sample_weight, 1));
         if (!loss->sample_weight) {
             n->needs_census = true;
             n->factors[i] = cv_graph_add_setting(g);
@@ -76,10 +76,10 @@ static cv_value record_objective(cv_network *n, const cv_experiment *e)
 static bool record_metric(cv_network *n, const cv_experiment *e, int index, const cv_split *split)
 {
     const cv_metric_def *metric = e->metrics[index];
-    const cv_node *entry = cv_node_item(cv_node_get(e->spec, "metrics"), index);
+    const cv_yaml *entry = cv_yaml_item(cv_yaml_get(e->spec, "metrics"), index);
     const cv_loss *loss = metric->is_on_classes ? n->on_classes : n->on_values;
     if (!loss)
-        return cv_node_refuse(entry, &n->err, "the metric %s needs a loss on %s", metric->kind.name,
+        return cv_yaml_refuse(entry, &n->err, "the metric %s needs a loss on %s", metric->kind.name,
                               metric->is_on_classes ? "classes, such as cross_entropy" : "values, such as mse");
     if (metric->needs_peak)
         cv_graph_keep(n->graph, n->peaks = cv_peak_power(n->graph, loss->target));
@@ -121,10 +121,10 @@ static bool record_figures(cv_network *n, const cv_experiment *e, const cv_split
 
 static bool record_model(cv_network *n, cv_experiment *e, const cv_split *split, bool training)
 {
-    const cv_node *model = cv_node_get(e->spec, "model");
-    cv_model_source source = {cv_node_get(e->data, "transforms"),   cv_node_get(e->data, "target_transforms"),
-                              cv_node_get(e->data, "augment"),      cv_node_get(model, "blocks"),
-                              cv_node_get(model, "layers"),         training,
+    const cv_yaml *model = cv_yaml_get(e->spec, "model");
+    cv_model_source source = {cv_yaml_get(e->data, "transforms"),   cv_yaml_get(e->data, "target_transforms"),
+                              cv_yaml_get(e->data, "augment"),      cv_yaml_get(model, "blocks"),
+                              cv_yaml_get(model, "layers"),         training,
                               {cv_experiment_describe_constant, e}, .target_is_input = split->target_is_input};
     for (int i = 0; i < CV_MAX_SOURCES; i++) {
         const cv_source *data = &split->sources[i];
@@ -150,18 +150,18 @@ static void show(cv_network *n, int which, cv_value value)
 static bool show_layer(cv_network *n, const char *name)
 {
     cv_value found = name ? NULL : n->model.output;
-    cv_guess guess = {.word = name};
+    cv_spelling spelling = {.word = name};
     for (int i = 0; name && i < n->model.layer_count; i++) {
         const char *own = n->model.layers[i].name;
         if (strncmp(own, name, strlen(name)) == 0 && strchr(".", own[strlen(name)]))
             found = n->model.layers[i].output;
-        cv_guess_offer(&guess, own);
+        cv_spelling_offer(&spelling, own);
     }
     show(n, CV_SHOWN_OUTPUT, found);
     if (found)
         return true;
     cv_refuse(&n->err, "the model has no layer '%s'", name);
-    cv_guess_explain(&guess, &n->err);
+    cv_spelling_explain(&spelling, &n->err);
     return false;
 }
 
@@ -247,7 +247,7 @@ cv_network *cv_network_check(cv_experiment *e, cv_split_id split, cv_purpose pur
         if (layer->is_used)
             continue;
         cv_error note;
-        cv_node_refuse(layer->entry, &note, "nothing uses %s (layer %s), so it is left untrained", layer->type,
+        cv_yaml_refuse(layer->entry, &note, "nothing uses %s (layer %s), so it is left untrained", layer->type,
                        layer->name);
         cv_log("warning: %s", note.message);
     }

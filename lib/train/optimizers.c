@@ -16,28 +16,28 @@ static const cv_arg sgd_args[] = {
     {0},
 };
 
-static bool sgd_check(const cv_node *args, cv_error *err)
+static bool sgd_check(const cv_yaml *args, cv_error *err)
 {
-    if (!cv_node_int(args, "nesterov") || (cv_node_real(args, "momentum") > 0 && cv_node_real(args, "dampening") == 0))
+    if (!cv_yaml_int(args, "nesterov") || (cv_yaml_real(args, "momentum") > 0 && cv_yaml_real(args, "dampening") == 0))
         return true;
-    return cv_node_refuse(cv_node_get(args, "nesterov"), err, "nesterov needs a momentum above 0 and no dampening");
+    return cv_yaml_refuse(cv_yaml_get(args, "nesterov"), err, "nesterov needs a momentum above 0 and no dampening");
 }
 
-static const char *sgd_slot_name(const cv_node *args, int slot)
+static const char *sgd_slot_name(const cv_yaml *args, int slot)
 {
-    return slot == 0 && cv_node_real(args, "momentum") > 0 ? "momentum_buffer" : NULL;
+    return slot == 0 && cv_yaml_real(args, "momentum") > 0 ? "momentum_buffer" : NULL;
 }
 
-static cv_update sgd_update(const cv_node *args, double rate, int64_t step)
+static cv_update sgd_update(const cv_yaml *args, double rate, int64_t step)
 {
-    double momentum = cv_node_real(args, "momentum");
+    double momentum = cv_yaml_real(args, "momentum");
     return (cv_update){
         .rule = CV_UPDATE_SGD,
         .rate = (float)rate,
-        .weight_decay = (float)cv_node_real(args, "weight_decay"),
+        .weight_decay = (float)cv_yaml_real(args, "weight_decay"),
         .keep = (float)momentum,
-        .take = step == 1 || momentum == 0 ? 1 : (float)(1 - cv_node_real(args, "dampening")),
-        .nesterov = cv_node_int(args, "nesterov"),
+        .take = step == 1 || momentum == 0 ? 1 : (float)(1 - cv_yaml_real(args, "dampening")),
+        .nesterov = cv_yaml_int(args, "nesterov"),
     };
 }
 
@@ -63,49 +63,49 @@ static const cv_arg adamw_args[] = {
     {0},
 };
 
-static bool check_eps(const cv_node *args, cv_error *err)
+static bool check_eps(const cv_yaml *args, cv_error *err)
 {
-    const cv_node *eps = cv_node_get(args, "eps");
-    return eps->real >= 1e-37 || cv_node_refuse(eps, err, "'eps' must be at least 1e-37, to be above 0 in float32");
+    const cv_yaml *eps = cv_yaml_get(args, "eps");
+    return eps->real >= 1e-37 || cv_yaml_refuse(eps, err, "'eps' must be at least 1e-37, to be above 0 in float32");
 }
 
-static bool adam_check(const cv_node *args, cv_error *err)
+static bool adam_check(const cv_yaml *args, cv_error *err)
 {
-    const cv_node *betas = cv_node_get(args, "betas");
+    const cv_yaml *betas = cv_yaml_get(args, "betas");
     return check_eps(args, err) &&
-           (cv_node_length(betas) == 2 || cv_node_refuse(betas, err, "'betas' must be two numbers"));
+           (cv_yaml_length(betas) == 2 || cv_yaml_refuse(betas, err, "'betas' must be two numbers"));
 }
 
-static const char *adam_slot_name(const cv_node *args, int slot)
+static const char *adam_slot_name(const cv_yaml *args, int slot)
 {
     static const char *const names[CV_MAX_SLOTS] = {"exp_avg", "exp_avg_sq", "max_exp_avg_sq"};
-    return slot < 2 || cv_node_int(args, "amsgrad") ? names[slot] : NULL;
+    return slot < 2 || cv_yaml_int(args, "amsgrad") ? names[slot] : NULL;
 }
 
-static cv_update adam_update(const cv_node *args, double rate, int64_t step)
+static cv_update adam_update(const cv_yaml *args, double rate, int64_t step)
 {
-    const cv_node *betas = cv_node_get(args, "betas");
+    const cv_yaml *betas = cv_yaml_get(args, "betas");
     double first = betas->items[0]->real, second = betas->items[1]->real;
     return (cv_update){
         .rule = CV_UPDATE_ADAM,
         .rate = (float)(rate / (1 - pow(first, (double)step))),
-        .weight_decay = (float)cv_node_real(args, "weight_decay"),
+        .weight_decay = (float)cv_yaml_real(args, "weight_decay"),
         .shrink = 1,
         .keep = (float)first,
         .take = (float)(1 - first),
         .keep_square = (float)second,
         .take_square = (float)(1 - second),
         .square_correction = (float)(1 / sqrt(1 - pow(second, (double)step))),
-        .eps = (float)cv_node_real(args, "eps"),
-        .amsgrad = cv_node_int(args, "amsgrad"),
-        .shares_square = cv_node_is(args, "second_moment", "modulus"),
+        .eps = (float)cv_yaml_real(args, "eps"),
+        .amsgrad = cv_yaml_int(args, "amsgrad"),
+        .shares_square = cv_yaml_is(args, "second_moment", "modulus"),
     };
 }
 
-static cv_update adamw_update(const cv_node *args, double rate, int64_t step)
+static cv_update adamw_update(const cv_yaml *args, double rate, int64_t step)
 {
     cv_update update = adam_update(args, rate, step);
-    update.shrink = (float)(1 - rate * cv_node_real(args, "weight_decay"));
+    update.shrink = (float)(1 - rate * cv_yaml_real(args, "weight_decay"));
     update.weight_decay = 0;
     return update;
 }
@@ -120,23 +120,23 @@ static const cv_arg rmsprop_args[] = {
     {0},
 };
 
-static const char *rmsprop_slot_name(const cv_node *args, int slot)
+static const char *rmsprop_slot_name(const cv_yaml *args, int slot)
 {
     static const char *const names[CV_MAX_SLOTS] = {"momentum_buffer", "square_avg", "grad_avg"};
-    return slot < 2 || cv_node_int(args, "centered") ? names[slot] : NULL;
+    return slot < 2 || cv_yaml_int(args, "centered") ? names[slot] : NULL;
 }
 
-static cv_update rmsprop_update(const cv_node *args, double rate, int64_t step)
+static cv_update rmsprop_update(const cv_yaml *args, double rate, int64_t step)
 {
     return (cv_update){
         .rule = CV_UPDATE_RMSPROP,
         .rate = (float)rate,
-        .weight_decay = (float)cv_node_real(args, "weight_decay"),
-        .keep = (float)cv_node_real(args, "momentum"),
-        .keep_square = (float)cv_node_real(args, "alpha"),
-        .take_square = (float)(1 - cv_node_real(args, "alpha")),
-        .eps = (float)cv_node_real(args, "eps"),
-        .centered = cv_node_int(args, "centered"),
+        .weight_decay = (float)cv_yaml_real(args, "weight_decay"),
+        .keep = (float)cv_yaml_real(args, "momentum"),
+        .keep_square = (float)cv_yaml_real(args, "alpha"),
+        .take_square = (float)(1 - cv_yaml_real(args, "alpha")),
+        .eps = (float)cv_yaml_real(args, "eps"),
+        .centered = cv_yaml_int(args, "centered"),
     };
 }
 

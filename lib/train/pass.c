@@ -224,7 +224,7 @@ bool cv_pass_figures(const cv_pass *pass, const cv_trainer *t, cv_figures *figur
             return false;
         if (i > e->metric_count)
             figures->values[0] +=
-                *value * cv_node_real(cv_node_item(cv_node_get(e->spec, "loss"), i - 1 - e->metric_count), "scale");
+                *value * cv_yaml_real(cv_yaml_item(cv_yaml_get(e->spec, "loss"), i - 1 - e->metric_count), "scale");
     }
     return true;
 }

@@ -18,48 +18,48 @@ static cv_overrides options_for(cv_arena *arena, cv_overrides all, const char *n
 }
 
 /* The training source's key means nothing to a file whose one array has no name. */
-static cv_node *source_for(cv_arena *arena, const cv_node *trained, const char *path, cv_overrides options,
+static cv_yaml *source_for(cv_arena *arena, const cv_yaml *trained, const char *path, cv_overrides options,
                            cv_error *err)
 {
-    cv_node *defaults = trained && trained->kind == CV_MAP ? cv_node_copy(arena, trained, err) : NULL;
+    cv_yaml *defaults = trained && trained->kind == CV_MAP ? cv_yaml_copy(arena, trained, err) : NULL;
     cv_names keys = {0};
-    if (cv_node_get(defaults, "key") && cv_array_list(path, &(cv_request){0}, &keys, &(cv_error){0}) && !keys.count)
-        cv_node_remove(defaults, "key");
+    if (cv_yaml_get(defaults, "key") && cv_array_list(path, &(cv_request){0}, &keys, &(cv_error){0}) && !keys.count)
+        cv_yaml_remove(defaults, "key");
     cv_names_free(&keys);
     return options.items ? cv_source_from_words(arena, defaults, path, options, err) : NULL;
 }
 
 static bool is_of_the_spec(const char *key)
 {
-    cv_brief section = {""};
+    cv_short_text section = {""};
     snprintf(section.text, sizeof section.text, "%.*s", (int)strcspn(key, "."), key);
     return cv_spec_has_section(section.text);
 }
 
 /* A named input that was a key of the split's files is now that key of the new file. */
-static bool add_named_inputs(cv_arena *arena, cv_node *inputs, const cv_node *trained, const char *path,
+static bool add_named_inputs(cv_arena *arena, cv_yaml *inputs, const cv_yaml *trained, const char *path,
                              cv_overrides all, cv_error *err)
 {
     for (int i = 0; i < all.count; i++) {
         const char *name = all.items[i].key;
         if (is_of_the_spec(name) || cv_source_has_option(name) || strchr(name, '.'))
             continue;
-        if (!inputs->count || (trained && !cv_node_get(trained, name)))
+        if (!inputs->count || (trained && !cv_yaml_get(trained, name)))
             return cv_refuse(
                 err, "'%s' is no option of a source, named input or key of the spec; see `cvtrain help source`", name);
-        if (!cv_node_set(arena, inputs, name,
-                         source_for(arena, cv_node_get(trained, name), all.items[i].value,
+        if (!cv_yaml_set(arena, inputs, name,
+                         source_for(arena, cv_yaml_get(trained, name), all.items[i].value,
                                     options_for(arena, all, name, false, err), err),
                          err))
             return false;
     }
     for (int i = 1; trained && i < trained->count; i++) {
         const char *name = trained->keys[i]->text;
-        if (cv_node_get(inputs, name))
+        if (cv_yaml_get(inputs, name))
             continue;
-        if (cv_node_get(trained->items[i], "files"))
+        if (cv_yaml_get(trained->items[i], "files"))
             return cv_refuse(err, "the model also reads '%s'; give its file as %s=FILE", name, name);
-        if (!cv_node_set(arena, inputs, name,
+        if (!cv_yaml_set(arena, inputs, name,
                          source_for(arena, trained->items[i], path, options_for(arena, all, name, false, err), err),
                          err))
             return false;
@@ -67,45 +67,45 @@ static bool add_named_inputs(cv_arena *arena, cv_node *inputs, const cv_node *tr
     return true;
 }
 
-static cv_node *make_x(cv_arena *arena, const cv_node *train, const char *path, cv_overrides all, cv_error *err)
+static cv_yaml *make_x(cv_arena *arena, const cv_yaml *train, const char *path, cv_overrides all, cv_error *err)
 {
     const char *name = cv_split_first_name(train);
-    const cv_node *trained = cv_node_get(cv_node_get(train, "x"), "inputs");
-    cv_node *first = source_for(arena, trained ? cv_node_get(trained, name) : cv_node_get(train, "x"), path,
+    const cv_yaml *trained = cv_yaml_get(cv_yaml_get(train, "x"), "inputs");
+    cv_yaml *first = source_for(arena, trained ? cv_yaml_get(trained, name) : cv_yaml_get(train, "x"), path,
                                 options_for(arena, all, name, true, err), err);
-    cv_node *inputs = first ? cv_node_create(arena, CV_MAP, NULL, err) : NULL,
-            *x = inputs ? cv_node_create(arena, CV_MAP, NULL, err) : NULL;
+    cv_yaml *inputs = first ? cv_yaml_create(arena, CV_MAP, NULL, err) : NULL,
+            *x = inputs ? cv_yaml_create(arena, CV_MAP, NULL, err) : NULL;
     if (!x)
         return NULL;
-    bool is_uncut = !cv_node_get(first, "sample_axis") && !cv_node_get(first, "window") && !cv_node_get(first, "shape");
-    if (is_uncut && cv_node_is(train, "y", "folder") &&
-        !cv_node_set(arena, first, "sample_axis", cv_node_scalar(arena, "none", NULL, err), err))
+    bool is_uncut = !cv_yaml_get(first, "sample_axis") && !cv_yaml_get(first, "window") && !cv_yaml_get(first, "shape");
+    if (is_uncut && cv_yaml_is(train, "y", "folder") &&
+        !cv_yaml_set(arena, first, "sample_axis", cv_yaml_scalar(arena, "none", NULL, err), err))
         return NULL;
-    if ((name && !cv_node_set(arena, inputs, name, first, err)) ||
+    if ((name && !cv_yaml_set(arena, inputs, name, first, err)) ||
         !add_named_inputs(arena, inputs, trained, path, all, err))
         return NULL;
-    return !name ? first : cv_node_set(arena, x, "inputs", inputs, err) ? x : NULL;
+    return !name ? first : cv_yaml_set(arena, x, "inputs", inputs, err) ? x : NULL;
 }
 
-static bool replace_data(cv_arena *arena, cv_node *data, const char *path, cv_overrides all, cv_error *err)
+static bool replace_data(cv_arena *arena, cv_yaml *data, const char *path, cv_overrides all, cv_error *err)
 {
     static const char *const dropped[] = {"train", "val", "test", "target_transforms", "augment", "sharding"};
     if (!data || data->kind != CV_MAP)
         return true; /* which the spec's own check reports */
-    const cv_node *train = cv_node_get(data, "train");
-    if (cv_node_get(train, "from"))
-        train = cv_node_get(data, cv_node_text(train, "from"));
-    cv_node *split = cv_node_create(arena, CV_MAP, NULL, err);
-    if (!split || !cv_node_set(arena, split, "x", make_x(arena, train, path, all, err), err))
+    const cv_yaml *train = cv_yaml_get(data, "train");
+    if (cv_yaml_get(train, "from"))
+        train = cv_yaml_get(data, cv_yaml_text(train, "from"));
+    cv_yaml *split = cv_yaml_create(arena, CV_MAP, NULL, err);
+    if (!split || !cv_yaml_set(arena, split, "x", make_x(arena, train, path, all, err), err))
         return false;
     for (int i = 0; i < CV_COUNT(dropped); i++)
-        cv_node_remove(data, dropped[i]);
-    return cv_node_set(arena, data, "test", split, err);
+        cv_yaml_remove(data, dropped[i]);
+    return cv_yaml_set(arena, data, "test", split, err);
 }
 
 static cv_experiment *load(const char *checkpoint, const char *input, cv_overrides all, cv_error *err)
 {
-    cv_node *root = NULL;
+    cv_yaml *root = NULL;
     cv_experiment *e = cv_experiment_read(checkpoint, &root, err);
     if (!e)
         return NULL;
@@ -114,7 +114,7 @@ static cv_experiment *load(const char *checkpoint, const char *input, cv_overrid
     for (int i = 0; items && i < all.count; i++)
         if (is_of_the_spec(all.items[i].key))
             items[count++] = all.items[i];
-    bool ok = items && replace_data(&e->arena, cv_node_get(root, "data"), input, all, err);
+    bool ok = items && replace_data(&e->arena, cv_yaml_get(root, "data"), input, all, err);
     return cv_experiment_finish(e, ok ? root : NULL, checkpoint, (cv_overrides){items, count}, err);
 }
 

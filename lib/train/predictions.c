@@ -16,7 +16,7 @@ bool cv_predictions_choose(cv_predictions *p, const char *path, const cv_experim
         scores_classes = scores_classes || p->is_binary || cv_equal(e->losses[i]->kind.name, "cross_entropy");
     }
     int64_t count = cv_shape_count(output->shape);
-    if (!scores_classes || e->shown_layer || cv_shape_squeezed(output->shape).rank > 1 ||
+    if (!scores_classes || e->shown_layer || cv_shape_squeezed(output->shape).ndim > 1 ||
         (!p->is_binary && output->shape.dim[0] != count))
         return cv_refuse(
             err, "%s would hold one class for each sample, but the output, of shape %s, is not such scores; write .npy",

@@ -50,7 +50,7 @@ void cv_reference_print_index(FILE *out)
 
 bool cv_reference_print(const char *name, FILE *out, cv_error *err)
 {
-    cv_guess guess = {.word = name};
+    cv_spelling spelling = {.word = name};
     int found = cv_equal(name, "source");
     if (found)
         cv_args_print(cv_source_args, out);
@@ -61,11 +61,11 @@ bool cv_reference_print(const char *name, FILE *out, cv_error *err)
         if (match)
             print_entry(parts[i].registry, match, out);
         for (const cv_kind *const *kind = parts[i].registry->kinds; *kind; kind++)
-            cv_guess_offer(&guess, (*kind)->name);
+            cv_spelling_offer(&spelling, (*kind)->name);
     }
     if (found)
         return true;
-    if (guess.best)
-        return cv_refuse(err, "there is no help on '%s'; did you mean '%s'?", name, guess.best);
+    if (spelling.best)
+        return cv_refuse(err, "there is no help on '%s'; did you mean '%s'?", name, spelling.best);
     return cv_refuse(err, "there is no help on '%s'; `cvtrain help` lists the names", name);
 }

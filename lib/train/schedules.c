@@ -14,7 +14,7 @@
 
 static const cv_arg constant_args[] = {WARMUP_ARG, {0}};
 
-static double constant_rate(const cv_node *args, double base, int64_t ticks)
+static double constant_rate(const cv_yaml *args, double base, int64_t ticks)
 {
     return base;
 }
@@ -27,10 +27,10 @@ static const cv_arg step_args[] = {
     {0},
 };
 
-static double step_rate(const cv_node *args, double base, int64_t ticks)
+static double step_rate(const cv_yaml *args, double base, int64_t ticks)
 {
-    int64_t changes = ticks / cv_node_int(args, "step_size");
-    return base * pow(cv_node_real(args, "gamma"), (double)changes);
+    int64_t changes = ticks / cv_yaml_int(args, "step_size");
+    return base * pow(cv_yaml_real(args, "gamma"), (double)changes);
 }
 
 static const cv_arg multi_step_args[] = {
@@ -42,12 +42,12 @@ static const cv_arg multi_step_args[] = {
     {0},
 };
 
-static double multi_step_rate(const cv_node *args, double base, int64_t ticks)
+static double multi_step_rate(const cv_yaml *args, double base, int64_t ticks)
 {
-    const cv_node *milestones = cv_node_get(args, "milestones");
-    for (int i = 0; i < cv_node_length(milestones); i++)
-        if (cv_node_item(milestones, i)->integer <= ticks)
-            base *= cv_node_real(args, "gamma");
+    const cv_yaml *milestones = cv_yaml_get(args, "milestones");
+    for (int i = 0; i < cv_yaml_length(milestones); i++)
+        if (cv_yaml_item(milestones, i)->integer <= ticks)
+            base *= cv_yaml_real(args, "gamma");
     return base;
 }
 
@@ -58,9 +58,9 @@ static const cv_arg exponential_args[] = {
     {0},
 };
 
-static double exponential_rate(const cv_node *args, double base, int64_t ticks)
+static double exponential_rate(const cv_yaml *args, double base, int64_t ticks)
 {
-    return base * pow(cv_node_real(args, "gamma"), (double)ticks);
+    return base * pow(cv_yaml_real(args, "gamma"), (double)ticks);
 }
 
 static const cv_arg cosine_args[] = {
@@ -72,10 +72,10 @@ static const cv_arg cosine_args[] = {
     {0},
 };
 
-static double cosine_rate(const cv_node *args, double base, int64_t ticks)
+static double cosine_rate(const cv_yaml *args, double base, int64_t ticks)
 {
-    double lowest = cv_node_real(args, "eta_min");
-    return lowest + (base - lowest) * (1 + cos(CV_PI * (double)ticks / (double)cv_node_int(args, "t_max"))) / 2;
+    double lowest = cv_yaml_real(args, "eta_min");
+    return lowest + (base - lowest) * (1 + cos(CV_PI * (double)ticks / (double)cv_yaml_int(args, "t_max"))) / 2;
 }
 
 static const cv_arg plateau_args[] = {
@@ -96,18 +96,18 @@ static const cv_arg plateau_args[] = {
 static double base_rate(const cv_trainer *t)
 {
     return t->counters.plateau_checks ? t->marks.plateau_rate
-                                      : cv_node_real(cv_node_get(t->experiment->spec, "optimizer"), "lr");
+                                      : cv_yaml_real(cv_yaml_get(t->experiment->spec, "optimizer"), "lr");
 }
 
 void cv_trainer_note_plateau(cv_trainer *t, double value)
 {
-    const cv_node *args = cv_node_get(t->experiment->spec, "lr_scheduler");
+    const cv_yaml *args = cv_yaml_get(t->experiment->spec, "lr_scheduler");
     cv_counters *at = &t->counters;
     cv_marks *marks = &t->marks;
     if (!isfinite(value))
         return;
-    double unit = cv_node_is(args, "threshold_mode", "rel") ? fabs(marks->plateau_best) : 1;
-    double margin = cv_node_real(args, "threshold") * unit;
+    double unit = cv_yaml_is(args, "threshold_mode", "rel") ? fabs(marks->plateau_best) : 1;
+    double margin = cv_yaml_real(args, "threshold") * unit;
     bool has_improved =
         !at->plateau_checks || (t->experiment->plateau.maximises ? value > marks->plateau_best + margin
                                                                  : value < marks->plateau_best - margin);
@@ -117,21 +117,21 @@ void cv_trainer_note_plateau(cv_trainer *t, double value)
         marks->plateau_best = value;
     at->plateau_stalls = has_improved || at->cooldown ? 0 : at->plateau_stalls + 1;
     at->cooldown -= at->cooldown > 0;
-    if (at->plateau_stalls <= cv_node_int(args, "patience"))
+    if (at->plateau_stalls <= cv_yaml_int(args, "patience"))
         return;
-    double lower = fmax(marks->plateau_rate * cv_node_real(args, "factor"), cv_node_real(args, "min_lr"));
-    if (marks->plateau_rate - lower > cv_node_real(args, "eps"))
+    double lower = fmax(marks->plateau_rate * cv_yaml_real(args, "factor"), cv_yaml_real(args, "min_lr"));
+    if (marks->plateau_rate - lower > cv_yaml_real(args, "eps"))
         marks->plateau_rate = lower;
-    at->cooldown = cv_node_int(args, "cooldown");
+    at->cooldown = cv_yaml_int(args, "cooldown");
     at->plateau_stalls = 0;
 }
 
 double cv_trainer_rate(const cv_trainer *t)
 {
     const cv_schedule_def *schedule = t->experiment->schedule;
-    const cv_node *args = cv_node_get(t->experiment->spec, "lr_scheduler");
-    int64_t step = t->counters.step, warmup = cv_node_int(args, "warmup_steps");
-    int64_t ticks = cv_node_is(args, "interval", "step") ? cv_max(0, step - warmup) : t->counters.epoch;
+    const cv_yaml *args = cv_yaml_get(t->experiment->spec, "lr_scheduler");
+    int64_t step = t->counters.step, warmup = cv_yaml_int(args, "warmup_steps");
+    int64_t ticks = cv_yaml_is(args, "interval", "step") ? cv_max(0, step - warmup) : t->counters.epoch;
     double rate = schedule && schedule->rate ? schedule->rate(args, base_rate(t), ticks) : base_rate(t);
     return step < warmup ? rate * (double)(step + 1) / (double)warmup : rate;
 }

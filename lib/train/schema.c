@@ -91,46 +91,46 @@ bool cv_spec_has_section(const char *key)
     return arg->name != NULL;
 }
 
-static bool set_word(cv_experiment *e, cv_node *map, const char *key, const char *word, cv_error *err)
+static bool set_word(cv_experiment *e, cv_yaml *map, const char *key, const char *word, cv_error *err)
 {
-    return cv_node_set(&e->arena, map, key, cv_node_scalar(&e->arena, word, map, err), err);
+    return cv_yaml_set(&e->arena, map, key, cv_yaml_scalar(&e->arena, word, map, err), err);
 }
 
 static const void *resolve_typed(cv_experiment *e, const char *key, const cv_registry *registry, cv_error *err)
 {
-    cv_node *args = NULL;
-    const cv_kind *kind = cv_registry_resolve(registry, &e->arena, cv_node_get(e->spec, key), &args, err);
-    return kind && cv_node_set(&e->arena, e->spec, key, args, err) ? kind : NULL;
+    cv_yaml *args = NULL;
+    const cv_kind *kind = cv_registry_resolve(registry, &e->arena, cv_yaml_get(e->spec, key), &args, err);
+    return kind && cv_yaml_set(&e->arena, e->spec, key, args, err) ? kind : NULL;
 }
 
 static bool resolve_losses(cv_experiment *e, cv_error *err)
 {
-    const cv_node *given = cv_node_get(e->spec, "loss");
-    cv_node *list = cv_node_create(&e->arena, CV_LIST, given, err), *args = NULL;
-    e->loss_count = cv_node_length(given);
+    const cv_yaml *given = cv_yaml_get(e->spec, "loss");
+    cv_yaml *list = cv_yaml_create(&e->arena, CV_LIST, given, err), *args = NULL;
+    e->loss_count = cv_yaml_length(given);
     if (e->loss_count < 1 || e->loss_count > CV_MAX_LOSSES)
-        return cv_node_refuse(given, err, "a list of losses has 1 to %d entries", CV_MAX_LOSSES);
+        return cv_yaml_refuse(given, err, "a list of losses has 1 to %d entries", CV_MAX_LOSSES);
     for (int i = 0; list && i < e->loss_count; i++) {
         e->losses[i] =
-            (const cv_loss_def *)cv_registry_resolve(&cv_losses, &e->arena, cv_node_item(given, i), &args, err);
-        if (!e->losses[i] || !cv_node_append(&e->arena, list, NULL, args, err))
+            (const cv_loss_def *)cv_registry_resolve(&cv_losses, &e->arena, cv_yaml_item(given, i), &args, err);
+        if (!e->losses[i] || !cv_yaml_append(&e->arena, list, NULL, args, err))
             return false;
     }
-    return cv_node_set(&e->arena, e->spec, "loss", e->loss_count == 1 ? args : list, err);
+    return cv_yaml_set(&e->arena, e->spec, "loss", e->loss_count == 1 ? args : list, err);
 }
 
 static bool resolve_choices(cv_experiment *e, cv_error *err)
 {
-    cv_node *optimizer = cv_node_long_form(&e->arena, cv_node_get(e->spec, "optimizer"), "type", err);
-    if (!cv_node_set(&e->arena, e->spec, "optimizer", optimizer, err))
+    cv_yaml *optimizer = cv_yaml_long_form(&e->arena, cv_yaml_get(e->spec, "optimizer"), "type", err);
+    if (!cv_yaml_set(&e->arena, e->spec, "optimizer", optimizer, err))
         return false;
-    if (!cv_node_get(optimizer, "type") && !set_word(e, optimizer, "type", "adam", err))
+    if (!cv_yaml_get(optimizer, "type") && !set_word(e, optimizer, "type", "adam", err))
         return false;
     if (resolve_losses(e, err))
         e->optimizer = resolve_typed(e, "optimizer", &cv_optimizers, err);
-    if (!e->optimizer || !e->optimizer->check(cv_node_get(e->spec, "optimizer"), err))
+    if (!e->optimizer || !e->optimizer->check(cv_yaml_get(e->spec, "optimizer"), err))
         return false;
-    if (!cv_node_get(e->spec, "lr_scheduler"))
+    if (!cv_yaml_get(e->spec, "lr_scheduler"))
         return true;
     e->schedule = resolve_typed(e, "lr_scheduler", &cv_schedules, err);
     return e->schedule != NULL;
@@ -138,20 +138,20 @@ static bool resolve_choices(cv_experiment *e, cv_error *err)
 
 static bool resolve_metrics(cv_experiment *e, cv_error *err)
 {
-    const cv_node *given = cv_node_get(e->spec, "metrics");
-    cv_node *names = cv_node_create(&e->arena, CV_LIST, given, err), *args = NULL;
-    for (int i = 0; names && i < cv_node_length(given); i++) {
-        const cv_node *entry = cv_node_item(given, i);
+    const cv_yaml *given = cv_yaml_get(e->spec, "metrics");
+    cv_yaml *names = cv_yaml_create(&e->arena, CV_LIST, given, err), *args = NULL;
+    for (int i = 0; names && i < cv_yaml_length(given); i++) {
+        const cv_yaml *entry = cv_yaml_item(given, i);
         const cv_metric_def *metric =
             (const cv_metric_def *)cv_registry_resolve(&cv_metrics, &e->arena, entry, &args, err);
-        if (!metric || !cv_node_append(&e->arena, names, NULL, cv_node_get(args, "type"), err))
+        if (!metric || !cv_yaml_append(&e->arena, names, NULL, cv_yaml_get(args, "type"), err))
             return false;
         for (int k = 0; k < i; k++)
             if (e->metrics[k] == metric)
-                return cv_node_refuse(entry, err, "the metric %s is listed twice", metric->kind.name);
+                return cv_yaml_refuse(entry, err, "the metric %s is listed twice", metric->kind.name);
         e->metrics[e->metric_count++] = metric;
     }
-    return cv_node_set(&e->arena, e->spec, "metrics", names, err);
+    return cv_yaml_set(&e->arena, e->spec, "metrics", names, err);
 }
 
 /* The parts of a list are loss_mse and so on, and a second of a kind is loss_mse_2. */
@@ -174,42 +174,42 @@ static bool name_figures(cv_experiment *e, cv_error *err)
 
 static bool resolve_monitor(cv_experiment *e, const char *key, cv_monitor *monitor, cv_error *err)
 {
-    cv_node *section = cv_node_get(e->spec, key);
+    cv_yaml *section = cv_yaml_get(e->spec, key);
     if (!section)
         return true;
-    if (!cv_node_get(section, "monitor") &&
+    if (!cv_yaml_get(section, "monitor") &&
         !set_word(e, section, "monitor", e->validates ? "val_loss" : "train_loss", err))
         return false;
-    const cv_node *given = cv_node_get(section, "monitor");
-    cv_guess guess = {.word = given->text};
+    const cv_yaml *given = cv_yaml_get(section, "monitor");
+    cv_spelling spelling = {.word = given->text};
     for (int split = CV_TRAIN; split <= CV_VAL; split++)
         for (int figure = 0; figure < e->figure_count; figure++) {
             const char *name = cv_arena_format(&e->arena, err, "%s_%s", cv_split_names[split], e->figure_names[figure]);
             if (!name)
                 return false;
-            cv_guess_offer(&guess, name);
+            cv_spelling_offer(&spelling, name);
             if (!cv_equal(name, given->text))
                 continue;
             if (split == CV_VAL && !e->validates && !e->checkpoint)
-                return cv_node_refuse(given, err, "%s.monitor is %s, but there is no validation", key, name);
+                return cv_yaml_refuse(given, err, "%s.monitor is %s, but there is no validation", key, name);
             const char *natural =
                 figure && figure <= e->metric_count && e->metrics[figure - 1]->maximises ? "max" : "min";
-            if (!cv_node_get(section, "mode") && !set_word(e, section, "mode", natural, err))
+            if (!cv_yaml_get(section, "mode") && !set_word(e, section, "mode", natural, err))
                 return false;
-            *monitor = (cv_monitor){split, figure, cv_node_is(section, "mode", "max")};
+            *monitor = (cv_monitor){split, figure, cv_yaml_is(section, "mode", "max")};
             return true;
         }
-    return cv_node_refuse(given, err, "%s.monitor is '%s', which is not logged; with these metrics the choices are %s",
-                          key, given->text, guess.choices);
+    return cv_yaml_refuse(given, err, "%s.monitor is '%s', which is not logged; with these metrics the choices are %s",
+                          key, given->text, spelling.choices);
 }
 
 /* As in Lightning, 1 is one batch and 1.0 is all of them. */
 static bool check_limit(const cv_experiment *e, const char *key, int least, cv_error *err)
 {
-    cv_node *limit = cv_node_get(e->trainer, key);
+    cv_yaml *limit = cv_yaml_get(e->trainer, key);
     if (limit && limit->kind == CV_REAL && (limit->real > 1 || limit->real == 0) && limit->real < 0x1p53 &&
         limit->real == floor(limit->real))
-        *limit = (cv_node){CV_INT,
+        *limit = (cv_yaml){CV_INT,
                            limit->line,
                            limit->column,
                            0,
@@ -220,57 +220,57 @@ static bool check_limit(const cv_experiment *e, const char *key, int least, cv_e
     if (!limit || (limit->kind == CV_INT && limit->integer >= least) ||
         (limit->kind == CV_REAL && limit->real > 0 && limit->real <= 1))
         return true;
-    return cv_node_refuse(limit, err, "'%s' must be a count of %d or more, or a fraction up to 1.0, not %s", key, least,
-                          cv_node_describe(limit).text);
+    return cv_yaml_refuse(limit, err, "'%s' must be a count of %d or more, or a fraction up to 1.0, not %s", key, least,
+                          cv_yaml_describe(limit).text);
 }
 
 /* `weights: {path: p, strict: false}` is another way to write the two keys of `model`. */
-static bool unfold_weights(cv_arena *arena, cv_node *model, cv_error *err)
+static bool unfold_weights(cv_arena *arena, cv_yaml *model, cv_error *err)
 {
-    const cv_node *weights = cv_node_get(model, "weights");
+    const cv_yaml *weights = cv_yaml_get(model, "weights");
     if (!weights || weights->kind != CV_MAP)
         return true;
-    cv_node *options = cv_node_long_form(arena, weights, "path", err);
-    if (options && !cv_node_get(options, "path"))
-        return cv_node_refuse(weights, err, "model.weights needs the key 'path'");
+    cv_yaml *options = cv_yaml_long_form(arena, weights, "path", err);
+    if (options && !cv_yaml_get(options, "path"))
+        return cv_yaml_refuse(weights, err, "model.weights needs the key 'path'");
     for (int i = 0; options && i < options->count; i++) {
         bool is_path = cv_equal(options->keys[i]->text, "path");
-        cv_node_remove(model, is_path ? "weights" : options->keys[i]->text);
-        if (is_path ? !cv_node_set(arena, model, "weights", options->items[i], err)
-                    : !cv_node_append(arena, model, options->keys[i], options->items[i], err))
+        cv_yaml_remove(model, is_path ? "weights" : options->keys[i]->text);
+        if (is_path ? !cv_yaml_set(arena, model, "weights", options->items[i], err)
+                    : !cv_yaml_append(arena, model, options->keys[i], options->items[i], err))
             return false;
     }
     return options != NULL;
 }
 
 /* A layer that was a bare name may have been given keys by an override. It is written out in full, to be handed on. */
-static bool spell_out_layers(cv_arena *arena, cv_node *node, cv_error *err)
+static bool spell_out_layers(cv_arena *arena, cv_yaml *node, cv_error *err)
 {
     for (int i = 0; i < node->count; i++) {
         if (node->kind == CV_LIST && node->items[i]->kind == CV_MAP)
-            node->items[i] = cv_node_long_form(arena, node->items[i], "type", err);
+            node->items[i] = cv_yaml_long_form(arena, node->items[i], "type", err);
         if (!node->items[i] || !spell_out_layers(arena, node->items[i], err))
             return false;
     }
     return true;
 }
 
-bool cv_experiment_resolve(cv_experiment *e, const cv_node *written, cv_error *err)
+bool cv_experiment_resolve(cv_experiment *e, const cv_yaml *written, cv_error *err)
 {
-    if (!unfold_weights(&e->arena, cv_node_get(written, "model"), err))
+    if (!unfold_weights(&e->arena, cv_yaml_get(written, "model"), err))
         return false;
     e->spec = cv_args_resolve(&e->arena, written, cv_spec_args, "the spec", err);
     if (!e->spec || !spell_out_layers(&e->arena, e->spec, err))
         return false;
-    e->data = cv_node_get(e->spec, "data");
-    e->trainer = cv_node_get(e->spec, "trainer");
+    e->data = cv_yaml_get(e->spec, "data");
+    e->trainer = cv_yaml_get(e->spec, "trainer");
     if (!check_limit(e, "limit_train_batches", 1, err) || !check_limit(e, "limit_val_batches", 0, err))
         return false;
-    if (!cv_node_get(e->trainer, "max_epochs") && !cv_node_get(e->trainer, "max_steps") &&
+    if (!cv_yaml_get(e->trainer, "max_epochs") && !cv_yaml_get(e->trainer, "max_steps") &&
         !set_word(e, e->trainer, "max_epochs", "1", err))
         return false;
-    const cv_node *val_limit = cv_node_get(e->trainer, "limit_val_batches");
-    e->validates = cv_node_get(e->data, "val") && !(val_limit && val_limit->real == 0);
+    const cv_yaml *val_limit = cv_yaml_get(e->trainer, "limit_val_batches");
+    e->validates = cv_yaml_get(e->data, "val") && !(val_limit && val_limit->real == 0);
     return cv_data_resolve(&e->arena, e->data, err) && resolve_choices(e, err) && resolve_metrics(e, err) &&
            name_figures(e, err) &&
            (!e->schedule || e->schedule->rate || resolve_monitor(e, "lr_scheduler", &e->plateau, err)) &&

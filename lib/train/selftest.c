@@ -168,7 +168,7 @@ static bool all_passed(const json_t *checks)
 
 json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)
 {
-    double tolerance = cv_node_is(e->trainer, "precision", "tf32") ? 0.1 : 1e-3;
+    double tolerance = cv_yaml_is(e->trainer, "precision", "tf32") ? 0.1 : 1e-3;
     json_int_t only = json_integer_value(json_object_get(task, "case"));
     cv_primitive_error errors[CV_PRIMITIVE_COUNT] = {0};
     cv_worker *reference = cv_worker_create_reference(err);

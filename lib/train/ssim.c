@@ -6,7 +6,7 @@ enum { SIDE = 7 };
 /* Down the columns first, so that a GPU has many short searches and not one long one. */
 static cv_value largest(cv_graph *g, cv_value x)
 {
-    int64_t count = cv_shape_count(x->shape), columns = x->shape.rank ? x->shape.dim[x->shape.rank - 1] : 1;
+    int64_t count = cv_shape_count(x->shape), columns = x->shape.ndim ? x->shape.dim[x->shape.ndim - 1] : 1;
     for (int stage = 0; stage < 2; stage++, count = columns, columns = 1) {
         int64_t rows = count / columns;
         cv_window w = {1, 1, columns, columns, {1, 1, rows}, {1, 1, 1}, {1, 1, rows}, {1, 1, 1}, {1, 1, 1}};
@@ -23,7 +23,7 @@ cv_value cv_peak_power(cv_graph *g, cv_value y)
 /* One axis at a time. */
 static cv_value local_mean(cv_graph *g, cv_value x)
 {
-    for (int rank = x->shape.rank - 1, along = 3 - rank; along < 3 && !cv_graph_failed(g); along++) {
+    for (int rank = x->shape.ndim - 1, along = 3 - rank; along < 3 && !cv_graph_failed(g); along++) {
         cv_window w = {rank,      1,         x->shape.dim[0], x->shape.dim[0], {1, 1, 1},
                        {1, 1, 1}, {1, 1, 1}, {1, 1, 1},       {1, 1, 1}};
         for (int axis = 3 - rank; axis < 3; axis++)
@@ -52,15 +52,15 @@ static cv_value sum_of_squares(cv_graph *g, cv_value a, cv_value b)
 void cv_ssim_record(cv_graph *g, const cv_loss *loss, cv_value output, cv_value totals[CV_MAX_TOTALS])
 {
     cv_shape given = output->shape, shape = {1, {1}};
-    bool has_channels = given.rank > 2 || (given.rank == 2 && given.dim[0] < SIDE), fits = true;
+    bool has_channels = given.ndim > 2 || (given.ndim == 2 && given.dim[0] < SIDE), fits = true;
     double taps = 1;
-    for (int axis = has_channels; axis < given.rank; axis++, taps *= SIDE) {
-        shape.dim[shape.rank++] = given.dim[axis];
+    for (int axis = has_channels; axis < given.ndim; axis++, taps *= SIDE) {
+        shape.dim[shape.ndim++] = given.dim[axis];
         fits = fits && given.dim[axis] >= SIDE;
     }
     if (has_channels)
         shape.dim[0] = given.dim[0];
-    if (!fits || shape.rank < 2 || shape.rank > 4) {
+    if (!fits || shape.ndim < 2 || shape.ndim > 4) {
         cv_graph_refuse(g, "needs one to three axes of 7 or more after the channels, but the output has shape %s",
                         cv_shape_text(given).text);
         return;

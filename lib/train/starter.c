@@ -14,7 +14,7 @@ typedef struct {
 static void print_sizes(const char *before, cv_shape shape, const char *after, FILE *out)
 {
     fprintf(out, "%s[", before);
-    for (int i = 0; i < shape.rank; i++)
+    for (int i = 0; i < shape.ndim; i++)
         fprintf(out, "%s%" PRId64, i ? ", " : "", shape.dim[i]);
     fprintf(out, "]%s", after);
 }
@@ -23,10 +23,10 @@ static void print_sizes(const char *before, cv_shape shape, const char *after, F
 static cv_shape with_channels(cv_shape given)
 {
     cv_shape shape = cv_shape_squeezed(given);
-    if (shape.rank < 2 || shape.dim[0] > (shape.rank > 2 ? MOST_CHANNELS : MOST_CHANNELS / 2))
+    if (shape.ndim < 2 || shape.dim[0] > (shape.ndim > 2 ? MOST_CHANNELS : MOST_CHANNELS / 2))
         shape = cv_shape_in_rows(1, shape);
     bool is_a_signal =
-        shape.rank > 1 && shape.rank <= 4 && cv_shape_count(cv_shape_without(shape, 0)) >= SHORTEST_SIGNAL;
+        shape.ndim > 1 && shape.ndim <= 4 && cv_shape_count(cv_shape_without(shape, 0)) >= SHORTEST_SIGNAL;
     return is_a_signal ? shape : (cv_shape){1, {cv_shape_count(given)}};
 }
 
@@ -55,9 +55,9 @@ static cv_shape print_stages(const draft *d)
     cv_shape shape = d->shape;
     for (int stage = 0; stage < MOST_STAGES; stage++) {
         cv_shape pool = cv_shape_without(shape, 0);
-        for (int i = 0; i < pool.rank; i++) {
+        for (int i = 0; i < pool.ndim; i++) {
             pool.dim[i] = d->maps_to_itself || pool.dim[i] < (int64_t)2 * POOLED_SIDE ? 1
-                          : pool.rank == 1 && pool.dim[i] > 64                        ? 4
+                          : pool.ndim == 1 && pool.dim[i] > 64                        ? 4
                                                                                       : 2;
             shape.dim[1 + i] /= pool.dim[i];
         }
@@ -66,7 +66,7 @@ static cv_shape print_stages(const draft *d)
             break;
         if (cv_shape_count(pool) == 1)
             continue;
-        fprintf(d->out, "    - {type: max_pool%dd, ", pool.rank);
+        fprintf(d->out, "    - {type: max_pool%dd, ", pool.ndim);
         print_sizes("kernel_size: ", pool, "}\n", d->out);
     }
     return shape;
@@ -78,30 +78,30 @@ static void print_head(const draft *d, const cv_source *y, cv_shape reached)
     const char *dtype = y->is_complex && !is_complex ? ", dtype: complex" : "";
     cv_shape target = d->split->sources[CV_Y].exists ? y->shape : d->shape, pooled = cv_shape_without(reached, 0);
     if (d->maps_to_itself) {
-        fprintf(d->out, "    - {type: conv%dd, out_channels: %" PRId64 ", kernel_size: 1%s}\n", pooled.rank,
+        fprintf(d->out, "    - {type: conv%dd, out_channels: %" PRId64 ", kernel_size: 1%s}\n", pooled.ndim,
                 d->shape.dim[0], dtype);
     } else {
         if (is_complex && d->classes)
             fputs("    - abs # from here on, all is real\n", d->out);
-        for (int i = 0; i < pooled.rank; i++)
+        for (int i = 0; i < pooled.ndim; i++)
             pooled.dim[i] = cv_min(pooled.dim[i], POOLED_SIDE);
-        if (pooled.rank)
-            fprintf(d->out, "    - {type: adaptive_avg_pool%dd, ", pooled.rank);
-        if (pooled.rank)
+        if (pooled.ndim)
+            fprintf(d->out, "    - {type: adaptive_avg_pool%dd, ", pooled.ndim);
+        if (pooled.ndim)
             print_sizes("output_size: ", pooled, "}\n    - flatten\n", d->out);
         fprintf(d->out, "    - {type: linear, out_features: %" PRId64 "%s}\n",
                 d->classes ? d->classes : cv_shape_count(target), dtype);
     }
     if (!d->classes && is_complex && !y->is_complex)
         fputs("    - real\n", d->out);
-    if (!d->classes && cv_shape_squeezed(target).rank > 1 && !cv_shape_equal(target, reached))
+    if (!d->classes && cv_shape_squeezed(target).ndim > 1 && !cv_shape_equal(target, reached))
         print_sizes("    - {type: reshape, shape: ", target, "}\n", d->out);
 }
 
 static void print_spec(draft *d, const cv_suggestion *suggestion)
 {
     const cv_source *x = &d->split->sources[CV_X], *y = suggestion->has_y ? &d->split->sources[CV_Y] : x;
-    int rank = d->shape.rank - 1;
+    int rank = d->shape.ndim - 1;
     d->maps_to_itself = !d->classes && rank && cv_shape_equal(cv_shape_squeezed(x->shape), cv_shape_squeezed(y->shape));
     print_data(d, suggestion);
     fputs("\nmodel: # `cvtrain help` lists the layers, and `cvtrain inspect` on this file shows their shapes\n  "
@@ -146,7 +146,7 @@ char *cv_starter_spec(const char *path, const char *labels, cv_overrides options
     cv_arena arena = {0};
     cv_suggestion suggestion = {0};
     char *whole = realpath(path, NULL), *whole_labels = labels ? realpath(labels, NULL) : NULL, *text = NULL;
-    const cv_node *source = cv_source_from_words(&arena, NULL, whole ? whole : path, options, err);
+    const cv_yaml *source = cv_source_from_words(&arena, NULL, whole ? whole : path, options, err);
     if (source && cv_source_describe(source, whole_labels ? whole_labels : labels, NULL, &suggestion, err) &&
         (suggestion.split ||
          cv_refuse(err, "%s holds no array that could be samples; `cvtrain inspect` says what it has", path)) &&

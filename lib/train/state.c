@@ -19,7 +19,7 @@ float *cv_state_download(const cv_trainer *t, const float *buffer, cv_error *err
 static void draw_tensor(const cv_tensor *tensor, uint64_t seed, float *values)
 {
     cv_random key = {seed, CV_RANDOM_INIT, .stream = cv_hash_add_text((cv_hash){0}, tensor->name).low};
-    int64_t side = tensor->shape.rank ? tensor->shape.dim[tensor->shape.rank - 1] : 1;
+    int64_t side = tensor->shape.ndim ? tensor->shape.dim[tensor->shape.ndim - 1] : 1;
     double pair[2] = {0};
     for (int64_t i = 0; i < tensor->count; i++) {
         double factor = 1;
@@ -39,7 +39,7 @@ static void draw_tensor(const cv_tensor *tensor, uint64_t seed, float *values)
 
 static const char *start_path(const cv_experiment *e)
 {
-    const cv_node *weights = cv_node_get(cv_node_get(e->spec, "model"), "weights");
+    const cv_yaml *weights = cv_yaml_get(cv_yaml_get(e->spec, "model"), "weights");
     return weights ? weights->path : e->checkpoint;
 }
 
@@ -73,7 +73,7 @@ static bool fill(cv_trainer *t, const cv_safetensors *file, bool is_checkpoint, 
         else if (tensor->source)
             ok = read_constant(tensor, values, err);
         else
-            draw_tensor(tensor, cv_node_int(t->experiment->spec, "seed"), values);
+            draw_tensor(tensor, cv_yaml_int(t->experiment->spec, "seed"), values);
     }
     if (ok)
         t->backend->ops->upload(t->backend, t->state, host, t->floats * sizeof(float));
@@ -129,13 +129,13 @@ bool cv_state_check_start(const cv_experiment *e, const cv_network *network, cv_
         file ? cv_weights_match(e, network, file, starts_from_checkpoint(e), true, err) : NULL;
     bool ok = given != NULL;
     if (!ok)
-        cv_node_locate(cv_node_get(cv_node_get(e->spec, "model"), "weights"), err);
+        cv_yaml_locate(cv_yaml_get(cv_yaml_get(e->spec, "model"), "weights"), err);
     free(given);
     cv_safetensors_free(file);
     return ok;
 }
 
-bool cv_state_digest(const cv_trainer *t, cv_brief *digest, cv_error *err)
+bool cv_state_digest(const cv_trainer *t, cv_short_text *digest, cv_error *err)
 {
     const cv_network *network = t->main.network;
     float *host = cv_state_download(t, t->state, err);

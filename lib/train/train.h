@@ -45,7 +45,7 @@ json_t *cv_train_job(cv_worker *worker, const json_t *brief, cv_error *err);
 /* Prints what is in a spec, a checkpoint or a data file. For a data file, the overrides are a source's options. */
 bool cv_inspect(const char *path, cv_overrides overrides, FILE *out, cv_error *err);
 /* A source from the command line: a file and options, over those of `defaults` if that is given. */
-cv_node *cv_source_from_words(cv_arena *arena, const cv_node *defaults, const char *path, cv_overrides options,
+cv_yaml *cv_source_from_words(cv_arena *arena, const cv_yaml *defaults, const char *path, cv_overrides options,
                               cv_error *err);
 
 /* The reference: every layer, loss, metric, optimiser, schedule and task; their names; or those of one name. */
@@ -69,6 +69,6 @@ char *cv_starter_spec(const char *path, const char *labels, cv_overrides options
 json_t *cv_json_schema(void);
 bool cv_spec_has_section(const char *key);
 /* A spec's values as text, by dotted key. */
-json_t *cv_spec_flatten(const cv_node *root);
+json_t *cv_spec_flatten(const cv_yaml *root);
 
 #endif

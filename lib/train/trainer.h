@@ -110,7 +110,7 @@ bool cv_state_measure(cv_trainer *t, float *host, const cv_stored_tensor **given
  * have them all, and model.weights follows its rules. With `reports`, says what is left out. */
 const cv_stored_tensor **cv_weights_match(const cv_experiment *e, const cv_network *network, const cv_safetensors *file,
                                           bool is_checkpoint, bool reports, cv_error *err);
-bool cv_state_digest(const cv_trainer *t, cv_brief *digest, cv_error *err);
+bool cv_state_digest(const cv_trainer *t, cv_short_text *digest, cv_error *err);
 /* Rank 0 reads the file and all ranks get it, so hosts need no shared folder. `*file` stays NULL if rank 0's `path` is.
  */
 bool cv_state_fetch(const cv_trainer *t, const char *path, cv_safetensors **file, cv_error *err);

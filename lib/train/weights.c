@@ -12,11 +12,11 @@ static bool check_fit(const cv_tensor *tensor, const cv_stored_tensor *stored, c
                       cv_error *err)
 {
     if (!stored) {
-        cv_guess guess = {.word = ""};
+        cv_spelling spelling = {.word = ""};
         for (int i = 0; i < file->tensor_count; i++)
             if (is_of_a_model(&file->tensors[i]))
-                cv_guess_offer(&guess, file->tensors[i].name);
-        return cv_refuse(err, "%s has no tensor '%s'; it has: %s", file->path, tensor->name, guess.choices);
+                cv_spelling_offer(&spelling, file->tensors[i].name);
+        return cv_refuse(err, "%s has no tensor '%s'; it has: %s", file->path, tensor->name, spelling.choices);
     }
     const char *dtype = cv_stored_dtype(tensor->dtype);
     if ((cv_equal(stored->dtype, dtype) || (tensor->dtype == CV_F32 && cv_stored_is_real(stored))) &&
@@ -114,10 +114,10 @@ static void pair_by_order(const cv_network *network, const cv_safetensors *file,
 const cv_stored_tensor **cv_weights_match(const cv_experiment *e, const cv_network *network, const cv_safetensors *file,
                                           bool is_checkpoint, bool reports, cv_error *err)
 {
-    const cv_node *strict = cv_node_get(cv_node_get(e->spec, "model"), "strict");
+    const cv_yaml *strict = cv_yaml_get(cv_yaml_get(e->spec, "model"), "strict");
     const cv_stored_tensor **given = cv_alloc(network->tensor_count, sizeof(cv_stored_tensor *), err);
     bool ok = given != NULL, is_strict = is_checkpoint || !strict || strict->integer;
-    bool by_order = !is_checkpoint && cv_node_is(cv_node_get(e->spec, "model"), "match", "order");
+    bool by_order = !is_checkpoint && cv_yaml_is(cv_yaml_get(e->spec, "model"), "match", "order");
     if (ok && file && by_order)
         pair_by_order(network, file, given, reports);
     int found = 0;

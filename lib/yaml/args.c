@@ -20,16 +20,16 @@ static bool has_word(const char *words, const char *word)
     return false;
 }
 
-static bool refuse_value(const resolver *r, const cv_arg *arg, const cv_node *node, const char *expected)
+static bool refuse_value(const resolver *r, const cv_arg *arg, const cv_yaml *node, const char *expected)
 {
-    cv_node_refuse(node, r->err, "'%s' must be %s", arg->name, expected);
+    cv_yaml_refuse(node, r->err, "'%s' must be %s", arg->name, expected);
     if (arg->words)
         cv_error_append(r->err, "%s{%s}", *expected ? " or one of " : "one of ", arg->words);
-    cv_error_append(r->err, ", not %s", cv_node_describe(node).text);
+    cv_error_append(r->err, ", not %s", cv_yaml_describe(node).text);
     return false;
 }
 
-static bool check_range(const resolver *r, const cv_arg *arg, const cv_node *node)
+static bool check_range(const resolver *r, const cv_arg *arg, const cv_yaml *node)
 {
     double value = node->real;
     switch (arg->range) {
@@ -46,7 +46,7 @@ static bool check_range(const resolver *r, const cv_arg *arg, const cv_node *nod
     }
 }
 
-static bool check_int(const resolver *r, const cv_arg *arg, cv_node *node)
+static bool check_int(const resolver *r, const cv_arg *arg, cv_yaml *node)
 {
     if (node->kind == CV_REAL && fabs(node->real) < 0x1p53 && node->real == floor(node->real)) {
         node->kind = CV_INT; /* 1e4 */
@@ -60,11 +60,11 @@ static bool check_int(const resolver *r, const cv_arg *arg, cv_node *node)
     int64_t limit = arg->limit ? arg->limit : INT32_MAX;
     if (!is_huge && node->integer <= limit && node->integer >= -limit)
         return true;
-    return cv_node_refuse(node, r->err, "'%s' is limited to %" PRId64 ", so cannot be %s", arg->name, limit,
-                          cv_node_describe(node).text);
+    return cv_yaml_refuse(node, r->err, "'%s' is limited to %" PRId64 ", so cannot be %s", arg->name, limit,
+                          cv_yaml_describe(node).text);
 }
 
-static bool check_bool(const resolver *r, const cv_arg *arg, cv_node *node)
+static bool check_bool(const resolver *r, const cv_arg *arg, cv_yaml *node)
 {
     static const char *const older_spellings[] = {"no", "yes", "off", "on"};
     for (int i = 0; node->kind == CV_STRING && i < CV_COUNT(older_spellings); i++)
@@ -76,7 +76,7 @@ static bool check_bool(const resolver *r, const cv_arg *arg, cv_node *node)
 }
 
 /* Checks one value and puts it in its one spelling. */
-static bool check_item(const resolver *r, const cv_arg *arg, cv_node *node)
+static bool check_item(const resolver *r, const cv_arg *arg, cv_yaml *node)
 {
     if (node->kind == CV_STRING && has_word(arg->words, node->text))
         return true;
@@ -95,7 +95,7 @@ static bool check_item(const resolver *r, const cv_arg *arg, cv_node *node)
         if (node->kind == CV_NULL || node->kind >= CV_LIST)
             return refuse_value(r, arg, node, arg->type == CV_ARG_PATH ? "a path" : "text");
         node->kind = CV_STRING;
-        return arg->type == CV_ARG_TEXT || cv_node_resolve_path(r->arena, node, r->err);
+        return arg->type == CV_ARG_TEXT || cv_yaml_resolve_path(r->arena, node, r->err);
     case CV_ARG_WORD:
         return refuse_value(r, arg, node, "");
     case CV_ARG_LIST:
@@ -115,44 +115,44 @@ static const cv_arg *find_arg(const cv_arg *table, const char *name)
     return NULL;
 }
 
-static bool refuse_key(const resolver *r, const cv_node *key, const cv_arg *table, const char *owner)
+static bool refuse_key(const resolver *r, const cv_yaml *key, const cv_arg *table, const char *owner)
 {
-    cv_node_refuse(key, r->err, "unknown key '%s' in %s", key->text, owner);
+    cv_yaml_refuse(key, r->err, "unknown key '%s' in %s", key->text, owner);
     const char *home = find_arg(r->top, key->text) ? "the top level" : NULL;
     for (const cv_arg *section = r->top; !home && section && section->name; section++)
         if (find_arg(section->members, key->text))
             home = section->name;
-    cv_guess guess = {.word = key->text};
+    cv_spelling spelling = {.word = key->text};
     for (const cv_arg *arg = table; arg && arg->name; arg++)
-        cv_guess_offer(&guess, arg->name);
+        cv_spelling_offer(&spelling, arg->name);
     if (home)
         cv_error_append(r->err, "; it belongs in %s", home);
-    else if (!guess.offered)
+    else if (!spelling.offered)
         cv_error_append(r->err, ", which takes no arguments");
     else
-        cv_guess_explain(&guess, r->err);
+        cv_spelling_explain(&spelling, r->err);
     return false;
 }
 
-static cv_node *resolve_map(const resolver *r, const cv_node *node, const cv_arg *table, const char *owner);
+static cv_yaml *resolve_map(const resolver *r, const cv_yaml *node, const cv_arg *table, const char *owner);
 
-static cv_node *resolve_value(const resolver *r, const cv_arg *arg, const cv_node *given)
+static cv_yaml *resolve_value(const resolver *r, const cv_arg *arg, const cv_yaml *given)
 {
     if (arg->type == CV_ARG_SECTION)
         return resolve_map(r, given, arg->members, arg->name);
-    cv_node *value = cv_node_copy(r->arena, given, r->err);
+    cv_yaml *value = cv_yaml_copy(r->arena, given, r->err);
     if (!value)
         return NULL;
-    for (int i = 0; i < (arg->many ? cv_node_length(value) : 1); i++)
-        if (!check_item(r, arg, arg->many ? cv_node_item(value, i) : value))
+    for (int i = 0; i < (arg->many ? cv_yaml_length(value) : 1); i++)
+        if (!check_item(r, arg, arg->many ? cv_yaml_item(value, i) : value))
             return NULL;
     return value;
 }
 
 /* A fallback reports the position of the mapping that left it out. */
-static const cv_node *parse_fallback(const resolver *r, const cv_arg *arg, const cv_node *map)
+static const cv_yaml *parse_fallback(const resolver *r, const cv_arg *arg, const cv_yaml *map)
 {
-    cv_node *value = cv_spec_parse(r->arena, arg->fallback, strlen(arg->fallback), map->origin, r->err);
+    cv_yaml *value = cv_yaml_parse(r->arena, arg->fallback, strlen(arg->fallback), map->origin, r->err);
     if (!value)
         return NULL;
     value->line = map->line;
@@ -160,40 +160,40 @@ static const cv_node *parse_fallback(const resolver *r, const cv_arg *arg, const
     return value;
 }
 
-static bool check_keys(const resolver *r, const cv_node *node, const cv_arg *table, const char *owner)
+static bool check_keys(const resolver *r, const cv_yaml *node, const cv_arg *table, const char *owner)
 {
-    const cv_node *not_a_map = node->kind == CV_MAP ? cv_node_get(node, CV_SHORT_FORM_KEY) : node;
+    const cv_yaml *not_a_map = node->kind == CV_MAP ? cv_yaml_get(node, CV_SHORT_FORM_KEY) : node;
     if (not_a_map)
-        return cv_node_refuse(not_a_map, r->err, "%s must be a mapping of keys to values, not %s", owner,
-                              cv_node_describe(not_a_map).text);
+        return cv_yaml_refuse(not_a_map, r->err, "%s must be a mapping of keys to values, not %s", owner,
+                              cv_yaml_describe(not_a_map).text);
     for (int i = 0; i < node->count; i++)
         if (!find_arg(table, node->keys[i]->text))
             return refuse_key(r, node->keys[i], table, owner);
     return true;
 }
 
-static cv_node *resolve_map(const resolver *r, const cv_node *node, const cv_arg *table, const char *owner)
+static cv_yaml *resolve_map(const resolver *r, const cv_yaml *node, const cv_arg *table, const char *owner)
 {
-    cv_node *map = cv_node_create(r->arena, CV_MAP, node, r->err);
+    cv_yaml *map = cv_yaml_create(r->arena, CV_MAP, node, r->err);
     if (!map || (node && !check_keys(r, node, table, owner)))
         return NULL;
     for (const cv_arg *arg = table; arg && arg->name; arg++) {
-        const cv_node *given = cv_node_get(node, arg->name);
+        const cv_yaml *given = cv_yaml_get(node, arg->name);
         if (!given && arg->required) {
-            cv_node_refuse(map, r->err, "%s needs the key '%s'", owner, arg->name);
+            cv_yaml_refuse(map, r->err, "%s needs the key '%s'", owner, arg->name);
             return NULL;
         }
         if (!given && !arg->fallback)
             continue;
         if (!given)
             given = parse_fallback(r, arg, map);
-        if (!given || !cv_node_set(r->arena, map, arg->name, resolve_value(r, arg, given), r->err))
+        if (!given || !cv_yaml_set(r->arena, map, arg->name, resolve_value(r, arg, given), r->err))
             return NULL;
     }
     return map;
 }
 
-cv_node *cv_args_resolve(cv_arena *arena, const cv_node *node, const cv_arg *table, const char *owner, cv_error *err)
+cv_yaml *cv_args_resolve(cv_arena *arena, const cv_yaml *node, const cv_arg *table, const char *owner, cv_error *err)
 {
     return resolve_map(&(resolver){arena, table, err}, node, table, owner);
 }

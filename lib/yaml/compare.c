@@ -2,17 +2,17 @@
 
 #include <stdio.h>
 
-static bool is_number(const cv_node *node)
+static bool is_number(const cv_yaml *node)
 {
     return node->kind == CV_INT || node->kind == CV_REAL;
 }
 
-static bool is_path(const cv_node *node)
+static bool is_path(const cv_yaml *node)
 {
     return node && (node->path || (node->kind == CV_LIST && node->count && node->items[0]->path));
 }
 
-static bool same_at_the_top(const cv_node *a, const cv_node *b)
+static bool same_at_the_top(const cv_yaml *a, const cv_yaml *b)
 {
     if (!a || !b)
         return a == b;
@@ -33,9 +33,9 @@ static bool same_at_the_top(const cv_node *a, const cv_node *b)
     }
 }
 
-static bool differs(const cv_node *a, const cv_node *b, cv_difference *difference);
+static bool differs(const cv_yaml *a, const cv_yaml *b, cv_difference *difference);
 
-static bool child_differs(const char *key, const cv_node *a, const cv_node *b, cv_difference *difference)
+static bool child_differs(const char *key, const cv_yaml *a, const cv_yaml *b, cv_difference *difference)
 {
     size_t used = strlen(difference->key);
     snprintf(difference->key + used, sizeof difference->key - used, "%s%s", used ? "." : "", key);
@@ -45,7 +45,7 @@ static bool child_differs(const char *key, const cv_node *a, const cv_node *b, c
     return false;
 }
 
-static bool differs(const cv_node *a, const cv_node *b, cv_difference *difference)
+static bool differs(const cv_yaml *a, const cv_yaml *b, cv_difference *difference)
 {
     if (is_path(a) || is_path(b))
         return false;
@@ -61,15 +61,15 @@ static bool differs(const cv_node *a, const cv_node *b, cv_difference *differenc
     }
     for (int i = 0; a && a->kind == CV_MAP && i < a->count + b->count; i++) {
         const char *key = (i < a->count ? a->keys[i] : b->keys[i - a->count])->text;
-        if (i >= a->count && cv_node_find(a, key) >= 0)
+        if (i >= a->count && cv_yaml_find(a, key) >= 0)
             continue;
-        if (child_differs(key, cv_node_get(a, key), cv_node_get(b, key), difference))
+        if (child_differs(key, cv_yaml_get(a, key), cv_yaml_get(b, key), difference))
             return true;
     }
     return false;
 }
 
-bool cv_node_differs(const cv_node *a, const cv_node *b, cv_difference *difference)
+bool cv_yaml_differs(const cv_yaml *a, const cv_yaml *b, cv_difference *difference)
 {
     difference->key[0] = '\0';
     return differs(a, b, difference);

@@ -4,17 +4,17 @@
 #include <stdio.h>
 #include <strings.h>
 
-cv_node *cv_node_create(cv_arena *arena, cv_node_kind kind, const cv_node *at, cv_error *err)
+cv_yaml *cv_yaml_create(cv_arena *arena, cv_yaml_kind kind, const cv_yaml *at, cv_error *err)
 {
-    cv_node *node = cv_arena_alloc(arena, 1, sizeof *node, err);
+    cv_yaml *node = cv_arena_alloc(arena, 1, sizeof *node, err);
     if (node && at)
-        *node = (cv_node){.origin = at->origin, .line = at->line, .column = at->column};
+        *node = (cv_yaml){.origin = at->origin, .line = at->line, .column = at->column};
     if (node)
         node->kind = kind;
     return node;
 }
 
-void cv_node_classify(cv_node *node)
+void cv_yaml_classify(cv_yaml *node)
 {
     const char *text = node->text;
     char *end;
@@ -34,34 +34,34 @@ void cv_node_classify(cv_node *node)
     }
 }
 
-cv_node *cv_node_scalar(cv_arena *arena, const char *text, const cv_node *at, cv_error *err)
+cv_yaml *cv_yaml_scalar(cv_arena *arena, const char *text, const cv_yaml *at, cv_error *err)
 {
-    cv_node *node = text ? cv_node_create(arena, CV_STRING, at, err) : NULL;
+    cv_yaml *node = text ? cv_yaml_create(arena, CV_STRING, at, err) : NULL;
     if (!node)
         return NULL;
     node->text = text;
-    cv_node_classify(node);
+    cv_yaml_classify(node);
     return node;
 }
 
-cv_node *cv_node_copy(cv_arena *arena, const cv_node *node, cv_error *err)
+cv_yaml *cv_yaml_copy(cv_arena *arena, const cv_yaml *node, cv_error *err)
 {
-    cv_node *copy = cv_node_create(arena, node->kind, node, err);
+    cv_yaml *copy = cv_yaml_create(arena, node->kind, node, err);
     if (!copy)
         return NULL;
     if (node->kind < CV_LIST)
         *copy = *node;
     for (int i = 0; i < node->count; i++) {
-        cv_node *key = node->kind == CV_MAP ? node->keys[i] : NULL;
-        if (!cv_node_append(arena, copy, key, cv_node_copy(arena, node->items[i], err), err))
+        cv_yaml *key = node->kind == CV_MAP ? node->keys[i] : NULL;
+        if (!cv_yaml_append(arena, copy, key, cv_yaml_copy(arena, node->items[i], err), err))
             return NULL;
     }
     return copy;
 }
 
-static bool push(cv_arena *arena, cv_node ***nodes, int count, cv_node *node, cv_error *err)
+static bool push(cv_arena *arena, cv_yaml ***nodes, int count, cv_yaml *node, cv_error *err)
 {
-    cv_node **grown = cv_arena_grow(arena, *nodes, count, sizeof(cv_node *), err);
+    cv_yaml **grown = cv_arena_grow(arena, *nodes, count, sizeof(cv_yaml *), err);
     if (!grown)
         return false;
     grown[count] = node;
@@ -69,7 +69,7 @@ static bool push(cv_arena *arena, cv_node ***nodes, int count, cv_node *node, cv
     return true;
 }
 
-bool cv_node_append(cv_arena *arena, cv_node *parent, cv_node *key, cv_node *value, cv_error *err)
+bool cv_yaml_append(cv_arena *arena, cv_yaml *parent, cv_yaml *key, cv_yaml *value, cv_error *err)
 {
     if (!value || !push(arena, &parent->items, parent->count, value, err))
         return false;
@@ -79,25 +79,25 @@ bool cv_node_append(cv_arena *arena, cv_node *parent, cv_node *key, cv_node *val
     return true;
 }
 
-bool cv_node_set(cv_arena *arena, cv_node *map, const char *key, cv_node *value, cv_error *err)
+bool cv_yaml_set(cv_arena *arena, cv_yaml *map, const char *key, cv_yaml *value, cv_error *err)
 {
     if (!value)
         return false;
-    int index = cv_node_find(map, key);
+    int index = cv_yaml_find(map, key);
     if (index >= 0) {
         map->items[index] = value;
         return true;
     }
-    cv_node *name = cv_node_create(arena, CV_STRING, value, err);
+    cv_yaml *name = cv_yaml_create(arena, CV_STRING, value, err);
     if (!name)
         return false;
     name->text = key;
-    return cv_node_append(arena, map, name, value, err);
+    return cv_yaml_append(arena, map, name, value, err);
 }
 
-void cv_node_remove(cv_node *map, const char *key)
+void cv_yaml_remove(cv_yaml *map, const char *key)
 {
-    int index = cv_node_find(map, key);
+    int index = cv_yaml_find(map, key);
     if (index < 0)
         return;
     for (map->count--; index < map->count; index++) {
@@ -106,7 +106,7 @@ void cv_node_remove(cv_node *map, const char *key)
     }
 }
 
-int cv_node_find(const cv_node *map, const char *key)
+int cv_yaml_find(const cv_yaml *map, const char *key)
 {
     for (int i = 0; map && map->keys && i < map->count; i++)
         if (cv_equal(map->keys[i]->text, key))
@@ -114,64 +114,64 @@ int cv_node_find(const cv_node *map, const char *key)
     return -1;
 }
 
-cv_node *cv_node_get(const cv_node *map, const char *key)
+cv_yaml *cv_yaml_get(const cv_yaml *map, const char *key)
 {
-    int index = cv_node_find(map, key);
+    int index = cv_yaml_find(map, key);
     return index >= 0 && map->items && map->items[index]->kind != CV_NULL ? map->items[index] : NULL;
 }
 
-int64_t cv_node_int(const cv_node *map, const char *key)
+int64_t cv_yaml_int(const cv_yaml *map, const char *key)
 {
-    const cv_node *node = cv_node_get(map, key);
+    const cv_yaml *node = cv_yaml_get(map, key);
     return node ? node->integer : 0;
 }
 
-double cv_node_real(const cv_node *map, const char *key)
+double cv_yaml_real(const cv_yaml *map, const char *key)
 {
-    const cv_node *node = cv_node_get(map, key);
+    const cv_yaml *node = cv_yaml_get(map, key);
     return node ? node->real : 0;
 }
 
-const char *cv_node_text(const cv_node *map, const char *key)
+const char *cv_yaml_text(const cv_yaml *map, const char *key)
 {
-    const cv_node *node = cv_node_get(map, key);
+    const cv_yaml *node = cv_yaml_get(map, key);
     return node ? node->text : NULL;
 }
 
-bool cv_node_is(const cv_node *map, const char *key, const char *text)
+bool cv_yaml_is(const cv_yaml *map, const char *key, const char *text)
 {
-    return cv_equal(cv_node_text(map, key), text);
+    return cv_equal(cv_yaml_text(map, key), text);
 }
 
-int cv_node_length(const cv_node *node)
+int cv_yaml_length(const cv_yaml *node)
 {
     return !node ? 0 : node->kind == CV_LIST ? node->count : 1;
 }
 
-cv_node *cv_node_item(const cv_node *node, int index)
+cv_yaml *cv_yaml_item(const cv_yaml *node, int index)
 {
-    return node->kind == CV_LIST ? node->items[index] : (cv_node *)node;
+    return node->kind == CV_LIST ? node->items[index] : (cv_yaml *)node;
 }
 
-cv_node *cv_node_long_form(cv_arena *arena, const cv_node *node, const char *key, cv_error *err)
+cv_yaml *cv_yaml_long_form(cv_arena *arena, const cv_yaml *node, const char *key, cv_error *err)
 {
-    cv_node *copy = cv_node_copy(arena, node, err);
+    cv_yaml *copy = cv_yaml_copy(arena, node, err);
     if (!copy)
         return NULL;
     bool is_long = copy->kind == CV_MAP;
-    cv_node *map = is_long ? copy : cv_node_create(arena, CV_MAP, node, err);
+    cv_yaml *map = is_long ? copy : cv_yaml_create(arena, CV_MAP, node, err);
     if (!map)
         return NULL;
-    cv_node *short_form = is_long ? cv_node_get(map, CV_SHORT_FORM_KEY) : copy;
-    cv_node_remove(map, CV_SHORT_FORM_KEY);
-    if (short_form && !cv_node_get(map, key) && !cv_node_set(arena, map, key, short_form, err))
+    cv_yaml *short_form = is_long ? cv_yaml_get(map, CV_SHORT_FORM_KEY) : copy;
+    cv_yaml_remove(map, CV_SHORT_FORM_KEY);
+    if (short_form && !cv_yaml_get(map, key) && !cv_yaml_set(arena, map, key, short_form, err))
         return NULL;
     return map;
 }
 
-cv_brief cv_node_describe(const cv_node *node)
+cv_short_text cv_yaml_describe(const cv_yaml *node)
 {
-    cv_brief brief = {"nothing"};
+    cv_short_text brief = {"nothing"};
     if (!node || node->kind == CV_NULL)
         return brief;
     if (node->kind == CV_LIST)
@@ -183,7 +183,7 @@ cv_brief cv_node_describe(const cv_node *node)
     return brief;
 }
 
-void cv_node_locate(const cv_node *node, cv_error *err)
+void cv_yaml_locate(const cv_yaml *node, cv_error *err)
 {
     if (!node || !node->origin)
         return;

@@ -1,7 +1,7 @@
 #include "yaml/internal.h"
 
 /* The value of "VAR" or "VAR:-default". */
-static const char *look_up(char *reference, const cv_node *node, cv_error *err)
+static const char *look_up(char *reference, const cv_yaml *node, cv_error *err)
 {
     char *fallback = strstr(reference, ":-");
     if (fallback)
@@ -10,11 +10,11 @@ static const char *look_up(char *reference, const cv_node *node, cv_error *err)
     if (fallback && (!value || !*value))
         return fallback + 2;
     if (!value)
-        cv_node_refuse(node, err, "the environment variable %s is not set", reference);
+        cv_yaml_refuse(node, err, "the environment variable %s is not set", reference);
     return value;
 }
 
-static const char *expand_variables(cv_arena *arena, const cv_node *node, cv_error *err)
+static const char *expand_variables(cv_arena *arena, const cv_yaml *node, cv_error *err)
 {
     const char *done = "";
     char *rest = cv_arena_format(arena, err, "%s", node->text);
@@ -30,7 +30,7 @@ static const char *expand_variables(cv_arena *arena, const cv_node *node, cv_err
         }
         char *close = strchr(open, '}');
         if (!close) {
-            cv_node_refuse(node, err, "'${' has no closing '}'");
+            cv_yaml_refuse(node, err, "'${' has no closing '}'");
             return NULL;
         }
         *open = *close = '\0';
@@ -43,21 +43,21 @@ static const char *expand_variables(cv_arena *arena, const cv_node *node, cv_err
     return cv_arena_format(arena, err, "%s%s", done, rest);
 }
 
-bool cv_node_resolve_path(cv_arena *arena, cv_node *node, cv_error *err)
+bool cv_yaml_resolve_path(cv_arena *arena, cv_yaml *node, cv_error *err)
 {
     enum { LONGEST_PATH = 4096 };
     if (node->path)
         return true;
     if (strlen(node->text) > LONGEST_PATH)
-        return cv_node_refuse(node, err, "a path has at most %d bytes", LONGEST_PATH);
+        return cv_yaml_refuse(node, err, "a path has at most %d bytes", LONGEST_PATH);
     const char *path = expand_variables(arena, node, err), *home = getenv("HOME");
     if (!path)
         return false;
     if (!*path)
-        return cv_node_refuse(node, err, "the path is empty");
+        return cv_yaml_refuse(node, err, "the path is empty");
     if (path[0] == '~' && (path[1] == '/' || !path[1])) {
         if (!home)
-            return cv_node_refuse(node, err, "cannot expand ~: HOME is not set");
+            return cv_yaml_refuse(node, err, "cannot expand ~: HOME is not set");
         node->path = cv_arena_format(arena, err, "%s%s", home, path + 1);
     } else if (path[0] != '/' && node->origin && node->origin->folder) {
         node->path = cv_arena_format(arena, err, "%s/%s", node->origin->folder, path);

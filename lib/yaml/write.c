@@ -9,8 +9,8 @@
 static bool needs_quotes(const char *text)
 {
     static const char *const words[] = {"yes", "no", "on", "off", "<<"};
-    cv_node probe = {.text = text};
-    cv_node_classify(&probe);
+    cv_yaml probe = {.text = text};
+    cv_yaml_classify(&probe);
     for (int i = 0; i < CV_COUNT(words); i++)
         if (strcasecmp(text, words[i]) == 0)
             return true;
@@ -27,9 +27,9 @@ static char *escape_path(const char *path)
     return escaped;
 }
 
-static bool emit_scalar(yaml_emitter_t *emitter, const cv_node *node, cv_path_style paths)
+static bool emit_scalar(yaml_emitter_t *emitter, const cv_yaml *node, cv_path_style paths)
 {
-    cv_brief number = cv_real_text(node->real);
+    cv_short_text number = cv_real_text(node->real);
     const char *text = number.text;
     if (node->kind == CV_INT)
         snprintf(number.text, sizeof number.text, "%" PRId64, node->integer);
@@ -53,7 +53,7 @@ static bool emit_scalar(yaml_emitter_t *emitter, const cv_node *node, cv_path_st
     return ok;
 }
 
-static bool holds_only_scalars(const cv_node *list)
+static bool holds_only_scalars(const cv_yaml *list)
 {
     for (int i = 0; i < list->count; i++)
         if (list->items[i]->kind >= CV_LIST)
@@ -62,7 +62,7 @@ static bool holds_only_scalars(const cv_node *list)
 }
 
 /* The entries of a list, which are layers, take one line each. */
-static bool emit(yaml_emitter_t *emitter, const cv_node *node, bool in_list, cv_path_style paths)
+static bool emit(yaml_emitter_t *emitter, const cv_yaml *node, bool in_list, cv_path_style paths)
 {
     if (node->kind < CV_LIST)
         return emit_scalar(emitter, node, paths);
@@ -81,7 +81,7 @@ static bool emit(yaml_emitter_t *emitter, const cv_node *node, bool in_list, cv_
     return ok && yaml_emitter_emit(emitter, &event);
 }
 
-char *cv_spec_write(const cv_node *root, cv_path_style paths, cv_error *err)
+char *cv_yaml_write(const cv_yaml *root, cv_path_style paths, cv_error *err)
 {
     char *text = NULL;
     size_t size = 0;

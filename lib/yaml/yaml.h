@@ -21,61 +21,61 @@ typedef struct {
     bool has_lines;
 } cv_origin;
 
-typedef enum { CV_NULL, CV_BOOL, CV_INT, CV_REAL, CV_STRING, CV_LIST, CV_MAP } cv_node_kind;
+typedef enum { CV_NULL, CV_BOOL, CV_INT, CV_REAL, CV_STRING, CV_LIST, CV_MAP } cv_yaml_kind;
 
-typedef struct cv_node {
-    cv_node_kind kind;
+typedef struct cv_yaml {
+    cv_yaml_kind kind;
     int line, column, count;
     const cv_origin *origin;
     const char *text; /* a scalar as it was written */
     const char *path; /* the same, expanded and absolute, once a table has called it a path */
     int64_t integer;  /* CV_INT and CV_BOOL */
     double real;      /* CV_REAL and CV_INT */
-    struct cv_node **items, **keys;
-} cv_node;
+    struct cv_yaml **items, **keys;
+} cv_yaml;
 
 /* Reading and writing. */
 
-cv_node *cv_spec_parse(cv_arena *arena, const char *text, size_t size, const cv_origin *origin, cv_error *err);
-cv_node *cv_spec_read(cv_arena *arena, const char *path, cv_error *err);
+cv_yaml *cv_yaml_parse(cv_arena *arena, const char *text, size_t size, const cv_origin *origin, cv_error *err);
+cv_yaml *cv_yaml_read(cv_arena *arena, const char *path, cv_error *err);
 /* Sets the dotted `key` to the YAML `value`. Numbers in the key index lists. */
-bool cv_spec_override(cv_arena *arena, cv_node *root, const char *key, const char *value, cv_error *err);
+bool cv_yaml_override(cv_arena *arena, cv_yaml *root, const char *key, const char *value, cv_error *err);
 typedef enum { CV_PATHS_AS_WRITTEN, CV_PATHS_ABSOLUTE } cv_path_style;
-char *cv_spec_write(const cv_node *root, cv_path_style paths, cv_error *err);
+char *cv_yaml_write(const cv_yaml *root, cv_path_style paths, cv_error *err);
 
 /* Trees. Getters take NULL, and treat an absent key and a null alike. */
 
 /* An empty node that reports the position of `at`. */
-cv_node *cv_node_create(cv_arena *arena, cv_node_kind kind, const cv_node *at, cv_error *err);
+cv_yaml *cv_yaml_create(cv_arena *arena, cv_yaml_kind kind, const cv_yaml *at, cv_error *err);
 /* A scalar whose kind follows from its text, as in plain YAML. Borrows `text`. */
-cv_node *cv_node_scalar(cv_arena *arena, const char *text, const cv_node *at, cv_error *err);
-cv_node *cv_node_copy(cv_arena *arena, const cv_node *node, cv_error *err);
+cv_yaml *cv_yaml_scalar(cv_arena *arena, const char *text, const cv_yaml *at, cv_error *err);
+cv_yaml *cv_yaml_copy(cv_arena *arena, const cv_yaml *node, cv_error *err);
 /* `key` is NULL for a list. These two fail, leaving `err` alone, if `value` is NULL. */
-bool cv_node_append(cv_arena *arena, cv_node *parent, cv_node *key, cv_node *value, cv_error *err);
-bool cv_node_set(cv_arena *arena, cv_node *map, const char *key, cv_node *value, cv_error *err);
-void cv_node_remove(cv_node *map, const char *key);
-int cv_node_find(const cv_node *map, const char *key);
-cv_node *cv_node_get(const cv_node *map, const char *key);
-int64_t cv_node_int(const cv_node *map, const char *key);
-double cv_node_real(const cv_node *map, const char *key);
-const char *cv_node_text(const cv_node *map, const char *key);
-bool cv_node_is(const cv_node *map, const char *key, const char *text);
+bool cv_yaml_append(cv_arena *arena, cv_yaml *parent, cv_yaml *key, cv_yaml *value, cv_error *err);
+bool cv_yaml_set(cv_arena *arena, cv_yaml *map, const char *key, cv_yaml *value, cv_error *err);
+void cv_yaml_remove(cv_yaml *map, const char *key);
+int cv_yaml_find(const cv_yaml *map, const char *key);
+cv_yaml *cv_yaml_get(const cv_yaml *map, const char *key);
+int64_t cv_yaml_int(const cv_yaml *map, const char *key);
+double cv_yaml_real(const cv_yaml *map, const char *key);
+const char *cv_yaml_text(const cv_yaml *map, const char *key);
+bool cv_yaml_is(const cv_yaml *map, const char *key, const char *text);
 /* A value that may be one item or a list of them. */
-int cv_node_length(const cv_node *node);
-cv_node *cv_node_item(const cv_node *node, int index);
+int cv_yaml_length(const cv_yaml *node);
+cv_yaml *cv_yaml_item(const cv_yaml *node, int index);
 /* A copy of a mapping, in which a short form such as `adam` has become {`key`: adam}. */
-cv_node *cv_node_long_form(cv_arena *arena, const cv_node *node, const char *key, cv_error *err);
-cv_brief cv_node_describe(const cv_node *node);
+cv_yaml *cv_yaml_long_form(cv_arena *arena, const cv_yaml *node, const char *key, cv_error *err);
+cv_short_text cv_yaml_describe(const cv_yaml *node);
 /* The first dotted key at which two trees differ, with both values. Paths and the order of keys do not count. */
 typedef struct {
     char key[256];
-    const cv_node *a, *b;
+    const cv_yaml *a, *b;
 } cv_difference;
-bool cv_node_differs(const cv_node *a, const cv_node *b, cv_difference *difference);
+bool cv_yaml_differs(const cv_yaml *a, const cv_yaml *b, cv_difference *difference);
 
 /* Puts "file:line:column" in front of the message. */
-void cv_node_locate(const cv_node *node, cv_error *err);
-#define cv_node_refuse(node, err, ...) (cv_refuse(err, __VA_ARGS__), cv_node_locate(node, err), cv_false())
+void cv_yaml_locate(const cv_yaml *node, cv_error *err);
+#define cv_yaml_refuse(node, err, ...) (cv_refuse(err, __VA_ARGS__), cv_yaml_locate(node, err), cv_false())
 
 /* Argument tables. A table ends with an entry that has no name. */
 
@@ -108,7 +108,7 @@ typedef struct cv_arg {
 
 /* A new mapping with the table's keys in the table's order, checked, with fallbacks filled in. `owner` names the
  * mapping in messages. A `node` of NULL counts as empty. */
-cv_node *cv_args_resolve(cv_arena *arena, const cv_node *node, const cv_arg *table, const char *owner, cv_error *err);
+cv_yaml *cv_args_resolve(cv_arena *arena, const cv_yaml *node, const cv_arg *table, const char *owner, cv_error *err);
 
 /* The head of each definition in a registry: a layer, a loss, an optimiser. */
 typedef struct {
@@ -124,7 +124,7 @@ typedef struct {
 /* Case and underscores in a name do not matter. */
 const cv_kind *cv_registry_find(const cv_registry *registry, const char *name);
 /* Checks `name` or {type: name, ...}, and gives its definition and its resolved arguments, `type` first. */
-const cv_kind *cv_registry_resolve(const cv_registry *registry, cv_arena *arena, const cv_node *node, cv_node **args,
+const cv_kind *cv_registry_resolve(const cv_registry *registry, cv_arena *arena, const cv_yaml *node, cv_yaml **args,
                                    cv_error *err);
 
 /* As Markdown that also reads well on a terminal. */

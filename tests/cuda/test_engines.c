@@ -73,7 +73,7 @@ static void plan_config(survey *s, const char *path)
     planner.chooser = s;
     float *state = scratch(cv_graph_state_floats(network->graph) * sizeof(float));
     cv_comm *comm = cv_comm_create(cv_worker_transport(worker), cv_worker_link(worker), &planner, 1, &err);
-    cv_placement placement = {&planner, comm, 1, cv_node_int(e->data, "batch_size") / e->slices, state, state};
+    cv_placement placement = {&planner, comm, 1, cv_yaml_int(e->data, "batch_size") / e->slices, state, state};
     cv_program_free(cv_program_create(network->graph, &placement, &err));
     cv_comm_free(comm);
     cv_worker_free_reference(worker);

@@ -14,9 +14,9 @@ static bool feed_spec(const char *bytes, size_t size, cv_error *err)
 {
     cv_arena arena = {0};
     cv_model model;
-    cv_node *root =
-        memmem(bytes, size, "constant", 8) ? NULL : cv_spec_parse(&arena, bytes, size, &(cv_origin){"input"}, err);
-    char *text = root ? cv_spec_write(root, CV_PATHS_AS_WRITTEN, err) : NULL;
+    cv_yaml *root =
+        memmem(bytes, size, "constant", 8) ? NULL : cv_yaml_parse(&arena, bytes, size, &(cv_origin){"input"}, err);
+    char *text = root ? cv_yaml_write(root, CV_PATHS_AS_WRITTEN, err) : NULL;
     bool ok = text != NULL;
     free(text);
     cv_graph *g = ok && root->kind == CV_LIST ? cv_graph_create(err) : NULL;

@@ -56,7 +56,7 @@ static const char *const patterns[] = {
 const char *sizes_text(cv_shape shape)
 {
     const char *text = "";
-    for (int i = 0; i < shape.rank; i++)
+    for (int i = 0; i < shape.ndim; i++)
         text = text_of("%s%s%d", text, i ? ", " : "", (int)shape.dim[i]);
     return text;
 }
@@ -65,7 +65,7 @@ cv_value record_layers(cv_graph *g, cv_value x, const char *layers, cv_arena *ar
 {
     static const cv_origin origin = {"case"};
     const char *text = text_of("[%s]", layers);
-    cv_model_source source = {.layers = cv_spec_parse(arena, text, strlen(text), &origin, err),
+    cv_model_source source = {.layers = cv_yaml_parse(arena, text, strlen(text), &origin, err),
                               .training = true,
                               .input_count = 1,
                               .inputs = {x}};
@@ -98,7 +98,7 @@ static int try_layers(const random_model *model, const char *layers)
     cv_arena arena = {0};
     cv_graph *g = cv_graph_create(&err);
     cv_value y = record_layers(g, cv_graph_add_input(g, model->dtype, model->shape), layers, &arena, &err);
-    int rank = y && cv_shape_count(y->shape) <= 300 ? y->shape.rank : 0;
+    int rank = y && cv_shape_count(y->shape) <= 300 ? y->shape.ndim : 0;
     cv_graph_free(g);
     cv_arena_free(&arena);
     return rank;
@@ -107,12 +107,12 @@ static int try_layers(const random_model *model, const char *layers)
 random_model draw_model(void)
 {
     random_model model = {draw_between(0, 2) ? CV_C64 : CV_F32, {draw_between(2, 4)}};
-    for (int i = 0; i < model.shape.rank; i++)
-        model.shape.dim[i] = draw_between(2, 8 - model.shape.rank);
+    for (int i = 0; i < model.shape.ndim; i++)
+        model.shape.dim[i] = draw_between(2, 8 - model.shape.ndim);
     model.layers =
         text_of("{type: parameter, shape: [%s], dtype: %s, name: p}, {type: add, from: [input, p], name: n0}",
                 sizes_text(model.shape), cv_dtype_name(model.dtype));
-    for (int count = 0, rank = model.shape.rank; count < 6;) {
+    for (int count = 0, rank = model.shape.ndim; count < 6;) {
         const char *longer = text_of("%s, {name: n%d, type: %s}", model.layers, count + 1,
                                      fill_in(patterns[draw_between(0, CV_COUNT(patterns) - 1)], rank, count));
         int reached = try_layers(&model, longer);

@@ -25,7 +25,7 @@ static bool check(const nccl *n, ncclResult_t result, const char *action, cv_err
 static bool poll(const nccl *n, ncclResult_t *state, cv_error *err)
 {
     return check(n, ncclCommGetAsyncError(n->comm, state), "report its state", err) &&
-           check(n, *state, "reach another rank", err) && cv_transport_pulse(n->host, err);
+           check(n, *state, "reach another rank", err) && cv_transport_heartbeat(n->host, err);
 }
 
 static bool while_waiting(void *context, cv_error *err)

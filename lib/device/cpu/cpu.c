@@ -42,13 +42,13 @@ int cv_cpu_instruction_set(cv_error *err)
     int best = best_instruction_set();
     if (!wanted || !*wanted)
         return best;
-    cv_guess guess = {.word = wanted};
+    cv_spelling spelling = {.word = wanted};
     for (int i = 0; i <= best; i++) {
         if (cv_equal(wanted, instruction_sets[i].name))
             return i;
-        cv_guess_offer(&guess, instruction_sets[i].name);
+        cv_spelling_offer(&spelling, instruction_sets[i].name);
     }
-    cv_refuse(err, "CVTRAIN_ISA is '%s', but this processor can run only: %s", wanted, guess.choices);
+    cv_refuse(err, "CVTRAIN_ISA is '%s', but this processor can run only: %s", wanted, spelling.choices);
     return -1;
 }
 
@@ -133,13 +133,13 @@ typedef struct {
     atomic_bool overflowed;
 } chunked;
 
-static int run_chunks(cv_backend *backend, chunked *job, cv_pool_task *task)
+static int run_chunks(cv_backend *backend, chunked *job, cv_threads_function *task)
 {
     cv_cpu *cpu = (cv_cpu *)backend;
     job->set = cpu->set;
     job->chunk = cv_round_up(cv_max(1, cv_ceil_div(job->count, MAX_CHUNKS)), CHUNK_FLOATS);
     int chunks = (int)cv_ceil_div(job->count, job->chunk);
-    cv_pool_run(cpu->pool, chunks, task, job);
+    cv_threads_run(cpu->pool, chunks, task, job);
     return chunks;
 }
 
@@ -231,7 +231,7 @@ static bool fuses(const cv_window *window)
 static void close_cpu(cv_backend *backend)
 {
     cv_cpu *cpu = (cv_cpu *)backend;
-    cv_pool_free(cpu->pool);
+    cv_threads_free(cpu->pool);
     cv_cpu_release(backend, cpu->workspace.data, cpu->workspace.bytes);
     cv_cpu_release(backend, cpu->packed.data, cpu->packed.bytes);
     free(cpu);
@@ -273,7 +273,7 @@ cv_backend *cv_cpu_open(const cv_backend_settings *settings, cv_error *err)
     cv_onednn_configure(settings->instruction_set, &cpu->base.libraries[0]);
     cv_fft_configure(&cpu->base.libraries[1]);
     cpu->set = instruction_sets[settings->instruction_set].set;
-    cpu->pool = cv_pool_create(settings->threads, settings->spin, err);
+    cpu->pool = cv_threads_create(settings->threads, settings->spin, err);
     if (cpu->pool)
         return &cpu->base;
     free(cpu);

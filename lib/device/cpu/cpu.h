@@ -92,7 +92,7 @@ typedef struct {
 typedef struct {
     cv_backend base;
     const cv_kernel_set *set;
-    cv_pool *pool;
+    cv_threads *pool;
     /* These hold nothing between runs, so all tasks share them, and they stay in cache. */
     cv_room packed;
     cv_room workspace; /* a part for each thread: local values, carries and scratch */

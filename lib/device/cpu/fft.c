@@ -15,11 +15,11 @@ static bool fft_plan(cv_step *step, cv_error *err)
 {
     const cv_fft *op = &step->call->op.fft;
     const cv_type *type = &step->call->out[0].type;
-    int64_t strides[CV_MAX_RANK];
+    int64_t strides[CV_MAX_AXES];
     cv_type_strides(type, strides);
-    fftwf_iodim64 axes[CV_MAX_RANK], loops[CV_MAX_RANK];
+    fftwf_iodim64 axes[CV_MAX_AXES], loops[CV_MAX_AXES];
     int axis_count = 0, loop_count = 0;
-    for (int i = 0; i < type->shape.rank; i++)
+    for (int i = 0; i < type->shape.ndim; i++)
         *(op->axes >> i & 1 ? &axes[axis_count++] : &loops[loop_count++]) =
             (fftwf_iodim64){type->shape.dim[i], strides[i], strides[i]};
 

@@ -118,7 +118,7 @@ static bool describe_weights(convolution *conv)
         dims[rank++] = w->groups;
     dims[rank++] = w->out_channels / w->groups * conv->parts;
     dims[rank++] = w->in_channels / w->groups * conv->parts;
-    for (int i = 3 - w->rank; i < 3; i++)
+    for (int i = 3 - w->ndim; i < 3; i++)
         dims[rank++] = w->kernel[i];
     return check(conv, cv_layout_make(&conv->plain, rank, dims, row_major[rank]), "describe a weight") &&
            check(conv, cv_layout_make(&conv->any, rank, dims, dnnl_format_tag_any), "describe a weight") &&
@@ -133,7 +133,7 @@ static bool describe_convolution(convolution *conv, int64_t rows, dnnl_primitive
     const cv_window *w = &op->window;
     dnnl_dims_t in = {rows, w->in_channels * conv->parts}, out = {rows, w->out_channels * conv->parts};
     cv_conv_problem problem = {.weight = conv->any.ref, .bias = conv->bias.ref};
-    for (int i = 0, axis = 3 - w->rank; axis < 3; i++, axis++) {
+    for (int i = 0, axis = 3 - w->ndim; axis < 3; i++, axis++) {
         int64_t reach = (w->out[axis] - 1) * w->stride[axis] + (w->kernel[axis] - 1) * w->dilation[axis] + 1;
         in[2 + i] = w->in[axis];
         out[2 + i] = w->out[axis];
@@ -144,9 +144,9 @@ static bool describe_convolution(convolution *conv, int64_t rows, dnnl_primitive
     }
     cv_layout x = {0}, y = {0};
     dnnl_primitive_desc_t forward = NULL;
-    dnnl_status_t status = cv_layout_make(&x, 2 + w->rank, in, channels_last[w->rank]);
+    dnnl_status_t status = cv_layout_make(&x, 2 + w->ndim, in, channels_last[w->ndim]);
     if (!status)
-        status = cv_layout_make(&y, 2 + w->rank, out, channels_last[w->rank]);
+        status = cv_layout_make(&y, 2 + w->ndim, out, channels_last[w->ndim]);
     problem.x = x.ref;
     problem.y = y.ref;
     if (!status && op->kind != CV_OP_CONV)

@@ -225,7 +225,7 @@ static void run_item(void *context, int item, int thread)
 
 void cv_cpu_share_out(const cv_whole *whole, int items, cv_item_function *function, const void *context)
 {
-    cv_pool_run(whole->task->cpu->pool, items, run_item, &(shared_work){whole->task, function, context});
+    cv_threads_run(whole->task->cpu->pool, items, run_item, &(shared_work){whole->task, function, context});
 }
 
 bool cv_cpu_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_error *err)
@@ -239,11 +239,11 @@ bool cv_cpu_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_erro
             step->packed = (float *)(task->cpu->packed.data + step->packed_offset);
     /* The slices that came last are the ones still in cache. */
     task->cpu->backwards ^= task->segment.per_slice;
-    cv_pool_run(task->cpu->pool, task->packing_count, pack_step, task);
+    cv_threads_run(task->cpu->pool, task->packing_count, pack_step, task);
     if (task->segment.is_wide)
         task->steps->kernel->run_whole(task->steps, &(cv_whole){task, &task->segment, rows});
     else
-        cv_pool_run_either_way(task->cpu->pool, slices, run_slice, task, task->cpu->backwards);
+        cv_threads_run_either_way(task->cpu->pool, slices, run_slice, task, task->cpu->backwards);
 
     for (int i = 0; i < task->segment.call_count; i++)
         if (task->steps[i].failure)

@@ -58,7 +58,7 @@ static __global__ void chain_kernel(const __grid_constant__ cv_chain_args a)
 CV_DEVICE int64_t offset_in_view(const cv_view *view, int64_t index)
 {
     int64_t offset = view->offset;
-    for (int axis = view->rank - 1; axis >= 0; index /= view->size[axis--])
+    for (int axis = view->ndim - 1; axis >= 0; index /= view->size[axis--])
         offset += index % view->size[axis] * view->stride[axis];
     return offset;
 }

@@ -74,7 +74,7 @@ static cudnnBackendDescriptor_t finalise(builder *b, cudnnBackendDescriptor_t de
 /* cuDNN has no one-dimensional convolution, so that is one of height 1. */
 static int first_axis(const cv_window *w)
 {
-    return w->rank == 3 ? 0 : 1;
+    return w->ndim == 3 ? 0 : 1;
 }
 
 /* Dimensions are always in the order N, C, spatial; only the strides say channels-last. */

@@ -6,7 +6,7 @@
 
 struct cv_library_plan {
     unsigned made;
-    cufftHandle axes[CV_MAX_RANK];
+    cufftHandle axes[CV_MAX_AXES];
 };
 
 static size_t fft_scratch_bytes(const cv_call *call, int64_t max_rows)
@@ -24,7 +24,7 @@ static void fft_prepare(cv_library_call *call, int64_t rows)
     cv_cuda *gpu = call->gpu;
     const cv_shape *shape = &call->call->out[0].type.shape;
     struct cv_library_plan *plan = call->plans[rows] = cv_alloc(1, sizeof *plan, &gpu->error);
-    for (int axis = 0; plan && axis < shape->rank; axis++) {
+    for (int axis = 0; plan && axis < shape->ndim; axis++) {
         if (!transforms(call->call, axis))
             continue;
         cufftHandle *handle = &plan->axes[axis];
@@ -76,9 +76,9 @@ static void fft_run(const cv_library_call *call)
 {
     const cv_type *type = &call->call->out[0].type;
     cv_place from = call->args.in[0], out = call->args.out[0];
-    int64_t strides[CV_MAX_RANK];
+    int64_t strides[CV_MAX_AXES];
     cv_type_strides(type, strides);
-    for (int axis = 0; axis < type->shape.rank; axis++) {
+    for (int axis = 0; axis < type->shape.ndim; axis++) {
         if (!transforms(call->call, axis))
             continue;
         if (strides[axis] == 1) {
@@ -96,7 +96,7 @@ static void fft_run(const cv_library_call *call)
 
 static void fft_drop(struct cv_library_plan *plan)
 {
-    for (int axis = 0; axis < CV_MAX_RANK; axis++)
+    for (int axis = 0; axis < CV_MAX_AXES; axis++)
         if (plan->made >> axis & 1)
             cufftDestroy(plan->axes[axis]);
     free(plan);

@@ -7,7 +7,7 @@
 CV_DEVICE int64_t locate_along(const cv_view *view, bool summed, int64_t index, int64_t *offset)
 {
     int64_t dense = 0, step = 1;
-    for (int axis = view->rank - 1; axis >= 0; step *= view->size[axis--]) {
+    for (int axis = view->ndim - 1; axis >= 0; step *= view->size[axis--]) {
         if ((view->stride[axis] == 0) != summed)
             continue;
         dense += index % view->size[axis] * step;
@@ -22,7 +22,7 @@ static __global__ void reduce_kernel(const __grid_constant__ cv_call_args a)
 {
     const cv_view *view = &a.op.view;
     int64_t terms = 1, rows = rows_here(a.rows);
-    for (int axis = 0; axis < view->rank; axis++)
+    for (int axis = 0; axis < view->ndim; axis++)
         terms *= view->stride[axis] ? 1 : view->size[axis];
     int64_t each = a.in_count / terms * a.parts, results = a.out_is_partial ? each : rows * each;
     int64_t length = a.out_is_partial ? rows * terms : terms;

@@ -130,7 +130,7 @@ static void launch_reduce(const cv_task *task, const cv_call *call, cv_call_args
 {
     cv_cuda *gpu = task->gpu;
     int64_t reached = 1, rows = args->out_is_partial ? 1 : task->segment.tile_rows;
-    for (int axis = 0; axis < args->op.view.rank; axis++)
+    for (int axis = 0; axis < args->op.view.ndim; axis++)
         reached *= args->op.view.stride[axis] ? args->op.view.size[axis] : 1;
     for (int slice = 0; reached < args->out_count && slice < task->slices; slice++)
         cv_cuda_check(

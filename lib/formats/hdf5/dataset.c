@@ -22,13 +22,13 @@ static void enter(void)
 static herr_t keep_deepest(unsigned depth, const H5E_error2_t *error, void *reason)
 {
     if (depth == 0 || strstr(error->desc, "filter '"))
-        snprintf(((cv_brief *)reason)->text, sizeof(cv_brief), ": %s", error->desc);
+        snprintf(((cv_short_text *)reason)->text, sizeof(cv_short_text), ": %s", error->desc);
     return 0;
 }
 
 bool cv_dataset_refuse(const cv_dataset *d, bool ask_library, const char *problem, cv_error *err)
 {
-    cv_brief reason = {""};
+    cv_short_text reason = {""};
     if (ask_library)
         H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_deepest, &reason);
     return cv_refuse(err, "%s: %s %s%s", d->base.path, d->key, problem, reason.text);
@@ -86,10 +86,10 @@ static bool hdf5_list(const cv_input *input, cv_names *keys, cv_error *err)
 /* The largest box that starts at element `at` and lies within the next `most`. Returns how many it has. */
 static int64_t select_box(const cv_dataset *d, int64_t at, int64_t most, hsize_t *sizes)
 {
-    hsize_t start[CV_MAX_RANK];
+    hsize_t start[CV_MAX_AXES];
     int64_t count = 1;
     bool can_grow = true;
-    for (int axis = d->stored.rank - 1; axis >= 0; at /= d->stored.dim[axis--]) {
+    for (int axis = d->stored.ndim - 1; axis >= 0; at /= d->stored.dim[axis--]) {
         int64_t length = d->stored.dim[axis], from = at % length,
                 taken = can_grow ? cv_min(length - from, most / count) : 1;
         start[axis] = from;
@@ -97,7 +97,7 @@ static int64_t select_box(const cv_dataset *d, int64_t at, int64_t most, hsize_t
         count *= taken;
         can_grow = can_grow && taken == length;
     }
-    if (d->stored.rank)
+    if (d->stored.ndim)
         H5Sselect_hyperslab(d->space, H5S_SELECT_SET, start, NULL, sizes, NULL);
     return count;
 }
@@ -108,9 +108,9 @@ static bool hdf5_read(cv_array *self, int64_t first, int64_t count, float *out, 
     bool ok = true;
     enter();
     for (int64_t done = 0, taken; ok && done < count; done += taken) {
-        hsize_t sizes[CV_MAX_RANK];
+        hsize_t sizes[CV_MAX_AXES];
         taken = select_box(d, first + done, count - done, sizes);
-        hid_t memory = H5Screate_simple(d->stored.rank, sizes, NULL);
+        hid_t memory = H5Screate_simple(d->stored.ndim, sizes, NULL);
         ok = H5Dread(d->dataset, d->memory_type, memory, d->space, H5P_DEFAULT,
                      out + done * (self->is_complex ? 2 : 1)) >= 0 ||
              cv_dataset_refuse(d, true, "cannot be read", err);
@@ -171,14 +171,14 @@ static bool describe_complex(cv_dataset *d)
 static void choose_piece(cv_dataset *d)
 {
     enum { LEAST_BYTES = 1 << 20, MOST_BYTES = 128 << 20, MOST_STRETCHES = 4 };
-    hsize_t chunk[CV_MAX_RANK] = {0};
+    hsize_t chunk[CV_MAX_AXES] = {0};
     hid_t creation = H5Dget_create_plist(d->dataset);
-    if (H5Pget_layout(creation) == H5D_CHUNKED && H5Pget_chunk(creation, CV_MAX_RANK, chunk) > 0 &&
+    if (H5Pget_layout(creation) == H5D_CHUNKED && H5Pget_chunk(creation, CV_MAX_AXES, chunk) > 0 &&
         cv_shape_count(d->stored)) {
         int64_t row = cv_shape_count(cv_shape_without(d->stored, 0)),
                 band = row * cv_max(1, cv_min((int64_t)chunk[0], d->stored.dim[0])), stretches = 1;
         int64_t element = d->base.is_complex ? 8 : 4;
-        for (int axis = 1; axis < d->stored.rank; axis++)
+        for (int axis = 1; axis < d->stored.ndim; axis++)
             stretches *= cv_ceil_div(d->stored.dim[axis], cv_max(1, (int64_t)chunk[axis]));
         if (H5Pget_nfilters(creation) > 0 || stretches > MOST_STRETCHES)
             d->base.piece = cv_min(cv_round_up(LEAST_BYTES / element, band), MOST_BYTES / element);
@@ -213,12 +213,12 @@ static bool open_dataset(cv_dataset *d, const char *key, cv_error *err)
     d->type = H5Dget_type(d->dataset);
     hsize_t sizes[H5S_MAX_RANK];
     cv_shape shape = {H5Sget_simple_extent_dims(d->space, sizes, NULL)};
-    if (shape.rank < 0 || shape.rank > CV_MAX_RANK || H5Sget_simple_extent_type(d->space) == H5S_NULL)
+    if (shape.ndim < 0 || shape.ndim > CV_MAX_AXES || H5Sget_simple_extent_type(d->space) == H5S_NULL)
         return cv_dataset_refuse(d, false, "has no shape, or too many axes", err);
     d->stored = shape;
     bool is_empty = d->is_matlab && H5Aexists(d->dataset, "MATLAB_empty") > 0; /* it then holds its sizes */
-    for (int i = 0; i < shape.rank; i++)
-        shape.dim[d->is_matlab ? shape.rank - 1 - i : i] = d->stored.dim[i] = is_empty ? 0 : (int64_t)sizes[i];
+    for (int i = 0; i < shape.ndim; i++)
+        shape.dim[d->is_matlab ? shape.ndim - 1 - i : i] = d->stored.dim[i] = is_empty ? 0 : (int64_t)sizes[i];
     return cv_array_set_shape(&d->base, shape, d->is_matlab, err) &&
            (is_backed(d) ||
             cv_dataset_refuse(d, false, "claims far more than the file holds; it was not written in full", err));
@@ -226,7 +226,7 @@ static bool open_dataset(cv_dataset *d, const char *key, cv_error *err)
 
 static bool describe(cv_dataset *d, cv_error *err)
 {
-    cv_brief matlab = d->is_matlab ? cv_matlab_class(d->dataset) : (cv_brief){""};
+    cv_short_text matlab = d->is_matlab ? cv_matlab_class(d->dataset) : (cv_short_text){""};
     H5T_class_t kind = H5Tget_class(d->type);
     if (d->is_matlab && H5Aexists(d->dataset, "MATLAB_object_decode") > 0)
         return cv_dataset_refuse(

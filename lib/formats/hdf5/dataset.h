@@ -18,7 +18,7 @@ typedef struct {
 /* Refuses with the file, the key and, if `ask_library`, the library's own reason. */
 bool cv_dataset_refuse(const cv_dataset *d, bool ask_library, const char *problem, cv_error *err);
 /* "" if it has none. */
-cv_brief cv_matlab_class(hid_t object);
+cv_short_text cv_matlab_class(hid_t object);
 /* Reads strings, or MATLAB's char matrices and cell arrays of them, whole. */
 bool cv_dataset_read_texts(cv_dataset *d, cv_error *err);
 void cv_hdf5_add_lzf(void);

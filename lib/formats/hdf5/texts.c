@@ -2,9 +2,9 @@
 
 enum { MOST_TEXT_BYTES = 1 << 30 };
 
-cv_brief cv_matlab_class(hid_t object)
+cv_short_text cv_matlab_class(hid_t object)
 {
-    cv_brief name = {""};
+    cv_short_text name = {""};
     hid_t attribute = H5Aexists(object, "MATLAB_class") > 0 ? H5Aopen(object, "MATLAB_class", H5P_DEFAULT) : -1;
     if (attribute < 0)
         return name;
@@ -59,7 +59,7 @@ static bool read_strings(cv_dataset *d, int64_t count, cv_error *err)
 /* Each row is a text. */
 static bool read_char_matrix(cv_dataset *d, int64_t count, cv_error *err)
 {
-    int64_t rows = d->base.shape.rank ? d->base.shape.dim[0] : 1;
+    int64_t rows = d->base.shape.ndim ? d->base.shape.dim[0] : 1;
     uint16_t *units = read_all(d, d->dataset, H5T_NATIVE_UINT16, count, err);
     bool ok = units && cv_array_set_shape(&d->base, (cv_shape){1, {rows}}, false, err) && cv_array_hold(&d->base, err);
     for (int64_t i = 0; ok && i < rows; i++)

@@ -90,7 +90,7 @@ static bool take(stream *s, void *out, int64_t count)
 }
 
 typedef struct {
-    uint32_t type, bytes, words[CV_MAX_RANK]; /* its first words */
+    uint32_t type, bytes, words[CV_MAX_AXES]; /* its first words */
 } element;
 
 /* Passes over all of an element, except that of a matrix it takes only the tag. */
@@ -107,7 +107,7 @@ static bool take_element(stream *s, element *e)
     int64_t padded = cv_round_up(e->bytes, 8), kept = cv_min(padded, sizeof e->words);
     if (!take(s, e->words, kept) || !take(s, NULL, padded - kept))
         return false;
-    put_in_order(e->words, CV_MAX_RANK, is_big_endian);
+    put_in_order(e->words, CV_MAX_AXES, is_big_endian);
     return true;
 }
 
@@ -124,7 +124,7 @@ static bool check_matrix(stream *s, int depth)
         return false;
     int kind = (int)(flags.words[0] & 255);
     double count = 1;
-    for (int64_t i = 0; i < cv_min(shape.bytes / 4, CV_MAX_RANK); i++)
+    for (int64_t i = 0; i < cv_min(shape.bytes / 4, CV_MAX_AXES); i++)
         count *= shape.words[i];
     for (int left = flags.words[0] & COMPLEX_FLAG ? 2 : 1;
          kind >= FIRST_NUMERIC && kind <= LAST_NUMERIC && count > 0 && left > 0; left--)

@@ -49,8 +49,8 @@ static mat_t *open_file(const cv_input *input, cv_error *err)
 
 static int64_t count_of(const matvar_t *v)
 {
-    cv_shape shape = {(int)cv_min(v->rank, CV_MAX_RANK)};
-    for (int i = 0; v->dims && i < shape.rank; i++)
+    cv_shape shape = {(int)cv_min(v->rank, CV_MAX_AXES)};
+    for (int i = 0; v->dims && i < shape.ndim; i++)
         shape.dim[i] = (int64_t)v->dims[i];
     return cv_shape_count(shape);
 }
@@ -192,11 +192,11 @@ static bool describe(variable *v, const cv_input *input, cv_error *err)
         return cv_input_refuse(input, err, "'%s' is %s", input->request.key,
                                kind == MAT_C_SPARSE ? "a sparse matrix; save it after full"
                                                     : "an array of structs, or an object; save plain arrays");
-    if (found->rank < 1 || found->rank > CV_MAX_RANK || !found->dims || count_of(found) > INT32_MAX)
+    if (found->rank < 1 || found->rank > CV_MAX_AXES || !found->dims || count_of(found) > INT32_MAX)
         return cv_input_refuse(input, err, "'%s' is over the limit of %d axes and 2^31 elements", input->request.key,
-                               CV_MAX_RANK);
+                               CV_MAX_AXES);
     cv_shape shape = {found->rank};
-    for (int i = 0; i < shape.rank; i++)
+    for (int i = 0; i < shape.ndim; i++)
         shape.dim[i] = (int64_t)found->dims[i];
     if (!cv_array_set_shape(&v->base, shape, true, err))
         return false;

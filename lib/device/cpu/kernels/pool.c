@@ -49,15 +49,15 @@ CV_INLINE void pool_sample(const cv_window *w, float *large, float *small, int64
 /* The usual window: 2 or 2 x 2 pixels of whole vectors, each pixel in one window at most. */
 static bool halves(const cv_window *w, int64_t length)
 {
-    bool fits = w->rank <= 2 && length % CV_LANES == 0;
-    for (int axis = 3 - w->rank; axis < 3; axis++)
+    bool fits = w->ndim <= 2 && length % CV_LANES == 0;
+    for (int axis = 3 - w->ndim; axis < 3; axis++)
         fits = fits && w->kernel[axis] == 2 && w->stride[axis] == 2 && w->pad[axis] == 0;
     return fits;
 }
 
 CV_INLINE void halve_sample(const cv_window *w, float *large, float *small, int64_t length, bool adjoint)
 {
-    const int64_t row = w->in[2] * length, below = w->rank == 2 ? row : 0;
+    const int64_t row = w->in[2] * length, below = w->ndim == 2 ? row : 0;
     for (int64_t y = 0; y < w->out[1]; y++)
         for (float *at = large + 2 * y * row, *end = at + 2 * w->out[2] * length; at < end; at += length)
             for (int64_t j = 0; j < length; j += CV_LANES, at += CV_LANES, small += CV_LANES) {
@@ -80,7 +80,7 @@ static void pool_run(cv_step *step, const cv_tile *tile)
     int64_t large = cv_volume(w.in) * length, small = cv_volume(w.out) * length;
     float *in = (float *)tile->in[0], *out = tile->out[0];
     bool adjoint = step->call->op.kind == CV_OP_POOL_GRAD, is_usual = halves(&w, length);
-    if (!is_usual || (adjoint && large != small << w.rank))
+    if (!is_usual || (adjoint && large != small << w.ndim))
         memset(out, 0, tile->rows * cv_type_bytes(result));
     for (int64_t row = 0; row < tile->rows; row++)
         if (is_usual && adjoint)

@@ -30,7 +30,7 @@ static thin thin_of(const cv_step *step)
 static bool thin_accepts(const cv_call *call)
 {
     const cv_window *w = &call->op.window;
-    bool fits = call->in[0].type.dtype == CV_C64 && w->rank <= 2 && w->groups == 1;
+    bool fits = call->in[0].type.dtype == CV_C64 && w->ndim <= 2 && w->groups == 1;
     for (int axis = 1; axis < 3; axis++)
         fits = fits && w->dilation[axis] == 1 && w->pad[axis] < w->kernel[axis];
     return fits && w->in_channels <= 2 && cv_volume(w->kernel) <= STRETCH;

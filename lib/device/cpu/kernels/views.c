@@ -4,12 +4,12 @@
 
 /* Walks the lines of a view, which are its last axis. */
 typedef struct {
-    int64_t index[CV_MAX_RANK], offset;
+    int64_t index[CV_MAX_AXES], offset;
 } cursor;
 
 CV_INLINE bool next_line(const cv_view *view, cursor *at)
 {
-    for (int axis = view->rank - 2; axis >= 0; axis--) {
+    for (int axis = view->ndim - 2; axis >= 0; axis--) {
         at->offset += view->stride[axis];
         if (++at->index[axis] < view->size[axis])
             return true;
@@ -23,7 +23,7 @@ CV_INLINE bool next_line(const cv_view *view, cursor *at)
 CV_INLINE void copy_sample(const cv_view *view, char *restrict dense, char *restrict viewed, int64_t element,
                            bool scatters)
 {
-    int64_t length = view->size[view->rank - 1], stride = view->stride[view->rank - 1];
+    int64_t length = view->size[view->ndim - 1], stride = view->stride[view->ndim - 1];
     cursor at = {.offset = view->offset};
     do {
         char *line = viewed + at.offset * element;
@@ -82,8 +82,8 @@ static void sum_columns(double *restrict sums, const float *restrict from, int64
 
 CV_INLINE void reduce_sample(const cv_view *view, double *restrict sums, const float *restrict from, int64_t parts)
 {
-    int64_t length = view->size[view->rank - 1], stride = view->stride[view->rank - 1];
-    if (view->rank == 2 && view->stride[0] == 0 && stride == 1) {
+    int64_t length = view->size[view->ndim - 1], stride = view->stride[view->ndim - 1];
+    if (view->ndim == 2 && view->stride[0] == 0 && stride == 1) {
         sum_columns(sums + view->offset * parts, from, view->size[0], length * parts);
         return;
     }
@@ -119,7 +119,7 @@ static int64_t float_count(const cv_type *type)
 
 static bool sums_nothing(const cv_call *call)
 {
-    for (int axis = 0; axis < call->op.view.rank; axis++)
+    for (int axis = 0; axis < call->op.view.ndim; axis++)
         if (call->op.view.stride[axis] == 0)
             return false;
     return call->out[0].type.scope != CV_PARTIAL;

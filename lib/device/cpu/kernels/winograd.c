@@ -20,7 +20,7 @@ static cv_winograd geometry_of(const cv_op *op)
     if (op->kind == CV_OP_CONV_INPUT_GRAD || op->kind == CV_OP_CONV_GRADS)
         g = (cv_winograd){y, x, w->kernel[1] - 1 - w->pad[1], 2 - w->pad[2], .is_adjoint = true};
     g.weight_plane = g.in.channels * g.out.padded + CV_CACHE_LINE;
-    g.lines = w->rank == 1 ? 1 : 6;
+    g.lines = w->ndim == 1 ? 1 : 6;
     g.taps = cv_volume(w->kernel);
     g.patches_across = cv_ceil_div(g.out.width, 4);
     g.patches_in_sample = g.patches_across * cv_ceil_div(g.out.height, 4);
@@ -32,8 +32,8 @@ static bool winograd_accepts(const cv_call *call)
     /* Beyond this the transformed weight, 12 times the size, costs more than it saves. */
     enum { MAX_CHANNEL_PAIRS = 16384 };
     const cv_window *w = &call->op.window;
-    bool fits = call->in[0].type.dtype == CV_C64 && w->rank <= 2 && w->groups == 1;
-    for (int axis = 3 - w->rank; axis < 3; axis++)
+    bool fits = call->in[0].type.dtype == CV_C64 && w->ndim <= 2 && w->groups == 1;
+    for (int axis = 3 - w->ndim; axis < 3; axis++)
         fits = fits && w->kernel[axis] == 3 && w->stride[axis] == 1 && w->dilation[axis] == 1;
     return fits && w->in_channels * w->out_channels <= MAX_CHANNEL_PAIRS;
 }

@@ -5,24 +5,24 @@
 #include <pthread.h>
 
 typedef struct {
-    cv_pool *pool;
+    cv_threads *pool;
     pthread_t handle;
     int index, begin, end;
     atomic_int next;
     char keeps_neighbours_off_this_cache_line[64];
 } member;
 
-struct cv_pool {
+struct cv_threads {
     int threads;
     double spin;
-    cv_bell start, finish;
-    cv_pool_task *task; /* NULL asks the threads to leave */
+    cv_eventcount start, finish;
+    cv_threads_function *task; /* NULL asks the threads to leave */
     void *context;
     bool backwards;
     member members[];
 };
 
-static void work(cv_pool *pool, int thread)
+static void work(cv_threads *pool, int thread)
 {
     for (int i = 0; i < pool->threads; i++) {
         member *owner = &pool->members[(thread + i) % pool->threads];
@@ -34,20 +34,20 @@ static void work(cv_pool *pool, int thread)
 static void *serve(void *argument)
 {
     member *self = argument;
-    cv_pool *pool = self->pool;
+    cv_threads *pool = self->pool;
     for (unsigned seen = 0;; seen++) {
-        for (double spin = pool->spin; !cv_bell_wait(&pool->start, seen, spin, 60);)
+        for (double spin = pool->spin; !cv_eventcount_wait(&pool->start, seen, spin, 60);)
             spin = 0;
         if (!pool->task)
             return NULL;
         work(pool, self->index);
-        cv_bell_ring(&pool->finish);
+        cv_eventcount_notify(&pool->finish);
     }
 }
 
-cv_pool *cv_pool_create(int threads, double spin, cv_error *err)
+cv_threads *cv_threads_create(int threads, double spin, cv_error *err)
 {
-    cv_pool *pool = cv_alloc(1, sizeof *pool + threads * sizeof(member), err);
+    cv_threads *pool = cv_alloc(1, sizeof *pool + threads * sizeof(member), err);
     if (!pool)
         return NULL;
     pool->spin = spin;
@@ -58,14 +58,14 @@ cv_pool *cv_pool_create(int threads, double spin, cv_error *err)
         int code = pthread_create(&self->handle, NULL, serve, self);
         if (code) {
             cv_fail(err, "cannot start thread %d of %d: %s", pool->threads + 1, threads, strerror(code));
-            cv_pool_free(pool);
+            cv_threads_free(pool);
             return NULL;
         }
     }
     return pool;
 }
 
-void cv_pool_run_either_way(cv_pool *pool, int items, cv_pool_task *task, void *context, bool backwards)
+void cv_threads_run_either_way(cv_threads *pool, int items, cv_threads_function *task, void *context, bool backwards)
 {
     if (items <= 1 || pool->threads == 1) {
         for (int item = 0; item < items; item++)
@@ -81,23 +81,23 @@ void cv_pool_run_either_way(cv_pool *pool, int items, cv_pool_task *task, void *
         pool->members[i].end = (int)((int64_t)(i + 1) * items / pool->threads);
     }
     unsigned all_done = atomic_load(&pool->finish.rings) + pool->threads - 1;
-    cv_bell_ring(&pool->start);
+    cv_eventcount_notify(&pool->start);
     work(pool, 0);
     for (unsigned seen; (seen = atomic_load(&pool->finish.rings)) != all_done;)
-        cv_bell_wait(&pool->finish, seen, pool->spin, 60);
+        cv_eventcount_wait(&pool->finish, seen, pool->spin, 60);
 }
 
-void cv_pool_run(cv_pool *pool, int items, cv_pool_task *task, void *context)
+void cv_threads_run(cv_threads *pool, int items, cv_threads_function *task, void *context)
 {
-    cv_pool_run_either_way(pool, items, task, context, false);
+    cv_threads_run_either_way(pool, items, task, context, false);
 }
 
-void cv_pool_free(cv_pool *pool)
+void cv_threads_free(cv_threads *pool)
 {
     if (!pool)
         return;
     pool->task = NULL;
-    cv_bell_ring(&pool->start);
+    cv_eventcount_notify(&pool->start);
     for (int i = 1; i < pool->threads; i++)
         pthread_join(pool->members[i].handle, NULL);
     free(pool);

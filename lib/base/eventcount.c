@@ -7,14 +7,14 @@
 #include <time.h>
 #include <unistd.h>
 
-void cv_bell_ring(cv_bell *bell)
+void cv_eventcount_notify(cv_eventcount *bell)
 {
     atomic_fetch_add(&bell->rings, 1);
     if (atomic_load(&bell->sleepers))
         syscall(SYS_futex, &bell->rings, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-bool cv_bell_wait(cv_bell *bell, unsigned seen, double spin, double sleep)
+bool cv_eventcount_wait(cv_eventcount *bell, unsigned seen, double spin, double sleep)
 {
     /* Yielding keeps the wait cheap for whoever else needs this core. */
     for (double end = cv_seconds() + spin; cv_seconds() < end; sched_yield())
