@@ -11,15 +11,6 @@ typedef struct {
     cv_error *err;
 } resolver;
 
-static bool has_word(const char *words, const char *word)
-{
-    size_t length = strlen(word);
-    for (const char *at = words; at && *at; at += strcspn(at, " "), at += *at == ' ')
-        if (strcspn(at, " ") == length && strncmp(at, word, length) == 0)
-            return true;
-    return false;
-}
-
 static bool refuse_value(const resolver *r, const cv_arg *arg, const cv_yaml *node, const char *expected)
 {
     cv_yaml_refuse(node, r->err, "'%s' must be %s", arg->name, expected);
@@ -78,7 +69,7 @@ static bool check_bool(const resolver *r, const cv_arg *arg, cv_yaml *node)
 /* Checks one value and puts it in its one spelling. */
 static bool check_item(const resolver *r, const cv_arg *arg, cv_yaml *node)
 {
-    if (node->kind == CV_STRING && has_word(arg->words, node->text))
+    if (node->kind == CV_STRING && cv_arg_word_index(arg, node->text) >= 0)
         return true;
     switch (arg->type) {
     case CV_ARG_BOOL:
@@ -107,20 +98,12 @@ static bool check_item(const resolver *r, const cv_arg *arg, cv_yaml *node)
     }
 }
 
-static const cv_arg *find_arg(const cv_arg *table, const char *name)
-{
-    for (const cv_arg *arg = table; arg && arg->name; arg++)
-        if (cv_equal(arg->name, name))
-            return arg;
-    return NULL;
-}
-
 static bool refuse_key(const resolver *r, const cv_yaml *key, const cv_arg *table, const char *owner)
 {
     cv_yaml_refuse(key, r->err, "unknown key '%s' in %s", key->text, owner);
-    const char *home = find_arg(r->top, key->text) ? "the top level" : NULL;
+    const char *home = cv_args_find(r->top, key->text) ? "the top level" : NULL;
     for (const cv_arg *section = r->top; !home && section && section->name; section++)
-        if (find_arg(section->members, key->text))
+        if (cv_args_find(section->members, key->text))
             home = section->name;
     cv_spelling spelling = {.word = key->text};
     for (const cv_arg *arg = table; arg && arg->name; arg++)
@@ -167,7 +150,7 @@ static bool check_keys(const resolver *r, const cv_yaml *node, const cv_arg *tab
         return cv_yaml_refuse(not_a_map, r->err, "%s must be a mapping of keys to values, not %s", owner,
                               cv_yaml_describe(not_a_map).text);
     for (int i = 0; i < node->count; i++)
-        if (!find_arg(table, node->keys[i]->text))
+        if (!cv_args_find(table, node->keys[i]->text))
             return refuse_key(r, node->keys[i], table, owner);
     return true;
 }
@@ -190,6 +173,7 @@ static cv_yaml *resolve_map(const resolver *r, const cv_yaml *node, const cv_arg
         if (!given || !cv_yaml_set(r->arena, map, arg->name, resolve_value(r, arg, given), r->err))
             return NULL;
     }
+    map->table = table;
     return map;
 }
 

@@ -51,6 +51,7 @@ cv_yaml *cv_yaml_copy(cv_arena *arena, const cv_yaml *node, cv_error *err)
         return NULL;
     if (node->kind < CV_LIST)
         *copy = *node;
+    copy->table = node->table;
     for (int i = 0; i < node->count; i++) {
         cv_yaml *key = node->kind == CV_MAP ? node->keys[i] : NULL;
         if (!cv_yaml_append(arena, copy, key, cv_yaml_copy(arena, node->items[i], err), err))

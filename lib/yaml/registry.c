@@ -65,5 +65,6 @@ const cv_kind *cv_registry_resolve(const cv_registry *registry, cv_arena *arena,
     for (int i = 0; i < rest->count; i++)
         if (!cv_yaml_append(arena, *args, rest->keys[i], rest->items[i], err))
             return NULL;
+    (*args)->table = kind->args;
     return kind;
 }

@@ -32,6 +32,7 @@ typedef struct cv_yaml {
     int64_t integer;  /* CV_INT and CV_BOOL */
     double real;      /* CV_REAL and CV_INT */
     struct cv_yaml **items, **keys;
+    const struct cv_arg *table; /* that a mapping has been resolved against, if any */
 } cv_yaml;
 
 /* Reading and writing. */
@@ -93,6 +94,19 @@ typedef enum {
 } cv_arg_type;
 typedef enum { CV_ANY_NUMBER, CV_POSITIVE, CV_NOT_NEGATIVE, CV_ZERO_TO_ONE, CV_ZERO_TO_BELOW_ONE } cv_arg_range;
 
+/* What a key can change. It decides whether a checkpoint stores the key, and whether resuming compares it. */
+typedef enum {
+    CV_SHAPES_RESULT,   /* stored and compared */
+    CV_DESCRIBES_RUN,   /* stored, but free to change: a name, or where the starting weights were */
+    CV_STEERS_PROCESSES /* neither: where the work is done, for how long, and how often it is saved */
+} cv_arg_effect;
+
+/* The member of a struct that cv_args_fill gives a key's value to. */
+typedef struct {
+    size_t offset, size;
+} cv_field;
+#define CV_FIELD(type, member) .field = {offsetof(type, member), sizeof(((type *)0)->member)}
+
 typedef struct cv_arg {
     const char *name;
     cv_arg_type type;
@@ -104,11 +118,39 @@ typedef struct cv_arg {
     const char *words;    /* separated by spaces; for a number, the words allowed in its place */
     const struct cv_arg *members;
     const char *help;
+    cv_arg_effect effect;
+    cv_field field;
 } cv_arg;
 
 /* A new mapping with the table's keys in the table's order, checked, with fallbacks filled in. `owner` names the
  * mapping in messages. A `node` of NULL counts as empty. */
 cv_yaml *cv_args_resolve(cv_arena *arena, const cv_yaml *node, const cv_arg *table, const char *owner, cv_error *err);
+
+/* Copies the values of a resolved mapping into the struct that its table's fields describe.
+ *
+ *   type of the key              type of the field
+ *   BOOL, INT, REAL              bool, int64_t, double
+ *   TEXT, PATH                   const char *; a path is absolute
+ *   WORD                         an enum, whose members are in the order of `words`
+ *   SECTION                      the struct that its members describe
+ *   any other, or with `many`    const cv_yaml *
+ *
+ * A field keeps the value that it had if its key is absent, or is a number's stand-in such as `auto`. */
+void cv_args_fill(const cv_yaml *resolved, void *fields);
+
+/* For code that reads each key once, as a layer does. They assert that the mapping's table has the key, with this type,
+ * so a misspelt key cannot read as 0. Only cv_args_get takes a key that may be absent, and then gives NULL. */
+const cv_yaml *cv_args_get(const cv_yaml *resolved, const char *key);
+bool cv_args_bool(const cv_yaml *resolved, const char *key);
+int64_t cv_args_int(const cv_yaml *resolved, const char *key);
+double cv_args_real(const cv_yaml *resolved, const char *key);
+/* Whether the key is there and holds this word, which must be one of its own. */
+bool cv_args_is(const cv_yaml *resolved, const char *key, const char *word);
+
+/* A table's row, or NULL. */
+const cv_arg *cv_args_find(const cv_arg *table, const char *key);
+/* The place of `word` among a row's words, or -1. */
+int cv_arg_word_index(const cv_arg *arg, const char *word);
 
 /* The head of each definition in a registry: a layer, a loss, an optimiser. */
 typedef struct {
