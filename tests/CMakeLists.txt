@@ -1,52 +1,84 @@
+# Each FOLDER/test_NAME.c is a suite: the program build/tests/test_NAME, and the CTest test of that name.
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
-add_library(test_support STATIC support/main.c support/lab.c support/primitive.c support/random_model.c)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+list(FILTER support_sources EXCLUDE REGEX "/count_allocations.c$")
+add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC cvtrain_core PkgConfig::CHECK)
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC
     BUILD_FOLDER="${CMAKE_BINARY_DIR}" SOURCE_FOLDER="${CMAKE_SOURCE_DIR}" ARROW_FOLDER="${CVTRAIN_ARROW_ROOT}")
 
-file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c golden/test_*.c)
+# A suite that exits with this status is shown as skipped.
+set(exit_skipped 77)
+
+function(add_suite name)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${exit_skipped})
+endfunction()
+
+# Leaves suites out of this build. CTest still lists them, as skipped.
+set(skipped_suites "")
+macro(skip_suites reason)
+    foreach(name ${ARGN})
+        list(APPEND skipped_suites ${name})
+        add_suite(${name} sh -c "echo 'skipped, because ${reason}' && exit ${exit_skipped}")
+    endforeach()
+endmacro()
+
 if(NOT TARGET mpi_module)
-    list(REMOVE_ITEM suites test_mpi.c)
+    skip_suites("the MPI module is not built" test_mpi test_hosts)
+elseif(CVTRAIN_SANITIZE)
+    skip_suites("the build has sanitizers" test_hosts)
 endif()
 if(NOT TARGET parquet_module)
-    list(REMOVE_ITEM suites test_parquet.c)
+    skip_suites("the Parquet module is not built" test_parquet)
 endif()
 if(NOT (TARGET hdf5_module AND TARGET mat_module AND TARGET wav_module AND TARGET zip_module))
-    list(REMOVE_ITEM suites test_containers.c)
+    skip_suites("a module for HDF5, MAT, WAV or zip is not built" test_containers)
 endif()
 if(CVTRAIN_SANITIZE)
-    # One replaces malloc, as the sanitizers do; the other runs large models.
-    list(REMOVE_ITEM suites test_allocation.c test_manual.c)
-else()
+    skip_suites("it replaces malloc, as the sanitizers do" test_allocation)
+    skip_suites("its models are too large for the sanitizers" test_manual)
+endif()
+if(NOT TARGET cuda_module)
+    skip_suites("the CUDA module is not built" test_emulated test_engines test_gpu_check)
+elseif(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+    skip_suites("the emulator switches stacks in x86-64 assembly" test_emulated test_engines test_gpu_check)
+elseif(CVTRAIN_SANITIZE)
+    skip_suites("the time limits of the script suit the program as built for use" test_gpu_check)
+endif()
+
+file(GLOB suite_files CONFIGURE_DEPENDS */test_*.c)
+foreach(file ${suite_files})
+    get_filename_component(name ${file} NAME_WE)
+    if(NOT name IN_LIST skipped_suites)
+        add_executable(${name} ${file})
+        target_link_libraries(${name} PRIVATE test_support)
+        add_suite(${name} ${name})
+    endif()
+endforeach()
+if(NOT "test_hosts" IN_LIST skipped_suites)
+    add_suite(test_hosts ${CMAKE_CURRENT_SOURCE_DIR}/launch/test_hosts.sh $<TARGET_FILE:cvtrain>)
+endif()
+
+# What single suites need besides.
+
+if(TARGET test_allocation)
     add_library(count_allocations MODULE support/count_allocations.c)
     set_target_properties(count_allocations PROPERTIES C_VISIBILITY_PRESET default)
 endif()
 
-foreach(file ${suites})
-    get_filename_component(name ${file} NAME_WE)
-    add_executable(${name} ${file})
-    target_link_libraries(${name} PRIVATE test_support)
-    add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
-endforeach()
-
-target_sources(test_fuzzing PRIVATE fuzz/parsers.c)
-# Compiled so that the linters see it; tools/fuzz links it.
-add_library(fuzz_entry OBJECT fuzz/entry.c)
-target_include_directories(fuzz_entry PRIVATE .)
 if(TARGET test_containers)
     target_link_libraries(test_containers PRIVATE
         PkgConfig::hdf5_library PkgConfig::mat_library PkgConfig::zip_library)
 endif()
 
-if(TARGET mpi_module AND NOT CVTRAIN_SANITIZE)
-    add_test(NAME test_hosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_hosts.sh $<TARGET_FILE:cvtrain>)
-    set_tests_properties(test_hosts PROPERTIES SKIP_RETURN_CODE 77)
-endif()
+target_sources(test_fuzzing PRIVATE fuzz/parsers.c)
+# Compiled so that the linters see it; tools/fuzz links it.
+add_library(fuzz_entry OBJECT fuzz/entry.c)
+target_include_directories(fuzz_entry PRIVATE .)
 
-# The emulator switches stacks in x86-64 assembly.
-if(TARGET cuda_module AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
-    add_subdirectory(cuda)
+if(TARGET test_emulated)
+    include(cuda/suites.cmake)
 endif()

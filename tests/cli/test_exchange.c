@@ -122,6 +122,6 @@ TEST(the_schema_accepts_the_shipped_configs_and_refuses_mistakes)
 {
     write_file("schema.json", run("schema").out);
     outcome done = finish(start("/usr/bin/python3 -B '" SOURCE_FOLDER
-                                "/tests/check_schema.py' schema.json '" SOURCE_FOLDER "'/configs/*.yaml"));
+                                "/tests/cli/check_schema.py' schema.json '" SOURCE_FOLDER "'/configs/*.yaml"));
     ck_assert_msg(done.status == 0, "%.1500s", done.err);
 }

@@ -13,7 +13,7 @@ static void run_python(const char *script, const char *arguments)
 
 TEST(columns_keep_their_shapes_and_values_across_row_groups)
 {
-    run_python("tests/write_parquet.py", "");
+    run_python("tests/formats/write_parquet.py", "");
     const char *listing = run("inspect table.parquet").out;
     assert_contains(listing, "(3000, 2, 3)         float64          from -2999 to 2999");
     assert_contains(listing, "(3000, 2)            int32            from 0 to 3000");
@@ -34,7 +34,7 @@ TEST(columns_keep_their_shapes_and_values_across_row_groups)
 /* The survey streams the file, but groups that take turns are read from the cache. */
 TEST(a_copy_that_the_survey_did_not_need_is_checked_when_it_is_used)
 {
-    run_python("tests/write_parquet.py", "");
+    run_python("tests/formats/write_parquet.py", "");
     write_file("spec.yaml", "{data: {val: {files: turns.parquet, x: x, group: group}, sharding: by_file},"
                             " model: {layers: [identity]}, loss: {type: mse, target: 0}}");
     const char *clean = run("eval spec.yaml --json").out;
@@ -46,7 +46,7 @@ TEST(a_copy_that_the_survey_did_not_need_is_checked_when_it_is_used)
 
 TEST(what_is_not_a_full_array_of_numbers_is_refused_by_column_and_row)
 {
-    run_python("tests/write_parquet.py", "");
+    run_python("tests/formats/write_parquet.py", "");
     assert_contains(refusal("inspect table.parquet key=ragged"),
                     "row 2500 of column 'ragged' is a list of another length");
     assert_contains(refusal("inspect table.parquet key=short"),
