@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-file(STRINGS lib/base/base.h version REGEX "define CV_VERSION")
+file(STRINGS lib/base/version.h version REGEX "define CV_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(cvtrain VERSION ${version} LANGUAGES C)
 
@@ -51,7 +51,7 @@ find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 include_directories(lib)
 include_directories(SYSTEM ${ONEDNN_INCLUDE} ${RANDOM123_INCLUDE})
 
-file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c lib/device/cpu/*.c)
+file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c lib/base/os/*.c lib/device/cpu/*.c)
 add_library(cvtrain_core STATIC ${library_sources})
 target_link_libraries(cvtrain_core PUBLIC
     PkgConfig::LIBRARIES ${ONEDNN_LIBRARY} ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})

@@ -1,8 +1,15 @@
-#include "base/base.h"
+/* Notes and the status line, on standard error. */
+#include "base/log.h"
 
+#include "base/text.h"
+
+#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+enum { LONGEST_LINE = 2048, DEFAULT_TERMINAL_WIDTH = 80 };
 
 static bool log_muted;
 
@@ -20,25 +27,37 @@ void cv_log(const char *format, ...)
 {
     if (log_muted)
         return;
-    char line[2048];
+
+    char line[LONGEST_LINE];
     va_list args;
     va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
-    fprintf(stderr, "%s\n", line); /* one write, so that lines of several processes do not mix */
+
+    /* One write, so that lines of several processes do not mix. */
+    fprintf(stderr, "%s\n", line);
+}
+
+static int terminal_width(void)
+{
+    struct winsize window = {0};
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col <= 1)
+        return DEFAULT_TERMINAL_WIDTH;
+    return window.ws_col;
 }
 
 int cv_log_columns(void)
 {
-    struct winsize window = {0};
     if (!isatty(STDERR_FILENO) || cv_equal(getenv("TERM"), "dumb"))
         return 0;
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 1 ? window.ws_col - 1 : 79;
+
+    /* Writing in the last column makes some terminals start a new line. */
+    return terminal_width() - 1;
 }
 
 void cv_log_status(const char *text)
 {
     int columns = cv_log_columns();
-    if (columns)
+    if (columns > 0)
         fprintf(stderr, "\r%-*.*s\r", columns, columns, text);
 }

@@ -1,41 +1,77 @@
-#include "base/base.h"
+/* Numbers texts with a hash table, which probes linearly and is kept at most half full. */
+#include "base/names.h"
 
-/* A slot holds 1 + the number of a name, or 0. */
-static int *slot_for(const cv_names *names, const char *text, size_t length)
+#include "base/hash.h"
+
+#include <string.h>
+
+enum { MOST_NAMES = 1 << 24 }; /* so that a float holds every number */
+
+/* The bucket that holds this text, or else the empty one where it belongs. */
+static int *find_bucket(const cv_names *names, const char *text, size_t length)
 {
-    for (size_t at = cv_hash_add((cv_hash){0}, text, length).low;; at++) {
-        int *slot = &names->slots[at % names->slot_count];
-        if (!*slot || (strncmp(names->items[*slot - 1], text, length) == 0 && !names->items[*slot - 1][length]))
-            return slot;
+    size_t hash = cv_hash_add((cv_hash){0}, text, length).low;
+    for (size_t probe = hash;; probe++) {
+        int *bucket = &names->buckets[probe % names->bucket_count];
+        if (*bucket == 0)
+            return bucket;
+
+        const char *held = names->items[*bucket - 1];
+        if (strncmp(held, text, length) == 0 && held[length] == '\0')
+            return bucket;
     }
+}
+
+static bool grow_table(cv_names *names, cv_error *err)
+{
+    size_t bucket_count = 4 * names->bucket_count + 16;
+    int *buckets = cv_arena_alloc(&names->arena, bucket_count, sizeof(int), err);
+    if (!buckets)
+        return false;
+
+    names->buckets = buckets;
+    names->bucket_count = bucket_count;
+    for (int i = 0; i < names->count; i++) {
+        int *bucket = find_bucket(names, names->items[i], strlen(names->items[i]));
+        *bucket = i + 1;
+    }
+    return true;
+}
+
+static bool append_copy(cv_names *names, const char *text, size_t length, cv_error *err)
+{
+    if (names->count == MOST_NAMES)
+        return cv_refuse(err, "over the limit of 2^24 different texts");
+
+    const char **items = cv_arena_grow(&names->arena, names->items, names->count, sizeof(char *), err);
+    if (!items)
+        return false;
+    char *copy = cv_arena_alloc(&names->arena, length + 1, 1, err);
+    if (!copy)
+        return false;
+
+    memcpy(copy, text, length);
+    items[names->count] = copy;
+    names->items = items;
+    names->count++;
+    return true;
 }
 
 int cv_names_add(cv_names *names, const char *text, size_t length, cv_error *err)
 {
-    enum { MOST = 1 << 24 }; /* so that a float holds every number */
     length = strnlen(text, length);
-    if (2 * (size_t)names->count >= names->slot_count) {
-        int *slots = cv_arena_alloc(&names->arena, 4 * names->slot_count + 16, sizeof(int), err);
-        if (!slots)
-            return -1;
-        names->slots = slots;
-        names->slot_count = 4 * names->slot_count + 16;
-        for (int i = 0; i < names->count; i++)
-            *slot_for(names, names->items[i], strlen(names->items[i])) = i + 1;
-    }
-    int *slot = slot_for(names, text, length);
-    if (*slot)
-        return *slot - 1;
-    if (names->count == MOST)
-        return cv_refuse(err, "over the limit of 2^24 different texts") - 1;
-    const char **items = cv_arena_grow(&names->arena, names->items, names->count, sizeof(char *), err);
-    char *copy = items ? cv_arena_alloc(&names->arena, length + 1, 1, err) : NULL;
-    if (!copy)
+
+    bool is_half_full = 2 * (size_t)names->count >= names->bucket_count;
+    if (is_half_full && !grow_table(names, err))
         return -1;
-    names->items = items;
-    items[names->count] = memcpy(copy, text, length);
-    *slot = ++names->count;
-    return *slot - 1;
+
+    int *bucket = find_bucket(names, text, length);
+    if (*bucket == 0) {
+        if (!append_copy(names, text, length, err))
+            return -1;
+        *bucket = names->count;
+    }
+    return *bucket - 1;
 }
 
 void cv_names_free(cv_names *names)

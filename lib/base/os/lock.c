@@ -1,10 +1,15 @@
 /* Locks between processes, on any hosts. NFS and Lustre keep a lock on a folder to one host, so it is on a file. */
-#include "base/base.h"
+#include "base/os/lock.h"
+
+#include "base/os/clock.h"
+#include "base/os/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <time.h>
+
+enum { RETRY_NANOSECONDS = 20 * 1000 * 1000 };
 
 /* The file is never removed: a process that had opened the old one could then lock it while another locks the new. */
 int cv_lock_open(const char *path)
@@ -19,14 +24,15 @@ int cv_lock_open(const char *path)
 
 cv_lock_result cv_lock_take(int fd, double seconds)
 {
-    const struct timespec nap = {.tv_nsec = 20000000};
+    const struct timespec pause = {.tv_nsec = RETRY_NANOSECONDS};
     double deadline = cv_seconds() + seconds;
+
     while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK && errno != EINTR)
             return CV_LOCK_UNSUPPORTED;
         if (cv_seconds() > deadline)
             return CV_LOCK_BUSY;
-        nanosleep(&nap, NULL);
+        nanosleep(&pause, NULL);
     }
     return CV_LOCK_TAKEN;
 }

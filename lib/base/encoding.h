@@ -1,0 +1,12 @@
+/* Text files as other systems save them. */
+#ifndef CV_BASE_ENCODING_H
+#define CV_BASE_ENCODING_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+/* UTF-8 from UTF-8 or UTF-16, with or without a byte-order mark, or else from Windows-1252. The caller frees it. */
+char *cv_text_decode(const char *bytes, size_t size, cv_error *err);
+
+#endif

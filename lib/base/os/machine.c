@@ -1,0 +1,34 @@
+/* The machine's cores and memory. A container that is limited to a part of a large host still sees all of it, so its
+ * cgroup is asked too. */
+#include "base/os/machine.h"
+
+#include "base/common.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+static int64_t cores_by_affinity(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return sysconf(_SC_NPROCESSORS_ONLN);
+    return CPU_COUNT(&allowed);
+}
+
+int cv_core_count(void)
+{
+    int64_t cores = cores_by_affinity();
+    int64_t quota = cv_cgroup_cores("").amount;
+    if (quota > 0)
+        cores = cv_min(cores, quota);
+    return (int)cv_max(1, cores);
+}
+
+cv_limit cv_memory_limit(void)
+{
+    cv_limit machine = {.amount = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)};
+    cv_limit cgroup = cv_cgroup_memory("");
+    if (cgroup.amount > 0 && cgroup.amount < machine.amount)
+        return cgroup;
+    return machine;
+}

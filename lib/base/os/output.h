@@ -1,0 +1,39 @@
+/* Writing a file so that its path always holds the old contents or the whole of the new. */
+#ifndef CV_BASE_OS_OUTPUT_H
+#define CV_BASE_OS_OUTPUT_H
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stddef.h>
+
+/* A file that is written under a temporary name, PATH.RANDOM.tmp, and gets its own only when it is whole. */
+typedef struct {
+    const char *path;
+    char *temporary;
+    int fd;
+} cv_output;
+
+/* Close the output even if this fails. */
+bool cv_output_open(cv_output *out, const char *path, cv_error *err);
+bool cv_output_write(cv_output *out, const void *data, size_t size, cv_error *err);
+
+/* Syncs and renames it if it `is_whole`, and otherwise removes it. True only if the file is now in its place. It takes
+ * an output of zeros, too. */
+bool cv_output_close(cv_output *out, bool is_whole, cv_error *err);
+
+typedef struct {
+    const void *data;
+    size_t size;
+} cv_bytes;
+
+/* Opens an output, writes the pieces and closes it. */
+bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err);
+
+/* Removes the temporary files that killed writers of `path` have left, as opening it for output does. */
+void cv_file_remove_unfinished(const char *path);
+
+/* Sixteen hex digits that no other process or host will choose. */
+cv_short_text cv_unique_name(void);
+
+#endif
