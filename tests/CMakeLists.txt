@@ -2,7 +2,6 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-list(FILTER support_sources EXCLUDE REGEX "/count_allocations.c$")
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC cvtrain_core PkgConfig::CHECK)
 target_include_directories(test_support PUBLIC .)
@@ -65,7 +64,7 @@ endif()
 # What single suites need besides.
 
 if(TARGET test_allocation)
-    add_library(count_allocations MODULE support/count_allocations.c)
+    add_library(count_allocations MODULE run/count_allocations.c)
     set_target_properties(count_allocations PROPERTIES C_VISIBILITY_PRESET default)
 endif()
 

@@ -1,0 +1,37 @@
+/* Writing the files that the program is given, and reading any file back. */
+#ifndef CV_SUPPORT_FILES_H
+#define CV_SUPPORT_FILES_H
+
+#include "support/test.h"
+#include "support/text.h"
+
+void write_file(const char *path, const char *text);
+void write_bytes(const char *path, const void *data, size_t size);
+/* A copy in scratch memory, with a zero after it. `size` may be NULL. */
+const char *read_file(const char *path, size_t *size);
+bool same_file(const char *a, const char *b);
+/* Removes so many bytes from a file's end. */
+void cut_file(const char *path, size_t bytes);
+void make_folder(const char *path);
+/* The paths that match a pattern, which may have braces. There must be one at least. */
+text_list matching_paths(const char *pattern);
+
+/* A .npy file. `type` is as NumPy writes it, such as "<c8", and `shape` as Python does, such as "(2, 3)". */
+void write_array(const char *path, const char *type, const char *shape, const void *data);
+/* The same with any number of bytes, whether or not they suit the shape. */
+void write_npy(const char *path, const char *type, const char *shape, const void *data, size_t bytes);
+#define write_reals(path, shape, ...) \
+    write_npy(path, "<f4", shape, (float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}))
+#define write_complexes(path, shape, ...) \
+    write_npy(path, "<c8", shape, (float complex[]){__VA_ARGS__}, sizeof((float complex[]){__VA_ARGS__}))
+/* Of a shape as Python writes it. */
+size_t count_elements(const char *shape);
+
+/* xN.npy of complex rows with 4 features and yN.npy of labels below 3, for each of the sizes. */
+void write_shards(const int *sizes, int count);
+/* A safetensors file with one tensor, of "F32" or "C64". */
+void write_weight(const char *path, const char *name, const char *dtype, cv_shape shape, const void *data);
+/* spec.yaml: a small CNN with batch norm on 37 generated samples, in shuffled batches of 16, with Adam. */
+void write_classifier(void);
+
+#endif
