@@ -1,5 +1,6 @@
 /* Checks mappings against argument tables. */
-#include "yaml/internal.h"
+#include "yaml/path.h"
+#include "yaml/yaml.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
-#include "yaml/yaml.h"
+#include "yaml/compare.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static bool is_number(const cv_yaml *node)
 {

@@ -1,4 +1,4 @@
-#include "yaml/internal.h"
+#include "yaml/yaml.h"
 
 #include <errno.h>
 #include <stdio.h>

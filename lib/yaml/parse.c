@@ -1,5 +1,5 @@
 /* libyaml's events to a tree. Aliases become copies, so that an override changes only the place that it names. */
-#include "yaml/internal.h"
+#include "yaml/yaml.h"
 
 #include <yaml.h>
 

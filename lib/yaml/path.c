@@ -1,4 +1,5 @@
-#include "yaml/internal.h"
+#include "yaml/path.h"
+#include "yaml/yaml.h"
 
 /* The value of "VAR" or "VAR:-default". */
 static const char *look_up(char *reference, const cv_yaml *node, cv_error *err)

@@ -1,5 +1,5 @@
 /* A tree to YAML. Numbers have one spelling, so that equal specs give equal text. */
-#include "yaml/internal.h"
+#include "yaml/yaml.h"
 
 #include <stdio.h>
 #include <strings.h>

@@ -1,0 +1,10 @@
+/* Changing one value of a tree, as `key=value` on the command line does. */
+#ifndef CV_YAML_OVERRIDE_H
+#define CV_YAML_OVERRIDE_H
+
+#include "yaml/node.h"
+
+/* Sets the dotted `key` to the YAML `value`. Numbers in the key index lists. */
+bool cv_yaml_override(cv_arena *arena, cv_yaml *root, const char *key, const char *value, cv_error *err);
+
+#endif
