@@ -22,7 +22,7 @@ CV_FORMULA int64_t cv_window_partner(const cv_window *w, int64_t pixel, int64_t 
 }
 
 /* What max pooling compares. Squares of floats are exact in double, and cannot overflow. A NaN beats all. */
-CV_FORMULA double cv_pooling_rank(const float *x, bool is_complex)
+CV_FORMULA double cv_max_pool_key(const float *x, bool is_complex)
 {
     double rank = is_complex ? (double)x[0] * x[0] + (double)x[1] * x[1] : x[0];
     return rank == rank ? rank : INFINITY; /* NOLINT(misc-redundant-expression) */

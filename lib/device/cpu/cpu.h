@@ -24,14 +24,14 @@ typedef struct {
 
 /* The stored operands of a thread's next tile. A kernel that is busy with arithmetic asks for them a little at a time,
  * so that they come from memory meanwhile. */
-enum { CV_AHEAD_RANGES = 8 };
+enum { CV_PREFETCH_RANGES = 8 };
 typedef struct {
     const char *at, *end;
 } cv_range;
 typedef struct {
-    cv_range ranges[CV_AHEAD_RANGES];
+    cv_range ranges[CV_PREFETCH_RANGES];
     int count;
-} cv_ahead;
+} cv_prefetch_queue;
 
 typedef struct {
     const void *in[CV_MAX_INPUTS];
@@ -39,7 +39,7 @@ typedef struct {
     int64_t rows;
     bool first, last; /* of its slice: a partial sum is complete after the last */
     void *scratch, *carry;
-    cv_ahead *ahead;
+    cv_prefetch_queue *prefetch;
     int thread;
 } cv_tile;
 
@@ -73,7 +73,7 @@ typedef struct {
 /* What kernels/ offers, once for each instruction set. Its kernels come first; the others serve what they lack or
  * do not accept. */
 typedef struct {
-    const cv_kernel *kernels[CV_OP_FUSED_COUNT], *wide;
+    const cv_kernel *kernels[CV_OP_FUSED_COUNT], *whole_batch_gemm;
     void (*add)(void *to, const void *from, size_t bytes, cv_dtype dtype);
     double (*sum_squares)(const float *values, int64_t count);
     bool (*update)(const cv_update *update, const cv_update_target *target);

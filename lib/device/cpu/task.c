@@ -11,7 +11,7 @@ struct cv_task {
     cv_segment segment;
     size_t scratch_offset;
     const int64_t *rows;
-    const cv_operand *stored[CV_AHEAD_RANGES]; /* the first of the rows that are not local */
+    const cv_operand *stored[CV_PREFETCH_RANGES]; /* the first of the rows that are not local */
     int stored_count, packing_count;
     packing *packings;
     cv_step steps[];
@@ -47,7 +47,7 @@ static bool reserve(cv_cpu *cpu, cv_room *room, size_t bytes, cv_error *err)
 static void note_stored(cv_task *task, const cv_operand *operands, int count)
 {
     for (const cv_operand *operand = operands; operand < operands + count; operand++) {
-        bool is_new = operand->data && operand->type.scope == CV_ROWS && task->stored_count < CV_AHEAD_RANGES;
+        bool is_new = operand->data && operand->type.scope == CV_ROWS && task->stored_count < CV_PREFETCH_RANGES;
         for (int i = 0; i < task->stored_count; i++)
             is_new = is_new && task->stored[i]->data != operand->data;
         if (is_new)
@@ -62,7 +62,7 @@ static bool plan_steps(cv_task *task, cv_error *err)
     for (int i = 0; i < segment->call_count; i++) {
         cv_step *step = &task->steps[i];
         step->call = &segment->calls[i];
-        step->kernel = segment->is_wide ? task->cpu->set->wide : choose_kernel(task->cpu, step->call);
+        step->kernel = segment->is_wide ? task->cpu->set->whole_batch_gemm : choose_kernel(task->cpu, step->call);
         step->slices = segment->slices;
         step->tile_rows = segment->tile_rows;
         step->threads = task->cpu->base.threads;
@@ -151,7 +151,7 @@ static char *locate(const cv_task *task, const cv_operand *operand, int slice, i
 }
 
 static void run_step(const cv_task *task, cv_step *step, int slice, int64_t row, int64_t rows, int thread,
-                     cv_ahead *ahead)
+                     cv_prefetch_queue *prefetch)
 {
     const cv_call *call = step->call;
     cv_tile tile = {
@@ -160,7 +160,7 @@ static void run_step(const cv_task *task, cv_step *step, int slice, int64_t row,
         .last = row + step->tile_rows >= rows,
         .scratch = workspace_of(task, thread) + task->scratch_offset,
         .carry = workspace_of(task, thread) + step->carry_offset,
-        .ahead = ahead,
+        .prefetch = prefetch,
         .thread = thread,
     };
     for (int i = 0; i < call->input_count; i++)
@@ -172,21 +172,21 @@ static void run_step(const cv_task *task, cv_step *step, int slice, int64_t row,
     stop_clock(task, step, start);
 }
 
-static cv_ahead tile_after(const cv_task *task, int slice, int64_t row)
+static cv_prefetch_queue tile_after(const cv_task *task, int slice, int64_t row)
 {
     const cv_segment *segment = &task->segment;
-    cv_ahead ahead = {0};
+    cv_prefetch_queue prefetch = {0};
     if (!segment->per_slice)
-        return ahead;
+        return prefetch;
     row += segment->tile_rows;
     if (row >= task->rows[slice])
         row = 0, slice += task->cpu->backwards ? -1 : 1;
     for (int i = task->stored_count - 1; i >= 0 && slice >= 0 && slice < segment->slices; i--) {
         const char *at = locate(task, task->stored[i], slice, row, 0);
         int64_t rows = cv_min(segment->tile_rows, task->rows[slice] - row);
-        ahead.ranges[ahead.count++] = (cv_range){at, at + rows * cv_type_bytes(&task->stored[i]->type)};
+        prefetch.ranges[prefetch.count++] = (cv_range){at, at + rows * cv_type_bytes(&task->stored[i]->type)};
     }
-    return ahead;
+    return prefetch;
 }
 
 static void run_slice(void *context, int slice, int thread)
@@ -196,9 +196,9 @@ static void run_slice(void *context, int slice, int thread)
     int64_t rows = segment->per_slice ? task->rows[slice] : 1;
     unsigned mode = cv_cpu_flush_subnormals();
     for (int64_t row = 0; row < rows; row += segment->tile_rows) {
-        cv_ahead ahead = tile_after(task, slice, row);
+        cv_prefetch_queue prefetch = tile_after(task, slice, row);
         for (int i = 0; i < segment->call_count; i++)
-            run_step(task, &task->steps[i], slice, row, rows, thread, &ahead);
+            run_step(task, &task->steps[i], slice, row, rows, thread, &prefetch);
     }
     for (const cv_call *call = segment->calls; rows == 0 && call < segment->calls + segment->call_count; call++)
         for (const cv_operand *out = call->out; out < call->out + call->output_count; out++)

@@ -36,8 +36,8 @@ static __global__ void max_pool_kernel(const __grid_constant__ cv_call_args a)
         int64_t best = -1;
         for (int64_t tap = 0; tap < w->kernel[0] * w->kernel[1] * w->kernel[2]; tap++) {
             int64_t at = cv_window_partner(w, i / w->in_channels, tap, false) * w->in_channels + i % w->in_channels;
-            if (at < 0 || (best >= 0 && cv_pooling_rank(x + at * a.parts, a.parts == 2) <=
-                                            cv_pooling_rank(x + best * a.parts, a.parts == 2)))
+            if (at < 0 || (best >= 0 && cv_max_pool_key(x + at * a.parts, a.parts == 2) <=
+                                            cv_max_pool_key(x + best * a.parts, a.parts == 2)))
                 continue;
             best = at;
             floats_here(a.out[1])[i] = (float)tap;

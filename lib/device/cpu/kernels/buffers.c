@@ -15,11 +15,11 @@ void CV_FOR_ISA(cv_add_buffers)(void *restrict to, const void *restrict from, si
 
 double CV_FOR_ISA(cv_sum_squares)(const float *values, int64_t count)
 {
-    cv_wide low = {0}, high = {0};
+    cv_dvec low = {0}, high = {0};
     for (int64_t i = 0; i < count; i += CV_LANES) {
         cv_vec v = cv_load_up_to(values + i, count - i);
-        low = cv_wide_fma(cv_widen(v, 0), cv_widen(v, 0), low);
-        high = cv_wide_fma(cv_widen(v, 1), cv_widen(v, 1), high);
+        low = cv_dvec_fma(cv_widen(v, 0), cv_widen(v, 0), low);
+        high = cv_dvec_fma(cv_widen(v, 1), cv_widen(v, 1), high);
     }
     double sum = 0;
     for (int lane = 0; lane < CV_LANES / 2; lane++)

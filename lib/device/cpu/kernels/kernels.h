@@ -9,8 +9,8 @@
 #define CV_FOR_ISA(name) CV_SUFFIXED(name, CV_ISA)
 
 extern const cv_kernel CV_FOR_ISA(cv_map_kernel), CV_FOR_ISA(cv_copy_kernel), CV_FOR_ISA(cv_reduce_kernel),
-    CV_FOR_ISA(cv_gemm_kernel), CV_FOR_ISA(cv_wide_kernel), CV_FOR_ISA(cv_thin_kernel),
-    CV_FOR_ISA(cv_thin_weight_kernel), CV_FOR_ISA(cv_winograd_kernel), CV_FOR_ISA(cv_pool_kernel),
+    CV_FOR_ISA(cv_gemm_kernel), CV_FOR_ISA(cv_whole_batch_gemm_kernel), CV_FOR_ISA(cv_few_channel_conv_kernel),
+    CV_FOR_ISA(cv_few_channel_weight_grad_kernel), CV_FOR_ISA(cv_winograd_kernel), CV_FOR_ISA(cv_pool_kernel),
     CV_FOR_ISA(cv_moments_kernel), CV_FOR_ISA(cv_cross_moments_kernel), CV_FOR_ISA(cv_affine_kernel),
     CV_FOR_ISA(cv_affine_pair_kernel), CV_FOR_ISA(cv_activate_kernel), CV_FOR_ISA(cv_matmul_kernel),
     CV_FOR_ISA(cv_mix_kernel), CV_FOR_ISA(cv_resample_kernel), CV_FOR_ISA(cv_shift_kernel),

@@ -38,7 +38,7 @@ CV_INLINE void pick_sample(const cv_step *step, int64_t parts, const float *rest
                 continue;
             const float *pixel = x + under[tap] * channels * parts, label = (float)tap;
             for (int64_t c = 0; c < channels; c++) {
-                double rank = cv_pooling_rank(pixel + c * parts, parts == 2);
+                double rank = cv_max_pool_key(pixel + c * parts, parts == 2);
                 picks[c] = rank > best[c] ? label : picks[c];
                 best[c] = rank > best[c] ? rank : best[c];
             }

@@ -16,7 +16,7 @@ CV_INLINE void mix_block(int height, const walk *w, const float *a, const float 
 {
     cv_vec by_re[HEIGHT] = {0}, by_im[HEIGHT] = {0};
     for (int64_t k = w->depth; k > 0; k--, a += w->a_step, b += w->b_step) {
-        cv_vec right = cv_load_up_to(b, width), re = cv_twin_first(right), im = cv_twin_first(cv_swap(right));
+        cv_vec right = cv_load_up_to(b, width), re = cv_duplicate_even(right), im = cv_duplicate_even(cv_swap(right));
         CV_UNROLL
         for (int r = 0; r < height; r++) {
             cv_vec left = cv_load_up_to(a + r * w->a_row, width);

@@ -26,7 +26,7 @@ enum { CV_CACHE_LINE = 16 }; /* floats */
 
 typedef float cv_vec __attribute__((vector_size(4 * CV_LANES), aligned(4), may_alias));
 /* Half as many doubles, in a register of the same size. */
-typedef double cv_wide __attribute__((vector_size(4 * CV_LANES), aligned(8), may_alias));
+typedef double cv_dvec __attribute__((vector_size(4 * CV_LANES), aligned(8), may_alias));
 typedef struct {
     cv_vec re, im;
 } cv_cvec;
@@ -47,10 +47,10 @@ CV_INLINE cv_vec cv_splat(float value)
 }
 
 /* Each set defines:
- *   cv_fma, cv_wide_fma                 a b + c, fused where the set can
+ *   cv_fma, cv_dvec_fma                 a b + c, fused where the set can
  *   cv_load_some, cv_store_some         the first `count` lanes, for 0 <= count < CV_LANES; the others load as 0
- *   cv_swap, cv_wide_swap               the two lanes of each pair exchanged
- *   cv_twin_first                       the first lane of each pair, in both
+ *   cv_swap, cv_dvec_swap               the two lanes of each pair exchanged
+ *   cv_duplicate_even                       the first lane of each pair, in both
  *   cv_widen                            one half of a vector, as doubles
  *   cv_split, cv_merge                  two vectors of (re, im) pairs to one of each part, and back
  *   cv_unzip, cv_zip                    the same, more cheaply, with the numbers in an order of the set's own */
@@ -60,7 +60,7 @@ CV_INLINE cv_vec cv_fma(cv_vec a, cv_vec b, cv_vec c)
 {
     return _mm512_fmadd_ps(a, b, c);
 }
-CV_INLINE cv_wide cv_wide_fma(cv_wide a, cv_wide b, cv_wide c)
+CV_INLINE cv_dvec cv_dvec_fma(cv_dvec a, cv_dvec b, cv_dvec c)
 {
     return _mm512_fmadd_pd(a, b, c);
 }
@@ -76,16 +76,16 @@ CV_INLINE cv_vec cv_swap(cv_vec v)
 {
     return _mm512_permute_ps(v, 0xb1);
 }
-CV_INLINE cv_vec cv_twin_first(cv_vec v)
+CV_INLINE cv_vec cv_duplicate_even(cv_vec v)
 {
     return _mm512_moveldup_ps(v);
 }
 
-CV_INLINE cv_wide cv_wide_swap(cv_wide v)
+CV_INLINE cv_dvec cv_dvec_swap(cv_dvec v)
 {
     return _mm512_permute_pd(v, 0x55);
 }
-CV_INLINE cv_wide cv_widen(cv_vec v, int half)
+CV_INLINE cv_dvec cv_widen(cv_vec v, int half)
 {
     return _mm512_cvtps_pd(half ? _mm512_extractf32x8_ps(v, 1) : _mm512_castps512_ps256(v));
 }
@@ -116,7 +116,7 @@ CV_INLINE cv_vec cv_fma(cv_vec a, cv_vec b, cv_vec c)
 {
     return _mm256_fmadd_ps(a, b, c);
 }
-CV_INLINE cv_wide cv_wide_fma(cv_wide a, cv_wide b, cv_wide c)
+CV_INLINE cv_dvec cv_dvec_fma(cv_dvec a, cv_dvec b, cv_dvec c)
 {
     return _mm256_fmadd_pd(a, b, c);
 }
@@ -144,16 +144,16 @@ CV_INLINE cv_vec cv_swap(cv_vec v)
 {
     return _mm256_permute_ps(v, 0xb1);
 }
-CV_INLINE cv_vec cv_twin_first(cv_vec v)
+CV_INLINE cv_vec cv_duplicate_even(cv_vec v)
 {
     return _mm256_moveldup_ps(v);
 }
 
-CV_INLINE cv_wide cv_wide_swap(cv_wide v)
+CV_INLINE cv_dvec cv_dvec_swap(cv_dvec v)
 {
     return _mm256_permute_pd(v, 0x5);
 }
-CV_INLINE cv_wide cv_widen(cv_vec v, int half)
+CV_INLINE cv_dvec cv_widen(cv_vec v, int half)
 {
     return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(v, 1) : _mm256_castps256_ps128(v));
 }
@@ -181,7 +181,7 @@ CV_INLINE cv_vec cv_fma(cv_vec a, cv_vec b, cv_vec c)
 {
     return a * b + c;
 }
-CV_INLINE cv_wide cv_wide_fma(cv_wide a, cv_wide b, cv_wide c)
+CV_INLINE cv_dvec cv_dvec_fma(cv_dvec a, cv_dvec b, cv_dvec c)
 {
     return a * b + c;
 }
@@ -199,18 +199,18 @@ CV_INLINE cv_vec cv_swap(cv_vec v)
 {
     return (cv_vec){v[1], v[0], v[3], v[2]};
 }
-CV_INLINE cv_vec cv_twin_first(cv_vec v)
+CV_INLINE cv_vec cv_duplicate_even(cv_vec v)
 {
     return (cv_vec){v[0], v[0], v[2], v[2]};
 }
 
-CV_INLINE cv_wide cv_wide_swap(cv_wide v)
+CV_INLINE cv_dvec cv_dvec_swap(cv_dvec v)
 {
-    return (cv_wide){v[1], v[0]};
+    return (cv_dvec){v[1], v[0]};
 }
-CV_INLINE cv_wide cv_widen(cv_vec v, int half)
+CV_INLINE cv_dvec cv_widen(cv_vec v, int half)
 {
-    return half ? (cv_wide){v[2], v[3]} : (cv_wide){v[0], v[1]};
+    return half ? (cv_dvec){v[2], v[3]} : (cv_dvec){v[0], v[1]};
 }
 CV_INLINE cv_cvec cv_split(cv_vec low, cv_vec high)
 {

@@ -6,16 +6,16 @@
 /* The moments of `left` against `x`, for the group that both start at. */
 CV_INLINE void sum_group(const cv_groups *op, int parts, const float *left, const float *x, double *moments)
 {
-    cv_wide sums[4] = {0};
+    cv_dvec sums[4] = {0};
     for (int64_t pixel = 0, at = 0; pixel < op->pixels; pixel++, at += op->groups * op->width)
         for (int64_t j = 0; j < op->width; j += CV_LANES) {
             cv_vec a = cv_load_up_to(left + at + j, op->width - j), b = cv_load_up_to(x + at + j, op->width - j);
             CV_UNROLL
             for (int half = 0; half < 2; half++) {
-                cv_wide u = cv_widen(a, half), v = cv_widen(b, half);
+                cv_dvec u = cv_widen(a, half), v = cv_widen(b, half);
                 sums[CV_SUM_LINE] += u;
-                sums[CV_SQUARE_LINE] = cv_wide_fma(u, v, sums[CV_SQUARE_LINE]);
-                sums[CV_PRODUCT_LINE] = cv_wide_fma(u, cv_wide_swap(v), sums[CV_PRODUCT_LINE]);
+                sums[CV_SQUARE_LINE] = cv_dvec_fma(u, v, sums[CV_SQUARE_LINE]);
+                sums[CV_PRODUCT_LINE] = cv_dvec_fma(u, cv_dvec_swap(v), sums[CV_PRODUCT_LINE]);
             }
         }
     int64_t count = op->pixels * op->width / parts;

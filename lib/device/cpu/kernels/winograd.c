@@ -91,7 +91,7 @@ static void run_line(const cv_step *step, const cv_tile *tile, const cv_winograd
     if (sums) {
         CV_FOR_ISA(cv_line_to_planes)(&g->in, batch->columns, batch->patches, inputs, left);
         CV_FOR_ISA(cv_sum_planes)
-        (g, batch->patches, left, outputs, right, (float *)tile->carry + weight, adds, tile->ahead);
+        (g, batch->patches, left, outputs, right, (float *)tile->carry + weight, adds, tile->prefetch);
     }
     for (int64_t patch = 0, count; step->packed && patch < batch->patches; patch += count) {
         count = cv_block_height(batch->patches - patch);
@@ -99,7 +99,7 @@ static void run_line(const cv_step *step, const cv_tile *tile, const cv_winograd
             CV_FOR_ISA(cv_line_to_planes)(&g->in, batch->columns + patch, count, inputs, left);
         CV_FOR_ISA(cv_convolve_planes)
         (g, count, left + (sums ? patch * g->in.padded : 0), step->packed + weight, right,
-         outputs + 4 * patch * 2 * g->out.padded, tile->ahead);
+         outputs + 4 * patch * 2 * g->out.padded, tile->prefetch);
     }
 }
 

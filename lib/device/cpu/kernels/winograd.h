@@ -13,7 +13,7 @@
 #define CV_WINOGRAD_H
 
 #include "device/cpu/kernels/kernels.h"
-#include "device/cpu/kernels/triple.h"
+#include "device/cpu/kernels/product_3m.h"
 #include "device/cpu/kernels/winograd_transforms.h"
 
 enum {
@@ -79,10 +79,10 @@ void CV_FOR_ISA(cv_line_to_planes)(const cv_image *image, const int64_t *columns
 
 /* From the planes of at most CV_BLOCK_ROWS patches and a line of the weight, to those patches' outputs in a line. */
 void CV_FOR_ISA(cv_convolve_planes)(const cv_winograd *g, int64_t patches, const float *left, const float *weight,
-                                    float *scratch, float *line, cv_ahead *ahead);
+                                    float *scratch, float *line, cv_prefetch_queue *ahead);
 /* From the planes of a batch and its line of outputs, to a line of the sums. */
 void CV_FOR_ISA(cv_sum_planes)(const cv_winograd *g, int64_t patches, const float *left, const float *line,
-                               float *scratch, float *sums, bool adds, cv_ahead *ahead);
+                               float *scratch, float *sums, bool adds, cv_prefetch_queue *ahead);
 
 /* By G, for the input channels from `begin` up to `end`, and by G^T. */
 void CV_FOR_ISA(cv_taps_to_points)(const cv_winograd *g, const float *weight, int64_t begin, int64_t end,

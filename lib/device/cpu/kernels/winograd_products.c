@@ -1,5 +1,5 @@
 /* Along one line of winograd.h: the transforms to and from its planes, and their products. */
-#include "device/cpu/kernels/ahead.h"
+#include "device/cpu/kernels/prefetch.h"
 #include "device/cpu/kernels/winograd.h"
 
 /* One patch of a line: 6 inputs to the left factor's planes, or 4 outputs to the right one's. */
@@ -62,7 +62,7 @@ typedef struct {
     int64_t rows, columns; /* of each result, which goes by vector of columns and then by row */
     int64_t left_plane, right_plane, result_plane, result_vector;
     bool adds;
-    cv_ahead *ahead;
+    cv_prefetch_queue *ahead;
 } products;
 
 CV_INLINE void multiply_block(int height, int vectors, const products *p, const float *left, const float *right,
@@ -97,7 +97,7 @@ CV_INLINE void multiply_planes(const products p, const float *left, const float 
 }
 
 void CV_FOR_ISA(cv_convolve_planes)(const cv_winograd *g, int64_t patches, const float *left, const float *weight,
-                                    float *scratch, float *line, cv_ahead *ahead)
+                                    float *scratch, float *line, cv_prefetch_queue *ahead)
 {
     products p = {
         .walk = {g->in.channels, g->in.padded, 1, g->in.channels * CV_LANES, CV_LANES},
@@ -114,7 +114,7 @@ void CV_FOR_ISA(cv_convolve_planes)(const cv_winograd *g, int64_t patches, const
 }
 
 void CV_FOR_ISA(cv_sum_planes)(const cv_winograd *g, int64_t patches, const float *left, const float *line,
-                               float *scratch, float *sums, bool adds, cv_ahead *ahead)
+                               float *scratch, float *sums, bool adds, cv_prefetch_queue *ahead)
 {
     products p = {
         .walk = {patches, 1, g->in.padded, CV_LANES, g->out.padded},

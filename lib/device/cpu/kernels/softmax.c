@@ -16,7 +16,7 @@ static void log_softmax_run(cv_step *step, const cv_tile *tile)
 #pragma omp simd
         for (int64_t i = 0; i < length; i++)
             y[i] = cv_exp(x[i] - largest);
-        cv_wide lanes = {0};
+        cv_dvec lanes = {0};
         for (int64_t i = 0; i < length; i += CV_LANES) {
             cv_vec v = cv_load_up_to(y + i, length - i);
             lanes += cv_widen(v, 0) + cv_widen(v, 1);

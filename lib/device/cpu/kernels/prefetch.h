@@ -5,7 +5,7 @@
 #include "device/cpu/kernels/simd.h"
 
 /* Asks for the next cache lines of the next tile. Memory delivers about one in twenty cycles. */
-CV_INLINE void cv_fetch_ahead(cv_ahead *ahead, int64_t lines)
+CV_INLINE void cv_fetch_ahead(cv_prefetch_queue *ahead, int64_t lines)
 {
     enum { LINE_BYTES = CV_CACHE_LINE * sizeof(float) };
     if (!ahead->count)

@@ -1,9 +1,9 @@
 /* Complex convolutions from one or two channels, as in a first layer, and their weight's gradient. Such an input
  * would leave most of a vector empty, so its floats are broadcast, against weights c + id laid out as [c d; -d c]. The
  * taps of one row of the window are consecutive floats of a padded copy of the sample. */
-#include "device/cpu/kernels/ahead.h"
 #include "device/cpu/kernels/block.h"
 #include "device/cpu/kernels/kernels.h"
+#include "device/cpu/kernels/prefetch.h"
 
 enum { PANEL = CV_BLOCK_VECTORS * CV_LANES, STRETCH = 128 /* pixels summed from zero at a time */ };
 
@@ -99,7 +99,7 @@ CV_INLINE void convolve_block(int height, const thin *t, const float *x, const f
 }
 
 static void convolve_row(const thin t, const float *x, const float *weight, const float *bias, float *y,
-                         cv_ahead *ahead)
+                         cv_prefetch_queue *ahead)
 {
     for (int64_t pixel = 0, height; pixel < t.w.out[2]; pixel += height) {
         height = cv_block_height(t.w.out[2] - pixel);
@@ -113,7 +113,7 @@ static void convolve_row(const thin t, const float *x, const float *weight, cons
 }
 
 CV_INLINE void sum_block(int height, const thin *t, const float *x, const float *dy, int64_t pixels, int64_t width,
-                         float *sums, cv_ahead *ahead)
+                         float *sums, cv_prefetch_queue *ahead)
 {
     const cv_block_walk walk = {.left_row = 1, .right_vector = CV_LANES};
     cv_block sum = {0};
@@ -132,7 +132,7 @@ CV_INLINE void sum_block(int height, const thin *t, const float *x, const float 
     cv_fetch_ahead(ahead, 12);
 }
 
-static void sum_row(const thin t, const float *x, const float *dy, float *sums, cv_ahead *ahead)
+static void sum_row(const thin t, const float *x, const float *dy, float *sums, cv_prefetch_queue *ahead)
 {
     for (int64_t pixel = 0; pixel < t.w.out[2]; pixel += STRETCH)
         for (int64_t o = 0; o < t.outputs; o += PANEL)
@@ -155,19 +155,19 @@ static void thin_run(cv_step *step, const cv_tile *tile)
         for (int64_t y = 0; y < t.w.out[1]; y++, at += t.w.out[2] * t.outputs) {
             const float *x = padded + y * t.w.stride[1] * t.row;
             if (sums)
-                sum_row(t, x, (const float *)tile->in[1] + at, tile->carry, tile->ahead);
+                sum_row(t, x, (const float *)tile->in[1] + at, tile->carry, tile->prefetch);
             else
-                convolve_row(t, x, step->packed, tile->in[2], (float *)tile->out[0] + at, tile->ahead);
+                convolve_row(t, x, step->packed, tile->in[2], (float *)tile->out[0] + at, tile->prefetch);
         }
     }
     if (sums && tile->last)
         convert_blocks(&t, tile->out[0], tile->carry, true);
 }
 
-const cv_kernel CV_FOR_ISA(cv_thin_kernel) = {.accepts = thin_accepts,
-                                              .plan = thin_plan,
-                                              .pack = thin_pack,
-                                              .run = thin_run,
-                                              .otherwise = &CV_FOR_ISA(cv_winograd_kernel)};
-const cv_kernel CV_FOR_ISA(cv_thin_weight_kernel) = {
+const cv_kernel CV_FOR_ISA(cv_few_channel_conv_kernel) = {.accepts = thin_accepts,
+                                                          .plan = thin_plan,
+                                                          .pack = thin_pack,
+                                                          .run = thin_run,
+                                                          .otherwise = &CV_FOR_ISA(cv_winograd_kernel)};
+const cv_kernel CV_FOR_ISA(cv_few_channel_weight_grad_kernel) = {
     .accepts = thin_accepts, .plan = thin_plan, .run = thin_run, .otherwise = &CV_FOR_ISA(cv_winograd_kernel)};

@@ -71,8 +71,8 @@ static void sum_columns(double *restrict sums, const float *restrict from, int64
             for (; left > 0; left--, at += length)
                 run += cv_load_up_to(at, length - j);
             if (length - j >= CV_LANES) {
-                *(cv_wide *)(sums + j) += cv_widen(run, 0);
-                *(cv_wide *)(sums + j + CV_LANES / 2) += cv_widen(run, 1);
+                *(cv_dvec *)(sums + j) += cv_widen(run, 0);
+                *(cv_dvec *)(sums + j + CV_LANES / 2) += cv_widen(run, 1);
             } else {
                 for (int64_t lane = 0; lane < length - j; lane++)
                     sums[j + lane] += run[lane];

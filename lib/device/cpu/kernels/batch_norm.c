@@ -44,12 +44,12 @@ CV_INLINE void ask_ahead(const void *data, strip s, int64_t at)
     __builtin_prefetch((const void *)place); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-CV_INLINE void add_to_line(double *sums, strip s, int line, cv_wide low, cv_wide high, int64_t floats)
+CV_INLINE void add_to_line(double *sums, strip s, int line, cv_dvec low, cv_dvec high, int64_t floats)
 {
     sums += line * s.length + s.column;
     if (floats >= CV_LANES) {
-        *(cv_wide *)sums += low;
-        *(cv_wide *)(sums + HALF) += high;
+        *(cv_dvec *)sums += low;
+        *(cv_dvec *)(sums + HALF) += high;
     } else {
         for (int64_t i = 0; i < floats; i++)
             sums[i] += i < HALF ? low[i] : high[i - HALF];
@@ -68,15 +68,15 @@ static void count_pixels(cv_lines op, const cv_tile *tile, double *counts)
 CV_INLINE void moments_strip(const cv_tile *tile, strip s, int64_t floats)
 {
     const float *x = (const float *)tile->in[0] + s.start;
-    cv_wide sum[2] = {0}, square[2] = {0}, product[2] = {0};
+    cv_dvec sum[2] = {0}, square[2] = {0}, product[2] = {0};
     for (int64_t i = 0; i < s.pixels; i++) {
         cv_vec pixel = cv_load_up_to(x + i * s.length, floats);
         CV_UNROLL
         for (int half = 0; half < 2; half++) {
-            cv_wide v = cv_widen(pixel, half);
+            cv_dvec v = cv_widen(pixel, half);
             sum[half] += v;
-            square[half] = cv_wide_fma(v, v, square[half]);
-            product[half] = cv_wide_fma(v, cv_wide_swap(v), product[half]);
+            square[half] = cv_dvec_fma(v, v, square[half]);
+            product[half] = cv_dvec_fma(v, cv_dvec_swap(v), product[half]);
         }
     }
     add_to_line(tile->out[0], s, CV_SUM_LINE, sum[0], sum[1], floats);

@@ -2,7 +2,7 @@
  * the rows of all the rank's slices, so the weight is read once and its gradient is written once. A row's result does
  * not depend on which other rows are there. Complex products take three real ones. */
 #include "device/cpu/kernels/kernels.h"
-#include "device/cpu/kernels/triple.h"
+#include "device/cpu/kernels/product_3m.h"
 
 enum {
     PANEL = CV_BLOCK_VECTORS * CV_LANES,
@@ -272,4 +272,4 @@ static void wide_run(cv_step *step, const cv_whole *whole)
         cv_cpu_share_out(whole, (int)cv_ceil_div(op->n, COLUMNS), multiply_columns, &p);
 }
 
-const cv_kernel CV_FOR_ISA(cv_wide_kernel) = {.plan = wide_plan, .run_whole = wide_run};
+const cv_kernel CV_FOR_ISA(cv_whole_batch_gemm_kernel) = {.plan = wide_plan, .run_whole = wide_run};
