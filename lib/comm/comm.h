@@ -4,6 +4,8 @@
 
 #include "device/backend.h"
 
+enum { CV_MAX_RANKS = 1024 };
+
 typedef struct {
     int peer;
     void *data;

@@ -7,7 +7,6 @@
 
 #include <jansson.h>
 
-enum { CV_MAX_RANKS = 1024 };
 /* The first argument of a worker's command line. */
 #define CV_WORKER_COMMAND "--worker"
 

@@ -168,7 +168,7 @@ json_t *cv_bench(cv_site *site, cv_experiment *e, int64_t steps, cv_error *err)
                               : NULL;
     bool ok = network && (!cv_site_is_lead(site) || cv_state_check_start(e, network, err));
     cv_network_free(network);
-    int ranks = cv_site_ranks(site, e->ranks), threads = (int)cv_yaml_int(e->trainer, "threads");
+    int ranks = cv_site_ranks(site, e->ranks), threads = (int)e->config->trainer.threads.value;
     /* Both runs give a rank the same threads, so that their ratio is that of adding ranks. */
     if (!threads && !site->cluster)
         threads = (int)cv_max(1, cv_min(cv_core_count() / ranks, cv_ceil_div(e->slices, ranks)));

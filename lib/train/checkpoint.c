@@ -69,7 +69,7 @@ static bool add_tensors(inventory *inv, const cv_trainer *t, bool with_model, cv
                 const char *name = tensor->name;
                 if (buffer)
                     name = cv_arena_format(&inv->list.arena, err, "_optimizer.%s.%s", name,
-                                           e->optimizer->slot_name(cv_yaml_get(e->spec, "optimizer"), buffer - 1));
+                                           e->config->optimizer.def->slot_name(e->config->optimizer.args, buffer - 1));
                 if (!add(inv, name, cv_stored_dtype(tensor->dtype), tensor->shape,
                          inv->buffers[buffer] + tensor->offset, err))
                     return false;
@@ -125,7 +125,7 @@ static bool check_finite(const cv_trainer *t, const float *state, cv_error *err)
 static bool awaits_first_validation(const cv_trainer *t)
 {
     const cv_experiment *e = t->experiment;
-    return e->validates && t->counters.epoch < cv_yaml_int(e->trainer, "check_val_every_n_epoch");
+    return e->config->validates && t->counters.epoch < e->config->trainer.check_val_every_n_epoch;
 }
 
 bool cv_checkpoint_write(const cv_trainer *t, const char *spec, const char *path, cv_error *err)
@@ -229,15 +229,14 @@ static bool check_same_spec(const cv_safetensors *file, cv_experiment *e, cv_err
         file->path, difference.key, cv_yaml_describe(difference.a).text, cv_yaml_describe(difference.b).text);
 }
 
-static bool check_length(const cv_safetensors *file, const cv_experiment *e, const char *key, int64_t reached,
-                         cv_error *err)
+static bool check_length(const cv_safetensors *file, const cv_experiment *e, const char *key, int64_t limit,
+                         int64_t reached, cv_error *err)
 {
-    const cv_yaml *limit = cv_yaml_get(e->trainer, key);
-    if (!limit || limit->integer >= reached)
+    if (limit >= reached)
         return true;
-    return cv_yaml_refuse(limit, err,
-                          "cannot resume %s: trainer.%s is %" PRId64 ", but from there it must be at least %" PRId64,
-                          file->path, key, limit->integer, reached);
+    return cv_yaml_refuse(cv_config_locate(e->config, key), err,
+                          "cannot resume %s: %s is %" PRId64 ", but from there it must be at least %" PRId64,
+                          file->path, key, limit, reached);
 }
 
 static bool has_same_data(const cv_safetensors *file, const cv_experiment *e)
@@ -255,12 +254,13 @@ bool cv_checkpoint_check_resume(const cv_safetensors *file, cv_experiment *e, cv
     if (!check_same_spec(file, e, err) || !cv_checkpoint_counters(file, &at, err))
         return false;
     if (!has_same_data(file, e))
-        return cv_yaml_refuse(e->data, err,
+        return cv_yaml_refuse(e->config->data.section, err,
                               "cannot resume %s: the files of data.train or data.val differ, in size or content, from "
                               "those that it was trained on",
                               file->path);
     /* A run cannot end on an epoch that was closed without the validation that a last epoch gets. */
-    bool must_go_on = at.batch == 0 && e->validates && at.epoch % cv_yaml_int(e->trainer, "check_val_every_n_epoch");
-    return check_length(file, e, "max_epochs", at.epoch + (at.batch > 0 || must_go_on), err) &&
-           check_length(file, e, "max_steps", at.step + must_go_on, err);
+    bool must_go_on = at.batch == 0 && e->config->validates && at.epoch % e->config->trainer.check_val_every_n_epoch;
+    return check_length(file, e, "trainer.max_epochs", e->config->trainer.max_epochs,
+                        at.epoch + (at.batch > 0 || must_go_on), err) &&
+           check_length(file, e, "trainer.max_steps", e->config->trainer.max_steps, at.step + must_go_on, err);
 }

@@ -42,7 +42,7 @@ const cv_yaml *cv_experiment_describe_constant(void *context, const char *tensor
         cv_refuse(err, "needs one path in 'files'");
         return NULL;
     }
-    mark_path(e->spec, cv_yaml_item(files, 0));
+    mark_path(e->settled_spec, cv_yaml_item(files, 0));
     if (e->checkpoint)
         return describe_stored(e, tensor, cv_yaml_item(files, 0), type, err) ? source : NULL;
     cv_source whole;

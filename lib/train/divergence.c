@@ -18,7 +18,7 @@ static bool explain_loss(cv_trainer *t, int64_t step, cv_error *err)
     const cv_model *model = &pass->network->model;
     cv_network *network = cv_network_create(t->experiment, CV_TRAIN, CV_FOR_DIAGNOSIS, err);
     cv_program *program = network ? cv_program_create(network->graph, &pass->placement, err) : NULL;
-    int64_t group = cv_yaml_int(t->experiment->trainer, "accumulate_grad_batches");
+    int64_t group = t->experiment->config->trainer.accumulate_grad_batches;
     int64_t first = (cv_ceil_div(t->counters.batch, group) - 1 - (t->counters.step - step)) * group;
     int64_t end = cv_min(first + group, cv_loader_seek(pass->loader, t->counters.epoch, first));
     int culprit = model->layer_count;

@@ -36,8 +36,8 @@ static json_t *measure_as_json(cv_trainer *t, const char *label, cv_error *err)
         return NULL;
     json_t *result =
         json_pack("{sosI}", "loss", cv_json_figure(figures.values[0]), "samples", (json_int_t)figures.samples);
-    for (int i = 1; i < e->figure_count; i++)
-        json_object_set_new(result, e->figure_names[i], cv_json_figure(figures.values[i]));
+    for (int i = 1; i < e->config->logged_count; i++)
+        json_object_set_new(result, e->config->logged_names[i], cv_json_figure(figures.values[i]));
     return result;
 }
 
@@ -109,7 +109,7 @@ static bool find_split(const cv_experiment *e, const char *name, int *split, cv_
 {
     cv_spelling spelling = {.word = name};
     for (*split = 0; *split < CV_SPLIT_COUNT; ++*split) {
-        if (!cv_yaml_get(e->data, cv_split_names[*split]))
+        if (!e->config->data.splits[*split])
             continue;
         if (cv_equal(name, cv_split_names[*split]))
             return true;
@@ -130,7 +130,7 @@ json_t *cv_eval(cv_site *site, cv_experiment *e, const char *name, cv_error *err
     }
     cv_network *network = cv_network_check(e, split, CV_FOR_EVALUATION, err);
     bool ok = network && (!cv_site_is_lead(site) || cv_state_check_start(e, network, err));
-    if (ok && !e->checkpoint && cv_network_measures(network) && cv_yaml_get(e->data, "train"))
+    if (ok && !e->checkpoint && cv_network_measures(network) && e->config->data.splits[CV_TRAIN])
         ok = cv_experiment_open_data(e, 1u << split | 1u << CV_TRAIN, err);
     cv_network_free(network);
     return ok ? cv_experiment_launch(site, e, json_pack("{sssi}", "command", "eval", "split", split), 0, 0, err) : NULL;

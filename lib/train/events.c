@@ -134,7 +134,7 @@ bool cv_events_start(const cv_run_folder *folder, cv_experiment *e, const char *
     json_decref(row);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    for (int split = CV_TRAIN; split <= (e->validates ? CV_VAL : CV_TRAIN); split++) {
+    for (int split = CV_TRAIN; split <= (e->config->validates ? CV_VAL : CV_TRAIN); split++) {
         const char *own = folder_of(folder->path, split, &e->arena, err),
                    *other = origin ? folder_of(origin, split, &e->arena, err) : own;
         const char *old =
@@ -159,7 +159,7 @@ bool cv_events_start(const cv_run_folder *folder, cv_experiment *e, const char *
 
 bool cv_events_open(cv_events *events, const cv_run_folder *folder, cv_experiment *e, cv_error *err)
 {
-    for (int split = CV_TRAIN; split <= (e->validates ? CV_VAL : CV_TRAIN); split++) {
+    for (int split = CV_TRAIN; split <= (e->config->validates ? CV_VAL : CV_TRAIN); split++) {
         const char *own = folder_of(folder->path, split, &e->arena, err);
         events->paths[split] = own ? cv_arena_format(&e->arena, err, "%s/%s", own, find_file(own, NULL).text) : NULL;
         events->files[split] = events->paths[split] ? fopen(events->paths[split], "abe") : NULL;
@@ -194,8 +194,8 @@ void cv_events_add_epoch(cv_events *events, const cv_experiment *e, const cv_row
 {
     for (int split = CV_TRAIN; split <= (row->is_validated ? CV_VAL : CV_TRAIN); split++) {
         message summary = {0};
-        for (int i = 0; i < e->figure_count; i++)
-            put_scalar(&summary, e->figure_names[i], row->figures[split].values[i]);
+        for (int i = 0; i < e->config->logged_count; i++)
+            put_scalar(&summary, e->config->logged_names[i], row->figures[split].values[i]);
         put_scalar(&summary, "lr", row->rate);
         write_event(events->files[split], row->step, SUMMARY, summary.bytes, summary.size);
     }

@@ -211,7 +211,7 @@ json_t *cv_examine(cv_site *site, const char *checkpoint, cv_error *err)
         checkpoint, (cv_overrides){(cv_override[]){{"trainer.device", "cpu"}, {"trainer.precision", "fp32"}}, 2}, err);
     if (!e)
         return NULL;
-    int split = cv_yaml_get(e->data, "val") ? CV_VAL : cv_yaml_get(e->data, "test") ? CV_TEST : CV_TRAIN;
+    int split = e->config->data.splits[CV_VAL] ? CV_VAL : e->config->data.splits[CV_TEST] ? CV_TEST : CV_TRAIN;
     json_t *result =
         cv_experiment_open_data(e, 1u << split, err)
             ? cv_experiment_launch(site, e, json_pack("{sssi}", "command", "examine", "split", split), 1, 0, err)

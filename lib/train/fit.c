@@ -35,7 +35,7 @@ static bool check_epoch(const cv_experiment *e, cv_error *err)
         !cv_sampling_measure(&sampling, split, 0, &size, err))
         return false;
     if (!size.batches)
-        return cv_yaml_refuse(cv_yaml_get(e->data, "drop_last"), err, CV_NO_FULL_BATCH, (int64_t)1);
+        return cv_yaml_refuse(cv_config_locate(e->config, "data.drop_last"), err, CV_NO_FULL_BATCH, (int64_t)1);
     int64_t dropped = split->samples - size.batches * sampling.batch_size;
     if (sampling.drop_last && size.batches != sampling.limit && dropped >= sampling.batch_size)
         cv_log("warning: drop_last ends an epoch when its first lane runs dry, which leaves %" PRId64 " of %" PRId64
@@ -52,7 +52,7 @@ static bool check_epoch(const cv_experiment *e, cv_error *err)
 static void advise_on_slices(const cv_site *site, const cv_experiment *e)
 {
     int ranks = cv_site_ranks(site, e->ranks);
-    int64_t threads = cv_yaml_int(e->trainer, "threads");
+    int64_t threads = e->config->trainer.threads.value;
     int64_t workers = e->gpus         ? ranks
                       : threads       ? ranks * threads
                       : site->cluster ? ranks
@@ -64,7 +64,7 @@ static void advise_on_slices(const cv_site *site, const cv_experiment *e)
                workers == ranks ? "ranks"
                : threads        ? "threads"
                                 : "cores",
-               e->slices == cv_yaml_int(e->data, "batch_size") ? " and data.batch_size" : "");
+               e->slices == e->config->data.batch_size ? " and data.batch_size" : "");
 }
 
 static cv_network *check_experiment(cv_experiment *e, cv_error *err)
@@ -74,7 +74,7 @@ static cv_network *check_experiment(cv_experiment *e, cv_error *err)
                   e->checkpoint);
         return NULL;
     }
-    if (!cv_experiment_open_data(e, 1u << CV_TRAIN | (unsigned)e->validates << CV_VAL, err))
+    if (!cv_experiment_open_data(e, 1u << CV_TRAIN | (unsigned)e->config->validates << CV_VAL, err))
         return NULL;
     cv_network *network = cv_network_check(e, CV_TRAIN, CV_FOR_TRAINING, err);
     bool learns = false;
@@ -82,7 +82,7 @@ static cv_network *check_experiment(cv_experiment *e, cv_error *err)
         learns = learns || network->tensors[i].has_gradient;
     if (network && !learns)
         cv_log("warning: the loss depends on no parameter, so training changes nothing");
-    if (network && (!e->validates || check_validation(e, network, err)) && check_epoch(e, err))
+    if (network && (!e->config->validates || check_validation(e, network, err)) && check_epoch(e, err))
         return network;
     cv_network_free(network);
     return NULL;

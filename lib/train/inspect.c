@@ -43,14 +43,13 @@ static bool inspect_spec(const char *path, cv_overrides overrides, FILE *out, cv
     if (!e)
         return false;
     int split = CV_TRAIN;
-    while (split < CV_TEST && !cv_yaml_get(e->data, cv_split_names[split]))
+    while (split < CV_TEST && !e->config->data.splits[split])
         split++;
     cv_network *network =
         cv_experiment_open_data(e, 1u << split, err) ? cv_network_check(e, split, CV_FOR_EVALUATION, err) : NULL;
     if (network) {
-        fprintf(out, "%s: %" PRId64 " %s samples, in batches of %" PRId64 " cut into %d slices\n\n",
-                cv_yaml_text(e->spec, "name"), e->splits[split].samples, cv_split_names[split],
-                cv_yaml_int(e->data, "batch_size"), e->slices);
+        fprintf(out, "%s: %" PRId64 " %s samples, in batches of %" PRId64 " cut into %d slices\n\n", e->config->name,
+                e->splits[split].samples, cv_split_names[split], e->config->data.batch_size, e->slices);
         print_network(network, &e->splits[split], out);
     }
     bool ok = network != NULL;

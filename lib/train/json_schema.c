@@ -1,5 +1,6 @@
 /* The argument tables as a JSON Schema (draft 7). It accepts all that cvtrain does, and checks what a table can say. */
-#include "train/experiment.h"
+#include "train/network.h"
+#include "train/train.h"
 
 static json_t *ref(const char *name)
 {

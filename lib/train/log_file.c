@@ -32,16 +32,16 @@ static line format_line(const cv_experiment *e, const cv_row *given)
 {
     line l = {.is_header = !given};
     cv_row row = given ? *given : (cv_row){0};
-    int splits = e->validates ? 2 : 1;
+    int splits = e->config->validates ? 2 : 1;
     add_cell(&l, NULL, "epoch", (double)row.epoch, true);
     add_cell(&l, NULL, "step", (double)row.step, true);
     add_cell(&l, NULL, "lr", row.rate, false);
-    for (int figure = 0; figure < e->figure_count; figure++)
+    for (int figure = 0; figure < e->config->logged_count; figure++)
         for (int split = 0; split < splits; split++) {
             bool is_measured = split == CV_TRAIN || row.is_validated;
             const cv_figures *figures = &row.figures[split];
-            add_cell(&l, cv_split_names[split], e->figure_names[figure], is_measured ? figures->values[figure] : NAN,
-                     false);
+            add_cell(&l, cv_split_names[split], e->config->logged_names[figure],
+                     is_measured ? figures->values[figure] : NAN, false);
             if (figure == 0)
                 add_cell(&l, cv_split_names[split], "samples", is_measured ? (double)figures->samples : NAN, true);
         }

@@ -21,8 +21,8 @@ typedef struct {
 
 static bool has_stalled(const run *r)
 {
-    const cv_yaml *stopping = cv_yaml_get(r->e->spec, "early_stopping");
-    return stopping && r->t->counters.stalls >= cv_max(1, cv_yaml_int(stopping, "patience"));
+    const cv_early_stopping_config *stopping = &r->e->config->early_stopping;
+    return stopping->is_on && r->t->counters.stalls >= cv_max(1, stopping->patience);
 }
 
 static bool is_finished(const run *r)
@@ -76,8 +76,8 @@ static void begin_progress(run *r, cv_progress *progress, int64_t batches)
     snprintf(r->label, sizeof r->label, r->max_epochs < INT64_MAX ? "epoch %" PRId64 "/%" PRId64 : "epoch %" PRId64,
              at->epoch + 1, r->max_epochs);
     double by_epochs = (double)(r->max_epochs - at->epoch) * (double)batches;
-    double by_steps = (double)at->batch +
-                      (double)(r->max_steps - at->step) * (double)cv_yaml_int(r->e->trainer, "accumulate_grad_batches");
+    double by_steps =
+        (double)at->batch + (double)(r->max_steps - at->step) * (double)r->e->config->trainer.accumulate_grad_batches;
     int64_t end = (int64_t)fmin(fmin(by_epochs, by_steps), 0x1p60);
     cv_progress_begin(progress, r->label, &r->t->main, at->batch, cv_min(end, batches), cv_max(0, end - batches));
 }
@@ -94,7 +94,7 @@ static bool train_epoch(run *r, int64_t batches, cv_error *err)
 {
     cv_trainer *t = r->t;
     const cv_counters *at = &t->counters;
-    int64_t period = cv_yaml_int(cv_yaml_get(r->e->spec, "checkpoint"), "every_n_steps");
+    int64_t period = r->e->config->checkpoint.every_n_steps;
     cv_progress progress;
     begin_progress(r, &progress, batches);
     double sums[] = {t->main.tally.sums[0], t->main.tally.sums[1]};
@@ -114,7 +114,7 @@ static bool train_epoch(run *r, int64_t batches, cv_error *err)
 /* NaN if the row does not have it. */
 static double monitored(const cv_monitor *monitor, const cv_row *row)
 {
-    return monitor->split == CV_VAL && !row->is_validated ? NAN : row->figures[monitor->split].values[monitor->figure];
+    return monitor->split == CV_VAL && !row->is_validated ? NAN : row->figures[monitor->split].values[monitor->index];
 }
 
 static bool improves(const cv_monitor *monitor, double value, bool has_best, double best, double margin)
@@ -126,22 +126,22 @@ static void close_epoch(run *r, const cv_row *row, bool is_best)
 {
     cv_trainer *t = r->t;
     cv_counters *at = &t->counters;
-    const cv_yaml *stopping = cv_yaml_get(r->e->spec, "early_stopping");
+    const cv_early_stopping_config *stopping = &r->e->config->early_stopping;
     if (is_best) {
         at->best_epoch = row->epoch;
-        t->marks.best = monitored(&r->e->best, row);
+        t->marks.best = monitored(&r->e->config->checkpoint.monitor, row);
     }
-    if (stopping && (row->is_validated || !r->e->validates)) {
-        double value = monitored(&r->e->stopping, row);
-        bool has_improved = improves(&r->e->stopping, value, at->checks > at->stalls, t->marks.stopping_best,
-                                     cv_yaml_real(stopping, "min_delta"));
+    if (stopping->is_on && (row->is_validated || !r->e->config->validates)) {
+        double value = monitored(&r->e->config->early_stopping.monitor, row);
+        bool has_improved = improves(&r->e->config->early_stopping.monitor, value, at->checks > at->stalls,
+                                     t->marks.stopping_best, stopping->min_delta);
         at->checks++;
         at->stalls = has_improved ? 0 : at->stalls + 1;
         if (has_improved)
             t->marks.stopping_best = value;
     }
-    if (r->e->schedule && !r->e->schedule->rate)
-        cv_trainer_note_plateau(t, monitored(&r->e->plateau, row));
+    if (r->e->config->schedule.def && !r->e->config->schedule.def->rate)
+        cv_trainer_note_plateau(t, monitored(&r->e->config->schedule.monitor, row));
     at->epoch++;
     at->batch = 0;
     cv_pass_reset(&t->main);
@@ -150,7 +150,8 @@ static void close_epoch(run *r, const cv_row *row, bool is_best)
 static bool record_epoch(run *r, const cv_row *row, bool is_provisional, cv_error *err)
 {
     cv_trainer *t = r->t;
-    bool is_best = improves(&r->e->best, monitored(&r->e->best, row), t->counters.best_epoch > 0, t->marks.best, 0);
+    bool is_best = improves(&r->e->config->checkpoint.monitor, monitored(&r->e->config->checkpoint.monitor, row),
+                            t->counters.best_epoch > 0, t->marks.best, 0);
     if (!is_provisional)
         close_epoch(r, row, is_best);
     if (!r->folder.path)
@@ -190,10 +191,10 @@ static bool run_epochs(run *r, cv_error *err)
             cv_log("warning: " CV_NO_FULL_BATCH, at->epoch + 1);
         if (!train_epoch(r, batches, err))
             return false;
-        bool is_due = (at->epoch + 1) % cv_yaml_int(r->e->trainer, "check_val_every_n_epoch") == 0;
+        bool is_due = (at->epoch + 1) % r->e->config->trainer.check_val_every_n_epoch == 0;
         bool is_last = at->epoch + 1 >= r->max_epochs || at->step >= r->max_steps;
         cv_row row = {at->epoch + 1, at->step, t->marks.first_rate,
-                      .is_validated = r->e->validates && (is_due || is_last)};
+                      .is_validated = r->e->config->validates && (is_due || is_last)};
         if (!r->signal && row.is_validated && !validate(r, &row.figures[CV_VAL], err))
             return false;
         if (r->signal)
@@ -210,7 +211,7 @@ static void introduce(const run *r, const char *resumed)
 {
     const cv_trainer *t = r->t;
     cv_log("%s: %" PRId64 " parameters, %" PRId64 " samples, %d rank%s of %d thread%s on %s (%s), into %s",
-           cv_yaml_text(r->e->spec, "name"), cv_network_parameters(t->main.network, -1), r->e->splits[CV_TRAIN].samples,
+           r->e->config->name, cv_network_parameters(t->main.network, -1), r->e->splits[CV_TRAIN].samples,
            t->transport->ranks, t->transport->ranks == 1 ? "" : "s", t->backend->threads,
            t->backend->threads == 1 ? "" : "s", t->backend->device, t->backend->instruction_set, r->folder.path);
     if (resumed)
@@ -221,7 +222,7 @@ static bool start(run *r, const char *resume, cv_error *err)
 {
     cv_trainer *t = r->t;
     cv_safetensors *file = NULL;
-    bool ok = (!r->e->validates || cv_pass_open(&t->validation, t, CV_VAL, CV_FOR_EVALUATION, err)) &&
+    bool ok = (!r->e->config->validates || cv_pass_open(&t->validation, t, CV_VAL, CV_FOR_EVALUATION, err)) &&
               cv_state_fetch(t, resume, &file, err) &&
               (file ? cv_checkpoint_restore(t, file, err) : cv_state_initialise(t, err));
     cv_safetensors_free(file);
@@ -260,8 +261,8 @@ static json_t *conclude(run *r, cv_error *err)
 json_t *cv_fit_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)
 {
     run r = {.e = e, .saved_step = -1, .stored_spec = json_string_value(json_object_get(task, "stored_spec"))};
-    r.max_epochs = cv_yaml_get(e->trainer, "max_epochs") ? cv_yaml_int(e->trainer, "max_epochs") : INT64_MAX;
-    r.max_steps = cv_yaml_get(e->trainer, "max_steps") ? cv_yaml_int(e->trainer, "max_steps") : INT64_MAX;
+    r.max_epochs = e->config->trainer.max_epochs;
+    r.max_steps = e->config->trainer.max_steps;
     if (cv_worker_transport(worker)->rank == 0 &&
         !cv_run_folder_name(&r.folder, json_string_value(json_object_get(task, "folder")), &e->arena, err))
         return NULL;

@@ -1,5 +1,5 @@
 /* One graph from a split's samples to its figures, and for training, to the gradients. */
-#include "train/experiment.h"
+#include "train/network.h"
 
 bool cv_network_keep_sum(cv_network *n, cv_value total)
 {
@@ -25,26 +25,21 @@ static bool blame(cv_network *n, const cv_yaml *entry, const char *name, const c
     return false;
 }
 
-static const cv_yaml *loss_args(const cv_experiment *e, int index)
-{
-    return cv_yaml_item(cv_yaml_get(e->spec, "loss"), index);
-}
-
 static bool record_losses(cv_network *n, const cv_experiment *e, cv_split *split)
 {
-    for (int i = e->loss_count - 1; i >= 0; i--) {
+    for (int i = e->config->loss_count - 1; i >= 0; i--) {
         const cv_loss *loss = &n->losses[i];
-        n->losses[i] = e->losses[i]->record(n->graph, loss_args(e, i), n->model.output, n->model.target);
+        n->losses[i] =
+            e->config->losses[i].def->record(n->graph, e->config->losses[i].args, n->model.output, n->model.target);
         if (cv_graph_failed(n->graph))
-            return blame(n, loss_args(e, i), e->losses[i]->kind.name, split);
+            return blame(n, e->config->losses[i].args, e->config->losses[i].def->kind.name, split);
         *(loss->classes ? &n->on_classes : &n->on_values) = loss;
         if (!loss->classes)
             continue;
-        split->ignored_label =
-            cv_yaml_get(loss_args(e, i), "ignore_index") ? cv_yaml_int(loss_args(e, i), "ignore_index") : -1;
+        split->ignored_label = e->config->losses[i].ignore_index;
         /* Transforms may turn other numbers into labels, and then there is nothing to check them against. */
         if (!(loss->reads_labels || loss->reads_shares) || split->target_is_input ||
-            cv_yaml_length(cv_yaml_get(e->data, "target_transforms")))
+            cv_yaml_length(e->config->data.target_transforms))
             continue;
         split->classes = loss->classes;
         split->is_one_hot = loss->reads_shares;
@@ -56,13 +51,13 @@ static bool record_losses(cv_network *n, const cv_experiment *e, cv_split *split
 static cv_value record_objective(cv_network *n, const cv_experiment *e)
 {
     cv_graph *g = n->graph;
-    if (e->loss_count == 1)
-        return cv_op_times(g, n->losses[0].terms, cv_yaml_real(loss_args(e, 0), "scale"));
+    if (e->config->loss_count == 1)
+        return cv_op_times(g, n->losses[0].terms, e->config->losses[0].scale);
     cv_value objective = NULL;
-    for (int i = 0; i < e->loss_count; i++) {
+    for (int i = 0; i < e->config->loss_count; i++) {
         const cv_loss *loss = &n->losses[i];
         cv_value part = cv_op_reshape(g, cv_op_sum(g, loss->terms, ~0u), (cv_shape){0});
-        part = cv_op_times(g, part, cv_yaml_real(loss_args(e, i), "scale") / (double)cv_max(loss->sample_weight, 1));
+        part = cv_op_times(g, part, e->config->losses[i].scale / (double)cv_max(loss->sample_weight, 1));
         if (!loss->sample_weight) {
             n->needs_census = true;
             n->factors[i] = cv_graph_add_setting(g);
@@ -75,8 +70,8 @@ static cv_value record_objective(cv_network *n, const cv_experiment *e)
 
 static bool record_metric(cv_network *n, const cv_experiment *e, int index, const cv_split *split)
 {
-    const cv_metric_def *metric = e->metrics[index];
-    const cv_yaml *entry = cv_yaml_item(cv_yaml_get(e->spec, "metrics"), index);
+    const cv_metric_def *metric = e->config->metrics[index].def;
+    const cv_yaml *entry = cv_yaml_get(e->config->metrics[index].args, "type");
     const cv_loss *loss = metric->is_on_classes ? n->on_classes : n->on_values;
     if (!loss)
         return cv_yaml_refuse(entry, &n->err, "the metric %s needs a loss on %s", metric->kind.name,
@@ -89,7 +84,7 @@ static bool record_metric(cv_network *n, const cv_experiment *e, int index, cons
         return true;
     }
     for (int earlier = 0; earlier < index; earlier++)
-        if (e->metrics[earlier]->record == metric->record) {
+        if (e->config->metrics[earlier].def->record == metric->record) {
             n->figure_offsets[1 + index] = n->figure_offsets[1 + earlier];
             return true;
         }
@@ -106,10 +101,10 @@ static bool record_figures(cv_network *n, const cv_experiment *e, const cv_split
 {
     cv_value objective = record_objective(n, e);
     bool ok = keep_total(n, objective) &&
-              keep_total(n, e->loss_count == 1 ? n->losses[0].weights : cv_op_fill(n->graph, (cv_shape){0}, 1));
-    for (int i = 0; ok && i < e->metric_count; i++)
+              keep_total(n, e->config->loss_count == 1 ? n->losses[0].weights : cv_op_fill(n->graph, (cv_shape){0}, 1));
+    for (int i = 0; ok && i < e->config->metric_count; i++)
         ok = record_metric(n, e, i, split);
-    for (int i = 0, figure = 1 + e->metric_count; ok && figure < e->figure_count; i++, figure++) {
+    for (int i = 0, figure = 1 + e->config->metric_count; ok && figure < e->config->logged_count; i++, figure++) {
         n->figure_offsets[figure] = n->sum_length;
         ok = keep_total(n, n->losses[i].terms) && keep_total(n, n->losses[i].weights);
     }
@@ -121,11 +116,14 @@ static bool record_figures(cv_network *n, const cv_experiment *e, const cv_split
 
 static bool record_model(cv_network *n, cv_experiment *e, const cv_split *split, bool training)
 {
-    const cv_yaml *model = cv_yaml_get(e->spec, "model");
-    cv_model_source source = {cv_yaml_get(e->data, "transforms"),   cv_yaml_get(e->data, "target_transforms"),
-                              cv_yaml_get(e->data, "augment"),      cv_yaml_get(model, "blocks"),
-                              cv_yaml_get(model, "layers"),         training,
-                              {cv_experiment_describe_constant, e}, .target_is_input = split->target_is_input};
+    cv_model_source source = {e->config->data.transforms,
+                              e->config->data.target_transforms,
+                              e->config->data.augment,
+                              e->config->model.blocks,
+                              e->config->model.layers,
+                              training,
+                              {cv_experiment_describe_constant, e},
+                              .target_is_input = split->target_is_input};
     for (int i = 0; i < CV_MAX_SOURCES; i++) {
         const cv_source *data = &split->sources[i];
         if (!data->exists)
@@ -191,7 +189,7 @@ static bool record(cv_network *n, cv_experiment *e, cv_split *split, cv_purpose 
         show_all(n);
     if (purpose != CV_FOR_CENSUS)
         return ok && record_figures(n, e, split, purpose);
-    for (int i = 0; ok && i < e->loss_count; i++)
+    for (int i = 0; ok && i < e->config->loss_count; i++)
         ok = keep_total(n, n->losses[i].weights);
     return ok;
 }

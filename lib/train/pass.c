@@ -211,10 +211,10 @@ bool cv_pass_figures(const cv_pass *pass, const cv_trainer *t, cv_figures *figur
     const cv_experiment *e = t->experiment;
     const cv_network *network = pass->network;
     *figures = (cv_figures){pass->tally.seen.samples};
-    for (int i = e->loss_count > 1; i < e->figure_count; i++) {
+    for (int i = e->config->loss_count > 1; i < e->config->logged_count; i++) {
         cv_findings found = {pass->tally.sums + network->figure_offsets[i],
                              network->on_classes ? network->on_classes->classes : 0, pass->tally.peak};
-        const cv_metric_def *metric = i > 0 && i <= e->metric_count ? e->metrics[i - 1] : NULL;
+        const cv_metric_def *metric = i > 0 && i <= e->config->metric_count ? e->config->metrics[i - 1].def : NULL;
         double *value = &figures->values[i];
         if (!metric)
             *value = found.sums[1] > 0 ? found.sums[0] / found.sums[1] : NAN;
@@ -222,9 +222,8 @@ bool cv_pass_figures(const cv_pass *pass, const cv_trainer *t, cv_figures *figur
             *value = metric->figure(&found);
         else if (!metric->rank(&pass->tally.seen, t->transport, value, err))
             return false;
-        if (i > e->metric_count)
-            figures->values[0] +=
-                *value * cv_yaml_real(cv_yaml_item(cv_yaml_get(e->spec, "loss"), i - 1 - e->metric_count), "scale");
+        if (i > e->config->metric_count)
+            figures->values[0] += *value * e->config->losses[i - 1 - e->config->metric_count].scale;
     }
     return true;
 }

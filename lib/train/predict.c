@@ -114,8 +114,11 @@ static cv_experiment *load(const char *checkpoint, const char *input, cv_overrid
     for (int i = 0; items && i < all.count; i++)
         if (is_of_the_spec(all.items[i].key))
             items[count++] = all.items[i];
-    bool ok = items && replace_data(&e->arena, cv_yaml_get(root, "data"), input, all, err);
-    return cv_experiment_finish(e, ok ? root : NULL, checkpoint, (cv_overrides){items, count}, err);
+    if (items && replace_data(&e->arena, cv_yaml_get(root, "data"), input, all, err) &&
+        cv_experiment_configure(e, root, checkpoint, (cv_overrides){items, count}, err))
+        return e;
+    cv_experiment_free(e);
+    return NULL;
 }
 
 static bool check(cv_site *site, cv_experiment *e, const char *checkpoint, const char *output, cv_error *err)

@@ -11,9 +11,10 @@ bool cv_predictions_choose(cv_predictions *p, const char *path, const cv_experim
     if (p->form == CV_AS_NPY)
         return cv_ends_with(path, ".npy") || cv_refuse(err, "the output must end in .npy, .csv or .png, not %s", path);
     bool scores_classes = false;
-    for (int i = 0; i < e->loss_count; i++) {
-        p->is_binary = p->is_binary || cv_equal(e->losses[i]->kind.name, "bce_with_logits");
-        scores_classes = scores_classes || p->is_binary || cv_equal(e->losses[i]->kind.name, "cross_entropy");
+    for (int i = 0; i < e->config->loss_count; i++) {
+        p->is_binary = p->is_binary || cv_equal(e->config->losses[i].def->kind.name, "bce_with_logits");
+        scores_classes =
+            scores_classes || p->is_binary || cv_equal(e->config->losses[i].def->kind.name, "cross_entropy");
     }
     int64_t count = cv_shape_count(output->shape);
     if (!scores_classes || e->shown_layer || cv_shape_squeezed(output->shape).ndim > 1 ||

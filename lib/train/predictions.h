@@ -2,7 +2,7 @@
 #ifndef CV_PREDICTIONS_H
 #define CV_PREDICTIONS_H
 
-#include "train/experiment.h"
+#include "train/network.h"
 
 typedef enum { CV_AS_NPY, CV_AS_CSV, CV_AS_PNG } cv_prediction_form;
 

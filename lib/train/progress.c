@@ -57,10 +57,10 @@ void cv_progress_row(const char *label, const cv_experiment *e, const cv_row *ro
     char text[4096] = "";
     size_t used = 0;
     for (int split = CV_TRAIN; split <= (row->is_validated ? CV_VAL : CV_TRAIN); split++)
-        for (int figure = 0; figure < e->figure_count; figure++) {
+        for (int figure = 0; figure < e->config->logged_count; figure++) {
             double value = row->figures[split].values[figure];
             used += snprintf(text + used, sizeof text - used, isnan(value) ? "  %s_%s undefined" : "  %s_%s %.4g",
-                             cv_split_names[split], e->figure_names[figure], value);
+                             cv_split_names[split], e->config->logged_names[figure], value);
         }
     cv_log("%s%s  %s%s", label, text, cv_seconds_text(row->seconds).text, is_best ? "  (best)" : "");
 }

@@ -1,5 +1,6 @@
 /* The reference, from the registries and their argument tables. */
-#include "train/experiment.h"
+#include "train/network.h"
+#include "train/train.h"
 
 static const struct {
     const char *title;

@@ -41,7 +41,7 @@ static int64_t last_number_in(const char *path)
 /* runs/NAME/N: the latest if resuming, otherwise the next. */
 static const char *numbered_folder(cv_experiment *e, bool resumes, cv_error *err)
 {
-    char *parent = cv_arena_format(&e->arena, err, "runs/%.200s", cv_yaml_text(e->spec, "name"));
+    char *parent = cv_arena_format(&e->arena, err, "runs/%.200s", e->config->name);
     if (!parent)
         return NULL;
     for (char *name = parent + strlen("runs/"), *c = name; *c; c++)
@@ -220,7 +220,7 @@ bool cv_run_folder_prepare(const cv_run_folder *folder, cv_experiment *e, const 
     if (!essence || !cv_experiment_hash(essence, &spec, err))
         return false;
     const char *mark = make_mark(e, cv_hash_text(cv_experiment_fingerprint(e)).text, spec, err);
-    char *text = mark ? cv_yaml_write(e->spec, CV_PATHS_ABSOLUTE, err) : NULL;
+    char *text = mark ? cv_yaml_write(e->settled_spec, CV_PATHS_ABSOLUTE, err) : NULL;
     bool ok =
         text &&
         cv_file_replace(

@@ -1,4 +1,5 @@
 /* The learning rate. Except under `plateau`, it is a function of the counters. */
+#include "objective/monitor.h"
 #include "train/trainer.h"
 
 #include <math.h>
@@ -96,21 +97,21 @@ static const cv_arg plateau_args[] = {
 static double base_rate(const cv_trainer *t)
 {
     return t->counters.plateau_checks ? t->marks.plateau_rate
-                                      : cv_yaml_real(cv_yaml_get(t->experiment->spec, "optimizer"), "lr");
+                                      : cv_yaml_real(t->experiment->config->optimizer.args, "lr");
 }
 
 void cv_trainer_note_plateau(cv_trainer *t, double value)
 {
-    const cv_yaml *args = cv_yaml_get(t->experiment->spec, "lr_scheduler");
+    const cv_yaml *args = t->experiment->config->schedule.args;
     cv_counters *at = &t->counters;
     cv_marks *marks = &t->marks;
     if (!isfinite(value))
         return;
     double unit = cv_yaml_is(args, "threshold_mode", "rel") ? fabs(marks->plateau_best) : 1;
     double margin = cv_yaml_real(args, "threshold") * unit;
-    bool has_improved =
-        !at->plateau_checks || (t->experiment->plateau.maximises ? value > marks->plateau_best + margin
-                                                                 : value < marks->plateau_best - margin);
+    bool has_improved = !at->plateau_checks ||
+                        (t->experiment->config->schedule.monitor.maximises ? value > marks->plateau_best + margin
+                                                                           : value < marks->plateau_best - margin);
     marks->plateau_rate = base_rate(t);
     at->plateau_checks++;
     if (has_improved)
@@ -128,8 +129,8 @@ void cv_trainer_note_plateau(cv_trainer *t, double value)
 
 double cv_trainer_rate(const cv_trainer *t)
 {
-    const cv_schedule_def *schedule = t->experiment->schedule;
-    const cv_yaml *args = cv_yaml_get(t->experiment->spec, "lr_scheduler");
+    const cv_schedule_def *schedule = t->experiment->config->schedule.def;
+    const cv_yaml *args = t->experiment->config->schedule.args;
     int64_t step = t->counters.step, warmup = cv_yaml_int(args, "warmup_steps");
     int64_t ticks = cv_yaml_is(args, "interval", "step") ? cv_max(0, step - warmup) : t->counters.epoch;
     double rate = schedule && schedule->rate ? schedule->rate(args, base_rate(t), ticks) : base_rate(t);

@@ -85,7 +85,7 @@ static double worst_error(const outcome *got, const outcome *want, double tolera
     const cv_network *network = want->trainer->main.network;
     const cv_experiment *e = want->trainer->experiment;
     double worst = 0;
-    for (int i = 0; i < network->tensor_count + e->figure_count; i++) {
+    for (int i = 0; i < network->tensor_count + e->config->logged_count; i++) {
         int figure = i - network->tensor_count;
         double error = 0, change = 0, size = 0, share;
         if (figure < 0) {
@@ -101,7 +101,7 @@ static double worst_error(const outcome *got, const outcome *want, double tolera
         if (share < worst || isnan(worst))
             continue;
         worst = share;
-        *where = figure < 0 ? network->tensors[i].name : e->figure_names[figure];
+        *where = figure < 0 ? network->tensors[i].name : e->config->logged_names[figure];
     }
     return worst;
 }
@@ -168,7 +168,7 @@ static bool all_passed(const json_t *checks)
 
 json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err)
 {
-    double tolerance = cv_yaml_is(e->trainer, "precision", "tf32") ? 0.1 : 1e-3;
+    double tolerance = e->config->trainer.precision == CV_PRECISION_TF32 ? 0.1 : 1e-3;
     json_int_t only = json_integer_value(json_object_get(task, "case"));
     cv_primitive_error errors[CV_PRIMITIVE_COUNT] = {0};
     cv_worker *reference = cv_worker_create_reference(err);

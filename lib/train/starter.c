@@ -1,5 +1,6 @@
 /* A first spec for a data file: a small network that suits the shapes of its samples. */
-#include "train/experiment.h"
+#include "train/network.h"
+#include "train/train.h"
 
 enum { MOST_CHANNELS = 16, SHORTEST_SIGNAL = 24, MOST_STAGES = 4, POOLED_SIDE = 4 };
 

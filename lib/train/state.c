@@ -39,8 +39,8 @@ static void draw_tensor(const cv_tensor *tensor, uint64_t seed, float *values)
 
 static const char *start_path(const cv_experiment *e)
 {
-    const cv_yaml *weights = cv_yaml_get(cv_yaml_get(e->spec, "model"), "weights");
-    return weights ? weights->path : e->checkpoint;
+    const char *weights = e->config->model.weights;
+    return weights ? weights : e->checkpoint;
 }
 
 static bool read_constant(const cv_tensor *tensor, float *values, cv_error *err)
@@ -73,7 +73,7 @@ static bool fill(cv_trainer *t, const cv_safetensors *file, bool is_checkpoint, 
         else if (tensor->source)
             ok = read_constant(tensor, values, err);
         else
-            draw_tensor(tensor, cv_yaml_int(t->experiment->spec, "seed"), values);
+            draw_tensor(tensor, t->experiment->config->seed, values);
     }
     if (ok)
         t->backend->ops->upload(t->backend, t->state, host, t->floats * sizeof(float));
@@ -129,7 +129,7 @@ bool cv_state_check_start(const cv_experiment *e, const cv_network *network, cv_
         file ? cv_weights_match(e, network, file, starts_from_checkpoint(e), true, err) : NULL;
     bool ok = given != NULL;
     if (!ok)
-        cv_yaml_locate(cv_yaml_get(cv_yaml_get(e->spec, "model"), "weights"), err);
+        cv_yaml_locate(cv_config_locate(e->config, "model.weights"), err);
     free(given);
     cv_safetensors_free(file);
     return ok;

@@ -2,25 +2,20 @@
 #ifndef CV_TRAIN_H
 #define CV_TRAIN_H
 
-#include "data/data.h"
+#include "config/schema.h"
 #include "launch/launch.h"
+#include "run/experiment.h"
 
 #include <stdio.h>
 
-typedef struct {
-    const char *key, *value;
-} cv_override;
-typedef struct {
-    const cv_override *items;
-    int count;
-} cv_overrides;
-
-/* A spec, checked and with its defaults filled in. */
-typedef struct cv_experiment cv_experiment;
-/* `path` is a spec, or a checkpoint, whose stored spec is then used. */
-cv_experiment *cv_experiment_load(const char *path, cv_overrides overrides, cv_error *err);
-cv_experiment *cv_experiment_parse(const char *name, const char *text, cv_overrides overrides, cv_error *err);
-void cv_experiment_free(cv_experiment *experiment);
+bool cv_experiment_choose_device(const cv_site *site, cv_experiment *e, cv_error *err);
+/* The spec without the keys that cannot change a checkpoint: where it runs, for how long, and how often it saves. */
+cv_yaml *cv_experiment_essence(cv_experiment *e, cv_error *err);
+/* Of a copy of the spec, which this spoils. Hosts may keep the same data in different places and have different cores,
+ * so paths, the name and the threads do not count. */
+bool cv_experiment_hash(cv_yaml *spec, cv_hash *hash, cv_error *err);
+/* Launches cv_train_job with `task`, an object that this takes over. `ranks` and `threads` of 0 follow the spec. */
+json_t *cv_experiment_launch(cv_site *site, cv_experiment *e, json_t *task, int ranks, int threads, cv_error *err);
 
 typedef struct {
     const char *out; /* NULL for a new runs/NAME/N */
@@ -67,7 +62,6 @@ bool cv_diff(const char *first, const char *second, FILE *out, bool *are_equal, 
 /* A spec for a data file, for the caller to free. `labels` may be NULL. */
 char *cv_starter_spec(const char *path, const char *labels, cv_overrides options, cv_error *err);
 json_t *cv_json_schema(void);
-bool cv_spec_has_section(const char *key);
 /* A spec's values as text, by dotted key. */
 json_t *cv_spec_flatten(const cv_yaml *root);
 

@@ -6,9 +6,8 @@ static bool describe_job(cv_trainer *t, cv_error *err)
     const cv_network *network = t->main.network;
     cv_backend *backend = t->backend;
     cv_step_job *job = &t->job;
-    *job = (cv_step_job){.clip_limit = cv_yaml_real(t->experiment->trainer, "gradient_clip_val"),
-                         .weights = t->state,
-                         .gradients = t->gradients};
+    *job = (cv_step_job){
+        .clip_limit = t->experiment->config->trainer.gradient_clip_val, .weights = t->state, .gradients = t->gradients};
     memcpy(job->slots, t->slots, sizeof job->slots);
     t->spans = cv_alloc(network->tensor_count, sizeof(cv_span), err);
     for (int i = 0; t->spans && i < network->tensor_count; i++) {
@@ -35,7 +34,7 @@ static bool allocate_buffers(cv_trainer *t, cv_purpose purpose, cv_error *err)
     if (!t->state || purpose != CV_FOR_TRAINING)
         return t->state != NULL;
     t->gradients = backend->ops->alloc(backend, bytes, err);
-    for (int i = 0; i < CV_MAX_SLOTS && e->optimizer->slot_name(cv_yaml_get(e->spec, "optimizer"), i); i++) {
+    for (int i = 0; i < CV_MAX_SLOTS && e->config->optimizer.def->slot_name(e->config->optimizer.args, i); i++) {
         t->slots[i] = backend->ops->alloc(backend, bytes, err);
         if (!t->slots[i])
             return false;
@@ -104,14 +103,14 @@ static bool take_census(cv_trainer *t, int64_t batches, cv_error *err)
         if (!census->batch || !cv_pass_run(census, t, census->network, census->program, err))
             return false;
         samples += (double)census->batch->samples;
-        for (int k = 0; k < t->experiment->loss_count; k++) {
+        for (int k = 0; k < t->experiment->config->loss_count; k++) {
             double weight = 0;
             cv_program_read(census->program, census->network->sums[k], 0, &weight, 1);
             weights[k] += weight;
         }
     }
     cv_loader_go_back(t->main.loader, batches);
-    for (int k = 0; k < t->experiment->loss_count; k++) {
+    for (int k = 0; k < t->experiment->config->loss_count; k++) {
         float factor = weights[k] > 0 ? (float)(samples / weights[k]) : 0;
         if (t->main.network->factors[k])
             cv_program_write(t->main.program, t->main.network->factors[k], 0, &factor, 1);
@@ -123,7 +122,7 @@ bool cv_trainer_step(cv_trainer *t, int64_t batches, cv_error *err)
 {
     const cv_experiment *e = t->experiment;
     cv_counters *at = &t->counters;
-    int64_t end = cv_min(batches, at->batch + cv_yaml_int(e->trainer, "accumulate_grad_batches"));
+    int64_t end = cv_min(batches, at->batch + e->config->trainer.accumulate_grad_batches);
     if (at->batch == 0)
         t->marks.first_rate = cv_trainer_rate(t);
     if (t->census.program && !take_census(t, end - at->batch, err))
@@ -135,7 +134,7 @@ bool cv_trainer_step(cv_trainer *t, int64_t batches, cv_error *err)
             cv_program_accumulate(t->main.program, t->main.network->sums[i], &t->job.status->loss[i]);
     }
     double start = cv_seconds();
-    t->job.update = e->optimizer->update(cv_yaml_get(e->spec, "optimizer"), cv_trainer_rate(t), at->step + 1);
+    t->job.update = e->config->optimizer.def->update(e->config->optimizer.args, cv_trainer_rate(t), at->step + 1);
     t->job.step = ++at->step;
     t->backend->ops->step(t->backend, &t->job);
     t->update_seconds += cv_seconds() - start;

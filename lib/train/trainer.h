@@ -2,7 +2,8 @@
 #ifndef CV_TRAINER_H
 #define CV_TRAINER_H
 
-#include "train/experiment.h"
+#include "train/network.h"
+#include "train/train.h"
 
 /* What a pass has added up so far. It is the same on every rank. */
 typedef struct {

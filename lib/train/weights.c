@@ -114,10 +114,9 @@ static void pair_by_order(const cv_network *network, const cv_safetensors *file,
 const cv_stored_tensor **cv_weights_match(const cv_experiment *e, const cv_network *network, const cv_safetensors *file,
                                           bool is_checkpoint, bool reports, cv_error *err)
 {
-    const cv_yaml *strict = cv_yaml_get(cv_yaml_get(e->spec, "model"), "strict");
     const cv_stored_tensor **given = cv_alloc(network->tensor_count, sizeof(cv_stored_tensor *), err);
-    bool ok = given != NULL, is_strict = is_checkpoint || !strict || strict->integer;
-    bool by_order = !is_checkpoint && cv_yaml_is(cv_yaml_get(e->spec, "model"), "match", "order");
+    bool ok = given != NULL, is_strict = is_checkpoint || e->config->model.strict;
+    bool by_order = !is_checkpoint && e->config->model.match == CV_MATCH_BY_ORDER;
     if (ok && file && by_order)
         pair_by_order(network, file, given, reports);
     int found = 0;

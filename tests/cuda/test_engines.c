@@ -1,7 +1,8 @@
 /* The real libraries, with no GPU: the module loads, and cuDNN plans convolutions for a stored profile of an H100. */
 #include "device/cuda/engines.h"
+#include "launch/launch.h"
 #include "support/lab.h"
-#include "train/experiment.h"
+#include "train/network.h"
 
 #include <glob.h>
 
@@ -73,7 +74,7 @@ static void plan_config(survey *s, const char *path)
     planner.chooser = s;
     float *state = scratch(cv_graph_state_floats(network->graph) * sizeof(float));
     cv_comm *comm = cv_comm_create(cv_worker_transport(worker), cv_worker_link(worker), &planner, 1, &err);
-    cv_placement placement = {&planner, comm, 1, cv_yaml_int(e->data, "batch_size") / e->slices, state, state};
+    cv_placement placement = {&planner, comm, 1, e->config->data.batch_size / e->slices, state, state};
     cv_program_free(cv_program_create(network->graph, &placement, &err));
     cv_comm_free(comm);
     cv_worker_free_reference(worker);

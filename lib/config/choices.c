@@ -1,0 +1,234 @@
+/* Looks up the losses, metrics, optimiser and schedule in their registries, and the monitored columns in the log. */
+#include "config/choices.h"
+
+#include "base/spelling.h"
+#include "base/text.h"
+
+static bool resolve_loss(const cv_config_draft *draft, const cv_yaml *entry, cv_yaml *list, cv_loss_config *loss)
+{
+    cv_yaml *args = NULL;
+    const cv_kind *kind = cv_registry_resolve(&cv_losses, draft->arena, entry, &args, draft->err);
+    if (!kind)
+        return false;
+
+    *loss = (cv_loss_config){
+        .def = (const cv_loss_def *)kind,
+        .args = args,
+        .scale = cv_args_real(args, "scale"),
+        .ignore_index = -1,
+    };
+    if (cv_args_find(kind->args, "ignore_index"))
+        loss->ignore_index = cv_args_int(args, "ignore_index");
+
+    return cv_yaml_append(draft->arena, list, NULL, args, draft->err);
+}
+
+static bool resolve_losses(const cv_config_draft *draft)
+{
+    cv_config *config = draft->config;
+    const cv_yaml *given = cv_yaml_get(draft->tree, "loss");
+    config->loss_count = cv_yaml_length(given);
+    if (config->loss_count < 1 || config->loss_count > CV_MAX_LOSSES)
+        return cv_yaml_refuse(given, draft->err, "a list of losses has 1 to %d entries", CV_MAX_LOSSES);
+
+    cv_yaml *list = cv_yaml_create(draft->arena, CV_LIST, given, draft->err);
+    if (!list)
+        return false;
+    for (int i = 0; i < config->loss_count; i++)
+        if (!resolve_loss(draft, cv_yaml_item(given, i), list, &config->losses[i]))
+            return false;
+
+    cv_yaml *resolved = config->loss_count == 1 ? list->items[0] : list;
+    return cv_yaml_set(draft->arena, draft->tree, "loss", resolved, draft->err);
+}
+
+/* Replaces the top-level `key` by the resolved form of `entry`, which `*args` gets too. */
+static const cv_kind *resolve_entry(const cv_config_draft *draft, const char *key, const cv_yaml *entry,
+                                    const cv_registry *registry, const cv_yaml **args)
+{
+    cv_yaml *resolved = NULL;
+    const cv_kind *kind = cv_registry_resolve(registry, draft->arena, entry, &resolved, draft->err);
+    if (!kind)
+        return NULL;
+    if (!cv_yaml_set(draft->arena, draft->tree, key, resolved, draft->err))
+        return NULL;
+
+    *args = resolved;
+    return kind;
+}
+
+static bool resolve_optimizer(const cv_config_draft *draft)
+{
+    cv_yaml *entry = cv_yaml_long_form(draft->arena, cv_yaml_get(draft->tree, "optimizer"), "type", draft->err);
+    if (!entry)
+        return false;
+    if (!cv_config_draft_default(draft, entry, "type", "adam"))
+        return false;
+
+    cv_optimizer_config *optimizer = &draft->config->optimizer;
+    optimizer->def =
+        (const cv_optimizer_def *)resolve_entry(draft, "optimizer", entry, &cv_optimizers, &optimizer->args);
+    if (!optimizer->def)
+        return false;
+    return optimizer->def->check(optimizer->args, draft->err);
+}
+
+static bool resolve_schedule(const cv_config_draft *draft)
+{
+    const cv_yaml *entry = cv_yaml_get(draft->tree, "lr_scheduler");
+    if (!entry)
+        return true;
+
+    cv_schedule_config *schedule = &draft->config->schedule;
+    schedule->def =
+        (const cv_schedule_def *)resolve_entry(draft, "lr_scheduler", entry, &cv_schedules, &schedule->args);
+    return schedule->def != NULL;
+}
+
+/* No metric may be listed twice, which is what keeps their count within CV_MAX_METRICS. */
+static bool add_metric(const cv_config_draft *draft, const cv_yaml *entry, cv_yaml *names)
+{
+    cv_config *config = draft->config;
+    cv_yaml *args = NULL;
+    const cv_kind *kind = cv_registry_resolve(&cv_metrics, draft->arena, entry, &args, draft->err);
+    if (!kind)
+        return false;
+
+    for (int i = 0; i < config->metric_count; i++)
+        if (&config->metrics[i].def->kind == kind)
+            return cv_yaml_refuse(entry, draft->err, "the metric %s is listed twice", kind->name);
+
+    config->metrics[config->metric_count++] = (cv_metric_config){.def = (const cv_metric_def *)kind, .args = args};
+    return cv_yaml_append(draft->arena, names, NULL, cv_yaml_get(args, "type"), draft->err);
+}
+
+static bool resolve_metrics(const cv_config_draft *draft)
+{
+    const cv_yaml *given = cv_yaml_get(draft->tree, "metrics");
+    cv_yaml *names = cv_yaml_create(draft->arena, CV_LIST, given, draft->err);
+    if (!names)
+        return false;
+
+    for (int i = 0; i < cv_yaml_length(given); i++)
+        if (!add_metric(draft, cv_yaml_item(given, i), names))
+            return false;
+    return cv_yaml_set(draft->arena, draft->tree, "metrics", names, draft->err);
+}
+
+/* The parts of a list are loss_mse and so on, and a second of a kind is loss_mse_2. */
+static const char *name_loss_part(const cv_config_draft *draft, int index)
+{
+    const cv_loss_config *losses = draft->config->losses;
+    int number = 1;
+    for (int earlier = 0; earlier < index; earlier++)
+        if (losses[earlier].def == losses[index].def)
+            number++;
+
+    const char *kind = losses[index].def->kind.name;
+    if (number == 1)
+        return cv_arena_format(draft->arena, draft->err, "loss_%s", kind);
+    return cv_arena_format(draft->arena, draft->err, "loss_%s_%d", kind, number);
+}
+
+static bool name_logged_values(const cv_config_draft *draft)
+{
+    cv_config *config = draft->config;
+    config->logged_names[config->logged_count++] = "loss";
+    for (int i = 0; i < config->metric_count; i++)
+        config->logged_names[config->logged_count++] = config->metrics[i].def->kind.name;
+    if (config->loss_count == 1)
+        return true;
+
+    for (int i = 0; i < config->loss_count; i++) {
+        const char *name = name_loss_part(draft, i);
+        if (!name)
+            return false;
+        config->logged_names[config->logged_count++] = name;
+    }
+    return true;
+}
+
+/* Fills in the monitor's split and index. `owner` is the section that names the column. */
+static bool find_column(const cv_config_draft *draft, const char *owner, const cv_yaml *wanted, cv_monitor *monitor)
+{
+    const cv_config *config = draft->config;
+    cv_spelling spelling = {.word = wanted->text};
+
+    for (int split = CV_TRAIN; split <= CV_VAL; split++) {
+        for (int index = 0; index < config->logged_count; index++) {
+            const char *column =
+                cv_arena_format(draft->arena, draft->err, "%s_%s", cv_split_names[split], config->logged_names[index]);
+            if (!column)
+                return false;
+
+            if (cv_equal(column, wanted->text)) {
+                *monitor = (cv_monitor){.split = split, .index = index};
+                return true;
+            }
+            cv_spelling_offer(&spelling, column);
+        }
+    }
+    return cv_yaml_refuse(wanted, draft->err,
+                          "%s.monitor is '%s', which is not logged; with these metrics the choices are %s", owner,
+                          wanted->text, spelling.choices);
+}
+
+static bool is_better_when_higher(const cv_config *config, int logged_index)
+{
+    int metric = logged_index - 1;
+    bool is_metric = metric >= 0 && metric < config->metric_count;
+    return is_metric && config->metrics[metric].def->maximises;
+}
+
+/* Reads the CV_MONITOR_ARGS of the top-level section `owner`, and writes their defaults into it. */
+static bool resolve_monitor(const cv_config_draft *draft, const char *owner, cv_monitor *monitor)
+{
+    const cv_config *config = draft->config;
+    cv_yaml *section = cv_yaml_get(draft->tree, owner);
+    if (!cv_config_draft_default(draft, section, "monitor", config->validates ? "val_loss" : "train_loss"))
+        return false;
+
+    const cv_yaml *column = cv_args_get(section, "monitor");
+    if (!find_column(draft, owner, column, monitor))
+        return false;
+
+    /* A checkpoint's spec may have lost its validation, as it does for `predict`. It trains no further. */
+    if (monitor->split == CV_VAL && !config->validates && !draft->is_stored)
+        return cv_yaml_refuse(column, draft->err, "%s.monitor is %s, but there is no validation", owner, column->text);
+
+    const char *natural_mode = is_better_when_higher(config, monitor->index) ? "max" : "min";
+    if (!cv_config_draft_default(draft, section, "mode", natural_mode))
+        return false;
+    monitor->maximises = cv_args_is(section, "mode", "max");
+    return true;
+}
+
+static bool resolve_monitors(const cv_config_draft *draft)
+{
+    cv_config *config = draft->config;
+    bool schedule_watches_log = config->schedule.def && cv_args_find(config->schedule.def->kind.args, "monitor");
+    if (schedule_watches_log && !resolve_monitor(draft, "lr_scheduler", &config->schedule.monitor))
+        return false;
+    if (!resolve_monitor(draft, "checkpoint", &config->checkpoint.monitor))
+        return false;
+
+    if (!config->early_stopping.is_on)
+        return true;
+    return resolve_monitor(draft, "early_stopping", &config->early_stopping.monitor);
+}
+
+bool cv_config_resolve_choices(const cv_config_draft *draft)
+{
+    if (!resolve_losses(draft))
+        return false;
+    if (!resolve_optimizer(draft))
+        return false;
+    if (!resolve_schedule(draft))
+        return false;
+    if (!resolve_metrics(draft))
+        return false;
+
+    if (!name_logged_values(draft))
+        return false;
+    return resolve_monitors(draft);
+}

@@ -1,0 +1,142 @@
+/* A spec as a typed struct. It is filled once, by config/load.h, and nothing changes it afterwards. */
+#ifndef CV_CONFIG_CONFIG_H
+#define CV_CONFIG_CONFIG_H
+
+#include "data/data.h"
+#include "layers/layers.h"
+#include "train/metrics.h"
+#include "train/optimizers.h"
+#include "yaml/yaml.h"
+
+#define CV_UNLIMITED INT64_MAX
+
+/* `auto`, or a number above 0. */
+typedef struct {
+    bool is_auto;
+    int64_t value; /* 0 if it is `auto` */
+} cv_auto_int;
+
+/* How many of an epoch's batches are used. */
+typedef struct {
+    enum { CV_ALL_BATCHES, CV_BATCH_COUNT, CV_BATCH_FRACTION } kind;
+    int64_t count;
+    double fraction; /* above 0 and below 1 */
+} cv_batch_limit;
+
+/* A column of the log that decides something. */
+typedef struct {
+    cv_split_id split;
+    int index; /* into cv_config.logged_names */
+    bool maximises;
+} cv_monitor;
+
+/* The members of these enums are in the order of the words in config/schema.c. */
+typedef enum { CV_SHARDING_GLOBAL, CV_SHARDING_BY_FILE } cv_sharding;
+typedef enum { CV_MATCH_BY_NAME, CV_MATCH_BY_ORDER } cv_weights_matching;
+typedef enum { CV_DEVICE_AUTO, CV_DEVICE_CPU, CV_DEVICE_CUDA } cv_device_choice;
+typedef enum { CV_PRECISION_FP32, CV_PRECISION_TF32 } cv_precision;
+
+typedef struct {
+    const cv_yaml *section;                /* all of `data`, which lib/data reads */
+    const cv_yaml *splits[CV_SPLIT_COUNT]; /* NULL for one that is not there */
+    int64_t batch_size;
+    bool shuffle;
+    bool drop_last;
+    cv_sharding sharding;
+    int64_t shuffle_buffer;
+    const cv_yaml *transforms; /* these three are lists of layers */
+    const cv_yaml *target_transforms;
+    const cv_yaml *augment;
+} cv_data_config;
+
+typedef struct {
+    const char *weights; /* an absolute path, or NULL */
+    bool strict;
+    cv_weights_matching match;
+    const cv_yaml *blocks; /* NULL if there are none */
+    const cv_yaml *layers;
+} cv_model_config;
+
+typedef struct {
+    const cv_loss_def *def;
+    const cv_yaml *args;
+    double scale;
+    int64_t ignore_index; /* -1 for a loss that has no such key */
+} cv_loss_config;
+
+typedef struct {
+    const cv_metric_def *def;
+    const cv_yaml *args;
+} cv_metric_config;
+
+typedef struct {
+    const cv_optimizer_def *def;
+    const cv_yaml *args;
+} cv_optimizer_config;
+
+typedef struct {
+    const cv_schedule_def *def; /* NULL for a constant rate, and so are the arguments */
+    const cv_yaml *args;
+    cv_monitor monitor; /* of a schedule that watches the log */
+} cv_schedule_config;
+
+typedef struct {
+    int64_t max_epochs; /* either may be CV_UNLIMITED */
+    int64_t max_steps;
+    cv_auto_int ranks;
+    cv_auto_int threads;
+    cv_device_choice device;
+    cv_auto_int slices; /* as asked for; the data may allow fewer */
+    bool deterministic;
+    cv_precision precision;
+    bool cuda_graphs;
+    int64_t accumulate_grad_batches;
+    double gradient_clip_val; /* 0 for none */
+    cv_batch_limit limit_train_batches;
+    cv_batch_limit limit_val_batches;
+    int64_t check_val_every_n_epoch;
+    double timeout; /* seconds */
+} cv_trainer_config;
+
+typedef struct {
+    bool is_on;
+    cv_monitor monitor;
+    int64_t patience;
+    double min_delta;
+} cv_early_stopping_config;
+
+typedef struct {
+    cv_monitor monitor;    /* picks the best epoch */
+    int64_t every_n_steps; /* 0 for only at the ends of epochs */
+} cv_checkpoint_config;
+
+typedef struct {
+    const char *name;
+    int64_t seed;
+    cv_data_config data;
+    cv_model_config model;
+    cv_loss_config losses[CV_MAX_LOSSES];
+    int loss_count;
+    cv_metric_config metrics[CV_MAX_METRICS];
+    int metric_count;
+    cv_optimizer_config optimizer;
+    cv_schedule_config schedule;
+    cv_trainer_config trainer;
+    cv_early_stopping_config early_stopping;
+    cv_checkpoint_config checkpoint;
+
+    /* Whether there is a val split, and trainer.limit_val_batches is not 0. */
+    bool validates;
+
+    /* What is logged of each split: the loss, then the metrics, then the parts of a list of losses. */
+    const char *logged_names[CV_MAX_FIGURES];
+    int logged_count;
+
+    /* The resolved spec. It serves only to be written out, and to locate errors. */
+    const cv_yaml *tree;
+} cv_config;
+
+/* Where a dotted key such as "trainer.slices" stands, for cv_yaml_refuse. NULL if the spec does not have it. */
+const cv_yaml *cv_config_locate(const cv_config *config, const char *key);
+
+#endif

@@ -1,0 +1,114 @@
+/* The keys of a spec: for each, its type, its default, its help, what it can change and the field that it fills. */
+#include "config/schema.h"
+
+#include "comm/comm.h"
+#include "config/config.h"
+#include "objective/monitor.h"
+
+enum { MAX_THREADS = 1024 };
+
+#define DATA(member) CV_FIELD(cv_data_config, member)
+static const cv_arg data_args[] = {
+    {"train", CV_ARG_MAP, DATA(splits[CV_TRAIN]), .help = "The training split."},
+    {"val", CV_ARG_MAP, DATA(splits[CV_VAL]), .help = "The validation split."},
+    {"test", CV_ARG_MAP, DATA(splits[CV_TEST]), .effect = CV_DESCRIBES_RUN, .help = "A split for `eval` alone."},
+    {"batch_size", CV_ARG_INT, CV_POSITIVE, .fallback = "64", DATA(batch_size),
+     .help = "Global: the same on any number of ranks."},
+    {"shuffle", CV_ARG_BOOL, .fallback = "true", DATA(shuffle), .help = "Shuffles the training split."},
+    {"drop_last", CV_ARG_BOOL, .fallback = "false", DATA(drop_last),
+     .help = "Leaves out training batches that are not full."},
+    {"sharding", CV_ARG_WORD, .words = "global by_file", .fallback = "global", DATA(sharding),
+     .help = "Index all rows, or stream files."},
+    {"shuffle_buffer", CV_ARG_INT, CV_POSITIVE, .fallback = "1024", DATA(shuffle_buffer),
+     .help = "Rows in each lane, under by_file."},
+    {"transforms", CV_ARG_LIST, .fallback = "[]", DATA(transforms),
+     .help = "Layers without parameters, applied to x in every split."},
+    {"target_transforms", CV_ARG_LIST, .fallback = "[]", DATA(target_transforms), .help = "The same for y."},
+    {"augment", CV_ARG_LIST, .fallback = "[]", DATA(augment),
+     .help = "Random changes to training samples, after the transforms."},
+    {0},
+};
+
+#define MODEL(member) CV_FIELD(cv_model_config, member)
+static const cv_arg model_args[] = {
+    {"weights", CV_ARG_PATH, MODEL(weights), .effect = CV_DESCRIBES_RUN, .help = "A safetensors file to start from."},
+    {"strict", CV_ARG_BOOL, MODEL(strict), .effect = CV_DESCRIBES_RUN,
+     .help = "False loads those of its tensors that fit, and lists the rest. True if left out."},
+    {"match", CV_ARG_WORD, .words = "name order", MODEL(match), .effect = CV_DESCRIBES_RUN,
+     .help = "`order` pairs its modules with the layers by order and shape, whatever their names."},
+    {"blocks", CV_ARG_MAP, MODEL(blocks), .help = "Named lists of layers, usable as types."},
+    {"layers", CV_ARG_LIST, .required = true, MODEL(layers), .help = "The model."},
+    {0},
+};
+
+#define TRAINER(member) CV_FIELD(cv_trainer_config, member)
+static const cv_arg trainer_args[] = {
+    {"max_epochs", CV_ARG_INT, CV_POSITIVE, TRAINER(max_epochs), .effect = CV_STEERS_PROCESSES,
+     .help = "1, or unlimited if max_steps is given."},
+    {"max_steps", CV_ARG_INT, CV_POSITIVE, .limit = INT64_MAX, TRAINER(max_steps), .effect = CV_STEERS_PROCESSES,
+     .help = "Optimiser steps."},
+    {"ranks", CV_ARG_INT, CV_POSITIVE, .limit = CV_MAX_RANKS, .words = "auto", .fallback = "auto", TRAINER(ranks.value),
+     .effect = CV_STEERS_PROCESSES, .help = "Processes."},
+    {"threads", CV_ARG_INT, CV_POSITIVE, .limit = MAX_THREADS, .words = "auto", .fallback = "auto",
+     TRAINER(threads.value), .effect = CV_STEERS_PROCESSES, .help = "In each rank."},
+    {"device", CV_ARG_WORD, .words = "auto cpu cuda", .fallback = "auto", TRAINER(device),
+     .effect = CV_STEERS_PROCESSES, .help = "Where to compute."},
+    {"slices", CV_ARG_INT, CV_POSITIVE, .limit = CV_MAX_SLICES, .words = "auto", .fallback = "auto",
+     TRAINER(slices.value), .help = "The parts of a batch."},
+    {"deterministic", CV_ARG_BOOL, .fallback = "true", TRAINER(deterministic),
+     .help = "False allows algorithms to be picked by timing."},
+    {"precision", CV_ARG_WORD, .words = "fp32 tf32", .fallback = "fp32", TRAINER(precision), .help = "Of products."},
+    {"cuda_graphs", CV_ARG_BOOL, .fallback = "true", TRAINER(cuda_graphs), .effect = CV_STEERS_PROCESSES,
+     .help = "Replays launches as CUDA graphs; the bits are the same."},
+    {"accumulate_grad_batches", CV_ARG_INT, CV_POSITIVE, .fallback = "1", TRAINER(accumulate_grad_batches),
+     .help = "Batches in a step."},
+    {"gradient_clip_val", CV_ARG_REAL, CV_NOT_NEGATIVE, TRAINER(gradient_clip_val),
+     .help = "The largest 2-norm of the whole gradient; 0 for none."},
+    {"limit_train_batches", CV_ARG_ANY, .help = "A count, or a fraction, of an epoch's batches."},
+    {"limit_val_batches", CV_ARG_ANY, .help = "The same; 0 turns validation off."},
+    {"check_val_every_n_epoch", CV_ARG_INT, CV_POSITIVE, .fallback = "1", TRAINER(check_val_every_n_epoch),
+     .help = "The last epoch is always validated."},
+    {"timeout", CV_ARG_REAL, CV_POSITIVE, .fallback = "600", TRAINER(timeout), .effect = CV_STEERS_PROCESSES,
+     .help = "Seconds that a rank may be silent."},
+    {0},
+};
+
+#define EARLY_STOPPING(member) CV_FIELD(cv_early_stopping_config, member)
+static const cv_arg early_stopping_args[] = {
+    CV_MONITOR_ARGS,
+    {"patience", CV_ARG_INT, CV_NOT_NEGATIVE, .fallback = "3", EARLY_STOPPING(patience),
+     .help = "Checks in a row that may fail to improve."},
+    {"min_delta", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0", EARLY_STOPPING(min_delta),
+     .help = "An improvement is larger than this."},
+    {0},
+};
+
+static const cv_arg checkpoint_args[] = {
+    CV_MONITOR_ARGS,
+    {"every_n_steps", CV_ARG_INT, CV_POSITIVE, CV_FIELD(cv_checkpoint_config, every_n_steps),
+     .effect = CV_STEERS_PROCESSES, .help = "Also saves within an epoch."},
+    {0},
+};
+
+/* A row without a field is read by config/load.c or config/choices.c. */
+#define TOP(member) CV_FIELD(cv_config, member)
+const cv_arg cv_spec_args[] = {
+    {"name", CV_ARG_TEXT, TOP(name), .effect = CV_DESCRIBES_RUN, .help = "The file's name, if left out."},
+    {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", TOP(seed),
+     .help = "Of weights and shuffling."},
+    {"data", CV_ARG_SECTION, .members = data_args, .required = true, TOP(data)},
+    {"model", CV_ARG_SECTION, .members = model_args, .required = true, TOP(model)},
+    {"loss", CV_ARG_ANY, .required = true},
+    {"metrics", CV_ARG_ANY, .fallback = "[]"},
+    {"optimizer", CV_ARG_ANY, .fallback = "adam"},
+    {"lr_scheduler", .type = CV_ARG_ANY},
+    {"trainer", CV_ARG_SECTION, .members = trainer_args, .fallback = "{}", TOP(trainer)},
+    {"early_stopping", CV_ARG_SECTION, .members = early_stopping_args, TOP(early_stopping)},
+    {"checkpoint", CV_ARG_SECTION, .members = checkpoint_args, .fallback = "{}", TOP(checkpoint)},
+    {0},
+};
+
+bool cv_spec_has_section(const char *key)
+{
+    return cv_args_find(cv_spec_args, key) != NULL;
+}

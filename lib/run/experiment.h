@@ -1,0 +1,67 @@
+/* An experiment: a config, with what is settled after it is loaded. That is its data, and where it will run. */
+#ifndef CV_RUN_EXPERIMENT_H
+#define CV_RUN_EXPERIMENT_H
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "config/config.h"
+#include "config/load.h"
+#include "data/data.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const cv_config *config;
+    const char *checkpoint; /* that it was loaded from, if any */
+
+    /* A copy of the config's tree, only to be written out. It learns trainer.slices when the data is opened, and which
+     * texts are the paths of constants when a network is recorded. */
+    cv_yaml *settled_spec;
+
+    json_t *classes;         /* their names, if labels are text */
+    int64_t label_offset;    /* what class 0 is called in the labels' file */
+    const char *shown_layer; /* whose output a prediction is; NULL for the last */
+
+    /* Once the device is chosen: */
+    int gpus;
+    int ranks; /* 0 leaves it to the site */
+
+    /* Once the data is open: */
+    json_t *catalogue;
+    cv_split splits[CV_SPLIT_COUNT];
+    int slices;
+
+    cv_arena arena;
+} cv_experiment;
+
+/* `path` is a spec, or a checkpoint, whose stored spec is then used. */
+cv_experiment *cv_experiment_load(const char *path, cv_overrides overrides, cv_error *err);
+
+/* From the text of a spec, which messages call `name`. */
+cv_experiment *cv_experiment_parse(const char *name, const char *text, cv_overrides overrides, cv_error *err);
+
+/* cv_experiment_load in two halves, between which the caller may change `*root`. Until the second has succeeded, the
+ * experiment has no config. */
+cv_experiment *cv_experiment_read(const char *path, cv_yaml **root, cv_error *err);
+bool cv_experiment_configure(cv_experiment *e, cv_yaml *root, const char *path, cv_overrides overrides, cv_error *err);
+
+/* Another process's experiment, with its data open, from the text of its settled spec and its catalogue. It borrows
+ * `checkpoint`, which may be NULL. */
+cv_experiment *cv_experiment_rebuild(const char *spec, json_t *catalogue, const char *checkpoint, cv_error *err);
+
+void cv_experiment_free(cv_experiment *e);
+
+/* Looks at the splits whose bits are set in `wanted`, and settles the slices. */
+bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err);
+
+/* How an open split is visited, in training or in evaluation. */
+bool cv_experiment_sampling(const cv_experiment *e, cv_split_id split, bool training, cv_sampling *sampling,
+                            cv_error *err);
+
+/* Of the open splits. */
+cv_hash cv_experiment_fingerprint(const cv_experiment *e);
+
+/* A new list of the classes' names; or failing those, of their numbers as the labels' file has them. */
+json_t *cv_experiment_class_names(const cv_experiment *e, int64_t count);
+
+#endif
