@@ -1,20 +1,40 @@
-/* Bytes between the processes of one host: a ring for each ordered pair of ranks, and a bell for each rank. */
-#include "comm/comm.h"
+/* Bytes between the processes of one host. The region holds
+ *
+ *   an event count for each rank, on a cache line of its own;
+ *   a ring buffer for each ordered pair of ranks, in the order (from, to).
+ *
+ * A ring has one writer and one reader, so it needs no lock. Whoever moves bytes through it notifies the other end. */
+#include "comm/shm.h"
 
-enum { LINE = 64, ALL_RINGS = 64 << 20, LARGEST_RING = 256 << 10, SMALLEST_RING = 4 << 10 };
+#include "base/common.h"
+#include "base/memory.h"
+#include "base/os/eventcount.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+enum { CACHE_LINE = 64 };
+
+/* In bytes. Rings shrink as the ranks grow in number, to hold their total down. */
+enum { LARGEST_RING = 256 << 10, SMALLEST_RING = 4 << 10, ALL_RINGS = 64 << 20 };
+
+static const double NAP_SECONDS = 0.1;
+
+enum { NO_PEER = -1 };
+
+/* The counts only grow. Byte n of the stream is at data[n % capacity]. */
 typedef struct {
-    _Alignas(LINE) atomic_size_t written;
-    _Alignas(LINE) atomic_size_t read;
-    _Alignas(LINE) char data[];
-} ring;
+    _Alignas(CACHE_LINE) atomic_size_t written;
+    _Alignas(CACHE_LINE) atomic_size_t read;
+    _Alignas(CACHE_LINE) char data[];
+} ring_buffer;
 
 typedef struct {
     cv_transport base;
     cv_shm_settings settings;
-    size_t capacity;
-    bool stalled[]; /* for each peer: an earlier message of this pass is unfinished */
-} shm;
+    size_t capacity;   /* of each ring */
+    bool is_stalled[]; /* for each peer: an earlier message in the list is unfinished, so later ones must wait */
+} shm_transport;
 
 static size_t ring_capacity(int ranks)
 {
@@ -26,73 +46,115 @@ static size_t ring_capacity(int ranks)
 
 size_t cv_shm_bytes(int ranks)
 {
-    return (size_t)ranks * (LINE + ranks * (sizeof(ring) + ring_capacity(ranks)));
+    size_t ring_bytes = sizeof(ring_buffer) + ring_capacity(ranks);
+    return (size_t)ranks * CACHE_LINE + (size_t)ranks * ranks * ring_bytes;
 }
 
-static cv_eventcount *bell_of(const shm *s, int rank)
+static cv_eventcount *event_of(const shm_transport *shm, int rank)
 {
-    return (cv_eventcount *)((char *)s->settings.region + (size_t)rank * LINE);
+    char *region = shm->settings.region;
+    return (cv_eventcount *)(region + (size_t)rank * CACHE_LINE);
 }
 
-static ring *ring_between(const shm *s, int from, int to)
+static ring_buffer *ring_between(const shm_transport *shm, int from, int to)
 {
-    size_t ranks = s->base.ranks;
-    return (ring *)((char *)s->settings.region + ranks * LINE + (from * ranks + to) * (sizeof(ring) + s->capacity));
+    size_t ranks = shm->base.ranks;
+    size_t ring_bytes = sizeof(ring_buffer) + shm->capacity;
+    char *rings = (char *)shm->settings.region + ranks * CACHE_LINE;
+    return (ring_buffer *)(rings + (from * ranks + to) * ring_bytes);
 }
 
-/* Moves what it can of one message without waiting. */
-static void move(const shm *s, cv_message *message, bool sending)
+/* Each of these two moves as much of a message as it can with one copy, and returns how many bytes that was. */
+typedef size_t move_function(const shm_transport *shm, const cv_message *message);
+
+static size_t send_some(const shm_transport *shm, const cv_message *message)
 {
-    ring *r = sending ? ring_between(s, s->base.rank, message->peer) : ring_between(s, message->peer, s->base.rank);
-    while (message->bytes) {
-        size_t written = atomic_load(&r->written), read = atomic_load(&r->read);
-        size_t at = (sending ? written : read) % s->capacity;
-        size_t ready = sending ? s->capacity - (written - read) : written - read;
-        size_t bytes = cv_min(cv_min(ready, message->bytes), s->capacity - at);
-        if (!bytes)
+    ring_buffer *ring = ring_between(shm, shm->base.rank, message->peer);
+    size_t written = atomic_load(&ring->written);
+    size_t room = shm->capacity - (written - atomic_load(&ring->read));
+    size_t at = written % shm->capacity;
+    size_t bytes = cv_min(cv_min(room, message->bytes), shm->capacity - at);
+    if (bytes == 0)
+        return 0;
+
+    memcpy(ring->data + at, message->data, bytes);
+    atomic_fetch_add(&ring->written, bytes);
+    return bytes;
+}
+
+static size_t receive_some(const shm_transport *shm, const cv_message *message)
+{
+    ring_buffer *ring = ring_between(shm, message->peer, shm->base.rank);
+    size_t read = atomic_load(&ring->read);
+    size_t ready = atomic_load(&ring->written) - read;
+    size_t at = read % shm->capacity;
+    size_t bytes = cv_min(cv_min(ready, message->bytes), shm->capacity - at);
+    if (bytes == 0)
+        return 0;
+
+    memcpy(message->data, ring->data + at, bytes);
+    atomic_fetch_add(&ring->read, bytes);
+    return bytes;
+}
+
+/* Moves what it can without waiting, and leaves the rest in `message`. */
+static void advance(const shm_transport *shm, cv_message *message, move_function *move)
+{
+    while (message->bytes > 0) {
+        size_t moved = move(shm, message);
+        if (moved == 0)
             return;
-        memcpy(sending ? r->data + at : message->data, sending ? message->data : r->data + at, bytes);
-        atomic_fetch_add(sending ? &r->written : &r->read, bytes);
-        cv_eventcount_notify(bell_of(s, message->peer));
-        message->data = (char *)message->data + bytes;
-        message->bytes -= bytes;
+
+        cv_eventcount_notify(event_of(shm, message->peer));
+        message->data = (char *)message->data + moved;
+        message->bytes -= moved;
     }
 }
 
-/* A peer that is holding things up, or -1 when all is done. */
-static int move_all(shm *s, cv_message *messages, int count, bool sending)
+/* Returns a peer that is holding things up, or NO_PEER when all is done. */
+static int advance_all(shm_transport *shm, cv_message *messages, int count, move_function *move)
 {
-    int awaited = -1;
-    memset(s->stalled, 0, s->base.ranks);
+    memset(shm->is_stalled, 0, shm->base.ranks);
+
+    int awaited = NO_PEER;
     for (int i = 0; i < count; i++) {
         cv_message *message = &messages[i];
-        if (!s->stalled[message->peer])
-            move(s, message, sending);
-        if (!message->bytes)
-            continue;
-        s->stalled[message->peer] = true;
-        awaited = message->peer;
+        if (!shm->is_stalled[message->peer])
+            advance(shm, message, move);
+
+        if (message->bytes > 0) {
+            shm->is_stalled[message->peer] = true;
+            awaited = message->peer;
+        }
     }
     return awaited;
 }
 
-/* Silence is counted in naps and not by the clock, so a job that is suspended whole wakes up unharmed. */
 static bool exchange(cv_transport *self, cv_message *sends, int send_count, cv_message *receives, int receive_count,
                      cv_error *err)
 {
-    const double nap = 0.1;
-    shm *s = (shm *)self;
-    cv_eventcount *bell = bell_of(s, self->rank);
-    for (int64_t naps = 0;;) {
-        unsigned seen = atomic_load(&bell->rings);
-        atomic_fetch_add(s->settings.heartbeat, 1);
-        int reader = move_all(s, sends, send_count, true), writer = move_all(s, receives, receive_count, false);
-        if (reader < 0 && writer < 0)
+    shm_transport *shm = (shm_transport *)self;
+    cv_eventcount *event = event_of(shm, self->rank);
+
+    /* Silence is counted in naps and not by the clock, so a job that is suspended whole wakes up unharmed. */
+    int64_t silent_naps = 0;
+    for (;;) {
+        unsigned seen = atomic_load(&event->rings);
+        atomic_fetch_add(shm->settings.heartbeat, 1);
+
+        int slow_reader = advance_all(shm, sends, send_count, send_some);
+        int slow_writer = advance_all(shm, receives, receive_count, receive_some);
+        int awaited = slow_writer != NO_PEER ? slow_writer : slow_reader;
+        if (awaited == NO_PEER)
             return true;
-        if ((double)naps * nap > self->timeout)
-            return cv_fail(err, "rank %d did not answer for %g seconds (trainer.timeout)",
-                           writer >= 0 ? writer : reader, self->timeout);
-        naps = cv_eventcount_wait(bell, seen, naps ? 0 : s->settings.spin, nap) ? 0 : naps + 1;
+        if ((double)silent_naps * NAP_SECONDS > self->timeout)
+            return cv_fail(err, "rank %d did not answer for %g seconds (trainer.timeout)", awaited, self->timeout);
+
+        double spin_seconds = silent_naps == 0 ? shm->settings.spin : 0;
+        if (cv_eventcount_wait(event, seen, spin_seconds, NAP_SECONDS))
+            silent_naps = 0;
+        else
+            silent_naps++;
     }
 }
 
@@ -103,11 +165,18 @@ static void close_shm(cv_transport *self, int status)
 
 cv_transport *cv_shm_open(const cv_shm_settings *settings, cv_error *err)
 {
-    shm *s = cv_alloc(1, sizeof *s + settings->ranks, err);
-    if (!s)
+    shm_transport *shm = cv_alloc(1, sizeof *shm + settings->ranks * sizeof(bool), err);
+    if (!shm)
         return NULL;
-    s->base = (cv_transport){settings->rank, settings->ranks, .timeout = 600, .exchange = exchange, .close = close_shm};
-    s->settings = *settings;
-    s->capacity = ring_capacity(settings->ranks);
-    return &s->base;
+
+    shm->base = (cv_transport){
+        .rank = settings->rank,
+        .ranks = settings->ranks,
+        .timeout = CV_DEFAULT_TIMEOUT,
+        .exchange = exchange,
+        .close = close_shm,
+    };
+    shm->settings = *settings;
+    shm->capacity = ring_capacity(settings->ranks);
+    return &shm->base;
 }

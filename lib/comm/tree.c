@@ -1,61 +1,114 @@
-/* The tree is over slice indices, split by cv_tree_middle. A rank
- * adds the subtrees that are all its own and sends only their roots. Every rank finishes a small bucket itself; a
- * large one is finished in parts, one for each rank, which are then handed round. The additions are the same. */
-#include "comm/comm.h"
+/* The fixed tree. Floating-point addition is not associative, so the order of a sum must not follow the number of
+ * ranks. The tree's leaves are the slices, and its shape depends only on how many there are: a run of slices splits at
+ * cv_tree_middle. Ranks only decide who does which addition. Here are six slices on two ranks:
+ *
+ *                          +
+ *                 .--------'--------.
+ *                 +                 |
+ *           .-----'-----.           |
+ *          [+]          +          [+]
+ *         .-'-.      .--'--.      .-'-.
+ *         0   1     [2]   [3]     4   5
+ *        `--- rank 0 ---'`--- rank 1 ---'
+ *
+ * The brackets are on the roots: the largest subtrees whose slices all belong to one rank. A rank adds up its own
+ * subtrees and sends only their sums, so rank 0 sends s0 + s1 and s2, and rank 1 sends s3 and s4 + s5. With all four in
+ * hand, the three additions above them give ((s0 + s1) + (s2 + s3)) + (s4 + s5), as one rank alone would.
+ *
+ * Every rank finishes the whole of a small bucket, which takes one exchange. A large bucket is cut into a part for each
+ * rank: a rank receives and finishes only its part, and a second exchange hands the parts round. Each element meets the
+ * same additions either way. */
+#include "comm/tree.h"
 
-enum { SMALL_BUCKET = 16 << 10 };
+#include "base/memory.h"
 
+#include <assert.h>
+#include <stdlib.h>
+
+enum { SMALL_BUCKET_BYTES = 16 << 10 };
+
+/* The slices from `begin` up to `end`. */
 typedef struct {
-    int begin, end, owner;
-    char *data; /* during a sum: this rank's part of it */
+    int begin, end;
+    int owner;
+    char *sum; /* while a bucket is summed: this rank's part of the subtree's sum */
 } subtree;
 
 struct cv_comm {
-    cv_transport *transport, *link;
+    cv_transport *transport;
+    cv_transport *link;
     cv_backend *backend;
-    int slices, first_slice, root_count;
-    subtree *roots;
-    cv_message *sends, *receives;
-    size_t *offsets;
-    int *votes;
+    int slices;
+    int first_slice;
+
+    subtree *roots; /* of all ranks, from left to right */
+    int root_count;
+
+    /* Device memory for the roots that other ranks send. */
     char *inbox;
     size_t inbox_bytes;
+
+    /* Scratch space, so that no sum allocates. */
+    cv_message *sends;
+    cv_message *receives;
+    cv_message *gather_messages;
+    size_t *offsets;
+    int *votes;
+
     cv_traffic traffic;
     cv_arena arena;
 };
 
+/* A run of a bucket's bytes. */
 typedef struct {
-    size_t start, bytes;
-} part;
+    size_t start;
+    size_t bytes;
+} bucket_part;
 
 static void find_roots(cv_comm *comm, int begin, int end)
 {
-    int ranks = comm->transport->ranks, owner = (int)((int64_t)begin * ranks / comm->slices);
-    if (end <= cv_first_slice(owner + 1, ranks, comm->slices)) {
-        comm->roots[comm->root_count++] = (subtree){begin, end, owner, NULL};
+    int ranks = comm->transport->ranks;
+    int owner = (int)((int64_t)begin * ranks / comm->slices); /* the inverse of cv_first_slice */
+    bool has_one_owner = end <= cv_first_slice(owner + 1, ranks, comm->slices);
+    if (has_one_owner) {
+        comm->roots[comm->root_count++] = (subtree){.begin = begin, .end = end, .owner = owner};
         return;
     }
-    find_roots(comm, begin, cv_tree_middle(begin, end));
-    find_roots(comm, cv_tree_middle(begin, end), end);
+
+    int middle = cv_tree_middle(begin, end);
+    find_roots(comm, begin, middle);
+    find_roots(comm, middle, end);
 }
 
 cv_comm *cv_comm_create(cv_transport *transport, cv_transport *link, cv_backend *backend, int slices, cv_error *err)
 {
+    assert(slices > 0);
     cv_comm *comm = cv_alloc(1, sizeof *comm, err);
     if (!comm)
         return NULL;
+
+    *comm = (cv_comm){
+        .transport = transport,
+        .link = link,
+        .backend = backend,
+        .slices = slices,
+        .first_slice = cv_first_slice(transport->rank, transport->ranks, slices),
+    };
+
+    /* At worst each slice is a root, which its owner sends to every rank. */
     size_t ranks = transport->ranks;
-    *comm = (cv_comm){.transport = transport, .link = link, .backend = backend, .slices = slices};
-    comm->first_slice = cv_first_slice(transport->rank, transport->ranks, slices);
+    size_t most_own_roots = cv_ceil_div(slices, transport->ranks);
     comm->roots = cv_arena_alloc(&comm->arena, slices, sizeof(subtree), err);
-    comm->sends = cv_arena_alloc(&comm->arena, ranks * cv_ceil_div(slices, ranks), sizeof(cv_message), err);
-    comm->receives = cv_arena_alloc(&comm->arena, cv_max(slices, ranks), sizeof(cv_message), err);
+    comm->sends = cv_arena_alloc(&comm->arena, ranks * most_own_roots, sizeof(cv_message), err);
+    comm->receives = cv_arena_alloc(&comm->arena, slices, sizeof(cv_message), err);
+    comm->gather_messages = cv_arena_alloc(&comm->arena, 2 * ranks, sizeof(cv_message), err);
     comm->offsets = cv_arena_alloc(&comm->arena, ranks + 1, sizeof(size_t), err);
     comm->votes = cv_arena_alloc(&comm->arena, ranks, sizeof(int), err);
-    if (!comm->roots || !comm->sends || !comm->receives || !comm->offsets || !comm->votes) {
+    if (!comm->roots || !comm->sends || !comm->receives || !comm->gather_messages || !comm->offsets || !comm->votes) {
         cv_comm_free(comm);
         return NULL;
     }
+
     find_roots(comm, 0, slices);
     return comm;
 }
@@ -77,8 +130,10 @@ int cv_comm_ranks(const cv_comm *comm)
 int cv_comm_own_subtrees(const cv_comm *comm)
 {
     int count = 0;
-    for (int i = 0; i < comm->root_count; i++)
-        count += comm->roots[i].owner == comm->transport->rank;
+    for (int i = 0; i < comm->root_count; i++) {
+        if (comm->roots[i].owner == comm->transport->rank)
+            count++;
+    }
     return count;
 }
 
@@ -87,109 +142,145 @@ cv_traffic cv_comm_traffic(const cv_comm *comm)
     return comm->traffic;
 }
 
-static part part_of(const cv_comm *comm, size_t bytes, int rank)
+/* The part that `rank` finishes of a bucket of this size. Rank 0's is the largest, and the last ranks' may be empty. */
+static bucket_part part_of(const cv_comm *comm, size_t bytes, int rank)
 {
-    if (bytes <= SMALL_BUCKET)
-        return (part){0, bytes};
+    if (bytes <= SMALL_BUCKET_BYTES)
+        return (bucket_part){.start = 0, .bytes = bytes};
+
     size_t each = cv_round_up(cv_ceil_div(bytes, comm->transport->ranks), CV_ALIGNMENT);
     size_t start = cv_min(rank * each, bytes);
-    return (part){start, cv_min(each, bytes - start)};
+    return (bucket_part){.start = start, .bytes = cv_min(each, bytes - start)};
 }
 
 bool cv_comm_reserve(cv_comm *comm, size_t bytes, cv_error *err)
 {
-    size_t needed = comm->transport->ranks == 1 ? 0 : comm->root_count * part_of(comm, bytes, 0).bytes;
+    if (comm->transport->ranks == 1)
+        return true;
+
+    size_t needed = comm->root_count * part_of(comm, bytes, 0).bytes;
     if (needed <= comm->inbox_bytes)
         return true;
-    char *larger = comm->backend->ops->alloc(comm->backend, needed, err);
+
+    cv_backend *backend = comm->backend;
+    char *larger = backend->ops->alloc(backend, needed, err);
     if (!larger)
         return false;
-    comm->backend->ops->release(comm->backend, comm->inbox, comm->inbox_bytes);
+    backend->ops->release(backend, comm->inbox, comm->inbox_bytes);
     comm->inbox = larger;
     comm->inbox_bytes = needed;
     return true;
 }
 
-/* `to` and `from` point at the start of the part. */
-static void add(const cv_comm *comm, const cv_bucket *bucket, part p, char *to, const char *from)
+/* to += from. Both point at the start of the part, which may hold doubles, floats or both. */
+static void add_part(const cv_comm *comm, const cv_bucket *bucket, bucket_part part, char *to, const char *from)
 {
+    size_t double_bytes = 0;
+    if (bucket->double_bytes > part.start)
+        double_bytes = cv_min(bucket->double_bytes - part.start, part.bytes);
+    size_t float_bytes = part.bytes - double_bytes;
+
     cv_backend *backend = comm->backend;
-    size_t doubles = bucket->double_bytes > p.start ? cv_min(bucket->double_bytes - p.start, p.bytes) : 0;
-    if (doubles)
-        backend->ops->add(backend, to, from, doubles, CV_F64);
-    if (p.bytes > doubles)
-        backend->ops->add(backend, to + doubles, from + doubles, p.bytes - doubles, CV_F32);
+    if (double_bytes > 0)
+        backend->ops->add(backend, to, from, double_bytes, CV_F64);
+    if (float_bytes > 0)
+        backend->ops->add(backend, to + double_bytes, from + double_bytes, float_bytes, CV_F32);
 }
 
-/* Both of these leave a subtree's sum in the place of its first leaf, and return that place. */
-static char *sum_own(const cv_comm *comm, const cv_bucket *bucket, int begin, int end)
+/* Adds up a subtree of this rank's slices, into the partials of its first slice, and returns that place. */
+static char *sum_own_slices(const cv_comm *comm, const cv_bucket *bucket, int begin, int end)
 {
     if (end - begin == 1 || bucket->has_subtrees)
         return bucket->partials + (begin - comm->first_slice) * bucket->slice_stride;
-    char *left = sum_own(comm, bucket, begin, cv_tree_middle(begin, end));
-    add(comm, bucket, (part){0, bucket->bytes}, left, sum_own(comm, bucket, cv_tree_middle(begin, end), end));
+
+    int middle = cv_tree_middle(begin, end);
+    char *left = sum_own_slices(comm, bucket, begin, middle);
+    char *right = sum_own_slices(comm, bucket, middle, end);
+    bucket_part whole = {.start = 0, .bytes = bucket->bytes};
+    add_part(comm, bucket, whole, left, right);
     return left;
 }
 
-static char *sum_roots(const cv_comm *comm, const cv_bucket *bucket, part p, int begin, int end, int *next)
+/* Adds up the roots of a subtree, into the first of them, and returns that place. `next_root` counts those met. */
+static char *sum_roots(const cv_comm *comm, const cv_bucket *bucket, bucket_part part, int begin, int end,
+                       int *next_root)
 {
-    if (comm->roots[*next].end == end)
-        return comm->roots[(*next)++].data;
-    char *left = sum_roots(comm, bucket, p, begin, cv_tree_middle(begin, end), next);
-    add(comm, bucket, p, left, sum_roots(comm, bucket, p, cv_tree_middle(begin, end), end, next));
-    return left;
-}
-
-/* Without `offsets`, each rank gives `each` bytes. */
-static bool gather(cv_transport *transport, char *data, const size_t *offsets, size_t each, cv_message *sends,
-                   cv_message *receives, cv_error *err)
-{
-    int count = 0;
-    cv_message own = {0};
-    for (int rank = 0; rank < transport->ranks; rank++) {
-        cv_message piece = {rank, data + (offsets ? offsets[rank] : rank * each),
-                            offsets ? offsets[rank + 1] - offsets[rank] : each};
-        *(rank == transport->rank ? &own : &receives[count++]) = piece;
+    const subtree *root = &comm->roots[*next_root];
+    if (root->end == end) {
+        (*next_root)++;
+        return root->sum;
     }
-    for (int i = 0; i < count; i++)
-        sends[i] = (cv_message){receives[i].peer, own.data, own.bytes};
-    return transport->exchange(transport, sends, count, receives, count, err);
+
+    int middle = cv_tree_middle(begin, end);
+    char *left = sum_roots(comm, bucket, part, begin, middle, next_root);
+    char *right = sum_roots(comm, bucket, part, middle, end, next_root);
+    add_part(comm, bucket, part, left, right);
+    return left;
+}
+
+static void count_exchange(cv_comm *comm, size_t sent_bytes)
+{
+    if (comm->link->ranks > 1)
+        comm->traffic.exchanges++;
+    comm->traffic.sent_bytes += (int64_t)sent_bytes;
+}
+
+/* Sums this rank's subtrees, and sends each peer its part of them. Afterwards every root has its `sum`. */
+static bool exchange_roots(cv_comm *comm, const cv_bucket *bucket, bucket_part own, cv_error *err)
+{
+    cv_transport *link = comm->link;
+    int send_count = 0;
+    int receive_count = 0;
+    size_t sent_bytes = 0;
+
+    for (int i = 0; i < comm->root_count; i++) {
+        subtree *root = &comm->roots[i];
+        if (root->owner != link->rank) {
+            root->sum = comm->inbox + receive_count * own.bytes;
+            comm->receives[receive_count++] = (cv_message){.peer = root->owner, .data = root->sum, .bytes = own.bytes};
+            continue;
+        }
+
+        char *sum = sum_own_slices(comm, bucket, root->begin, root->end);
+        root->sum = sum + own.start;
+        for (int peer = 0; peer < link->ranks; peer++) {
+            if (peer == link->rank)
+                continue;
+            bucket_part theirs = part_of(comm, bucket->bytes, peer);
+            comm->sends[send_count++] = (cv_message){.peer = peer, .data = sum + theirs.start, .bytes = theirs.bytes};
+            sent_bytes += theirs.bytes;
+        }
+    }
+
+    count_exchange(comm, sent_bytes);
+    return link->exchange(link, comm->sends, send_count, comm->receives, receive_count, err);
+}
+
+/* Hands round the finished parts of a large bucket's total. */
+static bool gather_parts(cv_comm *comm, const cv_bucket *bucket, bucket_part own, cv_error *err)
+{
+    cv_transport *link = comm->link;
+    for (int rank = 0; rank <= link->ranks; rank++)
+        comm->offsets[rank] = part_of(comm, bucket->bytes, rank).start;
+
+    count_exchange(comm, own.bytes * (link->ranks - 1));
+    return cv_transport_gather_pieces(link, bucket->total, comm->offsets, comm->gather_messages, err);
 }
 
 static bool sum_bucket(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
 {
-    cv_transport *transport = comm->link;
-    part mine = part_of(comm, bucket->bytes, transport->rank);
-    int sends = 0, receives = 0, next = 0;
-    for (subtree *root = comm->roots; root < comm->roots + comm->root_count; root++) {
-        if (root->owner != transport->rank) {
-            root->data = comm->inbox + receives * mine.bytes;
-            comm->receives[receives++] = (cv_message){root->owner, root->data, mine.bytes};
-            continue;
-        }
-        char *sum = sum_own(comm, bucket, root->begin, root->end);
-        root->data = sum + mine.start;
-        for (int peer = 0; peer < transport->ranks; peer++) {
-            part theirs = part_of(comm, bucket->bytes, peer);
-            if (peer != transport->rank)
-                comm->sends[sends++] = (cv_message){peer, sum + theirs.start, theirs.bytes};
-        }
-    }
-    comm->traffic.exchanges += transport->ranks > 1;
-    for (int i = 0; i < sends; i++)
-        comm->traffic.sent_bytes += (int64_t)comm->sends[i].bytes;
-    if (!transport->exchange(transport, comm->sends, sends, comm->receives, receives, err))
+    bucket_part own = part_of(comm, bucket->bytes, comm->link->rank);
+    if (!exchange_roots(comm, bucket, own, err))
         return false;
-    const char *sum = sum_roots(comm, bucket, mine, 0, comm->slices, &next);
+
+    int next_root = 0;
+    const char *sum = sum_roots(comm, bucket, own, 0, comm->slices, &next_root);
     if (sum != bucket->total)
-        comm->backend->ops->copy(comm->backend, bucket->total + mine.start, sum, mine.bytes);
-    if (bucket->bytes <= SMALL_BUCKET)
+        comm->backend->ops->copy(comm->backend, bucket->total + own.start, sum, own.bytes);
+
+    if (bucket->bytes <= SMALL_BUCKET_BYTES)
         return true;
-    comm->traffic.exchanges += transport->ranks > 1;
-    comm->traffic.sent_bytes += (int64_t)mine.bytes * (transport->ranks - 1);
-    for (int rank = 0; rank <= transport->ranks; rank++)
-        comm->offsets[rank] = part_of(comm, bucket->bytes, rank).start;
-    return gather(transport, bucket->total, comm->offsets, 0, comm->sends, comm->receives, err);
+    return gather_parts(comm, bucket, own, err);
 }
 
 void cv_comm_join(cv_comm *comm)
@@ -198,14 +289,16 @@ void cv_comm_join(cv_comm *comm)
         comm->backend->ops->switch_queue(comm->backend, CV_JOIN);
 }
 
-/* Sums share the inbox and the link, so one on the main queue first waits for those on the side. */
 bool cv_comm_sum(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
 {
-    cv_backend *backend = comm->backend;
-    if (!bucket->can_wait || comm->link->stops_the_device) {
+    bool uses_side_queue = bucket->can_wait && !comm->link->stops_the_device;
+    if (!uses_side_queue) {
+        /* Sums share the inbox and the link, so one on the main queue first waits for those on the side. */
         cv_comm_join(comm);
         return sum_bucket(comm, bucket, err);
     }
+
+    cv_backend *backend = comm->backend;
     backend->ops->switch_queue(backend, CV_BRANCH);
     bool ok = sum_bucket(comm, bucket, err);
     backend->ops->switch_queue(backend, CV_RETURN);
@@ -214,46 +307,20 @@ bool cv_comm_sum(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
 
 bool cv_comm_gather(cv_comm *comm, void *data, const size_t *offsets, cv_error *err)
 {
-    return gather(comm->transport, data, offsets, 0, comm->sends, comm->receives, err);
-}
-
-bool cv_transport_gather(cv_transport *transport, void *data, size_t bytes, cv_error *err)
-{
-    cv_message *messages = cv_alloc(transport->ranks, 2 * sizeof *messages, err);
-    bool ok = messages && gather(transport, data, NULL, bytes, messages, messages + transport->ranks, err);
-    free(messages);
-    return ok;
-}
-
-static bool broadcast(cv_transport *transport, void *data, size_t bytes, cv_error *err)
-{
-    if (transport->rank > 0)
-        return transport->exchange(transport, NULL, 0, &(cv_message){0, data, bytes}, 1, err);
-    cv_message *sends = cv_alloc(transport->ranks, sizeof *sends, err);
-    for (int peer = 1; sends && peer < transport->ranks; peer++)
-        sends[peer - 1] = (cv_message){peer, data, bytes};
-    bool ok = sends && transport->exchange(transport, sends, transport->ranks - 1, NULL, 0, err);
-    free(sends);
-    return ok;
-}
-
-bool cv_transport_share(cv_transport *transport, char **data, size_t *size, cv_error *err)
-{
-    if (!broadcast(transport, size, sizeof *size, err))
-        return false;
-    if (*size == 0)
-        return true;
-    if (transport->rank > 0)
-        *data = cv_alloc(*size, 1, err);
-    return *data && broadcast(transport, *data, *size, err);
+    return cv_transport_gather_pieces(comm->transport, data, offsets, comm->gather_messages, err);
 }
 
 bool cv_comm_max(cv_comm *comm, int *value, cv_error *err)
 {
+    int ranks = comm->transport->ranks;
+    for (int rank = 0; rank <= ranks; rank++)
+        comm->offsets[rank] = rank * sizeof(int);
+
     comm->votes[comm->transport->rank] = *value;
-    if (!gather(comm->transport, (char *)comm->votes, NULL, sizeof(int), comm->sends, comm->receives, err))
+    if (!cv_comm_gather(comm, comm->votes, comm->offsets, err))
         return false;
-    for (int rank = 0; rank < comm->transport->ranks; rank++)
+
+    for (int rank = 0; rank < ranks; rank++)
         *value = (int)cv_max(*value, comm->votes[rank]);
     return true;
 }

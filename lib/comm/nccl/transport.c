@@ -1,135 +1,206 @@
 /* Device bytes between GPUs, over NCCL's sends and receives. Its reductions are not used, because their order of
- * addition follows the number of ranks. The communicator never blocks, so that a lost peer can be given up on.
- *
- * This file also holds the CUDA module's table. */
-#include "comm/comm.h"
+ * addition follows the number of ranks. The communicator never blocks, so that a lost peer can be given up on. */
+#include "comm/nccl/transport.h"
+
+#include "base/memory.h"
+#include "base/os/clock.h"
 
 #include <nccl.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 typedef struct {
     cv_transport base;
     cv_backend *backend;
     cv_transport *host;
-    ncclComm_t comm;
-} nccl;
+    ncclComm_t comm; /* NULL once it has been given up on */
+} nccl_transport;
 
-static bool check(const nccl *n, ncclResult_t result, const char *action, cv_error *err)
+static bool check(const nccl_transport *nccl, ncclResult_t result, const char *action, cv_error *err)
 {
     if (result == ncclSuccess || result == ncclInProgress)
         return true;
-    return cv_fail(err, "NCCL cannot %s on rank %d: %s %s", action, n->base.rank, ncclGetErrorString(result),
+    return cv_fail(err, "NCCL cannot %s on rank %d: %s %s", action, nccl->base.rank, ncclGetErrorString(result),
                    ncclGetLastError(NULL));
 }
 
-static bool poll(const nccl *n, ncclResult_t *state, cv_error *err)
+/* One turn of a wait: asks the communicator for its state, and shows the supervisor that this rank is alive. */
+static bool poll_state(const nccl_transport *nccl, ncclResult_t *state, cv_error *err)
 {
-    return check(n, ncclCommGetAsyncError(n->comm, state), "report its state", err) &&
-           check(n, *state, "reach another rank", err) && cv_transport_heartbeat(n->host, err);
+    if (!check(nccl, ncclCommGetAsyncError(nccl->comm, state), "report its state", err))
+        return false;
+    if (!check(nccl, *state, "reach another rank", err))
+        return false;
+    return cv_transport_heartbeat(nccl->host, err);
 }
 
+/* The back end calls this while it waits for the device, whose stream may be held up by a lost peer. */
 static bool while_waiting(void *context, cv_error *err)
 {
     ncclResult_t state;
-    return poll(context, &state, err);
+    return poll_state(context, &state, err);
 }
 
 /* Until this returns, the work that was asked for is not on the stream, and nothing may be queued behind it. */
-static bool settle(const nccl *n, cv_error *err)
+static bool wait_until_ready(const nccl_transport *nccl, cv_error *err)
 {
     ncclResult_t state = ncclInProgress;
-    for (cv_patience patience = {0}; poll(n, &state, err);) {
+    cv_patience patience = {0};
+    do {
+        if (!poll_state(nccl, &state, err))
+            return false;
         if (state == ncclSuccess)
             return true;
-        if (!cv_patience_wait(&patience, n->base.timeout))
-            return cv_fail(err,
-                           "rank %d has had no answer over NCCL for %g seconds (trainer.timeout): another rank is lost",
-                           n->base.rank, n->base.timeout);
-    }
-    return false;
+    } while (cv_patience_wait(&patience, nccl->base.timeout));
+
+    return cv_fail(err, "rank %d has had no answer over NCCL for %g seconds (trainer.timeout): another rank is lost",
+                   nccl->base.rank, nccl->base.timeout);
 }
 
 /* Aborting also ends the kernels that wait on the peer, which lets the stream drain. */
-static bool give_up(nccl *n)
+static void give_up(nccl_transport *nccl)
 {
-    if (n->comm)
-        ncclCommAbort(n->comm);
-    n->comm = NULL;
-    n->backend->while_waiting = NULL;
-    return false;
+    if (nccl->comm)
+        ncclCommAbort(nccl->comm);
+    nccl->comm = NULL;
+    nccl->backend->while_waiting = NULL;
+}
+
+static bool post_messages(const nccl_transport *nccl, const cv_message *sends, int send_count,
+                          const cv_message *receives, int receive_count, cv_error *err)
+{
+    void *stream = nccl->backend->queue;
+
+    for (int i = 0; i < send_count; i++) {
+        const cv_message *message = &sends[i];
+        if (message->bytes == 0)
+            continue;
+        ncclResult_t result = ncclSend(message->data, message->bytes, ncclUint8, message->peer, nccl->comm, stream);
+        if (!check(nccl, result, "send", err))
+            return false;
+    }
+
+    for (int i = 0; i < receive_count; i++) {
+        const cv_message *message = &receives[i];
+        if (message->bytes == 0)
+            continue;
+        ncclResult_t result = ncclRecv(message->data, message->bytes, ncclUint8, message->peer, nccl->comm, stream);
+        if (!check(nccl, result, "receive", err))
+            return false;
+    }
+    return true;
 }
 
 static bool exchange(cv_transport *self, cv_message *sends, int send_count, cv_message *receives, int receive_count,
                      cv_error *err)
 {
-    nccl *n = (nccl *)self;
-    if (!n->backend->ops->status(n->backend, err) || !(n->comm || cv_fail(err, "NCCL has been given up on")))
-        return give_up(n);
-    bool ok = check(n, ncclGroupStart(), "start a group", err);
-    for (int i = 0; ok && i < send_count; i++)
-        ok = !sends[i].bytes ||
-             check(n, ncclSend(sends[i].data, sends[i].bytes, ncclUint8, sends[i].peer, n->comm, n->backend->queue),
-                   "send", err);
-    for (int i = 0; ok && i < receive_count; i++)
-        ok = !receives[i].bytes || check(n,
-                                         ncclRecv(receives[i].data, receives[i].bytes, ncclUint8, receives[i].peer,
-                                                  n->comm, n->backend->queue),
-                                         "receive", err);
+    nccl_transport *nccl = (nccl_transport *)self;
+    if (!nccl->backend->ops->status(nccl->backend, err))
+        goto failed;
+    if (!nccl->comm) {
+        cv_fail(err, "NCCL has been given up on");
+        goto failed;
+    }
+
+    /* The group is ended whatever happens in it. */
+    bool is_posted = false;
+    if (check(nccl, ncclGroupStart(), "start a group", err))
+        is_posted = post_messages(nccl, sends, send_count, receives, receive_count, err);
     ncclResult_t ended = ncclGroupEnd();
-    return (ok && check(n, ended, "end a group", err) && settle(n, err)) || give_up(n);
+    if (!is_posted)
+        goto failed;
+    if (!check(nccl, ended, "end a group", err))
+        goto failed;
+
+    bool is_on_the_stream = wait_until_ready(nccl, err);
+    if (is_on_the_stream)
+        return true;
+
+failed:
+    give_up(nccl);
+    return false;
+}
+
+/* Leaves `comm` as it is if the peers do not finish too. */
+static void finish(nccl_transport *nccl)
+{
+    cv_error ignored;
+    if (!check(nccl, ncclCommFinalize(nccl->comm), "finish", &ignored))
+        return;
+    if (!wait_until_ready(nccl, &ignored))
+        return;
+
+    ncclCommDestroy(nccl->comm);
+    nccl->comm = NULL;
 }
 
 static void close_nccl(cv_transport *self, int status)
 {
-    nccl *n = (nccl *)self;
-    cv_error ignored;
-    if (!status && n->comm && check(n, ncclCommFinalize(n->comm), "finish", &ignored) && settle(n, &ignored)) {
-        ncclCommDestroy(n->comm);
-        n->comm = NULL;
-    }
-    give_up(n);
-    free(n);
+    nccl_transport *nccl = (nccl_transport *)self;
+    if (status == CV_OK && nccl->comm)
+        finish(nccl);
+    give_up(nccl);
+    free(nccl);
 }
 
 /* Rank 0 makes the id, and the host's transport carries it, whether that is shared memory or MPI. */
-static cv_transport *open_nccl(cv_backend *backend, cv_transport *host, cv_error *err)
+static bool agree_on_id(const nccl_transport *nccl, ncclUniqueId *id, cv_error *err)
 {
-    nccl *n = cv_alloc(1, sizeof *n, err);
-    size_t size = sizeof(ncclUniqueId);
-    char *id = n && host->rank == 0 ? cv_alloc(1, size, err) : NULL;
-    if (!n)
-        return NULL;
-    *n = (nccl){{host->rank, host->ranks, host->timeout, exchange, .close = close_nccl}, backend, host};
+    bool ok = false;
+    char *bytes = NULL;
+    size_t size = sizeof *id;
+    if (nccl->host->rank == 0) {
+        bytes = cv_alloc(1, size, err);
+        if (!bytes)
+            goto done;
+        if (!check(nccl, ncclGetUniqueId((ncclUniqueId *)bytes), "make an id", err))
+            goto done;
+    }
+
+    if (!cv_transport_share(nccl->host, &bytes, &size, err) || !bytes)
+        goto done;
+    *id = *(ncclUniqueId *)bytes;
+    ok = true;
+
+done:
+    free(bytes);
+    return ok;
+}
+
+static bool start_communicator(nccl_transport *nccl, cv_error *err)
+{
+    ncclUniqueId id;
+    if (!agree_on_id(nccl, &id, err))
+        return false;
+
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
-    bool ok = (host->rank > 0 || (id && check(n, ncclGetUniqueId((ncclUniqueId *)id), "make an id", err))) &&
-              cv_transport_share(host, &id, &size, err) && id &&
-              check(n, ncclCommInitRankConfig(&n->comm, host->ranks, *(ncclUniqueId *)id, host->rank, &config), "start",
-                    err) &&
-              settle(n, err);
-    free(id);
-    if (!ok) {
-        close_nccl(&n->base, CV_FAILED);
+    ncclResult_t result = ncclCommInitRankConfig(&nccl->comm, nccl->base.ranks, id, nccl->base.rank, &config);
+    if (!check(nccl, result, "start", err))
+        return false;
+    return wait_until_ready(nccl, err);
+}
+
+cv_transport *cv_nccl_open(cv_backend *backend, cv_transport *host, cv_error *err)
+{
+    nccl_transport *nccl = cv_alloc(1, sizeof *nccl, err);
+    if (!nccl)
+        return NULL;
+
+    nccl->base = (cv_transport){
+        .rank = host->rank,
+        .ranks = host->ranks,
+        .timeout = host->timeout,
+        .exchange = exchange,
+        .close = close_nccl,
+    };
+    nccl->backend = backend;
+    nccl->host = host;
+    if (!start_communicator(nccl, err)) {
+        close_nccl(&nccl->base, CV_FAILED);
         return NULL;
     }
+
     backend->while_waiting = while_waiting;
-    backend->waiter = n;
-    return &n->base;
+    backend->waiter = nccl;
+    return &nccl->base;
 }
-
-static cv_backend *open_backend(const cv_backend_settings *settings, cv_error *err)
-{
-    int version = 0;
-    cv_backend *backend = cv_cuda_open(settings, err);
-    if (!backend || ncclGetVersion(&version) != ncclSuccess)
-        return backend;
-    cv_library *library = backend->libraries;
-    while (library->name)
-        library++;
-    library->name = "nccl";
-    snprintf(library->version, sizeof library->version, "%d", version);
-    return backend;
-}
-
-__attribute__((visibility("default")))
-const cv_cuda_functions cv_cuda_functions_v1 = {cv_cuda_count, open_backend, open_nccl};
