@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { CV_MAX_RANKS = 1024 };
+
 /* A transport's timeout in seconds, until its owner sets another. */
 enum { CV_DEFAULT_TIMEOUT = 600 };
 

@@ -1,199 +1,231 @@
 /* Forks and execs a worker for each rank, and watches them. It does no arithmetic and opens no device. */
-#include "launch/internal.h"
+#include "launch/supervisor.h"
+
+#include "base/memory.h"
+#include "base/os/clock.h"
+#include "launch/child.h"
+#include "launch/control.h"
+#include "launch/signals.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
-#include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-typedef struct {
-    pid_t pid; /* 0 once reaped */
-    unsigned heartbeat;
-    double silence;
-} child;
+/* How often the heartbeats are read. */
+static const struct timespec TICK = {.tv_nsec = 100000000};
+
+/* A longer gap between two readings means that this process was suspended too, and is not held against the workers. */
+static const double LONGEST_TICK_SECONDS = 0.2;
+
+/* A waiting rank's heartbeat stops for a nap at a time, so however short the timeout, several naps are allowed. */
+static const double LEAST_SILENCE_SECONDS = 0.5;
+
+/* `timeout` and its like signal a process and then its group, so two signals as close as this count as one. */
+static const double ECHO_SECONDS = 0.02;
 
 typedef struct {
-    cv_board *board;
-    child *children;
-    int ranks, alive;
-    double first_interrupt;
-} supervisor;
+    pid_t pid;          /* 0 unless it has been started and not yet reaped */
+    unsigned heartbeat; /* as last read */
+    double silence;     /* seconds since that changed */
+} child_process;
 
-sigset_t cv_stop_signals(void)
+typedef struct {
+    cv_control *control;
+    child_process *children;
+    int ranks;
+    int running;
+    double interrupted_at; /* by SIGINT; 0 if never */
+} supervisor_state;
+
+static bool start_child(supervisor_state *supervisor, int rank, cv_error *err)
 {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGUSR1);
-    sigaddset(&signals, SIGUSR2);
-
-    struct sigaction on_hang_up;
-    sigaction(SIGHUP, NULL, &on_hang_up);
-    if (on_hang_up.sa_handler != SIG_IGN)
-        sigaddset(&signals, SIGHUP);
-    return signals;
-}
-
-/* The worker starts with the stop signals blocked, so none is lost before it has a handler. */
-static bool spawn(supervisor *s, int rank, int board_id, cv_error *err)
-{
-    char rank_text[16], id_text[16];
+    char rank_text[16];
+    char id_text[16];
     snprintf(rank_text, sizeof rank_text, "%d", rank);
-    snprintf(id_text, sizeof id_text, "%d", board_id);
+    snprintf(id_text, sizeof id_text, "%d", supervisor->control->id);
+    char *arguments[] = {"cvtrain", CV_WORKER_COMMAND, rank_text, id_text, NULL};
+
     pid_t pid = fork();
     if (pid < 0)
         return cv_fail(err, "cannot start rank %d: %s", rank, strerror(errno));
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        execv("/proc/self/exe", (char *[]){"cvtrain", CV_WORKER_COMMAND, rank_text, id_text, NULL});
-        cv_fail(&s->board->ranks[rank].error, "cannot start rank %d: %s", rank, strerror(errno));
+        execv("/proc/self/exe", arguments);
+        cv_fail(&supervisor->control->ranks[rank].error, "cannot start rank %d: %s", rank, strerror(errno));
         _exit(CV_FAILED);
     }
-    s->children[rank].pid = pid;
-    s->alive++;
+
+    supervisor->children[rank].pid = pid;
+    supervisor->running++;
     return true;
 }
 
-static bool reap(supervisor *s, cv_error *err)
+/* `status` is from waitpid. */
+static bool check_exit(const supervisor_state *supervisor, int rank, pid_t pid, int status, cv_error *err)
 {
-    for (int rank = 0; rank < s->ranks; rank++) {
+    if (WIFSIGNALED(status)) {
+        int number = WTERMSIG(status);
+        const char *hint = number == SIGKILL ? ", which may mean that memory ran out" : "";
+        return cv_fail(err, "rank %d (pid %d) was killed by signal %d (%s)%s", rank, (int)pid, number,
+                       strsignal(number), hint);
+    }
+    if (WEXITSTATUS(status) == 0)
+        return true;
+
+    const cv_error *reported = &supervisor->control->ranks[rank].error;
+    if (reported->status == CV_OK)
+        return cv_fail(err, "rank %d (pid %d) exited with status %d", rank, (int)pid, WEXITSTATUS(status));
+    *err = *reported;
+    return false;
+}
+
+static bool reap_children(supervisor_state *supervisor, cv_error *err)
+{
+    for (int rank = 0; rank < supervisor->ranks; rank++) {
+        pid_t pid = supervisor->children[rank].pid;
+        if (pid == 0)
+            continue;
         int status = 0;
-        pid_t pid = s->children[rank].pid;
-        if (!pid || waitpid(pid, &status, WNOHANG) != pid)
+        if (waitpid(pid, &status, WNOHANG) != pid)
             continue;
-        s->children[rank].pid = 0;
-        s->alive--;
-        if (WIFSIGNALED(status))
-            return cv_fail(err, "rank %d (pid %d) was killed by signal %d (%s)%s", rank, (int)pid, WTERMSIG(status),
-                           strsignal(WTERMSIG(status)),
-                           WTERMSIG(status) == SIGKILL ? ", which may mean that memory ran out" : "");
-        if (WEXITSTATUS(status) == 0)
-            continue;
-        *err = s->board->ranks[rank].error;
-        if (!err->status)
-            cv_fail(err, "rank %d (pid %d) exited with status %d", rank, (int)pid, WEXITSTATUS(status));
-        return false;
+
+        supervisor->children[rank].pid = 0;
+        supervisor->running--;
+        if (!check_exit(supervisor, rank, pid, status, err))
+            return false;
     }
     return true;
 }
 
-/* A rank that waits for another keeps its heartbeat, so the one that is named is the one at fault. */
-static bool check_pulses(supervisor *s, double elapsed, cv_error *err)
+/* A rank that waits for another goes on with its heartbeat, so the one that is named is the one at fault. */
+static bool check_heartbeats(supervisor_state *supervisor, double elapsed, cv_error *err)
 {
-    const double least = 0.5; /* several of a waiting rank's naps */
-    for (int rank = 0; rank < s->ranks; rank++) {
-        child *c = &s->children[rank];
-        unsigned heartbeat = atomic_load(&s->board->ranks[rank].heartbeat);
-        c->silence = heartbeat == c->heartbeat ? c->silence + elapsed : 0;
-        c->heartbeat = heartbeat;
-        if (c->pid && c->silence > s->board->settings.timeout && c->silence > least)
+    double timeout = supervisor->control->settings.timeout;
+    for (int rank = 0; rank < supervisor->ranks; rank++) {
+        child_process *child = &supervisor->children[rank];
+        unsigned heartbeat = atomic_load(&supervisor->control->ranks[rank].heartbeat);
+        if (heartbeat == child->heartbeat)
+            child->silence += elapsed;
+        else
+            child->silence = 0;
+        child->heartbeat = heartbeat;
+
+        bool is_silent = child->silence > timeout && child->silence > LEAST_SILENCE_SECONDS;
+        if (child->pid != 0 && is_silent)
             return cv_fail(err,
                            "rank %d (pid %d) has been silent for %g seconds (trainer.timeout): it is frozen, or stuck",
-                           rank, (int)c->pid, s->board->settings.timeout);
+                           rank, (int)child->pid, timeout);
     }
     return true;
 }
 
-static bool take_signal(supervisor *s, int number, cv_error *err)
+/* A job that stops gently is asked to, until a second SIGINT. False if it must end at once. */
+static bool relay_stop_signal(supervisor_state *supervisor, int number, cv_error *err)
 {
-    const double echo = 0.02; /* `timeout` and its like signal the process and then its group */
-    if (number <= 0 || number == SIGCHLD)
-        return true;
-    bool insists = number == SIGINT && s->first_interrupt > 0 && cv_seconds() - s->first_interrupt > echo;
-    if (insists || !s->board->settings.stops_gently) {
+    cv_control *control = supervisor->control;
+    bool is_second_interrupt =
+        number == SIGINT && supervisor->interrupted_at > 0 && cv_seconds() - supervisor->interrupted_at > ECHO_SECONDS;
+    if (is_second_interrupt || !control->settings.stops_gently) {
         cv_error_set(err, CV_SIGNALLED + number, "stopped at once by signal %d (%s)", number, strsignal(number));
         return false;
     }
+
     if (number == SIGINT)
-        s->first_interrupt = cv_seconds();
-    if (!s->board->stop_signal)
-        s->board->stop_signal = number;
+        supervisor->interrupted_at = cv_seconds();
+    if (atomic_load(&control->stop_signal) == 0)
+        atomic_store(&control->stop_signal, number);
     return true;
 }
 
-static bool watch(supervisor *s, const sigset_t *signals, cv_error *err)
+static bool watch_children(supervisor_state *supervisor, const sigset_t *signals, cv_error *err)
 {
-    const struct timespec tick = {0, 100000000};
-    for (double before = cv_seconds(); s->alive;) {
-        if (!take_signal(s, sigtimedwait(signals, NULL, &tick), err) || !reap(s, err))
+    double last_reading = cv_seconds();
+    while (supervisor->running > 0) {
+        int number = sigtimedwait(signals, NULL, &TICK);
+        bool is_stop_signal = number > 0 && number != SIGCHLD;
+        if (is_stop_signal && !relay_stop_signal(supervisor, number, err))
             return false;
-        /* A long gap means that this process was suspended too, and is not held against the workers. */
+        if (!reap_children(supervisor, err))
+            return false;
+
         double now = cv_seconds();
-        if (!check_pulses(s, now - before < 0.2 ? now - before : 0.2, err))
+        double elapsed = now - last_reading;
+        last_reading = now;
+        if (elapsed > LONGEST_TICK_SECONDS)
+            elapsed = LONGEST_TICK_SECONDS;
+        if (!check_heartbeats(supervisor, elapsed, err))
             return false;
-        before = now;
     }
     return true;
 }
 
-static bool run_workers(supervisor *s, int board_id, cv_error *err)
+static bool run_children(supervisor_state *supervisor, const sigset_t *signals, cv_error *err)
 {
-    sigset_t signals = cv_stop_signals(), before;
+    fflush(NULL); /* so that no child inherits unwritten output */
+    for (int rank = 0; rank < supervisor->ranks; rank++) {
+        if (!start_child(supervisor, rank, err))
+            return false;
+    }
+    return watch_children(supervisor, signals, err);
+}
+
+static void kill_children(const supervisor_state *supervisor)
+{
+    for (int rank = 0; rank < supervisor->ranks; rank++) {
+        if (supervisor->children[rank].pid != 0)
+            kill(supervisor->children[rank].pid, SIGKILL);
+    }
+    for (int rank = 0; rank < supervisor->ranks; rank++) {
+        if (supervisor->children[rank].pid != 0)
+            waitpid(supervisor->children[rank].pid, NULL, 0);
+    }
+}
+
+static void discard_pending(const sigset_t *signals)
+{
+    const struct timespec no_wait = {0};
+    while (sigtimedwait(signals, NULL, &no_wait) > 0)
+        continue;
+}
+
+/* The signals are blocked, and taken one at a time. The workers inherit the mask, so none of theirs is lost before they
+ * have a handler. */
+static bool run_with_signals_blocked(supervisor_state *supervisor, cv_error *err)
+{
+    sigset_t signals = cv_stop_signals();
     sigaddset(&signals, SIGCHLD);
     signal(SIGCHLD, SIG_DFL); /* if it was ignored, exit statuses would be lost */
-    sigprocmask(SIG_BLOCK, &signals, &before);
-    fflush(NULL);
-    bool ok = true;
-    for (int rank = 0; ok && rank < s->ranks; rank++)
-        ok = spawn(s, rank, board_id, err);
-    ok = ok && watch(s, &signals, err);
-    for (int rank = 0; rank < s->ranks; rank++)
-        if (s->children[rank].pid)
-            kill(s->children[rank].pid, SIGKILL);
-    for (int rank = 0; rank < s->ranks; rank++)
-        if (s->children[rank].pid)
-            waitpid(s->children[rank].pid, NULL, 0);
-    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
-        continue; /* too late to matter */
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigset_t previous_mask;
+    sigprocmask(SIG_BLOCK, &signals, &previous_mask);
+
+    bool ok = run_children(supervisor, &signals, err);
+    kill_children(supervisor);
+
+    discard_pending(&signals); /* they come too late to matter */
+    sigprocmask(SIG_SETMASK, &previous_mask, NULL);
     return ok;
 }
 
-cv_board *cv_board_attach(int id)
-{
-    void *memory = shmat(id, NULL, 0);
-    return (intptr_t)memory == -1 ? NULL : memory;
-}
-
-static cv_board *make_board(const cv_launch_settings *settings, const char *brief, int *id, cv_error *err)
-{
-    size_t brief_at = cv_board_bytes(settings->ranks) + cv_shm_bytes(settings->ranks), brief_bytes = strlen(brief) + 1;
-    /* Only the pages that are used cost memory. */
-    size_t result_room = (8 << 20) + (size_t)settings->ranks * 4096 + settings->result_bytes;
-    *id = shmget(IPC_PRIVATE, brief_at + brief_bytes + result_room, IPC_CREAT | SHM_NORESERVE | 0600);
-    cv_board *board = cv_board_attach(*id);
-    if (!board)
-        cv_fail(err, "cannot make shared memory for %d ranks: %s", settings->ranks, strerror(errno));
-    shmctl(*id, IPC_RMID, NULL);
-    if (!board)
-        return NULL;
-    *board =
-        (cv_board){*settings, getpid(), brief_at, brief_at + brief_bytes, result_room, .is_muted = cv_log_is_muted()};
-    memcpy((char *)board + brief_at, brief, brief_bytes);
-    return board;
-}
-
-json_t *cv_supervise(const cv_launch_settings *settings, const json_t *brief, cv_error *err)
+json_t *cv_supervise(const cv_launch_settings *settings, const json_t *request, cv_error *err)
 {
     json_t *result = NULL;
-    int id = -1;
-    char *text = json_dumps(brief, JSON_COMPACT);
-    supervisor s = {.ranks = settings->ranks};
-    if (text || cv_fail(err, "out of memory"))
-        s.children = cv_alloc(s.ranks, sizeof(child), err);
-    if (text && s.children)
-        s.board = make_board(settings, text, &id, err);
-    if (s.board && run_workers(&s, id, err)) {
-        result = json_loads((char *)s.board + s.board->result_at, 0, NULL);
-        if (!result)
-            cv_fail(err, "rank 0 ended without a result");
-    }
-    if (s.board)
-        shmdt(s.board);
-    free(s.children);
-    free(text);
+    supervisor_state supervisor = {.ranks = settings->ranks};
+    supervisor.children = cv_alloc(settings->ranks, sizeof(child_process), err);
+    if (!supervisor.children)
+        goto done;
+    supervisor.control = cv_control_create(settings, request, err);
+    if (!supervisor.control)
+        goto done;
+
+    if (run_with_signals_blocked(&supervisor, err))
+        result = cv_control_read_result(supervisor.control, err);
+
+done:
+    cv_control_free(supervisor.control);
+    free(supervisor.children);
     return result;
 }
