@@ -1,30 +1,52 @@
-/* What a release wrote must open in every later one. The figures are that release's own. */
+/* What a release wrote must open in every later one. The numbers are that release's own. */
 #include "support/lab.h"
-
-#define MOVED_DATA "data.train.x=x.npy data.train.y.files=y.csv"
 
 static void copy_format_1(void)
 {
-    ck_assert_int_eq(finish(start("cp -R '" SOURCE_FOLDER "/tests/released/format-1/.' .")).status, 0);
+    shell("cp -R '" SOURCE_FOLDER "/tests/released/format-1/.' .");
 }
 
-TEST(a_format_1_checkpoint_opens_and_evaluates)
+TEST(a_format_1_checkpoint_is_listed)
 {
     copy_format_1();
+
     assert_contains(run("inspect run/last.safetensors").out, "1.running_var");
-    const char *figures = run("eval run/last.safetensors --json " MOVED_DATA).out;
-    assert_near(number_of(field(figures, "loss")), 1.09467165, 1e-5);
-    assert_near(number_of(field(figures, "auroc")), 0.472222222, 1e-6);
+}
+
+TEST(a_format_1_checkpoint_evaluates)
+{
+    copy_format_1();
+
+    const char *metrics = run("eval run/last.safetensors --json data.train.x=x.npy data.train.y.files=y.csv").out;
+
+    assert_near(number_field(metrics, "loss"), 1.09467165, 1e-5);
+    assert_near(number_field(metrics, "auroc"), 0.472222222, 1e-6);
+}
+
+TEST(a_format_1_checkpoint_predicts_with_its_class_names)
+{
+    copy_format_1();
+
     run("predict run/best.safetensors --input x.npy --output out.csv");
+
     assert_contains(read_file("out.csv", NULL), "p_calm,p_mild,p_wild\n");
+}
+
+TEST(a_format_1_run_has_a_report)
+{
+    copy_format_1();
+
     run("report run --no-eval");
+
     assert_contains(read_file("run/report.html", NULL), "val_loss 1.1016");
 }
 
 TEST(a_format_1_run_resumes_within_its_epoch)
 {
     copy_format_1();
+
     run("fit spec.yaml --out run --resume --ranks 2");
+
     ck_assert_int_eq(logged_rows("run"), 5);
     assert_near(logged("run", 2, "val_loss"), 1.1016206, 0);
     assert_near(logged("run", 3, "train_loss"), 1.09555748, 1e-4);

@@ -1,28 +1,52 @@
-/* The report, and the first spec from `init`. */
+/* The page that `report` writes. */
 #include "support/lab.h"
 
-static int count_of(const char *text, const char *part)
+/* A page's text without its markup, with a bar after each cell of a table, and a line for each row. */
+static const char *text_of_tables(const char *page)
 {
-    int count = 0;
-    for (; (text = strstr(text, part)); text++)
-        count++;
-    return count;
+    char *text = scratch(strlen(page) + 1);
+    char *end = text;
+    for (const char *at = page; *at; at++) {
+        if (*at != '<') {
+            *end++ = *at;
+            continue;
+        }
+
+        if (has_prefix(at, "</td>") || has_prefix(at, "</th>"))
+            *end++ = '|';
+        if (has_prefix(at, "<tr") || has_prefix(at, "</tr>"))
+            *end++ = '\n';
+        if (has_prefix(at, "</table>"))
+            end = stpcpy(end, "(end)");
+        at = strchr(at, '>');
+        ck_assert_ptr_nonnull(at);
+    }
+    return text;
 }
 
 TEST(runs_are_overlaid_with_the_keys_that_differ)
 {
+    enum { RUNS = 2, EPOCHS = 3 };
     write_classifier();
-    run("fit spec.yaml --out a trainer.max_epochs=3");
-    run("fit spec.yaml --out b trainer.max_epochs=3 optimizer.lr=0.02");
-    ck_assert_str_eq(run("report a b").out, "report.html\n");
+    run("fit spec.yaml --out a trainer.max_epochs=%d", EPOCHS);
+    run("fit spec.yaml --out b trainer.max_epochs=%d optimizer.lr=0.02", EPOCHS);
+
+    outcome done = run("report a b");
+
+    ck_assert_str_eq(done.out, "report.html\n");
     const char *page = read_file("report.html", NULL);
-    assert_contains(page, "<tr><th>optimizer.lr</th><td>0.01</td><td>0.02</td></tr></table>");
-    ck_assert_int_eq(count_of(page, ": val_loss "), 6);
-    ck_assert_int_eq(count_of(page, ", the best</title>"), 2);
-    ck_assert_int_eq(count_of(page, "<td class=\"text\">batch_norm</td><td class=\"text\">(4, 6, 6)</td>"), 2);
-    ck_assert(!strstr(page, "http") && !strstr(page, "<script"));
+    const char *text = text_of_tables(page);
+    assert_contains(text, "\noptimizer.lr|0.01|0.02|\n(end)");
+    ck_assert_int_eq(count_occurrences(text, ": val_loss "), RUNS * EPOCHS);
+    ck_assert_int_eq(count_occurrences(page, ", the best</title>"), RUNS);
+    ck_assert_int_eq(count_occurrences(text, "|batch_norm|(4, 6, 6)|"), RUNS);
+
+    /* It needs no network, and runs nothing. */
+    assert_lacks(page, "http");
+    assert_lacks(page, "<script");
 }
 
+/* The model is the identity, so it gives the first class to two samples of the three that have it. */
 TEST(classes_are_counted_and_names_stay_text)
 {
     write_reals("x.npy", "(4, 2)", 1, 0, 1, 0, 0, 1, 0, 1);
@@ -33,66 +57,58 @@ TEST(classes_are_counted_and_names_stay_text)
                             "model: {weights: w.safetensors, layers: [{type: linear, out_features: 2, bias: false}]}\n"
                             "loss: cross_entropy\n");
     run("fit spec.yaml --out '<i>'");
+
     run("report '<i>'");
+
     const char *page = read_file("<i>/report.html", NULL);
-    assert_contains(page, "<tr><th>&#60;b&#62;</th><td>3</td><td>100.0%</td><td>66.7%</td><td>80.0%</td></tr>");
-    assert_contains(page, "<tr><th>z&#38;</th><td>1</td><td>50.0%</td><td>100.0%</td><td>66.7%</td></tr>");
-    ck_assert(!strstr(page, "<script") && !strstr(page, "<b>") && !strstr(page, "<i>"));
+    const char *text = text_of_tables(page);
+    assert_contains(text, "\nclass|labels|precision|recall|F1|\n");
+    assert_contains(text, "\n&#60;b&#62;|3|100.0%|66.7%|80.0%|\n");
+    assert_contains(text, "\nz&#38;|1|50.0%|100.0%|66.7%|\n");
+
+    assert_lacks(page, "<script");
+    assert_lacks(page, "<b>");
+    assert_lacks(page, "<i>");
 }
 
-TEST(image_outputs_are_pictured_and_lost_data_leaves_the_curves)
+static void fit_two_images(void)
 {
     float complex x[2 * 8 * 8];
     for (int k = 0; k < CV_COUNT(x); k++)
         x[k] = cexpf(I * (float)k);
-    write_npy("x.npy", "<c8", "(2, 1, 8, 8)", x, sizeof x);
+    write_array("x.npy", "<c8", "(2, 1, 8, 8)", x);
     write_file("spec.yaml", "data: {train: {x: x.npy, y: input}}\n"
                             "model: {layers: [{type: conv2d, out_channels: 1, kernel_size: 1}]}\n"
                             "loss: mse\n");
     run("fit spec.yaml --out a");
+}
+
+TEST(each_image_is_pictured_as_input_output_and_target)
+{
+    const char *embedded_png = "src=\"data:image/png;base64,iVBORw0KGgo";
+    fit_two_images();
+
     run("report a --output r.html");
-    ck_assert_int_eq(count_of(read_file("r.html", NULL), "src=\"data:image/png;base64,iVBORw0KGgo"), 6);
+
+    ck_assert_int_eq(count_occurrences(read_file("r.html", NULL), embedded_png), 2 * 3);
+}
+
+TEST(a_report_is_written_again_with_its_curves_when_the_data_is_lost)
+{
+    fit_two_images();
+    run("report a --output r.html");
     ck_assert_int_eq(remove("x.npy"), 0);
-    assert_contains(run("report a --output r.html").err, "only the log of a");
+
+    outcome done = run("report a --output r.html");
+
+    assert_contains(done.err, "only the log of a");
     assert_contains(read_file("r.html", NULL), "<polyline");
+}
+
+TEST(a_report_needs_a_run_and_overwrites_no_other_kind_of_file)
+{
+    fit_two_images();
+
     assert_contains(refusal("report . --output r.html"), "not a run folder");
     assert_contains(refusal("report a --output spec.yaml"), "is there already");
-}
-
-static const struct {
-    const char *x_type, *x_shape, *y_type, *y_shape, *loss;
-} first_specs[] = {
-    {"<c8", "(20, 64)", "|u1", "(20,)", "cross_entropy"},
-    {"<f4", "(20, 32, 2)", "|u1", "(20, 1)", "cross_entropy"},
-    {"<c8", "(20, 3, 5, 4)", "|u1", "(20,)", "cross_entropy"},
-    {"<f4", "(20, 3)", "<f4", "(20,)", "mse"},
-    {"<c8", "(20, 8, 8)", "<c8", "(20, 8, 8)", "mse"},
-    {"<c8", "(20, 8, 8)", "<f4", "(20, 3)", "mse"},
-    {"<c8", "(20, 1, 4, 4, 4)", NULL, NULL, "mse"},
-};
-
-static void write_random(const char *path, const char *type, const char *shape)
-{
-    size_t bytes = type[2] - '0';
-    for (char *at = (char *)shape; at[1] && at[1] != ')';)
-        bytes *= strtol(at + 1, &at, 10);
-    float *numbers = scratch(bytes);
-    for (size_t k = 0; k < bytes / sizeof(float); k++)
-        numbers[k] = (float)draw_normal();
-    for (size_t k = 0; type[1] == 'u' && k < bytes; k++)
-        ((unsigned char *)numbers)[k] = 1 + k % 3;
-    write_npy(path, type, shape, numbers, bytes);
-}
-
-TEST_EACH(a_first_spec_trains_as_it_is, CV_COUNT(first_specs))
-{
-    write_random("x y.npy", first_specs[i].x_type, first_specs[i].x_shape);
-    if (first_specs[i].y_type)
-        write_random("y.npy", first_specs[i].y_type, first_specs[i].y_shape);
-    run("init 'x y.npy' %s --output spec.yaml", first_specs[i].y_type ? "--y y.npy" : "");
-    assert_contains(read_file("spec.yaml", NULL), text_of("\nloss: %s\n", first_specs[i].loss));
-    run("fit spec.yaml --out a");
-    ck_assert_double_lt(logged("a", 10, "train_loss"), logged("a", 1, "train_loss"));
-    assert_contains(run("predict a/best.safetensors --input 'x y.npy' --output out.npy").out, ": 20 samples");
-    assert_contains(refusal("init 'x y.npy' --output spec.yaml"), "is there already");
 }

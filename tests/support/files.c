@@ -3,6 +3,7 @@
 #include "formats/formats.h"
 
 #include <glob.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,10 +51,43 @@ void cut_file(const char *path, size_t bytes)
     ck_assert_int_eq(truncate(path, status.st_size - (off_t)bytes), 0);
 }
 
+void flip_bit(const char *path, long offset)
+{
+    size_t size;
+    char *bytes = (char *)read_file(path, &size);
+    if (offset < 0)
+        offset += (long)size;
+
+    bytes[offset] ^= 1;
+    write_bytes(path, bytes, size);
+}
+
+void replace_in_file(const char *path, const char *old, const char *new)
+{
+    size_t size;
+    const char *bytes = read_file(path, &size);
+    const char *found = memmem(bytes, size, old, strlen(old));
+    ck_assert_msg(found, "'%s' is not in %s", old, path);
+
+    const char *rest = found + strlen(old);
+    char *edited = scratch(size + strlen(new));
+    char *end = mempcpy(edited, bytes, found - bytes);
+    end = mempcpy(end, new, strlen(new));
+    end = mempcpy(end, rest, bytes + size - rest);
+    write_bytes(path, edited, end - edited);
+}
+
 void make_folder(const char *path)
 {
     cv_error err;
     assert_ok(cv_folder_make(path, &err), err);
+}
+
+const char *current_folder(void)
+{
+    const char *path = getcwd(scratch(PATH_MAX), PATH_MAX);
+    ck_assert_ptr_nonnull(path);
+    return path;
 }
 
 text_list matching_paths(const char *pattern)

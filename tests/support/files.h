@@ -12,7 +12,13 @@ const char *read_file(const char *path, size_t *size);
 bool same_file(const char *a, const char *b);
 /* Removes so many bytes from a file's end. */
 void cut_file(const char *path, size_t bytes);
+/* Flips the lowest bit of a byte. A negative offset counts from the file's end. */
+void flip_bit(const char *path, long offset);
+/* Replaces the first occurrence of a text in a file, which may be binary. There must be one. */
+void replace_in_file(const char *path, const char *old, const char *new);
 void make_folder(const char *path);
+/* As an absolute path. */
+const char *current_folder(void);
 /* The paths that match a pattern, which may have braces. There must be one at least. */
 text_list matching_paths(const char *pattern);
 

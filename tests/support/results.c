@@ -98,6 +98,15 @@ void assert_same_run(const char *a, const char *b)
         ck_assert_str_eq(without_time(a_log.items[line]), without_time(b_log.items[line]));
 }
 
+void assert_cut_run_resumes(const char *fit, int ranks)
+{
+    int epochs = logged_rows("cut") + 2;
+    run("%s --out cut --resume --ranks %d trainer.max_epochs=%d", fit, ranks, epochs);
+    run("%s --out whole trainer.max_epochs=%d", fit, epochs);
+
+    assert_same_run("whole", "cut");
+}
+
 typedef struct {
     const char *shape;
     int64_t count;

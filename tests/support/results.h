@@ -18,6 +18,8 @@ double summary_number(const char *folder, const char *path);
 
 /* Compares both checkpoints, and the log apart from its times. */
 void assert_same_run(const char *a, const char *b);
+/* The run in the folder `cut`, which the command `fit` began, must go on for two epochs as an unbroken run does. */
+void assert_cut_run_resumes(const char *fit, int ranks);
 
 /* All the numbers of a .npy file, with complex ones as pairs. `shape` must be its shape, as in "(2, 3)". */
 const float *read_npy(const char *path, const char *shape);

@@ -85,6 +85,12 @@ void register_named_cases(const TTest *test, const char *const *first_name, size
         ck_assert_msg(!strstr(text_, part_), "'%s' is in: %.1500s", part_, text_); \
     } while (0)
 
+#define assert_one_line(text)                                                              \
+    do {                                                                                   \
+        const char *text_ = (text), *break_ = strchr(text_, '\n');                         \
+        ck_assert_msg(break_ &&break_[1] == '\0', "this is not one line: %.1500s", text_); \
+    } while (0)
+
 /* For a call of the library that returns false or NULL when it fails, and leaves its reason in `err`. */
 #define assert_ok(result, err) ck_assert_msg(result, "%s", (err).message)
 

@@ -1,0 +1,70 @@
+/* The shipped configs learn what their comments say. */
+#include "support/lab.h"
+
+static outcome fit_config(const char *name, const char *options)
+{
+    return run("fit '" SOURCE_FOLDER "/configs/%s.yaml' --out a %s", name, options);
+}
+
+TEST(the_complex_parameter_reaches_its_target)
+{
+    fit_config("complex_parameter", "--ranks 2");
+
+    assert_near(stored("a", "p.weight", 1), 2 + 2 * I, 0.15);
+}
+
+TEST(the_complex_linear_model_reaches_the_loss_of_its_noise)
+{
+    fit_config("complex_linear", "");
+
+    assert_near(logged("a", 5, "train_loss"), 1, 0.05);
+}
+
+TEST(the_real_linear_model_fits_on_its_schedule)
+{
+    fit_config("real_linear", "");
+
+    ck_assert_double_lt(logged("a", 4, "val_loss"), 0.02);
+    assert_near(logged("a", 4, "lr"), 0.05, 0);
+}
+
+TEST(the_radio_config_learns_to_tell_modulations_apart)
+{
+    fit_config("radio", "trainer.max_steps=50 data.batch_size=32 trainer.limit_val_batches=8");
+
+    ck_assert_double_gt(logged("a", 1, "val_auroc"), 0.7);
+}
+
+/* An IDX file begins with two zeros, the type (8 for bytes), the number of axes, and their big-endian sizes. */
+static void write_three_digits(void)
+{
+    enum { HEADER_BYTES = 16, PIXELS = 3 * 28 * 28 };
+    uint8_t labels[] = {0, 0, 8, 1, 0, 0, 0, 3, 9, 0, 4};
+    uint8_t images[HEADER_BYTES + PIXELS] = {0, 0, 8, 3, 0, 0, 0, 3, 0, 0, 0, 28, 0, 0, 0, 28};
+    for (int k = 0; k < PIXELS; k++)
+        images[HEADER_BYTES + k] = (uint8_t)draw_between(0, 255);
+
+    write_bytes("train-images-idx3-ubyte", images, sizeof images);
+    write_bytes("train-labels-idx1-ubyte", labels, sizeof labels);
+    write_bytes("t10k-images-idx3-ubyte", images, sizeof images);
+    write_bytes("t10k-labels-idx1-ubyte", labels, sizeof labels);
+    shell("gzip *-ubyte");
+}
+
+static const struct {
+    const char *name, *folder_variable;
+} mnists[] = {
+    {.name = "mnist", .folder_variable = "MNIST"},
+    {.name = "fashion_mnist", .folder_variable = "FASHION_MNIST"},
+};
+
+TEST_NAMED_CASES(the_mnist_configs_run_on_idx_files, mnists)
+{
+    write_three_digits();
+    setenv(given.folder_variable, current_folder(), 1);
+
+    outcome done = fit_config(given.name, "trainer.max_epochs=1");
+
+    assert_contains(done.err, "45806 parameters");
+    assert_near(logged("a", 1, "val_samples"), 3, 0);
+}
