@@ -74,6 +74,13 @@ int cv_names_add(cv_names *names, const char *text, size_t length, cv_error *err
     return *bucket - 1;
 }
 
+int cv_names_find(const cv_names *names, const char *text)
+{
+    if (names->count == 0)
+        return -1;
+    return *find_bucket(names, text, strlen(text)) - 1;
+}
+
 void cv_names_free(cv_names *names)
 {
     cv_arena_free(&names->arena);

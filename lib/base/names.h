@@ -18,6 +18,8 @@ typedef struct {
 
 /* The number of these `length` bytes, or -1 on failure. */
 int cv_names_add(cv_names *names, const char *text, size_t length, cv_error *err);
+/* The number of this text, or -1 if it has not been added. */
+int cv_names_find(const cv_names *names, const char *text);
 void cv_names_free(cv_names *names);
 
 #endif

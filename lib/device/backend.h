@@ -2,7 +2,7 @@
 #ifndef CV_BACKEND_H
 #define CV_BACKEND_H
 
-#include "ops/ops.h"
+#include "ops/attributes.h"
 
 /* Every operand of every slice starts on a multiple of this, because libraries choose code by alignment. */
 enum { CV_ALIGNMENT = 256 };
@@ -63,8 +63,8 @@ typedef struct {
     size_t bucket_bytes; /* if not 0: gradients are sent, on a side queue, whenever this much is ready */
 
     int steps_between_checks; /* how often the host should stop to look at a step's status */
-    /* NULL without the fused primitives of ops.h. Otherwise, whether CV_OP_CONV_GRADS serves this window. */
-    bool (*fuses)(const cv_window *window);
+    /* Whether it has a kernel for this call of a fused primitive. NULL if it has none at all. */
+    bool (*accepts_fused)(const cv_call *call);
     void (*close)(cv_backend *backend);
     /* Work may be queued. Once some has failed, calls do nothing and this says why: ask after a download. */
     bool (*status)(cv_backend *backend, cv_error *err);
@@ -137,8 +137,7 @@ typedef struct {
 } cv_primitive_error;
 /* A back end that computes with `reference`, which must be the CPU's, and tries each call on `device` too. It borrows
  * the device and the errors, and unless it fails, takes over the reference. */
-cv_backend *cv_comparison_open(cv_backend *reference, cv_backend *device, cv_primitive_error errors[CV_PRIMITIVE_COUNT],
-                               cv_error *err);
+cv_backend *cv_comparison_open(cv_backend *reference, cv_backend *device, cv_primitive_error *errors, cv_error *err);
 
 /* Instruction sets are numbered from 0, the portable one, and each can run those below it. This is the best that
  * the processor has, or the lower one that the environment variable CVTRAIN_ISA names; -1 on error. */

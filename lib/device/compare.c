@@ -62,9 +62,14 @@ static char *home_of(const cv_task *task, const cv_operand *operand, int slice)
     return operand->data + slice * task->segment.slice_stride;
 }
 
+static int duty_of(const cv_call *call)
+{
+    return cv_duty_of(cv_primitives[call->op.kind], &call->op.view);
+}
+
 static bool blame(const cv_call *call, cv_error *err)
 {
-    cv_error_prefix(err, "the primitive %s", cv_primitive_name(cv_primitive_of(&call->op)).text);
+    cv_error_prefix(err, "the primitive %s", cv_duty_name(duty_of(call)).text);
     return false;
 }
 
@@ -242,7 +247,7 @@ static bool run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_erro
 
         if (!reference->ops->run(reference, lone->tasks[REFERENCE], rows, err))
             return false;
-        take_results(task, lone, rows, &self->errors[cv_primitive_of(&lone->original->op)]);
+        take_results(task, lone, rows, &self->errors[duty_of(lone->original)]);
     }
     return true;
 }
@@ -308,8 +313,7 @@ static const cv_backend_ops comparison_ops = {
     .step = step,
 };
 
-cv_backend *cv_comparison_open(cv_backend *reference, cv_backend *device, cv_primitive_error errors[CV_PRIMITIVE_COUNT],
-                               cv_error *err)
+cv_backend *cv_comparison_open(cv_backend *reference, cv_backend *device, cv_primitive_error *errors, cv_error *err)
 {
     comparison *self = cv_alloc(1, sizeof *self, err);
     if (!self)

@@ -236,8 +236,7 @@ failed:
     return NULL;
 }
 
-cv_worker *cv_worker_create_comparison(const cv_worker *worker, cv_primitive_error errors[CV_PRIMITIVE_COUNT],
-                                       cv_error *err)
+cv_worker *cv_worker_create_comparison(const cv_worker *worker, cv_primitive_error *errors, cv_error *err)
 {
     cv_worker *reference = cv_worker_create_reference(err);
     if (!reference)

@@ -36,8 +36,7 @@ int cv_worker_stop_signal(const cv_worker *worker);
 cv_worker *cv_worker_create_reference(cv_error *err);
 
 /* The same, but it also tries each call on `worker`'s back end, and notes the differences. */
-cv_worker *cv_worker_create_comparison(const cv_worker *worker, cv_primitive_error errors[CV_PRIMITIVE_COUNT],
-                                       cv_error *err);
+cv_worker *cv_worker_create_comparison(const cv_worker *worker, cv_primitive_error *errors, cv_error *err);
 
 /* For either of those. */
 void cv_worker_free_reference(cv_worker *worker);

@@ -13,7 +13,7 @@
 static cv_value draw_one(const cv_layer *layer, cv_distribution distribution, double constant, int which)
 {
     return cv_op_random(layer->g, cv_layer_draw(layer, distribution, constant, which),
-                        (cv_type){distribution == CV_DRAW_PHASE ? CV_C64 : CV_F32});
+                        distribution == CV_DRAW_PHASE ? CV_C64 : CV_F32, (cv_shape){0}, NULL);
 }
 
 static const cv_arg phase_args[] = {TARGET_ARG("If left out, it does if it is complex."), {0}};
@@ -102,7 +102,7 @@ static cv_value noise_for(const cv_layer *layer, cv_value x)
     double share = pow(10, -cv_yaml_real(layer->args, "snr_db") / 10) / cv_dtype_parts(x->dtype);
     cv_value power = cv_op_mean(g, cv_op_unary(g, CV_MAP_ABS2, x), ~0u);
     cv_value deviation = cv_op_unary(g, CV_MAP_SQRT, cv_op_times(g, power, share));
-    return cv_op_mul(g, cv_op_random(g, cv_layer_draw(layer, CV_DRAW_NORMAL, 0, 0), *x), deviation);
+    return cv_op_mul(g, cv_op_random(g, cv_layer_draw(layer, CV_DRAW_NORMAL, 0, 0), x->dtype, x->shape, x), deviation);
 }
 
 static cv_value noise_record(const cv_layer *layer, cv_value x)

@@ -11,10 +11,10 @@ static cv_value dropout_record(const cv_layer *layer, cv_value x)
     double p = cv_yaml_real(layer->args, "p");
     if (!layer->training || p == 0)
         return x;
-    cv_type mask = {CV_F32, CV_ROWS, x->channels_last, x->shape};
-    for (int axis = 1; layer->def->variant && axis < mask.shape.ndim; axis++)
-        mask.shape.dim[axis] = 1;
-    cv_value kept = cv_op_random(layer->g, cv_layer_draw(layer, CV_DRAW_COIN, p, 0), mask);
+    cv_shape mask = x->shape;
+    for (int axis = 1; layer->def->variant && axis < mask.ndim; axis++)
+        mask.dim[axis] = 1;
+    cv_value kept = cv_op_random(layer->g, cv_layer_draw(layer, CV_DRAW_COIN, p, 0), CV_F32, mask, x);
     return cv_op_mul(layer->g, x, cv_op_times(layer->g, kept, p < 1 ? 1 / (1 - p) : 0));
 }
 

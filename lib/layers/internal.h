@@ -6,6 +6,8 @@
 
 /* Adds a tensor whose `name` is relative to the layer. */
 cv_value cv_layer_add_tensor(const cv_layer *layer, cv_tensor tensor);
+/* One that is measured on `watched` before the first step. */
+cv_value cv_layer_add_measured_tensor(const cv_layer *layer, cv_tensor tensor, cv_value watched);
 /* Parameters that start by the argument `init`. Its default is PyTorch's: each part uniform in +-1/sqrt(fan_in). */
 cv_value cv_layer_add_weight(const cv_layer *layer, const char *name, cv_dtype dtype, cv_shape shape, int64_t fan_in,
                              int64_t fan_out);

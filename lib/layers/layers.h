@@ -3,7 +3,9 @@
 #ifndef CV_LAYERS_H
 #define CV_LAYERS_H
 
-#include "graph/graph.h"
+#include "base/base.h"
+#include "ops/ops.h"
+#include "params/store.h"
 #include "yaml/yaml.h"
 
 enum { CV_MAX_LAYER_INPUTS = 16 };
@@ -24,6 +26,7 @@ typedef struct {
     int input_count;
     bool training, is_frozen;
     const cv_constants *constants;
+    cv_store *store;
 } cv_layer;
 
 typedef enum { CV_ONE_INPUT, CV_NO_INPUT, CV_TWO_INPUTS, CV_TWO_OR_MORE_INPUTS } cv_arity;

@@ -125,9 +125,9 @@ cv_value cv_class_indicators(cv_graph *g, cv_value labels, int64_t classes)
         numbers[k] = (float)k;
     cv_value all =
         cv_op_per_channel(g, cv_graph_add_constant(g, CV_F32, (cv_shape){1, {classes}}, numbers), labels->shape.ndim);
-    cv_type spread = {CV_F32, CV_ROWS, true, labels->shape};
-    spread.shape.dim[0] = classes;
-    return cv_op_binary(g, CV_MAP_EQUAL, cv_op_conform(g, labels, spread), all);
+    cv_shape spread = labels->shape;
+    spread.dim[0] = classes;
+    return cv_op_binary(g, CV_MAP_EQUAL, cv_op_broadcast(g, labels, spread, CV_CHANNELS_LAST), all);
 }
 
 /* terms = -log softmax(output)[k] w[k] ((1 - smoothing) [k = y] + smoothing / K), and weights = w[y]. A y of the

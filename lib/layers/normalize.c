@@ -28,8 +28,8 @@ static cv_value as_given(const cv_layer *layer, const char *key, cv_value x)
 
 static cv_value measured(const cv_layer *layer, const char *key, cv_init_rule rule, cv_value x)
 {
-    cv_tensor tensor = {key, rule == CV_INIT_MEAN ? x->dtype : CV_F32, {1, {x->shape.dim[0]}}, rule, .watched = x};
-    return cv_op_per_channel(layer->g, cv_layer_add_tensor(layer, tensor), x->shape.ndim);
+    cv_tensor tensor = {key, rule == CV_INIT_MEAN ? x->dtype : CV_F32, {1, {x->shape.dim[0]}}, rule};
+    return cv_op_per_channel(layer->g, cv_layer_add_measured_tensor(layer, tensor, x), x->shape.ndim);
 }
 
 static cv_value own_deviation(cv_graph *g, cv_value centred)

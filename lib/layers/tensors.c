@@ -11,7 +11,15 @@ cv_value cv_layer_add_tensor(const cv_layer *layer, cv_tensor tensor)
         return cv_graph_refuse(layer->g, "a tensor's name is limited to %zu bytes", sizeof name - 1);
     tensor.name = name;
     tensor.is_frozen = layer->is_frozen;
-    return cv_graph_add_tensor(layer->g, &tensor);
+    return cv_store_declare(layer->store, layer->g, &tensor);
+}
+
+cv_value cv_layer_add_measured_tensor(const cv_layer *layer, cv_tensor tensor, cv_value watched)
+{
+    cv_value value = cv_layer_add_tensor(layer, tensor);
+    if (!cv_graph_failed(layer->g))
+        cv_graph_name(layer->g, cv_graph_tensor_name(layer->g, cv_info(value)->tensor), watched);
+    return value;
 }
 
 /* Trabelsi et al. draw a Rayleigh modulus and a uniform phase, which makes the two parts independent normals. */

@@ -207,13 +207,22 @@ static bool record_layer(builder *b, cv_yaml *entry, const char *name, const inp
         added->inputs[i] = inputs->items[i].layer;
     }
     cv_graph_set_layer(b->g, model->layer_count);
-    cv_layer layer = {
-        b->g, def, args, name, values, inputs->count, b->source->training, b->is_frozen, &b->source->constants};
+    cv_layer layer = {b->g,
+                      def,
+                      args,
+                      name,
+                      values,
+                      inputs->count,
+                      b->source->training,
+                      b->is_frozen,
+                      &b->source->constants,
+                      b->source->store};
     added->output = def->record(&layer, values[0]);
     if (b->is_augmenting && def->follow && !cv_graph_failed(b->g))
         follow(b, &layer);
     added->flops += cv_graph_flops(b->g);
     *result = (named){NULL, added->output, model->layer_count++};
+    cv_graph_name(b->g, added->name, added->output);
     if (!cv_graph_failed(b->g))
         return true;
     cv_error_prefix(b->err, "%s (layer %s)", def->kind.name, added->name);
@@ -293,7 +302,16 @@ static bool record_list(builder *b, const cv_yaml *list, const char *prefix, con
         if (!record_entry(b, &s, list->items[i]))
             return false;
     *result = s.latest;
-    return true;
+
+    /* A block, or one of the lists of `data`, goes by its prefix. */
+    if (!*prefix || !cv_yaml_length(list))
+        return true;
+    const char *bare = prefix + (prefix[0] == '_');
+    const char *name = cv_arena_format(b->arena, b->err, "%.*s", (int)strlen(bare) - 1, bare);
+    if (!name)
+        return false;
+    cv_graph_name(b->g, name, result->value);
+    return !cv_graph_failed(b->g);
 }
 
 static bool check_lists(const cv_model_source *source, cv_error *err)
@@ -312,12 +330,15 @@ static bool transform(builder *b, const cv_yaml *list, const char *prefix, named
 {
     if (!record_list(b, list, prefix, &(input_list){{*value}, 1}, value))
         return false;
-    int count;
-    for (const cv_tensor *tensor = cv_graph_tensors(b->g, &count); b->model->layers && count > 0; count--, tensor++)
+
+    for (int number = 0; b->model->layers && number < cv_graph_tensor_count(b->g); number++) {
+        const cv_tensor *tensor = cv_store_find(b->source->store, cv_graph_tensor_name(b->g, number));
+        const cv_model_layer *owner = &b->model->layers[tensor->layer];
         if (tensor->is_parameter)
-            return cv_yaml_refuse(b->model->layers[tensor->layer].entry, b->err,
+            return cv_yaml_refuse(owner->entry, b->err,
                                   "%s has parameters, so it belongs in model.layers and not among the transforms",
-                                  b->model->layers[tensor->layer].type);
+                                  owner->type);
+    }
     return true;
 }
 

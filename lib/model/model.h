@@ -27,6 +27,7 @@ typedef struct {
     const cv_yaml *transforms, *target_transforms, *augment, *blocks, *layers;
     bool training;
     cv_constants constants;
+    cv_store *store; /* in which the layers declare their tensors */
     /* The data: the first input is `input`, and needs no name. */
     int input_count;
     cv_value inputs[CV_MAX_LAYER_INPUTS], target;
@@ -37,7 +38,8 @@ typedef struct {
 /* The keys that any entry may have, whatever its type. */
 extern const cv_arg cv_entry_args[];
 
-/* `err` must be the graph's own. The result lives in `arena`. */
+/* The output of each layer and each block gets its name in the graph. `err` must be the graph's own. The result lives
+ * in `arena`. */
 bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source, cv_arena *arena, cv_error *err);
 
 #endif

@@ -13,8 +13,8 @@
 #ifndef CV_CHANNELS_H
 #define CV_CHANNELS_H
 
-#include "ops/formulas.h"
-#include "ops/ops.h"
+#include "ops/map/formulas.h"
+#include "ops/norm/channel.h"
 
 typedef struct {
     double at[2][2];

@@ -3,8 +3,8 @@
 #ifndef CV_DRAWS_H
 #define CV_DRAWS_H
 
-#include "ops/formulas.h"
-#include "ops/ops.h"
+#include "ops/attributes.h"
+#include "ops/map/formulas.h"
 
 #include <Random123/philox.h>
 

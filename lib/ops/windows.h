@@ -2,8 +2,8 @@
 #ifndef CV_WINDOWS_H
 #define CV_WINDOWS_H
 
-#include "ops/formulas.h"
-#include "ops/ops.h"
+#include "ops/attributes.h"
+#include "ops/map/formulas.h"
 
 /* The input pixel under a tap of an output pixel, or -1 in the padding. With `adjoint`, the output pixel that has this
  * input pixel under that tap, or -1 if none has. Pixels are counted through all the samples. There is no dilation. */

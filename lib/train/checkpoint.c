@@ -64,7 +64,8 @@ static bool add_tensors(inventory *inv, const cv_trainer *t, bool with_model, cv
         for (int buffer = with_model ? 0 : 1; buffer <= CV_MAX_SLOTS && inv->buffers[buffer]; buffer++)
             for (int i = 0; i < network->tensor_count; i++) {
                 const cv_tensor *tensor = &network->tensors[i];
-                if ((int)tensor->dtype != dtype || (buffer && !tensor->has_gradient))
+                if ((int)tensor->dtype != dtype ||
+                    (buffer && !t->main.network->gets_gradient[tensor - t->main.network->tensors]))
                     continue;
                 const char *name = tensor->name;
                 if (buffer)

@@ -17,7 +17,7 @@ static bool explain_loss(cv_trainer *t, int64_t step, cv_error *err)
     cv_pass *pass = &t->main;
     const cv_model *model = &pass->network->model;
     cv_network *network = cv_network_create(t->experiment, CV_TRAIN, CV_FOR_DIAGNOSIS, err);
-    cv_program *program = network ? cv_program_create(network->graph, &pass->placement, err) : NULL;
+    cv_program *program = network ? cv_pass_compile(pass, t, network, err) : NULL;
     int64_t group = t->experiment->config->trainer.accumulate_grad_batches;
     int64_t first = (cv_ceil_div(t->counters.batch, group) - 1 - (t->counters.step - step)) * group;
     int64_t end = cv_min(first + group, cv_loader_seek(pass->loader, t->counters.epoch, first));

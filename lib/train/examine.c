@@ -137,7 +137,7 @@ static bool look_at_split(cv_trainer *t, json_t *result, cv_error *err)
               (x.confusion = cv_arena_alloc(&x.arena, x.classes * x.classes, sizeof(int64_t), err)) != NULL;
     for (int which = 0; ok && which < CV_SHOWN_COUNT; which++)
         if (x.shown[which])
-            ok = (x.batch[which] = cv_arena_alloc(&x.arena, pass->placement.max_rows * t->experiment->slices,
+            ok = (x.batch[which] = cv_arena_alloc(&x.arena, pass->max_rows * t->experiment->slices,
                                                   cv_type_bytes(x.shown[which]), err)) != NULL;
     int64_t batches = cv_min(cv_loader_seek(pass->loader, 0, 0), x.classes ? INT64_MAX : 1);
     cv_progress progress;

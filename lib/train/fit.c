@@ -79,7 +79,7 @@ static cv_network *check_experiment(cv_experiment *e, cv_error *err)
     cv_network *network = cv_network_check(e, CV_TRAIN, CV_FOR_TRAINING, err);
     bool learns = false;
     for (int i = 0; network && i < network->tensor_count; i++)
-        learns = learns || network->tensors[i].has_gradient;
+        learns = learns || network->gets_gradient[i];
     if (network && !learns)
         cv_log("warning: the loss depends on no parameter, so training changes nothing");
     if (network && (!e->config->validates || check_validation(e, network, err)) && check_epoch(e, err))

@@ -1,6 +1,41 @@
 /* One graph from a split's samples to its figures, and for training, to the gradients. */
 #include "train/network.h"
 
+static void keep(cv_network *n, cv_value value)
+{
+    cv_value *outputs = cv_arena_grow(&n->arena, n->outputs, n->output_count, sizeof(cv_value), &n->err);
+    if (!outputs) {
+        cv_graph_give_up(n->graph);
+        return;
+    }
+    n->outputs = outputs;
+    outputs[n->output_count++] = value;
+}
+
+cv_program_request cv_network_request(const cv_network *n)
+{
+    return (cv_program_request){n->graph,     n->outputs,    n->output_count,
+                                n->objective, n->is_trained, n->objective != NULL};
+}
+
+static bool find_gradients(cv_network *n)
+{
+    n->is_trained = cv_arena_alloc(&n->arena, n->tensor_count, sizeof(bool), &n->err);
+    n->gets_gradient = cv_arena_alloc(&n->arena, n->tensor_count, sizeof(bool), &n->err);
+    if (!n->is_trained || !n->gets_gradient || cv_graph_failed(n->graph))
+        return false;
+    for (int i = 0; i < n->tensor_count; i++)
+        n->is_trained[i] = cv_tensor_is_trainable(&n->tensors[i]);
+
+    cv_program_request request = cv_network_request(n);
+    cv_lowered lowered;
+    bool ok = cv_lower(&request, &lowered, &n->err);
+    if (ok)
+        memcpy(n->gets_gradient, lowered.gets_gradient, n->tensor_count);
+    cv_graph_free(lowered.graph);
+    return ok;
+}
+
 bool cv_network_keep_sum(cv_network *n, cv_value total)
 {
     cv_value *sums = cv_arena_grow(&n->arena, n->sums, n->sum_count, sizeof(cv_value), &n->err);
@@ -9,7 +44,7 @@ bool cv_network_keep_sum(cv_network *n, cv_value total)
     n->sums = sums;
     sums[n->sum_count++] = total;
     n->sum_length += cv_shape_count(total->shape);
-    cv_graph_keep(n->graph, total);
+    keep(n, total);
     return true;
 }
 
@@ -77,10 +112,10 @@ static bool record_metric(cv_network *n, const cv_experiment *e, int index, cons
         return cv_yaml_refuse(entry, &n->err, "the metric %s needs a loss on %s", metric->kind.name,
                               metric->is_on_classes ? "classes, such as cross_entropy" : "values, such as mse");
     if (metric->needs_peak)
-        cv_graph_keep(n->graph, n->peaks = cv_peak_power(n->graph, loss->target));
+        keep(n, n->peaks = cv_peak_power(n->graph, loss->target));
     if (metric->rank) {
-        cv_graph_keep(n->graph, n->scores = cv_op_row_major(n->graph, loss->scores));
-        cv_graph_keep(n->graph, loss->labels);
+        keep(n, n->scores = cv_op_row_major(n->graph, loss->scores));
+        keep(n, loss->labels);
         return true;
     }
     for (int earlier = 0; earlier < index; earlier++)
@@ -109,9 +144,10 @@ static bool record_figures(cv_network *n, const cv_experiment *e, const cv_split
         ok = keep_total(n, n->losses[i].terms) && keep_total(n, n->losses[i].weights);
     }
     n->has_figures = true;
-    if (ok && purpose == CV_FOR_TRAINING)
-        cv_graph_differentiate(n->graph, objective);
-    return ok;
+    if (!ok || purpose != CV_FOR_TRAINING)
+        return ok;
+    n->objective = objective;
+    return find_gradients(n);
 }
 
 static bool record_model(cv_network *n, cv_experiment *e, const cv_split *split, bool training)
@@ -135,13 +171,14 @@ static bool record_model(cv_network *n, cv_experiment *e, const cv_split *split,
         source.inputs[source.input_count++] = n->inputs[i];
     }
     source.target = n->inputs[CV_Y];
+    source.store = &n->store;
     return cv_model_record(&n->model, n->graph, &source, &n->arena, &n->err);
 }
 
 static void show(cv_network *n, int which, cv_value value)
 {
     if (value)
-        cv_graph_keep(n->graph, n->shown[which] = cv_op_row_major(n->graph, value));
+        keep(n, n->shown[which] = cv_op_row_major(n->graph, value));
 }
 
 /* A block's output is that of the last layer in it. */
@@ -176,7 +213,8 @@ static void show_all(cv_network *n)
 static bool record(cv_network *n, cv_experiment *e, cv_split *split, cv_purpose purpose)
 {
     bool ok = record_model(n, e, split, purpose == CV_FOR_TRAINING || purpose == CV_FOR_DIAGNOSIS);
-    n->tensors = cv_graph_tensors(n->graph, &n->tensor_count);
+    n->tensors = n->store.tensors;
+    n->tensor_count = n->store.count;
     cv_graph_set_layer(n->graph, n->model.layer_count);
     for (int i = 0; ok && purpose == CV_FOR_DIAGNOSIS && i < n->model.layer_count; i++)
         ok = keep_total(n, cv_op_unary(n->graph, CV_MAP_ABS2, cv_op_times(n->graph, n->model.layers[i].output, 0)));
@@ -206,7 +244,7 @@ int64_t cv_network_parameters(const cv_network *n, int layer)
 bool cv_network_measures(const cv_network *n)
 {
     for (int i = 0; i < n->tensor_count; i++)
-        if (n->tensors[i].watched)
+        if (cv_tensor_is_measured(&n->tensors[i]))
             return true;
     return false;
 }
@@ -229,6 +267,7 @@ void cv_network_free(cv_network *n)
     if (!n)
         return;
     cv_graph_free(n->graph);
+    cv_store_close(&n->store);
     cv_arena_free(&n->arena);
     free(n);
 }

@@ -2,6 +2,7 @@
 #ifndef CV_NETWORK_H
 #define CV_NETWORK_H
 
+#include "compile/compile.h"
 #include "model/model.h"
 #include "run/experiment.h"
 
@@ -41,10 +42,15 @@ typedef struct {
     cv_value shown[CV_SHOWN_COUNT]; /* kept, in row-major order */
     const cv_tensor *tensors;
     int tensor_count;
+    cv_store store;
+    cv_value *outputs, objective;
+    int output_count;
+    bool *is_trained, *gets_gradient;
 } cv_network;
 
 /* Also tells the split which labels are valid. */
 cv_network *cv_network_create(cv_experiment *e, cv_split_id split, cv_purpose purpose, cv_error *err);
+cv_program_request cv_network_request(const cv_network *network);
 void cv_network_free(cv_network *network);
 /* Of one layer, or with -1 of all. A complex number counts as one. */
 int64_t cv_network_parameters(const cv_network *network, int layer);

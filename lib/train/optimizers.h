@@ -2,7 +2,7 @@
 #ifndef CV_OPTIMIZERS_H
 #define CV_OPTIMIZERS_H
 
-#include "ops/ops.h"
+#include "ops/attributes.h"
 #include "yaml/yaml.h"
 
 typedef struct {

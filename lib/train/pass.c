@@ -12,7 +12,7 @@ static bool allocate_scores(cv_pass *pass, const cv_split *split, int ranks, cv_
 {
     const cv_network *network = pass->network;
     cv_scores *seen = &pass->tally.seen;
-    pass->peaks = cv_alloc(pass->placement.max_rows, sizeof(float), err);
+    pass->peaks = cv_alloc(pass->max_rows, sizeof(float), err);
     pass->offsets = cv_alloc(ranks + 1, sizeof(size_t), err);
     if (!pass->peaks || !pass->offsets)
         return false;
@@ -59,15 +59,29 @@ static bool compare_engines(const cv_trainer *t, cv_error *err)
     return ok;
 }
 
+cv_program *cv_pass_compile(const cv_pass *pass, const cv_trainer *t, const cv_network *network, cv_error *err)
+{
+    cv_store store = t->main.network->store;
+    store.values = t->state;
+    store.gradients = t->gradients;
+
+    cv_program_request request = cv_network_request(network);
+    cv_binding *bindings = cv_store_bind(&store, network->graph, err);
+    cv_program *program =
+        bindings ? cv_program_create(&request, bindings, &pass->placement, pass->max_rows, err) : NULL;
+    free(bindings);
+    return program;
+}
+
 bool cv_pass_plan(cv_pass *pass, cv_trainer *t, const char *name, int64_t max_rows, cv_error *err)
 {
     cv_backend *backend = t->backend;
-    pass->placement = (cv_placement){backend,  t->comm,      t->slice_count, max_rows,
-                                     t->state, t->gradients, t->first_slice, t->experiment->slices - t->slice_count};
+    pass->placement = (cv_placement){backend, t->comm, t->first_slice, t->slice_count, t->experiment->slices};
+    pass->max_rows = max_rows;
     const cv_model *model = &pass->network->model;
     backend->chooser = &(chooser){model, name, t->engines};
     backend->note_choice = note_choice;
-    pass->program = cv_program_create(pass->network->graph, &pass->placement, err);
+    pass->program = cv_pass_compile(pass, t, pass->network, err);
     backend->note_choice = NULL;
     backend->chooser = NULL;
     if (!pass->program && backend->failed_layer)

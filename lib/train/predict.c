@@ -160,7 +160,7 @@ static bool predict_all(cv_trainer *t, cv_predictions *p, cv_error *err)
 {
     cv_pass *pass = &t->main;
     cv_value output = pass->network->shown[CV_SHOWN_OUTPUT];
-    float *batch = cv_alloc(pass->placement.max_rows * t->experiment->slices, cv_type_bytes(output), err);
+    float *batch = cv_alloc(pass->max_rows * t->experiment->slices, cv_type_bytes(output), err);
     int64_t batches = cv_loader_seek(pass->loader, 0, 0);
     cv_progress progress;
     cv_progress_begin(&progress, "predicting", pass, 0, batches, 0);

@@ -147,13 +147,12 @@ static json_t *check_case(int index, cv_worker *worker, cv_worker *reference, do
 static json_t *list_primitives(const cv_primitive_error *errors, double tolerance)
 {
     json_t *list = json_array();
-    for (int i = 0; i < CV_PRIMITIVE_COUNT; i++) {
+    for (int i = 0; i < cv_duty_count(); i++) {
         if (!errors[i].calls)
             continue;
-        json_array_append_new(list, json_pack("{sssbsosI}", "name", cv_primitive_name(i).text, "passed",
-                                              errors[i].worst <= tolerance, "error",
-                                              cv_json_figure(errors[i].worst / tolerance), "calls",
-                                              (json_int_t)errors[i].calls));
+        json_array_append_new(
+            list, json_pack("{sssbsosI}", "name", cv_duty_name(i).text, "passed", errors[i].worst <= tolerance, "error",
+                            cv_json_figure(errors[i].worst / tolerance), "calls", (json_int_t)errors[i].calls));
     }
     return list;
 }
@@ -170,7 +169,7 @@ json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *task,
 {
     double tolerance = e->config->trainer.precision == CV_PRECISION_TF32 ? 0.1 : 1e-3;
     json_int_t only = json_integer_value(json_object_get(task, "case"));
-    cv_primitive_error errors[CV_PRIMITIVE_COUNT] = {0};
+    cv_primitive_error errors[256] = {0};
     cv_worker *reference = cv_worker_create_reference(err);
     cv_worker *comparison = reference ? cv_worker_create_comparison(worker, errors, err) : NULL;
 
@@ -184,9 +183,8 @@ json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *task,
         if (!ok)
             cv_error_prefix(err, "case %d (%s)", i + 1, cases[i].name);
     }
-    for (int i = 0; ok && !only && i < CV_PRIMITIVE_COUNT; i++)
-        ok = errors[i].calls ||
-             cv_fail(err, "the self-test has no case for the primitive %s", cv_primitive_name(i).text);
+    for (int i = 0; ok && !only && i < cv_duty_count(); i++)
+        ok = errors[i].calls || cv_fail(err, "the self-test has no case for the primitive %s", cv_duty_name(i).text);
 
     /* One call must be ten times as close as a whole run. */
     json_t *primitives = list_primitives(errors, tolerance / 10);

@@ -12,7 +12,7 @@ static bool describe_job(cv_trainer *t, cv_error *err)
     t->spans = cv_alloc(network->tensor_count, sizeof(cv_span), err);
     for (int i = 0; t->spans && i < network->tensor_count; i++) {
         const cv_tensor *tensor = &network->tensors[i];
-        if (!tensor->has_gradient)
+        if (!network->gets_gradient[i])
             continue;
         t->spans[job->span_count++] = (cv_span){tensor->offset, cv_round_up(tensor->count, 2), tensor->dtype == CV_C64};
         job->longest_span = cv_max(job->longest_span, cv_round_up(tensor->count, 2));
@@ -47,7 +47,7 @@ static bool plan_census(cv_trainer *t, cv_split_id split, cv_error *err)
     if (!t->main.network->needs_census)
         return true;
     t->census.network = cv_network_create(t->experiment, split, CV_FOR_CENSUS, err);
-    return t->census.network && cv_pass_plan(&t->census, t, "census", t->main.placement.max_rows, err);
+    return t->census.network && cv_pass_plan(&t->census, t, "census", t->main.max_rows, err);
 }
 
 cv_trainer *cv_trainer_create(cv_worker *worker, cv_experiment *e, cv_split_id split, cv_purpose purpose, cv_error *err)
@@ -63,7 +63,7 @@ cv_trainer *cv_trainer_create(cv_worker *worker, cv_experiment *e, cv_split_id s
     if (t->comm)
         t->main.network = cv_network_create(e, split, purpose, err);
     if (t->main.network) {
-        t->floats = cv_graph_state_floats(t->main.network->graph);
+        t->floats = t->main.network->store.floats;
         if (allocate_buffers(t, purpose, err) && cv_pass_open(&t->main, t, split, purpose, err) &&
             (purpose != CV_FOR_TRAINING || plan_census(t, split, err)))
             return t;

@@ -18,6 +18,7 @@ typedef struct {
     cv_loader *loader;
     cv_split_id split;
     cv_placement placement;
+    int64_t max_rows;
     const cv_batch *batch; /* the latest */
     cv_tally tally;
     double *sums; /* on the device; the tally's are a copy, as of the last cv_pass_fetch */
@@ -79,6 +80,7 @@ bool cv_trainer_check(cv_trainer *t, cv_error *err);
 bool cv_pass_open(cv_pass *pass, cv_trainer *t, cv_split_id split, cv_purpose purpose, cv_error *err);
 /* The same without the loader. `pass->network` must be there. */
 bool cv_pass_plan(cv_pass *pass, cv_trainer *t, const char *name, int64_t max_rows, cv_error *err);
+cv_program *cv_pass_compile(const cv_pass *pass, const cv_trainer *t, const cv_network *network, cv_error *err);
 void cv_pass_close(cv_pass *pass);
 void cv_pass_reset(cv_pass *pass);
 /* The tally's sums, from the device and to it. */

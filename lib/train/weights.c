@@ -93,7 +93,8 @@ static void pair_by_order(const cv_network *network, const cv_safetensors *file,
             count++;
         const cv_stored_tensor *best = NULL;
         for (const cv_stored_tensor *stored = file->tensors;
-             !tensors->source && !tensors->watched && stored < file->tensors + file->tensor_count; stored++) {
+             !tensors->source && !cv_tensor_is_measured(tensors) && stored < file->tensors + file->tensor_count;
+             stored++) {
             bool is_free = is_of_a_model(stored);
             for (int k = 0; is_free && k < first; k++)
                 is_free = given[k] != stored;
@@ -123,8 +124,8 @@ const cv_stored_tensor **cv_weights_match(const cv_experiment *e, const cv_netwo
     for (int i = 0; ok && file && i < network->tensor_count; i++) {
         const cv_tensor *tensor = &network->tensors[i];
         const cv_stored_tensor *stored =
-            by_order && !tensor->watched ? given[i] : cv_safetensors_find(file, tensor->name);
-        if (!is_checkpoint && ((tensor->source && !e->checkpoint) || (tensor->watched && !stored)))
+            by_order && !cv_tensor_is_measured(tensor) ? given[i] : cv_safetensors_find(file, tensor->name);
+        if (!is_checkpoint && ((tensor->source && !e->checkpoint) || (cv_tensor_is_measured(tensor) && !stored)))
             continue;
         if (check_fit(tensor, stored, file, err)) {
             ok = check_finite(tensor, given[i] = stored, file, err);

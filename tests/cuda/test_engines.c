@@ -72,10 +72,14 @@ static void plan_config(survey *s, const char *path)
     ops.drop = drop_nothing;
     planner.ops = &ops;
     planner.chooser = s;
-    float *state = scratch(cv_graph_state_floats(network->graph) * sizeof(float));
     cv_comm *comm = cv_comm_create(cv_worker_transport(worker), cv_worker_link(worker), &planner, 1, &err);
-    cv_placement placement = {&planner, comm, 1, e->config->data.batch_size / e->slices, state, state};
-    cv_program_free(cv_program_create(network->graph, &placement, &err));
+    cv_placement placement = {.backend = &planner, .comm = comm, .slices = 1, .all_slices = 1};
+    ck_assert(cv_store_allocate(&network->store, &planner, true, &err));
+    cv_binding *bindings = cv_store_bind(&network->store, network->graph, &err);
+    cv_program_request request = cv_network_request(network);
+    cv_program_free(cv_program_create(&request, bindings, &placement, e->config->data.batch_size / e->slices, &err));
+    free(bindings);
+    cv_store_close(&network->store);
     cv_comm_free(comm);
     cv_worker_free_reference(worker);
     cv_network_free(network);

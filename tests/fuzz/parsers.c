@@ -14,6 +14,7 @@ static bool feed_spec(const char *bytes, size_t size, cv_error *err)
 {
     cv_arena arena = {0};
     cv_model model;
+    cv_store store = {0};
     cv_yaml *root =
         memmem(bytes, size, "constant", 8) ? NULL : cv_yaml_parse(&arena, bytes, size, &(cv_origin){"input"}, err);
     char *text = root ? cv_yaml_write(root, CV_PATHS_AS_WRITTEN, err) : NULL;
@@ -24,12 +25,14 @@ static bool feed_spec(const char *bytes, size_t size, cv_error *err)
         ok = cv_model_record(&model, g,
                              &(cv_model_source){.layers = root,
                                                 .training = true,
+                                                .store = &store,
                                                 .input_count = 1,
                                                 .inputs = {cv_graph_add_input(g, CV_C64, (cv_shape){3, {2, 4, 6}})}},
                              &arena, err);
     if (ok && root->kind == CV_MAP)
         ok = cv_data_resolve(&arena, root, err);
     cv_graph_free(g);
+    cv_store_close(&store);
     cv_arena_free(&arena);
     return ok;
 }

@@ -37,7 +37,8 @@ typedef struct {
     cv_arena arena;
     cv_error err;
     cv_graph *g;
-    cv_value x, y, total;
+    cv_store store;
+    cv_value x, y, terms, total;
     bool has_labels;
     cv_program *program;
     float *inputs, *targets;
@@ -47,7 +48,7 @@ static bool record(setup *s, cv_dtype dtype, cv_shape shape, const char *layers,
 {
     s->g = cv_graph_create(&s->err);
     s->x = cv_graph_add_input(s->g, dtype, shape);
-    cv_value output = record_layers(s->g, s->x, layers, &s->arena, &s->err);
+    cv_value output = record_layers(s->g, &s->store, s->x, layers, &s->arena, &s->err);
     if (!output)
         return false;
     cv_yaml *args, *given = cv_yaml_parse(&s->arena, loss_text, strlen(loss_text), &(cv_origin){"loss"}, &s->err);
@@ -55,10 +56,8 @@ static bool record(setup *s, cv_dtype dtype, cv_shape shape, const char *layers,
     s->has_labels = cv_equal(loss->kind.name, "cross_entropy");
     s->y = cv_graph_add_input(s->g, s->has_labels ? CV_F32 : output->dtype,
                               cv_shape_without(output->shape, s->has_labels ? 0 : -1));
-    cv_value terms = loss->record(s->g, args, output, s->y).terms;
-    s->total = cv_op_total(s->g, terms);
-    cv_graph_keep(s->g, s->total);
-    cv_graph_differentiate(s->g, terms);
+    s->terms = loss->record(s->g, args, output, s->y).terms;
+    s->total = cv_op_total(s->g, s->terms);
     ck_assert_msg(!cv_graph_failed(s->g), "%s", s->err.message);
     return true;
 }
@@ -124,30 +123,39 @@ static bool check_gradients(cv_dtype dtype, cv_shape shape, const char *layers, 
     if (!record(&s, dtype, shape, layers, loss ? loss : "mse")) {
         ck_assert_msg(strstr(s.err.message, "needs a real input") || strstr(s.err.message, "needs a complex input"),
                       "%s", s.err.message);
+        cv_store_close(&s.store);
         cv_graph_free(s.g);
         cv_arena_free(&s.arena);
         return false;
     }
-    size_t bytes = cv_graph_state_floats(s.g) * sizeof(float);
+    size_t bytes = s.store.floats * sizeof(float);
     cv_backend *cpu = cv_cpu_open(&(cv_backend_settings){2, 0, true, cv_cpu_instruction_set(&s.err)}, &s.err);
     cv_transport *alone = cv_shm_open(&(cv_shm_settings){0, 1, scratch(cv_shm_bytes(1)), &heartbeat, 0}, &s.err);
-    cv_placement placement = {
-        cpu,           cv_comm_create(alone, alone, cpu, SLICES, &s.err), SLICES, MAX_ROWS, random_floats(bytes, false),
-        scratch(bytes)};
-    s.program = cv_program_create(s.g, &placement, &s.err);
+    cv_placement placement = {cpu, cv_comm_create(alone, alone, cpu, SLICES, &s.err), 0, SLICES, SLICES};
+    ck_assert(cv_store_allocate(&s.store, cpu, true, &s.err));
+    cv_store_upload(&s.store, s.store.values, random_floats(bytes, false));
+    bool *is_trained = scratch(s.store.count + 1);
+    for (int k = 0; k < s.store.count; k++)
+        is_trained[k] = cv_tensor_is_trainable(&s.store.tensors[k]);
+    cv_program_request request = {s.g, &s.total, 1, s.terms, is_trained};
+    cv_binding *bindings = cv_store_bind(&s.store, s.g, &s.err);
+    s.program = cv_program_create(&request, bindings, &placement, MAX_ROWS, &s.err);
+    free(bindings);
     ck_assert_msg(s.program, "%s", s.err.message);
     s.inputs = random_floats(cv_type_bytes(s.x) * SLICES * MAX_ROWS, false);
     s.targets = random_floats(cv_type_bytes(s.y) * SLICES * MAX_ROWS, s.has_labels);
     loss_of(&s);
-    const float *gradient = memcpy(scratch(bytes), placement.gradients, bytes);
-    int count, checked = 0;
-    for (const cv_tensor *tensor = cv_graph_tensors(s.g, &count); count--; tensor++) {
+    const float *gradient = memcpy(scratch(bytes), s.store.gradients, bytes);
+    int checked = 0;
+    for (int k = 0; k < s.store.count; k++) {
+        const cv_tensor *tensor = &s.store.tensors[k];
         if (tensor->is_parameter)
-            check_tensor(&s, tensor, placement.state, gradient, layers);
-        checked += tensor->has_gradient;
+            check_tensor(&s, tensor, s.store.values, gradient, layers);
+        checked += cv_program_gives_gradient(s.program, k);
     }
     ck_assert_int_gt(checked, 0);
     cv_program_free(s.program);
+    cv_store_close(&s.store);
     cv_comm_free(placement.comm);
     alone->close(alone, 0);
     cpu->ops->close(cpu);

@@ -1,5 +1,5 @@
 /* The elementwise formulas, on each instruction set that this processor has. */
-#include "ops/activations.h"
+#include "ops/map/activations.h"
 #include "support/primitive.h"
 
 static double complex formula(cv_map_function function, double complex a, double complex b, double k);
@@ -127,9 +127,9 @@ TEST_EACH(maps_follow_their_formulas, 2 * SETS)
     for (int function = 0; function < CV_MAP_COUNT; function++) {
         const cv_map_signature *signature = &cv_map_signatures[function];
         cv_call call = {.op = {CV_OP_MAP, .map = {function, i % 2, 1.5f}}};
-        for (int k = 0; k < 2 && signature->inputs[k] != CV_SLOT_N; k++)
-            call.in[k] = noise(cv_slot_is_complex(signature->inputs[k], i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
-        call.out[0] = noise(cv_slot_is_complex(signature->result, i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
+        for (int k = 0; k < 2 && signature->inputs[k] != CV_FIELD_N; k++)
+            call.in[k] = noise(cv_field_is_complex(signature->inputs[k], i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
+        call.out[0] = noise(cv_field_is_complex(signature->result, i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
         if (function == CV_MAP_EQUAL)
             memcpy(call.in[1].data, call.in[0].data, 40);
         bool needs_positives = function == CV_MAP_SQRT || function == CV_MAP_SQRT_GRAD || function == CV_MAP_LOG1P;

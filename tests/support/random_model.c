@@ -61,12 +61,13 @@ const char *sizes_text(cv_shape shape)
     return text;
 }
 
-cv_value record_layers(cv_graph *g, cv_value x, const char *layers, cv_arena *arena, cv_error *err)
+cv_value record_layers(cv_graph *g, cv_store *store, cv_value x, const char *layers, cv_arena *arena, cv_error *err)
 {
     static const cv_origin origin = {"case"};
     const char *text = text_of("[%s]", layers);
     cv_model_source source = {.layers = cv_yaml_parse(arena, text, strlen(text), &origin, err),
                               .training = true,
+                              .store = store,
                               .input_count = 1,
                               .inputs = {x}};
     ck_assert_msg(source.layers, "%s", err->message);
@@ -97,9 +98,11 @@ static int try_layers(const random_model *model, const char *layers)
     cv_error err;
     cv_arena arena = {0};
     cv_graph *g = cv_graph_create(&err);
-    cv_value y = record_layers(g, cv_graph_add_input(g, model->dtype, model->shape), layers, &arena, &err);
+    cv_store store = {0};
+    cv_value y = record_layers(g, &store, cv_graph_add_input(g, model->dtype, model->shape), layers, &arena, &err);
     int rank = y && cv_shape_count(y->shape) <= 300 ? y->shape.ndim : 0;
     cv_graph_free(g);
+    cv_store_close(&store);
     cv_arena_free(&arena);
     return rank;
 }

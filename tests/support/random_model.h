@@ -18,6 +18,6 @@ void write_random_spec(const random_model *model);
 /* "3, 5" */
 const char *sizes_text(cv_shape shape);
 /* NULL if the layers do not suit the input, with the reason in `err`, which is the graph's. */
-cv_value record_layers(cv_graph *g, cv_value x, const char *layers, cv_arena *arena, cv_error *err);
+cv_value record_layers(cv_graph *g, cv_store *store, cv_value x, const char *layers, cv_arena *arena, cv_error *err);
 
 #endif

@@ -1,6 +1,6 @@
 /* The CPU back end's table: opening, memory, and the operations on whole buffers. */
 #include "device/cpu/cpu.h"
-#include "ops/update.h"
+#include "ops/update/update.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -222,10 +222,10 @@ static bool status(cv_backend *backend, cv_error *err)
 }
 
 /* Every instruction set accepts the same. */
-static bool fuses(const cv_window *window)
+static bool accepts_fused(const cv_call *call)
 {
-    cv_call call = {{CV_OP_CONV_GRADS, .window = *window}, .in = {{.type.dtype = CV_C64}}};
-    return cv_kernel_set_portable.kernels[CV_OP_CONV_GRADS]->accepts(&call);
+    const cv_kernel *kernel = cv_kernel_set_portable.kernels[call->op.kind];
+    return !kernel->accepts || kernel->accepts(call);
 }
 
 static void close_cpu(cv_backend *backend)
@@ -241,7 +241,7 @@ static const cv_backend_ops cpu_ops = {
     .tile_bytes = 256 << 10, /* half of a small L2 cache; a constant, because tiles shape the sums */
     .wide_bytes = 512 << 10,
     .steps_between_checks = 1,
-    .fuses = fuses,
+    .accepts_fused = accepts_fused,
     .close = close_cpu,
     .status = status,
     .alloc = cv_cpu_alloc,

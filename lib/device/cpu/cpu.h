@@ -73,7 +73,7 @@ typedef struct {
 /* What kernels/ offers, once for each instruction set. Its kernels come first; the others serve what they lack or
  * do not accept. */
 typedef struct {
-    const cv_kernel *kernels[CV_OP_FUSED_COUNT], *whole_batch_gemm;
+    const cv_kernel *kernels[CV_OP_COUNT], *whole_batch_gemm;
     void (*add)(void *to, const void *from, size_t bytes, cv_dtype dtype);
     double (*sum_squares)(const float *values, int64_t count);
     bool (*update)(const cv_update *update, const cv_update_target *target);

@@ -2,7 +2,7 @@
 #ifndef CV_ONEDNN_COMPAT_H
 #define CV_ONEDNN_COMPAT_H
 
-#include "ops/ops.h"
+#include "ops/attributes.h"
 
 #include <dnnl.h>
 

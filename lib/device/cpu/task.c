@@ -19,7 +19,7 @@ struct cv_task {
 
 static const cv_kernel *choose_kernel(const cv_cpu *cpu, const cv_call *call)
 {
-    static const cv_kernel *const general[CV_OP_KERNEL_COUNT] = {
+    static const cv_kernel *const general[CV_OP_COUNT] = {
         [CV_OP_CONV] = &cv_onednn_kernel,
         [CV_OP_CONV_INPUT_GRAD] = &cv_onednn_kernel,
         [CV_OP_CONV_WEIGHT_GRAD] = &cv_onednn_kernel,

@@ -3,7 +3,7 @@
 #define CV_CUDA_DEVICE_CUH
 
 #include "device/cuda/kernels.h"
-#include "ops/activations.h"
+#include "ops/map/activations.h"
 
 #ifndef CV_ADDRESS
 #define CV_ADDRESS(kernel) ((const void *)(kernel))

@@ -18,7 +18,7 @@ CV_DEVICE cv_complex evaluate(cv_map_function function, cv_complex a, cv_complex
 
 CV_DEVICE bool is_complex_slot(const cv_link *link, int slot)
 {
-    return link->slots[slot] == CV_SLOT_C || (link->slots[slot] == CV_SLOT_T && link->is_complex);
+    return link->slots[slot] == CV_FIELD_C || (link->slots[slot] == CV_FIELD_T && link->is_complex);
 }
 
 CV_DEVICE void apply_map(const cv_link *link, int64_t i)

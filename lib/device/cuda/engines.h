@@ -2,7 +2,7 @@
 #ifndef CV_CUDA_ENGINES_H
 #define CV_CUDA_ENGINES_H
 
-#include "ops/ops.h"
+#include "ops/attributes.h"
 
 #include <cudnn.h>
 

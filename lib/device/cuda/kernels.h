@@ -3,7 +3,7 @@
 #ifndef CV_CUDA_KERNELS_H
 #define CV_CUDA_KERNELS_H
 
-#include "ops/ops.h"
+#include "ops/attributes.h"
 
 /* A block that sums takes CV_COLUMNS results, with CV_DEPTH threads on each. */
 enum { CV_THREADS = 256, CV_COLUMNS = 4, CV_DEPTH = CV_THREADS / CV_COLUMNS, CV_LONGEST_CHAIN = 8 };
@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     bool is_affine, is_complex;
     cv_map map;
-    cv_slot slots[3]; /* of a map: result, first, second */
+    cv_number_field slots[3]; /* of a map: result, first, second */
     int64_t channels;
     cv_place out, in[3];
 } cv_link;

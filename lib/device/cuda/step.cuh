@@ -1,6 +1,6 @@
 /* The optimiser's step in three launches, with no word from the host: the grid's y is the tensor. */
 #include "device/cuda/device.cuh"
-#include "ops/update.h"
+#include "ops/update/update.h"
 
 static __global__ void squares_kernel(const __grid_constant__ cv_step_args a)
 {

@@ -77,7 +77,7 @@ static bool is_elementwise(const cv_call *call)
 static bool clash(const cv_task *task, const cv_operand *written, const cv_operand *other)
 {
     const char *a = place_of(task, written).data, *b = place_of(task, other).data;
-    size_t a_bytes = cv_type_bytes(&written->type) * task->segment.tile_rows;
+    size_t a_bytes = cv_type_bytes(&written->type) * (written->type.scope == CV_ROWS ? task->segment.tile_rows : 1);
     size_t b_bytes = cv_type_bytes(&other->type) * (other->type.scope == CV_ROWS ? task->segment.tile_rows : 1);
     return (uintptr_t)a < (uintptr_t)b + b_bytes && (uintptr_t)b < (uintptr_t)a + a_bytes &&
            (a != b || a_bytes != b_bytes);
@@ -86,6 +86,8 @@ static bool clash(const cv_task *task, const cv_operand *written, const cv_opera
 static bool can_join(const cv_task *task, const cv_call *first, const cv_call *next)
 {
     if (!is_elementwise(next) || cv_shape_count(next->out[0].type.shape) != cv_shape_count(first->out[0].type.shape))
+        return false;
+    if (next->out[0].type.scope != first->out[0].type.scope)
         return false;
     for (const cv_call *earlier = first; earlier < next; earlier++) {
         if (clash(task, next->out, earlier->out))
@@ -103,7 +105,8 @@ static bool can_join(const cv_task *task, const cv_call *first, const cv_call *n
 /* Returns how many calls it took. */
 static int launch_chain(const cv_task *task, const cv_call *first, int most)
 {
-    cv_chain_args chain = {task->segment.per_slice ? task->gpu->rows : NULL, cv_shape_count(first->out[0].type.shape)};
+    bool has_rows = first->out[0].type.scope == CV_ROWS;
+    cv_chain_args chain = {has_rows ? task->gpu->rows : NULL, cv_shape_count(first->out[0].type.shape)};
     for (const cv_call *call = first; chain.count < cv_min(most, CV_LONGEST_CHAIN) && can_join(task, first, call);
          call++) {
         cv_link *link = &chain.links[chain.count++];
@@ -118,7 +121,7 @@ static int launch_chain(const cv_task *task, const cv_call *first, int most)
         }
         const cv_map_signature *signature = &cv_map_signatures[call->op.map.function];
         link->map = call->op.map;
-        memcpy(link->slots, (cv_slot[]){signature->result, signature->inputs[0], signature->inputs[1]},
+        memcpy(link->slots, (cv_number_field[]){signature->result, signature->inputs[0], signature->inputs[1]},
                sizeof link->slots);
     }
     cv_cuda_launch(task->gpu, CV_KERNEL_CHAIN, cv_blocks_for(chain.elements * task->segment.tile_rows), task->slices,

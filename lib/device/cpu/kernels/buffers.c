@@ -1,7 +1,7 @@
 /* Passes over whole buffers: the additions of the tree, the gradient's norm and the optimiser's step. */
 #include "device/cpu/kernels/kernels.h"
 #include "device/cpu/kernels/simd.h"
-#include "ops/update.h"
+#include "ops/update/update.h"
 
 void CV_FOR_ISA(cv_add_buffers)(void *restrict to, const void *restrict from, size_t bytes, cv_dtype dtype)
 {

@@ -3,7 +3,7 @@
 #define CV_FORMULA_H
 
 #include "device/cpu/kernels/simd.h"
-#include "ops/activations.h"
+#include "ops/map/activations.h"
 
 typedef cv_complex cv_formula(cv_complex a, cv_complex b, float k);
 

@@ -3,15 +3,15 @@
 #include "device/cpu/kernels/kernels.h"
 
 typedef struct {
-    cv_slot result, a, b;
+    cv_number_field result, a, b;
 } slots;
 
-CV_INLINE cv_complex fetch(const float *restrict from, int64_t i, cv_slot slot, bool is_complex)
+CV_INLINE cv_complex fetch(const float *restrict from, int64_t i, cv_number_field slot, bool is_complex)
 {
-    if (slot == CV_SLOT_N)
+    if (slot == CV_FIELD_N)
         return cv_complex_of(0, 0);
-    return cv_slot_is_complex(slot, is_complex) ? cv_complex_of(from[2 * i], from[2 * i + 1])
-                                                : cv_complex_of(from[i], 0);
+    return cv_field_is_complex(slot, is_complex) ? cv_complex_of(from[2 * i], from[2 * i + 1])
+                                                 : cv_complex_of(from[i], 0);
 }
 
 /* The result may be in the place of an input: a gradient is added to where it is kept. */
@@ -21,18 +21,18 @@ CV_INLINE void loop(cv_formula *formula, slots types, bool is_complex, const cv_
     float *out = tile->out[0];
     int64_t done = 0;
     /* Left to itself, the compiler would take each root once for each part. */
-    bool is_all_complex = is_complex && types.result == CV_SLOT_T && types.a == CV_SLOT_T && types.b != CV_SLOT_R;
+    bool is_all_complex = is_complex && types.result == CV_FIELD_T && types.a == CV_FIELD_T && types.b != CV_FIELD_R;
     for (; is_all_complex && done + CV_LANES <= count; done += CV_LANES) {
         const int64_t floats = (int64_t)2 * CV_LANES;
         cv_cvec first = cv_load_unzipped(a + 2 * done, floats), second = first;
-        if (types.b == CV_SLOT_T)
+        if (types.b == CV_FIELD_T)
             second = cv_load_unzipped(b + 2 * done, floats);
         cv_store_zipped(out + 2 * done, cv_apply(formula, first, second, k), floats);
     }
 #pragma omp simd
     for (int64_t i = done; i < count; i++) {
         cv_complex y = formula(fetch(a, i, types.a, is_complex), fetch(b, i, types.b, is_complex), k);
-        if (cv_slot_is_complex(types.result, is_complex)) {
+        if (cv_field_is_complex(types.result, is_complex)) {
             out[2 * i] = y.re;
             out[2 * i + 1] = y.im;
         } else {
@@ -49,15 +49,22 @@ CV_INLINE void apply(cv_formula *formula, slots types, const cv_map *op, const c
         loop(formula, types, false, tile, count, op->constant);
 }
 
-#define MAP_CASE(name, formula, result, first, second)                                                 \
-    case name:                                                                                         \
-        apply(formula, (slots){CV_SLOT_##result, CV_SLOT_##first, CV_SLOT_##second}, op, tile, count); \
+#define MAP_CASE(name, formula, result, first, second)                                                    \
+    case name:                                                                                            \
+        apply(formula, (slots){CV_FIELD_##result, CV_FIELD_##first, CV_FIELD_##second}, op, tile, count); \
         break;
 
 static void map_run(cv_step *step, const cv_tile *tile)
 {
     const cv_map *op = &step->call->op.map;
-    int64_t count = tile->rows * cv_shape_count(step->call->out[0].type.shape);
+    const cv_type *result = &step->call->out[0].type;
+
+    /* A slice has one of each partial sum, and it is complete only after the last tile. */
+    if (result->scope == CV_PARTIAL && !tile->last)
+        return;
+    int64_t rows = result->scope == CV_PARTIAL ? 1 : tile->rows;
+
+    int64_t count = rows * cv_shape_count(result->shape);
     switch (op->function) {
         CV_MAPS(MAP_CASE)
     default:

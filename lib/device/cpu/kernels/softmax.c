@@ -1,7 +1,7 @@
 /* Log-softmax and argmax, along lines. */
 #include "device/cpu/kernels/kernels.h"
 #include "device/cpu/kernels/simd.h"
-#include "ops/activations.h"
+#include "ops/map/activations.h"
 
 static void log_softmax_run(cv_step *step, const cv_tile *tile)
 {

@@ -1,0 +1,16 @@
+#include "compile/call.h"
+
+#include <assert.h>
+
+cv_call cv_call_of(const cv_node *primitive)
+{
+    assert(primitive->op->primitive != CV_NO_PRIMITIVE);
+    cv_call call = {.op.kind = primitive->op->primitive, .layer = primitive->layer};
+    memcpy(&call.op.view, primitive->attributes, primitive->op->attribute_size);
+
+    for (; call.input_count < CV_MAX_INPUTS && primitive->in[call.input_count]; call.input_count++)
+        call.in[call.input_count].type = *primitive->in[call.input_count];
+    for (; call.output_count < CV_MAX_OUTPUTS && primitive->out[call.output_count]; call.output_count++)
+        call.out[call.output_count].type = *primitive->out[call.output_count];
+    return call;
+}

@@ -1,0 +1,36 @@
+/* The last pass: an address for every value. */
+#ifndef CV_COMPILE_MEMORY_H
+#define CV_COMPILE_MEMORY_H
+
+#include "compile/schedule.h"
+
+typedef enum {
+    CV_NOWHERE,   /* it is in the store, or nothing uses it */
+    CV_IN_SHARED, /* once in the program */
+    CV_IN_SLICE,  /* once for each slice */
+    CV_IN_TILE,   /* once for each thread, while it works on a tile */
+} cv_region;
+
+typedef struct {
+    cv_region region;
+    size_t offset;
+} cv_address;
+
+typedef struct {
+    size_t tile_bytes;
+    /* The sums of an exchange lie side by side, doubles first, so that they can be sent as one bucket. */
+    size_t partials_offset; /* in a slice */
+    size_t totals_offset;   /* in the shared region */
+    size_t double_bytes, bucket_bytes;
+} cv_stage_memory;
+
+typedef struct {
+    cv_address *addresses;   /* by the id of a value's storage */
+    cv_stage_memory *stages; /* as in the schedule */
+    size_t shared_bytes, slice_bytes;
+} cv_memory_plan;
+
+/* It lives in the graph's memory. On failure, the graph has the error. */
+bool cv_plan_memory(cv_graph *g, const cv_schedule *schedule, cv_memory_plan *plan);
+
+#endif

@@ -1,0 +1,308 @@
+#include "compile/program.h"
+#include "base/os/clock.h"
+#include "compile/call.h"
+#include "compile/fuse.h"
+#include "compile/lower.h"
+#include "compile/memory.h"
+#include "compile/prune.h"
+#include "ir/ir.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+struct cv_program {
+    cv_placement at;
+    cv_lowered lowered;
+    cv_schedule schedule;
+    cv_memory_plan memory;
+
+    cv_binding *bindings;
+    char *shared, *slices; /* the two regions, on the device */
+    cv_task **tasks;       /* by stage; NULL for an exchange */
+    cv_program_seconds seconds;
+};
+
+/* Addresses */
+
+/* A rank with no peers leaves each sum where the tree ends, in its first slice. */
+static bool is_alone(const cv_program *program)
+{
+    return cv_comm_ranks(program->at.comm) == 1;
+}
+
+static cv_address address_of(const cv_program *program, const cv_value_info *storage)
+{
+    bool is_a_sum = storage->maker && storage->maker->op == &cv_sum_slices_op;
+    if (is_a_sum && is_alone(program))
+        storage = cv_info(storage->maker->in[0]);
+    return program->memory.addresses[storage->id];
+}
+
+static cv_operand operand_of(const cv_program *program, cv_value value)
+{
+    const cv_value_info *storage = cv_info(cv_storage_of(value));
+    cv_address address = address_of(program, storage);
+    cv_operand operand = {.type = *value};
+
+    if (storage->home == CV_HOME_TENSOR)
+        operand.data = (char *)program->bindings[storage->tensor].values;
+    else if (storage->home == CV_HOME_GRADIENT)
+        operand.data = (char *)program->bindings[storage->tensor].gradient;
+    else if (address.region == CV_IN_SHARED)
+        operand.data = program->shared + address.offset;
+    else if (address.region == CV_IN_SLICE)
+        operand.data = program->slices + address.offset;
+    else
+        operand.local_offset = address.offset;
+    return operand;
+}
+
+/* Where a value of the logical graph is in a slice; NULL if the program has no use for it. */
+static char *place_of(const cv_program *program, cv_value logical, int slice)
+{
+    cv_value value = program->lowered.values[cv_info(logical)->id];
+    char *first = value ? operand_of(program, value).data : NULL;
+    return first ? first + slice * program->memory.slice_bytes : NULL;
+}
+
+static const char *place_of_output(const cv_program *program, cv_value logical, int slice)
+{
+    cv_value value = program->lowered.values[cv_info(logical)->id];
+    assert(value && cv_info(cv_storage_of(value))->is_output);
+    return place_of(program, logical, slice);
+}
+
+/* Compiling */
+
+static bool run_passes(cv_program *program, const cv_program_request *request, int64_t max_rows, cv_error *err)
+{
+    const cv_backend_ops *backend = program->at.backend->ops;
+    if (!cv_lower(request, &program->lowered, err))
+        return false;
+
+    cv_graph *g = program->lowered.graph;
+    cv_fuse(g, backend);
+    cv_prune(g);
+    if (!cv_schedule_graph(g, backend, max_rows, &program->schedule))
+        return false;
+
+    if (getenv("CVTRAIN_PRINT_PROGRAMS") && program->at.first_slice == 0)
+        cv_schedule_print(g, &program->schedule, stderr);
+    return cv_plan_memory(g, &program->schedule, &program->memory);
+}
+
+static bool allocate(cv_program *program, const cv_binding *bindings, cv_error *err)
+{
+    cv_graph *g = program->lowered.graph;
+    int tensor_count = cv_graph_tensor_count(g);
+    program->bindings = cv_graph_alloc(g, tensor_count, sizeof(cv_binding));
+    program->tasks = cv_graph_alloc(g, program->schedule.stage_count, sizeof(cv_task *));
+    if (cv_graph_failed(g))
+        return false;
+
+    for (int tensor = 0; tensor < tensor_count; tensor++) {
+        assert(bindings[tensor].gradient || !program->lowered.gets_gradient[tensor]);
+        program->bindings[tensor] = bindings[tensor];
+    }
+
+    cv_backend *backend = program->at.backend;
+    program->shared = backend->ops->alloc(backend, program->memory.shared_bytes, err);
+    if (!program->shared)
+        return false;
+    program->slices = backend->ops->alloc(backend, program->memory.slice_bytes * program->at.slices, err);
+    return program->slices != NULL;
+}
+
+static void upload_constants(const cv_program *program)
+{
+    const cv_graph *g = program->lowered.graph;
+    cv_backend *backend = program->at.backend;
+    for (int id = 0; id < g->value_count; id++) {
+        const cv_value_info *value = g->values[id];
+        char *place = operand_of(program, &value->type).data;
+        if (value->home == CV_HOME_CONSTANT && place)
+            backend->ops->upload(backend, place, value->constant, cv_type_bytes(&value->type));
+    }
+}
+
+static cv_call bound_call(const cv_program *program, const cv_node *node)
+{
+    cv_call call = cv_call_of(node);
+    for (int i = 0; i < node->input_count; i++)
+        call.in[i] = operand_of(program, node->in[i]);
+    for (int i = 0; i < node->output_count; i++)
+        call.out[i] = operand_of(program, node->out[i]);
+    return call;
+}
+
+static bool prepare_stage(cv_program *program, int index, cv_error *err)
+{
+    const cv_stage *stage = &program->schedule.stages[index];
+    const cv_stage_memory *memory = &program->memory.stages[index];
+    if (stage->work == CV_WORK_SUMS)
+        return cv_comm_reserve(program->at.comm, memory->bucket_bytes, err);
+
+    cv_call *calls = cv_graph_alloc(program->lowered.graph, stage->node_count, sizeof *calls);
+    if (!calls)
+        return false;
+    for (int n = 0; n < stage->node_count; n++)
+        calls[n] = bound_call(program, stage->nodes[n]);
+
+    cv_segment segment = {
+        .calls = calls,
+        .call_count = stage->node_count,
+        .per_slice = stage->work == CV_WORK_SLICES,
+        .slices = program->at.slices,
+        .slice_stride = program->memory.slice_bytes,
+        .tile_rows = stage->tile_rows,
+        .local_bytes = memory->tile_bytes,
+        .is_wide = stage->is_wide,
+        .first_slice = program->at.first_slice,
+        .all_slices = program->at.all_slices,
+    };
+    cv_backend *backend = program->at.backend;
+    program->tasks[index] = backend->ops->plan(backend, &segment, err);
+    return program->tasks[index] != NULL;
+}
+
+static bool compile(cv_program *program, const cv_program_request *request, const cv_binding *bindings,
+                    int64_t max_rows, cv_error *err)
+{
+    if (!run_passes(program, request, max_rows, err))
+        return false;
+    if (!allocate(program, bindings, err))
+        return false;
+    upload_constants(program);
+
+    for (int s = 0; s < program->schedule.stage_count; s++)
+        if (!prepare_stage(program, s, err))
+            return false;
+    return true;
+}
+
+cv_program *cv_program_create(const cv_program_request *request, const cv_binding *bindings,
+                              const cv_placement *placement, int64_t max_rows, cv_error *err)
+{
+    cv_program *program = cv_alloc(1, sizeof *program, err);
+    if (!program)
+        return NULL;
+
+    program->at = *placement;
+    if (!compile(program, request, bindings, max_rows, err)) {
+        cv_program_free(program);
+        return NULL;
+    }
+    return program;
+}
+
+void cv_program_free(cv_program *program)
+{
+    if (!program)
+        return;
+
+    cv_backend *backend = program->at.backend;
+    for (int s = 0; program->tasks && s < program->schedule.stage_count; s++)
+        backend->ops->drop(backend, program->tasks[s]);
+    backend->ops->release(backend, program->shared, program->memory.shared_bytes);
+    backend->ops->release(backend, program->slices, program->memory.slice_bytes * program->at.slices);
+
+    cv_graph_free(program->lowered.graph);
+    free(program);
+}
+
+/* Running */
+
+void cv_program_write(cv_program *program, cv_value input, int slice, const void *data, int64_t rows)
+{
+    cv_backend *backend = program->at.backend;
+    char *place = place_of(program, input, slice);
+    if (place)
+        backend->ops->upload(backend, place, data, rows * cv_type_bytes(input));
+}
+
+void cv_program_read(const cv_program *program, cv_value output, int slice, void *data, int64_t rows)
+{
+    cv_backend *backend = program->at.backend;
+    backend->ops->download(backend, data, place_of_output(program, output, slice), rows * cv_type_bytes(output));
+}
+
+void cv_program_accumulate(const cv_program *program, cv_value total, double *to)
+{
+    assert(total->dtype == CV_F64 && total->scope == CV_SHARED);
+    cv_backend *backend = program->at.backend;
+    backend->ops->add(backend, to, place_of_output(program, total, 0), cv_type_bytes(total), CV_F64);
+}
+
+static bool exchange(cv_program *program, int index, cv_error *err)
+{
+    const cv_stage *stage = &program->schedule.stages[index];
+    const cv_stage_memory *memory = &program->memory.stages[index];
+    char *partials = program->slices + memory->partials_offset;
+
+    cv_bucket bucket = {
+        .partials = partials,
+        .slice_stride = program->memory.slice_bytes,
+        .total = is_alone(program) ? partials : program->shared + memory->totals_offset,
+        .double_bytes = memory->double_bytes,
+        .bytes = memory->bucket_bytes,
+        .can_wait = stage->can_wait,
+        .has_subtrees = stage->is_wide,
+    };
+    return cv_comm_sum(program->at.comm, &bucket, err);
+}
+
+bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)
+{
+    cv_backend *backend = program->at.backend;
+    int stage_count = program->schedule.stage_count;
+
+    for (int s = 0; s < stage_count; s++) {
+        double start = cv_seconds();
+
+        /* The last stage reads the sums that could wait. */
+        if (s == stage_count - 1)
+            cv_comm_join(program->at.comm);
+
+        if (program->schedule.stages[s].work == CV_WORK_SUMS) {
+            if (!exchange(program, s, err))
+                return false;
+            program->seconds.exchange += cv_seconds() - start;
+        } else {
+            if (!backend->ops->run(backend, program->tasks[s], rows, err))
+                return false;
+            program->seconds.compute += cv_seconds() - start;
+        }
+    }
+    return true;
+}
+
+/* Questions */
+
+bool cv_program_gives_gradient(const cv_program *program, int tensor)
+{
+    return program->lowered.gets_gradient[tensor];
+}
+
+cv_program_seconds cv_program_time(const cv_program *program)
+{
+    return program->seconds;
+}
+
+size_t cv_program_unused_bytes(const cv_program *program)
+{
+    int idle_slices = program->at.slices - cv_comm_own_subtrees(program->at.comm);
+    size_t bytes = 0;
+
+    for (int s = 0; s < program->schedule.stage_count; s++) {
+        size_t bucket_bytes = program->memory.stages[s].bucket_bytes;
+
+        /* A wide product leaves a sum only for each subtree of slices. */
+        if (program->schedule.stages[s].is_wide)
+            bytes += idle_slices * bucket_bytes;
+
+        /* A lone rank has no use for the totals' places. */
+        if (is_alone(program))
+            bytes += bucket_bytes;
+    }
+    return bytes;
+}

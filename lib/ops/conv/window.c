@@ -1,0 +1,27 @@
+#include "ops/conv/window.h"
+
+static cv_type sample_type(cv_dtype dtype, int64_t channels, int ndim, const int64_t sizes[CV_WINDOW_AXES])
+{
+    cv_type type = {.dtype = dtype, .scope = CV_ROWS, .shape = {.ndim = 1 + ndim, .dim = {channels}}};
+    for (int axis = 0; axis < ndim; axis++)
+        type.shape.dim[1 + axis] = sizes[CV_WINDOW_AXES - ndim + axis];
+    return type;
+}
+
+cv_type cv_window_input(const cv_window *window, cv_dtype dtype)
+{
+    return sample_type(dtype, window->in_channels, window->ndim, window->in);
+}
+
+cv_type cv_window_output(const cv_window *window, cv_dtype dtype)
+{
+    return sample_type(dtype, window->out_channels, window->ndim, window->out);
+}
+
+bool cv_window_equal(const cv_window *a, const cv_window *b)
+{
+    /* There may be padding after `ndim`, but all that follows is of one type. */
+    size_t start = offsetof(cv_window, groups);
+    bool rest_is_equal = memcmp((const char *)a + start, (const char *)b + start, sizeof(cv_window) - start) == 0;
+    return a->ndim == b->ndim && rest_is_equal;
+}

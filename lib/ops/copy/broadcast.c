@@ -1,0 +1,73 @@
+#include "ops/copy/broadcast.h"
+#include "ir/graph.h"
+#include "ops/copy/view.h"
+
+static cv_value lay_out(cv_graph *g, const cv_node *node)
+{
+    const cv_memory_format *layout = node->attributes;
+    cv_value x = node->in[0];
+
+    cv_type type = *node->out[0];
+    type.channels_last = *layout == CV_SAME_LAYOUT ? x->channels_last : *layout == CV_CHANNELS_LAST;
+    return cv_conform(g, x, type);
+}
+
+static const cv_op_def broadcast_op = {
+    .name = "broadcast",
+    .attribute_size = sizeof(cv_memory_format),
+    .lay_out = lay_out,
+};
+
+static cv_value record(cv_graph *g, cv_value x, cv_type result, cv_memory_format layout)
+{
+    return cv_graph_record(g, (cv_node){.op = &broadcast_op, .attributes = &layout, .in = {x}}, result);
+}
+
+cv_value cv_op_broadcast(cv_graph *g, cv_value x, cv_shape shape, cv_memory_format layout)
+{
+    cv_type result = *x;
+    result.shape = shape;
+    return record(g, x, result, layout);
+}
+
+cv_value cv_op_for_each_sample(cv_graph *g, cv_value x)
+{
+    if (x->scope == CV_ROWS)
+        return x;
+    return record(g, x, cv_type_in_scope(x, CV_ROWS), CV_SAME_LAYOUT);
+}
+
+cv_value cv_op_row_major(cv_graph *g, cv_value x)
+{
+    return record(g, x, *x, CV_ROW_MAJOR);
+}
+
+cv_value cv_op_channels_last(cv_graph *g, cv_value x)
+{
+    return record(g, x, *x, CV_CHANNELS_LAST);
+}
+
+static cv_value lay_out_primitive(cv_graph *g, const cv_node *node, cv_memory_format layout)
+{
+    cv_node primitive = *node;
+    for (int i = 0; i < CV_MAX_INPUTS && node->in[i]; i++)
+        primitive.in[i] = record(g, node->in[i], *node->in[i], i == 0 ? layout : CV_ROW_MAJOR);
+
+    cv_type results[CV_MAX_OUTPUTS];
+    int count = 0;
+    for (; count < CV_MAX_OUTPUTS && node->out[count]; count++) {
+        results[count] = *node->out[count];
+        results[count].channels_last = layout == CV_CHANNELS_LAST && results[count].scope == node->in[0]->scope;
+    }
+    return cv_graph_append_many(g, primitive, results, count)->out[0];
+}
+
+cv_value cv_lay_out_row_major(cv_graph *g, const cv_node *node)
+{
+    return lay_out_primitive(g, node, CV_ROW_MAJOR);
+}
+
+cv_value cv_lay_out_channels_last(cv_graph *g, const cv_node *node)
+{
+    return lay_out_primitive(g, node, CV_CHANNELS_LAST);
+}
