@@ -12,6 +12,12 @@ static inline bool cv_equal(const char *a, const char *b)
     return a && b && strcmp(a, b) == 0;
 }
 
+/* The case matters. */
+static inline bool cv_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 /* Like strcmp, but orders runs of digits by value: "a2" before "a10". */
 int cv_natural_compare(const char *a, const char *b);
 

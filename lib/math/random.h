@@ -20,7 +20,7 @@ typedef struct {
     cv_random_purpose purpose;
     uint64_t epoch;
     uint64_t sample;
-    uint64_t stream; /* tells apart layers, tensors or lanes */
+    uint64_t stream; /* tells apart layers, tensors or shuffle buffers */
 } cv_random;
 
 /* From 0 to `bound` - 1. */

@@ -1,7 +1,10 @@
 /* Reading a mapping that has been resolved against an argument table: into a struct, or key by key. */
-#include "yaml/yaml.h"
+#include "yaml/fields.h"
+
+#include "yaml/table.h"
 
 #include <assert.h>
+#include <string.h>
 
 static void store(const cv_arg *arg, void *fields, const void *value, size_t size)
 {

@@ -1,60 +1,93 @@
-#include "yaml/yaml.h"
+/* Making, changing and searching the nodes of a tree. */
+#include "yaml/node.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 cv_yaml *cv_yaml_create(cv_arena *arena, cv_yaml_kind kind, const cv_yaml *at, cv_error *err)
 {
     cv_yaml *node = cv_arena_alloc(arena, 1, sizeof *node, err);
-    if (node && at)
-        *node = (cv_yaml){.origin = at->origin, .line = at->line, .column = at->column};
-    if (node)
-        node->kind = kind;
+    if (!node)
+        return NULL;
+
+    node->kind = kind;
+    if (at) {
+        node->origin = at->origin;
+        node->line = at->line;
+        node->column = at->column;
+    }
     return node;
+}
+
+/* Fills in `real` and `integer`. A whole number too large for 64 bits is a real, and 1.2.3 is a string. */
+static cv_yaml_kind parse_number(cv_yaml *node)
+{
+    char *end;
+    node->real = strtod(node->text, &end);
+    if (*end)
+        return CV_STRING;
+
+    errno = 0;
+    node->integer = strtoll(node->text, &end, 10);
+    if (*end || errno)
+        return CV_REAL;
+    return CV_INT;
 }
 
 void cv_yaml_classify(cv_yaml *node)
 {
     const char *text = node->text;
-    char *end;
-    node->kind = CV_STRING;
-    if (!*text || cv_equal(text, "~") || strcasecmp(text, "null") == 0) {
+    bool is_null = !*text || cv_equal(text, "~") || strcasecmp(text, "null") == 0;
+    bool is_true = strcasecmp(text, "true") == 0;
+    bool is_false = strcasecmp(text, "false") == 0;
+
+    /* strtod alone would also take nan, inf and hexadecimal. */
+    bool looks_decimal = strspn(text, "0123456789+-.eE") == strlen(text);
+
+    if (is_null) {
         node->kind = CV_NULL;
-    } else if (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0) {
+    } else if (is_true || is_false) {
         node->kind = CV_BOOL;
-        node->integer = strcasecmp(text, "true") == 0;
-    } else if (!text[strspn(text, "0123456789+-.eE")]) {
-        node->real = strtod(text, &end);
-        if (*end)
-            return;
-        errno = 0;
-        node->integer = strtoll(text, &end, 10);
-        node->kind = *end || errno ? CV_REAL : CV_INT;
+        node->integer = is_true;
+    } else if (looks_decimal) {
+        node->kind = parse_number(node);
+    } else {
+        node->kind = CV_STRING;
     }
 }
 
 cv_yaml *cv_yaml_scalar(cv_arena *arena, const char *text, const cv_yaml *at, cv_error *err)
 {
-    cv_yaml *node = text ? cv_yaml_create(arena, CV_STRING, at, err) : NULL;
+    if (!text)
+        return NULL;
+    cv_yaml *node = cv_yaml_create(arena, CV_STRING, at, err);
     if (!node)
         return NULL;
+
     node->text = text;
     cv_yaml_classify(node);
     return node;
 }
 
+/* The copy shares its keys and texts with the original. */
 cv_yaml *cv_yaml_copy(cv_arena *arena, const cv_yaml *node, cv_error *err)
 {
     cv_yaml *copy = cv_yaml_create(arena, node->kind, node, err);
     if (!copy)
         return NULL;
-    if (node->kind < CV_LIST)
+    if (cv_yaml_is_scalar(node)) {
         *copy = *node;
+        return copy;
+    }
+
     copy->table = node->table;
     for (int i = 0; i < node->count; i++) {
         cv_yaml *key = node->kind == CV_MAP ? node->keys[i] : NULL;
-        if (!cv_yaml_append(arena, copy, key, cv_yaml_copy(arena, node->items[i], err), err))
+        cv_yaml *item = cv_yaml_copy(arena, node->items[i], err);
+        if (!cv_yaml_append(arena, copy, key, item, err))
             return NULL;
     }
     return copy;
@@ -65,6 +98,7 @@ static bool push(cv_arena *arena, cv_yaml ***nodes, int count, cv_yaml *node, cv
     cv_yaml **grown = cv_arena_grow(arena, *nodes, count, sizeof(cv_yaml *), err);
     if (!grown)
         return false;
+
     grown[count] = node;
     *nodes = grown;
     return true;
@@ -72,10 +106,13 @@ static bool push(cv_arena *arena, cv_yaml ***nodes, int count, cv_yaml *node, cv
 
 bool cv_yaml_append(cv_arena *arena, cv_yaml *parent, cv_yaml *key, cv_yaml *value, cv_error *err)
 {
-    if (!value || !push(arena, &parent->items, parent->count, value, err))
+    if (!value)
+        return false;
+    if (!push(arena, &parent->items, parent->count, value, err))
         return false;
     if (key && !push(arena, &parent->keys, parent->count, key, err))
         return false;
+
     parent->count++;
     return true;
 }
@@ -84,16 +121,18 @@ bool cv_yaml_set(cv_arena *arena, cv_yaml *map, const char *key, cv_yaml *value,
 {
     if (!value)
         return false;
+
     int index = cv_yaml_find(map, key);
     if (index >= 0) {
         map->items[index] = value;
         return true;
     }
-    cv_yaml *name = cv_yaml_create(arena, CV_STRING, value, err);
-    if (!name)
+
+    cv_yaml *key_node = cv_yaml_create(arena, CV_STRING, value, err);
+    if (!key_node)
         return false;
-    name->text = key;
-    return cv_yaml_append(arena, map, name, value, err);
+    key_node->text = key;
+    return cv_yaml_append(arena, map, key_node, value, err);
 }
 
 void cv_yaml_remove(cv_yaml *map, const char *key)
@@ -101,15 +140,20 @@ void cv_yaml_remove(cv_yaml *map, const char *key)
     int index = cv_yaml_find(map, key);
     if (index < 0)
         return;
-    for (map->count--; index < map->count; index++) {
-        map->items[index] = map->items[index + 1];
-        map->keys[index] = map->keys[index + 1];
+
+    map->count--;
+    for (int i = index; i < map->count; i++) {
+        map->items[i] = map->items[i + 1];
+        map->keys[i] = map->keys[i + 1];
     }
 }
 
 int cv_yaml_find(const cv_yaml *map, const char *key)
 {
-    for (int i = 0; map && map->keys && i < map->count; i++)
+    if (!map || !map->keys)
+        return -1;
+
+    for (int i = 0; i < map->count; i++)
         if (cv_equal(map->keys[i]->text, key))
             return i;
     return -1;
@@ -118,7 +162,17 @@ int cv_yaml_find(const cv_yaml *map, const char *key)
 cv_yaml *cv_yaml_get(const cv_yaml *map, const char *key)
 {
     int index = cv_yaml_find(map, key);
-    return index >= 0 && map->items && map->items[index]->kind != CV_NULL ? map->items[index] : NULL;
+    if (index < 0 || !map->items)
+        return NULL;
+
+    cv_yaml *value = map->items[index];
+    return value->kind == CV_NULL ? NULL : value;
+}
+
+const char *cv_yaml_text(const cv_yaml *map, const char *key)
+{
+    const cv_yaml *node = cv_yaml_get(map, key);
+    return node ? node->text : NULL;
 }
 
 int64_t cv_yaml_int(const cv_yaml *map, const char *key)
@@ -133,12 +187,6 @@ double cv_yaml_real(const cv_yaml *map, const char *key)
     return node ? node->real : 0;
 }
 
-const char *cv_yaml_text(const cv_yaml *map, const char *key)
-{
-    const cv_yaml *node = cv_yaml_get(map, key);
-    return node ? node->text : NULL;
-}
-
 bool cv_yaml_is(const cv_yaml *map, const char *key, const char *text)
 {
     return cv_equal(cv_yaml_text(map, key), text);
@@ -146,7 +194,9 @@ bool cv_yaml_is(const cv_yaml *map, const char *key, const char *text)
 
 int cv_yaml_length(const cv_yaml *node)
 {
-    return !node ? 0 : node->kind == CV_LIST ? node->count : 1;
+    if (!node)
+        return 0;
+    return node->kind == CV_LIST ? node->count : 1;
 }
 
 cv_yaml *cv_yaml_item(const cv_yaml *node, int index)
@@ -159,35 +209,50 @@ cv_yaml *cv_yaml_long_form(cv_arena *arena, const cv_yaml *node, const char *key
     cv_yaml *copy = cv_yaml_copy(arena, node, err);
     if (!copy)
         return NULL;
-    bool is_long = copy->kind == CV_MAP;
-    cv_yaml *map = is_long ? copy : cv_yaml_create(arena, CV_MAP, node, err);
-    if (!map)
-        return NULL;
-    cv_yaml *short_form = is_long ? cv_yaml_get(map, CV_SHORT_FORM_KEY) : copy;
-    cv_yaml_remove(map, CV_SHORT_FORM_KEY);
-    if (short_form && !cv_yaml_get(map, key) && !cv_yaml_set(arena, map, key, short_form, err))
+
+    cv_yaml *map;
+    cv_yaml *short_form;
+    if (copy->kind == CV_MAP) {
+        map = copy;
+        short_form = cv_yaml_get(map, CV_SHORT_FORM_KEY);
+        cv_yaml_remove(map, CV_SHORT_FORM_KEY);
+    } else {
+        map = cv_yaml_create(arena, CV_MAP, node, err);
+        if (!map)
+            return NULL;
+        short_form = copy;
+    }
+
+    /* An override of the key itself wins over the short form. */
+    if (!short_form || cv_yaml_get(map, key))
+        return map;
+    if (!cv_yaml_set(arena, map, key, short_form, err))
         return NULL;
     return map;
 }
 
 cv_short_text cv_yaml_describe(const cv_yaml *node)
 {
-    cv_short_text brief = {"nothing"};
     if (!node || node->kind == CV_NULL)
-        return brief;
+        return (cv_short_text){"nothing"};
+    if (node->kind == CV_MAP)
+        return (cv_short_text){"a mapping"};
+
+    cv_short_text description = {""};
     if (node->kind == CV_LIST)
-        snprintf(brief.text, sizeof brief.text, "a list of %d", node->count);
-    else if (node->kind == CV_MAP)
-        snprintf(brief.text, sizeof brief.text, "a mapping");
+        snprintf(description.text, sizeof description.text, "a list of %d", node->count);
+    else if (node->kind == CV_STRING)
+        snprintf(description.text, sizeof description.text, "'%.120s'", node->text);
     else
-        snprintf(brief.text, sizeof brief.text, node->kind == CV_STRING ? "'%.120s'" : "%.120s", node->text);
-    return brief;
+        snprintf(description.text, sizeof description.text, "%.120s", node->text);
+    return description;
 }
 
 void cv_yaml_locate(const cv_yaml *node, cv_error *err)
 {
     if (!node || !node->origin)
         return;
+
     if (node->origin->has_lines)
         cv_error_prefix(err, "%s:%d:%d", node->origin->name, node->line, node->column);
     else

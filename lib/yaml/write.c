@@ -1,108 +1,200 @@
-/* A tree to YAML. Numbers have one spelling, so that equal specs give equal text. */
-#include "yaml/yaml.h"
+/* A tree to YAML, by libyaml's emitter. Numbers have one spelling, so that equal specs give equal text. */
+#include "yaml/write.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 #include <yaml.h>
+
+enum { WHOLE_STRING = -1, UNLIMITED_WIDTH = -1 }; /* as libyaml takes them */
+
+typedef struct {
+    yaml_emitter_t emitter;
+    cv_path_style paths;
+} writer;
 
 /* Would this program, or one that reads YAML 1.1, take the bare text for something other than a string? */
 static bool needs_quotes(const char *text)
 {
-    static const char *const words[] = {"yes", "no", "on", "off", "<<"};
+    static const char *const special_words[] = {"yes", "no", "on", "off", "<<"};
+    for (int i = 0; i < CV_COUNT(special_words); i++)
+        if (strcasecmp(text, special_words[i]) == 0)
+            return true;
+
     cv_yaml probe = {.text = text};
     cv_yaml_classify(&probe);
-    for (int i = 0; i < CV_COUNT(words); i++)
-        if (strcasecmp(text, words[i]) == 0)
-            return true;
     return probe.kind != CV_STRING;
 }
 
-/* An absolute path is expanded again when it is read, so a ${ in a folder's name is escaped. */
-static char *escape_path(const char *path)
+static bool emit_text(writer *w, const char *text, bool may_be_bare)
 {
-    char *escaped = calloc(2, strlen(path) + 1);
-    for (char *end = escaped; escaped && *path; *end++ = *path++)
-        if (strncmp(path, "${", 2) == 0)
-            *end++ = '$';
-    return escaped;
+    yaml_event_t event;
+    if (!yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, WHOLE_STRING, may_be_bare, true,
+                                      YAML_ANY_SCALAR_STYLE))
+        return false;
+    return yaml_emitter_emit(&w->emitter, &event);
 }
 
-static bool emit_scalar(yaml_emitter_t *emitter, const cv_yaml *node, cv_path_style paths)
+static bool emit_string(writer *w, const char *text)
 {
-    cv_short_text number = cv_real_text(node->real);
-    const char *text = number.text;
-    if (node->kind == CV_INT)
-        snprintf(number.text, sizeof number.text, "%" PRId64, node->integer);
-    if (node->kind == CV_NULL)
-        text = "null";
-    if (node->kind == CV_BOOL)
-        text = node->integer ? "true" : "false";
-    char *path = NULL;
-    if (node->kind == CV_STRING)
-        text = node->text;
-    if (node->path && paths == CV_PATHS_ABSOLUTE)
-        text = path = escape_path(node->path);
     if (!text)
         return false;
-    bool is_plain = node->kind != CV_STRING || !needs_quotes(text);
-    yaml_event_t event;
-    bool ok = yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, -1, is_plain, true,
-                                           YAML_ANY_SCALAR_STYLE) &&
-              yaml_emitter_emit(emitter, &event);
-    free(path);
+    return emit_text(w, text, !needs_quotes(text));
+}
+
+/* An absolute path is expanded again when it is read, so a ${ in a folder's name is escaped as $${. */
+static bool emit_absolute_path(writer *w, const char *path)
+{
+    char *escaped = calloc(2, strlen(path) + 1);
+    if (!escaped)
+        return false;
+
+    char *end = escaped;
+    for (const char *c = path; *c; c++) {
+        if (cv_starts_with(c, "${"))
+            *end++ = '$';
+        *end++ = *c;
+    }
+
+    bool ok = emit_string(w, escaped);
+    free(escaped);
     return ok;
+}
+
+/* Of a scalar that is no string. */
+static cv_short_text canonical_text(const cv_yaml *node)
+{
+    if (node->kind == CV_REAL)
+        return cv_real_text(node->real);
+
+    cv_short_text canonical = {"null"};
+    if (node->kind == CV_INT)
+        snprintf(canonical.text, sizeof canonical.text, "%" PRId64, node->integer);
+    if (node->kind == CV_BOOL)
+        snprintf(canonical.text, sizeof canonical.text, "%s", node->integer ? "true" : "false");
+    return canonical;
+}
+
+static bool emit_scalar(writer *w, const cv_yaml *node)
+{
+    if (node->path && w->paths == CV_PATHS_ABSOLUTE)
+        return emit_absolute_path(w, node->path);
+    if (node->kind == CV_STRING)
+        return emit_string(w, node->text);
+    return emit_text(w, canonical_text(node).text, true);
 }
 
 static bool holds_only_scalars(const cv_yaml *list)
 {
     for (int i = 0; i < list->count; i++)
-        if (list->items[i]->kind >= CV_LIST)
+        if (!cv_yaml_is_scalar(list->items[i]))
             return false;
     return true;
 }
 
-/* The entries of a list, which are layers, take one line each. */
-static bool emit(yaml_emitter_t *emitter, const cv_yaml *node, bool in_list, cv_path_style paths)
+static bool emit_node(writer *w, const cv_yaml *node, yaml_mapping_style_t mapping_style);
+
+/* A list of scalars takes one line. Any other takes a line for each entry, which suits a list of layers. */
+static bool emit_list(writer *w, const cv_yaml *list)
 {
-    if (node->kind < CV_LIST)
-        return emit_scalar(emitter, node, paths);
-    bool is_list = node->kind == CV_LIST, ok;
+    yaml_sequence_style_t style = holds_only_scalars(list) ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE;
     yaml_event_t event;
-    if (is_list)
-        ok = yaml_sequence_start_event_initialize(
-            &event, NULL, NULL, true, holds_only_scalars(node) ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE);
-    else
-        ok = yaml_mapping_start_event_initialize(&event, NULL, NULL, true,
-                                                 in_list ? YAML_FLOW_MAPPING_STYLE : YAML_BLOCK_MAPPING_STYLE);
-    ok = ok && yaml_emitter_emit(emitter, &event);
-    for (int i = 0; ok && i < node->count; i++)
-        ok = (is_list || emit_scalar(emitter, node->keys[i], paths)) && emit(emitter, node->items[i], is_list, paths);
-    ok = ok && (is_list ? yaml_sequence_end_event_initialize(&event) : yaml_mapping_end_event_initialize(&event));
-    return ok && yaml_emitter_emit(emitter, &event);
+    if (!yaml_sequence_start_event_initialize(&event, NULL, NULL, true, style))
+        return false;
+    if (!yaml_emitter_emit(&w->emitter, &event))
+        return false;
+
+    for (int i = 0; i < list->count; i++)
+        if (!emit_node(w, list->items[i], YAML_FLOW_MAPPING_STYLE))
+            return false;
+
+    if (!yaml_sequence_end_event_initialize(&event))
+        return false;
+    return yaml_emitter_emit(&w->emitter, &event);
+}
+
+static bool emit_map(writer *w, const cv_yaml *map, yaml_mapping_style_t style)
+{
+    yaml_event_t event;
+    if (!yaml_mapping_start_event_initialize(&event, NULL, NULL, true, style))
+        return false;
+    if (!yaml_emitter_emit(&w->emitter, &event))
+        return false;
+
+    for (int i = 0; i < map->count; i++) {
+        if (!emit_scalar(w, map->keys[i]))
+            return false;
+        if (!emit_node(w, map->items[i], YAML_BLOCK_MAPPING_STYLE))
+            return false;
+    }
+
+    if (!yaml_mapping_end_event_initialize(&event))
+        return false;
+    return yaml_emitter_emit(&w->emitter, &event);
+}
+
+static bool emit_node(writer *w, const cv_yaml *node, yaml_mapping_style_t mapping_style)
+{
+    if (node->kind == CV_LIST)
+        return emit_list(w, node);
+    if (node->kind == CV_MAP)
+        return emit_map(w, node, mapping_style);
+    return emit_scalar(w, node);
+}
+
+/* The document is implicit: it has no --- before it and no ... after it. */
+static bool emit_stream(writer *w, const cv_yaml *root)
+{
+    if (!yaml_emitter_open(&w->emitter))
+        return false;
+
+    yaml_event_t event;
+    if (!yaml_document_start_event_initialize(&event, NULL, NULL, NULL, true))
+        return false;
+    if (!yaml_emitter_emit(&w->emitter, &event))
+        return false;
+
+    if (!emit_node(w, root, YAML_BLOCK_MAPPING_STYLE))
+        return false;
+
+    if (!yaml_document_end_event_initialize(&event, true))
+        return false;
+    if (!yaml_emitter_emit(&w->emitter, &event))
+        return false;
+    return yaml_emitter_close(&w->emitter);
+}
+
+static bool write_to(FILE *stream, const cv_yaml *root, cv_path_style paths)
+{
+    writer w = {.paths = paths};
+    if (!yaml_emitter_initialize(&w.emitter))
+        return false;
+    yaml_emitter_set_output_file(&w.emitter, stream);
+    yaml_emitter_set_unicode(&w.emitter, true);
+    yaml_emitter_set_width(&w.emitter, UNLIMITED_WIDTH);
+
+    bool ok = emit_stream(&w, root);
+    yaml_emitter_delete(&w.emitter);
+    return ok;
 }
 
 char *cv_yaml_write(const cv_yaml *root, cv_path_style paths, cv_error *err)
 {
     char *text = NULL;
     size_t size = 0;
-    yaml_emitter_t emitter;
-    yaml_event_t event;
     FILE *stream = open_memstream(&text, &size);
-    bool ok = stream && yaml_emitter_initialize(&emitter);
-    if (ok) {
-        yaml_emitter_set_output_file(&emitter, stream);
-        yaml_emitter_set_unicode(&emitter, true);
-        yaml_emitter_set_width(&emitter, -1);
-        ok = yaml_emitter_open(&emitter) && yaml_document_start_event_initialize(&event, NULL, NULL, NULL, true) &&
-             yaml_emitter_emit(&emitter, &event) && emit(&emitter, root, false, paths) &&
-             yaml_document_end_event_initialize(&event, true) && yaml_emitter_emit(&emitter, &event) &&
-             yaml_emitter_close(&emitter);
-        yaml_emitter_delete(&emitter);
-    }
-    if (stream && fclose(stream) != 0)
-        ok = false;
-    if (ok)
-        return text;
+    if (!stream)
+        goto failed;
+
+    bool is_written = write_to(stream, root, paths);
+    bool is_closed = fclose(stream) == 0;
+    if (!is_written || !is_closed)
+        goto failed;
+    return text;
+
+failed:
     cv_refuse(err, "cannot write the spec as YAML: its names and paths must be valid UTF-8");
     free(text);
     return NULL;
