@@ -164,6 +164,17 @@ void write_weight(const char *path, const char *name, const char *dtype, cv_shap
     assert_ok(cv_safetensors_write(path, &(cv_safetensors){.tensors = &tensor, .tensor_count = 1}, &err), err);
 }
 
+void write_polsarpro(const char *folder, char matrix, int height, int width, const float *numbers)
+{
+    const char *const entries[] = {"11", "12_real", "12_imag", "13_real", "13_imag", "22", "23_real", "23_imag", "33"};
+    size_t pixels = (size_t)height * width;
+
+    make_folder(folder);
+    write_file(text_of("%s/config.txt", folder), text_of("Nrow\n%d\n---------\nNcol\n%d\n", height, width));
+    for (int k = 0; k < CV_COUNT(entries); k++)
+        write_bytes(text_of("%s/%c%s.bin", folder, matrix, entries[k]), numbers + k * pixels, pixels * sizeof(float));
+}
+
 void write_classifier(void)
 {
     write_file("spec.yaml",

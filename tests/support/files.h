@@ -37,6 +37,9 @@ size_t count_elements(const char *shape);
 void write_shards(const int *sizes, int count);
 /* A safetensors file with one tensor, of "F32" or "C64". */
 void write_weight(const char *path, const char *name, const char *dtype, cv_shape shape, const void *data);
+/* The nine rasters of a PolSARpro folder, such as T12_real.bin, and its config.txt. `matrix` is 'T' or 'C', and
+ * `numbers` holds one raster after another, along the rows of the upper triangle. */
+void write_polsarpro(const char *folder, char matrix, int height, int width, const float *numbers);
 /* spec.yaml: a small CNN with batch norm on 37 generated samples, in shuffled batches of 16, with Adam. */
 void write_classifier(void);
 

@@ -139,6 +139,17 @@ const float *read_npy(const char *path, const char *shape)
     return contents.numbers;
 }
 
+const char *try_read_array(const char *path, float *numbers)
+{
+    cv_error err = {0};
+    cv_array *array = cv_array_open(path, &(cv_request){.access = CV_READ_AT_RANDOM}, &err);
+    if (array)
+        cv_array_read(array, 0, cv_shape_count(array->shape), numbers, &err);
+
+    cv_array_close(array);
+    return text_of("%s", err.message);
+}
+
 const char *converted(const char *arguments)
 {
     run("convert %s converted.npy", arguments);

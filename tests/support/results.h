@@ -23,6 +23,8 @@ void assert_cut_run_resumes(const char *fit, int ranks);
 
 /* All the numbers of a .npy file, with complex ones as pairs. `shape` must be its shape, as in "(2, 3)". */
 const float *read_npy(const char *path, const char *shape);
+/* Reads any array at random, in this process. Returns the error's message, which is empty if there was none. */
+const char *try_read_array(const char *path, float *numbers);
 /* What `convert` makes of a file and its options, as "(2, 2) 1 2 3+1i 4". */
 const char *converted(const char *arguments);
 /* A metric that `eval` gives for the training split of spec.yaml, with more arguments. */
