@@ -57,6 +57,14 @@ static const cv_kind *resolve_entry(const cv_config_draft *draft, const char *ke
     return kind;
 }
 
+static const void *make_settings(const cv_config_draft *draft, const cv_yaml *args, size_t size)
+{
+    void *settings = cv_arena_alloc(draft->arena, 1, size, draft->err);
+    if (settings)
+        cv_args_fill(args, settings);
+    return settings;
+}
+
 static bool resolve_optimizer(const cv_config_draft *draft)
 {
     cv_yaml *entry = cv_yaml_long_form(draft->arena, cv_yaml_get(draft->tree, "optimizer"), "type", draft->err);
@@ -70,7 +78,11 @@ static bool resolve_optimizer(const cv_config_draft *draft)
         (const cv_optimizer_def *)resolve_entry(draft, "optimizer", entry, &cv_optimizers, &optimizer->args);
     if (!optimizer->def)
         return false;
-    return optimizer->def->check(optimizer->args, draft->err);
+
+    optimizer->settings = make_settings(draft, optimizer->args, optimizer->def->settings_size);
+    if (!optimizer->settings)
+        return false;
+    return !optimizer->def->check || optimizer->def->check(optimizer->settings, optimizer->args, draft->err);
 }
 
 static bool resolve_schedule(const cv_config_draft *draft)

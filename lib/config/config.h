@@ -72,6 +72,7 @@ typedef struct {
 typedef struct {
     const cv_optimizer_def *def;
     const cv_yaml *args;
+    const cv_optimizer_settings *settings;
 } cv_optimizer_config;
 
 typedef struct {

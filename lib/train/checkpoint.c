@@ -70,7 +70,7 @@ static bool add_tensors(inventory *inv, const cv_trainer *t, bool with_model, cv
                 const char *name = tensor->name;
                 if (buffer)
                     name = cv_arena_format(&inv->list.arena, err, "_optimizer.%s.%s", name,
-                                           e->config->optimizer.def->slot_name(e->config->optimizer.args, buffer - 1));
+                                           e->config->optimizer.def->slot_names[buffer - 1]);
                 if (!add(inv, name, cv_stored_dtype(tensor->dtype), tensor->shape,
                          inv->buffers[buffer] + tensor->offset, err))
                     return false;

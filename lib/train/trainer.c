@@ -34,7 +34,7 @@ static bool allocate_buffers(cv_trainer *t, cv_purpose purpose, cv_error *err)
     if (!t->state || purpose != CV_FOR_TRAINING)
         return t->state != NULL;
     t->gradients = backend->ops->alloc(backend, bytes, err);
-    for (int i = 0; i < CV_MAX_SLOTS && e->config->optimizer.def->slot_name(e->config->optimizer.args, i); i++) {
+    for (int i = 0; i < e->config->optimizer.def->count_slots(e->config->optimizer.settings); i++) {
         t->slots[i] = backend->ops->alloc(backend, bytes, err);
         if (!t->slots[i])
             return false;
@@ -131,10 +131,14 @@ bool cv_trainer_step(cv_trainer *t, int64_t batches, cv_error *err)
         if (!cv_pass_advance(&t->main, t, err))
             return false;
         for (int i = 0; i < 2; i++)
-            cv_program_accumulate(t->main.program, t->main.network->sums[i], &t->job.status->loss[i]);
+            cv_program_accumulate(t->main.program, t->main.network->sums[i],
+                                  i ? &t->job.status->weight_sum : &t->job.status->loss_sum);
     }
     double start = cv_seconds();
-    t->job.update = e->config->optimizer.def->update(e->config->optimizer.args, cv_trainer_rate(t), at->step + 1);
+    const cv_optimizer_config *optimizer = &e->config->optimizer;
+    optimizer->def->prepare(optimizer->settings, cv_trainer_rate(t), at->step + 1, t->job.coefficients);
+    t->job.rule = cv_optimizer_rule(optimizer->def);
+    t->job.slot_count = optimizer->def->count_slots(optimizer->settings);
     t->job.step = ++at->step;
     t->backend->ops->step(t->backend, &t->job);
     t->update_seconds += cv_seconds() - start;

@@ -128,6 +128,7 @@ typedef struct {
     const float *from;
     cv_dtype dtype;
     double *sums;
+    int rule;
     const cv_update *update;
     const cv_update_target *target;
     atomic_bool overflowed;
@@ -186,7 +187,7 @@ static void update_chunk(void *context, int item, int thread)
     for (int i = 0; i < CV_MAX_SLOTS && whole->slots[i]; i++)
         part.slots[i] = whole->slots[i] + start;
     unsigned mode = cv_cpu_flush_subnormals();
-    if (!job->set->update(job->update, &part))
+    if (!job->set->update(job->rule, job->update, &part))
         job->overflowed = true;
     cv_cpu_restore(mode);
 }
@@ -208,7 +209,7 @@ static void step(cv_backend *backend, const cv_step_job *job)
         cv_update_target target = {job->weights + span->offset, job->gradients + span->offset, {0}, span->count};
         for (int slot = 0; slot < CV_MAX_SLOTS && job->slots[slot]; slot++)
             target.slots[slot] = job->slots[slot] + span->offset;
-        chunked chunks = {.count = span->count, .update = &update, .target = &target};
+        chunked chunks = {.count = span->count, .rule = job->rule, .update = &update, .target = &target};
         run_chunks(backend, &chunks, update_chunk);
         if (chunks.overflowed)
             span->overflowed_at = job->step;

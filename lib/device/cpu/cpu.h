@@ -3,6 +3,7 @@
 #define CV_CPU_H
 
 #include "device/backend.h"
+#include "ops/update/rule.h"
 
 enum { CV_PACK_PARTS = 8 };
 
@@ -76,7 +77,7 @@ typedef struct {
     const cv_kernel *kernels[CV_OP_COUNT], *whole_batch_gemm;
     void (*add)(void *to, const void *from, size_t bytes, cv_dtype dtype);
     double (*sum_squares)(const float *values, int64_t count);
-    bool (*update)(const cv_update *update, const cv_update_target *target);
+    bool (*update)(int rule, const cv_update *update, const cv_update_target *target);
 } cv_kernel_set;
 extern const cv_kernel_set cv_kernel_set_portable, cv_kernel_set_avx2, cv_kernel_set_avx512;
 

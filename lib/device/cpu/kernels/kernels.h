@@ -20,6 +20,6 @@ extern const cv_kernel CV_FOR_ISA(cv_map_kernel), CV_FOR_ISA(cv_copy_kernel), CV
 
 void CV_FOR_ISA(cv_add_buffers)(void *to, const void *from, size_t bytes, cv_dtype dtype);
 double CV_FOR_ISA(cv_sum_squares)(const float *values, int64_t count);
-bool CV_FOR_ISA(cv_update_weights)(const cv_update *update, const cv_update_target *target);
+bool CV_FOR_ISA(cv_update_weights)(int rule, const cv_update *update, const cv_update_target *target);
 
 #endif
