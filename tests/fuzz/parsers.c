@@ -1,93 +1,172 @@
+/* Feeds bytes to each parser of our own. */
 #include "fuzz/parsers.h"
 #include "data/internal.h"
 #include "model/model.h"
 
-static void put(const char *path, const char *bytes, size_t size)
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Enough to reach all the code, and little enough to be quick. */
+enum { MOST_SAMPLE_FLOATS = 1 << 16, MOST_ROWS = 100 };
+
+static bool record_as_layers(const cv_yaml *list, cv_arena *arena, cv_error *err)
 {
-    FILE *file = fopen(path, "wb");
-    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
-        abort();
+    cv_graph *graph = cv_graph_create(err);
+    if (!graph)
+        return false;
+
+    cv_store store = {0};
+    cv_value x = cv_graph_add_input(graph, CV_C64, (cv_shape){3, {2, 4, 6}});
+    cv_model_source source = {.layers = list, .training = true, .store = &store, .input_count = 1, .inputs = {x}};
+    cv_model model;
+    bool is_accepted = cv_model_record(&model, graph, &source, arena, err);
+
+    cv_graph_free(graph);
+    cv_store_close(&store);
+    return is_accepted;
 }
 
-/* Also records it as a list of layers, if it is a list. */
+/* Writes it out again; and takes a list for layers, and a map for the data section. */
+static bool use_document(cv_yaml *root, cv_arena *arena, cv_error *err)
+{
+    char *text = cv_yaml_write(root, CV_PATHS_AS_WRITTEN, err);
+    if (!text)
+        return false;
+    free(text);
+
+    if (root->kind == CV_LIST)
+        return record_as_layers(root, arena, err);
+    if (root->kind == CV_MAP)
+        return cv_data_resolve(arena, root, err);
+    return true;
+}
+
 static bool feed_spec(const char *bytes, size_t size, cv_error *err)
 {
+    /* That layer would read whatever file the input names. */
+    if (memmem(bytes, size, "constant", strlen("constant")))
+        return false;
+
     cv_arena arena = {0};
-    cv_model model;
-    cv_store store = {0};
-    cv_yaml *root =
-        memmem(bytes, size, "constant", 8) ? NULL : cv_yaml_parse(&arena, bytes, size, &(cv_origin){"input"}, err);
-    char *text = root ? cv_yaml_write(root, CV_PATHS_AS_WRITTEN, err) : NULL;
-    bool ok = text != NULL;
-    free(text);
-    cv_graph *g = ok && root->kind == CV_LIST ? cv_graph_create(err) : NULL;
-    if (g)
-        ok = cv_model_record(&model, g,
-                             &(cv_model_source){.layers = root,
-                                                .training = true,
-                                                .store = &store,
-                                                .input_count = 1,
-                                                .inputs = {cv_graph_add_input(g, CV_C64, (cv_shape){3, {2, 4, 6}})}},
-                             &arena, err);
-    if (ok && root->kind == CV_MAP)
-        ok = cv_data_resolve(&arena, root, err);
-    cv_graph_free(g);
-    cv_store_close(&store);
+    cv_yaml *root = cv_yaml_parse(&arena, bytes, size, &(cv_origin){.name = "input"}, err);
+    bool is_accepted = false;
+    if (root)
+        is_accepted = use_document(root, &arena, err);
+
     cv_arena_free(&arena);
-    return ok;
+    return is_accepted;
 }
 
 static bool feed_safetensors(const char *bytes, size_t size, cv_error *err)
 {
-    char *copy = cv_alloc(size, 1, err);
-    cv_safetensors *file = copy ? cv_safetensors_parse("input", memcpy(copy, bytes, size), size, err) : NULL;
-    for (int i = 0; file && i < file->tensor_count; i++) {
-        const cv_stored_tensor *tensor = &file->tensors[i];
-        if (cv_stored_is_real(tensor) && cv_shape_count(tensor->shape))
-            cv_stored_number(tensor, cv_shape_count(tensor->shape) - 1);
+    char *copy = cv_alloc(size, 1, err); /* which the parser takes over */
+    if (!copy)
+        return false;
+    memcpy(copy, bytes, size);
+
+    cv_safetensors *file = cv_safetensors_parse("input", copy, size, err);
+    if (!file)
+        return false;
+
+    /* The sanitizers would see a last number that lies outside the file. */
+    for (int t = 0; t < file->tensor_count; t++) {
+        const cv_stored_tensor *tensor = &file->tensors[t];
+        int64_t count = cv_shape_count(tensor->shape);
+        if (cv_stored_is_real(tensor) && count > 0)
+            cv_stored_number(tensor, count - 1);
     }
-    bool ok = file != NULL;
+
     cv_safetensors_free(file);
-    return ok;
+    return true;
 }
 
 static bool read_samples(const char *path, const cv_cut *cut, cv_error *err)
 {
-    cv_cutter *c = cv_cutter_open(path, cut, CV_READ_AT_RANDOM, err);
-    float *values = c && c->floats < 1 << 16 ? cv_alloc(c->floats, sizeof(float), err) : NULL;
-    bool ok = values != NULL;
-    for (int64_t row = 0; ok && row < cv_min(c->rows, 100); row++)
-        ok = cv_cutter_read(c, row, 1, values, err);
-    free(values);
-    cv_cutter_close(c);
-    return ok;
+    bool is_accepted = false;
+    float *sample = NULL;
+
+    cv_cutter *cutter = cv_cutter_open(path, cut, CV_READ_AT_RANDOM, err);
+    if (!cutter || cutter->floats >= MOST_SAMPLE_FLOATS)
+        goto done;
+    sample = cv_alloc(cutter->floats, sizeof(float), err);
+    if (!sample)
+        goto done;
+
+    for (int64_t row = 0; row < cv_min(cutter->rows, MOST_ROWS); row++)
+        if (!cv_cutter_read(cutter, row, 1, sample, err))
+            goto done;
+    is_accepted = true;
+
+done:
+    free(sample);
+    cv_cutter_close(cutter);
+    return is_accepted;
+}
+
+typedef struct {
+    const char *parser;
+    const char *header_path; /* if the header is a file of its own */
+    const char *data_path;
+    const char *key; /* to try, besides the whole file */
+    bool has_annotations;
+} array_format;
+
+static const array_format array_formats[] = {
+    {.parser = "npy", .data_path = "a.npy"},
+    {.parser = "idx", .data_path = "a.idx"},
+    {.parser = "csv", .data_path = "a.csv", .key = "a"},
+    {.parser = "cfl", .header_path = "b.hdr", .data_path = "b.cfl"},
+    {.parser = "envi", .header_path = "c.hdr", .data_path = "c.img"},
+    {.parser = "sigmf", .header_path = "d.sigmf-meta", .data_path = "d.sigmf-data", .has_annotations = true},
+};
+
+static void write_or_abort(const char *path, const char *bytes, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    if (!file)
+        abort();
+
+    size_t written = fwrite(bytes, 1, size, file);
+    bool is_closed = fclose(file) == 0;
+    if (written != size || !is_closed)
+        abort();
+}
+
+static void write_array_files(const array_format *format, const char *bytes, size_t size)
+{
+    size_t data_start = 0;
+    if (format->header_path) {
+        size_t header_size = strnlen(bytes, size);
+        write_or_abort(format->header_path, bytes, header_size);
+        data_start = header_size < size ? header_size + 1 : size;
+    }
+    write_or_abort(format->data_path, bytes + data_start, size - data_start);
+}
+
+/* Only the plain reading says whether the input is accepted. The others need only do no harm. */
+static bool feed_array(const array_format *format, const char *bytes, size_t size, cv_error *err)
+{
+    write_array_files(format, bytes, size);
+
+    if (format->key)
+        read_samples(format->data_path, &(cv_cut){.request.key = format->key}, err);
+
+    cv_cut windows = {.way = CV_BY_WINDOW, .extent = {2}, .hop = {1}, .follows_annotations = format->has_annotations};
+    read_samples(format->data_path, &windows, err);
+
+    return read_samples(format->data_path, &(cv_cut){0}, err);
 }
 
 bool feed_parser(const char *parser, const char *bytes, size_t size, cv_error *err)
 {
-    static const char *const files[][3] = {
-        {"npy", "a.npy"},          {"idx", "a.idx"},           {"csv", "a.csv"},
-        {"cfl", "b.hdr", "b.cfl"}, {"envi", "c.hdr", "c.img"}, {"sigmf", "d.sigmf-meta", "d.sigmf-data"},
-    };
     if (cv_equal(parser, "spec"))
         return feed_spec(bytes, size, err);
     if (cv_equal(parser, "safetensors"))
         return feed_safetensors(bytes, size, err);
-    for (int i = 0; i < CV_COUNT(files); i++) {
-        if (!cv_equal(parser, files[i][0]))
-            continue;
-        size_t first = files[i][2] ? strnlen(bytes, size) : size, rest = first + (first < size);
-        put(files[i][1], bytes, first);
-        if (files[i][2])
-            put(files[i][2], bytes + rest, size - rest);
-        const char *path = files[i][files[i][2] ? 2 : 1];
-        if (cv_equal(parser, "csv"))
-            read_samples(path, &(cv_cut){.request.key = "a"}, err);
-        read_samples(
-            path,
-            &(cv_cut){.way = CV_BY_WINDOW, .extent = {2}, .hop = {1}, .follows_annotations = cv_equal(parser, "sigmf")},
-            err);
-        return read_samples(path, &(cv_cut){0}, err);
-    }
+
+    for (int k = 0; k < CV_COUNT(array_formats); k++)
+        if (cv_equal(parser, array_formats[k].parser))
+            return feed_array(&array_formats[k], bytes, size, err);
     abort();
 }

@@ -2,7 +2,10 @@
 #ifndef CV_FUZZ_PARSERS_H
 #define CV_FUZZ_PARSERS_H
 
-#include "base/base.h"
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 /* `parser` is spec, safetensors, npy, idx, csv, cfl, envi or sigmf. For the last three, the bytes up to the first zero
  * are the header, and the rest is the data. Writes files in the current folder. True if the input was accepted. */

@@ -1,22 +1,28 @@
-/* The inputs that fuzzing starts from, and those on which it has found a fault. */
+/* The inputs that fuzzing starts from, and those on which it has found a fault. Each file in tests/fuzz/inputs is named
+ * PARSER-good... if it must be accepted, and PARSER-... if it must be refused. */
 #include "fuzz/parsers.h"
 #include "support/lab.h"
 
-#include <glob.h>
-
-/* In tests/fuzz/inputs, a name starts with the parser. Those with `good` in it must be accepted, and the others
- * refused. */
-TEST(kept_inputs_are_accepted_or_refused_and_do_no_harm)
+static void assert_verdict_as_named(const char *path)
 {
-    glob_t found;
-    ck_assert_int_eq(glob(SOURCE_FOLDER "/tests/fuzz/inputs/*", 0, NULL, &found), 0);
-    for (size_t k = 0; k < found.gl_pathc; k++) {
-        size_t size;
-        cv_error err = {0};
-        const char *bytes = read_file(found.gl_pathv[k], &size), *name = cv_path_name(found.gl_pathv[k]);
-        bool is_accepted = feed_parser(text_of("%.*s", (int)strcspn(name, "-"), name), bytes, size, &err);
-        ck_assert_msg(strstr(name, "good") ? is_accepted : !is_accepted && err.status == CV_BAD_INPUT, "%s: %s", name,
-                      err.message);
-    }
-    globfree(&found);
+    const char *name = cv_path_name(path);
+    const char *parser = split_text(name, '-').items[0];
+    size_t size;
+    const char *bytes = read_file(path, &size);
+
+    cv_error err = {0};
+    bool is_accepted = feed_parser(parser, bytes, size, &err);
+
+    if (strstr(name, "good"))
+        ck_assert_msg(is_accepted, "%s is refused: %s", name, err.message);
+    else
+        ck_assert_msg(!is_accepted && err.status == CV_BAD_INPUT, "%s is not refused: %s", name, err.message);
+}
+
+TEST(saved_inputs_are_accepted_or_refused_and_do_no_harm)
+{
+    text_list paths = matching_paths(SOURCE_FOLDER "/tests/fuzz/inputs/*");
+
+    for (int k = 0; k < paths.count; k++)
+        assert_verdict_as_named(paths.items[k]);
 }

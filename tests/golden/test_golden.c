@@ -6,7 +6,6 @@
 #include "formats/formats.h"
 #include "support/lab.h"
 
-#include <glob.h>
 #include <gnu/libc-version.h>
 #include <unistd.h>
 
@@ -15,11 +14,9 @@ enum { SPEC_COUNT = 32, MACHINE_LINE = 0, DIGEST_LINE = 1, FIRST_LOG_LINE = 2 };
 /* Copies the spec into the test's folder, with the files that some specs read, and returns its record's path. */
 static const char *set_up(int index)
 {
-    glob_t specs;
-    ck_assert_int_eq(glob(SOURCE_FOLDER "/tests/golden/runs/*.yaml", 0, NULL, &specs), 0);
-    ck_assert_int_eq(specs.gl_pathc, SPEC_COUNT);
-    const char *spec = text_of("%s", specs.gl_pathv[index]);
-    globfree(&specs);
+    text_list specs = matching_paths(SOURCE_FOLDER "/tests/golden/runs/*.yaml");
+    ck_assert_int_eq(specs.count, SPEC_COUNT);
+    const char *spec = specs.items[index];
 
     write_file("spec.yaml", read_file(spec, NULL));
     seed_draws(0);
@@ -39,7 +36,7 @@ static const char *digest_of(const char *path)
 {
     cv_error err;
     cv_safetensors *file = cv_safetensors_read(path, &err);
-    ck_assert_msg(file, "%s", err.message);
+    assert_ok(file, err);
     qsort(file->tensors, file->tensor_count, sizeof *file->tensors, compare_names);
 
     cv_hash hash = {0};

@@ -1,114 +1,135 @@
-/* What clusters and containers put around the program: launchers' variables, limits, closed streams and no home. */
+/* What clusters and containers put around the program: launchers' variables, limits and closed streams. */
+#include "base/os/machine.h"
 #include "support/lab.h"
 
 #include <signal.h>
-#include <unistd.h>
 
-static void set_all(const char *assignments)
+/* As in "A=1 B=2". */
+static void set_variables(const char *assignments)
 {
-    for (char *rest = (char *)text_of("%s", assignments), *value; (value = strsep(&rest, " "));) {
-        const char *name = strsep(&value, "=");
-        setenv(name, value, 1);
+    text_list list = split_text(assignments, ' ');
+    for (int k = 0; k < list.count; k++) {
+        text_list sides = split_text(list.items[k], '=');
+        setenv(sides.items[0], sides.items[1], 1);
     }
 }
 
 static const char *const bindings[] = {"OMP_PROC_BIND=true", "OMP_PLACES=cores", "GOMP_CPU_AFFINITY=0"};
 
-TEST_EACH(openmp_binding_costs_no_cores, CV_COUNT(bindings))
+TEST_CASES(openmp_binding_costs_no_cores, bindings)
 {
+    enum { MOST_DEFAULT_THREADS = 8 };
     write_classifier();
-    set_all(bindings[i]);
+    set_variables(given);
 
     run("fit spec.yaml --out a");
 
-    assert_near(number_of(summary_field("a", "workers.0.threads")), cv_min(cv_core_count(), 8), 0);
+    assert_near(summary_number("a", "workers.0.threads"), cv_min(cv_core_count(), MOST_DEFAULT_THREADS), 0);
 }
 
+/* Messages begin with the run's name and a colon, so a file that took a stream's place would hold those. */
 TEST(closed_streams_never_become_output_files)
 {
     write_classifier();
     run("fit spec.yaml --out open name=unmistakable");
 
-    outcome done = finish(start("\"$CVTRAIN\" fit spec.yaml --out closed name=unmistakable <&- >&- 2>&-"));
+    shell("\"$CVTRAIN\" fit spec.yaml --out closed name=unmistakable <&- >&- 2>&-");
 
-    ck_assert_int_eq(done.status, 0);
-    ck_assert_str_eq(finish(start("grep -rl 'unmistakable: ' closed")).out, "");
+    ck_assert_str_eq(try_shell("grep -rl 'unmistakable: ' closed").out, "");
     assert_same_run("open", "closed");
 }
 
 TEST(the_soft_limit_on_open_files_is_raised)
 {
     write_classifier();
+
     pid_t pid = start("ulimit -Sn 64; ulimit -Hn 999; exec \"$CVTRAIN\" fit spec.yaml --out a trainer.max_epochs=1e9");
     wait_for_file("a/best.safetensors");
-
     const char *limits = read_file(text_of("/proc/%s/limits", summary_field("a", "workers.0.pid")), NULL);
     kill(pid, SIGTERM);
     finish(pid);
 
-    assert_near(number_of(strstr(limits, "Max open files") + strlen("Max open files")), 999, 0);
+    assert_contains(single_spaced(limits), "Max open files 999 999 ");
 }
 
+/* Such an entry would load libraries from whatever folder the program is run in. */
 TEST(no_search_path_has_an_empty_or_relative_entry)
 {
-    const char *list = "readelf -d \"$CVTRAIN\" '" BUILD_FOLDER "'/modules/cvtrain-*.so | "
-                       "sed -n 's/.*PATH).*\\[\\(.*\\)\\]$/\\1/p' | tr : '\\n'";
-    outcome done = finish(start(list));
-    ck_assert_msg(!strstr(done.err, "not found"), "%s", done.err);
+    outcome listed = try_shell("readelf -d \"$CVTRAIN\" '" BUILD_FOLDER "'/modules/cvtrain-*.so |"
+                               " sed -n 's/.*PATH).*\\[\\(.*\\)\\]$/\\1/p' |"
+                               " tr : '\\n'");
 
-    for (char *rest = (char *)done.out; *rest;) {
-        const char *entry = strsep(&rest, "\n");
-        ck_assert_msg(entry[0] == '/' || cv_equal(entry, "$ORIGIN"), "the entry '%s'", entry);
+    assert_lacks(listed.err, "not found");
+    text_list entries = split_lines(listed.out);
+    for (int k = 0; k < entries.count; k++) {
+        const char *entry = entries.items[k];
+        ck_assert_msg(has_prefix(entry, "/") || cv_equal(entry, "$ORIGIN"), "the entry '%s'", entry);
     }
 }
 
+/* What `srun -n 4 --pty bash` leaves to its shell. */
 #define SLURM_SHELL "SLURM_STEP_NUM_TASKS=4 SLURM_NTASKS=4 SLURM_PROCID=0 SLURM_PTY_PORT=40123"
 
-static const char *const lone_processes[] = {
-    SLURM_SHELL,
-    (SLURM_SHELL " PMI_SIZE=4"),
-    "SLURM_NTASKS=4",
-    "WORLD_SIZE=4",
-    "WORLD_SIZE=1 RANK=0 LOCAL_RANK=0 TORCHELASTIC_RUN_ID=none",
+static const struct {
+    const char *name, *variables;
+} lone_processes[] = {
+    {.name = "Slurm's shell", .variables = SLURM_SHELL},
+    {.name = "Slurm's shell with PMI", .variables = SLURM_SHELL " PMI_SIZE=4"},
+    {.name = "a job script", .variables = "SLURM_NTASKS=4"},
+    {.name = "a size with no rank", .variables = "WORLD_SIZE=4"},
+    {.name = "torchrun with one copy", .variables = "WORLD_SIZE=1 RANK=0 LOCAL_RANK=0 TORCHELASTIC_RUN_ID=none"},
 };
 
-TEST_EACH(a_shell_or_a_job_script_is_not_one_rank_of_several, CV_COUNT(lone_processes))
+TEST_NAMED_CASES(a_shell_or_a_job_script_is_not_one_rank_of_several, lone_processes)
 {
     write_classifier();
-    set_all(lone_processes[i]);
+    set_variables(given.variables);
 
     run("fit spec.yaml --out a --ranks 2");
 
     ck_assert_str_eq(summary_field("a", "workers.1.transport"), "shared memory");
 }
 
-/* A copy of the program has no modules beside it, so it says what it needs one for. */
-static const char *const tasks[] = {
-    "export SLURM_TASK_PID=$$; exec ./alone fit spec.yaml",
-    "echo | bash -c 'export SLURM_TASK_PID=$$; ./alone fit spec.yaml; exit $?'",
-    "SLURM_PROCID=1 ./alone fit spec.yaml",
+static const struct {
+    const char *name, *command;
+} srun_children[] = {
+    {
+        .name = "started directly",
+        .command = "export SLURM_TASK_PID=$$; exec ./bare fit spec.yaml",
+    },
+    {
+        .name = "started by a script",
+        .command = "echo | bash -c 'export SLURM_TASK_PID=$$; ./bare fit spec.yaml; exit $?'",
+    },
+    {
+        .name = "not the first",
+        .command = "SLURM_PROCID=1 ./bare fit spec.yaml",
+    },
 };
 
-TEST_EACH(the_tasks_of_an_srun_typed_in_such_a_shell_are_ranks, CV_COUNT(tasks))
+/* A copy of the program has no modules beside it, so it says what it needs one for. */
+TEST_NAMED_CASES(the_processes_of_an_srun_typed_in_such_a_shell_are_ranks, srun_children)
 {
     write_classifier();
-    set_all(SLURM_SHELL);
+    set_variables(SLURM_SHELL);
 
-    outcome done = finish(start(text_of("cp \"$CVTRAIN\" alone; %s", tasks[i])));
+    outcome done = try_shell(text_of("cp \"$CVTRAIN\" bare; %s", given.command));
 
     assert_contains(done.err, "a launcher started 4 ranks");
 }
 
-static const char *const pytorch_launchers[] = {
-    "WORLD_SIZE=2 RANK=1 LOCAL_RANK=1 TORCHELASTIC_RUN_ID=none",
-    "WORLD_SIZE=2 RANK=0",
-    "WORLD_SIZE=2 RANK=0 LOCAL_RANK=0 TORCHELASTIC_RUN_ID=7 SLURM_STEP_NUM_TASKS=2",
+static const struct {
+    const char *name, *variables;
+} pytorch_launchers[] = {
+    {.name = "torchrun", .variables = "WORLD_SIZE=2 RANK=1 LOCAL_RANK=1 TORCHELASTIC_RUN_ID=none"},
+    {.name = "by hand", .variables = "WORLD_SIZE=2 RANK=0"},
+    {.name = "in srun", .variables = "WORLD_SIZE=2 RANK=0 LOCAL_RANK=0 TORCHELASTIC_RUN_ID=7 SLURM_STEP_NUM_TASKS=2"},
 };
 
-TEST_EACH(copies_that_torchrun_starts_are_refused, CV_COUNT(pytorch_launchers))
+TEST_NAMED_CASES(copies_that_torchrun_starts_are_refused, pytorch_launchers)
 {
     write_classifier();
-    set_all(pytorch_launchers[i]);
+    set_variables(given.variables);
 
     const char *message = refusal("fit spec.yaml");
 
@@ -117,88 +138,71 @@ TEST_EACH(copies_that_torchrun_starts_are_refused, CV_COUNT(pytorch_launchers))
     ck_assert(!cv_file_exists("runs"));
 }
 
-TEST_EACH(the_job_script_passes_its_cores_on_to_srun, 2)
-{
-    write_file("srun", "#!/bin/sh\necho \"$@\"\n");
-    unsetenv("SLURM_CPUS_PER_TASK");
-    if (i)
-        setenv("SLURM_CPUS_PER_TASK", "6", 1);
-
-    outcome done =
-        finish(start("chmod +x srun; CVTRAIN=c PATH=$PWD:$PATH bash '" SOURCE_FOLDER "/docs/requeue.sbatch' s r"));
-
-    ck_assert_str_eq(done.out, text_of("--mpi=pmix %sc fit s --out r --resume\n", i ? "--cpus-per-task=6 " : ""));
-}
-
-static void write_under_root(const char *folder, const char *name, const char *text)
-{
-    ck_assert(cv_folder_make(text_of("root/%s", folder), &(cv_error){0}));
-    write_file(text_of("root/%s/%s", folder, name), text);
-}
-
-TEST(version_2_limits_come_from_the_own_group_and_its_parents)
-{
-    write_under_root("proc/self", "cgroup", "0::/slurm/job/task\n");
-    write_under_root("proc/self", "mountinfo",
-                     "22 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
-                     "30 22 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw,nsdelegate\n");
-    write_under_root("sys/fs/cgroup/slurm/job/task", "cpu.max", "250000 100000\n");
-    write_under_root("sys/fs/cgroup/slurm/job/task", "memory.max", "max\n");
-    write_under_root("sys/fs/cgroup/slurm/job", "cpu.max", "max 100000\n");
-    write_under_root("sys/fs/cgroup/slurm/job", "memory.max", "5000000000\n");
-    write_under_root("sys/fs/cgroup/slurm", "cpu.max", "800000 100000\n");
-    write_under_root("sys/fs/cgroup/slurm", "memory.max", "9000000000\n");
-    write_under_root("sys/fs/cgroup/slurm/other", "memory.max", "1000\n");
-
-    ck_assert_int_eq(cv_cgroup_cores("root").amount, 3);
-    ck_assert_int_eq(cv_cgroup_memory("root").amount, 5000000000);
-}
-
-/* As in a container that sees the host's names for its groups, but has only its own part mounted. */
-TEST(version_1_limits_come_from_each_controllers_mount)
-{
-    write_under_root("proc/self", "cgroup",
-                     "5:cpuset:/\n4:cpuacct,cpu:/docker/1f3/inner\n3:memory:/docker/1f3\n0::/\n");
-    write_under_root("proc/self", "mountinfo",
-                     "31 22 0:27 / /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset\n"
-                     "32 22 0:28 /docker/1f3 /sys/fs/cgroup/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct\n"
-                     "33 22 0:29 /docker/1f3 /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory\n"
-                     "34 22 0:30 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n");
-    write_under_root("sys/fs/cgroup/cpu,cpuacct/inner", "cpu.cfs_quota_us", "-1\n");
-    write_under_root("sys/fs/cgroup/cpu,cpuacct/inner", "cpu.cfs_period_us", "100000\n");
-    write_under_root("sys/fs/cgroup/cpu,cpuacct", "cpu.cfs_quota_us", "100000\n");
-    write_under_root("sys/fs/cgroup/cpu,cpuacct", "cpu.cfs_period_us", "50000\n");
-    write_under_root("sys/fs/cgroup/memory", "memory.limit_in_bytes", "268435456\n");
-
-    ck_assert_int_eq(cv_cgroup_cores("root").amount, 2);
-    ck_assert_int_eq(cv_cgroup_memory("root").amount, 268435456);
-}
-
-TEST(a_system_without_cgroups_has_no_limits)
-{
-    ck_assert_int_eq(cv_cgroup_cores("root").amount, 0);
-    ck_assert_int_eq(cv_cgroup_memory("root").amount, 0);
-}
-
 static const struct {
-    const char *layers, *options, *advice;
-} giants[] = {
-    {"{type: linear, out_features: 65536, repeat: 40}", "", "use a smaller model"},
-    {"{type: linear, out_features: 65536, repeat: 40}", "--ranks 2", "for 2 ranks together"},
-    {"{type: parameter, shape: [32, 4096, 8], name: p}, {type: mul, from: [input, p]}, cardioid, batch_norm",
-     "data.batch_size=400000", "lower data.batch_size"},
+    const char *name, *environment, *srun_arguments;
+} job_scripts[] = {
+    {
+        .name = "with no count of cores",
+        .environment = "-u SLURM_CPUS_PER_TASK",
+        .srun_arguments = "--mpi=pmix program fit spec --out folder --resume\n",
+    },
+    {
+        .name = "with six cores",
+        .environment = "SLURM_CPUS_PER_TASK=6",
+        .srun_arguments = "--mpi=pmix --cpus-per-task=6 program fit spec --out folder --resume\n",
+    },
 };
 
-/* Each needs terabytes. */
-TEST_EACH(a_model_that_cannot_fit_is_refused_with_what_it_needs, CV_COUNT(giants))
+TEST_NAMED_CASES(the_job_script_passes_its_cores_on_to_srun, job_scripts)
 {
-    write_file("spec.yaml", text_of("{data: {train: {type: synthetic, task: gaussian, samples: 400000, shape: [8]}},"
-                                    " model: {layers: [%s]}, loss: {type: mse, target: 0}}",
-                                    giants[i].layers));
+    write_file("srun", "#!/bin/sh\n"
+                       "echo \"$@\"\n");
+    shell("chmod +x srun");
+    const char *script = "bash '" SOURCE_FOLDER "/docs/requeue.sbatch' spec folder";
 
-    const char *message = refusal("fit spec.yaml %s", giants[i].options);
+    outcome done = try_shell(text_of("env %s CVTRAIN=program PATH=\"$PWD:$PATH\" %s", given.environment, script));
 
+    ck_assert_str_eq(done.out, given.srun_arguments);
+}
+
+#define HUGE_LAYERS "{type: linear, out_features: 65536, repeat: 40}"
+
+/* Each needs terabytes. */
+static const struct {
+    const char *name, *layers, *options, *advice;
+} giants[] = {
+    {
+        .name = "parameters",
+        .layers = HUGE_LAYERS,
+        .options = "",
+        .advice = "use a smaller model",
+    },
+    {
+        .name = "parameters on two ranks",
+        .layers = HUGE_LAYERS,
+        .options = "--ranks 2",
+        .advice = "for 2 ranks together",
+    },
+    {
+        .name = "activations",
+        .layers = "{type: parameter, shape: [32, 4096, 8], name: p}, {type: mul, from: [input, p]}, "
+                  "cardioid, batch_norm",
+        .options = "data.batch_size=400000",
+        .advice = "lower data.batch_size",
+    },
+};
+
+TEST_NAMED_CASES(a_model_that_cannot_fit_is_refused_with_what_it_needs, giants)
+{
+    write_file("spec.yaml", text_of("data: {train: {type: synthetic, task: gaussian, samples: 400000, shape: [8]}}\n"
+                                    "model: {layers: [%s]}\n"
+                                    "loss: {type: mse, target: 0}\n",
+                                    given.layers));
+
+    const char *message = refusal("fit spec.yaml %s", given.options);
+
+    cv_short_text available = cv_bytes_text((double)cv_memory_limit().amount);
     assert_contains(message, "TB of memory on ");
-    assert_contains(message, cv_bytes_text((double)cv_memory_limit().amount).text);
-    assert_contains(message, giants[i].advice);
+    assert_contains(message, available.text);
+    assert_contains(message, given.advice);
 }

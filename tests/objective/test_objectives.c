@@ -1,35 +1,58 @@
-/* Losses, their lists, the metrics that rest on sums, and schedules. */
+/* Losses, their lists, and the metrics that rest on sums. */
 #include "support/lab.h"
+#include "support/specs.h"
 
-static void write_spec(const char *layers, const char *rest)
+static void write_objective(const char *layers, const char *rest)
 {
-    write_file(
-        "spec.yaml",
-        text_of("data: {train: {x: x.npy, y: y.npy}, shuffle: false, batch_size: 2}\nmodel: {layers: [%s]}\n%s\n",
-                layers, rest));
+    write_spec("train: {x: x.npy, y: y.npy}, shuffle: false, batch_size: 2", layers, rest);
 }
 
-/* Labels 0 0 0 1 1 and one ignored; predictions 0 0 2 1 0. */
-TEST_EACH(class_metrics_follow_the_confusion_matrix, 2)
+static const char *training_metrics(int ranks)
+{
+    return run("eval spec.yaml --split train --json --ranks %d", ranks).out;
+}
+
+static const int rank_counts[] = {1, 2};
+
+/* The labels are 0 0 0 1 1 and one that is ignored, and the predictions are 0 0 2 1 0. */
+TEST_CASES(class_metrics_follow_the_confusion_matrix, rank_counts)
 {
     write_reals("x.npy", "(6, 3)", 1, 0, 0, 1, 0, 0, 0, 0, 1, 0, 1, 0, 1, 0, 0, 0, 0, 1);
     write_reals("y.npy", "(6,)", 0, 0, 0, 1, 1, -100);
-    write_spec("identity", "loss: cross_entropy\nmetrics: [balanced_accuracy, f1, miou, kappa]");
-    const char *figures = run("eval spec.yaml --split train --json --ranks %d", 1 + i).out;
-    assert_near(number_of(field(figures, "balanced_accuracy")), (2.0 / 3 + 0.5) / 2, 1e-8);
-    assert_near(number_of(field(figures, "f1")), (2.0 / 3 + 2.0 / 3) / 3, 1e-8);
-    assert_near(number_of(field(figures, "miou")), (0.5 + 0.5) / 3, 1e-8);
-    assert_near(number_of(field(figures, "kappa")), (15.0 - 11) / (25 - 11), 1e-8);
+    write_objective("identity", "loss: cross_entropy\n"
+                                "metrics: [balanced_accuracy, f1, miou, kappa]");
+
+    const char *metrics = training_metrics(given);
+
+    assert_near(number_field(metrics, "balanced_accuracy"), (2.0 / 3 + 0.5) / 2, 1e-8);
+    assert_near(number_field(metrics, "f1"), (2.0 / 3 + 2.0 / 3) / 3, 1e-8);
+    assert_near(number_field(metrics, "miou"), (0.5 + 0.5) / 3, 1e-8);
+    assert_near(number_field(metrics, "kappa"), (15.0 - 11) / (25 - 11), 1e-8);
 }
 
-TEST(one_hot_rows_are_labels_and_other_rows_are_refused)
+static void write_two_scored_samples(void)
 {
     write_reals("x.npy", "(2, 2)", 1, 0, 3, 0);
+    write_objective("identity", "loss: cross_entropy\n"
+                                "metrics: [accuracy]");
+}
+
+TEST(one_hot_rows_are_labels)
+{
+    write_two_scored_samples();
     write_reals("y.npy", "(2, 2)", 1, 0, 0, 1);
-    write_spec("identity", "loss: cross_entropy\nmetrics: [accuracy]");
-    assert_near(evaluated("loss", ""), (log1p(exp(-1)) + log1p(exp(3))) / 2, 1e-6);
-    assert_near(evaluated("accuracy", ""), 0.5, 0);
+
+    const char *metrics = training_metrics(1);
+
+    assert_near(number_field(metrics, "loss"), (log1p(exp(-1)) + log1p(exp(3))) / 2, 1e-6);
+    assert_near(number_field(metrics, "accuracy"), 0.5, 0);
+}
+
+TEST(a_row_that_is_not_one_hot_is_refused)
+{
+    write_two_scored_samples();
     write_reals("y.npy", "(2, 2)", 0, 1, 1, 1);
+
     assert_contains(refusal("fit spec.yaml"), "y.npy: row 1 has a value for each of the 2 classes, but is not one-hot");
 }
 
@@ -37,111 +60,116 @@ TEST(binary_cross_entropy_is_finite_for_sure_scores_and_has_class_metrics)
 {
     write_reals("x.npy", "(4,)", -200, 200, 1, -2);
     write_reals("y.npy", "(4,)", 1, 1, 0, 0);
-    write_spec("identity", "loss: bce_with_logits\nmetrics: [accuracy, auroc]");
-    assert_near(evaluated("loss", ""), (200 + log1p(exp(1)) + log1p(exp(-2))) / 4, 1e-5);
-    assert_near(evaluated("accuracy", ""), 0.5, 0);
-    assert_near(evaluated("auroc", ""), 0.5, 0);
+    write_objective("identity", "loss: bce_with_logits\n"
+                                "metrics: [accuracy, auroc]");
+
+    const char *metrics = training_metrics(1);
+
+    assert_near(number_field(metrics, "loss"), (200 + log1p(exp(1)) + log1p(exp(-2))) / 4, 1e-5);
+    assert_near(number_field(metrics, "accuracy"), 0.5, 0);
+    assert_near(number_field(metrics, "auroc"), 0.5, 0);
 }
 
+/* The peak, 10, is in the first batch. Two of the six numbers are off by 1, one in each batch. */
 TEST(psnr_has_the_peak_of_the_whole_split_even_across_a_resume)
 {
     write_complexes("x.npy", "(3, 2)", 0, 7 + 8 * I, 1, 1, 2, 1);
     write_complexes("y.npy", "(3, 2)", 0, 6 + 8 * I, 1, 1, 1, 1);
-    write_spec("identity", "loss: l1\nmetrics: [psnr, nmse, mae]");
+    write_objective("identity", "loss: l1\n"
+                                "metrics: [psnr, nmse, mae]");
+
     run("fit spec.yaml --out a trainer.max_steps=1 --ranks 2");
     run("fit spec.yaml --out a --resume");
-    assert_near(logged("a", 1, "train_psnr"), 10 * log10(100 * 3), 1e-6);
+
+    assert_near(logged("a", 1, "train_psnr"), 10 * log10(100 / (2.0 / 6)), 1e-6);
     assert_near(logged("a", 1, "train_nmse"), 2.0 / 104, 1e-8);
     assert_near(logged("a", 1, "train_mae"), 2.0 / 6, 1e-8);
 }
 
-TEST(ssim_is_the_mean_over_windows_of_seven)
+enum { WINDOW = 7, WIDTH = 9 };
+
+/* SSIM of the moduli in the window that starts at column `left`, with sample variances:
+ *     (2 mean_x mean_y + c1) (2 covariance + c2) / ((mean_x^2 + mean_y^2 + c1) (variance_x + variance_y + c2)) */
+static double window_ssim(float x[WINDOW][WIDTH], float y[WINDOW][WIDTH], int left, double peak)
 {
-    enum { HEIGHT = 7, WIDTH = 9, PIXELS = HEIGHT * WIDTH };
-    float x[PIXELS], y[PIXELS];
-    double range = 0, want = 0;
-    for (int k = 0; k < PIXELS; k++) {
-        y[k] = (float)fabs(draw_normal());
-        x[k] = y[k] + (float)draw_normal() / 2;
-        range = fmax(range, y[k]);
-    }
-    for (int left = 0; left < 3; left++) {
-        double a = 0, b = 0, squares = 0, product = 0, low = pow(0.01 * range, 2), high = pow(0.03 * range, 2);
-        for (int k = 0; k < 49; k++) {
-            double u = fabsf(x[k / 7 * WIDTH + left + k % 7]), v = y[k / 7 * WIDTH + left + k % 7];
-            a += u / 49, b += v / 49, squares += (u * u + v * v) / 48, product += u * v / 48;
+    const int count = WINDOW * WINDOW;
+
+    double mean_x = 0;
+    double mean_y = 0;
+    for (int row = 0; row < WINDOW; row++)
+        for (int column = left; column < left + WINDOW; column++) {
+            mean_x += fabsf(x[row][column]) / (double)count;
+            mean_y += fabsf(y[row][column]) / (double)count;
         }
-        want += (2 * a * b + low) * (2 * (product - a * b * 49 / 48) + high) / (a * a + b * b + low) /
-                (squares - (a * a + b * b) * 49 / 48 + high) / 3;
-    }
-    write_npy("x.npy", "<f4", "(1, 1, 7, 9)", x, sizeof x);
-    write_npy("y.npy", "<f4", "(1, 1, 7, 9)", y, sizeof y);
-    write_spec("identity", "loss: mse\nmetrics: [ssim]");
-    assert_near(evaluated("ssim", ""), want, 1e-6);
+
+    double variances = 0;
+    double covariance = 0;
+    for (int row = 0; row < WINDOW; row++)
+        for (int column = left; column < left + WINDOW; column++) {
+            double dx = fabsf(x[row][column]) - mean_x;
+            double dy = fabsf(y[row][column]) - mean_y;
+            variances += (dx * dx + dy * dy) / (count - 1);
+            covariance += dx * dy / (count - 1);
+        }
+
+    double c1 = pow(0.01 * peak, 2);
+    double c2 = pow(0.03 * peak, 2);
+    double luminance = (2 * mean_x * mean_y + c1) / (mean_x * mean_x + mean_y * mean_y + c1);
+    double structure = (2 * covariance + c2) / (variances + c2);
+    return luminance * structure;
 }
 
-/* At scores of 0, the weighted cross entropy has the gradient (-1 + 3 - 1) / 2 / 5 on score 0, and l1 has -1 / 2. */
-TEST_EACH(each_loss_of_a_list_has_its_own_denominator_over_the_whole_step, 3)
+TEST(ssim_is_the_mean_over_windows_of_seven)
 {
-    write_reals("x.npy", "(4, 1)", 0, 0, 0, 0);
-    write_reals("y.npy", "(4,)", 0, -100, 1, 0);
-    write_spec("{type: parameter, shape: 2, dtype: real, init: zeros}",
-               "loss: [{type: cross_entropy, weight: [1, 3], scale: 2}, {type: l1, target: 1, scale: 0.5}]\noptimizer: "
-               "{type: sgd, lr: 1}");
-    run("fit spec.yaml --out a --ranks 2 data.batch_size=%d trainer.accumulate_grad_batches=%d", 4 >> i, 1 << i);
-    assert_near(stored("a", "0.weight", 0), -2 * 0.1 + 0.25, 1e-6);
-    assert_near(logged("a", 1, "train_loss_cross_entropy"), log(2), 1e-6);
-    assert_near(logged("a", 1, "train_loss_l1"), 1, 0);
-    assert_near(logged("a", 1, "train_loss"), 2 * log(2) + 0.5, 1e-6);
+    enum { WINDOWS = WIDTH - WINDOW + 1 };
+    float x[WINDOW][WIDTH];
+    float y[WINDOW][WIDTH];
+    double peak = 0;
+    for (int row = 0; row < WINDOW; row++)
+        for (int column = 0; column < WIDTH; column++) {
+            y[row][column] = (float)fabs(draw_normal());
+            x[row][column] = y[row][column] + (float)draw_normal() / 2;
+            peak = fmax(peak, y[row][column]);
+        }
+    write_array("x.npy", "<f4", "(1, 1, 7, 9)", x);
+    write_array("y.npy", "<f4", "(1, 1, 7, 9)", y);
+    write_objective("identity", "loss: mse\n"
+                                "metrics: [ssim]");
+
+    double got = evaluated("ssim", "");
+
+    double sum = 0;
+    for (int left = 0; left < WINDOWS; left++)
+        sum += window_ssim(x, y, left, peak);
+    assert_near(got, sum / WINDOWS, 1e-6);
 }
 
 static const struct {
-    const char *schedule;
-    double rates[6];
-} schedules[] = {
-    {"multi_step, milestones: [1, 4], gamma: 0.5", {1, 0.5, 0.5, 0.5, 0.25, 0.25}},
-    {"exponential, gamma: 0.5, interval: step, warmup_steps: 2", {0.5, 1, 1, 0.5, 0.25, 0.125}},
-    {"cosine, t_max: 3, eta_min: 0.2", {1, 0.8, 0.4, 0.2, 0.4, 0.8}},
-    {"constant, warmup_steps: 4", {0.25, 0.5, 0.75, 1, 1, 1}},
-    {"plateau, patience: 1, factor: 0.5", {1, 1, 1, 0.5, 0.5, 0.25}},
-    {"plateau, patience: 0, factor: 0.5, cooldown: 1, min_lr: 0.4", {1, 1, 0.5, 0.5, 0.4, 0.4}},
+    int batch_size, batches_per_step;
+} steps_of_four[] = {
+    {.batch_size = 4, .batches_per_step = 1},
+    {.batch_size = 2, .batches_per_step = 2},
+    {.batch_size = 1, .batches_per_step = 4},
 };
 
-TEST_EACH(schedules_give_their_rates_on_any_ranks_and_across_a_resume, CV_COUNT(schedules))
+TEST_CASES(each_loss_of_a_list_has_its_own_denominator_over_the_whole_step, steps_of_four)
 {
-    write_reals("x.npy", "(2, 1)", 1, 2);
-    write_reals("y.npy", "(2, 1)", 0, 0);
-    write_spec("identity",
-               text_of("loss: mse\noptimizer: {type: sgd, lr: 1}\nlr_scheduler: {type: %s}", schedules[i].schedule));
-    run("fit spec.yaml --out a --ranks 2 trainer.max_epochs=2");
-    run("fit spec.yaml --out a --ranks 1 trainer.max_epochs=6 --resume");
-    for (int epoch = 0; epoch < 6; epoch++)
-        assert_near(logged("a", epoch + 1, "lr"), schedules[i].rates[epoch], 1e-8);
-}
+    write_reals("x.npy", "(4, 1)", 0, 0, 0, 0);
+    write_reals("y.npy", "(4,)", 0, -100, 1, 0);
+    write_objective("{type: parameter, shape: 2, dtype: real, init: zeros}",
+                    "loss:\n"
+                    "  - {type: cross_entropy, weight: [1, 3], scale: 2}\n"
+                    "  - {type: l1, target: 1, scale: 0.5}\n"
+                    "optimizer: {type: sgd, lr: 1}");
 
-/* The PSNR stays at -12 dB. A margin that took the figure's sign would count that as better each time. */
-TEST_EACH(plateau_acts_on_a_negative_figure, 2)
-{
-    write_reals("x.npy", "(2, 1)", 5, 5);
-    write_reals("y.npy", "(2, 1)", 1, 1);
-    write_spec("identity", "loss: mse\nmetrics: [psnr]\noptimizer: {type: sgd, lr: 1}\n"
-                           "lr_scheduler: {type: plateau, monitor: train_psnr, patience: 0}");
+    run("fit spec.yaml --out a --ranks 2 data.batch_size=%d trainer.accumulate_grad_batches=%d", given.batch_size,
+        given.batches_per_step);
 
-    run("fit spec.yaml --out a trainer.max_epochs=4 lr_scheduler.mode=%s", i ? "min" : "max");
-
-    const double rates[] = {1, 1, 0.1, 0.01};
-    assert_near(logged("a", 1, "train_psnr"), -10 * log10(16), 1e-5);
-    for (int epoch = 0; epoch < 4; epoch++)
-        assert_near(logged("a", epoch + 1, "lr"), rates[epoch], 1e-8);
-}
-
-/* The gradient is -2 (3 + 4i), and each part is divided by its own root mean square. */
-TEST_EACH(rmsprop_treats_the_parts_apart, 2)
-{
-    write_reals("x.npy", "(1, 1)", 0);
-    write_complexes("y.npy", "(1, 1)", 3 + 4 * I);
-    write_spec("{type: parameter, shape: 1, init: zeros}",
-               text_of("loss: mse\noptimizer: {type: rmsprop, alpha: 0.75, centered: %s}", i ? "true" : "false"));
-    run("fit spec.yaml --out a");
-    assert_near(stored("a", "0.weight", 0), (1 + I) * 0.01 / sqrt(i ? 0.25 - 0.0625 : 0.25), 1e-7);
+    /* Of score 0, while both scores are 0. The labels' weights add up to 5. */
+    double cross_entropy_gradient = (-1 + 3 - 1) / 2.0 / 5;
+    double l1_gradient = -1 / 2.0;
+    assert_near(stored("a", "0.weight", 0), -(2 * cross_entropy_gradient + 0.5 * l1_gradient), 1e-6);
+    assert_near(logged("a", 1, "train_loss_cross_entropy"), log(2), 1e-6);
+    assert_near(logged("a", 1, "train_loss_l1"), 1, 0);
+    assert_near(logged("a", 1, "train_loss"), 2 * log(2) + 0.5, 1e-6);
 }

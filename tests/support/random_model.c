@@ -1,7 +1,10 @@
+/* Models drawn at random, for the checks that must hold for any model. */
 #include "support/random_model.h"
-#include "support/lab.h"
+#include "support/files.h"
 
-/* <ab> is a number from a to b, R is the number of spatial axes, and @ names an earlier layer. */
+enum { DRAWN_LAYERS = 6, MOST_OUTPUT_ELEMENTS = 300, LONGEST_LAYER = 256 };
+
+/* <ab> is a digit from a to b, R is the number of spatial axes, and @ names an earlier layer. */
 static const char *const patterns[] = {
     "convRd, out_channels: <14>, kernel_size: <13>, stride: <12>, padding: <02>, dilation: <12>",
     "convRd, out_channels: 4, kernel_size: <24>, padding: same, groups: <12>, padding_mode: circular",
@@ -56,82 +59,116 @@ static const char *const patterns[] = {
 const char *sizes_text(cv_shape shape)
 {
     const char *text = "";
-    for (int i = 0; i < shape.ndim; i++)
-        text = text_of("%s%s%d", text, i ? ", " : "", (int)shape.dim[i]);
+    const char *separator = "";
+    for (int axis = 0; axis < shape.ndim; axis++) {
+        text = text_of("%s%s%d", text, separator, (int)shape.dim[axis]);
+        separator = ", ";
+    }
     return text;
 }
 
 cv_value record_layers(cv_graph *g, cv_store *store, cv_value x, const char *layers, cv_arena *arena, cv_error *err)
 {
-    static const cv_origin origin = {"case"};
+    static const cv_origin origin = {.name = "case"};
     const char *text = text_of("[%s]", layers);
-    cv_model_source source = {.layers = cv_yaml_parse(arena, text, strlen(text), &origin, err),
-                              .training = true,
-                              .store = store,
-                              .input_count = 1,
-                              .inputs = {x}};
-    ck_assert_msg(source.layers, "%s", err->message);
+    cv_yaml *list = cv_yaml_parse(arena, text, strlen(text), &origin, err);
+    assert_ok(list, *err);
+
+    cv_model_source source = {.layers = list, .training = true, .store = store, .input_count = 1, .inputs = {x}};
     cv_model model;
-    return cv_model_record(&model, g, &source, arena, err) ? model.output : NULL;
+    if (!cv_model_record(&model, g, &source, arena, err))
+        return NULL;
+    return model.output;
 }
 
-static const char *fill_in(const char *pattern, int rank, int last)
+/* The layers so far are n0 to n`last`. The first @ is the last of them, so that every layer's output is used. */
+static const char *fill_in(const char *pattern, int ndim, int last)
 {
-    char *text = scratch(256), *end = text;
-    for (bool is_first = true; *pattern; pattern++) {
-        if (*pattern == '<') {
-            *end++ = (char)draw_between(pattern[1], pattern[2]);
-            pattern += 3;
-        } else if (*pattern == '@') {
-            end += sprintf(end, "n%d", is_first ? last : draw_between(0, last));
-            is_first = false;
-        } else {
-            *end++ = (char)(*pattern == 'R' ? '0' + rank - 1 : *pattern);
+    char *text = scratch(LONGEST_LAYER);
+    char *end = text;
+    bool has_named_last = false;
+
+    for (const char *at = pattern; *at; at++) {
+        switch (*at) {
+        case '<':
+            *end++ = (char)draw_between(at[1], at[2]);
+            at += strlen("ab>");
+            break;
+        case '@':
+            end += sprintf(end, "n%d", has_named_last ? draw_between(0, last) : last);
+            has_named_last = true;
+            break;
+        case 'R':
+            *end++ = (char)('0' + ndim - 1);
+            break;
+        default:
+            *end++ = *at;
         }
     }
     return text;
 }
 
-/* The rank of the output, or 0 if the layers do not fit or grow large. */
+/* How many axes the output has, or 0 if the layers do not fit or grow large. */
 static int try_layers(const random_model *model, const char *layers)
 {
     cv_error err;
     cv_arena arena = {0};
-    cv_graph *g = cv_graph_create(&err);
     cv_store store = {0};
-    cv_value y = record_layers(g, &store, cv_graph_add_input(g, model->dtype, model->shape), layers, &arena, &err);
-    int rank = y && cv_shape_count(y->shape) <= 300 ? y->shape.ndim : 0;
+    cv_graph *g = cv_graph_create(&err);
+
+    cv_value x = cv_graph_add_input(g, model->dtype, model->shape);
+    cv_value y = record_layers(g, &store, x, layers, &arena, &err);
+    bool is_usable = y && cv_shape_count(y->shape) <= MOST_OUTPUT_ELEMENTS;
+    int ndim = is_usable ? y->shape.ndim : 0;
+
     cv_graph_free(g);
     cv_store_close(&store);
     cv_arena_free(&arena);
-    return rank;
+    return ndim;
+}
+
+/* The more axes, the shorter they are. */
+static cv_shape draw_shape(void)
+{
+    cv_shape shape = {.ndim = draw_between(2, 4)};
+    for (int axis = 0; axis < shape.ndim; axis++)
+        shape.dim[axis] = draw_between(2, 8 - shape.ndim);
+    return shape;
 }
 
 random_model draw_model(void)
 {
-    random_model model = {draw_between(0, 2) ? CV_C64 : CV_F32, {draw_between(2, 4)}};
-    for (int i = 0; i < model.shape.ndim; i++)
-        model.shape.dim[i] = draw_between(2, 8 - model.shape.ndim);
-    model.layers =
-        text_of("{type: parameter, shape: [%s], dtype: %s, name: p}, {type: add, from: [input, p], name: n0}",
-                sizes_text(model.shape), cv_dtype_name(model.dtype));
-    for (int count = 0, rank = model.shape.ndim; count < 6;) {
-        const char *longer = text_of("%s, {name: n%d, type: %s}", model.layers, count + 1,
-                                     fill_in(patterns[draw_between(0, CV_COUNT(patterns) - 1)], rank, count));
-        int reached = try_layers(&model, longer);
-        if (!reached)
+    bool is_real = draw_between(0, 2) == 0;
+    random_model model = {.dtype = is_real ? CV_F32 : CV_C64, .shape = draw_shape()};
+    model.layers = text_of("{type: parameter, shape: [%s], dtype: %s, name: p}, "
+                           "{type: add, from: [input, p], name: n0}",
+                           sizes_text(model.shape), cv_dtype_name(model.dtype));
+
+    int ndim = model.shape.ndim;
+    int drawn = 0;
+    while (drawn < DRAWN_LAYERS) {
+        const char *pattern = patterns[draw_between(0, CV_COUNT(patterns) - 1)];
+        const char *layer = fill_in(pattern, ndim, drawn);
+        const char *longer = text_of("%s, {name: n%d, type: %s}", model.layers, drawn + 1, layer);
+
+        int new_ndim = try_layers(&model, longer);
+        if (new_ndim == 0)
             continue;
         model.layers = longer;
-        rank = reached;
-        count++;
+        ndim = new_ndim;
+        drawn++;
     }
     return model;
 }
 
 void write_random_spec(const random_model *model)
 {
-    write_file("spec.yaml", text_of("{data: {train: {type: synthetic, task: gaussian, samples: 12, shape: [%s], dtype: "
-                                    "%s}, batch_size: 5}, loss: {type: mse, target: 0.5}, optimizer: {type: sgd, lr: "
-                                    "0.2}, trainer: {slices: 3, gradient_clip_val: 1}, model: {layers: [%s]}}",
+    write_file("spec.yaml", text_of("data:\n"
+                                    "  train: {type: synthetic, task: gaussian, samples: 12, shape: [%s], dtype: %s}\n"
+                                    "  batch_size: 5\n"
+                                    "model: {layers: [%s]}\n"
+                                    "loss: {type: mse, target: 0.5}\n"
+                                    "optimizer: {type: sgd, lr: 0.2}\n"
+                                    "trainer: {slices: 3, gradient_clip_val: 1}\n",
                                     sizes_text(model->shape), cv_dtype_name(model->dtype), model->layers));
 }

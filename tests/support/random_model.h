@@ -1,5 +1,6 @@
-#ifndef CV_RANDOM_MODEL_H
-#define CV_RANDOM_MODEL_H
+/* Models drawn at random, for the checks that must hold for any model. */
+#ifndef CV_SUPPORT_RANDOM_MODEL_H
+#define CV_SUPPORT_RANDOM_MODEL_H
 
 #include "model/model.h"
 #include "support/test.h"

@@ -1,0 +1,33 @@
+/* The program as it is installed. */
+#include "support/lab.h"
+
+static void install_and_move(void)
+{
+    shell("cmake --install '" BUILD_FOLDER "' --prefix \"$PWD/first\" && mv first prefix");
+}
+
+/* The version lists the modules. */
+TEST(an_installed_copy_can_move_and_has_its_modules_and_examples)
+{
+    const char *version_as_built = run("--version").out;
+
+    install_and_move();
+    setenv("CVTRAIN", "prefix/bin/cvtrain", 1);
+
+    ck_assert_str_eq(run("--version").out, version_as_built);
+    run("fit prefix/share/cvtrain/configs/real_linear.yaml --out a --ranks 2");
+}
+
+TEST(an_installed_copy_has_its_manual_page_and_completion)
+{
+    install_and_move();
+
+    outcome completed = try_shell(". prefix/share/bash-completion/completions/cvtrain\n"
+                                  "COMP_WORDS=(cvtrain fit --resume-)\n"
+                                  "COMP_CWORD=2\n"
+                                  "_cvtrain cvtrain --resume- fit\n"
+                                  "echo \"${COMPREPLY[@]}\"");
+
+    ck_assert_str_eq(completed.out, "--resume-from\n");
+    assert_contains(read_file("prefix/share/man/man1/cvtrain.1", NULL), "cvtrain predict CHECKPOINT");
+}
