@@ -1,275 +1,454 @@
-/* Matrix products whose weight does not fit in cache. Threads share out blocks of the weight, and take each block past
- * the rows of all the rank's slices, so the weight is read once and its gradient is written once. A row's result does
- * not depend on which other rows are there. Complex products take three real ones. */
+/* Matrix products whose weight does not fit in cache, on the rank's whole batch at once.
+ *
+ * Tile by tile, as in gemm.c, such a weight would come from memory again for each tile. Here threads share out blocks
+ * of the weight, and take each block past the rows of all the rank's slices, so the weight is read once and its
+ * gradient is written once. A row's result does not depend on which other rows are there.
+ *
+ * Complex products take three real ones, so factors are packed as the planes of product_3m.h. A real factor has the
+ * same layout, and uses only the first plane. */
 #include "device/cpu/kernels/kernels.h"
 #include "device/cpu/kernels/product_3m.h"
 
+#include <string.h>
+
 enum {
-    PANEL = CV_BLOCK_VECTORS * CV_LANES,
-    DEPTH = 256,           /* terms summed from zero at a time */
-    COLUMNS = 64,          /* of a block of the weight */
-    LINE = 3 * DEPTH + 16, /* floats in a packed row of the left factor */
-    OUTPUTS = 48,          /* rows in a block of the gradient */
+    CHUNK_DEPTH = 256, /* terms that are summed from zero at a time */
+
+    /* For a product with the weight, a thread's item is a band of the weight's columns. */
+    BAND_COLUMNS = 64,
+    BAND_PANELS = BAND_COLUMNS / CV_PANEL,
+    WEIGHT_PLANE = CHUNK_DEPTH * CV_PANEL, /* floats, for one chunk of one panel */
+    WEIGHT_PANEL = CV_3M_PLANES * WEIGHT_PLANE,
+    PACKED_ROW = CV_3M_PLANES * CHUNK_DEPTH + CV_CACHE_LINE, /* the extra line puts rows in different cache sets */
+
+    /* For the weight's gradient, it is a band of the gradient's rows. */
+    BAND_ROWS = 48,
 };
 
 typedef struct {
     const cv_step *step;
     const cv_whole *whole;
     const cv_gemm *op;
-    int64_t parts, each, total; /* rows of the product: for a sample, and in all */
+    int64_t parts;
+    int64_t rows_per_sample;
+    int64_t batch_rows; /* of all the rank's slices, which are packed one after the other */
 } product;
 
-/* A block of results, with the parts apart. */
+/* A block of results, with the real and imaginary parts apart. */
 typedef struct {
-    float at[CV_BLOCK_ROWS][2][PANEL];
-} result;
+    float at[CV_BLOCK_ROWS][2][CV_PANEL];
+} result_block;
 
-static int64_t first_row_of(const product *p, int slice)
+static int64_t rows_in_slice(const product *p, int slice)
 {
-    int64_t row = 0;
-    for (int earlier = 0; earlier < slice; earlier++)
-        row += p->whole->rows[earlier] * p->each;
-    return row;
+    return p->whole->rows[slice] * p->rows_per_sample;
 }
 
-static float *slice_of(const product *p, const cv_operand *operand, int slice)
+static int64_t rows_before_slice(const product *p, int slice)
+{
+    int64_t rows = 0;
+    for (int earlier = 0; earlier < slice; earlier++)
+        rows += rows_in_slice(p, earlier);
+    return rows;
+}
+
+static float *slice_data(const product *p, const cv_operand *operand, int slice)
 {
     return (float *)(operand->data + slice * p->whole->segment->slice_stride);
 }
 
-CV_INLINE cv_cvec load_entries(const product *p, const float *from, int64_t left)
+CV_INLINE cv_cvec load_elements(const product *p, const float *from, int64_t remaining)
 {
-    return p->parts == 2 ? cv_load_complex(from, left) : (cv_cvec){cv_load_up_to(from, left)};
+    if (p->parts == 2)
+        return cv_load_complex(from, remaining);
+    return (cv_cvec){.re = cv_load_up_to(from, remaining)};
 }
 
-/* `count` entries as one row of a panel of the right factor. */
-CV_INLINE void pack_right(const product *p, const float *from, int64_t count, float *to, int64_t plane)
-{
-    for (int64_t j = 0; j < PANEL; j += CV_LANES) {
-        cv_cvec z = load_entries(p, from + j * p->parts, count - j);
-        if (p->op->conjugate_b)
-            z.im = -z.im;
-        if (p->parts == 2)
-            cv_store_right(to + j, plane, z);
-        else
-            cv_store(to + j, z.re);
-    }
-}
-
-CV_INLINE void pack_left(const product *p, const float *from, int64_t count, float *to, int64_t plane)
+/* Packs `count` elements as one row of the left factor. */
+CV_INLINE void pack_left_row(const product *p, const float *from, int64_t count, float *to, int64_t plane_stride)
 {
     for (int64_t j = 0; j < count; j += CV_LANES) {
-        cv_cvec z = load_entries(p, from + j * p->parts, count - j);
+        cv_cvec z = load_elements(p, from + j * p->parts, count - j);
         if (p->parts == 2)
-            cv_store_left(to + j, plane, z);
+            cv_3m_store_left(to + j, plane_stride, z);
         else
             cv_store(to + j, z.re);
     }
 }
 
-CV_INLINE void multiply_real(int height, const cv_triple *t, const float *left, const float *right, float *to)
+/* Packs one row of a panel of the right factor, with zeros past the first `count` elements. */
+CV_INLINE void pack_right_row(const product *p, const float *from, int64_t count, float *to, int64_t plane_stride)
+{
+    for (int64_t j = 0; j < CV_PANEL; j += CV_LANES) {
+        cv_cvec z = load_elements(p, from + j * p->parts, count - j);
+        if (p->op->conjugate_b)
+            z = cv_cvec_conj(z);
+
+        if (p->parts == 2)
+            cv_3m_store_right(to + j, plane_stride, z);
+        else
+            cv_store(to + j, z.re);
+    }
+}
+
+CV_INLINE void multiply_real(int height, const cv_3m_walk *w, const float *left, const float *right, float *result)
 {
     cv_block sum = {0};
-    cv_block_multiply(&sum, height, CV_BLOCK_VECTORS, left, right, &t->walk);
-    cv_block_store(&sum, height, CV_BLOCK_VECTORS, to, t->result_row, CV_LANES, t->adds);
+    cv_block_multiply(&sum, height, CV_BLOCK_VECTORS, left, right, &w->walk);
+    cv_block_store(&sum, height, CV_BLOCK_VECTORS, result, w->result_row, CV_LANES, w->accumulates);
 }
 
-static void multiply(const product *p, cv_triple t, int64_t height, const float *left, const float *right, result *out)
+/* The strides within a panel and within a result_block are set here, so that the inner loops have them as constants. */
+static void multiply_block(const product *p, cv_3m_walk w, int64_t height, const float *left, const float *panel,
+                           result_block *result)
 {
-    t.result_row = (int64_t)2 * PANEL;
-    t.result_part = PANEL;
-    t.walk.right_vector = CV_LANES;
-    t.walk.right_step = PANEL;
+    w.walk.right_vector = CV_LANES;
+    w.walk.right_term = CV_PANEL;
+    w.result_row = (int64_t)2 * CV_PANEL;
+    w.result_part = CV_PANEL;
+
     if (p->parts == 2) {
-        CV_WITH_HEIGHT(height, cv_triple_multiply, &t, left, right, out->at[0][0])
+        CV_WITH_HEIGHT(height, cv_3m_multiply, &w, left, panel, result->at[0][0])
     } else {
-        CV_WITH_HEIGHT(height, multiply_real, &t, left, right, out->at[0][0])
+        CV_WITH_HEIGHT(height, multiply_real, &w, left, panel, result->at[0][0])
     }
 }
 
-CV_INLINE void store_row(const product *p, const result *block, int64_t row, float *to, int64_t count)
+/* Writes one row of a block, or its first `count` elements if those are fewer. */
+CV_INLINE void store_row(const product *p, const result_block *block, int64_t row, float *to, int64_t count)
 {
-    for (int64_t j = 0; j < PANEL; j += CV_LANES)
-        if (p->parts == 2)
-            cv_store_complex(to + 2 * j, (cv_cvec){cv_load(block->at[row][0] + j), cv_load(block->at[row][1] + j)},
-                             count - j);
-        else
-            cv_store_up_to(to + j, cv_load(block->at[row][0] + j), count - j);
+    for (int64_t j = 0; j < CV_PANEL; j += CV_LANES) {
+        cv_vec re = cv_load(block->at[row][0] + j);
+        if (p->parts == 2) {
+            cv_vec im = cv_load(block->at[row][1] + j);
+            cv_store_complex(to + 2 * j, (cv_cvec){re, im}, count - j);
+        } else {
+            cv_store_up_to(to + j, re, count - j);
+        }
+    }
 }
 
-/* The forward pass and the input's gradient. The packed rows are in the order: stretch of the sum, row, plane. */
+/* The forward pass and the input's gradient: C (batch rows, n) = A (batch rows, k) B (k, n), where B is the weight.
+ *
+ * First the threads pack A, by chunk of the sum, row and plane. Then each takes a band of B's columns, and packs that
+ * in its own scratch, a chunk at a time. */
 
-static void pack_rows(const void *context, int slice, void *scratch)
+CV_INLINE float *packed_a_row(const product *p, int64_t top, int64_t row)
+{
+    int64_t chunk = top / CHUNK_DEPTH;
+    return p->step->packed + (chunk * p->batch_rows + row) * PACKED_ROW;
+}
+
+static void pack_slice_of_a(const void *context, int slice, void *scratch)
 {
     const product *p = context;
-    const float *from = slice_of(p, &p->step->call->in[0], slice);
-    int64_t first = first_row_of(p, slice), k = p->op->k;
-    for (int64_t row = 0; row < p->whole->rows[slice] * p->each; row++)
-        for (int64_t top = 0; top < k; top += DEPTH)
-            pack_left(p, from + (row * k + top) * p->parts, cv_min(DEPTH, k - top),
-                      p->step->packed + (top / DEPTH * p->total + first + row) * LINE, DEPTH);
+    const float *a = slice_data(p, &p->step->call->in[0], slice);
+    const int64_t first_row = rows_before_slice(p, slice);
+    const int64_t k = p->op->k;
+
+    for (int64_t row = 0; row < rows_in_slice(p, slice); row++) {
+        for (int64_t top = 0; top < k; top += CHUNK_DEPTH) {
+            const float *from = a + (row * k + top) * p->parts;
+            int64_t depth = cv_min(CHUNK_DEPTH, k - top);
+            pack_left_row(p, from, depth, packed_a_row(p, top, first_row + row), CHUNK_DEPTH);
+        }
+    }
 }
 
-static void pack_weight(const product *p, int64_t top, int64_t depth, int64_t column, float *panel)
+/* From a weight that is stored as (n, k), to `depth` rows of `width` elements. */
+CV_INLINE void transpose_weight(const product *p, const float *from, int64_t depth, int64_t width,
+                                float to[][2 * CV_PANEL])
 {
+    for (int64_t j = 0; j < width; j++) {
+        if (p->parts == 2) {
+            for (int64_t k = 0; k < depth; k++)
+                memcpy(to[k] + 2 * j, from + 2 * k, 2 * sizeof(float));
+        } else {
+            for (int64_t k = 0; k < depth; k++)
+                to[k][j] = from[k];
+        }
+        from += p->op->k * p->parts;
+    }
+}
+
+/* Packs `depth` rows of B, from row `top`, for the panel that starts at `column`. */
+static void pack_weight_panel(const product *p, int64_t top, int64_t depth, int64_t column, float *panel)
+{
+    const cv_gemm *op = p->op;
     const float *weight = (const float *)p->step->call->in[1].data;
-    int64_t width = cv_min(PANEL, p->op->n - column);
-    float turned[DEPTH][2 * PANEL];
-    for (int64_t j = 0; p->op->transpose_b && j < width; j++) {
-        const float *from = weight + ((column + j) * p->op->k + top) * p->parts;
-        for (int64_t k = 0; p->parts == 2 && k < depth; k++)
-            memcpy(turned[k] + 2 * j, from + 2 * k, 2 * sizeof(float));
-        for (int64_t k = 0; p->parts == 1 && k < depth; k++)
-            turned[k][j] = from[k];
+    const int64_t width = cv_min(CV_PANEL, op->n - column);
+
+    float transposed[CHUNK_DEPTH][2 * CV_PANEL];
+    if (op->transpose_b)
+        transpose_weight(p, weight + (column * op->k + top) * p->parts, depth, width, transposed);
+
+    for (int64_t k = 0; k < depth; k++) {
+        const float *row = transposed[k];
+        if (!op->transpose_b)
+            row = weight + ((top + k) * op->n + column) * p->parts;
+        pack_right_row(p, row, width, panel + k * CV_PANEL, WEIGHT_PLANE);
     }
-    for (int64_t k = 0; k < depth; k++)
-        pack_right(p, p->op->transpose_b ? turned[k] : weight + ((top + k) * p->op->n + column) * p->parts, width,
-                   panel + k * PANEL, (int64_t)DEPTH * PANEL);
 }
 
-static void multiply_columns(const void *context, int item, void *scratch)
+/* A band's results go by block of rows, and then by panel. */
+CV_INLINE result_block *block_of_band(result_block *results, int64_t row, int64_t panel)
 {
-    enum { PANELS = COLUMNS / PANEL, PANEL_FLOATS = 3 * DEPTH * PANEL };
+    return &results[row / CV_BLOCK_ROWS * BAND_PANELS + panel];
+}
+
+CV_INLINE void store_column_band(const product *p, result_block *results, int64_t first_column, int64_t panels)
+{
+    const int64_t n = p->op->n;
+    int64_t batch_row = 0;
+
+    for (int slice = 0; slice < p->step->slices; slice++) {
+        float *c = slice_data(p, &p->step->call->out[0], slice);
+        for (int64_t row = 0; row < rows_in_slice(p, slice); row++) {
+            for (int64_t panel = 0; panel < panels; panel++) {
+                const result_block *block = block_of_band(results, batch_row, panel);
+                int64_t column = first_column + panel * CV_PANEL;
+                store_row(p, block, batch_row % CV_BLOCK_ROWS, c + (row * n + column) * p->parts, n - column);
+            }
+            batch_row++;
+        }
+    }
+}
+
+/* The scratch has one chunk of the band's panels, and then the band's results. */
+static void multiply_column_band(const void *context, int band, void *scratch)
+{
     const product *p = context;
-    int64_t first = (int64_t)item * COLUMNS, n = p->op->n, panels = cv_min(PANELS, cv_ceil_div(n - first, PANEL));
+    const int64_t first_column = (int64_t)band * BAND_COLUMNS;
+    const int64_t panels = cv_min(BAND_PANELS, cv_ceil_div(p->op->n - first_column, CV_PANEL));
     float *weight = scratch;
-    result *sums = (result *)(weight + (int64_t)PANELS * PANEL_FLOATS);
-    for (int64_t top = 0; top < p->op->k; top += DEPTH) {
-        cv_triple t = {{cv_min(DEPTH, p->op->k - top), LINE, 1}, DEPTH, (int64_t)DEPTH * PANEL, .adds = top > 0};
-        for (int64_t i = 0; i < panels; i++)
-            pack_weight(p, top, t.walk.depth, first + i * PANEL, weight + i * PANEL_FLOATS);
-        for (int64_t row = 0; row < p->total; row += CV_BLOCK_ROWS)
-            for (int64_t i = 0; i < panels; i++)
-                multiply(p, t, cv_min(CV_BLOCK_ROWS, p->total - row),
-                         p->step->packed + (top / DEPTH * p->total + row) * LINE, weight + i * PANEL_FLOATS,
-                         &sums[row / CV_BLOCK_ROWS * PANELS + i]);
+    result_block *results = (result_block *)(weight + (int64_t)BAND_PANELS * WEIGHT_PANEL);
+
+    for (int64_t top = 0; top < p->op->k; top += CHUNK_DEPTH) {
+        int64_t depth = cv_min(CHUNK_DEPTH, p->op->k - top);
+        for (int64_t panel = 0; panel < panels; panel++)
+            pack_weight_panel(p, top, depth, first_column + panel * CV_PANEL, weight + panel * WEIGHT_PANEL);
+
+        cv_3m_walk w = {
+            .walk = {.depth = depth, .left_row = PACKED_ROW, .left_term = 1},
+            .left_plane = CHUNK_DEPTH,
+            .right_plane = WEIGHT_PLANE,
+            .accumulates = top > 0,
+        };
+        for (int64_t row = 0; row < p->batch_rows; row += CV_BLOCK_ROWS) {
+            int64_t height = cv_min(CV_BLOCK_ROWS, p->batch_rows - row);
+            const float *a = packed_a_row(p, top, row);
+            for (int64_t panel = 0; panel < panels; panel++)
+                multiply_block(p, w, height, a, weight + panel * WEIGHT_PANEL, block_of_band(results, row, panel));
+        }
     }
-    for (int64_t slice = 0, row = 0; slice < p->step->slices; slice++)
-        for (int64_t own = 0; own < p->whole->rows[slice] * p->each; own++, row++)
-            for (int64_t i = 0, column = first; i < panels; i++, column += PANEL)
-                store_row(p, &sums[row / CV_BLOCK_ROWS * PANELS + i], row % CV_BLOCK_ROWS,
-                          slice_of(p, p->step->call->out, (int)slice) + (own * n + column) * p->parts, n - column);
+
+    store_column_band(p, results, first_column, panels);
 }
 
-/* The weight's gradient. The packed inputs are in the order: panel, plane, row. */
+/* The weight's gradient: C (m, n) = A^T B, where A (batch rows, m) is the output's gradient and B (batch rows, n) the
+ * input.
+ *
+ * First the threads pack B, by panel, plane and row. Then each takes a band of C's rows, and packs those columns of A
+ * in its own scratch, by plane and row. The sum over the batch follows the fixed tree over slices, one block of C at a
+ * time, so no slice's own gradient is written to memory. */
 
-static void pack_inputs(const void *context, int slice, void *scratch)
+CV_INLINE float *packed_b_panel(const product *p, int64_t column)
+{
+    return p->step->packed + CV_3M_PLANES * column * p->batch_rows;
+}
+
+static void pack_slice_of_b(const void *context, int slice, void *scratch)
 {
     const product *p = context;
-    const float *from = slice_of(p, &p->step->call->in[1], slice);
-    int64_t first = first_row_of(p, slice), n = p->op->n;
-    for (int64_t column = 0; column < n; column += PANEL)
-        for (int64_t row = 0; row < p->whole->rows[slice] * p->each; row++)
-            pack_right(p, from + (row * n + column) * p->parts, n - column,
-                       p->step->packed + 3 * column * p->total + (first + row) * PANEL, p->total * PANEL);
+    const float *b = slice_data(p, &p->step->call->in[1], slice);
+    const int64_t first_row = rows_before_slice(p, slice);
+    const int64_t n = p->op->n;
+
+    for (int64_t column = 0; column < n; column += CV_PANEL) {
+        for (int64_t row = 0; row < rows_in_slice(p, slice); row++) {
+            const float *from = b + (row * n + column) * p->parts;
+            float *to = packed_b_panel(p, column) + (first_row + row) * CV_PANEL;
+            pack_right_row(p, from, n - column, to, p->batch_rows * CV_PANEL);
+        }
+    }
 }
 
-/* A block of the gradient. Slices are counted through all ranks. */
+/* A block of C, and the packed factors that it is summed from. */
 typedef struct {
     const product *p;
     const float *left, *right;
-    const int64_t *first_rows; /* of the rank's slices, and then the total */
-    int64_t output, height, column;
-} block;
+    const int64_t *slice_starts; /* the first batch row of each of the rank's slices, and then their number */
+    int64_t row, column;
+    int64_t height;
+} gradient_block;
 
-static void add_results(const block *b, result *to, const result *from)
+static void add_block(const gradient_block *block, result_block *sum, const result_block *addend)
 {
-    for (int64_t row = 0; row < b->height; row++)
-        for (int64_t part = 0; part < b->p->parts; part++)
-            for (int64_t j = 0; j < PANEL; j += CV_LANES)
-                cv_store(to->at[row][part] + j, cv_load(to->at[row][part] + j) + cv_load(from->at[row][part] + j));
+    for (int64_t row = 0; row < block->height; row++) {
+        for (int64_t part = 0; part < block->p->parts; part++) {
+            float *to = sum->at[row][part];
+            const float *from = addend->at[row][part];
+            for (int64_t j = 0; j < CV_PANEL; j += CV_LANES)
+                cv_store(to + j, cv_load(to + j) + cv_load(from + j));
+        }
+    }
 }
 
-static void sum_slice(const block *b, int slice, result *sum)
+/* In this function and the next two, slices are numbered through all the ranks. */
+static void sum_slice(const gradient_block *block, int slice, result_block *sum)
 {
-    int64_t total = b->p->total;
-    const int64_t *bounds = b->first_rows + (slice - b->p->whole->segment->first_slice);
-    for (int64_t row = bounds[0]; row == bounds[0] || row < bounds[1]; row += DEPTH)
-        multiply(
-            b->p,
-            (cv_triple){
-                {cv_min(DEPTH, bounds[1] - row), 1, OUTPUTS}, total * OUTPUTS, total * PANEL, .adds = row > bounds[0]},
-            b->height, b->left + row * OUTPUTS, b->right + row * PANEL, sum);
+    const product *p = block->p;
+    const int own_slice = slice - p->whole->segment->first_slice;
+    const int64_t begin = block->slice_starts[own_slice];
+    const int64_t end = block->slice_starts[own_slice + 1];
+
+    /* An empty slice has one chunk of no terms, which writes zeros. */
+    int64_t row = begin;
+    do {
+        cv_3m_walk w = {
+            .walk = {.depth = cv_min(CHUNK_DEPTH, end - row), .left_row = 1, .left_term = BAND_ROWS},
+            .left_plane = p->batch_rows * BAND_ROWS,
+            .right_plane = p->batch_rows * CV_PANEL,
+            .accumulates = row > begin,
+        };
+        multiply_block(p, w, block->height, block->left + row * BAND_ROWS, block->right + row * CV_PANEL, sum);
+        row += CHUNK_DEPTH;
+    } while (row < end);
 }
 
-static void sum_subtree(const block *b, int begin, int end, result *sum)
+static void sum_subtree(const gradient_block *block, int begin, int end, result_block *sum)
 {
     if (end - begin == 1) {
-        sum_slice(b, begin, sum);
+        sum_slice(block, begin, sum);
         return;
     }
-    result rest;
-    sum_subtree(b, begin, cv_tree_middle(begin, end), sum);
-    sum_subtree(b, cv_tree_middle(begin, end), end, &rest);
-    add_results(b, sum, &rest);
+
+    int middle = cv_tree_middle(begin, end);
+    result_block second_half;
+    sum_subtree(block, begin, middle, sum);
+    sum_subtree(block, middle, end, &second_half);
+    add_block(block, sum, &second_half);
 }
 
-static void write_subtrees(const block *b, int begin, int end)
+/* Finds the largest subtrees that the rank has whole, and writes the sum of each in the place of its first slice. */
+static void write_subtrees(const gradient_block *block, int begin, int end)
 {
-    const product *p = b->p;
-    int first = p->whole->segment->first_slice, last = first + p->step->slices;
-    if (begin >= first && end <= last) {
-        result sum;
-        sum_subtree(b, begin, end, &sum);
-        float *to = slice_of(p, p->step->call->out, begin - first) + (b->output * p->op->n + b->column) * p->parts;
-        for (int64_t row = 0; row < b->height; row++)
-            store_row(p, &sum, row, to + row * p->op->n * p->parts, p->op->n - b->column);
-    } else if (begin < last && end > first) {
-        write_subtrees(b, begin, cv_tree_middle(begin, end));
-        write_subtrees(b, cv_tree_middle(begin, end), end);
+    const product *p = block->p;
+    const int own_begin = p->whole->segment->first_slice;
+    const int own_end = own_begin + p->step->slices;
+
+    bool has_all = begin >= own_begin && end <= own_end;
+    bool has_some = begin < own_end && end > own_begin;
+    if (has_all) {
+        result_block sum;
+        sum_subtree(block, begin, end, &sum);
+
+        const int64_t n = p->op->n;
+        float *c = slice_data(p, &p->step->call->out[0], begin - own_begin);
+        float *to = c + (block->row * n + block->column) * p->parts;
+        for (int64_t row = 0; row < block->height; row++)
+            store_row(p, &sum, row, to + row * n * p->parts, n - block->column);
+    } else if (has_some) {
+        int middle = cv_tree_middle(begin, end);
+        write_subtrees(block, begin, middle);
+        write_subtrees(block, middle, end);
     }
 }
 
-static void multiply_outputs(const void *context, int item, void *scratch)
+/* Packs `count` columns of A from `first_column` on, and notes where each slice starts. */
+CV_INLINE void pack_columns_of_a(const product *p, int64_t first_column, int64_t count, float *to,
+                                 int64_t *slice_starts)
+{
+    int64_t batch_row = 0;
+    for (int slice = 0; slice < p->step->slices; slice++) {
+        slice_starts[slice] = batch_row;
+
+        const float *a = slice_data(p, &p->step->call->in[0], slice);
+        for (int64_t row = 0; row < rows_in_slice(p, slice); row++) {
+            const float *from = a + (row * p->op->m + first_column) * p->parts;
+            pack_left_row(p, from, count, to + batch_row * BAND_ROWS, p->batch_rows * BAND_ROWS);
+            batch_row++;
+        }
+    }
+    slice_starts[p->step->slices] = batch_row;
+}
+
+/* The scratch has the band's columns of A, and then the slices' starts. */
+static void multiply_row_band(const void *context, int band, void *scratch)
 {
     const product *p = context;
-    int64_t first = (int64_t)item * OUTPUTS, m = p->op->m, count = cv_min(OUTPUTS, m - first);
+    const int64_t first_row = (int64_t)band * BAND_ROWS;
+    const int64_t rows = cv_min(BAND_ROWS, p->op->m - first_row);
+
     float *left = scratch;
-    int64_t *first_rows = (int64_t *)(left + 3 * p->total * OUTPUTS), row = 0;
-    for (int slice = 0; slice < p->step->slices; slice++) {
-        first_rows[slice] = row;
-        for (int64_t own = 0; own < p->whole->rows[slice] * p->each; own++, row++)
-            pack_left(p, slice_of(p, &p->step->call->in[0], slice) + (own * m + first) * p->parts, count,
-                      left + row * OUTPUTS, p->total * OUTPUTS);
+    int64_t *slice_starts = (int64_t *)(left + CV_3M_PLANES * p->batch_rows * BAND_ROWS);
+    pack_columns_of_a(p, first_row, rows, left, slice_starts);
+
+    for (int64_t column = 0; column < p->op->n; column += CV_PANEL) {
+        for (int64_t row = 0; row < rows; row += CV_BLOCK_ROWS) {
+            gradient_block block = {
+                .p = p,
+                .left = left + row,
+                .right = packed_b_panel(p, column),
+                .slice_starts = slice_starts,
+                .row = first_row + row,
+                .column = column,
+                .height = cv_min(CV_BLOCK_ROWS, rows - row),
+            };
+            write_subtrees(&block, 0, p->whole->segment->all_slices);
+        }
     }
-    first_rows[p->step->slices] = row;
-    for (int64_t column = 0; column < p->op->n; column += PANEL)
-        for (int64_t output = 0; output < count; output += CV_BLOCK_ROWS)
-            write_subtrees(&(block){p, left + output, p->step->packed + 3 * column * p->total, first_rows,
-                                    first + output, cv_min(CV_BLOCK_ROWS, count - output), column},
-                           0, p->whole->segment->all_slices);
 }
 
-static bool sums_rows(const cv_step *step)
+static bool is_weight_gradient(const cv_call *call)
 {
-    return step->call->out[0].type.scope == CV_PARTIAL;
+    return call->out[0].type.scope == CV_PARTIAL;
 }
 
-static bool wide_plan(cv_step *step, cv_error *err)
+static int64_t rows_per_sample(const cv_call *call)
+{
+    return is_weight_gradient(call) ? call->op.gemm.k : call->op.gemm.m;
+}
+
+static bool whole_batch_plan(cv_step *step, cv_error *err)
 {
     const cv_gemm *op = &step->call->op.gemm;
-    int64_t rows = step->slices * step->tile_rows * (sums_rows(step) ? op->k : op->m);
-    if (sums_rows(step)) {
-        step->packed_bytes = 3 * rows * cv_round_up(op->n, PANEL) * sizeof(float);
-        step->scratch_bytes = 3 * rows * OUTPUTS * sizeof(float) + (step->slices + 1) * sizeof(int64_t);
+    const int64_t max_rows = step->slices * step->tile_rows * rows_per_sample(step->call);
+
+    if (is_weight_gradient(step->call)) {
+        size_t band_bytes = CV_3M_PLANES * max_rows * BAND_ROWS * sizeof(float);
+        size_t starts_bytes = (step->slices + 1) * sizeof(int64_t);
+        step->scratch_bytes = band_bytes + starts_bytes;
+        step->packed_bytes = CV_3M_PLANES * max_rows * cv_round_up(op->n, CV_PANEL) * sizeof(float);
     } else {
-        step->packed_bytes = cv_ceil_div(op->k, DEPTH) * rows * LINE * sizeof(float);
-        step->scratch_bytes =
-            sizeof(float) * 3 * DEPTH * COLUMNS + cv_ceil_div(rows, CV_BLOCK_ROWS) * (COLUMNS / PANEL) * sizeof(result);
+        size_t panels_bytes = sizeof(float) * BAND_PANELS * WEIGHT_PANEL;
+        size_t results_bytes = cv_ceil_div(max_rows, CV_BLOCK_ROWS) * BAND_PANELS * sizeof(result_block);
+        step->scratch_bytes = panels_bytes + results_bytes;
+        step->packed_bytes = cv_ceil_div(op->k, CHUNK_DEPTH) * max_rows * PACKED_ROW * sizeof(float);
     }
     return true;
 }
 
-static void wide_run(cv_step *step, const cv_whole *whole)
+static void whole_batch_run(cv_step *step, const cv_whole *whole)
 {
     const cv_gemm *op = &step->call->op.gemm;
-    product p = {step, whole, op, cv_dtype_parts(step->call->out[0].type.dtype), sums_rows(step) ? op->k : op->m};
-    p.total = first_row_of(&p, step->slices);
-    cv_cpu_share_out(whole, step->slices, sums_rows(step) ? pack_inputs : pack_rows, &p);
-    if (sums_rows(step))
-        cv_cpu_share_out(whole, (int)cv_ceil_div(op->m, OUTPUTS), multiply_outputs, &p);
-    else if (p.total)
-        cv_cpu_share_out(whole, (int)cv_ceil_div(op->n, COLUMNS), multiply_columns, &p);
+    product p = {
+        .step = step,
+        .whole = whole,
+        .op = op,
+        .parts = cv_dtype_parts(step->call->out[0].type.dtype),
+        .rows_per_sample = rows_per_sample(step->call),
+    };
+    p.batch_rows = rows_before_slice(&p, step->slices);
+
+    if (is_weight_gradient(step->call)) {
+        cv_cpu_share_out(whole, step->slices, pack_slice_of_b, &p);
+        cv_cpu_share_out(whole, (int)cv_ceil_div(op->m, BAND_ROWS), multiply_row_band, &p);
+    } else {
+        cv_cpu_share_out(whole, step->slices, pack_slice_of_a, &p);
+        if (p.batch_rows > 0)
+            cv_cpu_share_out(whole, (int)cv_ceil_div(op->n, BAND_COLUMNS), multiply_column_band, &p);
+    }
 }
 
-const cv_kernel CV_FOR_ISA(cv_whole_batch_gemm_kernel) = {.plan = wide_plan, .run_whole = wide_run};
+const cv_kernel CV_FOR_ISA(cv_whole_batch_gemm_kernel) = {.plan = whole_batch_plan, .run_whole = whole_batch_run};

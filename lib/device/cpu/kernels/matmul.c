@@ -1,70 +1,106 @@
-/* Many small matrix products. B is read where it lies, since none is used often enough to repay packing it. The two
- * parts of a complex A are taken as two real rows, and put together at the end. */
+/* Batched matrix products: many small C = A B. B is read where it lies, since none is used often enough to repay
+ * packing it.
+ *
+ * The real and imaginary parts of a row of a complex A are taken as two real rows. Each multiplies the (re, im) pairs
+ * of B, and the two sums are put together at the end: A B = Re(A) B + i Im(A) B. */
 #include "device/cpu/kernels/block.h"
 #include "device/cpu/kernels/kernels.h"
 
-enum { PANEL = CV_BLOCK_VECTORS * CV_LANES };
-
-/* Strides in floats. */
+/* Sizes and strides are in floats. */
 typedef struct {
-    int64_t depth, a_row, a_step, columns;
-    cv_vec turn; /* times a swapped pair, gives i times it, or -i times it for a conjugate */
-} walk;
+    int64_t depth;
+    int64_t a_row, a_term;
+    int64_t columns; /* of B and of C */
+    cv_vec i_signs;  /* swap(z) i_signs is i z, or -i z if A is conjugated */
+} product;
 
-CV_INLINE void multiply_block(int height, int parts, const walk *w, const float *a, const float *b, float *c,
+/* `height` counts real rows. */
+CV_INLINE void multiply_block(int height, int parts, const product *p, const float *a, const float *b, float *c,
                               int64_t width)
 {
+    const int64_t a_row = p->a_row;
     cv_block sum = {0};
-    const int64_t row = w->a_row;
-    for (int64_t k = w->depth; k > 0; k--, a += w->a_step, b += w->columns) {
-        cv_vec right[] = {cv_load_up_to(b, width), cv_load_up_to(b + CV_LANES, width - CV_LANES)};
+    for (int64_t k = p->depth; k > 0; k--) {
+        cv_vec b_low = cv_load_up_to(b, width);
+        cv_vec b_high = cv_load_up_to(b + CV_LANES, width - CV_LANES);
         CV_UNROLL
         for (int r = 0; r < height; r++) {
-            cv_vec left = cv_splat(a[r / parts * row + r % parts]);
-            sum.at[r][0] = cv_fma(left, right[0], sum.at[r][0]);
-            sum.at[r][1] = cv_fma(left, right[1], sum.at[r][1]);
+            cv_vec factor = cv_splat(a[r / parts * a_row + r % parts]);
+            sum.at[r][0] = cv_fma(factor, b_low, sum.at[r][0]);
+            sum.at[r][1] = cv_fma(factor, b_high, sum.at[r][1]);
         }
+        a += p->a_term;
+        b += p->columns;
     }
+
     CV_UNROLL
-    for (int r = 0; r + parts <= height; r += parts, c += w->columns) {
+    for (int r = 0; r + parts <= height; r += parts) {
         CV_UNROLL
-        for (int64_t v = 0; v < CV_BLOCK_VECTORS; v++)
-            cv_store_up_to(c + v * CV_LANES,
-                           parts == 1 ? sum.at[r][v] : cv_fma(cv_swap(sum.at[r + 1][v]), w->turn, sum.at[r][v]),
-                           width - v * CV_LANES);
+        for (int64_t v = 0; v < CV_BLOCK_VECTORS; v++) {
+            cv_vec value = sum.at[r][v];
+            if (parts == 2)
+                value = cv_fma(cv_swap(sum.at[r + 1][v]), p->i_signs, value);
+            cv_store_up_to(c + v * CV_LANES, value, width - v * CV_LANES);
+        }
+        c += p->columns;
     }
 }
 
-CV_INLINE void multiply(int parts, const walk *w, int64_t m, const float *a, const float *b, float *c)
+CV_INLINE void multiply(int parts, const product *p, int64_t m, const float *a, const float *b, float *c)
 {
-    for (int64_t column = 0; column < w->columns; column += PANEL)
-        for (int64_t row = 0, rows; row < m; row += rows) {
-            rows = cv_ceil_div(m - row, cv_ceil_div(m - row, CV_BLOCK_ROWS / parts));
-            const float *left = a + row * w->a_row;
-            float *to = c + row * w->columns + column;
-            if (column + PANEL <= w->columns) {
-                CV_WITH_HEIGHT(rows * parts, multiply_block, parts, w, left, b + column, to, PANEL)
+    for (int64_t column = 0; column < p->columns; column += CV_PANEL) {
+        for (int64_t row = 0; row < m;) {
+            int64_t rows = cv_even_piece(m - row, CV_BLOCK_ROWS / parts);
+            const float *a_rows = a + row * p->a_row;
+            float *c_block = c + row * p->columns + column;
+
+            /* A whole panel has code of its own, with no partial loads. */
+            if (column + CV_PANEL <= p->columns) {
+                CV_WITH_HEIGHT(rows * parts, multiply_block, parts, p, a_rows, b + column, c_block, CV_PANEL)
             } else {
-                CV_WITH_HEIGHT(rows * parts, multiply_block, parts, w, left, b + column, to, w->columns - column)
+                CV_WITH_HEIGHT(rows * parts, multiply_block, parts, p, a_rows, b + column, c_block, p->columns - column)
             }
+            row += rows;
         }
+    }
+}
+
+CV_INLINE product product_of(const cv_gemm *op, int64_t parts)
+{
+    product p = {.depth = op->k, .columns = op->n * parts};
+    if (op->transpose_a) {
+        p.a_row = parts;
+        p.a_term = op->m * parts;
+        p.i_signs = cv_pairs(1, -1);
+    } else {
+        p.a_row = op->k * parts;
+        p.a_term = parts;
+        p.i_signs = cv_pairs(-1, 1);
+    }
+    return p;
 }
 
 static void matmul_run(cv_step *step, const cv_tile *tile)
 {
     const cv_gemm *op = &step->call->op.gemm;
-    int64_t parts = cv_dtype_parts(step->call->out[0].type.dtype);
-    int64_t a_floats = step->call->in[0].type.scope == CV_SHARED ? 0 : op->m * op->k * parts;
-    const walk w = {op->k, (op->transpose_a ? 1 : op->k) * parts, (op->transpose_a ? op->m : 1) * parts, op->n * parts,
-                    op->transpose_a ? cv_pairs(1, -1) : cv_pairs(-1, 1)};
-    const float *a = tile->in[0], *b = tile->in[1];
+    const int64_t parts = cv_dtype_parts(step->call->out[0].type.dtype);
+    const product p = product_of(op, parts);
+    const bool a_is_shared = step->call->in[0].type.scope == CV_SHARED;
+    const int64_t a_stride = a_is_shared ? 0 : op->m * op->k * parts;
+
+    const float *a = tile->in[0];
+    const float *b = tile->in[1];
     float *c = tile->out[0];
-    for (int64_t left = tile->rows * op->count; left > 0;
-         left--, a += a_floats, b += op->k * w.columns, c += op->m * w.columns)
+    for (int64_t remaining = tile->rows * op->count; remaining > 0; remaining--) {
         if (parts == 2)
-            multiply(2, &w, op->m, a, b, c);
+            multiply(2, &p, op->m, a, b, c);
         else
-            multiply(1, &w, op->m, a, b, c);
+            multiply(1, &p, op->m, a, b, c);
+
+        a += a_stride;
+        b += op->k * p.columns;
+        c += op->m * p.columns;
+    }
 }
 
 const cv_kernel CV_FOR_ISA(cv_matmul_kernel) = {.run = matmul_run};

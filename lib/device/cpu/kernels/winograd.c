@@ -1,127 +1,248 @@
-/* The kernel of winograd.h: the geometry, and the way through a tile's patches. */
+/* The kernel of winograd.h: the geometry of a pass, and the way through a tile's patches. */
 #include "device/cpu/kernels/winograd.h"
 
-static cv_image image_of(const int64_t size[3], int64_t channels)
+enum {
+    MAX_CHANNEL_PAIRS = 16384,  /* beyond this the transformed weight, 12 times the size, costs more than it saves */
+    CHANNELS_PER_PACK_PART = 4, /* input channels that are worth a thread */
+};
+
+static cv_winograd_image image_of(const int64_t size[3], int64_t channels)
 {
-    int64_t padded = cv_round_up(channels, CV_LANES);
-    return (cv_image){size[1],
-                      size[2],
-                      channels,
-                      padded,
-                      padded * 2 * 6 * CV_PATCHES + CV_CACHE_LINE,
-                      padded * CV_PATCHES + CV_CACHE_LINE};
+    const int64_t padded = cv_round_up(channels, CV_LANES);
+    const int64_t max_columns = (int64_t)CV_WINOGRAD_INPUTS * CV_GROUP_PATCHES;
+
+    return (cv_winograd_image){
+        .height = size[1],
+        .width = size[2],
+        .channels = channels,
+        .padded_channels = padded,
+        .line_stride = max_columns * 2 * padded + CV_CACHE_LINE,
+        .plane_stride = CV_GROUP_PATCHES * padded + CV_CACHE_LINE,
+    };
 }
 
-static cv_winograd geometry_of(const cv_op *op)
+static cv_winograd pass_of(const cv_op *op)
 {
     const cv_window *w = &op->window;
-    cv_image x = image_of(w->in, w->in_channels), y = image_of(w->out, w->out_channels);
-    cv_winograd g = {x, y, w->pad[1], w->pad[2]};
-    if (op->kind == CV_OP_CONV_INPUT_GRAD || op->kind == CV_OP_CONV_GRADS)
-        g = (cv_winograd){y, x, w->kernel[1] - 1 - w->pad[1], 2 - w->pad[2], .is_adjoint = true};
-    g.weight_plane = g.in.channels * g.out.padded + CV_CACHE_LINE;
-    g.lines = w->ndim == 1 ? 1 : 6;
-    g.taps = cv_volume(w->kernel);
-    g.patches_across = cv_ceil_div(g.out.width, 4);
-    g.patches_in_sample = g.patches_across * cv_ceil_div(g.out.height, 4);
-    return g;
+    const cv_winograd_image x = image_of(w->in, w->in_channels);
+    const cv_winograd_image y = image_of(w->out, w->out_channels);
+
+    cv_winograd pass = {
+        .is_adjoint = op->kind == CV_OP_CONV_INPUT_GRAD || op->kind == CV_OP_CONV_GRADS,
+        .lines = w->ndim == 1 ? 1 : CV_WINOGRAD_POINTS,
+        .taps = cv_volume(w->kernel),
+    };
+    if (pass.is_adjoint) {
+        pass.in = y;
+        pass.out = x;
+        pass.pad_top = w->kernel[1] - 1 - w->pad[1];
+        pass.pad_left = w->kernel[2] - 1 - w->pad[2];
+    } else {
+        pass.in = x;
+        pass.out = y;
+        pass.pad_top = w->pad[1];
+        pass.pad_left = w->pad[2];
+    }
+
+    pass.patches_across = cv_ceil_div(pass.out.width, CV_WINOGRAD_OUTPUTS);
+    pass.patches_in_sample = pass.patches_across * cv_ceil_div(pass.out.height, CV_WINOGRAD_OUTPUTS);
+    pass.weight_plane_stride = pass.in.channels * pass.out.padded_channels + CV_CACHE_LINE;
+    return pass;
 }
 
 static bool winograd_accepts(const cv_call *call)
 {
-    /* Beyond this the transformed weight, 12 times the size, costs more than it saves. */
-    enum { MAX_CHANNEL_PAIRS = 16384 };
     const cv_window *w = &call->op.window;
-    bool fits = call->in[0].type.dtype == CV_C64 && w->ndim <= 2 && w->groups == 1;
-    for (int axis = 3 - w->ndim; axis < 3; axis++)
-        fits = fits && w->kernel[axis] == 3 && w->stride[axis] == 1 && w->dilation[axis] == 1;
-    return fits && w->in_channels * w->out_channels <= MAX_CHANNEL_PAIRS;
-}
+    if (call->in[0].type.dtype != CV_C64 || w->ndim > 2 || w->groups != 1)
+        return false;
 
-/* Floats for an image's lines, followed by the planes of one of them. */
-static int64_t room_for(const cv_winograd *g, const cv_image *image)
-{
-    return g->lines * image->line + CV_PLANES * image->plane;
-}
-
-static void take_patches(const cv_winograd *g, int64_t first, int64_t total, cv_patch_batch *batch)
-{
-    batch->patches = cv_ceil_div(total - first, cv_ceil_div(total - first, CV_PATCHES));
-    batch->run_count = 0;
-    for (int64_t patch = 0; patch < batch->patches; batch->run_count++) {
-        int64_t within = (first + patch) % g->patches_in_sample, across = within % g->patches_across;
-        int64_t count = cv_min(g->patches_across - across, batch->patches - patch);
-        batch->runs[batch->run_count] = (cv_patch_run){(first + patch) / g->patches_in_sample,
-                                                       within / g->patches_across * 4, 4 * across, patch, count};
-        for (; count > 0; count--, patch++)
-            batch->columns[patch] = 4 * patch + 2 * batch->run_count;
+    for (int axis = 3 - w->ndim; axis < 3; axis++) {
+        if (w->kernel[axis] != CV_WINOGRAD_TAPS || w->stride[axis] != 1 || w->dilation[axis] != 1)
+            return false;
     }
+    return w->in_channels * w->out_channels <= MAX_CHANNEL_PAIRS;
+}
+
+/* Whether the op gives an image: the output, or the input's gradient. */
+static bool convolves(const cv_op *op)
+{
+    return op->kind != CV_OP_CONV_WEIGHT_GRAD;
+}
+
+static bool gives_weight_gradient(const cv_op *op)
+{
+    return op->kind == CV_OP_CONV_WEIGHT_GRAD || op->kind == CV_OP_CONV_GRADS;
+}
+
+/* A thread's scratch has, for each side of the pass, all its lines and then the planes of one of them. */
+typedef struct {
+    float *in_lines, *in_planes;
+    float *out_lines, *out_planes;
+} workspace;
+
+static int64_t side_floats(const cv_winograd *pass, const cv_winograd_image *image)
+{
+    return pass->lines * image->line_stride + CV_LINE_PLANES * image->plane_stride;
+}
+
+static workspace workspace_in(const cv_winograd *pass, float *scratch)
+{
+    float *out_lines = scratch + side_floats(pass, &pass->in);
+    return (workspace){
+        .in_lines = scratch,
+        .in_planes = scratch + pass->lines * pass->in.line_stride,
+        .out_lines = out_lines,
+        .out_planes = out_lines + pass->lines * pass->out.line_stride,
+    };
 }
 
 static bool winograd_plan(cv_step *step, cv_error *err)
 {
-    cv_op_kind kind = step->call->op.kind;
-    cv_winograd g = geometry_of(&step->call->op);
-    size_t weight_bytes = g.lines * CV_PLANES * g.weight_plane * sizeof(float);
-    step->packed_bytes = kind == CV_OP_CONV_WEIGHT_GRAD ? 0 : weight_bytes;
-    step->pack_parts = (int)cv_min(CV_PACK_PARTS, cv_min(step->threads, cv_ceil_div(g.in.channels, 4)));
-    step->carry_bytes = kind == CV_OP_CONV_WEIGHT_GRAD || kind == CV_OP_CONV_GRADS ? weight_bytes : 0;
-    step->scratch_bytes = (room_for(&g, &g.in) + room_for(&g, &g.out)) * sizeof(float);
+    const cv_op *op = &step->call->op;
+    const cv_winograd pass = pass_of(op);
+
+    size_t weight_bytes = pass.lines * CV_LINE_PLANES * pass.weight_plane_stride * sizeof(float);
+    if (convolves(op))
+        step->packed_bytes = weight_bytes;
+    if (gives_weight_gradient(op))
+        step->carry_bytes = weight_bytes;
+    step->scratch_bytes = (side_floats(&pass, &pass.in) + side_floats(&pass, &pass.out)) * sizeof(float);
+
+    int64_t useful_parts = cv_ceil_div(pass.in.channels, CHANNELS_PER_PACK_PART);
+    step->pack_parts = (int)cv_min(CV_PACK_PARTS, cv_min(step->threads, useful_parts));
     return true;
 }
 
 static void winograd_pack(cv_step *step, int part, void *scratch, int thread)
 {
-    cv_winograd g = geometry_of(&step->call->op);
-    CV_FOR_ISA(cv_taps_to_points)
-    (&g, (const float *)step->call->in[1].data, part * g.in.channels / step->pack_parts,
-     (part + 1) * g.in.channels / step->pack_parts, step->packed);
+    const cv_winograd pass = pass_of(&step->call->op);
+    const float *weight = (const float *)step->call->in[1].data;
+
+    int64_t begin = part * pass.in.channels / step->pack_parts;
+    int64_t end = (part + 1) * pass.in.channels / step->pack_parts;
+    CV_FOR_ISA(cv_taps_to_points)(&pass, weight, begin, end, step->packed);
 }
 
-/* The sums read a line of outputs before the convolution writes it. */
-static void run_line(const cv_step *step, const cv_tile *tile, const cv_winograd *g, const cv_patch_batch *batch,
-                     int64_t line, bool adds)
+/* Makes a group of the tile's patches from `first` on. They are numbered by sample, row and column. */
+static void take_patches(const cv_winograd *pass, int64_t first, int64_t total, cv_patch_group *group)
 {
-    float *inputs = tile->scratch, *outputs = inputs + room_for(g, &g->in);
-    float *left = inputs + g->lines * g->in.line, *right = outputs + g->lines * g->out.line;
-    const int64_t weight = line * CV_PLANES * g->weight_plane;
-    const bool sums = step->carry_bytes;
-    inputs += line * g->in.line;
-    outputs += line * g->out.line;
-    if (sums) {
-        CV_FOR_ISA(cv_line_to_planes)(&g->in, batch->columns, batch->patches, inputs, left);
-        CV_FOR_ISA(cv_sum_planes)
-        (g, batch->patches, left, outputs, right, (float *)tile->carry + weight, adds, tile->prefetch);
+    group->patches = cv_even_piece(total - first, CV_GROUP_PATCHES);
+    group->run_count = 0;
+
+    for (int64_t taken = 0; taken < group->patches;) {
+        int64_t in_sample = (first + taken) % pass->patches_in_sample;
+        int64_t down = in_sample / pass->patches_across;
+        int64_t across = in_sample % pass->patches_across;
+        cv_patch_run run = {
+            .sample = (first + taken) / pass->patches_in_sample,
+            .y = down * CV_WINOGRAD_OUTPUTS,
+            .x = across * CV_WINOGRAD_OUTPUTS,
+            .first_patch = taken,
+            .patches = cv_min(pass->patches_across - across, group->patches - taken),
+        };
+
+        for (int64_t patch = taken; patch < taken + run.patches; patch++)
+            group->input_columns[patch] = patch * CV_WINOGRAD_OUTPUTS + group->run_count * CV_PATCH_OVERLAP;
+
+        group->runs[group->run_count] = run;
+        group->run_count++;
+        taken += run.patches;
     }
-    for (int64_t patch = 0, count; step->packed && patch < batch->patches; patch += count) {
-        count = cv_block_height(batch->patches - patch);
-        if (!sums)
-            CV_FOR_ISA(cv_line_to_planes)(&g->in, batch->columns + patch, count, inputs, left);
-        CV_FOR_ISA(cv_convolve_planes)
-        (g, count, left + (sums ? patch * g->in.padded : 0), step->packed + weight, right,
-         outputs + 4 * patch * 2 * g->out.padded, tile->prefetch);
+}
+
+/* The sums read the line of outputs before the convolution writes over it. They need the planes of the whole group,
+ * which then serve the convolution too. Alone, it makes those of one block at a time, which stay in the first cache. */
+static void run_line(const cv_step *step, const cv_tile *tile, const cv_winograd *pass, const cv_patch_group *group,
+                     int64_t line, bool accumulates)
+{
+    const workspace space = workspace_in(pass, tile->scratch);
+    const float *in_line = space.in_lines + line * pass->in.line_stride;
+    float *out_line = space.out_lines + line * pass->out.line_stride;
+    const int64_t weight_offset = line * CV_LINE_PLANES * pass->weight_plane_stride;
+    const int64_t patches = group->patches;
+    cv_prefetch_queue *queue = tile->prefetch;
+
+    const bool has_sums = gives_weight_gradient(&step->call->op);
+    if (has_sums) {
+        float *sums = (float *)tile->carry + weight_offset;
+        CV_FOR_ISA(cv_line_to_planes)(&pass->in, group->input_columns, patches, in_line, space.in_planes);
+        CV_FOR_ISA(cv_sum_planes)(pass, patches, space.in_planes, out_line, space.out_planes, sums, accumulates, queue);
+    }
+    if (!convolves(&step->call->op))
+        return;
+
+    const float *weight = step->packed + weight_offset;
+    for (int64_t patch = 0; patch < patches;) {
+        int64_t count = cv_block_height(patches - patch);
+        float *planes = space.in_planes;
+        if (has_sums)
+            planes += patch * pass->in.padded_channels;
+        else
+            CV_FOR_ISA(cv_line_to_planes)(&pass->in, group->input_columns + patch, count, in_line, planes);
+
+        float *to = out_line + patch * CV_WINOGRAD_OUTPUTS * cv_line_column_floats(&pass->out);
+        CV_FOR_ISA(cv_convolve_planes)(pass, count, planes, weight, space.out_planes, to, queue);
+        patch += count;
+    }
+}
+
+/* A tile's operands by their roles in the pass. Those that the op lacks are NULL. */
+typedef struct {
+    const float *input;
+    const float *bias;
+    const float *output_side; /* the other factor of the weight's gradient: dy, or x in the adjoint pass */
+    float *output;
+    float *weight_gradient;
+} operands;
+
+static operands operands_of(const cv_op *op, const cv_tile *tile)
+{
+    switch (op->kind) {
+    case CV_OP_CONV_WEIGHT_GRAD:
+        return (operands){.input = tile->in[0], .output_side = tile->in[1], .weight_gradient = tile->out[0]};
+    case CV_OP_CONV_GRADS:
+        return (operands){
+            .input = tile->in[0],
+            .output_side = tile->in[2],
+            .output = tile->out[0],
+            .weight_gradient = tile->out[1],
+        };
+    default:
+        return (operands){.input = tile->in[0], .bias = tile->in[2], .output = tile->out[0]};
     }
 }
 
 static void winograd_run(cv_step *step, const cv_tile *tile)
 {
-    const cv_winograd g = geometry_of(&step->call->op);
-    const bool convolves = step->packed_bytes, sums = step->carry_bytes;
-    float *inputs = tile->scratch, *outputs = inputs + room_for(&g, &g.in);
-    cv_patch_batch batch;
-    for (int64_t first = 0, total = tile->rows * g.patches_in_sample; first < total; first += batch.patches) {
-        take_patches(&g, first, total, &batch);
-        CV_FOR_ISA(cv_inputs_to_lines)(&g, &batch, tile->in[0], inputs);
-        if (sums)
-            CV_FOR_ISA(cv_outputs_to_lines)(&g, &batch, tile->in[convolves ? 2 : 1], outputs);
-        for (int64_t line = 0; line < g.lines; line++)
-            run_line(step, tile, &g, &batch, line, first > 0 || !tile->first);
-        if (convolves)
-            CV_FOR_ISA(cv_lines_to_outputs)(&g, &batch, outputs, sums ? NULL : tile->in[2], tile->out[0]);
+    const cv_op *op = &step->call->op;
+    const cv_winograd pass = pass_of(op);
+    const operands data = operands_of(op, tile);
+    const workspace space = workspace_in(&pass, tile->scratch);
+    const int64_t total = tile->rows * pass.patches_in_sample;
+
+    cv_patch_group group;
+    for (int64_t first = 0; first < total; first += group.patches) {
+        take_patches(&pass, first, total, &group);
+
+        CV_FOR_ISA(cv_inputs_to_lines)(&pass, &group, data.input, space.in_lines);
+        if (gives_weight_gradient(op))
+            CV_FOR_ISA(cv_outputs_to_lines)(&pass, &group, data.output_side, space.out_lines);
+
+        bool accumulates = first > 0 || !tile->first;
+        for (int64_t line = 0; line < pass.lines; line++)
+            run_line(step, tile, &pass, &group, line, accumulates);
+
+        if (convolves(op))
+            CV_FOR_ISA(cv_lines_to_outputs)(&pass, &group, space.out_lines, data.bias, data.output);
     }
-    if (sums && tile->last)
-        CV_FOR_ISA(cv_points_to_taps)(&g, tile->carry, tile->out[convolves]);
+
+    if (gives_weight_gradient(op) && tile->last)
+        CV_FOR_ISA(cv_points_to_taps)(&pass, tile->carry, data.weight_gradient);
 }
 
 const cv_kernel CV_FOR_ISA(cv_winograd_kernel) = {
-    .accepts = winograd_accepts, .plan = winograd_plan, .pack = winograd_pack, .run = winograd_run};
+    .accepts = winograd_accepts,
+    .plan = winograd_plan,
+    .pack = winograd_pack,
+    .run = winograd_run,
+};

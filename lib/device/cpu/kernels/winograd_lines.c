@@ -1,137 +1,207 @@
-/* Between images and the lines of winograd.h. */
+/* Winograd's transforms down the columns: between images and the lines of winograd.h. */
 #include "device/cpu/kernels/winograd.h"
 
-/* A column of a patch: how many rows it has, and those of them that are in the image. */
+/* A column of a patch. */
 typedef struct {
-    int side, top, bottom;
-    int64_t row_step, line;
+    int rows;                        /* a constant where this is inlined: 6 inputs, 4 outputs, or 1 in one dimension */
+    int top, bottom;                 /* the rows from `top` up to `bottom` are in the image */
+    int64_t row_stride, line_stride; /* in floats */
 } column;
 
-CV_INLINE void spread_vector(column at, bool conjugates, const float *data, int64_t offset, int64_t channels, float *to)
+CV_INLINE int lines_of(column col)
 {
-    const int lines = at.side == 1 ? 1 : 6;
-    cv_cvec in[6], out[6];
+    return col.rows == 1 ? 1 : CV_WINOGRAD_POINTS;
+}
+
+/* One vector of channels of one column. Its first row, at `offset`, may lie outside the image. */
+CV_INLINE void vector_to_lines(column col, bool conjugates, const float *data, int64_t offset, int64_t channels,
+                               float *to)
+{
+    cv_cvec pixels[CV_WINOGRAD_INPUTS];
     CV_UNROLL
-    for (int y = 0; y < at.side; y++) {
-        in[y] = (cv_cvec){{0}, {0}};
-        if (y >= at.top && y < at.bottom)
-            in[y] = cv_load_complex(data + (offset + y * at.row_step), channels);
+    for (int y = 0; y < col.rows; y++) {
+        pixels[y] = cv_cvec_zero();
+        if (y >= col.top && y < col.bottom)
+            pixels[y] = cv_load_complex(data + (offset + y * col.row_stride), channels);
         if (conjugates)
-            in[y].im = -in[y].im;
+            pixels[y] = cv_cvec_conj(pixels[y]);
     }
-    if (at.side == 1)
-        out[0] = in[0];
-    if (at.side == 4)
-        cv_spread_outputs(in, out);
-    if (at.side == 6)
-        cv_spread_inputs(in, out);
+
+    cv_cvec points[CV_WINOGRAD_POINTS];
+    if (col.rows == CV_WINOGRAD_INPUTS)
+        cv_winograd_bt(pixels, points);
+    else if (col.rows == CV_WINOGRAD_OUTPUTS)
+        cv_winograd_a(pixels, points);
+    else
+        points[0] = pixels[0];
+
+    const int lines = lines_of(col);
     CV_UNROLL
-    for (int y = 0; y < lines; y++)
-        cv_store_parts(to + y * at.line, out[y]);
+    for (int line = 0; line < lines; line++)
+        cv_line_store(to + line * col.line_stride, points[line]);
 }
 
-CV_INLINE void spread_columns(column at, bool conjugates, const cv_image *image, const float *data, int64_t offset,
-                              int64_t columns, float *to)
+CV_INLINE void columns_to_lines(column col, bool conjugates, const cv_winograd_image *image, const float *data,
+                                int64_t offset, int64_t columns, float *to)
 {
-    const int64_t channels = image->channels, rest = channels % CV_LANES;
-    const int64_t whole = rest ? channels - rest : channels * columns;
-    for (int64_t i = rest ? columns : 1; i > 0; i--, offset += 2 * channels, to += 2 * image->padded) {
+    const int64_t channels = image->channels;
+    const int64_t rest = channels % CV_LANES;
+    int64_t whole = channels - rest;
+
+    /* If no vector is partial, all the columns are as one with more channels. */
+    if (rest == 0) {
+        whole *= columns;
+        columns = 1;
+    }
+
+    for (; columns > 0; columns--) {
         for (int64_t c = 0; c < whole; c += CV_LANES)
-            spread_vector(at, conjugates, data, offset + 2 * c, CV_LANES, to + 2 * c);
-        if (rest)
-            spread_vector(at, conjugates, data, offset + 2 * whole, rest, to + 2 * whole);
+            vector_to_lines(col, conjugates, data, offset + 2 * c, CV_LANES, to + 2 * c);
+        if (rest > 0)
+            vector_to_lines(col, conjugates, data, offset + 2 * whole, rest, to + 2 * whole);
+
+        offset += 2 * channels;
+        to += cv_line_column_floats(image);
     }
 }
 
-CV_INLINE void clear(float *lines, int64_t begin, int64_t end, int64_t count, int64_t stride)
+/* Zeroes the floats from `begin` up to `end` of each line. */
+CV_INLINE void clear_lines(float *lines, int64_t begin, int64_t end, int64_t line_count, int64_t line_stride)
 {
-    for (int64_t i = begin; i < end; i += (int64_t)2 * CV_LANES)
-        for (int64_t line = 0; line < count; line++)
-            cv_store_parts(lines + line * stride + i, (cv_cvec){{0}, {0}});
+    for (int64_t i = begin; i < end; i += CV_CVEC_FLOATS) {
+        for (int64_t line = 0; line < line_count; line++)
+            cv_line_store(lines + line * line_stride + i, cv_cvec_zero());
+    }
 }
 
-CV_INLINE void spread_batch(const cv_winograd *g, const cv_patch_batch *batch, int side, bool is_input,
-                            const float *data, float *lines)
+CV_INLINE void group_to_lines(const cv_winograd *pass, const cv_patch_group *group, int rows, bool is_input,
+                              const float *data, float *lines)
 {
-    const cv_image image = is_input ? g->in : g->out;
-    const int64_t step = 2 * image.padded;
-    for (const cv_patch_run *run = batch->runs; run < batch->runs + batch->run_count; run++) {
-        int64_t y = run->y - (is_input ? g->pad_top : 0), x = run->x - (is_input ? g->pad_left : 0);
-        int64_t columns = 4 * run->patches + (is_input ? 2 : 0), begin = cv_min(columns, cv_max(0, -x));
+    const cv_winograd_image image = is_input ? pass->in : pass->out;
+    const int64_t pixel_floats = 2 * image.channels;
+    const int64_t column_floats = cv_line_column_floats(&image);
+    const bool conjugates = !is_input;
+
+    for (const cv_patch_run *run = group->runs; run < group->runs + group->run_count; run++) {
+        int64_t y = run->y;
+        int64_t x = run->x;
+        int64_t columns = run->patches * CV_WINOGRAD_OUTPUTS;
+        if (is_input) {
+            y -= pass->pad_top;
+            x -= pass->pad_left;
+            columns += CV_PATCH_OVERLAP;
+        }
+
+        /* The run's columns from `begin` up to `end` are in the image. */
+        int64_t begin = cv_min(columns, cv_max(0, -x));
         int64_t end = cv_max(begin, cv_min(columns, image.width - x));
-        int64_t offset = ((run->sample * image.height + y) * image.width + x + begin) * 2 * image.channels;
-        column at = {side, 0, side, image.width * 2 * image.channels, image.line};
-        if (y >= 0 && y + side <= image.height) {
-            spread_columns(at, !is_input, &image, data, offset, end - begin, lines + begin * step);
+        int64_t offset = ((run->sample * image.height + y) * image.width + x + begin) * pixel_floats;
+        float *to = lines + begin * column_floats;
+
+        /* The call is written twice so that a patch with all its rows has code with no tests. */
+        column col = {
+            .rows = rows,
+            .top = 0,
+            .bottom = rows,
+            .row_stride = image.width * pixel_floats,
+            .line_stride = image.line_stride,
+        };
+        if (y >= 0 && y + rows <= image.height) {
+            columns_to_lines(col, conjugates, &image, data, offset, end - begin, to);
         } else {
-            at.top = (int)cv_max(0, -y);
-            at.bottom = (int)cv_min(side, image.height - y);
-            spread_columns(at, !is_input, &image, data, offset, end - begin, lines + begin * step);
+            col.top = (int)cv_max(0, -y);
+            col.bottom = (int)cv_min(rows, image.height - y);
+            columns_to_lines(col, conjugates, &image, data, offset, end - begin, to);
         }
-        clear(lines, 0, begin * step, g->lines, image.line);
-        clear(lines, end * step, columns * step, g->lines, image.line);
-        lines += columns * step;
+
+        clear_lines(lines, 0, begin * column_floats, pass->lines, image.line_stride);
+        clear_lines(lines, end * column_floats, columns * column_floats, pass->lines, image.line_stride);
+        lines += columns * column_floats;
     }
 }
 
-void CV_FOR_ISA(cv_inputs_to_lines)(const cv_winograd *g, const cv_patch_batch *batch, const float *x, float *lines)
+void CV_FOR_ISA(cv_inputs_to_lines)(const cv_winograd *pass, const cv_patch_group *group, const float *x, float *lines)
 {
-    if (g->lines == 1)
-        spread_batch(g, batch, 1, true, x, lines);
+    if (pass->lines == 1)
+        group_to_lines(pass, group, 1, true, x, lines);
     else
-        spread_batch(g, batch, 6, true, x, lines);
+        group_to_lines(pass, group, CV_WINOGRAD_INPUTS, true, x, lines);
 }
 
-void CV_FOR_ISA(cv_outputs_to_lines)(const cv_winograd *g, const cv_patch_batch *batch, const float *dy, float *lines)
+void CV_FOR_ISA(cv_outputs_to_lines)(const cv_winograd *pass, const cv_patch_group *group, const float *dy,
+                                     float *lines)
 {
-    if (g->lines == 1)
-        spread_batch(g, batch, 1, false, dy, lines);
+    if (pass->lines == 1)
+        group_to_lines(pass, group, 1, false, dy, lines);
     else
-        spread_batch(g, batch, 4, false, dy, lines);
+        group_to_lines(pass, group, CV_WINOGRAD_OUTPUTS, false, dy, lines);
 }
 
-CV_INLINE void gather_vector(column at, const float *from, const float *bias, int64_t channels, float *to)
+/* One vector of channels of one column, which starts `at` floats into `from`, `bias` and `to` alike. */
+CV_INLINE void lines_to_vector(column col, const float *from, const float *bias, float *to, int64_t at,
+                               int64_t channels)
 {
-    const int lines = at.side == 1 ? 1 : 6;
-    cv_cvec in[6], out[4];
+    const int lines = lines_of(col);
+    cv_cvec points[CV_WINOGRAD_POINTS];
     CV_UNROLL
-    for (int y = 0; y < lines; y++)
-        in[y] = cv_load_parts(from + y * at.line);
-    if (at.side == 1)
-        out[0] = in[0];
-    if (at.side == 4)
-        cv_gather_outputs(in, out);
-    cv_cvec shift = bias ? cv_load_complex(bias, channels) : (cv_cvec){{0}, {0}};
+    for (int line = 0; line < lines; line++)
+        points[line] = cv_line_load(from + at + line * col.line_stride);
+
+    cv_cvec pixels[CV_WINOGRAD_OUTPUTS];
+    if (col.rows == CV_WINOGRAD_OUTPUTS)
+        cv_winograd_at(points, pixels);
+    else
+        pixels[0] = points[0];
+
+    cv_cvec shift = cv_cvec_zero();
+    if (bias)
+        shift = cv_load_complex(bias + at, channels);
+
     CV_UNROLL
-    for (int y = 0; y < at.side; y++)
-        if (y < at.bottom)
-            cv_store_complex(to + y * at.row_step, cv_sum(out[y], shift), channels);
+    for (int y = 0; y < col.rows; y++) {
+        if (y < col.bottom)
+            cv_store_complex(to + at + y * col.row_stride, cv_cvec_add(pixels[y], shift), channels);
+    }
 }
 
-CV_INLINE void gather_batch(const cv_winograd *g, const cv_patch_batch *batch, int side, const float *lines,
-                            const float *bias, float *y)
+CV_INLINE void lines_to_group(const cv_winograd *pass, const cv_patch_group *group, int rows, const float *lines,
+                              const float *bias, float *y)
 {
-    const cv_image image = g->out;
-    const int64_t rest = image.channels % CV_LANES, whole = image.channels - rest;
-    for (const cv_patch_run *run = batch->runs; run < batch->runs + batch->run_count; run++) {
-        column at = {side, 0, (int)cv_min(side, image.height - run->y), image.width * 2 * image.channels, image.line};
-        const float *from = lines + 4 * run->first * 2 * image.padded;
-        float *to = y + ((run->sample * image.height + run->y) * image.width + run->x) * 2 * image.channels;
-        for (int64_t i = cv_min(4 * run->patches, image.width - run->x); i > 0;
-             i--, from += 2 * image.padded, to += 2 * image.channels) {
-            for (int64_t c = 0; c < 2 * whole; c += (int64_t)2 * CV_LANES)
-                gather_vector(at, from + c, bias ? bias + c : NULL, CV_LANES, to + c);
-            if (rest)
-                gather_vector(at, from + 2 * whole, bias ? bias + 2 * whole : NULL, rest, to + 2 * whole);
+    const cv_winograd_image image = pass->out;
+    const int64_t pixel_floats = 2 * image.channels;
+    const int64_t column_floats = cv_line_column_floats(&image);
+    const int64_t rest = image.channels % CV_LANES;
+    const int64_t whole_floats = 2 * (image.channels - rest);
+
+    for (const cv_patch_run *run = group->runs; run < group->runs + group->run_count; run++) {
+        const column col = {
+            .rows = rows,
+            .top = 0,
+            .bottom = (int)cv_min(rows, image.height - run->y),
+            .row_stride = image.width * pixel_floats,
+            .line_stride = image.line_stride,
+        };
+        const float *from = lines + run->first_patch * CV_WINOGRAD_OUTPUTS * column_floats;
+        float *to = y + ((run->sample * image.height + run->y) * image.width + run->x) * pixel_floats;
+
+        int64_t columns = cv_min(run->patches * CV_WINOGRAD_OUTPUTS, image.width - run->x);
+        for (; columns > 0; columns--) {
+            for (int64_t at = 0; at < whole_floats; at += CV_CVEC_FLOATS)
+                lines_to_vector(col, from, bias, to, at, CV_LANES);
+            if (rest > 0)
+                lines_to_vector(col, from, bias, to, whole_floats, rest);
+
+            from += column_floats;
+            to += pixel_floats;
         }
     }
 }
 
-void CV_FOR_ISA(cv_lines_to_outputs)(const cv_winograd *g, const cv_patch_batch *batch, const float *lines,
+void CV_FOR_ISA(cv_lines_to_outputs)(const cv_winograd *pass, const cv_patch_group *group, const float *lines,
                                      const float *bias, float *y)
 {
-    if (g->lines == 1)
-        gather_batch(g, batch, 1, lines, bias, y);
+    if (pass->lines == 1)
+        lines_to_group(pass, group, 1, lines, bias, y);
     else
-        gather_batch(g, batch, 4, lines, bias, y);
+        lines_to_group(pass, group, CV_WINOGRAD_OUTPUTS, lines, bias, y);
 }

@@ -2,131 +2,181 @@
 #include "device/cpu/kernels/prefetch.h"
 #include "device/cpu/kernels/winograd.h"
 
-/* One patch of a line: 6 inputs to the left factor's planes, or 4 outputs to the right one's. */
-CV_INLINE void patch_to_planes(const cv_image image, bool is_input, const float *from, float *planes)
+enum { PREFETCH_LINES = 4 }; /* cache lines to prefetch with each block */
+
+/* One patch of a line: 6 inputs to the left factor's planes by B^T, or 4 outputs to the right one's by A. */
+CV_INLINE void patch_to_planes(const cv_winograd_image image, bool is_input, const float *from, float *planes)
 {
-    const int64_t step = 2 * image.padded;
-    const int side = is_input ? 6 : 4;
-    for (const float *end = from + step; from < end; from += (int64_t)2 * CV_LANES, planes += CV_LANES) {
-        cv_cvec in[6], out[6];
+    const int64_t column_floats = cv_line_column_floats(&image);
+    const int columns = is_input ? CV_WINOGRAD_INPUTS : CV_WINOGRAD_OUTPUTS;
+
+    for (const float *end = from + column_floats; from < end; from += CV_CVEC_FLOATS) {
+        cv_cvec values[CV_WINOGRAD_INPUTS];
         CV_UNROLL
-        for (int x = 0; x < side; x++)
-            in[x] = cv_load_parts(from + x * step);
+        for (int x = 0; x < columns; x++)
+            values[x] = cv_line_load(from + x * column_floats);
+
+        cv_cvec points[CV_WINOGRAD_POINTS];
         if (is_input)
-            cv_spread_inputs(in, out);
+            cv_winograd_bt(values, points);
         else
-            cv_spread_outputs(in, out);
+            cv_winograd_a(values, points);
+
         CV_UNROLL
-        for (int64_t x = 0; x < 6; x++)
+        for (int64_t point = 0; point < CV_WINOGRAD_POINTS; point++) {
+            float *to = planes + CV_3M_PLANES * point * image.plane_stride;
             if (is_input)
-                cv_store_left(planes + 3 * x * image.plane, image.plane, out[x]);
+                cv_3m_store_left(to, image.plane_stride, points[point]);
             else
-                cv_store_right(planes + 3 * x * image.plane, image.plane, out[x]);
+                cv_3m_store_right(to, image.plane_stride, points[point]);
+        }
+        planes += CV_LANES;
     }
 }
 
-void CV_FOR_ISA(cv_line_to_planes)(const cv_image *image, const int64_t *columns, int64_t patches, const float *line,
-                                   float *planes)
+void CV_FOR_ISA(cv_line_to_planes)(const cv_winograd_image *image, const int64_t *columns, int64_t patches,
+                                   const float *line, float *planes)
 {
-    for (int64_t patch = 0; patch < patches; patch++)
-        patch_to_planes(*image, true, line + columns[patch] * 2 * image->padded, planes + patch * image->padded);
+    for (int64_t patch = 0; patch < patches; patch++) {
+        const float *from = line + columns[patch] * cv_line_column_floats(image);
+        patch_to_planes(*image, true, from, planes + patch * image->padded_channels);
+    }
 }
 
-static void line_to_right_planes(const cv_image image, int64_t patches, const float *line, float *planes)
+static void output_line_to_planes(const cv_winograd_image image, int64_t patches, const float *line, float *planes)
 {
-    for (int64_t patch = 0; patch < patches; patch++)
-        patch_to_planes(image, false, line + 4 * patch * 2 * image.padded, planes + patch * image.padded);
+    for (int64_t patch = 0; patch < patches; patch++) {
+        const float *from = line + patch * CV_WINOGRAD_OUTPUTS * cv_line_column_floats(&image);
+        patch_to_planes(image, false, from, planes + patch * image.padded_channels);
+    }
 }
 
-static void planes_to_line(const cv_image *image, int64_t patches, const float *planes, float *line)
+/* By A^T, from the products of one block of patches. These go by vector of channels, and then by patch. */
+static void products_to_line(const cv_winograd_image *image, int64_t patches, const float *planes, float *line)
 {
-    const int64_t step = 2 * image->padded, plane = image->plane;
-    for (int64_t patch = 0; patch < patches; patch++)
-        for (int64_t c = 0; c < image->padded; c += CV_LANES) {
+    const int64_t column_floats = cv_line_column_floats(image);
+    const int64_t plane_stride = image->plane_stride;
+
+    for (int64_t patch = 0; patch < patches; patch++) {
+        for (int64_t c = 0; c < image->padded_channels; c += CV_LANES) {
             const float *from = planes + c * CV_BLOCK_ROWS + patch * CV_LANES;
-            float *to = line + 4 * patch * step + 2 * c;
-            cv_cvec in[6], out[4];
+            cv_cvec points[CV_WINOGRAD_POINTS];
             CV_UNROLL
-            for (int64_t x = 0; x < 6; x++)
-                in[x] = cv_load_product(from + 3 * x * plane, plane);
-            cv_gather_outputs(in, out);
+            for (int64_t point = 0; point < CV_WINOGRAD_POINTS; point++)
+                points[point] = cv_3m_load_product(from + CV_3M_PLANES * point * plane_stride, plane_stride);
+
+            cv_cvec outputs[CV_WINOGRAD_OUTPUTS];
+            cv_winograd_at(points, outputs);
+
+            float *to = line + patch * CV_WINOGRAD_OUTPUTS * column_floats + 2 * c;
             CV_UNROLL
-            for (int x = 0; x < 4; x++)
-                cv_store_parts(to + x * step, out[x]);
+            for (int x = 0; x < CV_WINOGRAD_OUTPUTS; x++)
+                cv_line_store(to + x * column_floats, outputs[x]);
         }
+    }
 }
 
-/* Strides are in floats. */
+/* The real matrix products of a line, one for each plane. Strides are in floats. */
 typedef struct {
     cv_block_walk walk;
     int64_t rows, columns; /* of each result, which goes by vector of columns and then by row */
-    int64_t left_plane, right_plane, result_plane, result_vector;
-    bool adds;
-    cv_prefetch_queue *ahead;
+    int64_t left_plane, right_plane, result_plane;
+    int64_t result_vector;
+    bool accumulates;
+    cv_prefetch_queue *prefetch;
 } products;
 
+/* The same block of every plane. */
 CV_INLINE void multiply_block(int height, int vectors, const products *p, const float *left, const float *right,
                               float *results)
 {
-    for (int plane = 0; plane < CV_PLANES;
-         plane++, left += p->left_plane, right += p->right_plane, results += p->result_plane) {
+    for (int plane = 0; plane < CV_LINE_PLANES; plane++) {
         cv_block sum = {0};
-        cv_fetch_ahead(p->ahead, 4);
+        cv_prefetch_next(p->prefetch, PREFETCH_LINES);
         cv_block_multiply(&sum, height, vectors, left, right, &p->walk);
-        if (p->adds)
+
+        /* One test for the block, and not one for each of its vectors. */
+        if (p->accumulates)
             cv_block_store(&sum, height, vectors, results, CV_LANES, p->result_vector, true);
         else
             cv_block_store(&sum, height, vectors, results, CV_LANES, p->result_vector, false);
+
+        left += p->left_plane;
+        right += p->right_plane;
+        results += p->result_plane;
     }
 }
 
 /* Inlined, so that each caller's constant strides become offsets. */
 CV_INLINE void multiply_planes(const products p, const float *left, const float *right, float *results)
 {
-    for (int64_t j = 0; j < p.columns; j += (int64_t)CV_BLOCK_VECTORS * CV_LANES)
-        for (int64_t row = 0, height; row < p.rows; row += height) {
-            const float *a = left + row * p.walk.left_row, *b = right + j / CV_LANES * p.walk.right_vector;
-            float *c = results + row * CV_LANES + j / CV_LANES * p.result_vector;
-            height = cv_block_height(p.rows - row);
-            if (p.columns - j > CV_LANES) {
-                CV_WITH_HEIGHT(height, multiply_block, 2, &p, a, b, c)
+    for (int64_t column = 0; column < p.columns; column += CV_PANEL) {
+        const int64_t vector = column / CV_LANES;
+        for (int64_t row = 0; row < p.rows;) {
+            const float *a = left + row * p.walk.left_row;
+            const float *b = right + vector * p.walk.right_vector;
+            float *c = results + row * CV_LANES + vector * p.result_vector;
+
+            int height = cv_block_height(p.rows - row);
+            if (p.columns - column > CV_LANES) {
+                CV_WITH_HEIGHT(height, multiply_block, CV_BLOCK_VECTORS, &p, a, b, c)
             } else {
                 CV_WITH_HEIGHT(height, multiply_block, 1, &p, a, b, c)
             }
+            row += height;
         }
+    }
 }
 
-void CV_FOR_ISA(cv_convolve_planes)(const cv_winograd *g, int64_t patches, const float *left, const float *weight,
-                                    float *scratch, float *line, cv_prefetch_queue *ahead)
+/* (patches, outputs) = (patches, inputs) (inputs, outputs) */
+void CV_FOR_ISA(cv_convolve_planes)(const cv_winograd *pass, int64_t patches, const float *in_planes,
+                                    const float *weight, float *scratch, float *out_line, cv_prefetch_queue *prefetch)
 {
-    products p = {
-        .walk = {g->in.channels, g->in.padded, 1, g->in.channels * CV_LANES, CV_LANES},
+    const cv_block_walk over_inputs = {
+        .depth = pass->in.channels,
+        .left_row = pass->in.padded_channels,
+        .left_term = 1,
+        .right_vector = pass->in.channels * CV_LANES,
+        .right_term = CV_LANES,
+    };
+    const products p = {
+        .walk = over_inputs,
         .rows = patches,
-        .columns = g->out.padded,
-        .left_plane = g->in.plane,
-        .right_plane = g->weight_plane,
-        .result_plane = g->out.plane,
+        .columns = pass->out.padded_channels,
+        .left_plane = pass->in.plane_stride,
+        .right_plane = pass->weight_plane_stride,
+        .result_plane = pass->out.plane_stride,
         .result_vector = (int64_t)CV_BLOCK_ROWS * CV_LANES,
-        .ahead = ahead,
+        .prefetch = prefetch,
     };
-    multiply_planes(p, left, weight, scratch);
-    planes_to_line(&g->out, patches, scratch, line);
+
+    multiply_planes(p, in_planes, weight, scratch);
+    products_to_line(&pass->out, patches, scratch, out_line);
 }
 
-void CV_FOR_ISA(cv_sum_planes)(const cv_winograd *g, int64_t patches, const float *left, const float *line,
-                               float *scratch, float *sums, bool adds, cv_prefetch_queue *ahead)
+/* (inputs, outputs) += (patches, inputs)^T (patches, outputs) */
+void CV_FOR_ISA(cv_sum_planes)(const cv_winograd *pass, int64_t patches, const float *in_planes, const float *out_line,
+                               float *scratch, float *sums, bool accumulates, cv_prefetch_queue *prefetch)
 {
-    products p = {
-        .walk = {patches, 1, g->in.padded, CV_LANES, g->out.padded},
-        .rows = g->in.channels,
-        .columns = g->out.padded,
-        .left_plane = g->in.plane,
-        .right_plane = g->out.plane,
-        .result_plane = g->weight_plane,
-        .result_vector = g->in.channels * CV_LANES,
-        .adds = adds,
-        .ahead = ahead,
+    const cv_block_walk over_patches = {
+        .depth = patches,
+        .left_row = 1,
+        .left_term = pass->in.padded_channels,
+        .right_vector = CV_LANES,
+        .right_term = pass->out.padded_channels,
     };
-    line_to_right_planes(g->out, patches, line, scratch);
-    multiply_planes(p, left, scratch, sums);
+    const products p = {
+        .walk = over_patches,
+        .rows = pass->in.channels,
+        .columns = pass->out.padded_channels,
+        .left_plane = pass->in.plane_stride,
+        .right_plane = pass->out.plane_stride,
+        .result_plane = pass->weight_plane_stride,
+        .result_vector = pass->in.channels * CV_LANES,
+        .accumulates = accumulates,
+        .prefetch = prefetch,
+    };
+
+    output_line_to_planes(pass->out, patches, out_line, scratch);
+    multiply_planes(p, in_planes, scratch, sums);
 }
