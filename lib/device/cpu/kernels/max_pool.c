@@ -1,17 +1,30 @@
-/* Max pooling and its adjoint. A table has the input pixel under each tap of each output pixel of a sample. */
+/* Max pooling and its adjoint. A table, made with the plan, has the input pixel under each tap of each output pixel of
+ * a sample, or -1 in the padding. The tap that wins is an output too, as a float, and the adjoint reads it back. */
+#include "base/memory.h"
 #include "device/cpu/kernels/kernels.h"
 #include "device/cpu/kernels/simd.h"
 #include "ops/windows.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static bool max_pool_plan(cv_step *step, cv_error *err)
 {
     const cv_window *w = &step->call->op.window;
-    int64_t taps = cv_volume(w->kernel),
-            *table = step->state = cv_alloc(cv_volume(w->out), taps * sizeof(int64_t), err);
-    for (int64_t i = 0; table && i < cv_volume(w->out) * taps; i++)
-        table[i] = cv_window_partner(w, i / taps, i % taps, false);
+    const int64_t pixels = cv_volume(w->out);
+    const int64_t taps = cv_volume(w->kernel);
+
+    int64_t *table = cv_alloc(pixels, taps * sizeof(int64_t), err);
+    if (!table)
+        return false;
+    for (int64_t pixel = 0; pixel < pixels; pixel++) {
+        for (int64_t tap = 0; tap < taps; tap++)
+            table[pixel * taps + tap] = cv_window_partner(w, pixel, tap, false);
+    }
+
+    step->state = table;
     step->scratch_bytes = w->in_channels * sizeof(double);
-    return table != NULL;
+    return true;
 }
 
 static void max_pool_drop(cv_step *step)
@@ -19,65 +32,114 @@ static void max_pool_drop(cv_step *step)
     free(step->state);
 }
 
-CV_INLINE void pick_sample(const cv_step *step, int64_t parts, const float *restrict x, float *restrict y,
-                           float *restrict picks, double *restrict best)
+/* For each channel of one window, finds the first tap with the largest key. `under` is the window's row of the table,
+ * and `best_keys` is scratch. */
+CV_INLINE void find_winners(const int64_t *under, int64_t taps, int64_t channels, int64_t parts,
+                            const float *restrict x, float *restrict winners, double *restrict best_keys)
+{
+    int64_t first_inside = 0;
+    while (under[first_inside] < 0)
+        first_inside++;
+
+    for (int64_t c = 0; c < channels; c++) {
+        best_keys[c] = -INFINITY;
+        winners[c] = (float)first_inside;
+    }
+
+    for (int64_t tap = first_inside; tap < taps; tap++) {
+        if (under[tap] < 0)
+            continue;
+
+        /* Selections and no branch, so that the loop vectorises. */
+        const float *pixel = x + under[tap] * channels * parts;
+        const float this_tap = (float)tap;
+        for (int64_t c = 0; c < channels; c++) {
+            double key = cv_max_pool_key(pixel + c * parts, parts == 2);
+            winners[c] = key > best_keys[c] ? this_tap : winners[c];
+            best_keys[c] = key > best_keys[c] ? key : best_keys[c];
+        }
+    }
+}
+
+CV_INLINE void pool_sample(const cv_step *step, int64_t parts, const float *restrict x, float *restrict y,
+                           float *restrict winners, double *restrict best_keys)
 {
     const cv_window *w = &step->call->op.window;
-    const int64_t *under = step->state, channels = w->in_channels, taps = cv_volume(w->kernel);
-    for (int64_t pixels = cv_volume(w->out); pixels > 0;
-         pixels--, under += taps, y += channels * parts, picks += channels) {
-        int64_t first = 0;
-        while (under[first] < 0)
-            first++;
+    const int64_t channels = w->in_channels;
+    const int64_t taps = cv_volume(w->kernel);
+    const int64_t *under = step->state;
+
+    for (int64_t pixels = cv_volume(w->out); pixels > 0; pixels--) {
+        find_winners(under, taps, channels, parts, x, winners, best_keys);
         for (int64_t c = 0; c < channels; c++) {
-            best[c] = -INFINITY;
-            picks[c] = (float)first;
+            int64_t source = under[(int)winners[c]];
+            memcpy(y + c * parts, x + (source * channels + c) * parts, parts * sizeof(float));
         }
-        for (int64_t tap = first; tap < taps; tap++) {
-            if (under[tap] < 0)
-                continue;
-            const float *pixel = x + under[tap] * channels * parts, label = (float)tap;
-            for (int64_t c = 0; c < channels; c++) {
-                double rank = cv_max_pool_key(pixel + c * parts, parts == 2);
-                picks[c] = rank > best[c] ? label : picks[c];
-                best[c] = rank > best[c] ? rank : best[c];
-            }
-        }
-        for (int64_t c = 0; c < channels; c++)
-            memcpy(y + c * parts, x + (under[(int)picks[c]] * channels + c) * parts, parts * sizeof(float));
+
+        under += taps;
+        y += channels * parts;
+        winners += channels;
     }
 }
 
 static void max_pool_run(cv_step *step, const cv_tile *tile)
 {
     const cv_window *w = &step->call->op.window;
-    int64_t large = cv_volume(w->in) * w->in_channels, small = cv_volume(w->out) * w->in_channels;
+    const int64_t in_elements = cv_volume(w->in) * w->in_channels;
+    const int64_t out_elements = cv_volume(w->out) * w->in_channels;
     const float *x = tile->in[0];
-    float *y = tile->out[0], *picks = tile->out[1];
-    for (int64_t row = 0; row < tile->rows; row++)
+    float *y = tile->out[0];
+    float *winners = tile->out[1];
+
+    for (int64_t row = 0; row < tile->rows; row++) {
+        int64_t in_at = row * in_elements;
+        int64_t out_at = row * out_elements;
         if (step->call->in[0].type.dtype == CV_C64)
-            pick_sample(step, 2, x + 2 * row * large, y + 2 * row * small, picks + row * small, tile->scratch);
+            pool_sample(step, 2, x + 2 * in_at, y + 2 * out_at, winners + out_at, tile->scratch);
         else
-            pick_sample(step, 1, x + row * large, y + row * small, picks + row * small, tile->scratch);
+            pool_sample(step, 1, x + in_at, y + out_at, winners + out_at, tile->scratch);
+    }
 }
 
 static void max_pool_grad_run(cv_step *step, const cv_tile *tile)
 {
     const cv_window *w = &step->call->op.window;
     const cv_type *result = &step->call->out[0].type;
-    int64_t channels = w->in_channels, parts = cv_dtype_parts(result->dtype), taps = cv_volume(w->kernel);
-    const float *dy = tile->in[0], *picks = tile->in[1];
-    float *dx = memset(tile->out[0], 0, tile->rows * cv_type_bytes(result));
-    for (int64_t row = 0; row < tile->rows; row++, dx += cv_volume(w->in) * channels * parts)
-        for (const int64_t *under = step->state, *end = under + cv_volume(w->out) * taps; under < end; under += taps)
-            for (int64_t c = 0; c < channels; c++, dy += parts) {
-                float *to = dx + (under[(int)*picks++] * channels + c) * parts;
+    const int64_t channels = w->in_channels;
+    const int64_t parts = cv_dtype_parts(result->dtype);
+    const int64_t taps = cv_volume(w->kernel);
+    const int64_t *table = step->state;
+
+    const float *dy = tile->in[0];
+    const float *winners = tile->in[1];
+    float *dx = tile->out[0];
+    memset(dx, 0, tile->rows * cv_type_bytes(result));
+
+    for (int64_t row = 0; row < tile->rows; row++) {
+        for (int64_t pixel = 0; pixel < cv_volume(w->out); pixel++) {
+            const int64_t *under = table + pixel * taps;
+            for (int64_t c = 0; c < channels; c++) {
+                int64_t source = under[(int)winners[c]];
+                float *to = dx + (source * channels + c) * parts;
                 to[0] += dy[0];
                 if (parts == 2)
                     to[1] += dy[1];
+                dy += parts;
             }
+            winners += channels;
+        }
+        dx += cv_volume(w->in) * channels * parts;
+    }
 }
 
-const cv_kernel CV_FOR_ISA(cv_max_pool_kernel) = {.plan = max_pool_plan, .run = max_pool_run, .drop = max_pool_drop};
+const cv_kernel CV_FOR_ISA(cv_max_pool_kernel) = {
+    .plan = max_pool_plan,
+    .run = max_pool_run,
+    .drop = max_pool_drop,
+};
+
 const cv_kernel CV_FOR_ISA(cv_max_pool_grad_kernel) = {
-    .plan = max_pool_plan, .run = max_pool_grad_run, .drop = max_pool_drop};
+    .plan = max_pool_plan,
+    .run = max_pool_grad_run,
+    .drop = max_pool_drop,
+};

@@ -1,17 +1,26 @@
+/* Filling each sample with random values from its own key. */
 #include "device/cpu/kernels/kernels.h"
 #include "ops/draws.h"
+
+#include <string.h>
+
+enum { KEY_WORDS = 2 };
 
 static void random_run(cv_step *step, const cv_tile *tile)
 {
     const cv_draw op = step->call->op.draw;
-    const uint32_t *keys = tile->in[0];
-    int64_t count = (int64_t)(cv_type_bytes(&step->call->out[0].type) / sizeof(float));
+    const int64_t floats = (int64_t)(cv_type_bytes(&step->call->out[0].type) / sizeof(float));
+    const int64_t whole_quads = floats / 4;
+
     for (int64_t row = 0; row < tile->rows; row++) {
-        float *out = (float *)tile->out[0] + row * count, rest[4];
-        for (int64_t quad = 0; quad < count / 4; quad++)
-            cv_draw_four(&op, keys + 2 * row, quad, out + 4 * quad);
-        cv_draw_four(&op, keys + 2 * row, count / 4, rest);
-        memcpy(out + count / 4 * 4, rest, count % 4 * sizeof(float));
+        const uint32_t *key = (const uint32_t *)tile->in[0] + row * KEY_WORDS;
+        float *out = (float *)tile->out[0] + row * floats;
+        for (int64_t quad = 0; quad < whole_quads; quad++)
+            cv_draw_four(&op, key, quad, out + 4 * quad);
+
+        float last_quad[4];
+        cv_draw_four(&op, key, whole_quads, last_quad);
+        memcpy(out + 4 * whole_quads, last_quad, floats % 4 * sizeof(float));
     }
 }
 
