@@ -74,8 +74,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     endif()
 endif()
 
-file(GLOB command_sources CONFIGURE_DEPENDS cmd/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cmd/*.c)
 add_executable(cvtrain ${command_sources})
+target_include_directories(cvtrain PRIVATE cmd)
 target_link_libraries(cvtrain PRIVATE cvtrain_core)
 
 # Modules, which the program loads on demand. Each is built if its library is there, and removed if not.

@@ -1,48 +1,333 @@
-#include "command.h"
+/* cvtrain fit: checks all that it can, gives advice, prepares the run folder, and launches the training. */
+#include "base/log.h"
+#include "base/os/file.h"
+#include "base/os/machine.h"
+#include "cli/invocation.h"
+#include "cli/output.h"
+#include "cli/ranks.h"
+#include "run/prepare.h"
+#include "run/resume.h"
+#include "run/run_folder.h"
+#include "train/trainer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* Checks and advice. */
+
+static void warn_if_nothing_learns(const cv_network *network)
+{
+    for (int i = 0; i < network->tensor_count; i++)
+        if (network->gets_gradient[i])
+            return;
+    cv_log("warning: the loss depends on no parameter, so training changes nothing");
+}
+
+static bool check_same_tensors(const cv_experiment *e, const cv_network *training, const cv_network *validation,
+                               cv_error *err)
+{
+    for (int i = 0; i < cv_min(training->tensor_count, validation->tensor_count); i++) {
+        const cv_tensor *trained = &training->tensors[i];
+        const cv_tensor *validated = &validation->tensors[i];
+        if (trained->dtype == validated->dtype && cv_shape_equal(trained->shape, validated->shape))
+            continue;
+
+        cv_value train_x = training->inputs[CV_X];
+        cv_value val_x = validation->inputs[CV_X];
+        return cv_yaml_refuse(
+            e->config->data.splits[CV_VAL], err,
+            "val has %s samples of shape %s and train has %s ones of shape %s, so %s cannot serve both",
+            cv_dtype_name(val_x->dtype), cv_shape_text(val_x->shape).text, cv_dtype_name(train_x->dtype),
+            cv_shape_text(train_x->shape).text, trained->name);
+    }
+    return true;
+}
+
+static bool are_generated_alike(const cv_yaml *split, const cv_yaml *other)
+{
+    if (!cv_equal(cv_yaml_text(split, "task"), cv_yaml_text(other, "task")))
+        return false;
+    return cv_yaml_get(split, "seed")->integer == cv_yaml_get(other, "seed")->integer;
+}
+
+static bool check_validation(cv_experiment *e, const cv_network *training, cv_error *err)
+{
+    cv_network *validation = cv_network_check(e, CV_VAL, CV_FOR_EVALUATION, err);
+    if (!validation)
+        return false;
+    bool share_tensors = check_same_tensors(e, training, validation, err);
+    cv_network_free(validation);
+    if (!share_tensors)
+        return false;
+
+    const cv_data_config *data = &e->config->data;
+    if (are_generated_alike(data->splits[CV_TRAIN], data->splits[CV_VAL]))
+        cv_log("warning: val is generated from the same seed as train, so its samples are training samples; set "
+               "data.val.seed");
+    return true;
+}
+
+static void warn_of_uneven_files(const cv_split *split, const cv_sampling *sampling, const cv_epoch_size *size)
+{
+    int64_t dropped = split->samples - size->batches * sampling->batch_size;
+    bool is_cut_by_limit = size->batches == sampling->limit;
+    if (sampling->drop_last && !is_cut_by_limit && dropped >= sampling->batch_size)
+        cv_log("warning: drop_last ends an epoch when its first lane runs dry, which leaves %" PRId64 " of %" PRId64
+               " samples out of the first; turn it off, or even out the lanes",
+               dropped, split->samples);
+
+    bool a_fifth_are_small = size->small_batches > 1 && 5 * size->small_batches >= size->batches;
+    if (sampling->by_file && a_fifth_are_small)
+        cv_log("warning: the lanes are uneven: %" PRId64 " of the first epoch's %" PRId64
+               " batches are under half of data.batch_size; "
+               "use more files of like size, fewer trainer.slices, or data.sharding: global",
+               size->small_batches, size->batches);
+}
+
+static bool check_first_epoch(const cv_experiment *e, cv_error *err)
+{
+    const cv_split *split = &e->splits[CV_TRAIN];
+    cv_sampling sampling;
+    if (!cv_experiment_sampling(e, CV_TRAIN, true, &sampling, err))
+        return false;
+    cv_epoch_size size;
+    if (!cv_sampling_measure(&sampling, split, 0, &size, err))
+        return false;
+
+    if (size.batches == 0)
+        return cv_yaml_refuse(cv_config_locate(e->config, "data.drop_last"), err, CV_NO_FULL_BATCH, (int64_t)1);
+    warn_of_uneven_files(split, &sampling, &size);
+    return true;
+}
+
+static bool open_data(cv_experiment *e, cv_error *err)
+{
+    if (e->checkpoint)
+        return cv_refuse(err,
+                         "%s is a checkpoint, and fit takes a spec; to go on from it, give the spec and --resume-from",
+                         e->checkpoint);
+
+    unsigned wanted = 1u << CV_TRAIN;
+    if (e->config->validates)
+        wanted |= 1u << CV_VAL;
+    return cv_experiment_open_data(e, wanted, err);
+}
+
+static bool check_training(cv_experiment *e, const cv_network *network, cv_error *err)
+{
+    warn_if_nothing_learns(network);
+    if (e->config->validates && !check_validation(e, network, err))
+        return false;
+    return check_first_epoch(e, err);
+}
+
+/* How many things could each work on a slice. `*what` gets their name. */
+static int64_t count_workers(const cv_site *site, const cv_experiment *e, const char **what)
+{
+    int ranks = cv_site_ranks(site, e->ranks);
+    cv_auto_int threads = e->config->trainer.threads;
+
+    int64_t workers = ranks;
+    if (e->gpus == 0 && !threads.is_auto)
+        workers = ranks * threads.value;
+    else if (e->gpus == 0 && !site->cluster)
+        workers = cv_max(ranks, cv_core_count());
+
+    *what = "ranks";
+    if (workers != ranks)
+        *what = threads.is_auto ? "cores" : "threads";
+    return workers;
+}
+
+static void advise_on_slices(const cv_site *site, const cv_experiment *e)
+{
+    const char *what;
+    int64_t workers = count_workers(site, e, &what);
+    if (workers <= e->slices)
+        return;
+
+    bool is_limited_by_batch = e->slices == e->config->data.batch_size;
+    cv_log("note: a batch has %d slice%s, so only that many of the %" PRId64
+           " %s can work; raise trainer.slices%s to use them all",
+           e->slices, plural(e->slices), workers, what, is_limited_by_batch ? " and data.batch_size" : "");
+}
+
+/* The run folder, which only the lead process has. Nothing in it is made or changed until all checks have passed. */
+
+typedef struct {
+    cv_experiment *e;
+    const cv_network *network;
+    cv_run_request request;
+    cv_run_folder folder;
+    int lock;
+    const char *resumed; /* the checkpoint to go on from, or NULL */
+} fit;
+
+static bool claim_folder(fit *f, cv_error *err)
+{
+    return cv_run_folder_claim(&f->folder, &f->request, &f->lock, &f->e->arena, err);
+}
+
+/* Under --resume, the folder's own checkpoint comes first. */
+static bool look_for_own_checkpoint(fit *f, cv_error *err)
+{
+    if (cv_file_exists(f->folder.last)) {
+        if (f->request.resume_from)
+            cv_log("note: %s has a checkpoint of its own, so --resume-from is not used", f->folder.path);
+        f->resumed = f->folder.last;
+        return true;
+    }
+    if (!cv_file_exists(f->folder.best))
+        return true;
+
+    /* With `last` gone, the run starts afresh and replaces `best`. That loses nothing only if it is the same run. */
+    cv_safetensors *best = cv_resume_read(f->folder.best, f->e, err);
+    bool is_same_run = best != NULL;
+    cv_safetensors_free(best);
+    return is_same_run;
+}
+
+/* `*file` gets the checkpoint to go on from, if there is one. */
+static bool check_starting_point(const fit *f, cv_safetensors **file, cv_error *err)
+{
+    if (!f->resumed)
+        return cv_state_check_start(f->e, f->network, err);
+
+    *file = cv_resume_read(f->resumed, f->e, err);
+    return *file != NULL;
+}
+
+static bool prepare_folder(fit *f, cv_error *err)
+{
+    f->resumed = f->request.resume_from;
+    if (f->request.resumes) {
+        if (!claim_folder(f, err))
+            return false;
+        if (!look_for_own_checkpoint(f, err))
+            return false;
+    }
+
+    cv_safetensors *file = NULL;
+    if (!check_starting_point(f, &file, err))
+        return false;
+
+    bool ok = false;
+    if (f->request.resumes || claim_folder(f, err))
+        ok = cv_run_prepare(&f->folder, f->e, file, err);
+    cv_safetensors_free(file);
+    return ok;
+}
+
+/* Launching and printing. */
+
+static json_t *launch(const cv_invocation *invocation, fit *f, const char *stored_spec, cv_error *err)
+{
+    if (cv_site_is_lead(invocation->site) && !prepare_folder(f, err))
+        return NULL;
+    advise_on_slices(invocation->site, f->e);
+
+    json_t *arguments =
+        json_pack("{s:s?, s:s?, s:s}", "folder", f->folder.path, "resume", f->resumed, "stored_spec", stored_spec);
+    json_t *summary = cv_ranks_launch(invocation, f->e, arguments, err);
+    if (!summary && f->folder.path)
+        cv_run_folder_mark_stopped(&f->folder, err);
+    return summary;
+}
+
+static json_t *train(const cv_invocation *invocation, cv_experiment *e, const cv_network *network, cv_error *err)
+{
+    char *stored_spec = cv_resume_stored_spec(e, err);
+    if (!stored_spec)
+        return NULL;
+
+    cv_run_request request = {
+        .out = cv_option_value(invocation, "out"),
+        .name = e->config->name,
+        .resumes = cv_option_is_given(invocation, "resume"),
+        .resume_from = cv_option_value(invocation, "resume-from"),
+    };
+    fit f = {.e = e, .network = network, .request = request, .lock = -1};
+    json_t *summary = launch(invocation, &f, stored_spec, err);
+
+    if (f.lock >= 0)
+        close(f.lock);
+    free(stored_spec);
+    return summary;
+}
+
+/* The run's summary, with its `folder` and, if it was interrupted, the `signal`. */
+static json_t *check_and_train(const cv_invocation *invocation, cv_experiment *e, cv_error *err)
+{
+    if (!cv_ranks_choose_device(invocation->site, e, err))
+        return NULL;
+    if (!open_data(e, err))
+        return NULL;
+    cv_network *network = cv_network_check(e, CV_TRAIN, CV_FOR_TRAINING, err);
+    if (!network)
+        return NULL;
+
+    json_t *summary = NULL;
+    if (check_training(e, network, err))
+        summary = train(invocation, e, network, err);
+    cv_network_free(network);
+    return summary;
+}
 
 static void print_summary(json_t *summary)
 {
-    const char *status = json_string_value(json_object_get(summary, "status"));
-    bool is_early = strcmp(status, "early_stopped") == 0;
-    json_t *figures = json_object_get(summary, "metrics");
-    json_int_t epochs = json_integer_value(json_object_get(summary, "epochs")),
-               steps = json_integer_value(json_object_get(summary, "steps"));
-    printf("%s after %lld epoch%s and %lld step%s; the run is in %s\n", is_early ? "stopped early" : status, epochs,
-           epochs == 1 ? "" : "s", steps, steps == 1 ? "" : "s", json_string_value(json_object_get(summary, "folder")));
+    const char *status = cv_result_text(summary, "status");
+    if (cv_equal(status, "early_stopped"))
+        status = "stopped early";
+    json_int_t epochs = cv_result_integer(summary, "epochs");
+    json_int_t steps = cv_result_integer(summary, "steps");
+    printf("%s after %lld epoch%s and %lld step%s; the run is in %s\n", status, epochs, plural(epochs), steps,
+           plural(steps), cv_result_text(summary, "folder"));
+
     if (json_object_get(summary, "signal")) {
-        printf("to go on, run the same command with --resume\n");
+        puts("to go on, run the same command with --resume");
         return;
     }
+
     static const char *const bookkeeping[] = {"epoch", "step", "lr", "train_samples", "val_samples", "seconds"};
+    json_t *last_row = json_object_get(summary, "metrics");
     for (int i = 0; i < CV_COUNT(bookkeeping); i++)
-        json_object_del(figures, bookkeeping[i]);
-    cv_print_figures(figures);
+        json_object_del(last_row, bookkeeping[i]);
+    cv_print_metrics(last_row);
 }
 
-static int run_fit(const cv_invocation *call, cv_site *site, cv_error *err)
+static int run_fit(const cv_invocation *invocation, cv_error *err)
 {
-    cv_fit_options options = {cv_invocation_get(call, "out"), cv_invocation_get(call, "resume") != NULL,
-                              cv_invocation_get(call, "resume-from")};
-    cv_experiment *experiment = cv_experiment_load(call->file, call->overrides, err);
-    json_t *summary = experiment ? cv_fit(site, experiment, &options, err) : NULL;
-    cv_experiment_free(experiment);
-    return cv_report_result(call, site, summary, print_summary);
+    cv_experiment *e = cv_experiment_load(invocation->operands[0], invocation->overrides, err);
+    if (!e)
+        return CV_COMMAND_ERROR;
+
+    json_t *summary = check_and_train(invocation, e, err);
+    cv_experiment_free(e);
+    return cv_print_result(invocation, summary, print_summary);
 }
 
 const cv_command cv_command_fit = {
     .name = "fit",
-    .operand = "SPEC",
     .summary = "Train the model of a YAML spec.",
     .details = "The checkpoint is the same, byte for byte, on any number of ranks and threads.\n"
                "Ctrl-C, SIGTERM, SIGHUP, SIGUSR1 and SIGUSR2 finish the step and save.\n"
                "A second Ctrl-C stops at once.",
-    .has_ranks = true,
+    .operand = "SPEC",
     .options =
         {
-            {"out", "DIR", NULL, "The run folder; a new runs/NAME/N if left out."},
-            {"resume", NULL, NULL, "Go on from the folder's last checkpoint, or start if it has none."},
-            {"resume-from", "CHECKPOINT", NULL, "Go on from this checkpoint."},
+            {"out", "DIR", .help = "The run folder; a new runs/NAME/N if left out."},
+            {"resume", .help = "Go on from the folder's last checkpoint, or start if it has none."},
+            {"resume-from", "CHECKPOINT", .help = "Go on from this checkpoint."},
             CV_RANK_OPTIONS,
         },
     .run = run_fit,
+    .job = cv_fit_job,
+    .stops_gently = true,
 };

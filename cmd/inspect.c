@@ -1,15 +1,244 @@
-#include "command.h"
+/* cvtrain inspect: describes a spec, a safetensors file or a data file. */
+#include "base/encoding.h"
+#include "base/os/file.h"
+#include "cli/command.h"
+#include "cli/source_words.h"
+#include "run/checkpoint_file.h"
+#include "train/network.h"
 
-static int run_inspect(const cv_invocation *call, cv_site *site, cv_error *err)
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A spec. */
+
+/* Leaves the line open. */
+static void print_row(int name_width, const char *name, const char *type, cv_value output, int64_t parameters,
+                      double flops)
 {
-    return cv_inspect(call->file, call->overrides, stdout, err) ? CV_OK : -1;
+    printf("%-*s  %-19s %-18s %-8s %11" PRId64 " %14.0f", name_width, name, type, cv_shape_text(output->shape).text,
+           cv_dtype_name(output->dtype), parameters, flops);
+}
+
+static void print_inputs(const cv_network *network, const cv_split *split, int name_width)
+{
+    for (int i = 0; i < CV_MAX_SOURCES; i++) {
+        if (i == CV_Y || !network->inputs[i])
+            continue;
+
+        const char *name = split->sources[i].name;
+        print_row(name_width, name ? name : "input", "", network->inputs[i], 0, 0);
+        putchar('\n');
+    }
+}
+
+static void print_layers(const cv_network *network, int name_width)
+{
+    for (int i = 0; i < network->model.layer_count; i++) {
+        const cv_model_layer *layer = &network->model.layers[i];
+        print_row(name_width, layer->name, layer->type, layer->output, cv_network_parameters(network, i), layer->flops);
+
+        /* This is the network of evaluation, which drops the augmentations' results. */
+        if (!layer->is_used && !cv_starts_with(layer->name, "augment."))
+            printf("  unused");
+        putchar('\n');
+    }
+}
+
+static void print_totals(const cv_network *network)
+{
+    int64_t real_numbers = 0;
+    for (int i = 0; i < network->tensor_count; i++)
+        if (network->tensors[i].is_parameter)
+            real_numbers += network->tensors[i].count;
+
+    double flops = 0;
+    for (int i = 0; i < network->model.layer_count; i++)
+        flops += network->model.layers[i].flops;
+
+    printf("\n%" PRId64 " parameters (%" PRId64
+           " real numbers); %.4g MFLOP for one sample's forward pass, by direct algorithms\n",
+           cv_network_parameters(network, -1), real_numbers, flops / 1e6);
+}
+
+static void print_network(const cv_network *network, const cv_split *split)
+{
+    int name_width = (int)strlen("layer");
+    for (int i = 0; i < network->model.layer_count; i++)
+        name_width = (int)cv_max(name_width, strlen(network->model.layers[i].name));
+
+    printf("%-*s  %-19s %-18s %-8s %11s %14s\n", name_width, "layer", "type", "output", "dtype", "parameters", "FLOPs");
+    print_inputs(network, split, name_width);
+    print_layers(network, name_width);
+    print_totals(network);
+}
+
+/* On the first split that it has. */
+static bool describe_experiment(cv_experiment *e, cv_error *err)
+{
+    int split = CV_TRAIN;
+    while (split < CV_TEST && !e->config->data.splits[split])
+        split++;
+
+    if (!cv_experiment_open_data(e, 1u << split, err))
+        return false;
+    cv_network *network = cv_network_check(e, split, CV_FOR_EVALUATION, err);
+    if (!network)
+        return false;
+
+    printf("%s: %" PRId64 " %s samples, in batches of %" PRId64 " cut into %d slices\n\n", e->config->name,
+           e->splits[split].samples, cv_split_names[split], e->config->data.batch_size, e->slices);
+    print_network(network, &e->splits[split]);
+    cv_network_free(network);
+    return true;
+}
+
+static bool inspect_spec(const char *path, cv_overrides overrides, cv_error *err)
+{
+    cv_experiment *e = cv_experiment_load(path, overrides, err);
+    if (!e)
+        return false;
+
+    bool ok = describe_experiment(e, err);
+    cv_experiment_free(e);
+    return ok;
+}
+
+/* A safetensors file. `format` is NULL unless it is a checkpoint. */
+
+static void print_heading(const cv_safetensors *file, const char *path, const char *format)
+{
+    cv_run_position at;
+    cv_error ignored;
+    if (format && cv_checkpoint_position(file, &at, &ignored))
+        printf("%s: a checkpoint of format %s after %" PRId64 " epochs and %" PRId64 " batches, at step %" PRId64
+               "; checksum good\n\n",
+               path, format, at.epoch, at.batch, at.step);
+    else
+        printf("%s: safetensors, %d tensors\n\n", path, file->tensor_count);
+}
+
+static void print_contents(const cv_safetensors *file, const char *format)
+{
+    size_t state_bytes = 0;
+    for (int i = 0; i < file->tensor_count; i++) {
+        const cv_stored_tensor *tensor = &file->tensors[i];
+        bool is_run_state = format && tensor->name[0] == '_';
+        if (is_run_state)
+            state_bytes += tensor->bytes;
+        else
+            printf("%-32s %-5s %s\n", tensor->name, tensor->dtype, cv_shape_text(tensor->shape).text);
+    }
+
+    const char *classes = cv_safetensors_metadata(file, "classes");
+    if (classes)
+        printf("classes: %s\n", classes);
+
+    const char *spec = cv_safetensors_metadata(file, "spec");
+    if (format && spec)
+        printf("and %s of optimiser and run state\n\n%s", cv_bytes_text((double)state_bytes).text, spec);
+}
+
+static bool inspect_tensors(const char *path, cv_overrides overrides, cv_error *err)
+{
+    if (overrides.count > 0)
+        return cv_refuse(err, "'%s' does not apply to %s, which is not a spec", overrides.items[0].key, path);
+    cv_safetensors *file = cv_safetensors_read(path, err);
+    if (!file)
+        return false;
+
+    const char *format = cv_safetensors_metadata(file, "cvtrain_format");
+    print_heading(file, path, format);
+    print_contents(file, format);
+    cv_safetensors_free(file);
+    return true;
+}
+
+/* A data file. */
+
+static bool inspect_data(const char *path, cv_overrides options, cv_error *err)
+{
+    cv_arena arena = {0};
+    cv_suggestion suggestion = {0};
+    bool ok = false;
+    const cv_yaml *source = cv_source_from_words(&arena, NULL, path, options, err);
+    if (source)
+        ok = cv_source_describe(source, NULL, stdout, &suggestion, err);
+
+    if (suggestion.split) {
+        printf("\n# A guess, to paste into a spec:\ndata:\n  train:\n%s", suggestion.split);
+        if (!suggestion.has_y)
+            puts("    # y: the targets");
+    }
+
+    free(suggestion.split);
+    cv_arena_free(&arena);
+    return ok;
+}
+
+/* Telling which it is. */
+
+static bool has_source_option(cv_overrides overrides)
+{
+    for (int i = 0; i < overrides.count; i++)
+        if (cv_source_has_option(overrides.items[i].key))
+            return true;
+    return false;
+}
+
+static bool starts_as_binary(const char *path)
+{
+    /* A look at a device such as /dev/stdin would use up its first bytes. */
+    if (!cv_file_exists(path) || cv_starts_with(path, "/dev/"))
+        return false;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+
+    char start[256] = "";
+    size_t size = fread(start, 1, sizeof start, file);
+    fclose(file);
+    if (size == 0)
+        return false;
+
+    cv_error ignored;
+    size_t whole_utf16_units = size - size % 2;
+    char *text = cv_text_decode(start, whole_utf16_units, &ignored);
+    bool is_binary = text == NULL;
+    free(text);
+    return is_binary;
+}
+
+static bool inspect(const char *path, cv_overrides overrides, cv_error *err)
+{
+    cv_file_kind kind = cv_file_kind_of(path);
+    if (kind == CV_FILE_SAFETENSORS)
+        return inspect_tensors(path, overrides, err);
+
+    static const char *const spec_endings[] = {".yaml", ".yml", ".json", NULL};
+    if (cv_ends_with_any(path, spec_endings))
+        return inspect_spec(path, overrides, err);
+
+    bool is_data = kind == CV_FILE_ARRAY || has_source_option(overrides) || starts_as_binary(path);
+    if (is_data)
+        return inspect_data(path, overrides, err);
+    return inspect_spec(path, overrides, err);
+}
+
+static int run_inspect(const cv_invocation *invocation, cv_error *err)
+{
+    if (!inspect(invocation->operands[0], invocation->overrides, err))
+        return CV_COMMAND_ERROR;
+    return CV_OK;
 }
 
 const cv_command cv_command_inspect = {
     .name = "inspect",
-    .operand = "FILE",
     .summary = "Show what is in a spec, a checkpoint or a data file.",
     .details = "For a spec: each layer's output, parameters and FLOPs.\n"
                "For a data file: its arrays, and a data entry to paste. A raw file needs dtype=cf32_le or the like.",
+    .operand = "FILE",
+    .takes_checkpoints = true,
     .run = run_inspect,
 };

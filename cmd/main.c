@@ -1,14 +1,18 @@
-#include "command.h"
+/* The program: finds the command, runs it, and turns its outcome into a message and an exit status. */
+#include "base/log.h"
+#include "base/os/module.h"
+#include "base/version.h"
+#include "cli/commands.h"
+#include "cli/invocation.h"
+#include "cli/process.h"
+#include "cli/ranks.h"
+#include "cli/usage.h"
+#include "device/backend.h"
+#include "launch/child.h"
 
 #include <errno.h>
-
-const cv_command *const cv_commands[] = {&cv_command_init,     &cv_command_inspect,
-                                         &cv_command_fit,      &cv_command_eval,
-                                         &cv_command_predict,  &cv_command_report,
-                                         &cv_command_diff,     &cv_command_export,
-                                         &cv_command_convert,  &cv_command_bench,
-                                         &cv_command_selftest, &cv_command_schema,
-                                         &cv_command_help,     NULL};
+#include <stdio.h>
+#include <string.h>
 
 static void print_help(FILE *out)
 {
@@ -24,43 +28,66 @@ static void print_help(FILE *out)
 /* It looks for the modules without loading them. */
 static void print_version(void)
 {
+    puts("cvtrain " CV_VERSION);
+
+    cv_error ignored;
+    const char *instruction_set = cv_cpu_instruction_set_name(cv_cpu_instruction_set(&ignored));
+    printf("back ends: cpu (%s)%s\n", instruction_set, cv_module_exists("cuda") ? ", cuda" : "");
+
     static const char *const modules[] = {"cuda", "hdf5", "mat", "mpi", "parquet", "wav", "zip"};
-    printf("cvtrain " CV_VERSION "\nback ends: cpu (%s)%s\nmodules:",
-           cv_cpu_instruction_set_name(cv_cpu_instruction_set(&(cv_error){0})),
-           cv_module_exists("cuda") ? ", cuda" : "");
+    printf("modules:");
     for (int i = 0; i < CV_COUNT(modules); i++)
         if (cv_module_exists(modules[i]))
             printf(" %s", modules[i]);
     putchar('\n');
 }
 
-const cv_command *cv_command_find(const char *name, cv_error *err)
+static int carry_out(const cv_invocation *invocation, cv_error *err)
 {
-    cv_spelling spelling = {.word = name ? name : ""};
-    for (int i = 0; cv_commands[i]; i++) {
-        if (cv_equal(name, cv_commands[i]->name))
-            return cv_commands[i];
-        cv_spelling_offer(&spelling, cv_commands[i]->name);
+    const cv_command *command = invocation->command;
+    if (invocation->wants_help) {
+        cv_command_print_help(command);
+        return CV_OK;
     }
-    cv_refuse(err, "unknown command '%s'", spelling.word);
-    cv_spelling_explain(&spelling, err);
-    return NULL;
+
+    cv_log_mute(cv_option_is_given(invocation, "quiet"));
+    bool joins_launcher = command->job && !command->ignores_launcher;
+    if (joins_launcher && !cv_site_open(invocation->site, err))
+        return CV_COMMAND_ERROR;
+    return command->run(invocation, err);
 }
 
-static int run(const char *name, int argc, char **argv, cv_site *site, cv_error *err)
+/* Returns as a command's `run` does. */
+static int run_command(const char *name, int argc, char **argv, cv_site *site, cv_error *err)
 {
-    cv_invocation call = {.command = cv_command_find(name, err)};
-    int status = -1;
-    if (call.command && cv_invocation_parse(&call, argc, argv, err)) {
-        cv_log_mute(cv_invocation_get(&call, "quiet") != NULL);
-        if (call.wants_help) {
-            cv_command_print_help(call.command);
-            status = CV_OK;
-        } else if (!call.command->has_ranks || cv_site_open(site, err)) {
-            status = call.command->run(&call, site, err);
-        }
+    cv_invocation invocation = {.command = cv_command_find(name, err), .site = site};
+    if (!invocation.command)
+        return CV_COMMAND_ERROR;
+
+    cv_arena arena = {0};
+    int status = CV_COMMAND_ERROR;
+    if (cv_invocation_parse(&invocation, argc, argv, &arena, err))
+        status = carry_out(&invocation, err);
+    cv_arena_free(&arena);
+
+    if (status == CV_OK && fflush(stdout) != 0) {
+        cv_fail(err, "cannot write the result: %s", strerror(errno));
+        return CV_COMMAND_ERROR;
     }
-    cv_arena_free(&call.arena);
+    return status;
+}
+
+/* Returns the exit status. */
+static int end_in_error(cv_site *site, const cv_error *err)
+{
+    if (cv_site_share_failure(site, err)) {
+        cv_log_status(""); /* a worker may have left its bar */
+        fprintf(stderr, "%s\n", err->message);
+    }
+
+    int status = err->status == CV_OK ? CV_FAILED : err->status;
+    fflush(stdout);
+    cv_site_close(site, status);
     return status;
 }
 
@@ -68,31 +95,30 @@ int main(int argc, char **argv)
 {
     if (!cv_process_prepare())
         return CV_FAILED;
-    if (argc > 1 && cv_equal(argv[1], CV_WORKER_COMMAND))
-        return cv_worker_main(argc - 2, argv + 2, cv_train_job);
-    if (argc < 2 || cv_equal(argv[1], "--help") || cv_equal(argv[1], "-h")) {
-        print_help(argc < 2 ? stderr : stdout);
-        return argc < 2 ? CV_BAD_INPUT : CV_OK;
+    if (argc < 2) {
+        print_help(stderr);
+        return CV_BAD_INPUT;
     }
-    if (cv_equal(argv[1], "--version")) {
+
+    const char *name = argv[1];
+    if (cv_equal(name, CV_WORKER_COMMAND))
+        return cv_worker_main(argc - 2, argv + 2, cv_ranks_serve);
+    if (cv_equal(name, "--help") || cv_equal(name, "-h")) {
+        print_help(stdout);
+        return CV_OK;
+    }
+    if (cv_equal(name, "--version")) {
         print_version();
         return CV_OK;
     }
+
     cv_site site = {0};
     cv_error err = {0};
-    int status = run(argv[1], argc - 2, argv + 2, &site, &err);
-    if (status == CV_OK && fflush(stdout) != 0) {
-        cv_fail(&err, "cannot write the result: %s", strerror(errno));
-        status = -1;
-    }
-    bool has_failed = status < 0;
-    if (has_failed)
-        status = err.status ? err.status : CV_FAILED;
-    if (has_failed && cv_site_share_failure(&site, &err)) {
-        cv_log_status(""); /* a worker may have left its bar */
-        fprintf(stderr, "%s\n", err.message);
-    }
+    int status = run_command(name, argc - 2, argv + 2, &site, &err);
+    if (status == CV_COMMAND_ERROR)
+        return end_in_error(&site, &err);
+
     fflush(stdout);
-    cv_site_close(&site, has_failed ? status : CV_OK);
+    cv_site_close(&site, CV_OK);
     return status;
 }

@@ -1,28 +1,91 @@
-#include "command.h"
+/* cvtrain report: runs each run's checkpoint on one rank of the CPU, and has lib/report write the page. */
+#include "report/report.h"
+#include "cli/invocation.h"
+#include "cli/ranks.h"
+#include "train/trainer.h"
 
-static int run_report(const cv_invocation *call, cv_site *site, cv_error *err)
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static cv_split_id split_to_show(const cv_config *config)
 {
-    const char *output = cv_invocation_get(call, "output");
-    char *beside = call->file_count == 1 ? cv_format(err, "%s/report.html", call->file) : NULL;
+    if (config->data.splits[CV_VAL])
+        return CV_VAL;
+    if (config->data.splits[CV_TEST])
+        return CV_TEST;
+    return CV_TRAIN;
+}
+
+static json_t *examine_experiment(const cv_invocation *invocation, cv_experiment *e, cv_error *err)
+{
+    cv_split_id split = split_to_show(e->config);
+    if (!cv_experiment_open_data(e, 1u << split, err))
+        return NULL;
+    json_t *findings = cv_ranks_launch_on(invocation, e, json_pack("{s:i}", "split", split), 1, 0, err);
+    if (!findings)
+        return NULL;
+
+    size_t cells = json_array_size(json_object_get(findings, "confusion"));
+    int64_t classes = llround(sqrt((double)cells));
+    json_object_set_new(findings, "classes", cv_experiment_class_names(e, classes));
+    return findings;
+}
+
+/* The context is the invocation. */
+static json_t *examine(const void *context, const char *checkpoint, cv_error *err)
+{
+    static const cv_override on_the_cpu[] = {{"trainer.device", "cpu"}, {"trainer.precision", "fp32"}};
+    cv_experiment *e = cv_experiment_load(checkpoint, (cv_overrides){on_the_cpu, CV_COUNT(on_the_cpu)}, err);
+    if (!e)
+        return NULL;
+
+    json_t *findings = examine_experiment(context, e, err);
+    cv_experiment_free(e);
+    return findings;
+}
+
+/* For the caller to free. */
+static char *choose_output(const cv_invocation *invocation, cv_error *err)
+{
+    if (cv_option_is_given(invocation, "output"))
+        return cv_format(err, "%s", cv_option_value(invocation, "output"));
+    if (invocation->operand_count == 1)
+        return cv_format(err, "%s/report.html", invocation->operands[0]);
+    return cv_format(err, "report.html");
+}
+
+static int run_report(const cv_invocation *invocation, cv_error *err)
+{
+    char *output = choose_output(invocation, err);
     if (!output)
-        output = beside ? beside : "report.html";
-    bool ok = cv_report(site, call->files, call->file_count, output, !cv_invocation_get(call, "no-eval"), err);
+        return CV_COMMAND_ERROR;
+
+    cv_examiner examiner = {.examine = examine, .context = invocation};
+    bool evaluates = !cv_option_is_given(invocation, "no-eval");
+    bool ok = cv_report(invocation->operands, invocation->operand_count, output, evaluates ? &examiner : NULL, err);
     if (ok)
         puts(output);
-    free(beside);
-    return ok ? CV_OK : -1;
+
+    free(output);
+    return ok ? CV_OK : CV_COMMAND_ERROR;
 }
 
 const cv_command cv_command_report = {
     .name = "report",
-    .operand = "DIR",
-    .operand_repeats = true,
     .summary = "Write one HTML page about one or several runs.",
     .details =
         "The page needs no network. Each run's best checkpoint is run on its validation data, if that can be found.",
+    .operand = "DIR",
+    .operand_repeats = true,
     .keys = CV_NO_KEYS,
-    .options = {{"output", "FILE", NULL, "report.html if left out; for one run, in its folder."},
-                {"no-eval", NULL, NULL, "Use the logs alone, and run no model."},
-                CV_QUIET_OPTION},
+    .options =
+        {
+            {"output", "FILE", .help = "report.html if left out; for one run, in its folder."},
+            {"no-eval", .help = "Use the logs alone, and run no model."},
+            CV_QUIET_OPTION,
+        },
     .run = run_report,
+    .job = cv_examine_job,
+    .ignores_launcher = true,
 };

@@ -1,6 +1,10 @@
-#include "command.h"
+/* cvtrain schema. */
+#include "cli/command.h"
+#include "config/json_schema.h"
 
-static int run_schema(const cv_invocation *call, cv_site *site, cv_error *err)
+#include <stdio.h>
+
+static int run_schema(const cv_invocation *invocation, cv_error *err)
 {
     json_t *schema = cv_json_schema();
     json_dumpf(schema, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
@@ -14,6 +18,5 @@ const cv_command cv_command_schema = {
     .summary = "Print a JSON Schema of specs, for editors.",
     .details = "Save it, and start a spec with: # yaml-language-server: $schema=FILE",
     .keys = CV_NO_KEYS,
-    .operand_is_optional = true,
     .run = run_schema,
 };

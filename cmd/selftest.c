@@ -1,53 +1,95 @@
-#include "command.h"
+/* cvtrain selftest: small networks that use every primitive, on the ranks and on the portable CPU code. */
+#include "cli/invocation.h"
+#include "cli/output.h"
+#include "cli/ranks.h"
+#include "train/trainer.h"
 
-static const char *text_at(const json_t *object, const char *key)
+#include <stdio.h>
+
+static void print_worker(size_t rank, const json_t *worker)
 {
-    return json_string_value(json_object_get(object, key));
+    printf("rank %zu: %s, %s (%s), transport %s;", rank, cv_result_text(worker, "device"),
+           cv_result_text(worker, "processor"), cv_result_text(worker, "instruction_set"),
+           cv_result_text(worker, "transport"));
+
+    const char *library;
+    json_t *version;
+    json_object_foreach (json_object_get(worker, "libraries"), library, version)
+        printf(" %s %s", library, json_string_value(version));
+    putchar('\n');
 }
 
 /* Leaves the line open. */
 static void print_verdict(const json_t *check)
 {
+    printf("%-4s %-28s ", cv_result_flag(check, "passed") ? "ok" : "FAIL", cv_result_text(check, "name"));
+
     const json_t *error = json_object_get(check, "error");
-    printf("%-4s %-28s ", json_is_true(json_object_get(check, "passed")) ? "ok" : "FAIL", text_at(check, "name"));
-    printf(json_is_null(error) ? "not finite" : "%.3f of the allowed error", json_number_value(error));
+    if (json_is_null(error))
+        printf("not finite");
+    else
+        printf("%.3f of the allowed error", json_number_value(error));
+}
+
+static void print_primitive(const json_t *check)
+{
+    print_verdict(check);
+    printf(" in %lld calls\n", cv_result_integer(check, "calls"));
+}
+
+static void print_case(const json_t *check)
+{
+    print_verdict(check);
+    printf(" (%s); its bits %s\n", cv_result_text(check, "worst"),
+           cv_result_flag(check, "repeats") ? "repeat" : "do not repeat");
+
+    const json_t *engines = json_object_get(check, "engines");
+    for (size_t i = 0; i < json_array_size(engines); i++)
+        printf("       %s\n", json_string_value(json_array_get(engines, i)));
 }
 
 static void print_checks(json_t *result)
 {
-    size_t index, number;
-    const char *name;
-    json_t *item, *value;
-    json_array_foreach (json_object_get(result, "workers"), index, item) {
-        printf("rank %zu: %s, %s (%s), transport %s;", index, text_at(item, "device"), text_at(item, "processor"),
-               text_at(item, "instruction_set"), text_at(item, "transport"));
-        json_object_foreach (json_object_get(item, "libraries"), name, value)
-            printf(" %s %s", name, json_string_value(value));
-        putchar('\n');
-    }
+    size_t index;
+    json_t *item;
+    json_array_foreach (json_object_get(result, "workers"), index, item)
+        print_worker(index, item);
 
     puts("each primitive:");
-    json_array_foreach (json_object_get(result, "primitives"), index, item) {
-        print_verdict(item);
-        printf(" in %lld calls\n", json_integer_value(json_object_get(item, "calls")));
-    }
+    json_array_foreach (json_object_get(result, "primitives"), index, item)
+        print_primitive(item);
 
     puts("whole runs:");
-    json_array_foreach (json_object_get(result, "cases"), index, item) {
-        print_verdict(item);
-        printf(" (%s); its bits %s\n", text_at(item, "worst"),
-               json_is_true(json_object_get(item, "repeats")) ? "repeat" : "do not repeat");
-        json_array_foreach (json_object_get(item, "engines"), number, value)
-            printf("       %s\n", json_string_value(value));
-    }
-    puts(json_is_true(json_object_get(result, "passed")) ? "the self-test passed" : "the self-test FAILED");
+    json_array_foreach (json_object_get(result, "cases"), index, item)
+        print_case(item);
+
+    puts(cv_result_flag(result, "passed") ? "the self-test passed" : "the self-test FAILED");
 }
 
-static int run_selftest(const cv_invocation *call, cv_site *site, cv_error *err)
+/* {"passed", "workers", "cases", "primitives"} */
+static json_t *run_checks(const cv_invocation *invocation, cv_error *err)
 {
-    json_t *result = cv_selftest(site, cv_invocation_get(call, "case"), call->overrides, err);
+    int64_t only = 0;
+    if (!cv_option_whole_number(invocation, "case", cv_selftest_case_count(), &only, err))
+        return NULL;
+
+    /* The ranks open each case themselves. The first one is sent, to carry the overrides of `trainer`. */
+    cv_experiment *e = cv_selftest_open_case(0, invocation->overrides, err);
+    if (!e)
+        return NULL;
+
+    json_t *result = NULL;
+    if (cv_ranks_choose_device(invocation->site, e, err))
+        result = cv_ranks_launch(invocation, e, json_pack("{s:i}", "case", (int)only), err);
+    cv_experiment_free(e);
+    return result;
+}
+
+static int run_selftest(const cv_invocation *invocation, cv_error *err)
+{
+    json_t *result = run_checks(invocation, err);
     bool has_failed = json_is_false(json_object_get(result, "passed"));
-    int status = cv_report_result(call, site, result, print_checks);
+    int status = cv_print_result(invocation, result, print_checks);
     return has_failed ? CV_FAILED : status;
 }
 
@@ -56,8 +98,11 @@ const cv_command cv_command_selftest = {
     .summary = "Check this machine's back end and transport against the plain CPU code.",
     .details = "It trains small networks that between them use every primitive. It compares the result of each call,\n"
                "and then the weights of two whole runs.",
-    .operand_is_optional = true,
-    .has_ranks = true,
-    .options = {{"case", "N", NULL, "Only this network, counted from 1."}, CV_RANK_OPTIONS},
+    .options =
+        {
+            {"case", "N", .help = "Only this network, counted from 1."},
+            CV_RANK_OPTIONS,
+        },
     .run = run_selftest,
+    .job = cv_selftest_job,
 };

@@ -3,9 +3,13 @@
 
 #include "comm/comm.h"
 #include "config/config.h"
+#include "model/model.h"
 #include "objective/monitor.h"
 
 enum { MAX_THREADS = 1024 };
+
+/* Marks a key whose lists are of layers, for config/canonical.c. */
+#define OF_LAYERS .members = cv_entry_args
 
 #define DATA(member) CV_FIELD(cv_data_config, member)
 static const cv_arg data_args[] = {
@@ -21,10 +25,10 @@ static const cv_arg data_args[] = {
      .help = "Index all rows, or stream files."},
     {"shuffle_buffer", CV_ARG_INT, CV_POSITIVE, .fallback = "1024", DATA(shuffle_buffer),
      .help = "Rows in each lane, under by_file."},
-    {"transforms", CV_ARG_LIST, .fallback = "[]", DATA(transforms),
+    {"transforms", CV_ARG_LIST, .fallback = "[]", OF_LAYERS, DATA(transforms),
      .help = "Layers without parameters, applied to x in every split."},
-    {"target_transforms", CV_ARG_LIST, .fallback = "[]", DATA(target_transforms), .help = "The same for y."},
-    {"augment", CV_ARG_LIST, .fallback = "[]", DATA(augment),
+    {"target_transforms", CV_ARG_LIST, .fallback = "[]", OF_LAYERS, DATA(target_transforms), .help = "The same for y."},
+    {"augment", CV_ARG_LIST, .fallback = "[]", OF_LAYERS, DATA(augment),
      .help = "Random changes to training samples, after the transforms."},
     {0},
 };
@@ -32,12 +36,12 @@ static const cv_arg data_args[] = {
 #define MODEL(member) CV_FIELD(cv_model_config, member)
 static const cv_arg model_args[] = {
     {"weights", CV_ARG_PATH, MODEL(weights), .effect = CV_DESCRIBES_RUN, .help = "A safetensors file to start from."},
-    {"strict", CV_ARG_BOOL, MODEL(strict), .effect = CV_DESCRIBES_RUN,
+    {"strict", CV_ARG_BOOL, .implied = "true", MODEL(strict), .effect = CV_DESCRIBES_RUN,
      .help = "False loads those of its tensors that fit, and lists the rest. True if left out."},
-    {"match", CV_ARG_WORD, .words = "name order", MODEL(match), .effect = CV_DESCRIBES_RUN,
+    {"match", CV_ARG_WORD, .words = "name order", .implied = "name", MODEL(match), .effect = CV_DESCRIBES_RUN,
      .help = "`order` pairs its modules with the layers by order and shape, whatever their names."},
-    {"blocks", CV_ARG_MAP, MODEL(blocks), .help = "Named lists of layers, usable as types."},
-    {"layers", CV_ARG_LIST, .required = true, MODEL(layers), .help = "The model."},
+    {"blocks", CV_ARG_MAP, OF_LAYERS, MODEL(blocks), .help = "Named lists of layers, usable as types."},
+    {"layers", CV_ARG_LIST, .required = true, OF_LAYERS, MODEL(layers), .help = "The model."},
     {0},
 };
 
@@ -50,7 +54,7 @@ static const cv_arg trainer_args[] = {
     {"ranks", CV_ARG_INT, CV_POSITIVE, .limit = CV_MAX_RANKS, .words = "auto", .fallback = "auto", TRAINER(ranks.value),
      .effect = CV_STEERS_PROCESSES, .help = "Processes."},
     {"threads", CV_ARG_INT, CV_POSITIVE, .limit = MAX_THREADS, .words = "auto", .fallback = "auto",
-     TRAINER(threads.value), .effect = CV_STEERS_PROCESSES, .help = "In each rank."},
+     TRAINER(threads.value), .effect = CV_STEERS_PROCESSES, .may_differ_by_host = true, .help = "In each rank."},
     {"device", CV_ARG_WORD, .words = "auto cpu cuda", .fallback = "auto", TRAINER(device),
      .effect = CV_STEERS_PROCESSES, .help = "Where to compute."},
     {"slices", CV_ARG_INT, CV_POSITIVE, .limit = CV_MAX_SLICES, .words = "auto", .fallback = "auto",
@@ -62,10 +66,10 @@ static const cv_arg trainer_args[] = {
      .help = "Replays launches as CUDA graphs; the bits are the same."},
     {"accumulate_grad_batches", CV_ARG_INT, CV_POSITIVE, .fallback = "1", TRAINER(accumulate_grad_batches),
      .help = "Batches in a step."},
-    {"gradient_clip_val", CV_ARG_REAL, CV_NOT_NEGATIVE, TRAINER(gradient_clip_val),
+    {"gradient_clip_val", CV_ARG_REAL, CV_NOT_NEGATIVE, .implied = "0.0", TRAINER(gradient_clip_val),
      .help = "The largest 2-norm of the whole gradient; 0 for none."},
-    {"limit_train_batches", CV_ARG_ANY, .help = "A count, or a fraction, of an epoch's batches."},
-    {"limit_val_batches", CV_ARG_ANY, .help = "The same; 0 turns validation off."},
+    {"limit_train_batches", CV_ARG_ANY, .implied = "1.0", .help = "A count, or a fraction, of an epoch's batches."},
+    {"limit_val_batches", CV_ARG_ANY, .implied = "1.0", .help = "The same; 0 turns validation off."},
     {"check_val_every_n_epoch", CV_ARG_INT, CV_POSITIVE, .fallback = "1", TRAINER(check_val_every_n_epoch),
      .help = "The last epoch is always validated."},
     {"timeout", CV_ARG_REAL, CV_POSITIVE, .fallback = "600", TRAINER(timeout), .effect = CV_STEERS_PROCESSES,
@@ -93,7 +97,8 @@ static const cv_arg checkpoint_args[] = {
 /* A row without a field is read by config/load.c or config/choices.c. */
 #define TOP(member) CV_FIELD(cv_config, member)
 const cv_arg cv_spec_args[] = {
-    {"name", CV_ARG_TEXT, TOP(name), .effect = CV_DESCRIBES_RUN, .help = "The file's name, if left out."},
+    {"name", CV_ARG_TEXT, TOP(name), .effect = CV_DESCRIBES_RUN, .may_differ_by_host = true,
+     .help = "The file's name, if left out."},
     {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", TOP(seed),
      .help = "Of weights and shuffling."},
     {"data", CV_ARG_SECTION, .members = data_args, .required = true, TOP(data)},

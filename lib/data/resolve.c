@@ -20,8 +20,8 @@ const cv_arg cv_drawn_split_args[] = {
     {"from", CV_ARG_WORD, .words = "train val test", .required = true, .help = "The split that these samples leave."},
     {"fraction", CV_ARG_REAL, CV_ZERO_TO_BELOW_ONE, .required = true, .help = "Their share of its whole."},
     {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", .help = "Picks them."},
-    {"stratify", CV_ARG_BOOL, .help = "Keeps the classes' shares."},
-    {"by", CV_ARG_WORD, .words = "sample group", .help = "`group` keeps groups whole."},
+    {"stratify", CV_ARG_BOOL, .implied = "false", .help = "Keeps the classes' shares."},
+    {"by", CV_ARG_WORD, .words = "sample group", .implied = "sample", .help = "`group` keeps groups whole."},
     {0},
 };
 

@@ -15,7 +15,7 @@ const cv_arg cv_source_args[] = {
     {"size", CV_ARG_INT, CV_POSITIVE, .many = true, .help = "Crops or zero-pads the last axes about their centre."},
     {"dtype", CV_ARG_TEXT, .help = "Of a raw file, as SigMF writes it: cf32_le, ci16_le, ru8."},
     {"shape", CV_ARG_INT, CV_POSITIVE, .many = true, .help = "Of one sample of a raw file."},
-    {"offset", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = CV_MAX_ELEMENTS,
+    {"offset", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = CV_MAX_ELEMENTS, .implied = "0",
      .help = "Bytes to skip at the start of a raw file."},
     {"header", CV_ARG_BOOL, .help = "Whether the first row of a CSV file names its columns, where that is unclear."},
     {"window", CV_ARG_INT, CV_POSITIVE,
@@ -26,7 +26,8 @@ const cv_arg cv_source_args[] = {
      .help = "From one window or tile to the next; its size if left out."},
     {"patches", CV_ARG_INT, CV_POSITIVE, .many = true,
      .help = "Cuts a patch of this size around each pixel of a scene whose label is not 0."},
-    {"label_offset", CV_ARG_INT, .limit = 1 << 24, .help = "Subtracted from labels, for classes counted from 1."},
+    {"label_offset", CV_ARG_INT, .limit = 1 << 24, .implied = "0",
+     .help = "Subtracted from labels, for classes counted from 1."},
     {0},
 };
 

@@ -1,7 +1,10 @@
 #ifndef CV_REPORT_PAGE_H
 #define CV_REPORT_PAGE_H
 
+#include "base/base.h"
 #include "report/report.h"
+
+#include <stdio.h>
 
 typedef struct {
     const char *folder;

@@ -144,12 +144,12 @@ static void print_page(FILE *out, const cv_run *runs, int count)
 }
 
 /* A run whose data has gone still has its curves. Only a signal ends the report. */
-static bool examine(cv_site *site, cv_run *run, cv_error *err)
+static bool examine(const cv_examiner *examiner, cv_run *run, cv_error *err)
 {
     char *checkpoint = cv_format(err, "%s/%s.safetensors", run->folder, run->best < 0 ? "last" : "best");
     if (!checkpoint)
         return false;
-    run->findings = cv_examine(site, checkpoint, err);
+    run->findings = examiner->examine(examiner->context, checkpoint, err);
     free(checkpoint);
     if (run->findings || err->status > CV_SIGNALLED)
         return run->findings != NULL;
@@ -158,15 +158,15 @@ static bool examine(cv_site *site, cv_run *run, cv_error *err)
     return true;
 }
 
-bool cv_report(cv_site *site, const char *const *folders, int count, const char *path, bool evaluates, cv_error *err)
+bool cv_report(const char *const *folders, int count, const char *path, const cv_examiner *examiner, cv_error *err)
 {
     cv_run *runs = cv_alloc(count, sizeof *runs, err);
     bool ok = runs && (cv_ends_with(path, ".html") || cv_ends_with(path, ".htm") || !cv_file_exists(path) ||
                        cv_refuse(err, "%s is there already, and is no .html file; choose another --output", path));
     for (int i = 0; ok && i < count; i++)
         ok = cv_run_read(&runs[i], folders[i], err);
-    for (int i = 0; ok && evaluates && i < count; i++)
-        ok = examine(site, &runs[i], err);
+    for (int i = 0; ok && examiner && i < count; i++)
+        ok = examine(examiner, &runs[i], err);
     char *text = NULL;
     size_t size = 0;
     FILE *out = ok ? open_memstream(&text, &size) : NULL;

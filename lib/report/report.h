@@ -2,9 +2,18 @@
 #ifndef CV_REPORT_H
 #define CV_REPORT_H
 
-#include "train/train.h"
+#include "base/error.h"
 
-/* With `evaluates`, each run's best checkpoint is run on its data, if that can be found. */
-bool cv_report(cv_site *site, const char *const *folders, int count, const char *path, bool evaluates, cv_error *err);
+#include <jansson.h>
+
+/* Runs a checkpoint on its data. Returns a new object of what a report shows: {"split", "layers", "classes",
+ * "confusion", "pictures"}. */
+typedef struct {
+    json_t *(*examine)(const void *context, const char *checkpoint, cv_error *err);
+    const void *context;
+} cv_examiner;
+
+/* With an `examiner`, each run's best checkpoint is run on its data, if that can be found. */
+bool cv_report(const char *const *folders, int count, const char *path, const cv_examiner *examiner, cv_error *err);
 
 #endif

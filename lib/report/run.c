@@ -1,5 +1,7 @@
 /* Reading a run folder. */
+#include "config/flatten.h"
 #include "report/page.h"
+#include "yaml/parse.h"
 
 #include <math.h>
 

@@ -3,7 +3,8 @@
 
 #include "base/os/file.h"
 #include "base/text.h"
-#include "train/run_folder.h"
+#include "run/checkpoint_file.h"
+#include "run/config_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -74,7 +75,7 @@ static bool adopt_data_paths(cv_experiment *e, cv_yaml *data, const char *finger
     const char *path = cv_arena_format(&e->arena, err, "%.*sconfig.yaml", folder_length, e->checkpoint);
     if (!path)
         return false;
-    if (!fingerprint || !cv_config_is_marked(path, fingerprint))
+    if (!fingerprint || !cv_config_file_has_data(path, fingerprint))
         return true;
 
     const cv_yaml *beside = cv_yaml_read(&e->arena, path, err);

@@ -155,35 +155,3 @@ json_t *cv_bench_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv
     cv_trainer_free(t);
     return result;
 }
-
-static double speed_of(const json_t *run)
-{
-    return json_number_value(json_object_get(run, "samples_per_s"));
-}
-
-json_t *cv_bench(cv_site *site, cv_experiment *e, int64_t steps, cv_error *err)
-{
-    cv_network *network = cv_experiment_choose_device(site, e, err) && cv_experiment_open_data(e, 1u << CV_TRAIN, err)
-                              ? cv_network_check(e, CV_TRAIN, CV_FOR_TRAINING, err)
-                              : NULL;
-    bool ok = network && (!cv_site_is_lead(site) || cv_state_check_start(e, network, err));
-    cv_network_free(network);
-    int ranks = cv_site_ranks(site, e->ranks), threads = (int)e->config->trainer.threads.value;
-    /* Both runs give a rank the same threads, so that their ratio is that of adding ranks. */
-    if (!threads && !site->cluster)
-        threads = (int)cv_max(1, cv_min(cv_core_count() / ranks, cv_ceil_div(e->slices, ranks)));
-    json_t *runs = json_array();
-    for (int count = site->cluster ? ranks : 1; ok && count; count = count < ranks ? ranks : 0) {
-        cv_log("timing %" PRId64 " steps on %d rank%s", steps, count, count == 1 ? "" : "s");
-        json_t *run = cv_experiment_launch(site, e, json_pack("{sssI}", "command", "bench", "steps", (json_int_t)steps),
-                                           count, threads, err);
-        ok = run && (json_array_append_new(runs, run) == 0 || cv_fail(err, "out of memory"));
-    }
-    json_t *result = ok ? json_pack("{sO}", "runs", runs) : NULL;
-    if (result && json_array_size(runs) == 2)
-        json_object_set_new(
-            result, "scaling_efficiency",
-            cv_json_figure(speed_of(json_array_get(runs, 1)) / speed_of(json_array_get(runs, 0)) / ranks));
-    json_decref(runs);
-    return result;
-}

@@ -2,30 +2,6 @@
 
 #include <math.h>
 
-#define FORMAT_VERSION "1"
-
-cv_safetensors *cv_checkpoint_read(const char *path, cv_error *err)
-{
-    cv_safetensors *file = cv_safetensors_read(path, err);
-    if (!file)
-        return NULL;
-    const char *version = cv_safetensors_metadata(file, "cvtrain_format");
-    if (!version || !cv_safetensors_metadata(file, "spec"))
-        cv_refuse(
-            err,
-            "%s is damaged, or holds tensors alone and no spec; to start from such a file, name it in model.weights",
-            path);
-    else if (!cv_equal(version, FORMAT_VERSION))
-        cv_refuse(
-            err,
-            "%s has checkpoint format %s, and needs a newer cvtrain than this one, which reads format " FORMAT_VERSION,
-            path, version);
-    else
-        return file;
-    cv_safetensors_free(file);
-    return NULL;
-}
-
 /* Everything beyond the model is listed once, here, with where it lives on the host, for writing and for reading. */
 typedef struct {
     cv_safetensors list;
@@ -136,7 +112,7 @@ bool cv_checkpoint_write(const cv_trainer *t, const char *spec, const char *path
 
     enum { ALWAYS = 3, OPTIONAL = 2 };
     cv_metadata metadata[ALWAYS + OPTIONAL] = {
-        {"cvtrain_format", FORMAT_VERSION}, {"data_fingerprint", data.text}, {"spec", spec}};
+        {"cvtrain_format", CV_CHECKPOINT_FORMAT}, {"data_fingerprint", data.text}, {"spec", spec}};
     int count = ALWAYS;
     if (classes)
         metadata[count++] = (cv_metadata){"classes", classes};
@@ -168,11 +144,6 @@ static bool fill_all(inventory *inv, const cv_safetensors *file, cv_error *err)
     return true;
 }
 
-bool cv_checkpoint_counters(const cv_safetensors *file, cv_counters *counters, cv_error *err)
-{
-    return fill(&(cv_stored_tensor){"_run.counters", .data = counters, .bytes = sizeof *counters}, file, err);
-}
-
 /* The progress comes first, because its count of samples gives the size of the scores. */
 static bool read_training_state(inventory *inv, cv_trainer *t, const cv_safetensors *file, cv_error *err)
 {
@@ -200,68 +171,4 @@ bool cv_checkpoint_restore(cv_trainer *t, const cv_safetensors *file, cv_error *
     }
     inventory_free(&inv);
     return ok;
-}
-
-static void remove_what_cannot_matter(cv_yaml *spec)
-{
-    cv_yaml_remove(spec, "name");
-    cv_yaml_remove(cv_yaml_get(spec, "model"), "weights");
-    cv_yaml_remove(cv_yaml_get(spec, "model"), "strict");
-    cv_yaml_remove(cv_yaml_get(spec, "model"), "match");
-    cv_yaml_remove(cv_yaml_get(spec, "data"),
-                   cv_yaml_get(cv_yaml_get(cv_yaml_get(spec, "data"), "test"), "from") ? "" : "test");
-}
-
-static bool check_same_spec(const cv_safetensors *file, cv_experiment *e, cv_error *err)
-{
-    const char *text = cv_safetensors_metadata(file, "spec");
-    cv_yaml *now = cv_experiment_essence(e, err);
-    cv_yaml *then = now ? cv_yaml_parse(&e->arena, text, strlen(text), &(cv_origin){.name = file->path}, err) : NULL;
-    if (!then)
-        return false;
-    remove_what_cannot_matter(now);
-    remove_what_cannot_matter(then);
-    cv_difference difference;
-    if (!cv_yaml_differs(now, then, &difference))
-        return true;
-    return cv_yaml_refuse(
-        difference.a, err,
-        "cannot resume %s: %s is %s now, but was %s; to start a new run from its weights, name it in model.weights",
-        file->path, difference.key, cv_yaml_describe(difference.a).text, cv_yaml_describe(difference.b).text);
-}
-
-static bool check_length(const cv_safetensors *file, const cv_experiment *e, const char *key, int64_t limit,
-                         int64_t reached, cv_error *err)
-{
-    if (limit >= reached)
-        return true;
-    return cv_yaml_refuse(cv_config_locate(e->config, key), err,
-                          "cannot resume %s: %s is %" PRId64 ", but from there it must be at least %" PRId64,
-                          file->path, key, limit, reached);
-}
-
-static bool has_same_data(const cv_safetensors *file, const cv_experiment *e)
-{
-    const char *train = cv_safetensors_metadata(file, "train_fingerprint");
-    if (train)
-        return cv_equal(train, e->splits[CV_TRAIN].fingerprint);
-
-    return cv_equal(cv_safetensors_metadata(file, "data_fingerprint"), cv_hash_text(cv_experiment_fingerprint(e)).text);
-}
-
-bool cv_checkpoint_check_resume(const cv_safetensors *file, cv_experiment *e, cv_error *err)
-{
-    cv_counters at = {0};
-    if (!check_same_spec(file, e, err) || !cv_checkpoint_counters(file, &at, err))
-        return false;
-    if (!has_same_data(file, e))
-        return cv_yaml_refuse(e->config->data.section, err,
-                              "cannot resume %s: the files of data.train or data.val differ, in size or content, from "
-                              "those that it was trained on",
-                              file->path);
-    /* A run cannot end on an epoch that was closed without the validation that a last epoch gets. */
-    bool must_go_on = at.batch == 0 && e->config->validates && at.epoch % e->config->trainer.check_val_every_n_epoch;
-    return check_length(file, e, "trainer.max_epochs", e->config->trainer.max_epochs,
-                        at.epoch + (at.batch > 0 || must_go_on), err) &&
-           check_length(file, e, "trainer.max_steps", e->config->trainer.max_steps, at.step + must_go_on, err);
 }

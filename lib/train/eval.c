@@ -1,5 +1,5 @@
 /* Measuring a model on a split. */
-#include "train/progress.h"
+#include "train/trainer.h"
 
 #include <math.h>
 
@@ -8,18 +8,28 @@ json_t *cv_json_figure(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+cv_progress_point cv_pass_progress(const cv_pass *pass, int64_t batches)
+{
+    const double *sums = pass->tally.sums;
+    cv_progress_point point = {.batches = batches, .samples = pass->tally.seen.samples};
+    point.has_loss = pass->network->has_figures && (!pass->network->needs_census || sums[0] != 0);
+    if (point.has_loss)
+        point.loss = sums[0] / sums[1];
+    return point;
+}
+
 bool cv_pass_measure(cv_pass *pass, cv_trainer *t, const char *label, cv_figures *figures, int *stop, cv_error *err)
 {
     cv_progress progress;
     int64_t batches = cv_loader_seek(pass->loader, 0, 0);
     bool ok = true;
     cv_pass_reset(pass);
-    cv_progress_begin(&progress, label, pass, 0, batches, 0);
+    cv_progress_begin(&progress, label, cv_pass_progress(pass, 0), batches, 0);
     for (int64_t batch = 0; ok && batch < batches && !(stop && *stop); batch++) {
         ok = cv_pass_advance(pass, t, err) &&
              (batch % t->backend->ops->steps_between_checks || cv_pass_fetch(pass, err));
         if (ok)
-            cv_progress_update(&progress, pass, batch + 1);
+            cv_progress_update(&progress, cv_pass_progress(pass, batch + 1));
         if (stop)
             *stop = cv_worker_stop_signal(t->worker);
         ok = ok && (!stop || cv_comm_max(t->comm, stop, err));
@@ -103,35 +113,4 @@ json_t *cv_eval_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_
     }
     cv_trainer_free(t);
     return result;
-}
-
-static bool find_split(const cv_experiment *e, const char *name, int *split, cv_error *err)
-{
-    cv_spelling spelling = {.word = name};
-    for (*split = 0; *split < CV_SPLIT_COUNT; ++*split) {
-        if (!e->config->data.splits[*split])
-            continue;
-        if (cv_equal(name, cv_split_names[*split]))
-            return true;
-        cv_spelling_offer(&spelling, cv_split_names[*split]);
-    }
-    return cv_refuse(err, "the spec has no '%s' split; --split can be: %s", name, spelling.choices);
-}
-
-json_t *cv_eval(cv_site *site, cv_experiment *e, const char *name, cv_error *err)
-{
-    int split;
-    if (!find_split(e, name, &split, err) || !cv_experiment_choose_device(site, e, err))
-        return NULL;
-    if (!cv_experiment_open_data(e, 1u << split, err)) {
-        if (e->checkpoint)
-            cv_error_append(err, "; if the data has moved, say where with an override such as data.%s.x=PATH", name);
-        return NULL;
-    }
-    cv_network *network = cv_network_check(e, split, CV_FOR_EVALUATION, err);
-    bool ok = network && (!cv_site_is_lead(site) || cv_state_check_start(e, network, err));
-    if (ok && !e->checkpoint && cv_network_measures(network) && e->config->data.splits[CV_TRAIN])
-        ok = cv_experiment_open_data(e, 1u << split | 1u << CV_TRAIN, err);
-    cv_network_free(network);
-    return ok ? cv_experiment_launch(site, e, json_pack("{sssi}", "command", "eval", "split", split), 0, 0, err) : NULL;
 }

@@ -1,6 +1,6 @@
 /* Running a checkpoint for a report, on one rank of the CPU: what each layer is and costs, and what the model makes of
  * a split. */
-#include "train/progress.h"
+#include "train/trainer.h"
 
 #include <math.h>
 
@@ -141,10 +141,10 @@ static bool look_at_split(cv_trainer *t, json_t *result, cv_error *err)
                                                   cv_type_bytes(x.shown[which]), err)) != NULL;
     int64_t batches = cv_min(cv_loader_seek(pass->loader, 0, 0), x.classes ? INT64_MAX : 1);
     cv_progress progress;
-    cv_progress_begin(&progress, "evaluating", pass, 0, batches, 0);
+    cv_progress_begin(&progress, "evaluating", cv_pass_progress(pass, 0), batches, 0);
     for (int64_t done = 1; ok && done <= batches; done++) {
         ok = look_at_batch(&x, done == 1, err);
-        cv_progress_update(&progress, pass, done);
+        cv_progress_update(&progress, cv_pass_progress(pass, done));
     }
     cv_progress_end(&progress);
     for (int64_t i = 0; ok && i < x.classes * x.classes; i++)
@@ -203,23 +203,4 @@ json_t *cv_examine_job(cv_worker *worker, cv_experiment *e, const json_t *task, 
     if (!ok)
         json_decref(result);
     return ok ? result : NULL;
-}
-
-json_t *cv_examine(cv_site *site, const char *checkpoint, cv_error *err)
-{
-    cv_experiment *e = cv_experiment_load(
-        checkpoint, (cv_overrides){(cv_override[]){{"trainer.device", "cpu"}, {"trainer.precision", "fp32"}}, 2}, err);
-    if (!e)
-        return NULL;
-    int split = e->config->data.splits[CV_VAL] ? CV_VAL : e->config->data.splits[CV_TEST] ? CV_TEST : CV_TRAIN;
-    json_t *result =
-        cv_experiment_open_data(e, 1u << split, err)
-            ? cv_experiment_launch(site, e, json_pack("{sssi}", "command", "examine", "split", split), 1, 0, err)
-            : NULL;
-    if (result)
-        json_object_set_new(
-            result, "classes",
-            cv_experiment_class_names(e, llround(sqrt((double)json_array_size(json_object_get(result, "confusion"))))));
-    cv_experiment_free(e);
-    return result;
 }

@@ -3,7 +3,9 @@
  * An epoch is provisional if the run's length cuts it short, or has it validated out of turn. It is logged and saved,
  * but left open and kept out of the patience count and the best value, so that a longer run resumed from it is the
  * same as one that was never cut. */
-#include "train/progress.h"
+#include "run/events.h"
+#include "run/run_folder.h"
+#include "train/checkpoint.h"
 
 #include <math.h>
 
@@ -79,7 +81,8 @@ static void begin_progress(run *r, cv_progress *progress, int64_t batches)
     double by_steps =
         (double)at->batch + (double)(r->max_steps - at->step) * (double)r->e->config->trainer.accumulate_grad_batches;
     int64_t end = (int64_t)fmin(fmin(by_epochs, by_steps), 0x1p60);
-    cv_progress_begin(progress, r->label, &r->t->main, at->batch, cv_min(end, batches), cv_max(0, end - batches));
+    cv_progress_begin(progress, r->label, cv_pass_progress(&r->t->main, at->batch), cv_min(end, batches),
+                      cv_max(0, end - batches));
 }
 
 /* The loss since the last call is what the epoch's sums have grown by. A GPU's are fetched only now and then. */
@@ -105,16 +108,16 @@ static bool train_epoch(run *r, int64_t batches, cv_error *err)
              (!period || at->step % period || (cv_trainer_check(t, err) && save_last(r, err))) &&
              vote_on_stopping(r, err);
         if (ok)
-            cv_progress_update(&progress, &t->main, at->batch);
+            cv_progress_update(&progress, cv_pass_progress(&t->main, at->batch));
     }
     cv_progress_end(&progress);
     return ok && cv_trainer_check(t, err);
 }
 
 /* NaN if the row does not have it. */
-static double monitored(const cv_monitor *monitor, const cv_row *row)
+static double monitored(const cv_monitor *monitor, const cv_log_row *row)
 {
-    return monitor->split == CV_VAL && !row->is_validated ? NAN : row->figures[monitor->split].values[monitor->index];
+    return monitor->split == CV_VAL && !row->is_validated ? NAN : row->measured[monitor->split].values[monitor->index];
 }
 
 static bool improves(const cv_monitor *monitor, double value, bool has_best, double best, double margin)
@@ -122,7 +125,7 @@ static bool improves(const cv_monitor *monitor, double value, bool has_best, dou
     return isfinite(value) && (!has_best || (monitor->maximises ? value - margin > best : value + margin < best));
 }
 
-static void close_epoch(run *r, const cv_row *row, bool is_best)
+static void close_epoch(run *r, const cv_log_row *row, bool is_best)
 {
     cv_trainer *t = r->t;
     cv_counters *at = &t->counters;
@@ -147,7 +150,7 @@ static void close_epoch(run *r, const cv_row *row, bool is_best)
     cv_pass_reset(&t->main);
 }
 
-static bool record_epoch(run *r, const cv_row *row, bool is_provisional, cv_error *err)
+static bool record_epoch(run *r, const cv_log_row *row, bool is_provisional, cv_error *err)
 {
     cv_trainer *t = r->t;
     bool is_best = improves(&r->e->config->checkpoint.monitor, monitored(&r->e->config->checkpoint.monitor, row),
@@ -156,10 +159,10 @@ static bool record_epoch(run *r, const cv_row *row, bool is_provisional, cv_erro
         close_epoch(r, row, is_best);
     if (!r->folder.path)
         return true;
-    cv_progress_row(r->label, r->e, row, is_best);
-    if (!cv_log_file_append(r->folder.log, r->e, row, err))
+    cv_progress_row(r->label, r->e->config, row, is_best);
+    if (!cv_log_file_append(r->folder.log, r->e->config, row, err))
         return false;
-    cv_events_add_epoch(&r->events, r->e, row);
+    cv_events_add_epoch(&r->events, r->e->config, row);
     if (is_best && is_provisional && t->counters.best_epoch && !cv_run_folder_keep_best(&r->folder, err))
         return false;
     return (!is_best || cv_checkpoint_write(t, r->stored_spec, r->folder.best, err)) && save_last(r, err);
@@ -193,15 +196,15 @@ static bool run_epochs(run *r, cv_error *err)
             return false;
         bool is_due = (at->epoch + 1) % r->e->config->trainer.check_val_every_n_epoch == 0;
         bool is_last = at->epoch + 1 >= r->max_epochs || at->step >= r->max_steps;
-        cv_row row = {at->epoch + 1, at->step, t->marks.first_rate,
-                      .is_validated = r->e->config->validates && (is_due || is_last)};
-        if (!r->signal && row.is_validated && !validate(r, &row.figures[CV_VAL], err))
+        cv_log_row row = {at->epoch + 1, at->step, t->marks.first_rate,
+                          .is_validated = r->e->config->validates && (is_due || is_last)};
+        if (!r->signal && row.is_validated && !validate(r, &row.measured[CV_VAL], err))
             return false;
         if (r->signal)
             return save_last(r, err);
         is_provisional = at->batch < batches || (row.is_validated && !is_due);
         row.seconds = cv_seconds() - start;
-        if (!cv_pass_figures(&t->main, t, &row.figures[CV_TRAIN], err) || !record_epoch(r, &row, is_provisional, err))
+        if (!cv_pass_figures(&t->main, t, &row.measured[CV_TRAIN], err) || !record_epoch(r, &row, is_provisional, err))
             return false;
     }
     return true;
@@ -228,7 +231,7 @@ static bool start(run *r, const char *resume, cv_error *err)
     cv_safetensors_free(file);
     if (!ok || !r->folder.path)
         return ok;
-    if (!cv_events_open(&r->events, &r->folder, r->e, err))
+    if (!cv_events_open(&r->events, r->folder.path, r->e->config, err))
         return false;
     introduce(r, resume);
     /* A run resumed from another folder's checkpoint may have nothing left to do, and must still have one. */

@@ -1,5 +1,5 @@
 /* The pass over the training split that gives `normalize` its `auto` values. */
-#include "train/progress.h"
+#include "train/trainer.h"
 
 #include <math.h>
 

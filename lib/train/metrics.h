@@ -6,6 +6,12 @@
 
 enum { CV_MAX_METRICS = 15, CV_MAX_LOSSES = 8, CV_MAX_FIGURES = 1 + CV_MAX_METRICS + CV_MAX_LOSSES, CV_MAX_TOTALS = 3 };
 
+/* NaN where undefined. */
+typedef struct {
+    int64_t samples;
+    double values[CV_MAX_FIGURES];
+} cv_figures;
+
 /* For each sample in the order of the epoch: scores (classes, pixels) and labels (pixels). */
 typedef struct {
     float *scores, *labels;

@@ -1,6 +1,6 @@
 /* Trains small networks on the ranks' back end and transport, and on the portable CPU code alone, and compares them:
  * each primitive by itself, and then the weights after training. */
-#include "train/progress.h"
+#include "train/trainer.h"
 
 #include <math.h>
 
@@ -42,7 +42,12 @@ static const struct {
      "random_phase, random_flip, random_shift, {type: noise, snr_db: 10}"},
 };
 
-static cv_experiment *open_case(int index, cv_overrides overrides, cv_error *err)
+int cv_selftest_case_count(void)
+{
+    return CV_COUNT(cases);
+}
+
+cv_experiment *cv_selftest_open_case(int index, cv_overrides overrides, cv_error *err)
 {
     char *text = cv_format(err,
                            "{data: {train: {type: synthetic, task: gaussian, samples: 34, %s}, batch_size: 8, augment: "
@@ -117,7 +122,7 @@ static void outcome_free(outcome *o)
 static bool compare_primitives(int index, cv_worker *comparison, cv_error *err)
 {
     outcome run = {0};
-    cv_experiment *e = open_case(index, (cv_overrides){0}, err);
+    cv_experiment *e = cv_selftest_open_case(index, (cv_overrides){0}, err);
     bool ok = e && train(&run, comparison, e, err);
     outcome_free(&run);
     cv_experiment_free(e);
@@ -128,7 +133,7 @@ static json_t *check_case(int index, cv_worker *worker, cv_worker *reference, do
 {
     outcome runs[3] = {0};
     json_t *result = NULL;
-    cv_experiment *e = open_case(index, (cv_overrides){0}, err);
+    cv_experiment *e = cv_selftest_open_case(index, (cv_overrides){0}, err);
     if (e && train(&runs[0], worker, e, err) && train(&runs[1], worker, e, err) && train(&runs[2], reference, e, err)) {
         const cv_trainer *t = runs[0].trainer;
         const char *where = "";
@@ -196,28 +201,4 @@ json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *task,
     cv_worker_free_reference(comparison);
     cv_worker_free_reference(reference);
     return report;
-}
-
-static bool find_case(const char *text, int *number, cv_error *err)
-{
-    char *end;
-    long long given = strtoll(text, &end, 10);
-    *number = (int)given;
-    return (!*end && given >= 1 && given <= CV_COUNT(cases)) ||
-           cv_refuse(err, "--case must be from 1 to %d, not '%s'", CV_COUNT(cases), text);
-}
-
-json_t *cv_selftest(cv_site *site, const char *only, cv_overrides overrides, cv_error *err)
-{
-    int number = 0;
-    if (only && !find_case(only, &number, err))
-        return NULL;
-
-    cv_experiment *e = open_case(0, overrides, err);
-    json_t *result =
-        e && cv_experiment_choose_device(site, e, err)
-            ? cv_experiment_launch(site, e, json_pack("{sssi}", "command", "selftest", "case", number), 0, 0, err)
-            : NULL;
-    cv_experiment_free(e);
-    return result;
 }

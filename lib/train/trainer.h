@@ -2,8 +2,9 @@
 #ifndef CV_TRAINER_H
 #define CV_TRAINER_H
 
+#include "launch/worker.h"
+#include "run/progress.h"
 #include "train/network.h"
-#include "train/train.h"
 
 /* What a pass has added up so far. It is the same on every rank. */
 typedef struct {
@@ -94,12 +95,11 @@ bool cv_pass_gather(cv_pass *pass, const cv_trainer *t, cv_value value, float *a
 bool cv_pass_run(const cv_pass *pass, const cv_trainer *t, const cv_network *network, cv_program *program,
                  cv_error *err);
 
-/* NaN where undefined. */
-typedef struct {
-    int64_t samples;
-    double values[CV_MAX_FIGURES];
-} cv_figures;
 bool cv_pass_figures(const cv_pass *pass, const cv_trainer *t, cv_figures *figures, cv_error *err);
+/* The whole of an evaluation pass. If `stop` is given, a signal ends it early and is stored there. */
+bool cv_pass_measure(cv_pass *pass, cv_trainer *t, const char *label, cv_figures *figures, int *stop, cv_error *err);
+/* What the progress bar shows of a pass that has run so many batches. */
+cv_progress_point cv_pass_progress(const cv_pass *pass, int64_t batches);
 
 /* The model's tensors on the host. The caller frees the copy. */
 float *cv_state_download(const cv_trainer *t, const float *buffer, cv_error *err);
@@ -127,9 +127,11 @@ bool cv_state_check_start(const cv_experiment *e, const cv_network *network, cv_
 json_t *cv_fit_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
 json_t *cv_eval_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
 json_t *cv_bench_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
-json_t *cv_predict_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
 json_t *cv_examine_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
 json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *task, cv_error *err);
+int cv_selftest_case_count(void);
+/* With its data open. */
+cv_experiment *cv_selftest_open_case(int index, cv_overrides overrides, cv_error *err);
 /* A number, or null if it is not finite. */
 json_t *cv_json_figure(double value);
 

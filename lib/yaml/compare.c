@@ -1,3 +1,4 @@
+/* Walks two trees side by side, keeping the dotted key of the place that it has reached. */
 #include "yaml/compare.h"
 
 #include <stdio.h>
@@ -8,17 +9,21 @@ static bool is_number(const cv_yaml *node)
     return node->kind == CV_INT || node->kind == CV_REAL;
 }
 
-static bool is_path(const cv_yaml *node)
+static bool holds_paths(const cv_yaml *node)
 {
-    return node && (node->path || (node->kind == CV_LIST && node->count && node->items[0]->path));
+    if (!node)
+        return false;
+    if (node->kind == CV_LIST && node->count > 0)
+        return node->items[0]->path != NULL;
+    return node->path != NULL;
 }
 
-static bool same_at_the_top(const cv_yaml *a, const cv_yaml *b)
+/* Leaves the children of a list or a mapping aside. */
+static bool are_alike(const cv_yaml *a, const cv_yaml *b)
 {
-    if (!a || !b)
-        return a == b;
     if (a->kind != b->kind)
         return is_number(a) && is_number(b) && a->real == b->real;
+
     switch (a->kind) {
     case CV_BOOL:
     case CV_INT:
@@ -38,35 +43,60 @@ static bool differs(const cv_yaml *a, const cv_yaml *b, cv_difference *differenc
 
 static bool child_differs(const char *key, const cv_yaml *a, const cv_yaml *b, cv_difference *difference)
 {
-    size_t used = strlen(difference->key);
-    snprintf(difference->key + used, sizeof difference->key - used, "%s%s", used ? "." : "", key);
+    size_t parent_length = strlen(difference->key);
+    const char *dot = parent_length > 0 ? "." : "";
+    snprintf(difference->key + parent_length, sizeof difference->key - parent_length, "%s%s", dot, key);
     if (differs(a, b, difference))
         return true;
-    difference->key[used] = '\0';
+
+    difference->key[parent_length] = '\0';
     return false;
 }
 
-static bool differs(const cv_yaml *a, const cv_yaml *b, cv_difference *difference)
+static bool lists_differ(const cv_yaml *a, const cv_yaml *b, cv_difference *difference)
 {
-    if (is_path(a) || is_path(b))
-        return false;
-    difference->a = a;
-    difference->b = b;
-    if (!same_at_the_top(a, b))
-        return true;
-    for (int i = 0; a && a->kind == CV_LIST && i < a->count; i++) {
+    for (int i = 0; i < a->count; i++) {
         char index[16];
         snprintf(index, sizeof index, "%d", i);
         if (child_differs(index, a->items[i], b->items[i], difference))
             return true;
     }
-    for (int i = 0; a && a->kind == CV_MAP && i < a->count + b->count; i++) {
-        const char *key = (i < a->count ? a->keys[i] : b->keys[i - a->count])->text;
-        if (i >= a->count && cv_yaml_find(a, key) >= 0)
-            continue;
+    return false;
+}
+
+static bool mappings_differ(const cv_yaml *a, const cv_yaml *b, cv_difference *difference)
+{
+    for (int i = 0; i < a->count; i++) {
+        const char *key = a->keys[i]->text;
         if (child_differs(key, cv_yaml_get(a, key), cv_yaml_get(b, key), difference))
             return true;
     }
+
+    for (int i = 0; i < b->count; i++) {
+        const char *key = b->keys[i]->text;
+        bool is_only_in_b = cv_yaml_find(a, key) < 0;
+        if (is_only_in_b && child_differs(key, NULL, cv_yaml_get(b, key), difference))
+            return true;
+    }
+    return false;
+}
+
+static bool differs(const cv_yaml *a, const cv_yaml *b, cv_difference *difference)
+{
+    if (holds_paths(a) || holds_paths(b))
+        return false;
+
+    difference->a = a;
+    difference->b = b;
+    if (!a || !b)
+        return a != b;
+    if (!are_alike(a, b))
+        return true;
+
+    if (a->kind == CV_LIST)
+        return lists_differ(a, b, difference);
+    if (a->kind == CV_MAP)
+        return mappings_differ(a, b, difference);
     return false;
 }
 

@@ -4,12 +4,12 @@
 
 #include "yaml/node.h"
 
-/* The first dotted key at which two trees differ, with both values. Paths and the order of keys do not count. */
 typedef struct {
-    char key[256];
-    const cv_yaml *a, *b;
+    char key[256];        /* dotted */
+    const cv_yaml *a, *b; /* the two values; NULL for one that is absent */
 } cv_difference;
 
+/* Finds the first key at which two trees differ. Paths and the order of keys do not count, and 1 equals 1.0. */
 bool cv_yaml_differs(const cv_yaml *a, const cv_yaml *b, cv_difference *difference);
 
 #endif

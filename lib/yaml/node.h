@@ -15,6 +15,7 @@ typedef struct {
     const char *name;   /* for messages: a file, or the argument that held an override */
     const char *folder; /* relative paths start here */
     bool has_lines;
+    bool keeps_paths_as_written; /* for a document that is only compared, whose ${VAR} need not be set */
 } cv_origin;
 
 typedef enum { CV_NULL, CV_BOOL, CV_INT, CV_REAL, CV_STRING, CV_LIST, CV_MAP } cv_yaml_kind;

@@ -43,10 +43,12 @@ typedef struct cv_arg {
     bool many;            /* one value or a list of them */
     bool required;        /* otherwise absent, unless there is a fallback */
     const char *fallback; /* YAML */
+    const char *implied;  /* a scalar that means the same as leaving the key out, and is not filled in */
     const char *words;    /* separated by spaces; for a number, the words allowed in its place */
     const struct cv_arg *members;
     const char *help;
     cv_arg_effect effect;
+    bool may_differ_by_host; /* the hosts of one run need not agree on it */
     cv_field field;
 } cv_arg;
 

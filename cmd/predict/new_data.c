@@ -1,0 +1,237 @@
+/* Replaces the splits of a stored spec, before it is checked, by one that reads the new files as training read its
+ * own. */
+#include "predict/new_data.h"
+
+#include "cli/source_words.h"
+#include "config/schema.h"
+#include "formats/formats.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+    const char *path;              /* --input */
+    cv_overrides words;            /* all of the command line's */
+    const cv_yaml *train;          /* the stored split that has the training data */
+    const cv_yaml *trained_inputs; /* its x.inputs, or NULL if it had one source */
+    cv_arena *arena;
+    cv_error *err;
+} rewriter;
+
+static bool is_key_of_the_spec(const char *key)
+{
+    cv_short_text section;
+    snprintf(section.text, sizeof section.text, "%.*s", (int)strcspn(key, "."), key);
+    return cv_spec_has_section(section.text);
+}
+
+/* What follows "NAME." in `key`, or NULL. */
+static const char *after_name(const char *key, const char *name)
+{
+    size_t length = strlen(name);
+    if (strncmp(key, name, length) != 0 || key[length] != '.')
+        return NULL;
+    return key + length + 1;
+}
+
+/* The options that are meant for one input, whose `name` may be NULL. */
+static bool select_options(const rewriter *r, const char *name, bool is_first, cv_overrides *options)
+{
+    cv_override *items = cv_arena_alloc(r->arena, r->words.count, sizeof *items, r->err);
+    if (!items)
+        return false;
+
+    int count = 0;
+    for (int i = 0; i < r->words.count; i++) {
+        cv_override word = r->words.items[i];
+        const char *own_key = name ? after_name(word.key, name) : NULL;
+        if (own_key)
+            items[count++] = (cv_override){.key = own_key, .value = word.value};
+        else if (is_first && cv_source_has_option(word.key))
+            items[count++] = word;
+    }
+
+    *options = (cv_overrides){.items = items, .count = count};
+    return true;
+}
+
+static bool holds_one_unnamed_array(const char *path)
+{
+    cv_names keys = {0};
+    cv_error ignored;
+    bool is_listed = cv_array_list(path, &(cv_request){0}, &keys, &ignored);
+    bool has_no_keys = is_listed && keys.count == 0;
+    cv_names_free(&keys);
+    return has_no_keys;
+}
+
+/* A source for `path` with the options of `trained`, which may be NULL, and over them those of the command line. */
+static cv_yaml *make_source(const rewriter *r, const char *name, bool is_first, const cv_yaml *trained,
+                            const char *path)
+{
+    cv_overrides options;
+    if (!select_options(r, name, is_first, &options))
+        return NULL;
+    if (!trained || trained->kind != CV_MAP)
+        return cv_source_from_words(r->arena, NULL, path, options, r->err);
+
+    cv_yaml *defaults = cv_yaml_copy(r->arena, trained, r->err);
+    if (!defaults)
+        return NULL;
+    if (cv_yaml_get(defaults, "key") && holds_one_unnamed_array(path))
+        cv_yaml_remove(defaults, "key");
+    return cv_source_from_words(r->arena, defaults, path, options, r->err);
+}
+
+static cv_yaml *make_first_source(const rewriter *r, const char *name)
+{
+    const cv_yaml *trained = r->trained_inputs ? cv_yaml_get(r->trained_inputs, name) : cv_yaml_get(r->train, "x");
+    cv_yaml *source = make_source(r, name, true, trained, r->path);
+    if (!source)
+        return NULL;
+
+    /* `y: folder` made each file one sample, unless x said otherwise. The new split has no y to do so. */
+    bool had_folder_labels = cv_equal(cv_yaml_text(r->train, "y"), "folder");
+    bool is_cut = cv_yaml_get(source, "sample_axis") || cv_yaml_get(source, "window") || cv_yaml_get(source, "shape");
+    if (!had_folder_labels || is_cut)
+        return source;
+
+    cv_yaml *none = cv_yaml_scalar(r->arena, "none", NULL, r->err);
+    if (!cv_yaml_set(r->arena, source, "sample_axis", none, r->err))
+        return NULL;
+    return source;
+}
+
+static bool add_input(const rewriter *r, cv_yaml *inputs, const char *name, const char *path)
+{
+    cv_yaml *source = make_source(r, name, false, cv_yaml_get(r->trained_inputs, name), path);
+    return cv_yaml_set(r->arena, inputs, name, source, r->err);
+}
+
+/* Those given as NAME=FILE. */
+static bool add_given_inputs(const rewriter *r, cv_yaml *inputs)
+{
+    for (int i = 0; i < r->words.count; i++) {
+        const char *name = r->words.items[i].key;
+        if (is_key_of_the_spec(name) || cv_source_has_option(name) || strchr(name, '.'))
+            continue;
+
+        bool inputs_have_names = inputs->count > 0;
+        bool is_unknown = r->trained_inputs && !cv_yaml_get(r->trained_inputs, name);
+        if (!inputs_have_names || is_unknown)
+            return cv_refuse(r->err,
+                             "'%s' is no option of a source, named input or key of the spec; see `cvtrain help source`",
+                             name);
+        if (!add_input(r, inputs, name, r->words.items[i].value))
+            return false;
+    }
+    return true;
+}
+
+/* A named input that was a key of the split's files becomes that key of the new file. */
+static bool add_remaining_inputs(const rewriter *r, cv_yaml *inputs)
+{
+    const cv_yaml *trained = r->trained_inputs;
+    for (int i = 1; trained && i < trained->count; i++) {
+        const char *name = trained->keys[i]->text;
+        if (cv_yaml_get(inputs, name))
+            continue;
+
+        if (cv_yaml_get(trained->items[i], "files"))
+            return cv_refuse(r->err, "the model also reads '%s'; give its file as %s=FILE", name, name);
+        if (!add_input(r, inputs, name, r->path))
+            return false;
+    }
+    return true;
+}
+
+/* {key: value}. It fails, leaving the error alone, if `value` is NULL. */
+static cv_yaml *mapping_of(const rewriter *r, const char *key, cv_yaml *value)
+{
+    cv_yaml *map = cv_yaml_create(r->arena, CV_MAP, NULL, r->err);
+    if (!map || !cv_yaml_set(r->arena, map, key, value, r->err))
+        return NULL;
+    return map;
+}
+
+/* One source, or {inputs: {NAME: source, ...}}. */
+static cv_yaml *make_x(const rewriter *r)
+{
+    const char *first_name = cv_split_first_name(r->train);
+    cv_yaml *first = make_first_source(r, first_name);
+    if (!first)
+        return NULL;
+
+    cv_yaml *inputs = cv_yaml_create(r->arena, CV_MAP, NULL, r->err);
+    if (!inputs)
+        return NULL;
+    if (first_name && !cv_yaml_set(r->arena, inputs, first_name, first, r->err))
+        return NULL;
+    if (!add_given_inputs(r, inputs))
+        return NULL;
+    if (!add_remaining_inputs(r, inputs))
+        return NULL;
+
+    if (!first_name)
+        return first;
+    return mapping_of(r, "inputs", inputs);
+}
+
+static bool replace_splits(cv_arena *arena, cv_yaml *data, const char *path, cv_overrides words, cv_error *err)
+{
+    /* Loading the spec reports this. */
+    if (!data || data->kind != CV_MAP)
+        return true;
+
+    const cv_yaml *train = cv_yaml_get(data, "train");
+    if (cv_yaml_get(train, "from"))
+        train = cv_yaml_get(data, cv_yaml_text(train, "from"));
+
+    rewriter r = {
+        .path = path,
+        .words = words,
+        .train = train,
+        .trained_inputs = cv_yaml_get(cv_yaml_get(train, "x"), "inputs"),
+        .arena = arena,
+        .err = err,
+    };
+    cv_yaml *split = mapping_of(&r, "x", make_x(&r));
+    if (!split)
+        return false;
+
+    static const char *const of_the_old_data[] = {"train", "val", "test", "target_transforms", "augment", "sharding"};
+    for (int i = 0; i < CV_COUNT(of_the_old_data); i++)
+        cv_yaml_remove(data, of_the_old_data[i]);
+    return cv_yaml_set(arena, data, "test", split, err);
+}
+
+static bool configure(cv_experiment *e, cv_yaml *root, const char *checkpoint, const char *input, cv_overrides words,
+                      cv_error *err)
+{
+    if (!replace_splits(&e->arena, cv_yaml_get(root, "data"), input, words, err))
+        return false;
+
+    cv_override *items = cv_arena_alloc(&e->arena, words.count, sizeof *items, err);
+    if (!items)
+        return false;
+    cv_overrides of_the_spec = {.items = items};
+    for (int i = 0; i < words.count; i++)
+        if (is_key_of_the_spec(words.items[i].key))
+            items[of_the_spec.count++] = words.items[i];
+
+    return cv_experiment_configure(e, root, checkpoint, of_the_spec, err);
+}
+
+cv_experiment *cv_predict_load(const char *checkpoint, const char *input, cv_overrides words, cv_error *err)
+{
+    cv_yaml *root = NULL;
+    cv_experiment *e = cv_experiment_read(checkpoint, &root, err);
+    if (!e)
+        return NULL;
+
+    if (!configure(e, root, checkpoint, input, words, err)) {
+        cv_experiment_free(e);
+        return NULL;
+    }
+    return e;
+}

@@ -1,0 +1,107 @@
+/* Copies a checkpoint's model, and adds the counters that PyTorch's batch norms have. */
+#include "export/state_dict.h"
+
+#include "base/log.h"
+#include "base/os/file.h"
+#include "base/text.h"
+#include "run/checkpoint_file.h"
+
+#include <string.h>
+
+/* The others belong to the run, the optimiser or the transforms. */
+static bool is_of_the_model(const cv_stored_tensor *tensor)
+{
+    return tensor->name[0] != '_';
+}
+
+/* Beside each NAME.running_mean, a NAME.num_batches_tracked. It borrows `steps`. */
+static bool add_batch_counters(cv_safetensors *out, const cv_safetensors *checkpoint, const int64_t *steps,
+                               cv_error *err)
+{
+    const char *mean = "running_mean";
+    for (int i = 0; i < checkpoint->tensor_count; i++) {
+        const cv_stored_tensor *tensor = &checkpoint->tensors[i];
+        if (!is_of_the_model(tensor) || !cv_ends_with(tensor->name, mean))
+            continue;
+
+        int prefix_length = (int)(strlen(tensor->name) - strlen(mean));
+        const char *name = cv_arena_format(&out->arena, err, "%.*snum_batches_tracked", prefix_length, tensor->name);
+        if (!name)
+            return false;
+        out->tensors[out->tensor_count++] =
+            (cv_stored_tensor){.name = name, .dtype = "I64", .data = steps, .bytes = sizeof *steps};
+    }
+    return true;
+}
+
+static bool has_measured_transforms(const cv_safetensors *checkpoint)
+{
+    for (int i = 0; i < checkpoint->tensor_count; i++)
+        if (cv_starts_with(checkpoint->tensors[i].name, "_transforms."))
+            return true;
+    return false;
+}
+
+static bool write_model(cv_safetensors *out, const cv_safetensors *checkpoint, const char *path, cv_error *err)
+{
+    cv_run_position at;
+    if (!cv_checkpoint_position(checkpoint, &at, err))
+        return false;
+
+    /* Each tensor brings at most one counter. */
+    out->tensors = cv_arena_alloc(&out->arena, checkpoint->tensor_count, 2 * sizeof *out->tensors, err);
+    if (!out->tensors)
+        return false;
+    if (!add_batch_counters(out, checkpoint, &at.step, err))
+        return false;
+    for (int i = 0; i < checkpoint->tensor_count; i++)
+        if (is_of_the_model(&checkpoint->tensors[i]))
+            out->tensors[out->tensor_count++] = checkpoint->tensors[i];
+
+    if (has_measured_transforms(checkpoint))
+        cv_log("note: the model expects its input after data.transforms, whose measured values stay in %s as "
+               "_transforms.*",
+               checkpoint->path);
+    return cv_safetensors_write(path, out, err);
+}
+
+static bool is_checkpoint(const char *path)
+{
+    cv_error ignored;
+    cv_safetensors *file = cv_checkpoint_read(path, &ignored);
+    bool is_one = file != NULL;
+    cv_safetensors_free(file);
+    return is_one;
+}
+
+static bool check_destination(const char *checkpoint, const char *path, cv_error *err)
+{
+    if (cv_file_is_same(checkpoint, path))
+        return cv_refuse(err, "%s is the checkpoint itself; write to another file", path);
+    if (is_checkpoint(path))
+        return cv_refuse(err, "%s is a checkpoint, and would be lost; write to another file", path);
+
+    static const char *const pickle_endings[] = {".pt", ".pth", ".ckpt", NULL};
+    if (cv_ends_with_any(path, pickle_endings))
+        return cv_refuse(
+            err, "torch.load could not read %s; end the name in .safetensors, and use safetensors.torch.load_file",
+            path);
+    return true;
+}
+
+bool cv_export_state_dict(const char *checkpoint, const char *path, cv_error *err)
+{
+    if (!check_destination(checkpoint, path, err))
+        return false;
+    cv_safetensors *file = cv_checkpoint_read(checkpoint, err);
+    if (!file)
+        return false;
+
+    cv_metadata format = {"format", "pt"};
+    cv_safetensors out = {.metadata = &format, .metadata_count = 1};
+    bool ok = write_model(&out, file, path, err);
+
+    cv_arena_free(&out.arena);
+    cv_safetensors_free(file);
+    return ok;
+}

@@ -1,0 +1,226 @@
+/* Choosing and locking a run's folder, and writing its smaller files. */
+#include "run/run_folder.h"
+
+#include "base/log.h"
+#include "base/os/file.h"
+#include "base/os/lock.h"
+#include "base/os/output.h"
+#include "base/shape.h"
+#include "run/config_file.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool cv_run_folder_name(cv_run_folder *folder, const char *path, cv_arena *arena, cv_error *err)
+{
+    *folder = (cv_run_folder){.path = path};
+    const struct {
+        const char **path;
+        const char *name;
+    } files[] = {
+        {&folder->config, "config.yaml"},
+        {&folder->log, "metrics.csv"},
+        {&folder->summary, "summary.json"},
+        {&folder->last, "last.safetensors"},
+        {&folder->best, "best.safetensors"},
+        {&folder->lock, "run.lock"},
+        {&folder->settled_best, "settled-best.safetensors"},
+        {&folder->hidden_settled_best, ".settled-best.safetensors"},
+    };
+
+    for (int i = 0; i < CV_COUNT(files); i++) {
+        *files[i].path = cv_arena_format(arena, err, "%s/%s", path, files[i].name);
+        if (!*files[i].path)
+            return false;
+    }
+    return true;
+}
+
+static bool is_run_number(const char *name)
+{
+    enum { MOST_DIGITS = 9 };
+    size_t length = strlen(name);
+    return length <= MOST_DIGITS && strspn(name, "0123456789") == length;
+}
+
+/* 0 if there is none. */
+static int64_t last_number_in(const char *path)
+{
+    DIR *listing = opendir(path);
+    if (!listing)
+        return 0;
+
+    int64_t last = 0;
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
+        if (is_run_number(entry->d_name))
+            last = cv_max(last, strtol(entry->d_name, NULL, 10));
+
+    closedir(listing);
+    return last;
+}
+
+/* runs/NAME, where NAME is made one visible part of a path. */
+static const char *folder_of_runs(const char *name, cv_arena *arena, cv_error *err)
+{
+    char *path = cv_arena_format(arena, err, "runs/%.200s", name);
+    if (!path)
+        return NULL;
+
+    char *part = path + strlen("runs/");
+    if (*part == '.')
+        *part = '_';
+    for (char *c = part; *c; c++)
+        if (*c == '/' || iscntrl((unsigned char)*c))
+            *c = '_';
+    return path;
+}
+
+/* runs/NAME/N: the latest if resuming, otherwise the next. Making the folder is what takes a number, so two runs that
+ * start together get different ones. */
+static const char *make_numbered_folder(const cv_run_request *request, cv_arena *arena, cv_error *err)
+{
+    const char *parent = folder_of_runs(request->name, arena, err);
+    if (!parent)
+        return NULL;
+    if (!cv_folder_make(parent, err))
+        return NULL;
+
+    int64_t last = last_number_in(parent);
+    for (int64_t number = request->resumes ? cv_max(last, 1) : last + 1;; number++) {
+        const char *path = cv_arena_format(arena, err, "%s/%" PRId64, parent, number);
+        if (!path)
+            return NULL;
+
+        if (mkdir(path, 0777) == 0)
+            return path;
+        if (errno != EEXIST) {
+            cv_fail(err, "cannot make the folder %s: %s", path, strerror(errno));
+            return NULL;
+        }
+        if (request->resumes)
+            return path;
+    }
+}
+
+static bool lock_folder(const cv_run_folder *folder, int *lock, cv_error *err)
+{
+    *lock = -1;
+    if (access(folder->path, W_OK) == 0)
+        *lock = cv_lock_open(folder->lock);
+    if (*lock < 0)
+        return cv_refuse(err, "cannot write to the folder %s: %s", folder->path, strerror(errno));
+
+    /* The workers of a run that was just killed hold the lock for a moment longer. */
+    const double grace_seconds = 1;
+    cv_lock_result result = cv_lock_take(*lock, grace_seconds);
+    if (result == CV_LOCK_BUSY)
+        return cv_refuse(err, "%s is in use by another run", folder->path);
+
+    if (result == CV_LOCK_UNSUPPORTED)
+        cv_log("warning: %s cannot be locked (%s), so nothing keeps a second run out of the folder", folder->lock,
+               strerror(errno));
+    return true;
+}
+
+static bool check_contents(const cv_run_folder *folder, const cv_run_request *request, cv_error *err)
+{
+    bool has_checkpoint = cv_file_exists(folder->last) || cv_file_exists(folder->best);
+    if (has_checkpoint && request->resumes)
+        return true;
+    if (has_checkpoint) {
+        const char *hint = request->resume_from ? "" : "add --resume to go on with it, or ";
+        return cv_refuse(err, "%s already holds a run; %schoose another --out", folder->path, hint);
+    }
+
+    /* A run that ended before its first checkpoint has nothing to lose, so its folder can be used again. */
+    const char *const files[] = {folder->config, folder->log, folder->summary};
+    for (int i = 0; i < CV_COUNT(files); i++)
+        if (cv_file_exists(files[i]) && !cv_config_file_is_ours(folder->config))
+            return cv_refuse(err, "a run would overwrite %s, which cvtrain did not write; choose another --out",
+                             files[i]);
+    return true;
+}
+
+bool cv_run_folder_claim(cv_run_folder *folder, const cv_run_request *request, int *lock, cv_arena *arena,
+                         cv_error *err)
+{
+    const char *path = request->out;
+    if (!path)
+        path = make_numbered_folder(request, arena, err);
+    if (!path || !cv_folder_make(path, err)) {
+        err->status = CV_BAD_INPUT;
+        return false;
+    }
+    if (!cv_run_folder_name(folder, path, arena, err))
+        return false;
+
+    /* The first look keeps the lock file out of a folder that is refused; only the second is safe from another run. */
+    if (!check_contents(folder, request, err))
+        return false;
+    if (!lock_folder(folder, lock, err))
+        return false;
+    return check_contents(folder, request, err);
+}
+
+static bool copy_file(const char *from, const char *to, cv_error *err)
+{
+    size_t size = 0;
+    char *bytes = cv_file_read(from, CV_MAX_ELEMENTS, &size, err);
+    if (!bytes)
+        return false;
+
+    bool ok = cv_file_replace(to, &(cv_bytes){bytes, size}, 1, err);
+    free(bytes);
+    return ok;
+}
+
+bool cv_run_folder_keep_best(const cv_run_folder *folder, cv_error *err)
+{
+    if (!cv_file_exists(folder->best))
+        return true;
+    return copy_file(folder->best, folder->settled_best, err);
+}
+
+bool cv_run_folder_set_best(const cv_run_folder *folder, const char *checkpoint, cv_error *err)
+{
+    if (cv_equal(checkpoint, folder->best))
+        return true;
+    return copy_file(checkpoint, folder->best, err);
+}
+
+bool cv_run_folder_write_summary(const cv_run_folder *folder, json_t *summary, cv_error *err)
+{
+    char *text = json_dumps(summary, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    json_decref(summary);
+    if (!text)
+        return cv_fail(err, "out of memory");
+
+    cv_bytes pieces[] = {{text, strlen(text)}, {"\n", 1}};
+    bool ok = cv_file_replace(folder->summary, pieces, CV_COUNT(pieces), err);
+    free(text);
+    return ok;
+}
+
+void cv_run_folder_mark_stopped(const cv_run_folder *folder, const cv_error *cause)
+{
+    /* The rest of the summary still describes the last checkpoint. */
+    json_t *summary = json_load_file(folder->summary, 0, NULL);
+    if (!json_is_object(summary)) {
+        json_decref(summary);
+        summary = json_pack("{s:s, s:i, s:i, s:{}, s:[]}", "status", "", "epochs", 0, "steps", 0, "metrics", "workers");
+    }
+
+    const char *status = cause->status > CV_SIGNALLED ? "interrupted" : "failed";
+    json_object_set_new(summary, "status", json_string(status));
+    json_object_set_new(summary, "error", json_string(cause->message));
+
+    /* If the disk is full this fails too, and the first error is the one to report. */
+    cv_error ignored;
+    cv_run_folder_write_summary(folder, summary, &ignored);
+}
