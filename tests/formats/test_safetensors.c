@@ -1,4 +1,5 @@
 /* The format of checkpoints and weights. */
+#include "base/memory.h"
 #include "formats/formats.h"
 #include "support/lab.h"
 

@@ -1,5 +1,7 @@
 /* Feeds bytes to each parser of our own. */
 #include "fuzz/parsers.h"
+#include "base/memory.h"
+#include "base/text.h"
 #include "data/internal.h"
 #include "model/model.h"
 

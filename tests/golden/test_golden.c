@@ -3,6 +3,7 @@
  * Beside each spec in runs/ is a record: the machine that made it, a digest of each checkpoint, and the log. Logs are
  * compared everywhere. Digests are compared only on a machine of the same kind, because oneDNN and FFTW round
  * differently on others. With CVTRAIN_RECORD=1 in the environment, the records are written anew. */
+#include "base/hash.h"
 #include "formats/formats.h"
 #include "support/lab.h"
 

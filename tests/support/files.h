@@ -2,6 +2,8 @@
 #ifndef CV_SUPPORT_FILES_H
 #define CV_SUPPORT_FILES_H
 
+#include "base/os/file.h"
+#include "base/shape.h"
 #include "support/test.h"
 #include "support/text.h"
 

@@ -1,5 +1,6 @@
 /* Running the program and shell commands, and waiting for what they do. */
 #include "support/program.h"
+#include "base/os/clock.h"
 #include "support/files.h"
 
 #include <fcntl.h>

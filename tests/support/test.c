@@ -1,5 +1,6 @@
 /* The main function of every suite, and what a test has besides Check: scratch memory, draws and skipping. */
 #include "support/test.h"
+#include "base/os/file.h"
 #include "math/random.h"
 
 #include <assert.h>

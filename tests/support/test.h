@@ -18,12 +18,16 @@
 #ifndef CV_SUPPORT_TEST_H
 #define CV_SUPPORT_TEST_H
 
-#include "base/base.h"
+#include "base/common.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #include <check.h>
 #include <complex.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* The body runs once. */
 #define TEST(test) TEST_EACH(test, 1)

@@ -1,4 +1,5 @@
 /* Reading YAML, overriding its values, and writing it again. */
+#include "base/memory.h"
 #include "support/test.h"
 #include "yaml/yaml.h"
 
