@@ -17,7 +17,9 @@ static void assert_digits_are_read(char last)
     float got[4] = {0};
     const float want[] = {1, 2, 3, last};
     ck_assert_str_eq(try_read_array("digits.gz", got), "");
-    ck_assert_mem_eq(got, want, sizeof want);
+
+    for (int k = 0; k < CV_COUNT(want); k++)
+        assert_near(got[k], want[k], 0);
 }
 
 static const char *error_of_digits(void)
