@@ -15,7 +15,7 @@ typedef struct {
 
 static const chapter chapters[] = {
     {"Layers", &cv_layers},         {"Losses", &cv_losses},       {"Metrics", &cv_metrics},
-    {"Optimisers", &cv_optimizers}, {"Schedules", &cv_schedules}, {"Generated data", &cv_tasks},
+    {"Optimisers", &cv_optimizers}, {"Schedules", &cv_schedules}, {"Generated data", &cv_generators},
 };
 
 static void print_entry(const chapter *c, const cv_kind *kind)

@@ -241,7 +241,7 @@ static json_t *define_split(void)
     json_t *of_files = mapping_of(cv_files_split_args, false);
     json_t *held_out = mapping_of(cv_drawn_split_args, false);
     json_t *generated = json_pack("{s:s, s:[s, s], s:[o]}", "type", "object", "required", "type", "task", "allOf",
-                                  entry_of(&cv_tasks, "task"));
+                                  entry_of(&cv_generators, "task"));
     return json_pack("{s:[o, o, o]}", "anyOf", of_files, held_out, generated);
 }
 

@@ -225,7 +225,8 @@ bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err)
     }
 
     json_decref(e->catalogue);
-    e->catalogue = cv_data_catalogue(data->section, wanted, e->classes, err);
+    bool are_streamed = data->sharding == CV_SHARDING_BY_FILE;
+    e->catalogue = cv_data_catalogue(data->section, wanted, are_streamed, e->classes, err);
     if (!e->catalogue)
         return false;
     return open_catalogued_splits(e, err);

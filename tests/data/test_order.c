@@ -38,7 +38,7 @@ static numbered_data open_numbered(const int *sizes, int count, const char *othe
     cv_yaml *spec = cv_yaml_parse(&data.arena, text, strlen(text), &origin, &err);
     assert_ok(cv_data_resolve(&data.arena, spec, &err), err);
 
-    data.catalogue = cv_data_catalogue(spec, 7, NULL, &err);
+    data.catalogue = cv_data_catalogue(spec, 7, false, NULL, &err);
     assert_ok(data.catalogue, err);
     assert_ok(cv_data_open(data.splits, spec, data.catalogue, &data.arena, &err), err);
     return data;

@@ -2,7 +2,8 @@
 #include "fuzz/parsers.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "data/internal.h"
+#include "data/source/box.h"
+#include "data/split/resolve.h"
 #include "model/model.h"
 
 #include <stdio.h>

@@ -1,0 +1,60 @@
+/* Which samples make up each slice of each batch. Any rank can work this out for all, from sizes and counters.
+ *
+ * Under global sharding, an epoch is one permutation of the samples, cut into batches, and each batch into slices.
+ *
+ * Under by_file it is a permutation of the files, which are dealt to the slices in turn. A slice's files, end to end,
+ * are its *stream*, and it takes its share of each batch from there. Streams may run dry at different times. */
+#ifndef CV_DATA_ORDER_ORDER_H
+#define CV_DATA_ORDER_ORDER_H
+
+#include "base/memory.h"
+#include "data/split/split.h"
+
+typedef struct {
+    uint64_t seed;
+    int64_t batch_size;
+    int64_t shuffle_buffer; /* in samples, for each stream */
+    int64_t limit;          /* on batches in an epoch; negative for none */
+    int slices;
+    bool shuffle;
+    bool drop_last;
+    bool by_file;
+    bool only_goes_forward; /* a promise that lets global sharding read its files front to back, as by_file does */
+} cv_sampling;
+
+/* The most rows that a slice can have. */
+int64_t cv_sampling_max_rows(const cv_sampling *sampling, const cv_split *split);
+
+typedef struct {
+    int64_t batches;
+    int64_t small_batches; /* under half of the batch size */
+} cv_epoch_size;
+
+bool cv_sampling_measure(const cv_sampling *sampling, const cv_split *split, int64_t epoch, cv_epoch_size *size,
+                         cv_error *err);
+
+typedef struct {
+    const cv_split *split;
+    cv_sampling sampling;
+    int64_t epoch;
+    int64_t batches;
+
+    /* For by_file. A generated split counts as one file. */
+    int file_count;
+    int *files;              /* in this epoch's order: stream s has those at s, s + slices, s + 2 slices, ... */
+    int64_t *first_samples;  /* of each file, and then the total */
+    int64_t *stream_lengths; /* in samples */
+} cv_order;
+
+/* Borrows the split. Set an epoch before asking about batches. */
+bool cv_order_create(cv_order *order, const cv_split *split, const cv_sampling *sampling, cv_arena *arena,
+                     cv_error *err);
+void cv_order_set_epoch(cv_order *order, int64_t epoch);
+
+/* How many rows a slice of a batch has. */
+int64_t cv_order_rows(const cv_order *order, int64_t batch, int slice);
+
+/* Under global sharding: the sample in a row of a slice. */
+int64_t cv_order_sample(const cv_order *order, int64_t batch, int slice, int64_t row);
+
+#endif

@@ -1,0 +1,282 @@
+/* A box of the array is read as it is stored, in stretches that are as long as possible, and then put in the sample's
+ * order if that is another. */
+#include "data/source/box.h"
+
+#include "base/common.h"
+#include "base/memory.h"
+#include "data/source/search.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The part of a box that lies within the array. Its axes are in the order of storage, slowest first, and those of
+ * length 1 are left out. Places in the array are in elements, and those in the sample (`out_`) in floats. */
+typedef struct {
+    int ndim;
+    int64_t count[CV_MAX_AXES];
+    int64_t stride[CV_MAX_AXES];
+    int64_t out_stride[CV_MAX_AXES];
+    int64_t start;
+    int64_t out_start;
+    int64_t elements;
+    bool is_padded; /* some of the box lies outside */
+} stored_box;
+
+static int64_t floats_per_element(const cv_array *array)
+{
+    return array->is_complex ? 2 : 1;
+}
+
+/* Of the cut's entries, those from `low` up to `high` exist. */
+static void add_axis(stored_box *box, const cv_axis_cut *cut, int64_t stride, int64_t low, int64_t high)
+{
+    int64_t from = cv_max(cut->start, low);
+    int64_t to = cv_min(cut->start + cut->extent, high);
+    int64_t count = cv_max(0, to - from);
+
+    box->start += from * stride;
+    box->out_start += (from - cut->start) * cut->out_stride;
+    box->elements *= count;
+    if (count < cut->extent)
+        box->is_padded = true;
+    if (count == 1)
+        return;
+
+    /* An insertion sort, by falling stride. */
+    int at = box->ndim;
+    while (at > 0 && box->stride[at - 1] < stride) {
+        box->count[at] = box->count[at - 1];
+        box->stride[at] = box->stride[at - 1];
+        box->out_stride[at] = box->out_stride[at - 1];
+        at--;
+    }
+    box->count[at] = count;
+    box->stride[at] = stride;
+    box->out_stride[at] = cut->out_stride;
+    box->ndim++;
+}
+
+static int64_t annotation_holding(const cv_cutter *cutter, int64_t row)
+{
+    return cv_last_at_most(cutter->annotation_rows, cutter->array->annotation_count, row);
+}
+
+/* Windows start at an annotation's start. A sample that is no window has the annotation at its centre. */
+static int64_t start_in_annotation(const cv_cutter *cutter, const cv_annotation *annotation, int64_t window)
+{
+    const cv_axis_cut *time = &cutter->axes[cutter->along];
+    if (cutter->cut.way == CV_BY_WINDOW)
+        return annotation->start + window * time->hop;
+    return annotation->start + (annotation->count - time->extent) / 2;
+}
+
+/* `rows` is above 1 only for neighbours along the sample axis, which make one larger box. */
+static stored_box box_of(const cv_cutter *cutter, int64_t row, int64_t rows)
+{
+    const cv_array *array = cutter->array;
+
+    const cv_annotation *annotation = NULL;
+    if (cutter->annotation_rows) {
+        int64_t index = annotation_holding(cutter, row);
+        annotation = &array->annotations[index];
+        row -= cutter->annotation_rows[index];
+    }
+
+    stored_box box = {.elements = 1};
+    for (int axis = array->shape.ndim - 1; axis >= 0; axis--) {
+        cv_axis_cut cut = cutter->axes[axis];
+        int64_t low = 0;
+        int64_t high = array->shape.dim[axis];
+
+        if (annotation && axis == cutter->along) {
+            low = annotation->start;
+            high = annotation->start + annotation->count;
+            cut.start = start_in_annotation(cutter, annotation, row);
+        } else if (cut.positions > 1) {
+            cut.start += row % cut.positions * cut.hop;
+            row /= cut.positions;
+        }
+
+        if (rows > 1 && axis == cutter->along) {
+            cut.extent = rows;
+            cut.out_stride = cutter->floats;
+        }
+        add_axis(&box, &cut, array->strides[axis], low, high);
+    }
+    return box;
+}
+
+/* An odometer over the box's first `ndim` axes. */
+typedef struct {
+    int ndim;
+    const int64_t *strides;
+    int64_t offset;
+    int64_t index[CV_MAX_AXES];
+} odometer;
+
+static void advance(odometer *at, const stored_box *box)
+{
+    for (int axis = at->ndim - 1; axis >= 0; axis--) {
+        at->offset += at->strides[axis];
+        at->index[axis]++;
+        if (at->index[axis] < box->count[axis])
+            return;
+
+        at->offset -= at->strides[axis] * box->count[axis];
+        at->index[axis] = 0;
+    }
+}
+
+/* The box's elements, densely and in the order of storage. */
+static bool read_stretches(cv_array *array, const stored_box *box, float *to, cv_error *err)
+{
+    /* The innermost axes that have no gaps make one stretch. */
+    int64_t length = 1;
+    int outer_axes = box->ndim;
+    while (outer_axes > 0 && box->stride[outer_axes - 1] == length) {
+        outer_axes--;
+        length *= box->count[outer_axes];
+    }
+
+    odometer at = {.ndim = outer_axes, .strides = box->stride, .offset = box->start};
+    for (int64_t done = 0; done < box->elements; done += length) {
+        if (!cv_array_read(array, at.offset, length, to + done * floats_per_element(array), err))
+            return false;
+        advance(&at, box);
+    }
+    return true;
+}
+
+/* Takes what read_stretches gave to its places in the sample. An element has `parts` floats: 1 or 2. */
+static void scatter(const stored_box *box, int64_t parts, const float *from, float *out)
+{
+    int innermost = box->ndim - 1;
+    int64_t length = innermost >= 0 ? box->count[innermost] : 1;
+    int64_t out_stride = innermost >= 0 ? box->out_stride[innermost] : 0;
+
+    odometer at = {.ndim = innermost, .strides = box->out_stride, .offset = box->out_start};
+    for (int64_t done = 0; done < box->elements; done += length) {
+        for (int64_t i = 0; i < length; i++) {
+            /* A real element is copied twice to one place, which spares a branch. */
+            float *to = out + at.offset + i * out_stride;
+            to[0] = from[0];
+            to[parts - 1] = from[parts - 1];
+            from += parts;
+        }
+        advance(&at, box);
+    }
+}
+
+static bool is_stored_in_sample_order(const stored_box *box, int64_t parts)
+{
+    if (box->is_padded)
+        return false;
+
+    int64_t dense_stride = parts;
+    for (int axis = box->ndim - 1; axis >= 0; axis--) {
+        if (box->out_stride[axis] != dense_stride)
+            return false;
+        dense_stride *= box->count[axis];
+    }
+    return true;
+}
+
+static bool reserve_scratch(cv_cutter *cutter, int64_t floats, cv_error *err)
+{
+    if (cutter->scratch && floats <= cutter->scratch_floats)
+        return true;
+
+    free(cutter->scratch);
+    cutter->scratch = cv_alloc(floats, sizeof(float), err);
+    cutter->scratch_floats = floats;
+    return cutter->scratch != NULL;
+}
+
+static bool read_box(cv_cutter *cutter, int64_t row, int64_t rows, float *out, cv_error *err)
+{
+    stored_box box = box_of(cutter, row, rows);
+    int64_t parts = floats_per_element(cutter->array);
+    if (is_stored_in_sample_order(&box, parts))
+        return read_stretches(cutter->array, &box, out, err);
+
+    int64_t floats = rows * cutter->floats;
+    if (!reserve_scratch(cutter, floats, err))
+        return false;
+    if (!read_stretches(cutter->array, &box, cutter->scratch, err))
+        return false;
+
+    if (box.is_padded)
+        memset(out, 0, floats * sizeof(float));
+    scatter(&box, parts, cutter->scratch, out);
+    return true;
+}
+
+static bool read_rows(cv_cutter *cutter, int64_t first, int64_t count, float *out, cv_error *err)
+{
+    if (cutter->annotation_rows && cutter->cut.gives_annotation) {
+        for (int64_t i = 0; i < count; i++)
+            out[i] = (float)cutter->array->annotations[annotation_holding(cutter, first + i)].label;
+        return true;
+    }
+
+    bool are_neighbours = cutter->cut.way == CV_BY_ROW && !cutter->annotation_rows;
+    int64_t rows_per_box = are_neighbours ? count : 1;
+    for (int64_t done = 0; done < count; done += rows_per_box) {
+        if (!read_box(cutter, first + done, rows_per_box, out + done * cutter->floats, err))
+            return false;
+    }
+    return true;
+}
+
+/* From real parts only. */
+static void subtract_label_offset(const cv_cutter *cutter, int64_t count, float *values)
+{
+    int64_t parts = cutter->is_complex ? 2 : 1;
+    for (int64_t i = 0; i < count * cutter->floats; i += parts)
+        values[i] -= cutter->cut.label_offset;
+}
+
+bool cv_cutter_read(cv_cutter *cutter, int64_t first, int64_t count, float *out, cv_error *err)
+{
+    /* If the file has changed, that explains a failed read better than the read's own error does. */
+    bool is_read = read_rows(cutter, first, count, out, err);
+    bool is_unchanged = cv_array_check(cutter->array, err);
+    if (!is_read || !is_unchanged)
+        return false;
+
+    if (cutter->cut.label_offset != 0)
+        subtract_label_offset(cutter, count, out);
+    return true;
+}
+
+/* Without an early exit, so that the loop is vectorised. */
+static bool are_finite(const float *values, int64_t count)
+{
+    int has_bad_value = 0;
+    for (int64_t i = 0; i < count; i++)
+        has_bad_value |= !(fabsf(values[i]) < INFINITY);
+    return !has_bad_value;
+}
+
+bool cv_cutter_read_finite(cv_cutter *cutter, int64_t first, int64_t count, float *out, cv_error *err)
+{
+    static const char *const nouns[] = {
+        [CV_BY_ROW] = "row",
+        [CV_BY_FILE] = "sample",
+        [CV_BY_WINDOW] = "window",
+        [CV_BY_TILE] = "tile",
+        [CV_BY_PATCH] = "the patch at pixel",
+        [CV_BY_PIXEL] = "pixel",
+    };
+    if (!cv_cutter_read(cutter, first, count, out, err))
+        return false;
+
+    for (int64_t i = 0; i < count; i++) {
+        if (!are_finite(out + i * cutter->floats, cutter->floats))
+            return cv_refuse(err, "%s: %s %" PRId64 " holds a NaN, an infinity or a number too large for float32",
+                             cutter->array->path, nouns[cutter->cut.way], first + i);
+    }
+    return true;
+}

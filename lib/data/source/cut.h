@@ -1,0 +1,51 @@
+/* How an array is to be cut into samples. */
+#ifndef CV_DATA_SOURCE_CUT_H
+#define CV_DATA_SOURCE_CUT_H
+
+#include "base/shape.h"
+#include "formats/formats.h"
+
+typedef enum {
+    CV_BY_ROW,    /* a sample for each index of the sample axis */
+    CV_BY_FILE,   /* the whole array is one sample */
+    CV_BY_WINDOW, /* stretches of a recording */
+    CV_BY_TILE,   /* whole rectangles of a scene */
+    CV_BY_PATCH,  /* a rectangle around each pixel of a scene */
+    CV_BY_PIXEL,  /* each pixel of a label map, to go with patches */
+} cv_cut_way;
+
+/* An axis of a file's array. */
+typedef struct {
+    bool is_given;
+    int index; /* counted from the end if negative; 0 if it is not given */
+} cv_axis;
+
+typedef struct {
+    cv_request request; /* which of the file's arrays, and how to open it */
+    cv_cut_way way;
+    cv_axis sample_axis;
+    cv_axis complex_axis;
+    cv_axis channel_axis;
+
+    /* The height and width of a tile or patch, and the moves between them. A window uses the first of each. */
+    int64_t extent[2];
+    int64_t hop[2];
+
+    cv_shape size;            /* that the last axes are cropped or padded to */
+    bool follows_annotations; /* samples are taken from the labelled stretches of a recording */
+    bool gives_annotation;    /* and a sample is the stretch's label, not its values */
+    float label_offset;
+} cv_cut;
+
+static inline bool cv_cut_is_of_scenes(const cv_cut *cut)
+{
+    return cut->way == CV_BY_TILE || cut->way == CV_BY_PATCH || cut->way == CV_BY_PIXEL;
+}
+
+/* Whether samples are windows, tiles, patches or pixels, and not the array's own rows or the whole of it. */
+static inline bool cv_cut_is_into_pieces(const cv_cut *cut)
+{
+    return cut->way == CV_BY_WINDOW || cv_cut_is_of_scenes(cut);
+}
+
+#endif

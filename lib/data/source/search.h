@@ -1,0 +1,13 @@
+/* Searching the sorted lists that index a source. */
+#ifndef CV_DATA_SOURCE_SEARCH_H
+#define CV_DATA_SOURCE_SEARCH_H
+
+#include <stdint.h>
+
+/* The last index whose value is at most `value`, in an ascending list; -1 if there is none. */
+int64_t cv_last_at_most(const int64_t *list, int64_t count, int64_t value);
+
+/* For qsort and bsearch, on arrays of `const char *`. */
+int cv_compare_texts(const void *a, const void *b);
+
+#endif
