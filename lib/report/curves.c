@@ -1,132 +1,257 @@
-/* A chart for each figure of the logs, with the runs overlaid. */
-#include "report/page.h"
+/* Line charts in SVG, with epochs across and values up. */
+#include "report/curves.h"
+
+#include "base/common.h"
+#include "base/text.h"
+#include "report/html.h"
 
 #include <math.h>
 
-enum { WIDTH = 400, HEIGHT = 240, LEFT = 56, RIGHT = 14, TOP = 10, BOTTOM = 36, MOST_POINTS = 800 };
+/* A chart's size, and the margins around its plot. */
+enum { WIDTH = 400, HEIGHT = 240, LEFT = 56, RIGHT = 14, TOP = 10, BOTTOM = 36 };
+
+enum {
+    MOST_POINTS = 800, /* of a curve; a longer one skips epochs */
+    MOST_DOTS = 40,    /* a curve with more points has a dot only at its best */
+    MOST_TICKS = 12,
+};
+
+/* A chart has two curves for each run: training and validation. */
+enum { CURVES = 2 };
 
 typedef struct {
-    cv_short_text columns[2]; /* training and validation */
-    double low, high, epochs;
+    cv_short_text columns[CURVES];
+    double low, high;
+    double epochs;
     bool is_logarithmic;
-} chart;
+} chart_layout;
 
-static double x_of(const chart *c, double epoch)
+static double x_of(const chart_layout *chart, double epoch)
 {
-    return LEFT + (WIDTH - LEFT - RIGHT) * (c->epochs > 1 ? (epoch - 1) / (c->epochs - 1) : 0.5);
+    double share = chart->epochs > 1 ? (epoch - 1) / (chart->epochs - 1) : 0.5;
+    return LEFT + (WIDTH - LEFT - RIGHT) * share;
 }
 
-static double y_of(const chart *c, double value)
+static double y_of(const chart_layout *chart, double value)
 {
-    double share =
-        c->is_logarithmic ? log(value / c->low) / log(c->high / c->low) : (value - c->low) / (c->high - c->low);
+    double share;
+    if (chart->is_logarithmic)
+        share = log(value / chart->low) / log(chart->high / chart->low);
+    else
+        share = (value - chart->low) / (chart->high - chart->low);
     return TOP + (HEIGHT - TOP - BOTTOM) * (1 - share);
 }
 
-/* False if there is nothing to draw. */
-static bool find_range(chart *c, const cv_run *runs, int count)
+/* False if there is nothing to draw. fmin and fmax pass over the NaNs of empty cells. */
+static bool find_range(chart_layout *chart, const cv_history *runs, int count)
 {
-    c->low = INFINITY;
-    c->high = -INFINITY;
-    for (const cv_run *run = runs; run < runs + count; run++)
-        for (size_t i = 0; i < 2 * cv_run_epochs(run); i++) {
-            double value = cv_run_figure(run, c->columns[i % 2].text, i / 2);
-            c->low = fmin(c->low, value);
-            c->high = fmax(c->high, value);
-            c->epochs = fmax(c->epochs, cv_run_figure(run, "epoch", i / 2));
+    chart->low = INFINITY;
+    chart->high = -INFINITY;
+    for (int i = 0; i < count; i++) {
+        for (int row = 0; row < runs[i].rows; row++) {
+            chart->epochs = fmax(chart->epochs, cv_history_value(&runs[i], "epoch", row));
+            for (int curve = 0; curve < CURVES; curve++) {
+                double value = cv_history_value(&runs[i], chart->columns[curve].text, row);
+                chart->low = fmin(chart->low, value);
+                chart->high = fmax(chart->high, value);
+            }
         }
-    if (c->low > c->high)
-        return false;
-    c->is_logarithmic = c->low > 0 && c->high > 50 * c->low;
-    double margin = c->high > c->low ? (c->high - c->low) / 20 : c->high != 0 ? fabs(c->high) / 10 : 1;
-    c->low = c->is_logarithmic ? c->low / 1.3 : c->low - margin;
-    c->high = c->is_logarithmic ? c->high * 1.3 : c->high + margin;
-    return true;
-}
-
-/* 1, 2 or 5 times a power of ten, for about five ticks. */
-static double round_step(double span)
-{
-    double power = pow(10, floor(log10(span / 6))), rough = span / 6 / power;
-    return power * (rough <= 1 ? 1 : rough <= 2 ? 2 : rough <= 5 ? 5 : 10);
-}
-
-static void draw_axes(FILE *out, const chart *c)
-{
-    double low = c->is_logarithmic ? log10(c->low) : c->low, high = c->is_logarithmic ? log10(c->high) : c->high,
-           step = round_step(high - low);
-    if (c->is_logarithmic)
-        step = fmax(step, 1);
-    for (int i = 0; i < 12 && (ceil(low / step) + i) * step <= high; i++) {
-        double tick = (ceil(low / step) + i) * step + 0.0, value = c->is_logarithmic ? pow(10, tick) : tick;
-        cv_html(out,
-                "<path class=\"grid\" d=\"M%d %.1fH%d\"/><text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%.5g</text>",
-                LEFT, y_of(c, value), WIDTH - RIGHT, LEFT - 6, y_of(c, value) + 4, value);
     }
-    for (int64_t each = (int64_t)fmax(1, round_step(fmax(c->epochs, 1))), epoch = each; (double)epoch <= c->epochs;
-         epoch += each)
-        cv_html(out, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%.0f</text>", x_of(c, (double)epoch),
+    return chart->low <= chart->high;
+}
+
+static double linear_margin(double low, double high)
+{
+    if (high > low)
+        return (high - low) / 20;
+    if (high != 0)
+        return fabs(high) / 10;
+    return 1;
+}
+
+/* Also widens the range, so that no curve lies on an edge. */
+static void choose_scale(chart_layout *chart)
+{
+    const double widest_linear_ratio = 50;
+    const double logarithmic_margin = 1.3;
+
+    chart->is_logarithmic = chart->low > 0 && chart->high > widest_linear_ratio * chart->low;
+    if (chart->is_logarithmic) {
+        chart->low /= logarithmic_margin;
+        chart->high *= logarithmic_margin;
+    } else {
+        double margin = linear_margin(chart->low, chart->high);
+        chart->low -= margin;
+        chart->high += margin;
+    }
+}
+
+/* The least of 1, 2 or 5 times a power of ten that cuts `span` into at most six intervals. */
+static double tick_spacing(double span)
+{
+    double least = span / 6;
+    double power = pow(10, floor(log10(least)));
+    double leading = least / power;
+    if (leading <= 1)
+        return power;
+    if (leading <= 2)
+        return power * 2;
+    if (leading <= 5)
+        return power * 5;
+    return power * 10;
+}
+
+static void draw_value_axis(FILE *out, const chart_layout *chart)
+{
+    /* On a logarithmic scale the ticks are exponents, and whole ones. */
+    double low = chart->is_logarithmic ? log10(chart->low) : chart->low;
+    double high = chart->is_logarithmic ? log10(chart->high) : chart->high;
+    double spacing = tick_spacing(high - low);
+    if (chart->is_logarithmic)
+        spacing = fmax(spacing, 1);
+
+    double first = ceil(low / spacing);
+    for (int i = 0; i < MOST_TICKS && (first + i) * spacing <= high; i++) {
+        double tick = (first + i) * spacing + 0.0; /* which turns -0 into 0 */
+        double value = chart->is_logarithmic ? pow(10, tick) : tick;
+        double y = y_of(chart, value);
+        cv_html(out, "<path class=\"grid\" d=\"M%d %.1fH%d\"/>", LEFT, y, WIDTH - RIGHT);
+        cv_html(out, "<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%.5g</text>", LEFT - 6, y + 4, value);
+    }
+}
+
+static void draw_epoch_axis(FILE *out, const chart_layout *chart)
+{
+    int64_t spacing = (int64_t)fmax(1, tick_spacing(fmax(chart->epochs, 1)));
+    for (int64_t epoch = spacing; (double)epoch <= chart->epochs; epoch += spacing)
+        cv_html(out, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%.0f</text>", x_of(chart, (double)epoch),
                 HEIGHT - BOTTOM + 16, (double)epoch);
+
     cv_html(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">epoch</text>", (LEFT + WIDTH - RIGHT) / 2, HEIGHT - 4);
 }
 
-static void draw_curve(FILE *out, const chart *c, const cv_run *run, const char *column, const char *colour)
+/* One column of one run. */
+typedef struct {
+    const cv_history *run;
+    const char *column;
+    const char *colour;
+    int points;
+} series;
+
+typedef struct {
+    double epoch, value;
+    bool exists;
+} data_point;
+
+static data_point point_at(const series *curve, int row)
 {
-    size_t rows = cv_run_epochs(run), points = 0;
-    bool is_training = strncmp(column, "train_", strlen("train_")) == 0;
-    for (size_t row = 0; row < rows; row++)
-        points += !isnan(cv_run_figure(run, column, row));
-    cv_html(out, "<polyline stroke=\"%s\"%s points=\"", colour, is_training ? " class=\"train\"" : "");
-    for (size_t row = 0, seen = 0; row < rows; row++) {
-        double value = cv_run_figure(run, column, row), epoch = cv_run_figure(run, "epoch", row);
-        if (!isnan(value + epoch) && seen++ % cv_max(1, cv_ceil_div(points, MOST_POINTS)) == 0)
-            cv_html(out, "%.1f,%.1f ", x_of(c, epoch), y_of(c, value));
+    double epoch = cv_history_value(curve->run, "epoch", row);
+    double value = cv_history_value(curve->run, curve->column, row);
+    return (data_point){.epoch = epoch, .value = value, .exists = !isnan(epoch) && !isnan(value)};
+}
+
+static void draw_line(FILE *out, const chart_layout *chart, const series *curve)
+{
+    bool is_training = cv_column_after(curve->column, "train_") != NULL;
+    cv_html(out, "<polyline stroke=\"%s\"%s points=\"", curve->colour, is_training ? " class=\"train\"" : "");
+
+    int64_t stride = cv_max(1, cv_ceil_div(curve->points, MOST_POINTS));
+    int seen = 0;
+    for (int row = 0; row < curve->run->rows; row++) {
+        data_point point = point_at(curve, row);
+        if (!point.exists)
+            continue;
+        if (seen % stride == 0)
+            cv_html(out, "%.1f,%.1f ", x_of(chart, point.epoch), y_of(chart, point.value));
+        seen++;
     }
     fputs("\"/>", out);
-    for (size_t row = 0; row < rows; row++) {
-        double value = cv_run_figure(run, column, row), epoch = cv_run_figure(run, "epoch", row);
-        bool is_best = (int)row == run->best && cv_equal(column, cv_text_at(run->spec, "checkpoint.monitor"));
-        if (isnan(value + epoch) || (points > 40 && !is_best))
+}
+
+/* Each has a title, which a browser shows on hovering. */
+static void draw_dots(FILE *out, const chart_layout *chart, const series *curve)
+{
+    const cv_history *run = curve->run;
+    for (int row = 0; row < run->rows; row++) {
+        data_point point = point_at(curve, row);
+        bool is_best = row == run->best_row && cv_equal(curve->column, run->monitor);
+        if (!point.exists || (curve->points > MOST_DOTS && !is_best))
             continue;
-        cv_html(
-            out,
-            "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" fill=\"%s\"><title>%t: %t %.6g in epoch %.0f%s</title></circle>",
-            x_of(c, epoch), y_of(c, value), is_best ? 5 : 2, colour, run->folder, column, value, epoch,
-            is_best ? ", the best" : "");
+
+        int radius = is_best ? 5 : 2;
+        cv_html(out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" fill=\"%s\">", x_of(chart, point.epoch),
+                y_of(chart, point.value), radius, curve->colour);
+        cv_html(out, "<title>%t: %t %.6g in epoch %.0f%s</title></circle>", run->folder, curve->column, point.value,
+                point.epoch, is_best ? ", the best" : "");
     }
 }
 
-static void draw_chart(FILE *out, const cv_run *runs, int count, const char *figure, bool has_splits)
+static void draw_curve(FILE *out, const chart_layout *chart, const cv_history *run, const char *column,
+                       const char *colour)
 {
-    chart c = {0};
-    for (int i = 0; i <= has_splits; i++)
-        snprintf(c.columns[i].text, sizeof c.columns[i].text, "%s%s", !has_splits ? "" : i ? "val_" : "train_", figure);
-    if (!find_range(&c, runs, count))
+    series curve = {.run = run, .column = column, .colour = colour};
+    for (int row = 0; row < run->rows; row++) {
+        if (!isnan(cv_history_value(run, column, row)))
+            curve.points++;
+    }
+
+    draw_line(out, chart, &curve);
+    draw_dots(out, chart, &curve);
+}
+
+/* The chart has only its columns so far. */
+static void draw_chart(FILE *out, chart_layout *chart, const char *title, const cv_history *runs, int count)
+{
+    if (!find_range(chart, runs, count))
         return;
-    cv_html(out,
-            "<figure><figcaption>%t</figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%t by epoch\">",
-            figure, WIDTH, HEIGHT, figure);
-    draw_axes(out, &c);
-    for (int i = 0; i < 2 * count; i++)
-        draw_curve(out, &c, &runs[i / 2], c.columns[i % 2].text, cv_run_colour(i / 2));
+    choose_scale(chart);
+
+    cv_html(out, "<figure><figcaption>%t</figcaption>", title);
+    cv_html(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%t by epoch\">", WIDTH, HEIGHT, title);
+    draw_value_axis(out, chart);
+    draw_epoch_axis(out, chart);
+    for (int i = 0; i < count; i++) {
+        for (int curve = 0; curve < CURVES; curve++)
+            draw_curve(out, chart, &runs[i], chart->columns[curve].text, cv_html_colour(i));
+    }
     fputs("</svg></figure>\n", out);
 }
 
-void cv_page_curves(FILE *out, const cv_run *runs, int count)
+static void draw_metric(FILE *out, const char *metric, const cv_history *runs, int count)
 {
-    const char *name;
-    json_t *column;
-    fputs("<h2>Curves</h2><p class=\"note\">Dashed is training, solid is validation, and a large dot is the best "
-          "epoch.</p><div class=\"charts\">\n",
-          out);
-    for (int i = 0; i < count; i++)
-        json_object_foreach (runs[i].log, name, column) {
-            bool is_new = strncmp(name, "train_", strlen("train_")) == 0 && !cv_equal(name, "train_samples");
-            for (int earlier = 0; earlier < i; earlier++)
-                is_new = is_new && !json_object_get(runs[earlier].log, name);
-            if (is_new)
-                draw_chart(out, runs, count, name + strlen("train_"), true);
+    chart_layout chart = {0};
+    snprintf(chart.columns[0].text, sizeof chart.columns[0].text, "train_%s", metric);
+    snprintf(chart.columns[1].text, sizeof chart.columns[1].text, "val_%s", metric);
+    draw_chart(out, &chart, metric, runs, count);
+}
+
+static bool any_log_has(const cv_history *runs, int count, const char *column)
+{
+    for (int i = 0; i < count; i++) {
+        if (json_object_get(runs[i].log, column))
+            return true;
+    }
+    return false;
+}
+
+void cv_page_curves(FILE *out, const cv_history *runs, int count)
+{
+    fputs("<h2>Curves</h2>", out);
+    fputs("<p class=\"note\">Dashed is training, solid is validation, and a large dot is the best epoch.</p>", out);
+    fputs("<div class=\"charts\">\n", out);
+
+    /* Each metric is drawn once, when it is first met. */
+    for (int i = 0; i < count; i++) {
+        const char *column;
+        json_t *values;
+        json_object_foreach (runs[i].log, column, values) {
+            const char *metric = cv_column_after(column, "train_");
+            if (metric && !cv_equal(metric, "samples") && !any_log_has(runs, i, column))
+                draw_metric(out, metric, runs, count);
         }
-    draw_chart(out, runs, count, "lr", false);
+    }
+
+    chart_layout learning_rate = {.columns = {{"lr"}, {""}}};
+    draw_chart(out, &learning_rate, "lr", runs, count);
     fputs("</div>\n", out);
 }

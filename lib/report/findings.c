@@ -1,144 +1,257 @@
-/* What running a checkpoint has shown: its classes, pictures of its outputs, and its layers. */
-#include "report/page.h"
+/* A confusion matrix and each class's scores, pictures of samples, and a diagram of the model. */
+#include "report/findings.h"
+
+#include "report/html.h"
+#include "report/json.h"
 
 #include <math.h>
+#include <stdbool.h>
 
-enum { LARGEST_MATRIX = 40, ROW = 24, GUTTER = 70 };
+/* With more classes, the confusion matrix is left out. */
+enum { LARGEST_MATRIX = 40 };
 
-static double count_at(const json_t *confusion, size_t classes, size_t label, size_t predicted)
+/* In pixels. The diagram of links stands beside the table of layers, and has a dot for each of its rows. */
+enum { ROW_HEIGHT = 24, DIAGRAM_WIDTH = 70, DOTS_X = DIAGRAM_WIDTH - 10, LONGEST_BAR = 120 };
+
+/* The diagram's rows: the table's head, the data, and then the layers. A layer's input -1 is the data. */
+enum { DATA_ROW = 1, FIRST_LAYER_ROW = 2 };
+
+/* Places in the palette. */
+enum { BLUE, ORANGE };
+
+typedef struct {
+    const json_t *names;
+    const json_t *counts; /* row-major, with a row for each label and a column for each prediction */
+    size_t classes;
+} confusion_matrix;
+
+static const char *class_name(const confusion_matrix *matrix, size_t index)
 {
-    return json_number_value(json_array_get(confusion, label * classes + predicted));
+    return json_string_value(json_array_get(matrix->names, index));
 }
 
-static double margin_of(const json_t *confusion, size_t classes, size_t k, bool of_labels)
+static double count_at(const confusion_matrix *matrix, size_t label, size_t predicted)
+{
+    return json_number_value(json_array_get(matrix->counts, label * matrix->classes + predicted));
+}
+
+static double count_labelled(const confusion_matrix *matrix, size_t label)
 {
     double sum = 0;
-    for (size_t other = 0; other < classes; other++)
-        sum += count_at(confusion, classes, of_labels ? k : other, of_labels ? other : k);
+    for (size_t predicted = 0; predicted < matrix->classes; predicted++)
+        sum += count_at(matrix, label, predicted);
     return sum;
 }
 
-static void print_matrix(FILE *out, const json_t *names, const json_t *confusion)
+static double count_predicted(const confusion_matrix *matrix, size_t predicted)
 {
-    size_t classes = json_array_size(names);
-    fputs("<figure><figcaption>Confusion matrix: labels down, predictions across</figcaption><div "
-          "class=\"scroll\"><table class=\"matrix\"><tr><th></th>",
-          out);
-    for (size_t k = 0; k < classes; k++)
-        cv_html(out, "<th>%t</th>", json_string_value(json_array_get(names, k)));
-    for (size_t label = 0; label < classes; label++) {
-        double total = fmax(1, margin_of(confusion, classes, label, true));
-        cv_html(out, "</tr>\n<tr><th>%t</th>", json_string_value(json_array_get(names, label)));
-        for (size_t k = 0; k < classes; k++) {
-            double count = count_at(confusion, classes, label, k);
-            cv_html(out, "<td%s style=\"background:rgba(%s,%.2f)\">%.0f</td>", count > 0 ? "" : " class=\"note\"",
-                    k == label ? "0,114,178" : "213,94,0", 0.55 * sqrt(count / total), count);
-        }
+    double sum = 0;
+    for (size_t label = 0; label < matrix->classes; label++)
+        sum += count_at(matrix, label, predicted);
+    return sum;
+}
+
+/* Hits are blue and misses orange. The shade follows the root of a cell's share, so that rare misses still show. */
+static void print_matrix_row(FILE *out, const confusion_matrix *matrix, size_t label)
+{
+    const double darkest = 0.55;
+    double total = fmax(1, count_labelled(matrix, label));
+
+    cv_html(out, "<tr><th>%t</th>", class_name(matrix, label));
+    for (size_t predicted = 0; predicted < matrix->classes; predicted++) {
+        double count = count_at(matrix, label, predicted);
+        const char *attribute = count > 0 ? "" : " class=\"note\"";
+        const char *rgb = predicted == label ? "0,114,178" : "213,94,0";
+        double opacity = darkest * sqrt(count / total);
+        cv_html(out, "<td%s style=\"background:rgba(%s,%.2f)\">%.0f</td>", attribute, rgb, opacity, count);
     }
-    fputs("</tr></table></div></figure>\n", out);
+    fputs("</tr>", out);
 }
 
-static void print_share(FILE *out, double part, double whole)
+static void print_matrix(FILE *out, const confusion_matrix *matrix)
 {
-    cv_html(out, whole > 0 ? "<td>%.1f%%</td>" : "<td class=\"note\">none</td>", 100 * part / whole);
+    fputs("<figure><figcaption>Confusion matrix: labels down, predictions across</figcaption>", out);
+    fputs("<div class=\"scroll\"><table class=\"matrix\"><tr><th></th>", out);
+    for (size_t predicted = 0; predicted < matrix->classes; predicted++)
+        cv_html(out, "<th>%t</th>", class_name(matrix, predicted));
+    fputs("</tr>", out);
+
+    for (size_t label = 0; label < matrix->classes; label++) {
+        fputc('\n', out);
+        print_matrix_row(out, matrix, label);
+    }
+    fputs("</table></div></figure>\n", out);
 }
 
-static void print_classes(FILE *out, const json_t *names, const json_t *confusion)
+static void print_percentage(FILE *out, double part, double whole)
 {
-    size_t classes = json_array_size(names);
-    fputs("<div class=\"beside\">", out);
-    if (classes <= LARGEST_MATRIX)
-        print_matrix(out, names, confusion);
-    fputs(
-        "<figure><figcaption>By class</figcaption><div "
-        "class=\"scroll\"><table><tr><th>class</th><th>labels</th><th>precision</th><th>recall</th><th>F1</th></tr>\n",
-        out);
-    for (size_t k = 0; k < classes; k++) {
-        double hits = count_at(confusion, classes, k, k), labels = margin_of(confusion, classes, k, true),
-               predictions = margin_of(confusion, classes, k, false);
-        cv_html(out, "<tr><th>%t</th><td>%.0f</td>", json_string_value(json_array_get(names, k)), labels);
-        print_share(out, hits, predictions);
-        print_share(out, hits, labels);
-        print_share(out, 2 * hits, labels + predictions);
+    if (whole > 0)
+        cv_html(out, "<td>%.1f%%</td>", 100 * part / whole);
+    else
+        fputs("<td class=\"note\">none</td>", out);
+}
+
+/* F1 is the harmonic mean of hits / predictions and hits / labels, which is 2 hits / (predictions + labels). */
+static void print_class_scores(FILE *out, const confusion_matrix *matrix)
+{
+    fputs("<figure><figcaption>By class</figcaption><div class=\"scroll\"><table>", out);
+    fputs("<tr><th>class</th><th>labels</th><th>precision</th><th>recall</th><th>F1</th></tr>\n", out);
+
+    for (size_t k = 0; k < matrix->classes; k++) {
+        double hits = count_at(matrix, k, k);
+        double labels = count_labelled(matrix, k);
+        double predictions = count_predicted(matrix, k);
+
+        cv_html(out, "<tr><th>%t</th><td>%.0f</td>", class_name(matrix, k), labels);
+        print_percentage(out, hits, predictions);
+        print_percentage(out, hits, labels);
+        print_percentage(out, 2 * hits, labels + predictions);
         fputs("</tr>\n", out);
     }
-    fputs("</table></div></figure></div>\n", out);
+    fputs("</table></div></figure>", out);
+}
+
+static void print_classes(FILE *out, const confusion_matrix *matrix)
+{
+    fputs("<div class=\"beside\">", out);
+    if (matrix->classes <= LARGEST_MATRIX)
+        print_matrix(out, matrix);
+    print_class_scores(out, matrix);
+    fputs("</div>\n", out);
+}
+
+/* A sample has a PNG, in base 64, for each name. */
+static void print_sample(FILE *out, json_t *sample, int index)
+{
+    fputs("<div class=\"sample\">", out);
+
+    const char *name;
+    json_t *png;
+    json_object_foreach (sample, name, png) {
+        cv_html(out, "<figure><img alt=\"%s of sample %d\" src=\"data:image/png;base64,%s\">", name, index,
+                json_string_value(png));
+        cv_html(out, "<figcaption class=\"note\">%s</figcaption></figure>", name);
+    }
+    fputs("</div>\n", out);
 }
 
 static void print_pictures(FILE *out, const json_t *samples)
 {
-    size_t index;
-    const char *name;
-    json_t *sample, *png;
     fputs("<h3>Samples</h3><p class=\"note\">The first channel, with modulus as brightness and phase as hue: 0 <span "
-          "class=\"hues\"></span> 2&pi;. An output has the scale of its target.</p><div class=\"beside\">",
+          "class=\"hues\"></span> 2&pi;. An output has the scale of its target.</p>",
           out);
-    json_array_foreach (samples, index, sample) {
-        fputs("<div class=\"sample\">", out);
-        json_object_foreach (sample, name, png)
-            cv_html(out,
-                    "<figure><img alt=\"%s of sample %d\" src=\"data:image/png;base64,%s\"><figcaption "
-                    "class=\"note\">%s</figcaption></figure>",
-                    name, (int)index, json_string_value(png), name);
-        fputs("</div>\n", out);
-    }
+
+    fputs("<div class=\"beside\">", out);
+    for (size_t i = 0; i < json_array_size(samples); i++)
+        print_sample(out, json_array_get(samples, i), (int)i);
     fputs("</div>", out);
 }
 
-/* Row 0 is the data. A link that skips rows bows out the further, the more it skips. */
-static void print_links(FILE *out, const json_t *layers)
+static int middle_of_row(int row)
 {
-    size_t index, which;
-    json_t *layer, *input;
-    int rows = (int)json_array_size(layers) + 1, x = GUTTER - 10;
-    cv_html(out, "<svg width=\"%d\" height=\"%d\" role=\"img\" aria-label=\"which layer reads which\">", GUTTER,
-            (rows + 1) * ROW);
-    json_array_foreach (layers, index, layer)
-        json_array_foreach (json_object_get(layer, "inputs"), which, input) {
-            int from = ((int)json_integer_value(input) + 2) * ROW + ROW / 2, to = ((int)index + 2) * ROW + ROW / 2;
-            double bow = x - fmin(GUTTER + 5, 16 * log2((double)(to - from) / ROW));
-            cv_html(out, "<path class=\"link\" d=\"M%d %dC%.0f %d %.0f %d %d %d\"/>", x, from, bow, from, bow, to, x,
-                    to);
+    return row * ROW_HEIGHT + ROW_HEIGHT / 2;
+}
+
+/* A link between neighbours is straight. One that skips rows bows out to the left: further, the more it skips. */
+static void draw_link(FILE *out, int from_row, int to_row)
+{
+    const double bow_per_doubling = 16;
+    const double widest_bow = DIAGRAM_WIDTH + 5;
+
+    int from = middle_of_row(from_row);
+    int to = middle_of_row(to_row);
+    double control_x = DOTS_X - fmin(widest_bow, bow_per_doubling * log2(to_row - from_row));
+    cv_html(out, "<path class=\"link\" d=\"M%d %dC%.0f %d %.0f %d %d %d\"/>", DOTS_X, from, control_x, from, control_x,
+            to, DOTS_X, to);
+}
+
+static void draw_dot(FILE *out, int row, bool has_parameters, const char *colour)
+{
+    int radius = has_parameters ? 6 : 4;
+    cv_html(out, "<circle cx=\"%d\" cy=\"%d\" r=\"%d\" fill=\"%s\"/>", DOTS_X, middle_of_row(row), radius, colour);
+}
+
+static void draw_diagram(FILE *out, const json_t *layers)
+{
+    int count = (int)json_array_size(layers);
+    cv_html(out, "<svg width=\"%d\" height=\"%d\" role=\"img\" aria-label=\"which layer reads which\">", DIAGRAM_WIDTH,
+            (FIRST_LAYER_ROW + count) * ROW_HEIGHT);
+
+    for (int i = 0; i < count; i++) {
+        const json_t *inputs = json_object_get(json_array_get(layers, i), "inputs");
+        for (size_t k = 0; k < json_array_size(inputs); k++) {
+            int input = (int)json_integer_value(json_array_get(inputs, k));
+            draw_link(out, FIRST_LAYER_ROW + input, FIRST_LAYER_ROW + i);
         }
-    for (int row = 0; row < rows; row++) {
-        const json_t *item = row ? json_array_get(layers, row - 1) : NULL;
-        cv_html(out, "<circle cx=\"%d\" cy=\"%d\" r=\"%d\" fill=\"%s\"/>", x, (row + 1) * ROW + ROW / 2,
-                cv_number_at(item, "parameters") > 0 ? 6 : 4,
-                !row ? "#888" : cv_run_colour(!json_is_true(json_object_get(item, "complex"))));
+    }
+
+    draw_dot(out, DATA_ROW, false, "#888");
+    for (int i = 0; i < count; i++) {
+        const json_t *layer = json_array_get(layers, i);
+        bool has_parameters = cv_number_at(layer, "parameters") > 0;
+        bool is_complex = json_is_true(json_object_get(layer, "complex"));
+        draw_dot(out, FIRST_LAYER_ROW + i, has_parameters, cv_html_colour(is_complex ? BLUE : ORANGE));
     }
     fputs("</svg>", out);
 }
 
-static void print_layers(FILE *out, const json_t *layers)
+static void print_layer_row(FILE *out, const json_t *layer, double largest_share)
 {
-    size_t index;
-    json_t *layer;
-    double most = 1e-9;
-    json_array_foreach (layers, index, layer)
-        most = fmax(most, cv_number_at(layer, "share"));
+    cv_html(out, "<tr><th>%t</th>", cv_text_at(layer, "name"));
+    cv_html(out, "<td class=\"text\">%t</td>", cv_text_at(layer, "type"));
+    cv_html(out, "<td class=\"text\">%t</td>", cv_text_at(layer, "shape"));
+
+    double parameters = cv_number_at(layer, "parameters");
+    if (parameters > 0)
+        cv_html(out, "<td>%.0f</td>", parameters);
+    else
+        fputs("<td></td>", out);
+
+    double share = cv_number_at(layer, "share");
+    cv_html(out, "<td class=\"text\"><span class=\"bar\" style=\"width:%.0fpx\"></span> %.1f%%</td></tr>\n",
+            LONGEST_BAR * share / largest_share, 100 * share);
+}
+
+static void print_layer_table(FILE *out, const json_t *layers)
+{
+    double largest_share = 1e-9; /* of the time; not 0, since it divides */
+    for (size_t i = 0; i < json_array_size(layers); i++)
+        largest_share = fmax(largest_share, cv_number_at(json_array_get(layers, i), "share"));
+
+    fputs("<table><tr><th>layer</th><th class=\"text\">type</th><th class=\"text\">output</th>", out);
+    fputs("<th>parameters</th><th class=\"text\">time</th></tr>", out);
+    fputs("<tr><th>data</th><td colspan=\"4\"></td></tr>\n", out);
+    for (size_t i = 0; i < json_array_size(layers); i++)
+        print_layer_row(out, json_array_get(layers, i), largest_share);
+    fputs("</table>", out);
+}
+
+static void print_model(FILE *out, const json_t *layers)
+{
     fputs("<h3>The model</h3><p class=\"note\">Blue outputs are complex, and orange ones real. Time is forward and "
-          "backward, on the CPU that made this page.</p><div class=\"scroll model\">",
+          "backward, on the CPU that made this page.</p>",
           out);
-    print_links(out, layers);
-    fputs("<table><tr><th>layer</th><th class=\"text\">type</th><th class=\"text\">output</th><th>parameters</th><th "
-          "class=\"text\">time</th></tr><tr><th>data</th><td colspan=\"4\"></td></tr>\n",
-          out);
-    json_array_foreach (layers, index, layer) {
-        cv_html(out, "<tr><th>%t</th><td class=\"text\">%t</td><td class=\"text\">%t</td>", cv_text_at(layer, "name"),
-                cv_text_at(layer, "type"), cv_text_at(layer, "shape"));
-        cv_html(out, cv_number_at(layer, "parameters") > 0 ? "<td>%.0f</td>" : "<td></td>",
-                cv_number_at(layer, "parameters"));
-        cv_html(out, "<td class=\"text\"><span class=\"bar\" style=\"width:%.0fpx\"></span> %.1f%%</td></tr>\n",
-                120 * cv_number_at(layer, "share") / most, 100 * cv_number_at(layer, "share"));
-    }
-    fputs("</table></div>\n", out);
+
+    fputs("<div class=\"scroll model\">", out);
+    draw_diagram(out, layers);
+    print_layer_table(out, layers);
+    fputs("</div>\n", out);
 }
 
 void cv_page_findings(FILE *out, const json_t *findings)
 {
-    if (json_array_size(json_object_get(findings, "classes")))
-        print_classes(out, json_object_get(findings, "classes"), json_object_get(findings, "confusion"));
-    if (json_array_size(json_object_get(findings, "pictures")))
-        print_pictures(out, json_object_get(findings, "pictures"));
-    print_layers(out, json_object_get(findings, "layers"));
+    const json_t *class_names = json_object_get(findings, "classes");
+    confusion_matrix matrix = {
+        .names = class_names,
+        .counts = json_object_get(findings, "confusion"),
+        .classes = json_array_size(class_names),
+    };
+    if (matrix.classes > 0)
+        print_classes(out, &matrix);
+
+    const json_t *pictures = json_object_get(findings, "pictures");
+    if (json_array_size(pictures) > 0)
+        print_pictures(out, pictures);
+
+    print_model(out, json_object_get(findings, "layers"));
 }

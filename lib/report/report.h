@@ -1,6 +1,6 @@
 /* One HTML page about runs, which needs no network and no scripts. */
-#ifndef CV_REPORT_H
-#define CV_REPORT_H
+#ifndef CV_REPORT_REPORT_H
+#define CV_REPORT_REPORT_H
 
 #include "base/error.h"
 

@@ -1,0 +1,17 @@
+/* Printing HTML. */
+#ifndef CV_REPORT_HTML_H
+#define CV_REPORT_HTML_H
+
+#include <stdio.h>
+
+/* As fprintf, but %t is text from users, which is escaped. Besides that it takes only %s, %d, %% and conversions of
+ * doubles. */
+void cv_html(FILE *out, const char *format, ...);
+
+/* Colours that are easy to tell apart, in turn: blue, orange, green and so on. */
+const char *cv_html_colour(int index);
+
+/* A dot in the colour of the page's run number `index`, and the run's name. */
+void cv_html_legend(FILE *out, int index, const char *name);
+
+#endif
