@@ -2,6 +2,7 @@
 #include "data/data.h"
 #include "math/random.h"
 #include "support/lab.h"
+#include "yaml/parse.h"
 
 enum { MOST_SAMPLES = 400, NO_LIMIT = -1 };
 
