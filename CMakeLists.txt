@@ -52,7 +52,8 @@ include_directories(lib)
 include_directories(SYSTEM ${ONEDNN_INCLUDE} ${RANDOM123_INCLUDE})
 
 file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c lib/ops/*/*.c lib/data/*/*.c lib/base/os/*.c lib/device/cpu/*.c)
-add_library(cvtrain_core STATIC ${library_sources})
+file(GLOB format_sources CONFIGURE_DEPENDS lib/formats/*/*.c) # the modules lie one level deeper
+add_library(cvtrain_core STATIC ${library_sources} ${format_sources})
 target_link_libraries(cvtrain_core PUBLIC
     PkgConfig::LIBRARIES ${ONEDNN_LIBRARY} ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
 
@@ -100,11 +101,11 @@ else()
     file(REMOVE ${CMAKE_BINARY_DIR}/modules/cvtrain-mpi.so)
 endif()
 
-# The containers whose libraries are slow to load. The sources of each are in lib/formats/NAME.
+# The containers whose libraries are slow to load. The sources of each are in lib/formats/modules/NAME.
 function(add_format_module name)
     pkg_check_modules(${name}_library QUIET IMPORTED_TARGET ${ARGN})
     if(${name}_library_FOUND AND NOT name IN_LIST CVTRAIN_WITHOUT)
-        file(GLOB sources CONFIGURE_DEPENDS lib/formats/${name}/*.c)
+        file(GLOB sources CONFIGURE_DEPENDS lib/formats/modules/${name}/*.c)
         add_module(${name} ${sources})
         target_link_libraries(${name}_module PRIVATE cvtrain_core PkgConfig::${name}_library)
         target_link_options(${name}_module PRIVATE LINKER:--as-needed)
@@ -122,7 +123,7 @@ if(CVTRAIN_ARROW_ROOT AND NOT "parquet" IN_LIST CVTRAIN_WITHOUT)
     # Arrow's wheel has only the versioned names, such as libarrow.so.2100.
     file(GLOB arrow_libraries ${CVTRAIN_ARROW_ROOT}/libarrow.so.* ${CVTRAIN_ARROW_ROOT}/libparquet.so.*
         ${CVTRAIN_ARROW_ROOT}/lib/libarrow.so ${CVTRAIN_ARROW_ROOT}/lib/libparquet.so)
-    add_module(parquet lib/formats/parquet/column.cc)
+    add_module(parquet lib/formats/modules/parquet/column.cc)
     target_compile_features(parquet_module PRIVATE cxx_std_20)
     target_include_directories(parquet_module SYSTEM PRIVATE ${CVTRAIN_ARROW_ROOT}/include)
     target_link_libraries(parquet_module PRIVATE ${arrow_libraries})

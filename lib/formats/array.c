@@ -1,42 +1,51 @@
-/* What all arrays share: their shape, buffered reading, and arrays held in memory. */
-#include "formats/format.h"
+/* What all arrays share: their shape, buffered reading, and being held in memory. */
+#include "formats/array.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NOTHING_BUFFERED = -1, LONGEST_UTF8_CHARACTER = 4 };
 
 void *cv_array_create(const cv_input *input, size_t size, cv_error *err)
 {
     cv_array *array = cv_alloc(1, size, err);
-    if (array)
-        *array = (cv_array){.path = input->path, .buffered = -1};
+    if (!array)
+        return NULL;
+
+    array->path = input->path;
+    array->buffered = NOTHING_BUFFERED;
     return array;
 }
 
-bool cv_array_set_shape(cv_array *array, cv_shape shape, bool is_column_major, cv_error *err)
+bool cv_array_set_shape(cv_array *array, cv_shape shape, cv_storage_order order, cv_error *err)
 {
-    cv_shape filled = shape;
-    for (int i = 0; i < shape.ndim; i++)
-        filled.dim[i] = shape.dim[i] < 0 ? INT64_MAX : cv_max(shape.dim[i], 1);
-    if (cv_shape_count(filled) > CV_MAX_ELEMENTS)
+    /* An empty axis counts as 1, so that it hides no huge one. A negative length is a huge one that has wrapped. */
+    cv_shape extent = shape;
+    for (int axis = 0; axis < shape.ndim; axis++)
+        extent.dim[axis] = shape.dim[axis] < 0 ? INT64_MAX : cv_max(shape.dim[axis], 1);
+    if (cv_shape_count(extent) > CV_MAX_ELEMENTS)
         return cv_refuse(err, "%s is cut short or damaged: it claims the shape %s, over the limit of 2^40 elements",
                          array->path, cv_shape_text(shape).text);
+
     array->shape = shape;
-    for (int64_t i = 0, stride = 1; i < shape.ndim; i++) {
-        int64_t axis = is_column_major ? i : shape.ndim - 1 - i;
+    int64_t stride = 1;
+    for (int i = 0; i < shape.ndim; i++) {
+        int axis = order == CV_FIRST_AXIS_FASTEST ? i : shape.ndim - 1 - i;
         array->strides[axis] = stride;
-        stride *= filled.dim[axis];
+        stride *= extent.dim[axis];
     }
     return true;
 }
 
-static size_t element_bytes(const cv_array *array)
-{
-    return (array->is_complex ? 2 : 1) * sizeof(float);
-}
-
+/* A held array is one piece, which is always in the buffer. */
 float *cv_array_hold(cv_array *array, cv_error *err)
 {
     array->piece = cv_max(1, cv_shape_count(array->shape));
     array->buffered = 0;
-    array->is_direct = array->is_held = true;
-    array->buffer = cv_alloc(array->piece, element_bytes(array), err);
+    array->is_direct = true;
+    array->is_held = true;
+
+    array->buffer = cv_alloc(array->piece, cv_array_element_bytes(array), err);
     if (!array->buffer)
         cv_error_prefix(err, "%s", array->path);
     return array->buffer;
@@ -44,33 +53,69 @@ float *cv_array_hold(cv_array *array, cv_error *err)
 
 bool cv_array_set_text(cv_array *array, int64_t index, const char *text, size_t length, cv_error *err)
 {
-    for (length = strnlen(text, length); length && text[length - 1] == ' ';)
+    length = strnlen(text, length);
+    while (length > 0 && text[length - 1] == ' ')
         length--;
+
     int number = cv_names_add(&array->texts, text, length, err);
-    if (number < 0)
+    if (number < 0) {
         cv_error_prefix(err, "%s", array->path);
+        return false;
+    }
+
     array->is_text = true;
-    strcpy(array->element, "text"); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
+    memcpy(array->element, "text", sizeof "text");
     array->buffer[index] = (float)number;
-    return number >= 0;
+    return true;
 }
 
-bool cv_array_set_wide_text(cv_array *array, int64_t index, const void *units, int unit, int64_t count, int64_t stride,
-                            cv_error *err)
+/* A lead byte, and then six bits to a byte as 10xxxxxx. Returns the end of what it wrote. */
+static char *put_utf8(char *to, uint32_t code)
 {
-    char *text = cv_alloc(count + 1, 4, err), *end = text;
-    for (uint32_t i = 0, high = 0; text && i < count; i++) {
-        uint32_t code = 0;
-        memcpy(&code, (const char *)units + i * stride * unit, unit);
-        if (high)
-            code = 0x10000 + ((high & 0x3ff) << 10) + (code & 0x3ff);
-        high = unit == 2 && code >> 10 == 0x36 ? code : 0;
-        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        for (int k = more; !high && k >= 0; k--)
-            *end++ = (char)(k < more ? 0x80 | (code >> 6 * k & 0x3f) : (more ? 0xff80 >> more : 0) | code >> 6 * k);
+    static const unsigned char lead_bits[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+    *to++ = (char)(lead_bits[following] | (code >> (6 * following)));
+    for (int i = following - 1; i >= 0; i--)
+        *to++ = (char)(0x80 | ((code >> (6 * i)) & 0x3f));
+    return to;
+}
+
+static uint32_t unit_at(cv_wide_text text, int64_t index)
+{
+    uint32_t unit = 0;
+    memcpy(&unit, (const char *)text.units + index * text.stride * text.unit_bytes, text.unit_bytes);
+    return unit;
+}
+
+/* UTF-16 stores a code above 0xffff as a pair of surrogates, each with ten bits of (code - 0x10000). */
+static size_t convert_to_utf8(cv_wide_text text, char *utf8)
+{
+    char *end = utf8;
+    for (int64_t i = 0; i < text.count; i++) {
+        uint32_t code = unit_at(text, i);
+
+        bool starts_pair = text.unit_bytes == 2 && code >= 0xd800 && code < 0xdc00;
+        if (starts_pair) {
+            i++;
+            if (i == text.count)
+                break;
+            code = 0x10000 + ((code & 0x3ff) << 10) + (unit_at(text, i) & 0x3ff);
+        }
+        end = put_utf8(end, code);
     }
-    bool ok = text && cv_array_set_text(array, index, text, end - text, err);
-    free(text);
+    return end - utf8;
+}
+
+bool cv_array_set_wide_text(cv_array *array, int64_t index, cv_wide_text text, cv_error *err)
+{
+    char *utf8 = cv_alloc(text.count + 1, LONGEST_UTF8_CHARACTER, err);
+    if (!utf8)
+        return false;
+
+    size_t length = convert_to_utf8(text, utf8);
+    bool ok = cv_array_set_text(array, index, utf8, length, err);
+    free(utf8);
     return ok;
 }
 
@@ -80,25 +125,37 @@ static bool read_from_file(cv_array *array, int64_t first, int64_t count, float 
     return array->read(array, first, count, out, err);
 }
 
+static bool load_piece(cv_array *array, int64_t start, cv_error *err)
+{
+    int64_t total = cv_shape_count(array->shape);
+    if (!array->buffer)
+        array->buffer = cv_alloc(cv_min(array->piece, total), cv_array_element_bytes(array), err);
+    if (!array->buffer)
+        return false;
+
+    array->buffered = NOTHING_BUFFERED;
+    if (!read_from_file(array, start, cv_min(array->piece, total - start), array->buffer, err))
+        return false;
+    array->buffered = start;
+    return true;
+}
+
 bool cv_array_read(cv_array *array, int64_t first, int64_t count, float *out, cv_error *err)
 {
     if (!array->piece)
         return read_from_file(array, first, count, out, err);
-    size_t element = element_bytes(array);
-    for (int64_t done = 0, part; done < count; done += part) {
-        int64_t at = first + done, start = at / array->piece * array->piece;
-        if (start != array->buffered) {
-            int64_t total = cv_shape_count(array->shape);
-            if (!array->buffer)
-                array->buffer = cv_alloc(cv_min(array->piece, total), element, err);
-            array->buffered = -1;
-            if (!array->buffer ||
-                !read_from_file(array, start, cv_min(array->piece, total - start), array->buffer, err))
-                return false;
-            array->buffered = start;
-        }
-        part = cv_min(count - done, start + array->piece - at);
-        memcpy((char *)out + done * element, (char *)array->buffer + (at - start) * element, part * element);
+
+    int64_t floats = cv_array_floats_per_element(array);
+    int64_t end = first + count;
+    int64_t at = first;
+    while (at < end) {
+        int64_t start = at / array->piece * array->piece;
+        if (start != array->buffered && !load_piece(array, start, err))
+            return false;
+
+        int64_t length = cv_min(end, start + array->piece) - at;
+        memcpy(out + (at - first) * floats, array->buffer + (at - start) * floats, length * floats * sizeof(float));
+        at += length;
     }
     return true;
 }
@@ -107,6 +164,7 @@ bool cv_array_check(cv_array *array, cv_error *err)
 {
     if (!array || !array->has_unchecked_reads)
         return true;
+
     if (array->watch.path && !cv_watch_check(&array->watch, err))
         return false;
     for (int i = 0; i < array->part_count; i++)
@@ -123,18 +181,35 @@ static void close_files(cv_array *array)
         array->close(array);
     array->close = NULL;
     array->layout = NULL;
-    while (array->part_count)
-        cv_array_close(array->parts[--array->part_count]);
+
+    for (int i = 0; i < array->part_count; i++)
+        cv_array_close(array->parts[i]);
+    array->part_count = 0;
+
     cv_watch_stop(&array->watch);
+}
+
+static bool read_into_memory(cv_array *array, cv_error *err)
+{
+    if (array->is_held)
+        return true;
+    if (!cv_array_hold(array, err))
+        return false;
+
+    int64_t total = cv_shape_count(array->shape);
+    if (total == 0)
+        return true;
+    return read_from_file(array, 0, total, array->buffer, err);
 }
 
 cv_array *cv_array_detach(cv_array *array, cv_error *err)
 {
-    int64_t total = cv_shape_count(array->shape);
-    bool ok = array->is_held ||
-              (cv_array_hold(array, err) && (!total || read_from_file(array, 0, total, array->buffer, err)));
-    if (!cv_array_check(array, err) || !ok)
-        return cv_array_unless_failed(array, false);
+    bool is_read = read_into_memory(array, err);
+    bool is_unchanged = cv_array_check(array, err);
+    if (!is_read || !is_unchanged) {
+        cv_array_close(array);
+        return NULL;
+    }
 
     /* The format's own part of the struct is of no more use, and with thousands of files it adds up. */
     close_files(array);
@@ -148,17 +223,10 @@ void cv_array_close(cv_array *array)
 {
     if (!array)
         return;
+
     close_files(array);
     cv_names_free(&array->texts);
     cv_arena_free(&array->arena);
     free(array->buffer);
     free(array);
-}
-
-cv_array *cv_array_unless_failed(cv_array *array, bool ok)
-{
-    if (ok)
-        return array;
-    cv_array_close(array);
-    return NULL;
 }

@@ -1,32 +1,44 @@
-/* Open files, and the files beside them. */
-#include "formats/format.h"
+/* Opens a file for a format, and takes its size, its stamp and its first bytes. */
+#include "formats/input.h"
 
+#include "base/encoding.h"
+#include "base/memory.h"
+#include "base/os/file.h"
+
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-static void look_at(cv_input *input, const struct stat *status)
+static void examine(cv_input *input, const struct stat *status)
 {
     input->stamp = cv_stamp_take(input->fd, status);
-    memset(input->magic, 0, sizeof input->magic);
+
     input->size = input->is_folder ? 0 : lseek(input->fd, 0, SEEK_END);
     lseek(input->fd, 0, SEEK_SET);
-    cv_fd_read_at(input->fd, input->magic, cv_max(0, cv_min(input->size, CV_MAGIC_BYTES)), 0);
+
+    memset(input->magic, 0, sizeof input->magic);
+    if (input->size > 0)
+        cv_fd_read_at(input->fd, input->magic, cv_min(input->size, CV_MAGIC_BYTES), 0);
 }
 
 bool cv_input_open(cv_input *input, const char *path, const cv_request *request, cv_error *err)
 {
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer before it could be refused. */
+    *input = (cv_input){.path = path, .request = *request};
+    input->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
     struct stat status;
-    *input = (cv_input){path, *request, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
     if (input->fd < 0 || fstat(input->fd, &status) != 0)
         return cv_refuse(err, "cannot read %s: %s", path, strerror(errno));
     input->is_folder = S_ISDIR(status.st_mode);
     if (!input->is_folder && !S_ISREG(status.st_mode))
         return cv_refuse(err, "%s is not a regular file", path);
 
-    look_at(input, &status);
+    examine(input, &status);
 
     /* A folder's times move with any file that is put there. */
     if (request->opened && !input->is_folder)
@@ -49,36 +61,95 @@ void cv_input_adopt(cv_input *input, int fd)
 
     struct stat status = {0};
     fstat(fd, &status);
-    look_at(input, &status);
+    examine(input, &status);
+}
+
+bool cv_input_has_at(const cv_input *input, size_t offset, const char *signature)
+{
+    size_t length = strlen(signature);
+    assert(offset + length <= CV_MAGIC_BYTES);
+    return memcmp(input->magic + offset, signature, length) == 0;
+}
+
+bool cv_input_starts_with(const cv_input *input, const char *signature)
+{
+    return cv_input_has_at(input, 0, signature);
+}
+
+static char *read_text(int fd, int64_t offset, int64_t size, cv_error *err)
+{
+    char *bytes = cv_alloc(size + 1, 1, err);
+    if (!bytes)
+        return NULL;
+
+    char *text = NULL;
+    if (cv_fd_read_at(fd, bytes, size, offset))
+        text = cv_text_decode(bytes, size, err);
+    else
+        cv_refuse(err, "cannot be read: %s", strerror(errno));
+
+    free(bytes);
+    return text;
+}
+
+char *cv_input_text(const cv_input *input, int64_t offset, int64_t size, int64_t limit, cv_error *err)
+{
+    if (size > limit) {
+        cv_input_refuse(input, err, "over the limit of %s for such a file", cv_bytes_text((double)limit).text);
+        return NULL;
+    }
+
+    char *text = read_text(input->fd, offset, size, err);
+    if (!text)
+        cv_error_prefix(err, "%s", input->path);
+    return text;
+}
+
+bool cv_input_check(const cv_input *input, cv_error *err)
+{
+    cv_watch borrowed = {
+        .path = (char *)input->path,
+        .fd = input->fd,
+        .stamp = input->stamp,
+        .is_decoded = input->is_decoded,
+    };
+    return cv_watch_check(&borrowed, err);
+}
+
+bool cv_input_watch(const cv_input *input, cv_watch *watch, cv_error *err)
+{
+    *watch = (cv_watch){.fd = -1, .stamp = input->stamp, .is_decoded = input->is_decoded};
+    watch->path = cv_format(err, "%s", input->path);
+    if (!watch->path)
+        return false;
+
+    watch->fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
+    if (watch->fd < 0)
+        return cv_fail(err, "cannot open %s: %s", input->path, strerror(errno));
+    return true;
+}
+
+cv_path cv_input_path(const cv_input *input)
+{
+    cv_path path;
+    if (input->is_decoded)
+        snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", input->fd);
+    else
+        snprintf(path.text, sizeof path.text, "%s", input->path);
+    return path;
 }
 
 cv_path cv_input_sibling(const cv_input *input, size_t cut, const char *end)
 {
     cv_path path;
-    snprintf(path.text, sizeof path.text, "%.*s%s", (int)(strlen(input->path) - cut), input->path, end);
+    int stem_length = (int)(strlen(input->path) - cut);
+    snprintf(path.text, sizeof path.text, "%.*s%s", stem_length, input->path, end);
     return path;
 }
 
-cv_path cv_input_path(const cv_input *input)
+void cv_input_add_context(const cv_input *input, cv_error *err)
 {
-    cv_path path = cv_input_sibling(input, 0, "");
-    if (input->is_decoded)
-        snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", input->fd);
-    return path;
-}
-
-char *cv_input_text(const cv_input *input, int64_t offset, int64_t size, int64_t limit, cv_error *err)
-{
-    char *bytes = NULL, *text = NULL;
-    if (size > limit)
-        cv_refuse(err, "over the limit of %s for such a file", cv_bytes_text((double)limit).text);
-    else
-        bytes = cv_alloc(size + 1, 1, err);
-    if (bytes &&
-        (cv_fd_read_at(input->fd, bytes, size, offset) || cv_refuse(err, "cannot be read: %s", strerror(errno))))
-        text = cv_text_decode(bytes, size, err);
-    if (!text)
-        cv_error_prefix(err, "%s", input->path);
-    free(bytes);
-    return text;
+    bool names_it_already = strstr(err->message, input->path) != NULL;
+    if (!names_it_already)
+        cv_error_prefix(err, "%s", cv_path_name(input->path));
 }

@@ -1,12 +1,16 @@
-/* Noticing that a file has changed, without reading it all. Linux moves a file's times before it changes its bytes. So
- * if the stamp is still the same after a read, what was read is of the file as it was.
+/* Stamps of files, and watches on them. Linux moves a file's times before it changes its bytes. So if the stamp is
+ * still the same after a read, what was read is of the file as it was.
  *
  * A writer can put the time of modification back, though not the time of the status. But that one also moves on chmod,
  * ln and backups, which are harmless. So it only prompts a second look, and a sample of the bytes decides. */
-#include "formats/format.h"
+#include "formats/stamp.h"
+
+#include "base/hash.h"
+#include "base/os/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { SAMPLE_BLOCKS = 8, BLOCK_BYTES = 4096 };
@@ -52,9 +56,9 @@ bool cv_watch_check(cv_watch *watch, cv_error *err)
     if (hash_status(&file) == watch->stamp.status)
         return true;
 
-    cv_stamp now = cv_stamp_take(watch->fd, &file);
-    if (now.version == watch->stamp.version) {
-        watch->stamp = now;
+    cv_stamp current = cv_stamp_take(watch->fd, &file);
+    if (current.version == watch->stamp.version) {
+        watch->stamp = current;
         return true;
     }
 
@@ -63,24 +67,6 @@ bool cv_watch_check(cv_watch *watch, cv_error *err)
                        "the copy of %s in the cache has changed while it was being read; the next run decodes it again",
                        watch->path);
     return cv_refuse(err, CV_CHANGED, watch->path);
-}
-
-bool cv_input_check(const cv_input *input, cv_error *err)
-{
-    cv_watch watch = {
-        .path = (char *)input->path, .fd = input->fd, .stamp = input->stamp, .is_decoded = input->is_decoded};
-    return cv_watch_check(&watch, err);
-}
-
-bool cv_watch_start(cv_watch *watch, const cv_input *input, cv_error *err)
-{
-    *watch = (cv_watch){.fd = -1, .stamp = input->stamp, .is_decoded = input->is_decoded};
-    watch->path = cv_format(err, "%s", input->path);
-    if (!watch->path)
-        return false;
-
-    watch->fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
-    return watch->fd >= 0 || cv_fail(err, "cannot open %s: %s", input->path, strerror(errno));
 }
 
 void cv_watch_stop(cv_watch *watch)

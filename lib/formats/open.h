@@ -1,0 +1,19 @@
+/* Opening the arrays of a file of any format. */
+#ifndef CV_FORMATS_OPEN_H
+#define CV_FORMATS_OPEN_H
+
+#include "base/names.h"
+#include "formats/array.h"
+#include "formats/request.h"
+
+/* Tells the format by content, and then by name. Borrows `path`. */
+cv_array *cv_array_open(const char *path, const cv_request *request, cv_error *err);
+
+/* The keys of a file's arrays; none if it holds one with no name. */
+bool cv_array_list(const char *path, const cv_request *request, cv_names *keys, cv_error *err);
+
+typedef enum { CV_FILE_OTHER, CV_FILE_ARRAY, CV_FILE_SAFETENSORS } cv_file_kind;
+
+cv_file_kind cv_file_kind_of(const char *path);
+
+#endif

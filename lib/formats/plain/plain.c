@@ -1,0 +1,125 @@
+/* Arrays stored as bare numbers. They are read on demand, or mapped if the reads are many and short. */
+#include "formats/plain/plain.h"
+
+#include "base/os/file.h"
+#include "formats/plain/mapping.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    BLOCK_BYTES = 1 << 16,    /* the most that one system call reads */
+    IN_ORDER_PIECE = 1 << 13, /* elements, so that short samples do not cost a system call each */
+};
+
+typedef struct {
+    cv_array base;
+    cv_plain_layout layout;
+    cv_mapping mapping;
+} plain_array;
+
+/* In these two, `offset` is in bytes and `count` in real numbers. */
+static bool read_mapped(plain_array *p, int64_t offset, int64_t count, float *out, cv_error *err)
+{
+    cv_mapping_begin_read(&p->mapping);
+    cv_numbers_convert(p->layout.type, p->mapping.data + offset, count, out);
+    if (!cv_mapping_end_read(&p->mapping))
+        return cv_fail(err, "cannot read %s: part of it is gone", p->base.path);
+    return true;
+}
+
+static bool read_in_blocks(const plain_array *p, int64_t offset, int64_t count, float *out, cv_error *err)
+{
+    unsigned char block[BLOCK_BYTES];
+    int64_t size = p->layout.type.size;
+    int64_t per_block = BLOCK_BYTES / size;
+
+    for (int64_t done = 0; done < count; done += per_block) {
+        int64_t length = cv_min(per_block, count - done);
+        if (!cv_fd_read_at(p->base.watch.fd, block, length * size, offset + done * size)) {
+            const char *reason = errno == ENODATA ? "the file has become shorter" : strerror(errno);
+            return cv_fail(err, "cannot read %s: %s", p->base.path, reason);
+        }
+        cv_numbers_convert(p->layout.type, block, length, out + done);
+    }
+    return true;
+}
+
+static bool plain_read(cv_array *self, int64_t first, int64_t count, float *out, cv_error *err)
+{
+    plain_array *p = (plain_array *)self;
+    int64_t offset = p->layout.offset + first * cv_number_bytes(p->layout.type);
+    int64_t floats = count * cv_array_floats_per_element(self);
+
+    if (p->mapping.data)
+        return read_mapped(p, offset, floats, out, err);
+    return read_in_blocks(p, offset, floats, out, err);
+}
+
+static void plain_close(cv_array *self)
+{
+    plain_array *p = (plain_array *)self;
+    cv_mapping_close(&p->mapping);
+}
+
+static void name_element(cv_array *array, cv_number_type type)
+{
+    static const char *const kinds[] = {
+        [CV_NUMBER_FLOAT] = "float",
+        [CV_NUMBER_INT] = "int",
+        [CV_NUMBER_UINT] = "uint",
+        [CV_NUMBER_BOOL] = "uint",
+    };
+    uint8_t bits = 8 * type.size;
+    snprintf(array->element, sizeof array->element, "%s%s%d", type.is_complex ? "complex " : "", kinds[type.kind],
+             bits);
+}
+
+static bool check_size(const cv_input *input, const cv_plain_layout *layout, cv_error *err)
+{
+    int64_t needed = cv_shape_count(layout->shape) * cv_number_bytes(layout->type);
+    int64_t present = input->size - layout->offset - layout->trailing;
+
+    if (present < needed)
+        return cv_refuse(err, "%s is cut short: its header gives the shape %s, but only %" PRId64 " bytes follow",
+                         input->path, cv_shape_text(layout->shape).text, cv_max(present, 0));
+    if (present > needed)
+        return cv_refuse(err, "%s has %" PRId64 " bytes more than the shape %s in its header accounts for", input->path,
+                         present - needed, cv_shape_text(layout->shape).text);
+    return true;
+}
+
+cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv_error *err)
+{
+    plain_array *p = cv_array_create(input, sizeof *p, err);
+    if (!p)
+        return NULL;
+    p->layout = *layout;
+
+    cv_array *array = &p->base;
+    array->is_complex = layout->type.is_complex;
+    array->is_direct = true;
+    array->read = plain_read;
+    array->close = plain_close;
+    name_element(array, layout->type);
+
+    if (!cv_array_set_shape(array, layout->shape, layout->order, err))
+        goto failed;
+    if (!check_size(input, layout, err))
+        goto failed;
+    if (!cv_input_watch(input, &array->watch, err))
+        goto failed;
+
+    cv_access access = input->request.access;
+    if (access == CV_READ_SCATTERED || access == CV_READ_WHOLE)
+        cv_mapping_open(&p->mapping, input->fd, input->size);
+    if (access == CV_READ_IN_ORDER)
+        array->piece = IN_ORDER_PIECE;
+    return array;
+
+failed:
+    cv_array_close(array);
+    return NULL;
+}
