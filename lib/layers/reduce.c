@@ -1,27 +1,54 @@
-#include "layers/internal.h"
+/* Sums and means over some axes of a sample. */
+#include "layers/arguments.h"
+#include "layers/axes.h"
 
 static const cv_arg reduce_args[] = {
-    {"dims", CV_ARG_INT, .many = true, .help = "The axes to go over; all if left out."},
-    {"keepdim", CV_ARG_BOOL, .fallback = "false", .help = "Keeps them, with length 1."},
+    {.name = "dims", .type = CV_ARG_INT, .many = true, .help = "The axes to go over; all if left out."},
+    {.name = "keepdim", .type = CV_ARG_BOOL, .fallback = "false", .help = "Keeps them, with length 1."},
     {0},
 };
 
-static cv_value reduce_record(const cv_layer *layer, cv_value x)
+typedef cv_value reduction(cv_graph *g, cv_value x, unsigned axes);
+
+static cv_value reduce(const cv_layer *layer, cv_value x, reduction *op)
 {
     unsigned axes;
     if (!cv_layer_get_axes(layer, x, &axes))
         return x;
-    cv_shape shape = x->shape;
-    for (int axis = shape.ndim - 1; axis >= 0; axis--)
-        if (axes >> axis & 1)
-            shape = cv_shape_without(shape, axis);
-    x = layer->def->variant ? cv_op_mean(layer->g, x, axes) : cv_op_sum(layer->g, x, axes);
-    return cv_yaml_int(layer->args, "keepdim") ? x : cv_op_reshape(layer->g, x, shape);
+
+    cv_value reduced = op(layer->g, x, axes);
+    if (cv_args_bool(layer->args, "keepdim"))
+        return reduced;
+
+    cv_shape remaining = {0};
+    for (int axis = 0; axis < x->shape.ndim; axis++)
+        if (!cv_axes_include(axes, axis))
+            remaining.dim[remaining.ndim++] = x->shape.dim[axis];
+    return cv_op_reshape(layer->g, reduced, remaining);
+}
+
+static cv_value sum_record(const cv_layer *layer, cv_value x)
+{
+    return reduce(layer, x, cv_op_sum);
 }
 
 const cv_layer_def cv_layer_sum = {
-    {"sum", .help = "The sum over some axes.", .args = reduce_args}, .record = reduce_record, .example = "dims: [-1]"};
-const cv_layer_def cv_layer_mean = {{"mean", .help = "The mean over some axes.", .args = reduce_args},
-                                    .record = reduce_record,
-                                    .variant = true,
-                                    .example = "dims: [1, 2]"};
+    .kind.name = "sum",
+    .kind.help = "The sum over some axes.",
+    .kind.args = reduce_args,
+    .record = sum_record,
+    .example = "dims: [-1]",
+};
+
+static cv_value mean_record(const cv_layer *layer, cv_value x)
+{
+    return reduce(layer, x, cv_op_mean);
+}
+
+const cv_layer_def cv_layer_mean = {
+    .kind.name = "mean",
+    .kind.help = "The mean over some axes.",
+    .kind.args = reduce_args,
+    .record = mean_record,
+    .example = "dims: [1, 2]",
+};

@@ -1,6 +1,11 @@
 /* A new layer or loss is a file and a line here. */
 #include "layers/layers.h"
 
+#include "layers/elementwise.h"
+
+#include <stdlib.h>
+#include <string.h>
+
 /* clang-format off */
 #define LAYERS(X) \
     X(cv_layer_abs) \
@@ -9,13 +14,11 @@
     X(cv_layer_adaptive_avg_pool2d) \
     X(cv_layer_adaptive_avg_pool3d) \
     X(cv_layer_add) \
-    X(cv_layer_angle) \
     X(cv_layer_attention) \
     X(cv_layer_avg_pool1d) \
     X(cv_layer_avg_pool2d) \
     X(cv_layer_avg_pool3d) \
     X(cv_layer_batch_norm) \
-    X(cv_layer_cardioid) \
     X(cv_layer_center_crop) \
     X(cv_layer_concat) \
     X(cv_layer_conj) \
@@ -60,18 +63,13 @@
     X(cv_layer_random_phase) \
     X(cv_layer_random_shift) \
     X(cv_layer_real) \
-    X(cv_layer_relu) \
     X(cv_layer_reshape) \
     X(cv_layer_rms_norm) \
-    X(cv_layer_sigmoid) \
-    X(cv_layer_silu) \
     X(cv_layer_spectral_conv1d) \
     X(cv_layer_spectral_conv2d) \
     X(cv_layer_spectral_conv3d) \
-    X(cv_layer_sqrt) \
     X(cv_layer_sub) \
     X(cv_layer_sum) \
-    X(cv_layer_tanh) \
     X(cv_layer_to_complex) \
     X(cv_layer_to_real) \
     X(cv_layer_upsample) \
@@ -92,5 +90,22 @@
 LAYERS(DECLARE_LAYER)
 LOSSES(DECLARE_LOSS)
 
-const cv_registry cv_layers = {"layer", (const cv_kind *const[]){LAYERS(LIST) NULL}};
+#define LIST_FUNCTION(X, number, ...) LIST(cv_function_layers[number])
+static const cv_kind *kinds[] = {LAYERS(LIST) CV_LAYER_FUNCTIONS(LIST_FUNCTION, _) NULL};
+
+static int compare_names(const void *a, const void *b)
+{
+    const cv_kind *const *first = a;
+    const cv_kind *const *second = b;
+    return strcmp((*first)->name, (*second)->name);
+}
+
+/* The reference, the JSON schema and spelling hints all show the layers in the registry's order. The preprocessor
+ * cannot merge two lists, so that is done once, before main. */
+__attribute__((constructor)) static void sort_kinds(void)
+{
+    qsort(kinds, CV_COUNT(kinds) - 1, sizeof kinds[0], compare_names);
+}
+
+const cv_registry cv_layers = {.noun = "layer", .kinds = kinds};
 const cv_registry cv_losses = {"loss", (const cv_kind *const[]){LOSSES(LIST) NULL}};

@@ -1,64 +1,91 @@
-/* The tensors and draws of a layer. */
-#include "layers/internal.h"
+/* The tensors of a layer, and how they start. */
+#include "layers/tensors.h"
 
+#include "layers/axes.h"
+
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 
+enum { MAX_NAME_BYTES = 1023 };
+
 cv_value cv_layer_add_tensor(const cv_layer *layer, cv_tensor tensor)
 {
-    char name[1024];
-    if (snprintf(name, sizeof name, "%s.%s", layer->name, tensor.name) >= (int)sizeof name)
-        return cv_graph_refuse(layer->g, "a tensor's name is limited to %zu bytes", sizeof name - 1);
-    tensor.name = name;
+    char full_name[MAX_NAME_BYTES + 1];
+    int length = snprintf(full_name, sizeof full_name, "%s.%s", layer->name, tensor.name);
+    if (length > MAX_NAME_BYTES)
+        return cv_graph_refuse(layer->g, "a tensor's name is limited to %d bytes", MAX_NAME_BYTES);
+
+    tensor.name = full_name;
     tensor.is_frozen = layer->is_frozen;
     return cv_store_declare(layer->store, layer->g, &tensor);
 }
 
 cv_value cv_layer_add_measured_tensor(const cv_layer *layer, cv_tensor tensor, cv_value watched)
 {
+    assert(cv_tensor_is_measured(&tensor));
     cv_value value = cv_layer_add_tensor(layer, tensor);
-    if (!cv_graph_failed(layer->g))
-        cv_graph_name(layer->g, cv_graph_tensor_name(layer->g, cv_info(value)->tensor), watched);
+    if (cv_graph_failed(layer->g))
+        return value;
+
+    /* Measuring finds the watched value under the tensor's name. */
+    const char *full_name = cv_graph_tensor_name(layer->g, cv_info(value)->tensor);
+    cv_graph_name(layer->g, full_name, watched);
     return value;
 }
 
-/* Trabelsi et al. draw a Rayleigh modulus and a uniform phase, which makes the two parts independent normals. */
+/* The deviation of each part that gives E |w|^2 = 2 / fan. Trabelsi et al., "Deep Complex Networks", draw a Rayleigh
+ * modulus and a uniform phase, which makes the two parts independent normals. */
+static double deviation_for(cv_dtype dtype, int64_t fan)
+{
+    return sqrt(2.0 / cv_dtype_parts(dtype) / (double)fan);
+}
+
 cv_value cv_layer_add_weight(const cv_layer *layer, const char *name, cv_dtype dtype, cv_shape shape, int64_t fan_in,
                              int64_t fan_out)
 {
-    cv_tensor weight = {name, dtype, shape, CV_INIT_UNIFORM, 1 / sqrt((double)fan_in), .is_parameter = true};
-    bool is_glorot = cv_yaml_is(layer->args, "init", "complex_glorot");
-    if (is_glorot || cv_yaml_is(layer->args, "init", "complex_he")) {
+    cv_tensor weight = {.name = name, .dtype = dtype, .shape = shape, .is_parameter = true};
+
+    if (cv_args_is(layer->args, "init", "uniform")) {
+        weight.init = CV_INIT_UNIFORM;
+        weight.init_value = 1 / sqrt((double)fan_in); /* as in PyTorch */
+    } else if (cv_args_is(layer->args, "init", "complex_glorot")) {
         weight.init = CV_INIT_NORMAL;
-        weight.init_value = sqrt(2.0 / cv_dtype_parts(dtype) / (double)(fan_in + (is_glorot ? fan_out : 0)));
-    } else if (!cv_yaml_is(layer->args, "init", "uniform")) {
+        weight.init_value = deviation_for(dtype, fan_in + fan_out);
+    } else if (cv_args_is(layer->args, "init", "complex_he")) {
+        weight.init = CV_INIT_NORMAL;
+        weight.init_value = deviation_for(dtype, fan_in);
+    } else {
         weight.init = CV_INIT_CONSTANT;
-        weight.init_value = cv_yaml_is(layer->args, "init", "ones");
+        weight.init_value = cv_args_is(layer->args, "init", "ones") ? 1 : 0;
     }
+
     return cv_layer_add_tensor(layer, weight);
 }
 
 cv_value cv_layer_add_bias(const cv_layer *layer, const char *name, cv_dtype dtype, int64_t length, int64_t fan_in)
 {
-    cv_shape shape = {1, {length}};
-    if (!cv_yaml_int(layer->args, "bias"))
+    if (!cv_args_bool(layer->args, "bias"))
         return NULL;
-    if (cv_yaml_is(layer->args, "init", "uniform"))
+
+    cv_shape shape = {1, {length}};
+    if (cv_args_is(layer->args, "init", "uniform"))
         return cv_layer_add_weight(layer, name, dtype, shape, fan_in, 0);
-    return cv_layer_add_tensor(layer, (cv_tensor){name, dtype, shape, .is_parameter = true});
+
+    cv_tensor zeros = {.name = name, .dtype = dtype, .shape = shape, .init = CV_INIT_CONSTANT, .is_parameter = true};
+    return cv_layer_add_tensor(layer, zeros);
 }
 
-cv_value cv_layer_project(const cv_layer *layer, cv_value x, int64_t outputs, const char *weight, const char *bias)
+cv_value cv_layer_project(const cv_layer *layer, cv_value x, int64_t outputs, const char *weight_name,
+                          const char *bias_name)
 {
-    int64_t inputs = x->shape.dim[cv_max(x->shape.ndim - 1, 0)];
-    cv_value y = cv_op_linear(
-        layer->g, x, cv_layer_add_weight(layer, weight, x->dtype, (cv_shape){2, {outputs, inputs}}, inputs, outputs));
-    cv_value shift = cv_layer_add_bias(layer, bias, x->dtype, outputs, inputs);
-    return shift ? cv_op_binary(layer->g, CV_MAP_ADD, y, shift) : y;
-}
+    int64_t inputs = cv_last_axis_length(x);
+    cv_shape shape = {2, {outputs, inputs}};
+    cv_value weight = cv_layer_add_weight(layer, weight_name, x->dtype, shape, inputs, outputs);
+    cv_value product = cv_op_linear(layer->g, x, weight);
 
-/* Keyed by the layer's name, so adding a layer leaves the others' draws as they were. */
-cv_draw cv_layer_draw(const cv_layer *layer, cv_distribution distribution, double constant, int which)
-{
-    return (cv_draw){distribution, constant, cv_hash_add_text((cv_hash){0}, layer->name).low + which};
+    cv_value bias = cv_layer_add_bias(layer, bias_name, x->dtype, outputs, inputs);
+    if (!bias)
+        return product;
+    return cv_op_add(layer->g, product, bias);
 }

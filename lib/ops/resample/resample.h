@@ -8,7 +8,9 @@
 
 #include "ops/resample/along.h"
 
-/* A row of a resampling table ends early with an index of -1. */
+/* A row of a resampling table ends early with this index. */
+enum { CV_NO_TAP = -1 };
+
 typedef struct {
     int32_t index;
     float weight;

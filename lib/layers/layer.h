@@ -1,0 +1,56 @@
+/* What a layer is: an argument table, and a function that records ops. None has a backward pass or device code of its
+ * own. docs/adding-a-layer.md goes through one. */
+#ifndef CV_LAYERS_LAYER_H
+#define CV_LAYERS_LAYER_H
+
+#include "ops/ops.h"
+#include "params/store.h"
+#include "yaml/fields.h"
+#include "yaml/registry.h"
+
+enum { CV_MAX_LAYER_INPUTS = 16 };
+
+/* How a `constant` learns what its source holds. `source` is the layer's entry, which `describe` checks. */
+typedef struct {
+    const cv_yaml *(*describe)(void *context, const char *tensor, const cv_yaml *source, cv_type *type, cv_error *err);
+    void *context;
+} cv_constants;
+
+/* One use of a layer in a model. */
+typedef struct {
+    const struct cv_layer_def *def;
+    const cv_yaml *args; /* resolved against the definition's table */
+    const char *name;    /* its tensors are called name.weight and so on */
+    const cv_value *inputs;
+    int input_count;
+    bool training, is_frozen;
+
+    cv_graph *g;
+    cv_store *store;
+    const cv_constants *constants;
+} cv_layer;
+
+typedef enum { CV_ONE_INPUT, CV_NO_INPUT, CV_TWO_INPUTS, CV_TWO_OR_MORE_INPUTS } cv_arity;
+
+typedef struct cv_layer_def {
+    cv_kind kind;
+    cv_arity arity;
+    bool takes_a_source; /* the arguments are those of a data source, and are not checked against `kind.args` */
+
+    /* `x` is the first input. A refusal is left in the graph, and what is returned then does not matter. */
+    cv_value (*record)(const cv_layer *layer, cv_value x);
+
+    /* These tell apart the members of a family that shares one `record`. */
+    int ndim; /* spatial axes, as in conv2d */
+    cv_map_function function;
+
+    /* Of an augmentation: makes the same change to y or to a named input. NULL if that value does not take it. */
+    cv_value (*follow)(const cv_layer *layer, cv_value other, bool is_target);
+    bool only_augments;
+
+    /* Arguments and an input shape that work. The reference shows them, and the tests check their gradients. */
+    const char *example;
+    cv_shape example_shape; /* (4, 3, 5) if left out */
+} cv_layer_def;
+
+#endif
