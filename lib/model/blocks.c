@@ -1,14 +1,56 @@
+/* Checks blocks, and puts the arguments of a use in place of their $names. */
 #include "model/blocks.h"
 
+#include "base/spelling.h"
+#include "yaml/parse.h"
+
+#include <assert.h>
+
+static const char *block_name(const cv_yaml *use)
+{
+    return cv_yaml_text(use, "type");
+}
+
+bool cv_blocks_check(const cv_yaml *blocks, cv_error *err)
+{
+    if (!blocks)
+        return true;
+
+    for (int i = 0; i < blocks->count; i++) {
+        const cv_yaml *name = blocks->keys[i];
+        const cv_yaml *list = blocks->items[i];
+        if (list->kind != CV_LIST || list->count == 0)
+            return cv_yaml_refuse(name, err, "the block %s must be a list of one or more layers", name->text);
+    }
+    return true;
+}
+
+bool cv_is_block_use(const cv_yaml *blocks, const cv_yaml *entry)
+{
+    return cv_yaml_get(blocks, block_name(entry)) != NULL;
+}
+
+/* Binding */
+
 typedef struct {
-    cv_arena *arena;
     const cv_yaml *use;
-    const char *block;
-    cv_yaml *wanted; /* the names that the block refers to, as keys */
-    const cv_yaml *missing;
-    int values;
+    cv_yaml *wanted;              /* a mapping whose keys are the names that the block refers to */
+    const cv_yaml *first_missing; /* a $name that the use has no key for */
+    int value_count;              /* put in so far */
+    cv_arena *arena;
     cv_error *err;
 } binder;
+
+/* ${NAME} is a variable of the environment, in a path. */
+static bool is_placeholder(const cv_yaml *node)
+{
+    return node->kind == CV_STRING && node->text[0] == '$' && node->text[1] != '{';
+}
+
+static const char *key_of(const cv_yaml *placeholder)
+{
+    return placeholder->text + 1;
+}
 
 static int count_values(const cv_yaml *node)
 {
@@ -18,47 +60,101 @@ static int count_values(const cv_yaml *node)
     return count;
 }
 
+static bool replace_placeholder(binder *b, cv_yaml **place)
+{
+    cv_yaml *placeholder = *place;
+    int index = cv_yaml_find(b->use, key_of(placeholder));
+    if (index >= 0)
+        *place = b->use->items[index];
+    else if (!b->first_missing)
+        b->first_missing = placeholder;
+
+    /* Blocks that each hand an argument on twice would double it at every level. */
+    b->value_count += count_values(*place);
+    if (b->value_count > CV_YAML_MAX_VALUES)
+        return cv_yaml_refuse(b->use, b->err, "the block %s expands beyond the limit of %d values", block_name(b->use),
+                              CV_YAML_MAX_VALUES);
+
+    return cv_yaml_set(b->arena, b->wanted, key_of(placeholder), placeholder, b->err);
+}
+
 static bool substitute(binder *b, cv_yaml **place)
 {
     cv_yaml *node = *place;
+    if (is_placeholder(node))
+        return replace_placeholder(b, place);
+
     for (int i = 0; i < node->count; i++)
         if (!substitute(b, &node->items[i]))
             return false;
-    if (node->kind != CV_STRING || node->text[0] != '$' || node->text[1] == '{')
-        return true;
-    int index = cv_yaml_find(b->use, node->text + 1);
-    if (index < 0 && !b->missing)
-        b->missing = node;
-    if (index >= 0)
-        *place = b->use->items[index];
-    b->values += count_values(*place);
-    if (b->values > CV_YAML_MAX_VALUES)
-        return cv_yaml_refuse(b->use, b->err, "the block %s expands beyond the limit of %d values", b->block,
-                              CV_YAML_MAX_VALUES);
-    return cv_yaml_set(b->arena, b->wanted, node->text + 1, node, b->err);
+    return true;
 }
 
-static bool check_arguments(const binder *b)
+static bool refuse_key(const binder *b, const cv_yaml *key)
+{
+    cv_spelling spelling = {.word = key->text};
+    for (int i = 0; i < b->wanted->count; i++)
+        cv_spelling_offer(&spelling, b->wanted->keys[i]->text);
+
+    cv_yaml_refuse(key, b->err, "unknown key '%s': the block %s has no $%s", key->text, block_name(b->use), key->text);
+    cv_spelling_explain(&spelling, b->err);
+    return false;
+}
+
+/* A misspelt key is both unknown and missing, and the first of these messages can suggest the right one. */
+static bool check_keys(const binder *b)
 {
     for (int i = 0; i < b->use->count; i++) {
         const cv_yaml *key = b->use->keys[i];
-        if (cv_equal(key->text, "type") || cv_yaml_find(b->wanted, key->text) >= 0)
-            continue;
-        cv_spelling spelling = {.word = key->text};
-        for (int k = 0; k < b->wanted->count; k++)
-            cv_spelling_offer(&spelling, b->wanted->keys[k]->text);
-        cv_yaml_refuse(key, b->err, "unknown key '%s': the block %s has no $%s", key->text, b->block, key->text);
-        cv_spelling_explain(&spelling, b->err);
-        return false;
+        bool is_known = cv_equal(key->text, "type") || cv_yaml_find(b->wanted, key->text) >= 0;
+        if (!is_known)
+            return refuse_key(b, key);
     }
-    return !b->missing || cv_yaml_refuse(b->use, b->err, "the block %s needs the key '%s', for its %s on line %d",
-                                         b->block, b->missing->text + 1, b->missing->text, b->missing->line);
+
+    const cv_yaml *missing = b->first_missing;
+    if (missing)
+        return cv_yaml_refuse(b->use, b->err, "the block %s needs the key '%s', for its %s on line %d",
+                              block_name(b->use), key_of(missing), missing->text, missing->line);
+    return true;
 }
 
-cv_yaml *cv_block_bind(cv_arena *arena, const cv_yaml *block, const cv_yaml *use, const char *name, cv_error *err)
+cv_yaml *cv_block_bind(cv_arena *arena, const cv_yaml *blocks, const cv_yaml *use, cv_error *err)
 {
-    binder b = {
-        .arena = arena, .use = use, .block = name, .wanted = cv_yaml_create(arena, CV_MAP, NULL, err), .err = err};
-    cv_yaml *bound = b.wanted ? cv_yaml_copy(arena, block, err) : NULL;
-    return bound && substitute(&b, &bound) && check_arguments(&b) ? bound : NULL;
+    assert(cv_is_block_use(blocks, use));
+    cv_yaml *list = cv_yaml_copy(arena, cv_yaml_get(blocks, block_name(use)), err);
+    if (!list)
+        return NULL;
+
+    binder b = {.use = use, .arena = arena, .err = err};
+    b.wanted = cv_yaml_create(arena, CV_MAP, NULL, err);
+    if (!b.wanted)
+        return NULL;
+
+    if (!substitute(&b, &list))
+        return NULL;
+    if (!check_keys(&b))
+        return NULL;
+    return list;
+}
+
+/* Nesting */
+
+bool cv_block_stack_push(cv_block_stack *stack, const cv_yaml *use, cv_error *err)
+{
+    const char *name = block_name(use);
+    for (int i = 0; i < stack->depth; i++)
+        if (cv_equal(stack->names[i], name))
+            return cv_yaml_refuse(use, err, "the block %s uses itself", name);
+
+    if (stack->depth == CV_MAX_BLOCK_DEPTH)
+        return cv_yaml_refuse(use, err, "blocks are nested deeper than the limit of %d", CV_MAX_BLOCK_DEPTH);
+
+    stack->names[stack->depth++] = name;
+    return true;
+}
+
+void cv_block_stack_pop(cv_block_stack *stack)
+{
+    assert(stack->depth > 0);
+    stack->depth--;
 }

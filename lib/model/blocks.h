@@ -1,9 +1,29 @@
+/* Blocks: named lists of layers, which an entry can have as its type. `blocks` is the spec's mapping of them, or NULL.
+ * `use` is such an entry, less the keys that any entry may have. */
 #ifndef CV_MODEL_BLOCKS_H
 #define CV_MODEL_BLOCKS_H
 
-#include "yaml/yaml.h"
+#include "yaml/node.h"
 
-/* A copy of a block's list with each $name replaced from `use`, the entry that uses it, less its own keys. */
-cv_yaml *cv_block_bind(cv_arena *arena, const cv_yaml *block, const cv_yaml *use, const char *name, cv_error *err);
+enum { CV_MAX_BLOCK_DEPTH = 32 };
+
+/* That each is a list, and is not empty. Its layers are checked where it is used. */
+bool cv_blocks_check(const cv_yaml *blocks, cv_error *err);
+
+/* A block hides a layer of the same name. */
+bool cv_is_block_use(const cv_yaml *blocks, const cv_yaml *entry);
+
+/* A copy of the block's list, with each $name replaced by the value of that key of `use`. */
+cv_yaml *cv_block_bind(cv_arena *arena, const cv_yaml *blocks, const cv_yaml *use, cv_error *err);
+
+/* The blocks that are being expanded, the outermost first. Start from zeros. */
+typedef struct {
+    const char *names[CV_MAX_BLOCK_DEPTH];
+    int depth;
+} cv_block_stack;
+
+/* Refuses a block that is on the stack already, as it would never end. */
+bool cv_block_stack_push(cv_block_stack *stack, const cv_yaml *use, cv_error *err);
+void cv_block_stack_pop(cv_block_stack *stack);
 
 #endif

@@ -1,0 +1,59 @@
+/* Separates the keys that any entry may have from its own. */
+#include "model/entry.h"
+
+#include "model/types.h"
+#include "yaml/args.h"
+#include "yaml/fields.h"
+
+const cv_arg cv_entry_args[] = {
+    {.name = "name", .type = CV_ARG_TEXT, .help = "For `from`, and in tensors' names in place of the index."},
+    {.name = "from", .type = CV_ARG_TEXT, .many = true, .help = "The inputs, if not the layer before."},
+    {.name = "repeat",
+     .type = CV_ARG_INT,
+     .range = CV_POSITIVE,
+     .limit = CV_MAX_LAYERS,
+     .fallback = "1",
+     .help = "Stands for this many entries."},
+    {.name = "trainable",
+     .type = CV_ARG_BOOL,
+     .help = "False freezes the tensors, and batch norm then uses its running statistics."},
+    {0},
+};
+
+/* Takes those keys out of `mapping`, and returns them resolved. */
+static const cv_yaml *take_common_keys(cv_arena *arena, cv_yaml *mapping, cv_error *err)
+{
+    cv_yaml *common = cv_yaml_create(arena, CV_MAP, mapping, err);
+    if (!common)
+        return NULL;
+
+    for (const cv_arg *arg = cv_entry_args; arg->name; arg++) {
+        cv_yaml *value = cv_yaml_get(mapping, arg->name);
+        if (value && !cv_yaml_set(arena, common, arg->name, value, err))
+            return NULL;
+        cv_yaml_remove(mapping, arg->name);
+    }
+
+    return cv_args_resolve(arena, common, cv_entry_args, "a layer", err);
+}
+
+bool cv_entry_read(cv_arena *arena, const cv_yaml *written, bool list_is_trainable, cv_entry *entry, cv_error *err)
+{
+    cv_yaml *mapping = cv_yaml_long_form(arena, written, "type", err);
+    if (!mapping)
+        return false;
+    const cv_yaml *common = take_common_keys(arena, mapping, err);
+    if (!common)
+        return false;
+
+    *entry = (cv_entry){
+        .name = cv_args_get(common, "name"),
+        .from = cv_args_get(common, "from"),
+        .repeat = cv_args_int(common, "repeat"),
+        .trainable = list_is_trainable,
+        .own = mapping,
+    };
+    if (cv_args_get(common, "trainable"))
+        entry->trainable = cv_args_bool(common, "trainable");
+    return true;
+}

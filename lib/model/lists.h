@@ -1,0 +1,12 @@
+/* Recording a list of layers, with its repeats and blocks expanded. */
+#ifndef CV_MODEL_LISTS_H
+#define CV_MODEL_LISTS_H
+
+#include "model/builder.h"
+
+/* Takes `wire` through the list, which may be NULL. The name of each layer is `list_name`, a dot and its own, or its
+ * own alone if `list_name` is empty. An underscore in front of that is kept in the names of tensors, and nowhere else.
+ */
+bool cv_list_record(cv_builder *b, const cv_yaml *list, const char *list_name, cv_wire *wire);
+
+#endif

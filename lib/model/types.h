@@ -1,0 +1,46 @@
+/* What a model is recorded from, and what recording it gives. */
+#ifndef CV_MODEL_TYPES_H
+#define CV_MODEL_TYPES_H
+
+#include "layers/layer.h"
+
+/* After blocks and repeats are expanded. */
+enum { CV_MAX_LAYERS = 4096 };
+
+/* In place of a layer's index, for a value that is read from the data. */
+enum { CV_FROM_DATA = -1 };
+
+typedef struct {
+    const char *name, *type;
+    const cv_yaml *entry;
+    cv_value output;
+    double flops;
+    bool is_used; /* by the model's output, or by y */
+    int input_count;
+    int inputs[CV_MAX_LAYER_INPUTS]; /* other layers, or CV_FROM_DATA */
+} cv_model_layer;
+
+/* The lists of `data` come first among the layers. A layer's index is its number in the graph. */
+typedef struct {
+    cv_model_layer *layers;
+    int layer_count;
+    cv_value output;
+    cv_value target; /* y, transformed and augmented, or NULL */
+} cv_model;
+
+typedef struct {
+    /* From the spec. All but `layers` may be NULL. */
+    const cv_yaml *transforms, *target_transforms, *augment, *blocks, *layers;
+    bool training;
+    cv_constants constants;
+    cv_store *store; /* in which the layers declare their tensors */
+
+    /* The data: the first input is `input`, and needs no name. */
+    int input_count;
+    cv_value inputs[CV_MAX_LAYER_INPUTS];
+    cv_value target;
+    const char *input_names[CV_MAX_LAYER_INPUTS];
+    bool target_is_input; /* after its transforms */
+} cv_model_source;
+
+#endif
