@@ -3,13 +3,13 @@
 #include "cli/command.h"
 #include "cli/source_words.h"
 #include "data/data.h"
+#include "formats/registry.h"
 
 static bool convert(const cv_invocation *invocation, cv_arena *arena, cv_error *err)
 {
-    static const char *const other_formats[] = {".npz", ".mat", ".h5",  ".hdf5", ".parquet",
-                                                ".csv", ".wav", ".cfl", NULL};
     const char *output = invocation->operands[1];
-    if (cv_ends_with_any(output, other_formats))
+    const cv_format_def *promised = cv_format_by_ending(output);
+    if (promised && !cv_equal(promised->name, "npy"))
         return cv_refuse(err, "convert writes only .npy, not %s", output);
 
     const cv_yaml *source = cv_source_from_words(arena, NULL, invocation->operands[0], invocation->overrides, err);
