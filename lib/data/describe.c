@@ -164,7 +164,7 @@ done:
 /* Fails, with the last array's error, only if none of the file's arrays can be read. */
 static bool look_through(array_list *list, const char *path, cv_request request, cv_error *err)
 {
-    request.access = CV_READ_BRIEFLY;
+    request.access = CV_READ_PREVIEW;
     int first = list->count;
     if (!add_arrays(list, path, &request, err))
         return false;

@@ -102,7 +102,7 @@ cv_array *cv_access_adapt(cv_array *array, cv_input *input, cv_error *err)
     if (array->is_held)
         return reopen_from_cache(array, input, err);
 
-    if (array->is_direct || access == CV_READ_BRIEFLY)
+    if (array->is_direct || access == CV_READ_PREVIEW)
         return array;
     if (total <= SMALL_ARRAY && may_hold)
         return cv_array_detach(array, err);

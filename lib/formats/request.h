@@ -14,7 +14,7 @@ typedef enum {
     CV_READ_AT_RANDOM,
     CV_READ_SCATTERED, /* in many short stretches */
     CV_READ_WHOLE,     /* once, into memory */
-    CV_READ_BRIEFLY,   /* only its description and its first elements */
+    CV_READ_PREVIEW,   /* only its description and its first elements */
 } cv_access;
 
 /* Whether the first row of a table names its columns. */
