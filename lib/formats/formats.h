@@ -2,7 +2,6 @@
 #ifndef CV_FORMATS_FORMATS_H
 #define CV_FORMATS_FORMATS_H
 
-#include "base/base.h"
 #include "formats/array.h"
 #include "formats/open.h"
 #include "formats/picture.h"

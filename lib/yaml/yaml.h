@@ -2,7 +2,6 @@
 #ifndef CV_YAML_YAML_H
 #define CV_YAML_YAML_H
 
-#include "base/base.h"
 #include "yaml/args.h"
 #include "yaml/compare.h"
 #include "yaml/fields.h"
