@@ -85,8 +85,10 @@ static const char *make_absolute(cv_arena *arena, const char *path, const cv_yam
 
 bool cv_yaml_resolve_path(cv_arena *arena, cv_yaml *node, cv_error *err)
 {
-    if (node->origin && node->origin->keeps_paths_as_written)
+    if (node->origin && node->origin->keeps_paths_as_written) {
         node->path = node->text;
+        return true;
+    }
     if (node->path)
         return true;
     if (strlen(node->text) > LONGEST_PATH)
