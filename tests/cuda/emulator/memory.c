@@ -1,31 +1,35 @@
-/* The CUDA runtime's memory. */
-#include "base/base.h"
+/* Device memory is one mapping, which faults unless it is open. Addresses are never reused, and each allocation lies
+ * between two guard zones. */
+#include "cuda/emulator/memory.h"
+
+#include "base/common.h"
 #include "cuda/emulator/emulator.h"
 
-#include <cuda_runtime_api.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
-enum { GUARD = 256, MOST_BLOCKS = 4096, MOST_POISON = 1 << 20, POISON = 0xff, CANARY = 0xfe };
-#define ADDRESS_SPACE ((size_t)4 << 30)
+enum { GUARD_BYTES = DEVICE_ALIGNMENT, MOST_ALLOCATIONS = 4096, MOST_POISONED_BYTES = 1 << 20 };
+/* Poison reads as NaN. */
+enum { POISON = 0xff, CANARY = 0xfe };
+static const size_t mapped_bytes = (size_t)4 << 30;
 
-static struct {
-    char *data;
+typedef struct {
+    unsigned char *data; /* NULL once it is freed */
     size_t bytes;
     bool is_pinned;
-} blocks[MOST_BLOCKS];
-static char *memory;
-static size_t memory_used, memory_live;
-static int block_count, depth;
+} allocation;
 
-void *zeroed(size_t bytes)
-{
-    void *data = calloc(1, bytes);
-    REQUIRE(data);
-    return data;
-}
+static allocation allocations[MOST_ALLOCATIONS];
+static int allocation_count;
+
+static unsigned char *mapping;
+static size_t used_bytes; /* of the mapping */
+static size_t live_bytes;
 
 static pthread_mutex_t device_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static int times_open;
 
 void lock_device(void)
 {
@@ -37,103 +41,133 @@ void unlock_device(void)
     pthread_mutex_unlock(&device_lock);
 }
 
-void open_memory(int change)
+static void protect(int access)
 {
-    if (change > 0)
-        lock_device();
-    depth += change;
-    if (memory && depth == (change > 0))
-        REQUIRE(mprotect(memory, ADDRESS_SPACE, depth ? PROT_READ | PROT_WRITE : PROT_NONE) == 0);
-    if (change < 0)
-        unlock_device();
+    if (!mapping)
+        return;
+
+    int status = mprotect(mapping, mapped_bytes, access);
+    REQUIRE(status == 0);
 }
 
-static int find_block(const void *data, size_t bytes)
+void open_memory(void)
 {
-    for (int i = block_count - 1; i >= 0; i--) {
-        uintptr_t start = (uintptr_t)blocks[i].data, at = (uintptr_t)data;
-        if (start && at >= start && at + bytes <= start + blocks[i].bytes)
-            return i;
+    lock_device();
+    times_open++;
+    if (times_open == 1)
+        protect(PROT_READ | PROT_WRITE);
+}
+
+void close_memory(void)
+{
+    times_open--;
+    if (times_open == 0)
+        protect(PROT_NONE);
+    unlock_device();
+}
+
+static void add_allocation(allocation added)
+{
+    REQUIRE(allocation_count < MOST_ALLOCATIONS);
+    allocations[allocation_count++] = added;
+}
+
+/* The live allocation that has all these bytes, or NULL. */
+static allocation *find_allocation(const void *data, size_t bytes)
+{
+    uintptr_t at = (uintptr_t)data;
+    for (int i = allocation_count - 1; i >= 0; i--) {
+        uintptr_t start = (uintptr_t)allocations[i].data;
+        if (start && at >= start && at + bytes <= start + allocations[i].bytes)
+            return &allocations[i];
     }
-    return -1;
+    return NULL;
 }
 
 bool is_device_range(const void *data, size_t bytes, size_t alignment)
 {
-    int block = find_block(data, bytes);
-    return block >= 0 && !blocks[block].is_pinned && (uintptr_t)data % alignment == 0;
+    const allocation *found = find_allocation(data, bytes);
+    return found && !found->is_pinned && (uintptr_t)data % alignment == 0;
 }
 
-static size_t device_bytes(void)
+bool is_pinned_range(const void *data, size_t bytes)
+{
+    const allocation *found = find_allocation(data, bytes);
+    return found && found->is_pinned;
+}
+
+size_t total_device_bytes(void)
 {
     const char *given = getenv("EMULATOR_MEMORY");
-    return given ? strtoull(given, NULL, 10) : ADDRESS_SPACE;
+    return given ? strtoull(given, NULL, 10) : mapped_bytes;
 }
 
-static void *add_block(void *data, size_t bytes, bool is_pinned)
+size_t free_device_bytes(void)
 {
-    REQUIRE(block_count < MOST_BLOCKS && !is_capturing());
-    blocks[block_count].bytes = bytes;
-    blocks[block_count].is_pinned = is_pinned;
-    return blocks[block_count++].data = data;
+    return total_device_bytes() - live_bytes;
 }
 
-cudaError_t cudaMalloc(void **devPtr, size_t size)
+/* Only the start of a large allocation, so that the rest needs no pages. */
+static void poison(unsigned char *data, size_t bytes)
 {
-    if (memory_live + size > device_bytes())
-        return cudaErrorMemoryAllocation;
-    if (!memory)
-        memory = mmap(NULL, ADDRESS_SPACE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    char *data = *devPtr = add_block(memory + memory_used + GUARD, size, false);
-    memory_used += cv_round_up(size, GUARD) + 2 * (size_t)GUARD;
-    memory_live += size;
-    REQUIRE(memory != MAP_FAILED && memory_used < ADDRESS_SPACE);
-    open_memory(1);
-    memset(data - GUARD, CANARY, GUARD);
-    memset(data, POISON, cv_min(size, MOST_POISON));
-    memset(data + size, CANARY, GUARD);
-    open_memory(-1);
-    return cudaSuccess;
+    memset(data, POISON, cv_min(bytes, MOST_POISONED_BYTES));
 }
 
-cudaError_t cudaFree(void *devPtr)
+void *allocate_on_device(size_t bytes)
 {
-    if (!devPtr)
-        return cudaSuccess;
-    int block = find_block(devPtr, 1);
-    REQUIRE(block >= 0 && blocks[block].data == devPtr && !blocks[block].is_pinned && !is_capturing());
-    unsigned char *data = devPtr;
-    open_memory(1);
-    for (int i = 0; i < GUARD; i++)
-        REQUIRE(data[-1 - i] == CANARY && data[blocks[block].bytes + i] == CANARY);
-    memset(data, POISON, cv_min(blocks[block].bytes, MOST_POISON));
-    open_memory(-1);
-    memory_live -= blocks[block].bytes;
-    blocks[block].data = NULL;
-    return cudaSuccess;
+    if (!mapping)
+        mapping = mmap(NULL, mapped_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    REQUIRE(mapping != MAP_FAILED);
+
+    unsigned char *data = mapping + used_bytes + GUARD_BYTES;
+    used_bytes += GUARD_BYTES + cv_round_up(bytes, DEVICE_ALIGNMENT) + GUARD_BYTES;
+    live_bytes += bytes;
+    REQUIRE(used_bytes < mapped_bytes);
+    add_allocation((allocation){.data = data, .bytes = bytes});
+
+    open_memory();
+    memset(data - GUARD_BYTES, CANARY, GUARD_BYTES);
+    poison(data, bytes);
+    memset(data + bytes, CANARY, GUARD_BYTES);
+    close_memory();
+    return data;
 }
 
-cudaError_t cudaMallocHost(void **ptr, size_t size)
+static bool is_intact(const unsigned char *guard)
 {
-    *ptr = add_block(zeroed(size), size, true);
-    return cudaSuccess;
+    for (int i = 0; i < GUARD_BYTES; i++)
+        if (guard[i] != CANARY)
+            return false;
+    return true;
 }
 
-cudaError_t cudaFreeHost(void *ptr)
+void free_on_device(void *data)
 {
-    blocks[find_block(ptr, 1)].data = NULL;
-    free(ptr);
-    return cudaSuccess;
+    allocation *freed = find_allocation(data, 1);
+    REQUIRE(freed && freed->data == data && !freed->is_pinned);
+
+    open_memory();
+    REQUIRE(is_intact(freed->data - GUARD_BYTES));
+    REQUIRE(is_intact(freed->data + freed->bytes));
+    poison(freed->data, freed->bytes);
+    close_memory();
+
+    live_bytes -= freed->bytes;
+    freed->data = NULL;
 }
 
-bool is_known_range(const void *data, size_t bytes)
+void *allocate_pinned(size_t bytes)
 {
-    return find_block(data, bytes) >= 0;
+    unsigned char *data = zeroed(bytes);
+    add_allocation((allocation){.data = data, .bytes = bytes, .is_pinned = true});
+    return data;
 }
 
-cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
+void free_pinned(void *data)
 {
-    *total = device_bytes();
-    *free = *total - memory_live;
-    return cudaSuccess;
+    allocation *freed = find_allocation(data, 1);
+    REQUIRE(freed && freed->data == data && freed->is_pinned);
+
+    freed->data = NULL;
+    free(data);
 }

@@ -1,361 +1,275 @@
-/* The CUDA runtime: devices, streams, events and graphs. */
-#include "base/base.h"
+/* The CUDA runtime's memory, copies, launches, streams, events and graphs. */
+#include "base/os/clock.h"
 #include "cuda/emulator/emulator.h"
+#include "cuda/emulator/memory.h"
+#include "cuda/emulator/queue.h"
+#include "cuda/emulator/threads.h"
 
 #include <cuda_runtime_api.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-typedef struct item {
-    struct item *next;
-    emulated_work *work;
+static struct {
+    int graph_launches, downloads;
+} counts;
+
+/* A process that has downloaded nothing is no worker, and must not overwrite a worker's counts. */
+__attribute__((destructor)) static void report_counts(void)
+{
+    const char *path = getenv("EMULATOR_COUNTS");
+    if (!path || counts.downloads == 0)
+        return;
+
+    FILE *file = fopen(path, "w");
+    REQUIRE(file);
+    fprintf(file, "{\"graph_launches\": %d, \"downloads\": %d}\n", counts.graph_launches, counts.downloads);
+    fclose(file);
+}
+
+/* Memory. */
+
+cudaError_t cudaMalloc(void **data, size_t bytes)
+{
+    REQUIRE(!is_capturing());
+    if (bytes > free_device_bytes())
+        return cudaErrorMemoryAllocation;
+
+    *data = allocate_on_device(bytes);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *data)
+{
+    REQUIRE(!is_capturing());
+    if (data)
+        free_on_device(data);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void **data, size_t bytes)
+{
+    REQUIRE(!is_capturing());
+    *data = allocate_pinned(bytes);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void *data)
+{
+    free_pinned(data);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
+{
+    *free_bytes = free_device_bytes();
+    *total_bytes = total_device_bytes();
+    return cudaSuccess;
+}
+
+typedef struct {
+    void *data;
+    int value;
     size_t bytes;
-    _Alignas(16) char data[];
-} item;
+} filling;
 
-struct CUstream_st {
-    item *first, *last;
-    uint64_t queued, done;
-};
-struct CUevent_st {
-    cudaStream_t stream;
-    uint64_t position;
-    double *seconds; /* if it keeps time: when its stream reached it */
-};
-
-enum { MOST_STREAMS = 8 };
-static cudaStream_t streams[MOST_STREAMS];
-static bool is_idle;
-
-static int device, graph_launches, downloads;
-static cudaStream_t captured_stream;
-static struct CUstream_st capture;
-
-void forbid(const char *rule, const char *file, int line)
+static bool do_fill(void *data)
 {
-    fprintf(stderr, "emulator: %s:%d requires %s\n", cv_path_name(file), line, rule);
-    abort();
+    const filling *fill = data;
+    memset(fill->data, fill->value, fill->bytes);
+    return true;
 }
 
-int setting(const char *variable, int index, int fallback)
+/* Of the libraries' workspace and the buffers for uploads, only the start is filled, to keep the tests small. */
+cudaError_t cudaMemsetAsync(void *data, int value, size_t bytes, cudaStream_t stream)
 {
-    const char *text = getenv(variable);
-    for (; text && index > 0; index--)
-        text = strchr(text, ',') ? strchr(text, ',') + 1 : NULL;
-    return text ? (int)strtol(text, NULL, 10) : fallback;
-}
+    enum { LARGE_BYTES = 32 << 20, START_BYTES = 1 << 20 };
+    REQUIRE(is_device_range(data, bytes, 1));
 
-float as_tf32(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    bits = (bits + 0x1000) & ~0x1fffu;
-    memcpy(&value, &bits, sizeof bits);
-    return value;
-}
-
-bool is_capturing(void)
-{
-    return captured_stream;
-}
-
-void enqueue(void *stream, emulated_work *work, const void *data, size_t bytes)
-{
-    REQUIRE(stream); /* the legacy stream is not ordered with ours, and cannot be captured */
-    cudaStream_t queue = stream == captured_stream ? &capture : stream;
-    item *added = zeroed(sizeof *added + bytes);
-    added->work = work;
-    added->bytes = bytes;
-    memcpy(added->data, data, bytes);
-
-    lock_device();
-    is_idle = false;
-    *(queue->first ? &queue->last->next : &queue->first) = added;
-    queue->last = added;
-    queue->queued++;
-    unlock_device();
-}
-
-static bool run_until(cudaStream_t stream, uint64_t position)
-{
-    lock_device();
-    bool is_there = !stream || stream->done >= position;
-    unlock_device();
-    if (is_there)
-        return true;
-
-    open_memory(1);
-    for (; stream->done < position && stream->first->work(stream->first->data); stream->done++) {
-        item *first = stream->first;
-        stream->first = first->next;
-        free(first);
-    }
-    is_there = stream->done >= position;
-    open_memory(-1);
-    return is_there;
-}
-
-bool drain(void *stream)
-{
-    return run_until(stream, ((cudaStream_t)stream)->queued);
-}
-
-void progress_if_idle(void)
-{
-    lock_device();
-    for (int i = 0; is_idle && i < MOST_STREAMS; i++)
-        if (streams[i])
-            drain(streams[i]);
-    is_idle = true;
-    unlock_device();
+    filling fill = {.data = data, .value = value, .bytes = bytes >= LARGE_BYTES ? START_BYTES : bytes};
+    enqueue(stream, do_fill, &fill, sizeof fill);
+    return cudaSuccess;
 }
 
 typedef struct {
     void *to;
     const void *from;
     size_t bytes;
-    int value;
-} transfer;
+} copying;
 
-/* The libraries' large workspace is left untouched, to keep the tests small. */
-static bool do_transfer(void *data)
+static bool do_copy(void *data)
 {
-    const transfer *t = data;
-    if (t->from)
-        memcpy(t->to, t->from, t->bytes);
-    else
-        memset(t->to, t->value, t->bytes >= 32 << 20 ? 1 << 20 : t->bytes);
+    const copying *copy = data;
+    memcpy(copy->to, copy->from, copy->bytes);
     return true;
 }
 
-cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream)
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind, cudaStream_t stream)
 {
-    REQUIRE(is_device_range(devPtr, count, 1));
-    enqueue(stream, do_transfer, &(transfer){devPtr, NULL, count, value}, sizeof(transfer));
+    bool is_upload = kind == cudaMemcpyHostToDevice;
+    bool is_download = kind == cudaMemcpyDeviceToHost;
+    REQUIRE(is_device_range(to, bytes, 1) == !is_download);
+    REQUIRE(is_upload ? is_pinned_range(from, bytes) : is_device_range(from, bytes, 1));
+    REQUIRE(!(is_download && is_capturing()));
+
+    copying copy = {.to = to, .from = from, .bytes = bytes};
+    enqueue(stream, do_copy, &copy, sizeof copy);
+
+    if (is_download)
+        counts.downloads++;
+    if (is_upload && is_reversed())
+        run_until(end_of(stream));
     return cudaSuccess;
 }
 
-cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind, cudaStream_t stream)
-{
-    REQUIRE(is_device_range(dst, count, 1) == (kind != cudaMemcpyDeviceToHost) &&
-            is_device_range(src, count, 1) == (kind != cudaMemcpyHostToDevice));
-    REQUIRE(kind == cudaMemcpyDeviceToHost ? !captured_stream
-                                           : is_known_range(src, count)); /* uploads are from pinned memory */
-    downloads += kind == cudaMemcpyDeviceToHost;
-    enqueue(stream, do_transfer, &(transfer){dst, src, count, 0}, sizeof(transfer));
-    if (kind == cudaMemcpyHostToDevice && getenv("EMULATOR_REVERSED"))
-        drain(stream);
-    return cudaSuccess;
-}
+/* Kernels. */
+
+/* CUDA's limits. */
+enum { MOST_ARG_BYTES = 4096, MOST_GRID_Y = 65535 };
 
 typedef struct {
     const emulated_kernel *kernel;
     emulated_index grid;
     unsigned threads;
-    _Alignas(16) char args[4096]; /* CUDA's limit */
-} launch;
+    _Alignas(16) char args[MOST_ARG_BYTES];
+} launching;
 
 static bool do_launch(void *data)
 {
-    const launch *l = data;
-    emulate_grid(l->kernel, l->args, l->grid, l->threads);
+    const launching *launch = data;
+    emulate_grid(launch->kernel, launch->args, launch->grid, launch->threads);
     return true;
 }
 
-cudaError_t cudaLaunchKernel(const void *func, dim3 grid, dim3 block, void **args, size_t sharedMem,
+cudaError_t cudaLaunchKernel(const void *address, dim3 grid, dim3 block, void **args, size_t shared_bytes,
                              cudaStream_t stream)
 {
-    launch l = {func, {grid.x, grid.y}, block.x, {0}};
-    REQUIRE(func && grid.x >= 1 && grid.y >= 1 && grid.y <= 65535 && grid.z == 1 && block.x >= 1 && block.x <= 1024 &&
-            l.kernel->arg_bytes <= sizeof l.args);
-    memcpy(l.args, args[0], l.kernel->arg_bytes);
-    enqueue(stream, do_launch, &l, sizeof l);
+    const emulated_kernel *kernel = address;
+    REQUIRE(kernel && kernel->arg_bytes <= MOST_ARG_BYTES);
+    REQUIRE(grid.x >= 1 && grid.y >= 1 && grid.y <= MOST_GRID_Y && grid.z == 1);
+    REQUIRE(block.x >= 1 && block.x <= MOST_THREADS_IN_BLOCK);
+
+    launching launch = {.kernel = kernel, .grid = {grid.x, grid.y}, .threads = block.x};
+    memcpy(launch.args, args[0], kernel->arg_bytes);
+    enqueue(stream, do_launch, &launch, sizeof launch);
     return cudaSuccess;
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags)
+/* Streams and events. */
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
 {
-    static int count;
-    REQUIRE(count < MOST_STREAMS);
-    *pStream = streams[count++] = zeroed(sizeof **pStream);
+    *stream = create_stream();
     return cudaSuccess;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
-    REQUIRE(drain(stream));
-    for (int i = 0; i < MOST_STREAMS; i++)
-        if (streams[i] == stream)
-            streams[i] = NULL;
-    free(stream);
+    destroy_stream(stream);
     return cudaSuccess;
 }
+
+struct CUevent_st {
+    stream_place place; /* where it was last recorded */
+    bool has_timing;
+    double seconds; /* when its stream got there */
+};
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
 {
     *event = zeroed(sizeof **event);
-    if (!(flags & cudaEventDisableTiming))
-        (*event)->seconds = zeroed(sizeof(double));
+    (*event)->has_timing = !(flags & cudaEventDisableTiming);
     return cudaSuccess;
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event)
 {
-    free(event->seconds);
     free(event);
     return cudaSuccess;
 }
 
 static bool note_time(void *data)
 {
-    **(double **)data = cv_seconds();
+    cudaEvent_t event = *(cudaEvent_t *)data;
+    event->seconds = cv_seconds();
     return true;
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
-    REQUIRE(stream && !captured_stream);
-    if (event->seconds)
-        enqueue(stream, note_time, &event->seconds, sizeof event->seconds);
-    event->stream = stream;
-    event->position = stream->queued;
-    return cudaSuccess;
-}
+    REQUIRE(stream && !is_capturing());
 
-static bool reach_event(void *data)
-{
-    cudaEvent_t event = data;
-    return run_until(event->stream, event->position);
+    if (event->has_timing)
+        enqueue(stream, note_time, &event, sizeof event);
+    event->place = end_of(stream);
+    return cudaSuccess;
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event)
 {
-    REQUIRE(!captured_stream);
-    return reach_event(event) ? cudaSuccess : cudaErrorNotReady;
+    REQUIRE(!is_capturing());
+    return run_until(event->place) ? cudaSuccess : cudaErrorNotReady;
 }
 
-cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
 {
-    REQUIRE(start->seconds && end->seconds && start->stream->done >= start->position &&
-            end->stream->done >= end->position);
-    *ms = (float)(1e3 * (*end->seconds - *start->seconds));
+    REQUIRE(start->has_timing && start->place.stream && is_reached(start->place));
+    REQUIRE(end->has_timing && end->place.stream && is_reached(end->place));
+
+    *milliseconds = (float)(1e3 * (end->seconds - start->seconds));
     return cudaSuccess;
 }
 
+static bool do_wait(void *data)
+{
+    const stream_place *place = data;
+    return run_until(*place);
+}
+
+/* The stream waits for the event as it is recorded now, whatever becomes of it later. */
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)
 {
-    REQUIRE(!captured_stream);
-    enqueue(stream, reach_event, event, sizeof *event);
+    REQUIRE(!is_capturing());
+    enqueue(stream, do_wait, &event->place, sizeof event->place);
     return cudaSuccess;
 }
 
-/* A graph is a list of work, with its arguments frozen. */
+/* Graphs. A graph and its executable form are both recordings. */
+
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode)
 {
-    REQUIRE(stream && !captured_stream && mode == cudaStreamCaptureModeThreadLocal);
-    captured_stream = stream;
-    capture = (struct CUstream_st){0};
+    REQUIRE(mode == cudaStreamCaptureModeThreadLocal);
+    begin_capture(stream);
     return cudaSuccess;
 }
 
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph)
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph)
 {
-    REQUIRE(stream == captured_stream);
-    captured_stream = NULL;
-    *pGraph = memcpy(zeroed(sizeof capture), &capture, sizeof capture);
+    *graph = (cudaGraph_t)end_capture(stream);
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t *pGraphExec, cudaGraph_t graph, unsigned long long flags)
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph, unsigned long long flags)
 {
-    *pGraphExec = memcpy(zeroed(sizeof capture), graph, sizeof capture);
-    ((cudaStream_t)graph)->first = NULL;
+    *executable = (cudaGraphExec_t)copy_recording((recording *)graph);
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream)
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream)
 {
-    for (const item *i = ((cudaStream_t)graphExec)->first; i; i = i->next)
-        enqueue(stream, i->work, i->data, i->bytes);
-    graph_launches++;
+    replay((recording *)executable, stream);
+    counts.graph_launches++;
     return cudaSuccess;
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph)
 {
-    for (item *i = ((cudaStream_t)graph)->first, *next; i; i = next) {
-        next = i->next;
-        free(i);
-    }
-    free(graph);
+    free_recording((recording *)graph);
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec)
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable)
 {
-    return cudaGraphDestroy((cudaGraph_t)graphExec);
-}
-
-cudaError_t cudaGetDeviceCount(int *count)
-{
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    *count = visible && *visible;
-    for (; visible && *visible; visible++)
-        *count += *visible == ',';
-    return *count ? cudaSuccess : cudaErrorNoDevice;
-}
-
-cudaError_t cudaSetDevice(int ordinal)
-{
-    int count;
-    REQUIRE(cudaGetDeviceCount(&count) == cudaSuccess && ordinal >= 0 && ordinal < count &&
-            !getenv("NVIDIA_TF32_OVERRIDE"));
-    device = ordinal;
+    free_recording((recording *)executable);
     return cudaSuccess;
-}
-
-int current_device(void)
-{
-    return device;
-}
-
-cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int ordinal)
-{
-    int capability = setting("EMULATOR_CAPABILITIES", ordinal, 90);
-    *prop = (struct cudaDeviceProp){.name = "CPU emulator, not a GPU",
-                                    .uuid = {{(char)ordinal}},
-                                    .major = capability / 10,
-                                    .minor = capability % 10};
-    return cudaSuccess;
-}
-
-cudaError_t cudaRuntimeGetVersion(int *runtimeVersion)
-{
-    *runtimeVersion = 0;
-    return cudaSuccess;
-}
-
-cudaError_t cudaDriverGetVersion(int *driverVersion)
-{
-    *driverVersion = setting("EMULATOR_DRIVER", 0, 0);
-    return cudaSuccess;
-}
-
-cudaError_t cudaGetLastError(void)
-{
-    return cudaSuccess;
-}
-
-const char *cudaGetErrorString(cudaError_t error)
-{
-    return "an emulated error";
-}
-
-__attribute__((destructor)) static void report_counts(void)
-{
-    const char *path = getenv("EMULATOR_COUNTS");
-    FILE *file = path && downloads ? fopen(path, "w") : NULL;
-    if (!file)
-        return;
-    fprintf(file, "{\"graph_launches\": %d, \"downloads\": %d}\n", graph_launches, downloads);
-    fclose(file);
 }

@@ -1,34 +1,41 @@
 /* A block's threads are fibers that take turns, each running to its next barrier. If the first meets none, neither may
  * the others, and they run as plain calls. */
+#include "cuda/emulator/threads.h"
+
 #include "cuda/emulator/emulator.h"
 
 #include <stdint.h>
-#include <stdlib.h>
 
-enum { MOST_THREADS = 1024, STACK_BYTES = 32 << 10 };
+enum { STACK_BYTES = 32 << 10 };
 
 emulated_index threadIdx, blockIdx, gridDim;
 
-static _Alignas(64) char stacks[MOST_THREADS][STACK_BYTES];
-static void *fibers[MOST_THREADS], *scheduler; /* saved stack pointers */
-static bool is_finished[MOST_THREADS], is_in_fiber;
-static const emulated_kernel *current;
+static _Alignas(64) char stacks[MOST_THREADS_IN_BLOCK][STACK_BYTES];
+/* Saved stack pointers. */
+static void *fibers[MOST_THREADS_IN_BLOCK];
+static void *scheduler;
+static bool has_returned[MOST_THREADS_IN_BLOCK];
+static bool is_in_fiber;
+
+static const emulated_kernel *current_kernel;
 static const void *current_args;
 
+/* The address sanitizer must be told of each change of stack. */
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
 static const void *scheduler_stack;
 static size_t scheduler_bytes;
-#define LEAVING(stack, bytes) __sanitizer_start_switch_fiber(&(void *){NULL}, stack, bytes)
+#define LEAVING_FOR(stack, bytes) __sanitizer_start_switch_fiber(&(void *){NULL}, stack, bytes)
 #define ARRIVED_IN_FIBER() __sanitizer_finish_switch_fiber(NULL, &scheduler_stack, &scheduler_bytes)
 #define ARRIVED_IN_SCHEDULER() __sanitizer_finish_switch_fiber(NULL, NULL, NULL)
 #else
-#define LEAVING(stack, bytes) (void)0
+#define LEAVING_FOR(stack, bytes) (void)0
 #define ARRIVED_IN_FIBER() (void)0
 #define ARRIVED_IN_SCHEDULER() (void)0
 #endif
 
-/* swapcontext makes a system call each time, and a test switches millions of times. x86-64 only. */
+/* Pushes the registers that a callee must preserve, saves the stack pointer in `from`, and returns on the stack `to`.
+ * swapcontext would make a system call each time, and a test switches millions of times. x86-64 only. */
 enum { SAVED_REGISTERS = 6 };
 void switch_stack(void **from, void *to);
 __asm__(".text\nswitch_stack:\n"
@@ -36,12 +43,17 @@ __asm__(".text\nswitch_stack:\n"
         "mov %rsp, (%rdi); mov %rsi, %rsp\n"
         "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret\n");
 
+static void yield_to_scheduler(void)
+{
+    LEAVING_FOR(scheduler_stack, scheduler_bytes);
+    switch_stack(&fibers[threadIdx.x], scheduler);
+    ARRIVED_IN_FIBER();
+}
+
 void emulate_barrier(void)
 {
     REQUIRE(is_in_fiber); /* every thread of a block reaches a barrier, or none does */
-    LEAVING(scheduler_stack, scheduler_bytes);
-    switch_stack(&fibers[threadIdx.x], scheduler);
-    ARRIVED_IN_FIBER();
+    yield_to_scheduler();
 }
 
 /* A fiber serves one block after another. */
@@ -49,52 +61,90 @@ static void fiber_main(void)
 {
     ARRIVED_IN_FIBER();
     for (;;) {
-        current->run(current_args);
-        is_finished[threadIdx.x] = true;
-        emulate_barrier();
+        current_kernel->run(current_args);
+        has_returned[threadIdx.x] = true;
+        yield_to_scheduler();
     }
 }
 
+/* A stack from which switch_stack "returns" into fiber_main. One word is left above the address, so that the function
+ * starts with the alignment that a call would give it. */
+static void *start_fiber(char *stack)
+{
+    uintptr_t *return_address = (uintptr_t *)(stack + STACK_BYTES) - 2;
+    *return_address = (uintptr_t)fiber_main;
+    return return_address - SAVED_REGISTERS;
+}
+
+/* Runs a thread to its next barrier, or to its end. True in the second case. */
 static bool take_turn(unsigned thread)
 {
-    if (!fibers[thread]) {
-        uintptr_t *top = (uintptr_t *)(stacks[thread] + STACK_BYTES) - 2;
-        *top = (uintptr_t)fiber_main;
-        fibers[thread] = top - SAVED_REGISTERS;
-    }
+    if (!fibers[thread])
+        fibers[thread] = start_fiber(stacks[thread]);
     threadIdx.x = thread;
-    is_finished[thread] = false;
+    has_returned[thread] = false;
+
     is_in_fiber = true;
-    LEAVING(stacks[thread], STACK_BYTES);
+    LEAVING_FOR(stacks[thread], STACK_BYTES);
     switch_stack(&scheduler, fibers[thread]);
     ARRIVED_IN_SCHEDULER();
     is_in_fiber = false;
-    return is_finished[thread];
+
+    return has_returned[thread];
 }
 
-static void run_block(unsigned threads, bool is_reversed)
+/* The order in which threads, or blocks, have their turns. */
+typedef struct {
+    unsigned count;
+    bool is_reversed;
+} order;
+
+static unsigned whose_turn(order among, unsigned turn)
 {
-    for (bool is_done = false, is_first_round = true; !is_done; is_first_round = false) {
-        is_done = take_turn(is_reversed ? threads - 1 : 0);
-        for (unsigned i = 1; i < threads; i++) {
-            threadIdx.x = is_reversed ? threads - 1 - i : i;
-            if (is_done && is_first_round)
-                current->run(current_args);
-            else
-                REQUIRE(take_turn(threadIdx.x) == is_done);
-        }
+    return among.is_reversed ? among.count - 1 - turn : turn;
+}
+
+static void call_the_others(order threads)
+{
+    for (unsigned turn = 1; turn < threads.count; turn++) {
+        threadIdx.x = whose_turn(threads, turn);
+        current_kernel->run(current_args);
     }
+}
+
+static void give_the_others_a_turn(order threads, bool first_has_returned)
+{
+    for (unsigned turn = 1; turn < threads.count; turn++) {
+        bool this_has_returned = take_turn(whose_turn(threads, turn));
+        REQUIRE(this_has_returned == first_has_returned);
+    }
+}
+
+static void run_block(order threads)
+{
+    unsigned first = whose_turn(threads, 0);
+    if (take_turn(first)) {
+        call_the_others(threads);
+        return;
+    }
+
+    do
+        give_the_others_a_turn(threads, false);
+    while (!take_turn(first));
+    give_the_others_a_turn(threads, true);
 }
 
 void emulate_grid(const emulated_kernel *kernel, const void *args, emulated_index grid, unsigned threads)
 {
-    bool is_reversed = getenv("EMULATOR_REVERSED");
-    current = kernel;
+    current_kernel = kernel;
     current_args = args;
     gridDim = grid;
-    for (unsigned i = 0, count = grid.x * grid.y; i < count; i++) {
-        unsigned block = is_reversed ? count - 1 - i : i;
-        blockIdx = (emulated_index){block % grid.x, block / grid.x};
-        run_block(threads, is_reversed);
+
+    order of_blocks = {.count = grid.x * grid.y, .is_reversed = is_reversed()};
+    order of_threads = {.count = threads, .is_reversed = of_blocks.is_reversed};
+    for (unsigned turn = 0; turn < of_blocks.count; turn++) {
+        unsigned block = whose_turn(of_blocks, turn);
+        blockIdx = (emulated_index){.x = block % grid.x, .y = block / grid.x};
+        run_block(of_threads);
     }
 }

@@ -1,0 +1,38 @@
+// What nvcc gives a kernel's source, so that a C++ compiler can build it as host code.
+#ifndef CV_EMULATOR_KEYWORDS_H
+#define CV_EMULATOR_KEYWORDS_H
+
+#include "cuda/emulator/threads.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA's own words
+#define __global__
+#define __device__
+#define __grid_constant__
+#define __forceinline__ inline
+#define __shared__ static // blocks run one after another
+#define __syncthreads emulate_barrier
+#define __nanosleep(nanoseconds) (void)(nanoseconds)
+#define __CUDA_ARCH_LIST__ 700, 900
+// NOLINTEND(bugprone-reserved-identifier)
+
+struct alignas(8) float2 {
+    float x, y;
+};
+
+// A kernel's address does not say how large its argument is, so the emulator is given an emulated_kernel instead.
+template <typename Args> static Args argument_of(void (*kernel)(Args));
+
+template <typename Args, void (*kernel)(Args)> static void run_kernel(const void *args)
+{
+    kernel(*static_cast<const Args *>(args));
+}
+
+template <typename Args, void (*kernel)(Args)> static const void *address_of()
+{
+    static const emulated_kernel entry = {run_kernel<Args, kernel>, sizeof(Args)};
+    return &entry;
+}
+
+#define CV_ADDRESS(kernel) address_of<decltype(argument_of(kernel)), kernel>()
+
+#endif
