@@ -1,220 +1,419 @@
 /* Every layer and loss against finite differences. The registries drive this, so none can be left out. */
+#include "base/hash.h"
 #include "support/lab.h"
 #include "support/random_model.h"
 
+#include <assert.h>
+
+/* The batch is cut unevenly, and one slice is empty. */
 enum { SLICES = 3, MAX_ROWS = 3 };
 static const int64_t rows[SLICES] = {3, 0, 2};
 
-/* Beyond each layer's own example. The input (4, 3, 5) plus a parameter is `a`; `b` is another such, and `c` is (3, 1).
- */
-static const struct {
-    const char *layers, *loss;
-} cases[] = {
-    {"{type: add, from: [a, c, a]}"},
-    {"{type: batch_norm, name: y}, {type: sub, from: [c, y]}"},
-    {"{type: mul, from: [c, a, b]}"},
-    {"{type: real, name: r}, {type: batch_norm, name: y}, {type: concat, from: [r, y, b], dim: -1}"},
-    {"{type: avg_pool2d, kernel_size: 3, stride: 2, padding: 1}"},
-    {"batch_norm, cardioid, {type: conv2d, out_channels: 2, kernel_size: 3}, batch_norm, tanh"},
-    {"flatten, batch_norm"},
-    {"{type: conv2d, out_channels: 3, kernel_size: 3, padding: 1, dtype: complex}"},
-    {"{type: conv2d, out_channels: 2, kernel_size: [2, 3], stride: 2, padding: 2, padding_mode: circular, groups: 2}"},
-    {"{type: conv_transpose2d, out_channels: 2, kernel_size: 3, padding: 1}"},
-    {"{type: conv_transpose2d, out_channels: 2, kernel_size: 2, dilation: 3, output_padding: 2, groups: 2}"},
-    {"{type: reshape, shape: [1, 60]}, {type: spectral_conv1d, out_channels: 2, modes: 51}"},
-    {"batch_norm, {type: fft, dims: [0, -1], norm: ortho}, to_real"},
-    {"batch_norm, {type: group_norm, num_groups: 2}, layer_norm"},
-    {"batch_norm, {type: reshape, shape: [-1, 6]}, {type: linear, out_features: 7}"},
-    {"{type: gelu, approximate: tanh}, {type: pad, padding: [-1, 2]}"},
-    {"identity", "{type: mse, target: 0.5}"},
-    {"identity", "l1"},
-    {"real", "{type: bce_with_logits, pos_weight: [1, 2, 3, 4]}"},
-    {"abs", "cross_entropy"},
-    {"real", "{type: cross_entropy, label_smoothing: 0.2, weight: [1, 3, 0.5, 2], ignore_index: 1}"},
-};
+enum { CLASSES = 4 };
+#define USUAL_SHAPE ((cv_shape){3, {CLASSES, 3, 5}})
 
+/* A model with its loss, compiled for one rank on the CPU, and a batch for it. */
 typedef struct {
+    const char *layers;
     cv_arena arena;
     cv_error err;
+
     cv_graph *g;
     cv_store store;
-    cv_value x, y, terms, total;
+    cv_value x, y;
+    cv_value terms, total; /* of the loss */
     bool has_labels;
+
+    cv_transport *transport;
+    cv_placement placement;
     cv_program *program;
-    float *inputs, *targets;
+
+    const char *x_data, *y_data; /* MAX_ROWS samples for each slice */
 } setup;
 
-static bool record(setup *s, cv_dtype dtype, cv_shape shape, const char *layers, const char *loss_text)
+/* False if the layers refuse this type of input. They may refuse nothing else. */
+static bool record_model(setup *s, cv_dtype dtype, cv_shape shape, cv_value *output)
 {
     s->g = cv_graph_create(&s->err);
     s->x = cv_graph_add_input(s->g, dtype, shape);
-    cv_value output = record_layers(s->g, &s->store, s->x, layers, &s->arena, &s->err);
-    if (!output)
-        return false;
-    cv_yaml *args, *given = cv_yaml_parse(&s->arena, loss_text, strlen(loss_text), &(cv_origin){"loss"}, &s->err);
-    const cv_loss_def *loss = (const cv_loss_def *)cv_registry_resolve(&cv_losses, &s->arena, given, &args, &s->err);
+    *output = record_layers(s->g, &s->store, s->x, s->layers, &s->arena, &s->err);
+    if (*output)
+        return true;
+
+    bool needs_real = strstr(s->err.message, "needs a real input");
+    bool needs_complex = strstr(s->err.message, "needs a complex input");
+    assert_ok(needs_real || needs_complex, s->err);
+    return false;
+}
+
+static void record_loss(setup *s, const char *text, cv_value output)
+{
+    static const cv_origin origin = {.name = "loss"};
+    cv_yaml *written = cv_yaml_parse(&s->arena, text, strlen(text), &origin, &s->err);
+    cv_yaml *args = NULL;
+    const cv_loss_def *loss = (const cv_loss_def *)cv_registry_resolve(&cv_losses, &s->arena, written, &args, &s->err);
+    assert_ok(loss, s->err);
+
     s->has_labels = cv_equal(loss->kind.name, "cross_entropy");
-    s->y = cv_graph_add_input(s->g, s->has_labels ? CV_F32 : output->dtype,
-                              cv_shape_without(output->shape, s->has_labels ? 0 : -1));
+    if (s->has_labels)
+        s->y = cv_graph_add_input(s->g, CV_F32, cv_shape_without(output->shape, 0));
+    else
+        s->y = cv_graph_add_input(s->g, output->dtype, output->shape);
+
     s->terms = loss->record(s->g, args, output, s->y).terms;
     s->total = cv_op_total(s->g, s->terms);
-    ck_assert_msg(!cv_graph_failed(s->g), "%s", s->err.message);
-    return true;
+    assert_ok(!cv_graph_failed(s->g), s->err);
 }
 
-static float *random_floats(size_t bytes, bool are_labels)
+static void open_cpu(setup *s)
 {
-    float *values = scratch(bytes);
-    for (size_t k = 0; k < bytes / sizeof(float); k++)
-        values[k] = are_labels ? (float)draw_between(0, 3) : (float)draw_normal();
-    return values;
+    cv_backend_settings settings = {
+        .threads = 2,
+        .deterministic = true,
+        .instruction_set = cv_cpu_instruction_set(&s->err),
+    };
+    cv_backend *cpu = cv_cpu_open(&settings, &s->err);
+    assert_ok(cpu, s->err);
+
+    s->transport = cv_transport_create_alone(&s->err);
+    cv_comm *comm = cv_comm_create(s->transport, s->transport, cpu, SLICES, &s->err);
+    s->placement = (cv_placement){.backend = cpu, .comm = comm, .slices = SLICES, .all_slices = SLICES};
 }
 
-static double loss_of(setup *s)
+static void compile(setup *s)
 {
-    double total;
+    assert_ok(cv_store_allocate(&s->store, s->placement.backend, true, &s->err), s->err);
+
+    bool *is_trained = scratch(s->store.count * sizeof *is_trained);
+    for (int k = 0; k < s->store.count; k++)
+        is_trained[k] = cv_tensor_is_trainable(&s->store.tensors[k]);
+
+    cv_program_request request = {
+        .graph = s->g,
+        .outputs = &s->total,
+        .output_count = 1,
+        .objective = s->terms,
+        .is_trained = is_trained,
+    };
+    cv_binding *bindings = cv_store_bind(&s->store, s->g, &s->err);
+    s->program = cv_program_create(&request, bindings, &s->placement, MAX_ROWS, &s->err);
+    free(bindings);
+    assert_ok(s->program, s->err);
+}
+
+static void close_setup(setup *s)
+{
+    cv_program_free(s->program);
+    cv_store_close(&s->store);
+    if (s->placement.backend) {
+        cv_comm_free(s->placement.comm);
+        s->transport->close(s->transport, 0);
+        s->placement.backend->ops->close(s->placement.backend);
+    }
+    cv_graph_free(s->g);
+    cv_arena_free(&s->arena);
+}
+
+static size_t slice_bytes(cv_value input)
+{
+    return MAX_ROWS * cv_type_bytes(input);
+}
+
+static const void *draw_batch(cv_value input, bool of_labels)
+{
+    size_t count = SLICES * slice_bytes(input) / sizeof(float);
+    if (!of_labels)
+        return draw_normals(count);
+
+    float *labels = scratch(count * sizeof *labels);
+    for (size_t k = 0; k < count; k++)
+        labels[k] = (float)draw_between(0, CLASSES - 1);
+    return labels;
+}
+
+/* Each run has the same batch and the same random keys. It also adds to the store's gradients. */
+static double run_for_loss(setup *s)
+{
+    cv_value keys = cv_graph_keys(s->g);
     for (int slice = 0; slice < SLICES; slice++) {
-        cv_program_write(s->program, s->x, slice, (char *)s->inputs + cv_type_bytes(s->x) * MAX_ROWS * slice,
-                         rows[slice]);
-        cv_program_write(s->program, s->y, slice, (char *)s->targets + cv_type_bytes(s->y) * MAX_ROWS * slice,
-                         rows[slice]);
-        if (cv_graph_keys(s->g))
-            cv_program_write(s->program, cv_graph_keys(s->g), slice, (uint64_t[]){slice, 7, 8}, rows[slice]);
+        cv_program_write(s->program, s->x, slice, s->x_data + slice * slice_bytes(s->x), rows[slice]);
+        cv_program_write(s->program, s->y, slice, s->y_data + slice * slice_bytes(s->y), rows[slice]);
+        if (keys)
+            cv_program_write(s->program, keys, slice, (uint64_t[MAX_ROWS]){slice, 7, 8}, rows[slice]);
     }
-    ck_assert(cv_program_run(s->program, rows, &s->err));
-    cv_program_read(s->program, s->total, 0, &total, 1);
-    return total;
+    assert_ok(cv_program_run(s->program, rows, &s->err), s->err);
+
+    double loss;
+    cv_program_read(s->program, s->total, 0, &loss, 1);
+    return loss;
 }
 
-/* Along random directions. Some may cross a kink or a jump, but a wrong gradient would fit none. */
-static void check_tensor(setup *s, const cv_tensor *tensor, float *state, const float *gradient, const char *layers)
+static float *copy_of(const float *numbers, int64_t count)
 {
-    float step = 2e-3f;
-    size_t bytes = tensor->count * sizeof(float);
-    float *values = state + tensor->offset, *start = memcpy(scratch(bytes), values, bytes);
+    return memcpy(scratch(count * sizeof *numbers), numbers, count * sizeof *numbers);
+}
+
+static double dot(const float *a, const float *b, int64_t count)
+{
+    double sum = 0;
+    for (int64_t k = 0; k < count; k++)
+        sum += (double)a[k] * b[k];
+    return sum;
+}
+
+/* The loss with the tensor moved by distance * direction. It is put back afterwards. */
+static double loss_if_moved(setup *s, const cv_tensor *tensor, const float *direction, float distance)
+{
+    float *values = s->store.values + tensor->offset;
+    const float *start = copy_of(values, tensor->count);
+    for (int64_t k = 0; k < tensor->count; k++)
+        values[k] += distance * direction[k];
+
+    double loss = run_for_loss(s);
+    memcpy(values, start, tensor->count * sizeof *values);
+    return loss;
+}
+
+/* Compares a central difference along a random direction with what the gradient predicts. */
+static bool slope_fits(setup *s, const cv_tensor *tensor, const float *gradient, float distance)
+{
+    const float *direction = draw_normals(tensor->count);
+    double behind = loss_if_moved(s, tensor, direction, -distance);
+    double in_front = loss_if_moved(s, tensor, direction, distance);
+
+    double measured = (in_front - behind) / (2 * distance);
+    double predicted = dot(gradient, direction, tensor->count);
+
+    double for_curvature = 4e-3 * sqrt(dot(gradient, gradient, tensor->count));
+    double for_rounding = 4e-8 * fabs(behind) / distance;
+    return fabs(measured - predicted) <= for_curvature + for_rounding;
+}
+
+/* Some directions may cross a kink or a jump, but a wrong gradient would fit none. */
+static bool gradient_fits(setup *s, const cv_tensor *tensor, const float *gradient)
+{
+    enum { MOST_DIRECTIONS = 6, NEEDED_FITS = 2 };
+    float distance = 2e-3f;
     int fits = 0;
-    for (int trial = 0; trial < 6 && fits < 2; trial++) {
-        float *direction = random_floats(bytes, false);
-        double predicted = 0, size = 0, sides[2];
-        for (int side = 0; side < 2; side++) {
-            for (int64_t k = 0; k < tensor->count; k++)
-                values[k] = start[k] + (side ? step : -step) * direction[k];
-            sides[side] = loss_of(s);
-        }
-        for (int64_t k = 0; k < tensor->count; k++) {
-            predicted += (double)gradient[tensor->offset + k] * direction[k];
-            size += pow(gradient[tensor->offset + k], 2);
-        }
-        bool does_fit =
-            fabs((sides[1] - sides[0]) / (2 * step) - predicted) <= 4e-3 * sqrt(size) + 4e-8 / step * fabs(sides[0]);
-        fits += does_fit;
-        if (!does_fit)
-            step *= 0.6f;
+    for (int i = 0; i < MOST_DIRECTIONS && fits < NEEDED_FITS; i++) {
+        if (slope_fits(s, tensor, gradient, distance))
+            fits++;
+        else
+            distance *= 0.6f;
     }
-    memcpy(values, start, bytes);
-    ck_assert_msg(fits == 2, "the gradient of %s is wrong in %s", tensor->name, layers);
+    return fits == NEEDED_FITS;
+}
+
+/* Draws the tensors and a batch, and returns a parameter whose gradient does not fit there, or NULL. */
+static const cv_tensor *find_misfit(setup *s)
+{
+    cv_store *store = &s->store;
+    cv_store_upload(store, store->values, draw_normals(store->floats));
+    s->x_data = draw_batch(s->x, false);
+    s->y_data = draw_batch(s->y, s->has_labels);
+
+    memset(store->gradients, 0, store->floats * sizeof(float));
+    run_for_loss(s);
+    const float *gradients = copy_of(store->gradients, store->floats);
+
+    for (int k = 0; k < store->count; k++) {
+        const cv_tensor *tensor = &store->tensors[k];
+        if (tensor->is_parameter && !gradient_fits(s, tensor, gradients + tensor->offset))
+            return tensor;
+    }
+    return NULL;
+}
+
+static bool gives_any_gradient(const setup *s)
+{
+    for (int k = 0; k < s->store.count; k++)
+        if (cv_program_gives_gradient(s->program, k))
+            return true;
+    return false;
+}
+
+/* About one point in ten lies so near a jump of a layer such as zrelu that most directions cross it. */
+static void check_parameters(setup *s)
+{
+    enum { MOST_POINTS = 3 };
+    ck_assert(gives_any_gradient(s));
+
+    const cv_tensor *misfit = find_misfit(s);
+    for (int point = 1; misfit && point < MOST_POINTS; point++)
+        misfit = find_misfit(s);
+
+    if (misfit)
+        ck_abort_msg("the gradient of %s is wrong in %s", misfit->name, s->layers);
 }
 
 /* False if the layers refuse this type of input. */
 static bool check_gradients(cv_dtype dtype, cv_shape shape, const char *layers, const char *loss)
 {
-    setup s = {0};
-    atomic_uint heartbeat = 0;
-    if (!record(&s, dtype, shape, layers, loss ? loss : "mse")) {
-        ck_assert_msg(strstr(s.err.message, "needs a real input") || strstr(s.err.message, "needs a complex input"),
-                      "%s", s.err.message);
-        cv_store_close(&s.store);
-        cv_graph_free(s.g);
-        cv_arena_free(&s.arena);
-        return false;
+    setup s = {.layers = layers};
+    cv_value output;
+    bool takes_input = record_model(&s, dtype, shape, &output);
+    if (takes_input) {
+        record_loss(&s, loss, output);
+        open_cpu(&s);
+        compile(&s);
+        check_parameters(&s);
     }
-    size_t bytes = s.store.floats * sizeof(float);
-    cv_backend *cpu = cv_cpu_open(&(cv_backend_settings){2, 0, true, cv_cpu_instruction_set(&s.err)}, &s.err);
-    cv_transport *alone = cv_shm_open(&(cv_shm_settings){0, 1, scratch(cv_shm_bytes(1)), &heartbeat, 0}, &s.err);
-    cv_placement placement = {cpu, cv_comm_create(alone, alone, cpu, SLICES, &s.err), 0, SLICES, SLICES};
-    ck_assert(cv_store_allocate(&s.store, cpu, true, &s.err));
-    cv_store_upload(&s.store, s.store.values, random_floats(bytes, false));
-    bool *is_trained = scratch(s.store.count + 1);
-    for (int k = 0; k < s.store.count; k++)
-        is_trained[k] = cv_tensor_is_trainable(&s.store.tensors[k]);
-    cv_program_request request = {s.g, &s.total, 1, s.terms, is_trained};
-    cv_binding *bindings = cv_store_bind(&s.store, s.g, &s.err);
-    s.program = cv_program_create(&request, bindings, &placement, MAX_ROWS, &s.err);
-    free(bindings);
-    ck_assert_msg(s.program, "%s", s.err.message);
-    s.inputs = random_floats(cv_type_bytes(s.x) * SLICES * MAX_ROWS, false);
-    s.targets = random_floats(cv_type_bytes(s.y) * SLICES * MAX_ROWS, s.has_labels);
-    loss_of(&s);
-    const float *gradient = memcpy(scratch(bytes), s.store.gradients, bytes);
-    int checked = 0;
-    for (int k = 0; k < s.store.count; k++) {
-        const cv_tensor *tensor = &s.store.tensors[k];
-        if (tensor->is_parameter)
-            check_tensor(&s, tensor, s.store.values, gradient, layers);
-        checked += cv_program_gives_gradient(s.program, k);
-    }
-    ck_assert_int_gt(checked, 0);
-    cv_program_free(s.program);
-    cv_store_close(&s.store);
-    cv_comm_free(placement.comm);
-    alone->close(alone, 0);
-    cpu->ops->close(cpu);
-    cv_graph_free(s.g);
-    cv_arena_free(&s.arena);
-    return true;
+
+    close_setup(&s);
+    return takes_input;
 }
 
+/* Only parameters have gradients, so these come first, for the layers to read:
+ *
+ *   a   the input plus a parameter; it comes last, so it is what the first layer reads
+ *   b   a parameter like the input, plus 5, so that it can be divided by
+ *   c   a real parameter of shape (3, 1), for broadcasting */
 static bool check_after_parameters(cv_dtype dtype, cv_shape shape, const char *layers, const char *loss)
 {
-    const char *like_x = text_of("type: parameter, shape: [%s], dtype: %s", sizes_text(shape), cv_dtype_name(dtype));
-    return check_gradients(
-        dtype, shape,
-        text_of("{type: parameter, shape: [3, 1], dtype: real, name: c}, {%s, name: q}, {type: normalize, mean: -5, "
-                "name: b}, {%s, name: p}, {type: add, from: [input, p], name: a}, %s",
-                like_x, like_x, layers),
-        loss);
+    const char *like_input =
+        text_of("type: parameter, shape: [%s], dtype: %s", sizes_text(shape), cv_dtype_name(dtype));
+    const char *model = text_of("{type: parameter, shape: [3, 1], dtype: real, name: c}, "
+                                "{%s, name: q}, {type: normalize, mean: -5, name: b}, "
+                                "{%s, name: p}, {type: add, from: [input, p], name: a}, "
+                                "%s",
+                                like_input, like_input, layers);
+    return check_gradients(dtype, shape, model, loss);
 }
 
-TEST_EACH(every_layer_has_the_gradients_of_finite_differences, 8)
+/* Each layer, with its own example */
+
+enum { MOST_LAYERS = 256 };
+
+static struct {
+    const char *name;
+    const cv_layer_def *def;
+} layer_cases[MOST_LAYERS];
+
+/* An augmentation cannot stand in a model, and a constant needs a file. */
+static void register_each_layer(const TTest *test)
 {
-    for (int k = 0; cv_layers.kinds[k]; k++) {
-        const cv_layer_def *def = (const cv_layer_def *)cv_layers.kinds[k];
-        if (k % 8 != i || def->only_augments || def->takes_a_source)
+    int count = 0;
+    for (const cv_kind *const *kind = cv_layers.kinds; *kind; kind++) {
+        const cv_layer_def *def = (const cv_layer_def *)*kind;
+        if (def->only_augments || def->takes_a_source)
             continue;
-        const char *entry = text_of("%s{type: %s, %s}", cv_equal(def->kind.name, "sqrt") ? "sigmoid, " : "",
-                                    def->kind.name, def->example ? def->example : "");
-        cv_shape shape = def->example_shape.ndim ? def->example_shape : (cv_shape){3, {4, 3, 5}};
-        bool takes_real = check_after_parameters(CV_F32, shape, entry, NULL);
-        ck_assert_msg(check_after_parameters(CV_C64, shape, entry, NULL) || takes_real, "%s takes no input", entry);
+
+        assert(count < MOST_LAYERS);
+        layer_cases[count].name = def->kind.name;
+        layer_cases[count].def = def;
+        count++;
     }
+    register_named_cases(test, &layer_cases[0].name, sizeof layer_cases[0], count);
 }
 
-TEST_EACH(combinations_and_losses_have_them_too, 2 * CV_COUNT(cases))
+static const char *example_of(const cv_layer_def *def)
 {
-    ck_assert(check_after_parameters(i % 2, (cv_shape){3, {4, 3, 5}}, cases[i / 2].layers, cases[i / 2].loss));
+    const char *entry = text_of("{type: %s, %s}", def->kind.name, def->example ? def->example : "");
+    bool needs_positive_input = cv_equal(def->kind.name, "sqrt");
+    return needs_positive_input ? text_of("sigmoid, %s", entry) : entry;
+}
+
+DEFINE_TEST(every_layer_has_the_gradients_of_finite_differences, const cv_layer_def *def, layer_cases[_i].def,
+            register_each_layer(every_layer_has_the_gradients_of_finite_differences))
+{
+    /* By name, so that a new layer leaves the others' draws as they were. */
+    seed_draws((uint16_t)cv_hash_add_text((cv_hash){0}, def->kind.name).low);
+    cv_shape shape = def->example_shape.ndim > 0 ? def->example_shape : USUAL_SHAPE;
+
+    bool takes_real = check_after_parameters(CV_F32, shape, example_of(def), "mse");
+    bool takes_complex = check_after_parameters(CV_C64, shape, example_of(def), "mse");
+
+    ck_assert_msg(takes_real || takes_complex, "%s takes no input", def->kind.name);
+}
+
+/* Beyond the examples. Batch norm is there to hand on a value that is channels-last, or that is recomputed. */
+
+static const struct {
+    const char *name, *layers;
+} combinations[] = {
+    {.name = "add that broadcasts, and reads one input twice", .layers = "{type: add, from: [a, c, a]}"},
+    {.name = "sub that broadcasts its first input", .layers = "{type: batch_norm, name: y}, {type: sub, from: [c, y]}"},
+    {.name = "mul of three", .layers = "{type: mul, from: [c, a, b]}"},
+    {.name = "concat of unlike types and layouts",
+     .layers = "{type: real, name: r}, {type: batch_norm, name: y}, {type: concat, from: [r, y, b], dim: -1}"},
+    {.name = "overlapping, padded pool", .layers = "{type: avg_pool2d, kernel_size: 3, stride: 2, padding: 1}"},
+    {.name = "activations after batch norm",
+     .layers = "batch_norm, cardioid, {type: conv2d, out_channels: 2, kernel_size: 3}, batch_norm, tanh"},
+    {.name = "batch norm of a vector", .layers = "flatten, batch_norm"},
+    {.name = "convolution that promotes",
+     .layers = "{type: conv2d, out_channels: 3, kernel_size: 3, padding: 1, dtype: complex}"},
+    {.name = "circular, strided and grouped convolution",
+     .layers = "{type: conv2d, out_channels: 2, kernel_size: [2, 3], stride: 2, padding: 2, padding_mode: circular, "
+               "groups: 2}"},
+    {.name = "padded transpose", .layers = "{type: conv_transpose2d, out_channels: 2, kernel_size: 3, padding: 1}"},
+    {.name = "transpose whose output_padding is over its stride",
+     .layers = "{type: conv_transpose2d, out_channels: 2, kernel_size: 2, dilation: 3, output_padding: 2, groups: 2}"},
+    {.name = "spectral convolution by FFT",
+     .layers = "{type: reshape, shape: [1, 60]}, {type: spectral_conv1d, out_channels: 2, modes: 51}"},
+    {.name = "FFT along the channels", .layers = "batch_norm, {type: fft, dims: [0, -1], norm: ortho}, to_real"},
+    {.name = "three norms", .layers = "batch_norm, {type: group_norm, num_groups: 2}, layer_norm"},
+    {.name = "reshape of a channels-last value",
+     .layers = "batch_norm, {type: reshape, shape: [-1, 6]}, {type: linear, out_features: 7}"},
+    {.name = "approximate gelu, and a pad that cuts",
+     .layers = "{type: gelu, approximate: tanh}, {type: pad, padding: [-1, 2]}"},
+};
+
+TEST_NAMED_CASES(combinations_of_layers_have_them_too, combinations)
+{
+    ck_assert(check_after_parameters(CV_F32, USUAL_SHAPE, given.layers, "mse"));
+    ck_assert(check_after_parameters(CV_C64, USUAL_SHAPE, given.layers, "mse"));
+}
+
+static const struct {
+    const char *name, *layers, *loss;
+} losses[] = {
+    {.name = "mse with a constant", .layers = "identity", .loss = "{type: mse, target: 0.5}"},
+    {.name = "l1", .layers = "identity", .loss = "l1"},
+    {.name = "weighted bce", .layers = "real", .loss = "{type: bce_with_logits, pos_weight: [1, 2, 3, 4]}"},
+    {.name = "cross entropy", .layers = "abs", .loss = "cross_entropy"},
+    {.name = "cross entropy with all its options",
+     .layers = "real",
+     .loss = "{type: cross_entropy, label_smoothing: 0.2, weight: [1, 3, 0.5, 2], ignore_index: 1}"},
+};
+
+TEST_NAMED_CASES(losses_have_them_too, losses)
+{
+    ck_assert(check_after_parameters(CV_F32, USUAL_SHAPE, given.layers, given.loss));
+    ck_assert(check_after_parameters(CV_C64, USUAL_SHAPE, given.layers, given.loss));
+}
+
+static bool has_a_case(const char *loss)
+{
+    for (int k = 0; k < CV_COUNT(losses); k++)
+        if (strstr(losses[k].loss, loss))
+            return true;
+    return false;
 }
 
 TEST(every_loss_has_a_case)
 {
-    for (const cv_kind *const *kind = cv_losses.kinds; *kind; kind++) {
-        bool has_case = false;
-        for (int k = 0; k < CV_COUNT(cases); k++)
-            has_case = has_case || (cases[k].loss && strstr(cases[k].loss, (*kind)->name));
-        ck_assert_msg(has_case, "%s has no case", (*kind)->name);
-    }
+    for (const cv_kind *const *kind = cv_losses.kinds; *kind; kind++)
+        ck_assert_msg(has_a_case((*kind)->name), "%s has no case", (*kind)->name);
 }
+
+/* Models drawn at random */
 
 TEST_EACH(random_graphs_have_the_gradients_of_finite_differences, 100)
 {
     random_model model = draw_model();
-    ck_assert(check_gradients(model.dtype, model.shape, model.layers, NULL));
+
+    ck_assert(check_gradients(model.dtype, model.shape, model.layers, "mse"));
 }
 
-TEST_EACH(random_graphs_have_the_same_bytes_on_any_ranks, 20)
+static const int several_ranks[] = {2, 3};
+
+TEST_REPEATED_CASES(random_graphs_have_the_same_bytes_on_any_ranks, several_ranks, 10)
 {
     random_model model = draw_model();
     write_random_spec(&model);
+
     run("fit spec.yaml --out one --ranks 1 --threads 2");
-    run("fit spec.yaml --out more --ranks %d --threads 1", 2 + i % 2);
+    run("fit spec.yaml --out more --ranks %d --threads 1", given);
+
     assert_same_run("one", "more");
 }

@@ -1,0 +1,28 @@
+/* The generated data that follow a law, checked against it by layers. */
+#include "support/lab.h"
+#include "support/specs.h"
+
+TEST(the_phantoms_kspace_is_the_masked_transform_of_its_image)
+{
+    write_spec("train: {type: synthetic, task: phantom, samples: 2, shape: [1, 15, 20], acceleration: 1}",
+               "{type: ifftshift, dims: [1, 2]}, "
+               "{type: ifft, dims: [1, 2], norm: ortho}, "
+               "{type: fftshift, dims: [1, 2]}",
+               "loss: l1");
+    const char *mean_of_mask = "loss.target=0 'model.layers=[{type: identity, from: mask}]'";
+
+    assert_near(evaluated("loss", ""), 0, 1e-6);
+    assert_near(evaluated("loss", text_of("%s data.train.acceleration=4", mean_of_mask)), 0.25, 0);
+}
+
+/* The loss is how far a quantity has moved between the wave at the start, x, and at the end, y. */
+TEST(the_schrodinger_step_keeps_power_and_the_mean_of_a_free_particle)
+{
+    write_spec("train: {type: synthetic, task: schrodinger, samples: 4}", "identity", "loss: l1");
+    const char *power = "data.transforms=[abs2,mean] data.target_transforms=[abs2,mean]";
+    const char *mean = "data.transforms=[mean] data.target_transforms=[mean]";
+
+    assert_near(evaluated("loss", power), 0, 1e-5);
+    assert_near(evaluated("loss", text_of("%s data.train.nonlinearity=0", mean)), 0, 1e-5);
+    ck_assert_double_gt(evaluated("loss", mean), 0.05);
+}
