@@ -58,7 +58,7 @@ target_link_libraries(cvtrain_core PUBLIC
     PkgConfig::LIBRARIES ${ONEDNN_LIBRARY} ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
 
 # The kernels, once for each instruction set. The program picks one when it starts.
-file(GLOB kernel_sources CONFIGURE_DEPENDS lib/device/cpu/kernels/*.c)
+file(GLOB kernel_sources CONFIGURE_DEPENDS lib/device/cpu/simd/*.c lib/ops/*/cpu/*.c lib/kernels/cpu/*.c)
 function(add_kernels isa)
     add_library(kernels_${isa} OBJECT ${kernel_sources})
     target_compile_definitions(kernels_${isa} PRIVATE CV_ISA=${isa})

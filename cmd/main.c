@@ -7,7 +7,7 @@
 #include "cli/process.h"
 #include "cli/ranks.h"
 #include "cli/usage.h"
-#include "device/backend.h"
+#include "device/cpu/processor.h"
 #include "launch/child.h"
 
 #include <errno.h>

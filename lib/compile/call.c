@@ -5,8 +5,7 @@
 cv_call cv_call_of(const cv_node *primitive)
 {
     assert(primitive->op->primitive != CV_NO_PRIMITIVE);
-    cv_call call = {.op.kind = primitive->op->primitive, .layer = primitive->layer};
-    memcpy(&call.op.view, primitive->attributes, primitive->op->attribute_size);
+    cv_call call = {.op = primitive->op, .attributes = primitive->attributes, .layer = primitive->layer};
 
     for (; call.input_count < CV_MAX_INPUTS && primitive->in[call.input_count]; call.input_count++)
         call.in[call.input_count].type = *primitive->in[call.input_count];

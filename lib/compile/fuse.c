@@ -5,7 +5,7 @@
 #include "ir/graph.h"
 #include "ops/registry.h"
 
-static bool find_fusion(cv_graph *g, const cv_node *node, const cv_backend_ops *backend, cv_fusion *fusion)
+static bool find_fusion(cv_graph *g, const cv_node *node, const cv_backend *backend, cv_fusion *fusion)
 {
     for (int primitive = CV_OP_NONE + 1; primitive < CV_OP_COUNT; primitive++) {
         const cv_op_def *op = cv_primitives[primitive];
@@ -14,7 +14,7 @@ static bool find_fusion(cv_graph *g, const cv_node *node, const cv_backend_ops *
             continue;
 
         cv_call call = cv_call_of(&fusion->fused);
-        if (backend->accepts_fused(&call))
+        if (backend->ops->accepts_fused(backend, &call))
             return true;
     }
     return false;
@@ -27,9 +27,9 @@ static void replace(cv_node *node, cv_node fused)
     cv_node_adopt_operands(node);
 }
 
-void cv_fuse(cv_graph *g, const cv_backend_ops *backend)
+void cv_fuse(cv_graph *g, const cv_backend *backend)
 {
-    if (!backend->accepts_fused)
+    if (!backend->ops->accepts_fused)
         return;
 
     cv_node_list list = cv_graph_take_nodes(g);

@@ -5,6 +5,6 @@
 #include "device/backend.h"
 
 /* Only those that the back end accepts. What has lost its last reader is left for cv_prune. */
-void cv_fuse(cv_graph *g, const cv_backend_ops *backend);
+void cv_fuse(cv_graph *g, const cv_backend *backend);
 
 #endif

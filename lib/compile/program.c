@@ -18,7 +18,7 @@ struct cv_program {
 
     cv_binding *bindings;
     char *shared, *slices; /* the two regions, on the device */
-    cv_task **tasks;       /* by stage; NULL for an exchange */
+    cv_plan **plans;       /* by stage; NULL for an exchange */
     cv_program_seconds seconds;
 };
 
@@ -81,7 +81,7 @@ static bool run_passes(cv_program *program, const cv_program_request *request, i
         return false;
 
     cv_graph *g = program->lowered.graph;
-    cv_fuse(g, backend);
+    cv_fuse(g, program->at.backend);
     cv_prune(g);
     if (!cv_schedule_graph(g, backend, max_rows, &program->schedule))
         return false;
@@ -96,7 +96,7 @@ static bool allocate(cv_program *program, const cv_binding *bindings, cv_error *
     cv_graph *g = program->lowered.graph;
     int tensor_count = cv_graph_tensor_count(g);
     program->bindings = cv_graph_alloc(g, tensor_count, sizeof(cv_binding));
-    program->tasks = cv_graph_alloc(g, program->schedule.stage_count, sizeof(cv_task *));
+    program->plans = cv_graph_alloc(g, program->schedule.stage_count, sizeof(cv_plan *));
     if (cv_graph_failed(g))
         return false;
 
@@ -156,13 +156,13 @@ static bool prepare_stage(cv_program *program, int index, cv_error *err)
         .slice_stride = program->memory.slice_bytes,
         .tile_rows = stage->tile_rows,
         .local_bytes = memory->tile_bytes,
-        .is_wide = stage->is_wide,
+        .is_whole_batch = stage->is_whole_batch,
         .first_slice = program->at.first_slice,
         .all_slices = program->at.all_slices,
     };
     cv_backend *backend = program->at.backend;
-    program->tasks[index] = backend->ops->plan(backend, &segment, err);
-    return program->tasks[index] != NULL;
+    program->plans[index] = backend->ops->plan(backend, &segment, err);
+    return program->plans[index] != NULL;
 }
 
 static bool compile(cv_program *program, const cv_program_request *request, const cv_binding *bindings,
@@ -201,8 +201,8 @@ void cv_program_free(cv_program *program)
         return;
 
     cv_backend *backend = program->at.backend;
-    for (int s = 0; program->tasks && s < program->schedule.stage_count; s++)
-        backend->ops->drop(backend, program->tasks[s]);
+    for (int s = 0; program->plans && s < program->schedule.stage_count; s++)
+        backend->ops->drop(backend, program->plans[s]);
     backend->ops->release(backend, program->shared, program->memory.shared_bytes);
     backend->ops->release(backend, program->slices, program->memory.slice_bytes * program->at.slices);
 
@@ -246,7 +246,7 @@ static bool exchange(cv_program *program, int index, cv_error *err)
         .double_bytes = memory->double_bytes,
         .bytes = memory->bucket_bytes,
         .can_wait = stage->can_wait,
-        .has_subtrees = stage->is_wide,
+        .has_subtrees = stage->is_whole_batch,
     };
     return cv_comm_sum(program->at.comm, &bucket, err);
 }
@@ -268,7 +268,7 @@ bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)
                 return false;
             program->seconds.exchange += cv_seconds() - start;
         } else {
-            if (!backend->ops->run(backend, program->tasks[s], rows, err))
+            if (!backend->ops->run(backend, program->plans[s], rows, err))
                 return false;
             program->seconds.compute += cv_seconds() - start;
         }
@@ -296,8 +296,8 @@ size_t cv_program_unused_bytes(const cv_program *program)
     for (int s = 0; s < program->schedule.stage_count; s++) {
         size_t bucket_bytes = program->memory.stages[s].bucket_bytes;
 
-        /* A wide product leaves a sum only for each subtree of slices. */
-        if (program->schedule.stages[s].is_wide)
+        /* A whole-batch product leaves a sum only for each subtree of slices. */
+        if (program->schedule.stages[s].is_whole_batch)
             bytes += idle_slices * bucket_bytes;
 
         /* A lone rank has no use for the totals' places. */

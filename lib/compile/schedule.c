@@ -13,14 +13,15 @@
  * weights. It would like 1 + 4 * 160 / 16 = 41, so it suits only all 32, and begins a new stage. The first stage needs
  * 7 tiles of 5.
  *
- * A product with a weight of `wide_bytes` or more is wide: it has a stage to itself and takes all the rank's slices at
- * once, so that the weight is read once and not once for each slice.
+ * A product with a weight of `whole_batch_bytes` or more is a whole-batch product: it has a stage to itself and takes
+ * all the rank's slices at once, so that the weight is read once and not once for each slice.
  *
  * Sums within a slice are added tile by tile, so a change to these rules changes the bits of results. */
 #include "compile/schedule.h"
 #include "ir/ir.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum { SAMPLE_BYTES_FOR_EACH_WEIGHT_BYTE = 4 };
 
@@ -31,32 +32,33 @@ typedef struct {
 typedef struct {
     const cv_node *node;
     cv_timing timing;
-    bool is_wide;
+    bool is_whole_batch;
     int recorded_at;
 } entry;
 
-/* A wide gradient is left with part of the tree summed, so it must go straight to the rest of that sum. */
-static bool is_wide_product(const cv_node *node, const cv_backend_ops *backend)
+/* A whole-batch gradient is left with part of the tree summed, so it must go straight to the rest of that sum. */
+static bool is_whole_batch_product(const cv_node *node, const cv_backend_ops *backend)
 {
-    if (!node->op->weight_bytes || !backend->wide_bytes || node->op->weight_bytes(node) < backend->wide_bytes)
+    if (!node->op->weight_bytes || !backend->whole_batch_bytes ||
+        node->op->weight_bytes(node) < backend->whole_batch_bytes)
         return false;
     if (node->out[0]->scope != CV_PARTIAL)
         return true;
     return cv_info(node->out[0])->uses->reader->op == &cv_sum_slices_op;
 }
 
-static bool is_wide(const cv_node *node, const cv_backend_ops *backend)
+static bool is_whole_batch(const cv_node *node, const cv_backend_ops *backend)
 {
     if (node->op == &cv_sum_slices_op)
-        return is_wide_product(cv_info(node->in[0])->maker, backend);
-    return is_wide_product(node, backend);
+        return is_whole_batch_product(cv_info(node->in[0])->maker, backend);
+    return is_whole_batch_product(node, backend);
 }
 
-/* The sums of wide products are an exchange of their own, after the round's other sums. */
+/* The sums of whole-batch products are an exchange of their own, after the round's other sums. */
 static int turn_of(const entry *e)
 {
-    bool is_wide_sum = e->is_wide && e->timing.work == CV_WORK_SUMS;
-    return e->timing.round * (CV_WORK_KINDS + 1) + (int)e->timing.work + is_wide_sum;
+    bool is_whole_batch_sum = e->is_whole_batch && e->timing.work == CV_WORK_SUMS;
+    return e->timing.round * (CV_WORK_KINDS + 1) + (int)e->timing.work + is_whole_batch_sum;
 }
 
 static int compare_entries(const void *first, const void *second)
@@ -83,7 +85,7 @@ static tile_range tile_range_of(const entry *e, const cv_backend_ops *backend, i
 {
     if (e->timing.work != CV_WORK_SLICES)
         return (tile_range){.least = 1, .most = 1};
-    if (e->is_wide)
+    if (e->is_whole_batch)
         return (tile_range){.least = max_rows, .most = max_rows};
 
     int64_t sample_bytes = 0;
@@ -108,13 +110,13 @@ static cv_stage grow_stage(const entry *entries, int count, const cv_backend_ops
     cv_stage stage = {
         .work = first->timing.work,
         .node_count = 1,
-        .is_wide = first->is_wide,
+        .is_whole_batch = first->is_whole_batch,
         .can_wait = first->timing.can_wait,
     };
 
     for (; stage.node_count < count; stage.node_count++) {
         const entry *next = &entries[stage.node_count];
-        bool needs_own_stage = stage.work == CV_WORK_SLICES && (stage.is_wide || next->is_wide);
+        bool needs_own_stage = stage.work == CV_WORK_SLICES && (stage.is_whole_batch || next->is_whole_batch);
         if (turn_of(next) != turn_of(first) || needs_own_stage)
             break;
 
@@ -144,7 +146,8 @@ bool cv_schedule_graph(cv_graph *g, const cv_backend_ops *backend, int64_t max_r
 
     for (int n = 0; n < count; n++) {
         const cv_node *node = g->nodes[n];
-        entries[n] = (entry){.node = node, .timing = timings[n], .is_wide = is_wide(node, backend), .recorded_at = n};
+        entries[n] = (entry){
+            .node = node, .timing = timings[n], .is_whole_batch = is_whole_batch(node, backend), .recorded_at = n};
     }
     qsort(entries, count, sizeof *entries, compare_entries);
     for (int n = 0; n < count; n++)
@@ -176,7 +179,7 @@ void cv_schedule_print(const cv_graph *g, const cv_schedule *schedule, FILE *out
         fprintf(out, "stage %d: %s", s, names[stage->work]);
         if (stage->work == CV_WORK_SLICES)
             fprintf(out, ", in tiles of %" PRId64, stage->tile_rows);
-        fputs(stage->is_wide ? ", wide\n" : "\n", out);
+        fputs(stage->is_whole_batch ? ", wide\n" : "\n", out);
 
         for (int n = 0; n < stage->node_count; n++) {
             fputs("    ", out);

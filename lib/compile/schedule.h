@@ -13,7 +13,7 @@ typedef struct {
     const cv_node **nodes;
     int node_count;
     int64_t tile_rows; /* how many of a slice's samples go through all the nodes at a time */
-    bool is_wide;      /* it is one wide product, or the sums of such */
+    bool is_whole_batch;      /* it is one whole-batch product, or the sums of such */
     bool can_wait;     /* it is sums that only the last stage reads */
 } cv_stage;
 

@@ -1,5 +1,6 @@
 /* Describing a rank, and comparing it with the others. */
 #include "launch/handshake.h"
+#include "device/cpu/processor.h"
 
 #include "base/log.h"
 #include "base/os/module.h"

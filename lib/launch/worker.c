@@ -1,5 +1,6 @@
 /* A rank's start-up, which is the same however it was launched. */
 #include "launch/worker.h"
+#include "kernels/cpu.h"
 
 #include "base/common.h"
 #include "base/memory.h"

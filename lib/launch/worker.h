@@ -4,6 +4,7 @@
 
 #include "comm/transport.h"
 #include "device/backend.h"
+#include "kernels/comparison.h"
 #include "launch/settings.h"
 
 #include <jansson.h>

@@ -7,10 +7,10 @@
 static cv_value function_record(const cv_layer *layer, cv_value x)
 {
     cv_map_function function = layer->def->function;
-    cv_number_field input = cv_map_signatures[function].inputs[0];
-    if (input == CV_FIELD_R && !cv_layer_expect_dtype(layer, x, CV_F32))
+    cv_domain input = cv_map_signatures[function].inputs[0];
+    if (input == CV_DOMAIN_R && !cv_layer_expect_dtype(layer, x, CV_F32))
         return x;
-    if (input == CV_FIELD_C && !cv_layer_expect_dtype(layer, x, CV_C64))
+    if (input == CV_DOMAIN_C && !cv_layer_expect_dtype(layer, x, CV_C64))
         return x;
 
     return cv_op_unary(layer->g, function, x);

@@ -1,5 +1,7 @@
 #include "layers/layers.h"
 
+#include <inttypes.h>
+
 static cv_loss stand_in(cv_value refused)
 {
     return (cv_loss){.terms = refused, .weights = refused};

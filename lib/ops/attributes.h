@@ -1,13 +1,14 @@
-/* A primitive's number with its attributes, by value, as the back ends' kernels take them. */
+/* A primitive's number with its attributes, by value, as the CUDA kernels take them. */
 #ifndef CV_OPS_ATTRIBUTES_H
 #define CV_OPS_ATTRIBUTES_H
 
 #include "base/base.h"
+#include "device/call.h"
+#include "device/job.h"
 #include "ops/copy/view.h"
 #include "ops/norm/fused.h"
 #include "ops/ops.h"
 #include "ops/registry.h"
-#include "ops/update/job.h"
 
 typedef struct {
     cv_op_kind kind;
@@ -25,5 +26,14 @@ typedef struct {
         cv_draw draw;
     };
 } cv_op;
+
+static inline cv_op cv_op_of(const cv_call *call)
+{
+    cv_op op;
+    memset(&op, 0, sizeof op);
+    op.kind = (cv_op_kind)call->op->primitive;
+    memcpy(&op.view, call->attributes, call->op->attribute_size);
+    return op;
+}
 
 #endif

@@ -3,8 +3,8 @@
 
 #include <assert.h>
 
-#define DECLARE(number, definition) extern const cv_op_def definition;
-#define ROW(number, definition) [number] = &(definition),
+#define DECLARE(number, definition, ...) extern const cv_op_def definition;
+#define ROW(number, definition, ...) [number] = &(definition),
 
 CV_PRIMITIVES(DECLARE)
 

@@ -11,6 +11,7 @@
 #include "train/metrics.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Terms are added in fixed point. A sum then does not depend on their order, and one can be taken out again exactly,
  * so items that should tie do. Each sum has a term of 1, so this is far finer than the scores, which are floats. */

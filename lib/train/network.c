@@ -1,5 +1,7 @@
 /* One graph from a split's samples to its figures, and for training, to the gradients. */
 #include "train/network.h"
+#include "base/log.h"
+#include "base/spelling.h"
 
 static void keep(cv_network *n, cv_value value)
 {

@@ -1,4 +1,5 @@
 /* A network, its program and its loader, and the running totals of a pass over a split. */
+#include "ops/list.h"
 #include "train/trainer.h"
 
 #include <math.h>
@@ -35,9 +36,9 @@ typedef struct {
 static void note_choice(void *context, const cv_call *call, const char *engine)
 {
     const chooser *c = context;
-    const char *part = call->op.kind == CV_OP_CONV              ? "forward"
-                       : call->op.kind == CV_OP_CONV_INPUT_GRAD ? "input gradient"
-                                                                : "weight gradient";
+    const char *part = call->op->primitive == CV_OP_CONV              ? "forward"
+                       : call->op->primitive == CV_OP_CONV_INPUT_GRAD ? "input gradient"
+                                                                      : "weight gradient";
     json_array_append_new(
         c->engines, json_sprintf("%s, layer %s, %s: %s", c->split, c->model->layers[call->layer].name, part, engine));
 }

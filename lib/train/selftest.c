@@ -1,5 +1,6 @@
 /* Trains small networks on the ranks' back end and transport, and on the portable CPU code alone, and compares them:
  * each primitive by itself, and then the weights after training. */
+#include "ops/registry.h"
 #include "train/trainer.h"
 
 #include <math.h>

@@ -138,6 +138,7 @@ bool cv_trainer_step(cv_trainer *t, int64_t batches, cv_error *err)
     const cv_optimizer_config *optimizer = &e->config->optimizer;
     optimizer->def->prepare(optimizer->settings, cv_trainer_rate(t), at->step + 1, t->job.coefficients);
     t->job.rule = cv_optimizer_rule(optimizer->def);
+    t->job.optimizer = optimizer->def->kind.name;
     t->job.slot_count = optimizer->def->count_slots(optimizer->settings);
     t->job.step = ++at->step;
     t->backend->ops->step(t->backend, &t->job);

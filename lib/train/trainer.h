@@ -2,6 +2,7 @@
 #ifndef CV_TRAINER_H
 #define CV_TRAINER_H
 
+#include "base/base.h"
 #include "launch/worker.h"
 #include "run/progress.h"
 #include "train/network.h"

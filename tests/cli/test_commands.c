@@ -1,5 +1,5 @@
 /* The command line, and the smaller commands: eval, inspect, selftest and schema. */
-#include "device/backend.h"
+#include "device/cpu/processor.h"
 #include "support/lab.h"
 
 TEST(help_lists_the_commands_and_a_commands_options)

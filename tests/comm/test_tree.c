@@ -1,5 +1,6 @@
 /* The sum across slices, with threads standing for ranks on the shared-memory transport. */
 #include "comm/comm.h"
+#include "kernels/cpu.h"
 #include "support/test.h"
 
 #include <pthread.h>

@@ -40,16 +40,16 @@ static void plan_window(survey *s, cv_op_kind kind, const cv_window *window, int
 }
 
 /* A back end that is only ever asked to plan. */
-static cv_task *plan_segment(cv_backend *backend, const cv_segment *segment, cv_error *err)
+static cv_plan *plan_segment(cv_backend *backend, const cv_segment *segment, cv_error *err)
 {
     for (const cv_call *call = segment->calls; call < segment->calls + segment->call_count; call++)
-        if (call->op.kind >= CV_OP_CONV && call->op.kind <= CV_OP_CONV_WEIGHT_GRAD)
-            plan_window(backend->chooser, call->op.kind, &call->op.window, cv_dtype_parts(call->in[0].type.dtype),
+        if (call->op->primitive >= CV_OP_CONV && call->op->primitive <= CV_OP_CONV_WEIGHT_GRAD)
+            plan_window(backend->chooser, call->op->primitive, call->attributes, cv_dtype_parts(call->in[0].type.dtype),
                         segment->tile_rows);
     return scratch(1);
 }
 
-static void drop_nothing(cv_backend *backend, cv_task *task)
+static void drop_nothing(cv_backend *backend, cv_plan *task)
 {
 }
 

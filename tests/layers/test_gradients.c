@@ -1,5 +1,6 @@
 /* Every layer and loss against finite differences. The registries drive this, so none can be left out. */
 #include "base/hash.h"
+#include "kernels/cpu.h"
 #include "support/lab.h"
 #include "support/random_model.h"
 

@@ -25,8 +25,12 @@ TEST_EACH(copy_and_reduce_follow_their_view, 2 * SETS)
                 want_copied[k] = at(&source, place);
                 want_summed[place] += at(&dense, k);
             }
-            execute((cv_call){{CV_OP_COPY, .view = *view}, .in = {source}, .out = {copied}}, i / 2);
-            execute((cv_call){{CV_OP_REDUCE, .view = *view}, .in = {dense}, .out = {summed}}, i / 2);
+            execute((cv_call){cv_primitives[CV_OP_COPY], &(cv_op){CV_OP_COPY, .view = *view}.view, .in = {source},
+                              .out = {copied}},
+                    i / 2);
+            execute((cv_call){cv_primitives[CV_OP_REDUCE], &(cv_op){CV_OP_REDUCE, .view = *view}.view, .in = {dense},
+                              .out = {summed}},
+                    i / 2);
             assert_matches(&copied, want_copied, 0);
             assert_matches(&summed, want_summed, 1e-6);
         }
@@ -47,7 +51,9 @@ TEST_EACH(the_fft_is_the_plain_sum, 8)
             if (does_both || row == from_row)
                 want[k] += at(&x, k / count * count + from) * cexp((inverse ? 2 : -2) * CV_PI * I * turns);
         }
-    execute((cv_call){{CV_OP_FFT, .fft = {does_both ? 3 : 2, inverse}}, .in = {x}, .out = {y}}, SETS);
+    execute((cv_call){cv_primitives[CV_OP_FFT], &(cv_op){CV_OP_FFT, .fft = {does_both ? 3 : 2, inverse}}.view,
+                      .in = {x}, .out = {y}},
+            SETS);
     assert_matches(&y, want, 1e-6);
 }
 
@@ -55,8 +61,12 @@ TEST_EACH(log_softmax_and_argmax_work_along_lines, SETS)
 {
     cv_operand x = noise(CV_F32, CV_ROWS, 15), y = noise(CV_F32, CV_ROWS, 15), top = noise(CV_F32, CV_ROWS, 3);
     ((float *)x.data)[1] = ((float *)x.data)[3] = 500;
-    execute((cv_call){{CV_OP_LOG_SOFTMAX, .lines = {3, 5}}, .in = {x}, .out = {y}}, i);
-    execute((cv_call){{CV_OP_ARGMAX, .lines = {3, 5}}, .in = {x}, .out = {top}}, i);
+    execute((cv_call){cv_primitives[CV_OP_LOG_SOFTMAX], &(cv_op){CV_OP_LOG_SOFTMAX, .lines = {3, 5}}.view, .in = {x},
+                      .out = {y}},
+            i);
+    execute(
+        (cv_call){cv_primitives[CV_OP_ARGMAX], &(cv_op){CV_OP_ARGMAX, .lines = {3, 5}}.view, .in = {x}, .out = {top}},
+        i);
     assert_near(at(&top, 0), 1, 0);
     for (int64_t k = 0; k < size_of(&x); k++) {
         double sum = 0;

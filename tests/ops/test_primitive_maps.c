@@ -126,10 +126,10 @@ TEST_EACH(maps_follow_their_formulas, 2 * SETS)
 {
     for (int function = 0; function < CV_MAP_COUNT; function++) {
         const cv_map_signature *signature = &cv_map_signatures[function];
-        cv_call call = {.op = {CV_OP_MAP, .map = {function, i % 2, 1.5f}}};
-        for (int k = 0; k < 2 && signature->inputs[k] != CV_FIELD_N; k++)
-            call.in[k] = noise(cv_field_is_complex(signature->inputs[k], i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
-        call.out[0] = noise(cv_field_is_complex(signature->result, i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
+        cv_call call = {&cv_map_op, &(cv_map){function, i % 2, 1.5f}};
+        for (int k = 0; k < 2 && signature->inputs[k] != CV_DOMAIN_N; k++)
+            call.in[k] = noise(cv_domain_is_complex(signature->inputs[k], i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
+        call.out[0] = noise(cv_domain_is_complex(signature->result, i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
         if (function == CV_MAP_EQUAL)
             memcpy(call.in[1].data, call.in[0].data, 40);
         bool needs_positives = function == CV_MAP_SQRT || function == CV_MAP_SQRT_GRAD || function == CV_MAP_LOG1P;

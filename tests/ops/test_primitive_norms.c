@@ -1,5 +1,5 @@
 /* Batch norm's passes, apart and fused, on each instruction set that this processor has. */
-#include "ops/channels.h"
+#include "ops/norm/channel_formulas.h"
 #include "support/primitive.h"
 
 TEST_EACH(moments_and_affine_maps_match, 2 * SETS)
@@ -24,9 +24,15 @@ TEST_EACH(moments_and_affine_maps_match, 2 * SETS)
             (c[length + j] * u + c[2 * length + j] * twin_u + c[3 * length + j] + dys[k]) * (k % parts ? I : 1);
     }
     cv_lines lines = {pixels, length};
-    execute((cv_call){{CV_OP_MOMENTS, .lines = lines}, .in = {x}, .out = {moments}}, i / 2);
-    execute((cv_call){{CV_OP_CROSS_MOMENTS, .lines = lines}, .in = {x, dy, coefficients}, .out = {cross}}, i / 2);
-    execute((cv_call){{CV_OP_AFFINE, .lines = lines}, .in = {x, coefficients, dy}, .out = {y}}, i / 2);
+    execute((cv_call){cv_primitives[CV_OP_MOMENTS], &(cv_op){CV_OP_MOMENTS, .lines = lines}.view, .in = {x},
+                      .out = {moments}},
+            i / 2);
+    execute((cv_call){cv_primitives[CV_OP_CROSS_MOMENTS], &(cv_op){CV_OP_CROSS_MOMENTS, .lines = lines}.view,
+                      .in = {x, dy, coefficients}, .out = {cross}},
+            i / 2);
+    execute((cv_call){cv_primitives[CV_OP_AFFINE], &(cv_op){CV_OP_AFFINE, .lines = lines}.view,
+                      .in = {x, coefficients, dy}, .out = {y}},
+            i / 2);
     assert_matches(&moments, want_moments, 1e-14);
     assert_matches(&cross, want_cross, 1e-6);
     assert_matches(&y, want_y, 1e-6);
@@ -50,22 +56,36 @@ TEST_EACH(fused_passes_give_the_bytes_of_their_parts, SETS *CV_COUNT(activations
     for (int k = 0; k < 2; k++)
         c[k] = noise(CV_F32, CV_SHARED, 4 * lines.length), sums[k] = noise(CV_F64, CV_PARTIAL, 4 * lines.length);
     const cv_operand x = rows[0], dy = rows[1], u = rows[2], apart = rows[3], fused = rows[4];
-    execute((cv_call){{CV_OP_AFFINE, .lines = lines}, .in = {x, c[0]}, .out = {u}}, i % SETS);
+    execute((cv_call){cv_primitives[CV_OP_AFFINE], &(cv_op){CV_OP_AFFINE, .lines = lines}.view, .in = {x, c[0]},
+                      .out = {u}},
+            i % SETS);
 
-    execute((cv_call){{CV_OP_MAP, .map = map}, .in = {u}, .out = {apart}}, i % SETS);
-    execute((cv_call){{CV_OP_ACTIVATE, .activation = {lines, map}}, .in = {x, c[0]}, .out = {fused}}, i % SETS);
+    execute((cv_call){cv_primitives[CV_OP_MAP], &(cv_op){CV_OP_MAP, .map = map}.view, .in = {u}, .out = {apart}},
+            i % SETS);
+    execute((cv_call){cv_primitives[CV_OP_ACTIVATE], &(cv_op){CV_OP_ACTIVATE, .activation = {lines, map}}.view,
+                      .in = {x, c[0]}, .out = {fused}},
+            i % SETS);
     assert_same_bytes(&fused, &apart);
 
-    execute((cv_call){{CV_OP_MAP, .map = gradient}, .in = {u, dy}, .out = {apart}}, i % SETS);
-    execute((cv_call){{CV_OP_CROSS_MOMENTS, .lines = lines}, .in = {x, apart, c[0]}, .out = {sums[0]}}, i % SETS);
     execute(
-        (cv_call){{CV_OP_ACTIVATE_GRAD, .activation = {lines, gradient}}, .in = {x, c[0], dy}, .out = {fused, sums[1]}},
+        (cv_call){cv_primitives[CV_OP_MAP], &(cv_op){CV_OP_MAP, .map = gradient}.view, .in = {u, dy}, .out = {apart}},
         i % SETS);
+    execute((cv_call){cv_primitives[CV_OP_CROSS_MOMENTS], &(cv_op){CV_OP_CROSS_MOMENTS, .lines = lines}.view,
+                      .in = {x, apart, c[0]}, .out = {sums[0]}},
+            i % SETS);
+    execute((cv_call){cv_primitives[CV_OP_ACTIVATE_GRAD],
+                      &(cv_op){CV_OP_ACTIVATE_GRAD, .activation = {lines, gradient}}.view, .in = {x, c[0], dy},
+                      .out = {fused, sums[1]}},
+            i % SETS);
     assert_same_bytes(&fused, &apart);
     assert_same_bytes(&sums[1], &sums[0]);
 
-    execute((cv_call){{CV_OP_AFFINE, .lines = lines}, .in = {dy, c[1], u}, .out = {apart}}, i % SETS);
-    execute((cv_call){{CV_OP_AFFINE_PAIR, .lines = lines}, .in = {dy, c[1], x, c[0]}, .out = {fused}}, i % SETS);
+    execute((cv_call){cv_primitives[CV_OP_AFFINE], &(cv_op){CV_OP_AFFINE, .lines = lines}.view, .in = {dy, c[1], u},
+                      .out = {apart}},
+            i % SETS);
+    execute((cv_call){cv_primitives[CV_OP_AFFINE_PAIR], &(cv_op){CV_OP_AFFINE_PAIR, .lines = lines}.view,
+                      .in = {dy, c[1], x, c[0]}, .out = {fused}},
+            i % SETS);
     assert_same_bytes(&fused, &apart);
 }
 

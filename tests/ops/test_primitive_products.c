@@ -16,13 +16,15 @@ TEST_EACH(matrix_products_match, 16 * SETS)
                 want_dx[row * k + in] += at(&dy, row * n + out) * conj(at(&w, out * k + in));
                 want_dw[out * k + in] += at(&dy, row * n + out) * conj(at(&x, row * k + in));
             }
-    execute_as((cv_call){{CV_OP_GEMM, .gemm = {m, n, k, .transpose_b = true}}, .in = {x, w}, .out = {y}}, i / 16,
-               i & 8);
-    execute_as((cv_call){{CV_OP_GEMM, .gemm = {m, k, n, .conjugate_b = true}}, .in = {dy, w}, .out = {dx}}, i / 16,
-               i & 8);
-    execute_as((cv_call){{CV_OP_GEMM, .gemm = {n, k, m, .transpose_a = true, .conjugate_b = true}},
-                         .in = {dy, x},
-                         .out = {dw}},
+    execute_as((cv_call){cv_primitives[CV_OP_GEMM], &(cv_op){CV_OP_GEMM, .gemm = {m, n, k, .transpose_b = true}}.view,
+                         .in = {x, w}, .out = {y}},
+               i / 16, i & 8);
+    execute_as((cv_call){cv_primitives[CV_OP_GEMM], &(cv_op){CV_OP_GEMM, .gemm = {m, k, n, .conjugate_b = true}}.view,
+                         .in = {dy, w}, .out = {dx}},
+               i / 16, i & 8);
+    execute_as((cv_call){cv_primitives[CV_OP_GEMM],
+                         &(cv_op){CV_OP_GEMM, .gemm = {n, k, m, .transpose_a = true, .conjugate_b = true}}.view,
+                         .in = {dy, x}, .out = {dw}},
                i / 16, i & 8);
     assert_matches(&y, want_y, 3e-6);
     assert_matches(&dx, want_dx, 3e-6);
@@ -40,10 +42,11 @@ TEST_EACH(batched_products_match, 8 * SETS)
         for (int64_t t = 0, which = e / (m * n), row = e / n % m, start = is_shared ? 0 : which * m * k; t < k; t++)
             want[e] += (is_adjoint ? conj(at(&a, start + t * m + row)) : at(&a, start + row * k + t)) *
                        at(&b, (which * k + t) * n + e % n);
-    execute((cv_call){{CV_OP_MATMUL,
-                       .gemm = {m, n, k, .transpose_a = is_adjoint, .conjugate_a = is_adjoint, .count = count}},
-                      .in = {a, b},
-                      .out = {c}},
+    execute((cv_call){cv_primitives[CV_OP_MATMUL],
+                      &(cv_op){CV_OP_MATMUL,
+                               .gemm = {m, n, k, .transpose_a = is_adjoint, .conjugate_a = is_adjoint, .count = count}}
+                           .view,
+                      .in = {a, b}, .out = {c}},
             i / 8);
     assert_matches(&c, want, 3e-6);
 }
@@ -63,15 +66,21 @@ TEST_EACH(mixing_and_its_gradients_match, SETS)
             want_dx[from] += at(&dy, to) * conj(at(&w, e));
             want_dw[e] += at(&dy, to) * conj(at(&x, from));
         }
-    execute((cv_call){{CV_OP_MIX, .gemm = {1, outs, ins, .count = modes}}, .in = {x, w}, .out = {y}}, i);
-    execute((cv_call){{CV_OP_MIX, .gemm = {1, ins, outs, .transpose_b = true, .conjugate_b = true, .count = modes}},
-                      .in = {dy, w},
-                      .out = {dx}},
+    execute((cv_call){cv_primitives[CV_OP_MIX], &(cv_op){CV_OP_MIX, .gemm = {1, outs, ins, .count = modes}}.view,
+                      .in = {x, w}, .out = {y}},
             i);
-    execute((cv_call){{CV_OP_MIX, .gemm = {ins, outs, 1, .transpose_a = true, .conjugate_a = true, .count = modes}},
-                      .in = {x, dy},
-                      .out = {dw}},
-            i);
+    execute(
+        (cv_call){
+            cv_primitives[CV_OP_MIX],
+            &(cv_op){CV_OP_MIX, .gemm = {1, ins, outs, .transpose_b = true, .conjugate_b = true, .count = modes}}.view,
+            .in = {dy, w}, .out = {dx}},
+        i);
+    execute(
+        (cv_call){
+            cv_primitives[CV_OP_MIX],
+            &(cv_op){CV_OP_MIX, .gemm = {ins, outs, 1, .transpose_a = true, .conjugate_a = true, .count = modes}}.view,
+            .in = {x, dy}, .out = {dw}},
+        i);
     assert_matches(&y, want_y, 3e-6);
     assert_matches(&dx, want_dx, 3e-6);
     assert_matches(&dw, want_dw, 3e-6);

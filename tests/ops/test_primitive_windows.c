@@ -56,9 +56,15 @@ TEST_EACH(convolutions_and_their_gradients_match, 2 * SETS * CV_COUNT(windows))
                 want_dw[by] += at(&dy, k) * conj(at(&x, from));
             }
     }
-    execute((cv_call){{CV_OP_CONV, .window = *w}, .in = {x, weight, bias}, .out = {y}}, i / 2 % SETS);
-    execute((cv_call){{CV_OP_CONV_INPUT_GRAD, .window = *w}, .in = {dy, weight}, .out = {dx}}, i / 2 % SETS);
-    execute((cv_call){{CV_OP_CONV_WEIGHT_GRAD, .window = *w}, .in = {x, dy}, .out = {dw}}, i / 2 % SETS);
+    execute((cv_call){cv_primitives[CV_OP_CONV], &(cv_op){CV_OP_CONV, .window = *w}.view, .in = {x, weight, bias},
+                      .out = {y}},
+            i / 2 % SETS);
+    execute((cv_call){cv_primitives[CV_OP_CONV_INPUT_GRAD], &(cv_op){CV_OP_CONV_INPUT_GRAD, .window = *w}.view,
+                      .in = {dy, weight}, .out = {dx}},
+            i / 2 % SETS);
+    execute((cv_call){cv_primitives[CV_OP_CONV_WEIGHT_GRAD], &(cv_op){CV_OP_CONV_WEIGHT_GRAD, .window = *w}.view,
+                      .in = {x, dy}, .out = {dw}},
+            i / 2 % SETS);
     assert_matches(&y, want_y, 3e-6);
     assert_matches(&dx, want_dx, 3e-6);
     assert_matches(&dw, want_dw, 3e-6);
@@ -66,7 +72,9 @@ TEST_EACH(convolutions_and_their_gradients_match, 2 * SETS * CV_COUNT(windows))
         return;
     dx = noise(dtype, CV_ROWS, cv_volume(w->in) * ins);
     dw = noise(dtype, CV_PARTIAL, outs * each * taps);
-    execute((cv_call){{CV_OP_CONV_GRADS, .window = *w}, .in = {dy, weight, x}, .out = {dx, dw}}, i / 2 % SETS);
+    execute((cv_call){cv_primitives[CV_OP_CONV_GRADS], &(cv_op){CV_OP_CONV_GRADS, .window = *w}.view,
+                      .in = {dy, weight, x}, .out = {dx, dw}},
+            i / 2 % SETS);
     assert_matches(&dx, want_dx, 3e-6);
     assert_matches(&dw, want_dw, 3e-6);
 }
@@ -100,7 +108,8 @@ TEST_EACH(winograd_errs_at_most_twice_as_much_as_the_direct_way, 4 * SETS)
                          {1, taps / 3, 3}, {1, 1, 1}, {1, 1, 1}, {0, side > 1, 1}};
     cv_operand x = noise(CV_C64, CV_ROWS, side * 8 * channels), y = noise(CV_C64, CV_ROWS, side * 8 * channels);
     cv_operand weight = noise(CV_C64, CV_SHARED, channels * channels * taps);
-    execute((cv_call){{CV_OP_CONV, .window = w}, .in = {x, weight}, .out = {y}}, i / 4);
+    execute((cv_call){cv_primitives[CV_OP_CONV], &(cv_op){CV_OP_CONV, .window = w}.view, .in = {x, weight}, .out = {y}},
+            i / 4);
     cv_operand dy = noise(CV_C64, CV_ROWS, side * 8 * channels);
     direct_sum *want_y = scratch(size_of(&y) * sizeof *want_y), *want_dx = scratch(size_of(&x) * sizeof *want_dx),
                *want_dw = scratch(size_of(&weight) * sizeof *want_dw);
@@ -116,10 +125,16 @@ TEST_EACH(winograd_errs_at_most_twice_as_much_as_the_direct_way, 4 * SETS)
     for (int is_fused = 0; is_fused < 2; is_fused++) {
         cv_operand dx = noise(CV_C64, CV_ROWS, side * 8 * channels), dw = noise(CV_C64, CV_PARTIAL, size_of(&weight));
         if (is_fused) {
-            execute((cv_call){{CV_OP_CONV_GRADS, .window = w}, .in = {dy, weight, x}, .out = {dx, dw}}, i / 4);
+            execute((cv_call){cv_primitives[CV_OP_CONV_GRADS], &(cv_op){CV_OP_CONV_GRADS, .window = w}.view,
+                              .in = {dy, weight, x}, .out = {dx, dw}},
+                    i / 4);
         } else {
-            execute((cv_call){{CV_OP_CONV_INPUT_GRAD, .window = w}, .in = {dy, weight}, .out = {dx}}, i / 4);
-            execute((cv_call){{CV_OP_CONV_WEIGHT_GRAD, .window = w}, .in = {x, dy}, .out = {dw}}, i / 4);
+            execute((cv_call){cv_primitives[CV_OP_CONV_INPUT_GRAD], &(cv_op){CV_OP_CONV_INPUT_GRAD, .window = w}.view,
+                              .in = {dy, weight}, .out = {dx}},
+                    i / 4);
+            execute((cv_call){cv_primitives[CV_OP_CONV_WEIGHT_GRAD], &(cv_op){CV_OP_CONV_WEIGHT_GRAD, .window = w}.view,
+                              .in = {x, dy}, .out = {dw}},
+                    i / 4);
         }
         assert_errs_at_most_twice_as_much(&dx, want_dx);
         assert_errs_at_most_twice_as_much(&dw, want_dw);
@@ -149,8 +164,11 @@ TEST_EACH(pooling_and_its_gradient_match, 2 * SETS * CV_COUNT(pools))
             want_y[k] += at(&x, pixel * width + k % width) / (double)taps;
             want_dx[pixel * width + k % width] += at(&dy, k) / (double)taps;
         }
-    execute((cv_call){{CV_OP_POOL, .window = w}, .in = {x}, .out = {y}}, i / 2 % SETS);
-    execute((cv_call){{CV_OP_POOL_GRAD, .window = w}, .in = {dy}, .out = {dx}}, i / 2 % SETS);
+    execute((cv_call){cv_primitives[CV_OP_POOL], &(cv_op){CV_OP_POOL, .window = w}.view, .in = {x}, .out = {y}},
+            i / 2 % SETS);
+    execute(
+        (cv_call){cv_primitives[CV_OP_POOL_GRAD], &(cv_op){CV_OP_POOL_GRAD, .window = w}.view, .in = {dy}, .out = {dx}},
+        i / 2 % SETS);
     assert_matches(&y, want_y, 1e-6);
     assert_matches(&dx, want_dx, 1e-6);
 }

@@ -27,7 +27,7 @@ double complex *zeros_like(const cv_operand *operand)
     return scratch(size_of(operand) * sizeof(double complex));
 }
 
-void execute_as(cv_call call, int set, bool is_wide)
+void execute_as(cv_call call, int set, bool is_whole_batch)
 {
     cv_error err = {0};
     int64_t rows = ROWS;
@@ -37,9 +37,9 @@ void execute_as(cv_call call, int set, bool is_wide)
         call.output_count++;
     cv_backend *cpu =
         cv_cpu_open(&(cv_backend_settings){1, 0, true, (int)cv_min(set, cv_cpu_instruction_set(&err))}, &err);
-    cv_task *task = cpu->ops->plan(cpu,
+    cv_plan *task = cpu->ops->plan(cpu,
                                    &(cv_segment){&call, 1, call.out[0].type.scope != CV_SHARED, 1, 0,
-                                                 is_wide ? ROWS : TILE_ROWS, 0, is_wide, 0, 1},
+                                                 is_whole_batch ? ROWS : TILE_ROWS, 0, is_whole_batch, 0, 1},
                                    &err);
     ck_assert_msg(task && cpu->ops->run(cpu, task, &rows, &err), "%s", err.message);
     cpu->ops->drop(cpu, task);

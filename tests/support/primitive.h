@@ -2,7 +2,8 @@
 #ifndef CV_PRIMITIVE_H
 #define CV_PRIMITIVE_H
 
-#include "device/backend.h"
+#include "kernels/cpu.h"
+#include "ops/attributes.h"
 #include "support/test.h"
 
 enum { SETS = 3, ROWS = 7, TILE_ROWS = 3 };
@@ -14,7 +15,7 @@ int64_t size_of(const cv_operand *operand);
 double complex *zeros_like(const cv_operand *operand);
 /* An instruction set that this processor lacks gives way to its best. */
 void execute(cv_call call, int set);
-void execute_as(cv_call call, int set, bool is_wide);
+void execute_as(cv_call call, int set, bool is_whole_batch);
 void assert_matches(const cv_operand *got, const double complex *want, double tolerance);
 
 #endif

@@ -9,7 +9,7 @@ struct cv_library_plan {
 
 static bool is_weight_grad(const cv_call *call)
 {
-    return call->op.kind == CV_OP_CONV_WEIGHT_GRAD;
+    return call->op->primitive == CV_OP_CONV_WEIGHT_GRAD;
 }
 
 static const cv_type *weight_type(const cv_call *call)
@@ -26,7 +26,7 @@ static size_t conv_scratch_bytes(const cv_call *call, int64_t max_rows)
 static void find_operands(const cv_library_call *call, int slice, void *data[3])
 {
     const cv_call_args *args = &call->args;
-    cv_op_kind kind = call->call->op.kind;
+    cv_op_kind kind = call->call->op->primitive;
     data[0] = cv_place_of(kind == CV_OP_CONV_INPUT_GRAD ? args->out[0] : args->in[0], slice);
     data[1] = cv_place_of(call->scratch, kind == CV_OP_CONV_WEIGHT_GRAD ? slice : 0);
     data[2] = cv_place_of(kind == CV_OP_CONV ? args->out[0] : args->in[kind == CV_OP_CONV_WEIGHT_GRAD], slice);
@@ -56,7 +56,7 @@ static double time_plan(void *context, cudnnBackendDescriptor_t plan)
 static void conv_prepare(cv_library_call *call, int64_t rows)
 {
     cv_cuda *gpu = call->gpu;
-    const cv_window *w = &call->call->op.window;
+    const cv_window *w = call->call->attributes;
     bool is_timed = !gpu->settings.deterministic;
     size_t element = call->args.parts * sizeof(float);
     size_t sizes[] = {rows * cv_volume(w->in) * w->in_channels * element, conv_scratch_bytes(call->call, rows),
@@ -64,7 +64,7 @@ static void conv_prepare(cv_library_call *call, int64_t rows)
     trial t = {gpu};
     for (int i = 0; is_timed && i < 3; i++)
         t.data[i] = cv_cuda_alloc(&gpu->base, sizes[i], &gpu->error);
-    cv_engine_request request = {call->call->op.kind,
+    cv_engine_request request = {call->call->op->primitive,
                                  w,
                                  call->args.parts,
                                  rows,
@@ -108,7 +108,7 @@ static void conv_run(const cv_library_call *call)
 
         cv_cuda_start_clock(gpu);
         cv_engine_execute(gpu->cudnn, call->plans[rows]->engine.plan, data, gpu->workspace, &gpu->error);
-        cv_cuda_stop_clock(gpu, names[call->call->op.kind - CV_OP_CONV]);
+        cv_cuda_stop_clock(gpu, names[call->call->op->primitive - CV_OP_CONV]);
     }
     if (is_weight_grad(call->call)) {
         args.in[0] = call->scratch;

@@ -68,9 +68,9 @@ void cv_cuda_download(cv_backend *backend, void *to, const void *from, size_t by
 bool cv_cuda_open_bays(cv_cuda *gpu);
 void cv_cuda_close_bays(cv_cuda *gpu);
 
-cv_task *cv_cuda_plan(cv_backend *backend, const cv_segment *segment, cv_error *err);
-bool cv_cuda_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_error *err);
-void cv_cuda_drop(cv_backend *backend, cv_task *task);
+cv_plan *cv_cuda_plan(cv_backend *backend, const cv_segment *segment, cv_error *err);
+bool cv_cuda_run(cv_backend *backend, cv_plan *task, const int64_t *rows, cv_error *err);
+void cv_cuda_drop(cv_backend *backend, cv_plan *task);
 
 /* A call that a library does, one slice at a time: given all of a rank's slices at once, it would choose its kernel
  * by how many the rank has. `plans` has one for each row count that has been seen. */

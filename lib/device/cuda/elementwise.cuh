@@ -1,7 +1,7 @@
 /* Kernels in which a thread works alone. */
 #include "device/cuda/device.cuh"
-#include "ops/channels.h"
-#include "ops/draws.h"
+#include "ops/norm/channel_formulas.h"
+#include "ops/random/draws.h"
 
 #define CV_MAP_CASE(name, formula, result, first, second) \
     case name:                                            \
@@ -18,7 +18,7 @@ CV_DEVICE cv_complex evaluate(cv_map_function function, cv_complex a, cv_complex
 
 CV_DEVICE bool is_complex_slot(const cv_link *link, int slot)
 {
-    return link->slots[slot] == CV_FIELD_C || (link->slots[slot] == CV_FIELD_T && link->is_complex);
+    return link->slots[slot] == CV_DOMAIN_C || (link->slots[slot] == CV_DOMAIN_T && link->is_complex);
 }
 
 CV_DEVICE void apply_map(const cv_link *link, int64_t i)

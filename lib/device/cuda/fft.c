@@ -16,7 +16,7 @@ static size_t fft_scratch_bytes(const cv_call *call, int64_t max_rows)
 
 static bool transforms(const cv_call *call, int axis)
 {
-    return call->op.fft.axes >> axis & 1 && call->out[0].type.shape.dim[axis] > 1;
+    return cv_op_of(call).fft.axes >> axis & 1 && call->out[0].type.shape.dim[axis] > 1;
 }
 
 static void fft_prepare(cv_library_call *call, int64_t rows)
@@ -59,7 +59,7 @@ static void swap_axes(const cv_library_call *call, cv_place from, cv_place to, i
 
 static void transform(const cv_library_call *call, int axis, cv_place from, cv_place to)
 {
-    int direction = call->call->op.fft.inverse ? CUFFT_INVERSE : CUFFT_FORWARD;
+    int direction = cv_op_of(call->call).fft.inverse ? CUFFT_INVERSE : CUFFT_FORWARD;
     for (int slice = 0; slice < call->slices && !call->gpu->error.status; slice++) {
         int64_t rows = cv_rows_of(call, slice);
         if (!rows)

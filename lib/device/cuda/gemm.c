@@ -4,7 +4,7 @@
 
 static bool conjugates(const cv_call *call)
 {
-    return call->op.gemm.conjugate_b && call->in[1].type.dtype == CV_C64;
+    return cv_op_of(call).gemm.conjugate_b && call->in[1].type.dtype == CV_C64;
 }
 
 static size_t gemm_scratch_bytes(const cv_call *call, int64_t max_rows)
@@ -40,7 +40,7 @@ static bool fits_an_int(cv_cuda *gpu, int64_t size)
 static void gemm_run(const cv_library_call *call)
 {
     cv_cuda *gpu = call->gpu;
-    const cv_gemm *op = &call->call->op.gemm;
+    const cv_gemm *op = call->call->attributes;
     const cv_call_args *args = &call->args;
     cudaDataType type = args->parts == 2 ? CUDA_C_32F : CUDA_R_32F;
     cv_place b = conjugates(call->call) ? conjugate_of_b(call) : args->in[1];
@@ -67,7 +67,7 @@ static void gemm_run(const cv_library_call *call)
 static void matmul_run(const cv_library_call *call)
 {
     cv_cuda *gpu = call->gpu;
-    const cv_gemm *op = &call->call->op.gemm;
+    const cv_gemm *op = call->call->attributes;
     const cv_call_args *args = &call->args;
     cudaDataType type = args->parts == 2 ? CUDA_C_32F : CUDA_R_32F;
     cublasOperation_t on_a = !op->transpose_a ? CUBLAS_OP_N : args->parts == 2 ? CUBLAS_OP_C : CUBLAS_OP_T;

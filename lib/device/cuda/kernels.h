@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     bool is_affine, is_complex;
     cv_map map;
-    cv_number_field slots[3]; /* of a map: result, first, second */
+    cv_domain slots[3]; /* of a map: result, first, second */
     int64_t channels;
     cv_place out, in[3];
 } cv_link;

@@ -1,5 +1,6 @@
 /* The optimiser's step in three launches, with no word from the host: the grid's y is the tensor. */
 #include "device/cuda/device.cuh"
+#include "device/decide.h"
 #include "ops/update/update.h"
 #include "optim/list.h"
 

@@ -1,7 +1,7 @@
 /* Kernels in which a block sums. Thread t takes result t % CV_COLUMNS and every CV_DEPTH-th term from t / CV_COLUMNS.
  */
 #include "device/cuda/device.cuh"
-#include "ops/groups.h"
+#include "ops/norm/group_formulas.h"
 
 /* The dense index, and the offset in the view, of entry `index` among the axes that are summed, or among the others. */
 CV_DEVICE int64_t locate_along(const cv_view *view, bool summed, int64_t index, int64_t *offset)

@@ -2,7 +2,7 @@
  * row counts come twice running, the launches are captured as a CUDA graph, which then serves those counts. */
 #include "device/cuda/cuda.h"
 
-struct cv_task {
+struct cv_plan {
     cv_cuda *gpu;
     cv_segment segment;
     int slices;
@@ -16,7 +16,7 @@ struct cv_task {
 
 static const cv_library_ops *library_for(const cv_call *call)
 {
-    switch (call->op.kind) {
+    switch (call->op->primitive) {
     case CV_OP_CONV:
     case CV_OP_CONV_INPUT_GRAD:
     case CV_OP_CONV_WEIGHT_GRAD:
@@ -32,19 +32,19 @@ static const cv_library_ops *library_for(const cv_call *call)
     }
 }
 
-static cv_place place_of(const cv_task *task, const cv_operand *operand)
+static cv_place place_of(const cv_plan *task, const cv_operand *operand)
 {
     if (!operand->data)
         return (cv_place){task->gpu->scratch + operand->local_offset, task->scratch_stride};
     return (cv_place){operand->data, operand->type.scope == CV_SHARED ? 0 : task->segment.slice_stride};
 }
 
-static cv_call_args args_of(const cv_task *task, const cv_call *call)
+static cv_call_args args_of(const cv_plan *task, const cv_call *call)
 {
     const cv_type *in = &call->in[0].type, *out = &call->out[0].type;
     cv_call_args args = {
         .rows = task->segment.per_slice ? task->gpu->rows : NULL,
-        .op = call->op,
+        .op = cv_op_of(call),
         .in_count = cv_shape_count(in->shape),
         .out_count = cv_shape_count(out->shape),
         .parts = cv_dtype_parts(in->dtype),
@@ -59,7 +59,7 @@ static cv_call_args args_of(const cv_task *task, const cv_call *call)
     return args;
 }
 
-static cv_library_call *bind_library(const cv_task *task, int index)
+static cv_library_call *bind_library(const cv_plan *task, int index)
 {
     cv_library_call *call = &task->libraries[index];
     call->args = args_of(task, call->call);
@@ -69,12 +69,12 @@ static cv_library_call *bind_library(const cv_task *task, int index)
 
 static bool is_elementwise(const cv_call *call)
 {
-    return call->op.kind == CV_OP_MAP || call->op.kind == CV_OP_AFFINE;
+    return call->op->primitive == CV_OP_MAP || call->op->primitive == CV_OP_AFFINE;
 }
 
 /* Within a chain, a thread may meet only its own element of what another link writes. The memory plan reuses the place
  * of a value that is finished with, so two operands must be either the same array or apart. */
-static bool clash(const cv_task *task, const cv_operand *written, const cv_operand *other)
+static bool clash(const cv_plan *task, const cv_operand *written, const cv_operand *other)
 {
     const char *a = place_of(task, written).data, *b = place_of(task, other).data;
     size_t a_bytes = cv_type_bytes(&written->type) * (written->type.scope == CV_ROWS ? task->segment.tile_rows : 1);
@@ -83,7 +83,7 @@ static bool clash(const cv_task *task, const cv_operand *written, const cv_opera
            (a != b || a_bytes != b_bytes);
 }
 
-static bool can_join(const cv_task *task, const cv_call *first, const cv_call *next)
+static bool can_join(const cv_plan *task, const cv_call *first, const cv_call *next)
 {
     if (!is_elementwise(next) || cv_shape_count(next->out[0].type.shape) != cv_shape_count(first->out[0].type.shape))
         return false;
@@ -103,7 +103,7 @@ static bool can_join(const cv_task *task, const cv_call *first, const cv_call *n
 }
 
 /* Returns how many calls it took. */
-static int launch_chain(const cv_task *task, const cv_call *first, int most)
+static int launch_chain(const cv_plan *task, const cv_call *first, int most)
 {
     bool has_rows = first->out[0].type.scope == CV_ROWS;
     cv_chain_args chain = {has_rows ? task->gpu->rows : NULL, cv_shape_count(first->out[0].type.shape)};
@@ -113,15 +113,15 @@ static int launch_chain(const cv_task *task, const cv_call *first, int most)
         link->out = place_of(task, call->out);
         for (int i = 0; i < call->input_count; i++)
             link->in[i] = place_of(task, &call->in[i]);
-        link->is_affine = call->op.kind == CV_OP_AFFINE;
-        link->is_complex = link->is_affine ? call->in[0].type.dtype == CV_C64 : call->op.map.is_complex;
+        link->is_affine = call->op->primitive == CV_OP_AFFINE;
+        link->is_complex = link->is_affine ? call->in[0].type.dtype == CV_C64 : cv_op_of(call).map.is_complex;
         if (link->is_affine) {
-            link->channels = call->op.lines.length / (link->is_complex ? 2 : 1);
+            link->channels = cv_op_of(call).lines.length / (link->is_complex ? 2 : 1);
             continue;
         }
-        const cv_map_signature *signature = &cv_map_signatures[call->op.map.function];
-        link->map = call->op.map;
-        memcpy(link->slots, (cv_number_field[]){signature->result, signature->inputs[0], signature->inputs[1]},
+        const cv_map_signature *signature = &cv_map_signatures[cv_op_of(call).map.function];
+        link->map = cv_op_of(call).map;
+        memcpy(link->slots, (cv_domain[]){signature->result, signature->inputs[0], signature->inputs[1]},
                sizeof link->slots);
     }
     cv_cuda_launch(task->gpu, CV_KERNEL_CHAIN, cv_blocks_for(chain.elements * task->segment.tile_rows), task->slices,
@@ -129,7 +129,7 @@ static int launch_chain(const cv_task *task, const cv_call *first, int most)
     return chain.count;
 }
 
-static void launch_reduce(const cv_task *task, const cv_call *call, cv_call_args *args)
+static void launch_reduce(const cv_plan *task, const cv_call *call, cv_call_args *args)
 {
     cv_cuda *gpu = task->gpu;
     int64_t reached = 1, rows = args->out_is_partial ? 1 : task->segment.tile_rows;
@@ -147,12 +147,12 @@ static void launch_reduce(const cv_task *task, const cv_call *call, cv_call_args
                        args);
 }
 
-static void launch_own(const cv_task *task, const cv_call *call)
+static void launch_own(const cv_plan *task, const cv_call *call)
 {
     cv_cuda *gpu = task->gpu;
     cv_call_args args = args_of(task, call);
     int64_t rows = task->segment.tile_rows, blocks = cv_blocks_for(rows * args.out_count);
-    switch (call->op.kind) {
+    switch (call->op->primitive) {
     case CV_OP_COPY:
         cv_cuda_launch(gpu, CV_KERNEL_COPY, blocks, task->slices, &args);
         break;
@@ -187,25 +187,26 @@ static void launch_own(const cv_task *task, const cv_call *call)
         break;
     case CV_OP_STANDARDIZE:
     case CV_OP_STANDARDIZE_GRAD:
-        cv_cuda_launch(gpu, CV_KERNEL_STANDARDIZE, rows * call->op.groups.groups, task->slices, &args);
+        cv_cuda_launch(gpu, CV_KERNEL_STANDARDIZE, rows * cv_op_of(call).groups.groups, task->slices, &args);
         break;
     case CV_OP_LOG_SOFTMAX:
     case CV_OP_ARGMAX:
-        cv_cuda_launch(gpu, CV_KERNEL_CLASSES, cv_blocks_for(rows * call->op.lines.lines), task->slices, &args);
+        cv_cuda_launch(gpu, CV_KERNEL_CLASSES, cv_blocks_for(rows * cv_op_of(call).lines.lines), task->slices, &args);
         break;
     case CV_OP_MOMENTS:
     case CV_OP_CROSS_MOMENTS:
-        cv_cuda_launch(gpu, CV_KERNEL_MOMENTS, cv_ceil_div(call->op.lines.length, CV_COLUMNS), task->slices, &args);
+        cv_cuda_launch(gpu, CV_KERNEL_MOMENTS, cv_ceil_div(cv_op_of(call).lines.length, CV_COLUMNS), task->slices,
+                       &args);
         break;
     case CV_OP_CHANNEL:
-        cv_cuda_launch(gpu, CV_KERNEL_CHANNELS, cv_blocks_for(call->op.channel.channels), 1, &args);
+        cv_cuda_launch(gpu, CV_KERNEL_CHANNELS, cv_blocks_for(cv_op_of(call).channel.channels), 1, &args);
         break;
     default:
-        cv_fail(&gpu->error, "the CUDA back end has no kernel for primitive %d", call->op.kind);
+        cv_fail(&gpu->error, "the CUDA back end has no kernel for primitive %d", call->op->primitive);
     }
 }
 
-static void launch_all(const cv_task *task)
+static void launch_all(const cv_plan *task)
 {
     for (int i = 0, count = task->segment.call_count; i < count && !task->gpu->error.status; i++) {
         const cv_call *call = &task->segment.calls[i];
@@ -218,7 +219,7 @@ static void launch_all(const cv_task *task)
     }
 }
 
-static void prepare_libraries(const cv_task *task, int64_t rows)
+static void prepare_libraries(const cv_plan *task, int64_t rows)
 {
     for (int i = 0; rows && i < task->segment.call_count && !task->gpu->error.status; i++) {
         const cv_library_ops *library = library_for(&task->segment.calls[i]);
@@ -227,7 +228,7 @@ static void prepare_libraries(const cv_task *task, int64_t rows)
     }
 }
 
-static bool lay_out(cv_task *task, cv_error *err)
+static bool lay_out(cv_plan *task, cv_error *err)
 {
     cv_cuda *gpu = task->gpu;
     const cv_segment *segment = &task->segment;
@@ -261,12 +262,12 @@ static bool lay_out(cv_task *task, cv_error *err)
     return gpu->scratch != NULL;
 }
 
-cv_task *cv_cuda_plan(cv_backend *backend, const cv_segment *segment, cv_error *err)
+cv_plan *cv_cuda_plan(cv_backend *backend, const cv_segment *segment, cv_error *err)
 {
-    cv_task *task = cv_alloc(1, sizeof *task, err);
+    cv_plan *task = cv_alloc(1, sizeof *task, err);
     if (!task)
         return NULL;
-    *task = (cv_task){(cv_cuda *)backend, *segment, .slices = segment->per_slice ? segment->slices : 1};
+    *task = (cv_plan){(cv_cuda *)backend, *segment, .slices = segment->per_slice ? segment->slices : 1};
     if (lay_out(task, err)) {
         /* Every rank plans the full slice, even one that has none, so that their choices can be compared. */
         prepare_libraries(task, segment->tile_rows);
@@ -277,7 +278,7 @@ cv_task *cv_cuda_plan(cv_backend *backend, const cv_segment *segment, cv_error *
     return NULL;
 }
 
-void cv_cuda_drop(cv_backend *backend, cv_task *task)
+void cv_cuda_drop(cv_backend *backend, cv_plan *task)
 {
     if (!task)
         return;
@@ -292,7 +293,7 @@ void cv_cuda_drop(cv_backend *backend, cv_task *task)
     free(task);
 }
 
-static void capture(cv_task *task)
+static void capture(cv_plan *task)
 {
     cv_cuda *gpu = task->gpu;
     cudaGraph_t graph = NULL;
@@ -312,7 +313,7 @@ static void capture(cv_task *task)
     memcpy(task->graph_rows, task->last_rows, task->slices * sizeof(int64_t));
 }
 
-bool cv_cuda_run(cv_backend *backend, cv_task *task, const int64_t *rows, cv_error *err)
+bool cv_cuda_run(cv_backend *backend, cv_plan *task, const int64_t *rows, cv_error *err)
 {
     static const int64_t one = 1;
     cv_cuda *gpu = task->gpu;

@@ -1,6 +1,6 @@
 /* Pooling, and what surrounds cuDNN's convolutions. */
 #include "device/cuda/device.cuh"
-#include "ops/windows.h"
+#include "ops/pool/taps.h"
 
 /* The mean over a window, or its adjoint: a thread for each float written, which adds its terms in index order. */
 CV_DEVICE void pool_either_way(const cv_call_args *a, bool adjoint)

@@ -6,15 +6,9 @@
 #ifndef CV_FORMULAS_H
 #define CV_FORMULAS_H
 
-#include <math.h>
-#include <stdint.h>
-#include <string.h>
+#include "math/formula.h"
 
-#ifdef __CUDACC__
-#define CV_FORMULA static __host__ __device__ __forceinline__
-#else
-#define CV_FORMULA static inline __attribute__((always_inline))
-#endif
+#include <string.h>
 
 typedef struct {
     float re, im;

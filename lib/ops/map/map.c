@@ -8,14 +8,14 @@
 #include <assert.h>
 
 #define SIGNATURE(number, formula, result, first, second) \
-    [number] = {#number, CV_FIELD_##result, {CV_FIELD_##first, CV_FIELD_##second}},
+    [number] = {#number, CV_DOMAIN_##result, {CV_DOMAIN_##first, CV_DOMAIN_##second}},
 const cv_map_signature cv_map_signatures[CV_MAP_COUNT] = {CV_MAPS(SIGNATURE)};
 
 /* Recording */
 
-static cv_dtype dtype_of(cv_number_field field, cv_map map)
+static cv_dtype dtype_of(cv_domain field, cv_map map)
 {
-    return cv_field_is_complex(field, map.is_complex) ? CV_C64 : CV_F32;
+    return cv_domain_is_complex(field, map.is_complex) ? CV_C64 : CV_F32;
 }
 
 /* `like` gives the result's scope and shape. */
@@ -70,7 +70,7 @@ cv_value cv_op_binary(cv_graph *g, cv_map_function function, cv_value a, cv_valu
         return cv_graph_refuse(g, "the shapes %s and %s do not broadcast", cv_shape_text(a->shape).text,
                                cv_shape_text(b->shape).text);
 
-    bool needs_one_dtype = cv_map_signatures[function].inputs[1] == CV_FIELD_T;
+    bool needs_one_dtype = cv_map_signatures[function].inputs[1] == CV_DOMAIN_T;
     if (needs_one_dtype && a->dtype != b->dtype) {
         a = cv_op_promote(g, a);
         b = cv_op_promote(g, b);

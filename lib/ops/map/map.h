@@ -12,17 +12,17 @@ typedef struct {
 } cv_map;
 
 /* The letters of a row of functions.h. */
-typedef enum { CV_FIELD_N, CV_FIELD_R, CV_FIELD_C, CV_FIELD_T } cv_number_field;
+typedef enum { CV_DOMAIN_N, CV_DOMAIN_R, CV_DOMAIN_C, CV_DOMAIN_T } cv_domain;
 
 typedef struct {
     const char *name;
-    cv_number_field result, inputs[2];
+    cv_domain result, inputs[2];
 } cv_map_signature;
 extern const cv_map_signature cv_map_signatures[CV_MAP_COUNT];
 
-static inline bool cv_field_is_complex(cv_number_field field, bool call_is_complex)
+static inline bool cv_domain_is_complex(cv_domain domain, bool call_is_complex)
 {
-    return field == CV_FIELD_C || (field == CV_FIELD_T && call_is_complex);
+    return domain == CV_DOMAIN_C || (domain == CV_DOMAIN_T && call_is_complex);
 }
 
 extern const cv_op_def cv_map_op;

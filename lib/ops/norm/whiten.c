@@ -1,6 +1,6 @@
 #include "ops/norm/whiten.h"
 #include "ir/ir.h"
-#include "ops/channels.h"
+#include "ops/norm/channel_formulas.h"
 #include "ops/copy/broadcast.h"
 #include "ops/flops.h"
 #include "ops/list.h"

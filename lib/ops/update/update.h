@@ -4,42 +4,6 @@
 
 #include "ops/update/rule.h"
 
-CV_FORMULA bool cv_is_finite(double value)
-{
-    return value - value == 0; /* NOLINT(misc-redundant-expression): false for NaN and the infinities */
-}
-
-/* Settles whether and how far to step. `squares` is the squared norm of the gradients' sums, and `culprit` the last
- * span in which that is not finite, or -1. */
-CV_FORMULA void cv_step_decide(const cv_step_job *job, double squares, int culprit)
-{
-    cv_step_status *status = job->status;
-    for (int i = 0; i < job->span_count && !status->failure; i++)
-        if (job->spans[i].overflowed_at)
-            status->failure = CV_UPDATE_NOT_FINITE;
-    if (status->failure)
-        return;
-
-    if (!cv_is_finite(status->loss_sum))
-        status->failure = CV_LOSS_NOT_FINITE;
-    else if (culprit >= 0)
-        status->failure = CV_GRADIENT_NOT_FINITE;
-    status->span = culprit;
-    status->failed_step = job->step;
-
-    /* If every label was ignored, the gradient is 0. */
-    double divisor = status->weight_sum > 0 ? status->weight_sum : 1;
-    status->divisor = (float)divisor;
-
-    /* As PyTorch's clip_grad_norm_ does it. */
-    const double norm_eps = 1e-6;
-    double norm = sqrt(squares) / divisor;
-    status->clip = job->clip_limit > 0 ? (float)fmin(1.0, job->clip_limit / (norm + norm_eps)) : 1;
-
-    status->loss_sum = 0;
-    status->weight_sum = 0;
-}
-
 CV_FORMULA cv_update cv_update_for(const cv_step_job *job, const cv_span *span)
 {
     cv_update update;

@@ -1,0 +1,35 @@
+/* Plans a segment: chooses each call's kernel, and lays out the memory that the kernels ask for. */
+#ifndef CV_DEVICE_CPU_PLAN_H
+#define CV_DEVICE_CPU_PLAN_H
+
+#include "device/cpu/state.h"
+
+/* One thread's share of packing a call's operands. */
+typedef struct {
+    cv_planned_call *planned;
+    int part;
+} cv_packing;
+
+/* A thread's part of the workspace holds the tile's local values, then each call's carry, and then the scratch, which
+ * the calls use in turn. */
+struct cv_plan {
+    cv_cpu *cpu;
+    cv_segment segment;
+    size_t scratch_offset;
+
+    cv_packing *packings;
+    int packing_count;
+
+    const cv_operand *prefetched[CV_PREFETCH_RANGES]; /* the first few operands with rows that are not local */
+    int prefetched_count;
+
+    cv_planned_call calls[];
+};
+
+/* The first in the primitive's chain that accepts the call, or NULL. */
+const cv_kernel *cv_cpu_choose_kernel(const cv_kernel_set *set, const cv_call *call);
+
+cv_plan *cv_cpu_plan(cv_backend *backend, const cv_segment *segment, cv_error *err);
+void cv_cpu_drop(cv_backend *backend, cv_plan *plan);
+
+#endif

@@ -1,0 +1,19 @@
+/* What this machine's processor is, and which instruction sets it can run. */
+#ifndef CV_DEVICE_CPU_PROCESSOR_H
+#define CV_DEVICE_CPU_PROCESSOR_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+/* A processor that can run one can run those before it. */
+enum { CV_PORTABLE, CV_AVX2, CV_AVX512 };
+
+/* The best that the processor has, or the lower one that the environment variable CVTRAIN_ISA names; -1 on error. */
+int cv_cpu_instruction_set(cv_error *err);
+const char *cv_cpu_instruction_set_name(int set);
+
+/* The maker's name for it, or "unknown". */
+void cv_cpu_model(char *model, size_t size);
+
+#endif

@@ -1,0 +1,107 @@
+#include "device/cpu/step.h"
+#include "device/cpu/chunks.h"
+#include "device/cpu/state.h"
+#include "device/cpu/subnormals.h"
+#include "device/decide.h"
+
+/* The norm */
+
+typedef struct {
+    const cv_kernel_set *set;
+    const float *values;
+    cv_chunks chunks;
+    double *sums; /* by chunk */
+} squaring;
+
+static void square_chunk(void *context, int chunk, int thread)
+{
+    const squaring *work = context;
+    const float *values = work->values + cv_chunk_start(&work->chunks, chunk);
+    work->sums[chunk] = work->set->sum_squares(values, cv_chunk_length(&work->chunks, chunk));
+}
+
+static double sum_squares(const cv_cpu *cpu, const float *values, int64_t count)
+{
+    double sums[CV_MAX_CHUNKS];
+    squaring work = {.set = cpu->set, .values = values, .chunks = cv_chunks_of(count), .sums = sums};
+    cv_threads_run(cpu->pool, work.chunks.count, square_chunk, &work);
+
+    double total = 0;
+    for (int chunk = 0; chunk < work.chunks.count; chunk++)
+        total += sums[chunk];
+    return total;
+}
+
+/* The norm goes from the output back, the way that a bad gradient spreads, so the culprit is where it began. */
+static void decide(const cv_cpu *cpu, const cv_step_job *job)
+{
+    double squares = 0;
+    int culprit = -1;
+    for (int i = job->span_count - 1; i >= 0; i--) {
+        squares += sum_squares(cpu, job->gradients + job->spans[i].offset, job->spans[i].count);
+        if (culprit < 0 && !isfinite(squares))
+            culprit = i;
+    }
+    cv_step_decide(job, squares, culprit);
+}
+
+/* The update */
+
+typedef struct {
+    cv_update_kernel *kernel;
+    const cv_step_job *job;
+    const cv_span *span;
+    cv_chunks chunks;
+    atomic_bool overflowed;
+} updating;
+
+static void update_chunk(void *context, int chunk, int thread)
+{
+    updating *work = context;
+    const cv_step_job *job = work->job;
+    const int64_t start = work->span->offset + cv_chunk_start(&work->chunks, chunk);
+
+    cv_update_target target = {
+        .weights = job->weights + start,
+        .gradients = job->gradients + start,
+        .count = cv_chunk_length(&work->chunks, chunk),
+    };
+    for (int slot = 0; slot < job->slot_count; slot++)
+        target.slots[slot] = job->slots[slot] + start;
+
+    unsigned mode = cv_cpu_flush_subnormals();
+    if (!work->kernel(job, work->span, &target))
+        work->overflowed = true;
+    cv_cpu_restore_mode(mode);
+}
+
+static void update_span(const cv_cpu *cpu, cv_update_kernel *kernel, const cv_step_job *job, cv_span *span)
+{
+    updating work = {.kernel = kernel, .job = job, .span = span, .chunks = cv_chunks_of(span->count)};
+    cv_threads_run(cpu->pool, work.chunks.count, update_chunk, &work);
+    if (work.overflowed)
+        span->overflowed_at = job->step;
+}
+
+static cv_update_kernel *kernel_for(const cv_kernel_set *set, int rule)
+{
+    if (rule < 0 || rule >= set->update_count)
+        return NULL;
+    return set->updates[rule];
+}
+
+void cv_cpu_step(cv_backend *backend, const cv_step_job *job)
+{
+    cv_cpu *cpu = (cv_cpu *)backend;
+    cv_update_kernel *kernel = kernel_for(cpu->set, job->rule);
+    if (!kernel) {
+        cv_fail(&cpu->error, "the CPU back end has no update rule for the optimizer %s", job->optimizer);
+        return;
+    }
+
+    decide(cpu, job);
+    if (job->status->failure)
+        return;
+    for (int i = 0; i < job->span_count; i++)
+        update_span(cpu, kernel, job, &job->spans[i]);
+}

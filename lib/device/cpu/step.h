@@ -1,0 +1,10 @@
+/* An optimiser step on the CPU. */
+#ifndef CV_DEVICE_CPU_STEP_H
+#define CV_DEVICE_CPU_STEP_H
+
+#include "device/backend.h"
+
+/* A job whose rule has no kernel changes nothing, and the back end's status then says so. */
+void cv_cpu_step(cv_backend *backend, const cv_step_job *job);
+
+#endif

@@ -1,0 +1,54 @@
+/* An optimiser step, as a back end is given it. */
+#ifndef CV_DEVICE_JOB_H
+#define CV_DEVICE_JOB_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    CV_MAX_SLOTS = 3,         /* numbers that an optimiser remembers for each weight */
+    CV_MAX_COEFFICIENTS = 16, /* numbers that the host works out for each step */
+};
+
+/* A trained tensor's floats in the weights, the gradients and each slot. */
+typedef struct {
+    int64_t offset, count; /* the count is even */
+    bool is_complex;
+    int64_t overflowed_at; /* the step whose update was not finite, or 0 */
+} cv_span;
+
+typedef enum {
+    CV_STEP_FINE,
+    CV_LOSS_NOT_FINITE,
+    CV_GRADIENT_NOT_FINITE,
+    CV_UPDATE_NOT_FINITE,
+} cv_step_failure;
+
+/* Kept on the device, so that a step needs no answer from it. After a failure, steps change nothing. */
+typedef struct {
+    double loss_sum, weight_sum; /* since the last step; the loss is their ratio */
+    float divisor, clip;         /* the gradient is (its sum / divisor) * clip */
+    cv_step_failure failure;
+    int span; /* whose gradient is not finite */
+    int64_t failed_step;
+} cv_step_status;
+
+/* All pointers are to the device's memory. */
+typedef struct {
+    int rule;              /* its place among the back end's update rules */
+    const char *optimizer; /* the name, for errors; the one pointer that is to the host's memory */
+    float coefficients[CV_MAX_COEFFICIENTS];
+    double clip_limit; /* of the whole gradient's norm; 0 for none */
+    int64_t step;
+
+    float *weights, *gradients;
+    float *slots[CV_MAX_SLOTS];
+    int slot_count;
+
+    cv_span *spans;
+    int span_count;
+    int64_t longest_span;
+    cv_step_status *status;
+} cv_step_job;
+
+#endif

@@ -1,0 +1,10 @@
+/* The CPU's kernels, gathered once for each instruction set. */
+#ifndef CV_KERNELS_CPU_SET_H
+#define CV_KERNELS_CPU_SET_H
+
+#include "device/cpu/kernel_set.h"
+
+/* Only x86-64 has the last two. */
+extern const cv_kernel_set cv_kernel_set_portable, cv_kernel_set_avx2, cv_kernel_set_avx512;
+
+#endif

@@ -1,0 +1,16 @@
+/* Winograd's transforms down the columns, between images and lines. Pixels outside the image are read as zero. */
+#ifndef CV_OPS_CONV_CPU_WINOGRAD_LINES_H
+#define CV_OPS_CONV_CPU_WINOGRAD_LINES_H
+
+#include "ops/conv/cpu/winograd_pass.h"
+
+/* By B^T. */
+void CV_FOR_ISA(cv_inputs_to_lines)(const cv_winograd *pass, const cv_patch_group *group, const float *x, float *lines);
+/* By A, on their conjugates. */
+void CV_FOR_ISA(cv_outputs_to_lines)(const cv_winograd *pass, const cv_patch_group *group, const float *dy,
+                                     float *lines);
+/* By A^T. `bias` may be NULL. */
+void CV_FOR_ISA(cv_lines_to_outputs)(const cv_winograd *pass, const cv_patch_group *group, const float *lines,
+                                     const float *bias, float *y);
+
+#endif
