@@ -1,14 +1,16 @@
 /* cvtrain fit: checks all that it can, gives advice, prepares the run folder, and launches the training. */
+#include "run/fit.h"
 #include "base/log.h"
 #include "base/os/file.h"
 #include "base/os/machine.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
+#include "run/dry_run.h"
 #include "run/prepare.h"
 #include "run/resume.h"
 #include "run/run_folder.h"
-#include "train/trainer.h"
+#include "run/start.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,25 +24,17 @@ static const char *plural(int64_t count)
 
 /* Checks and advice. */
 
-static void warn_if_nothing_learns(const cv_network *network)
-{
-    for (int i = 0; i < network->tensor_count; i++)
-        if (network->gets_gradient[i])
-            return;
-    cv_log("warning: the loss depends on no parameter, so training changes nothing");
-}
-
-static bool check_same_tensors(const cv_experiment *e, const cv_network *training, const cv_network *validation,
+static bool check_same_tensors(const cv_experiment *e, const cv_dry_run *training, const cv_dry_run *validation,
                                cv_error *err)
 {
-    for (int i = 0; i < cv_min(training->tensor_count, validation->tensor_count); i++) {
-        const cv_tensor *trained = &training->tensors[i];
-        const cv_tensor *validated = &validation->tensors[i];
+    for (int i = 0; i < cv_min(training->store.count, validation->store.count); i++) {
+        const cv_tensor *trained = &training->store.tensors[i];
+        const cv_tensor *validated = &validation->store.tensors[i];
         if (trained->dtype == validated->dtype && cv_shape_equal(trained->shape, validated->shape))
             continue;
 
-        cv_value train_x = training->inputs[CV_X];
-        cv_value val_x = validation->inputs[CV_X];
+        cv_value train_x = training->network->inputs[CV_X];
+        cv_value val_x = validation->network->inputs[CV_X];
         return cv_yaml_refuse(
             e->config->data.splits[CV_VAL], err,
             "val has %s samples of shape %s and train has %s ones of shape %s, so %s cannot serve both",
@@ -57,13 +51,13 @@ static bool are_generated_alike(const cv_yaml *split, const cv_yaml *other)
     return cv_yaml_get(split, "seed")->integer == cv_yaml_get(other, "seed")->integer;
 }
 
-static bool check_validation(cv_experiment *e, const cv_network *training, cv_error *err)
+static bool check_validation(cv_experiment *e, const cv_dry_run *training, cv_error *err)
 {
-    cv_network *validation = cv_network_check(e, CV_VAL, CV_FOR_EVALUATION, err);
+    cv_dry_run *validation = cv_dry_run_create(e, CV_VAL, CV_DRY_EVALUATION, err);
     if (!validation)
         return false;
     bool share_tensors = check_same_tensors(e, training, validation, err);
-    cv_network_free(validation);
+    cv_dry_run_free(validation);
     if (!share_tensors)
         return false;
 
@@ -120,10 +114,11 @@ static bool open_data(cv_experiment *e, cv_error *err)
     return cv_experiment_open_data(e, wanted, err);
 }
 
-static bool check_training(cv_experiment *e, const cv_network *network, cv_error *err)
+static bool check_training(cv_experiment *e, const cv_dry_run *dry, cv_error *err)
 {
-    warn_if_nothing_learns(network);
-    if (e->config->validates && !check_validation(e, network, err))
+    if (!dry->learns)
+        cv_log("warning: the loss depends on no parameter, so training changes nothing");
+    if (e->config->validates && !check_validation(e, dry, err))
         return false;
     return check_first_epoch(e, err);
 }
@@ -163,7 +158,7 @@ static void advise_on_slices(const cv_site *site, const cv_experiment *e)
 
 typedef struct {
     cv_experiment *e;
-    const cv_network *network;
+    const cv_dry_run *dry;
     cv_run_request request;
     cv_run_folder folder;
     int lock;
@@ -198,7 +193,7 @@ static bool look_for_own_checkpoint(fit *f, cv_error *err)
 static bool check_starting_point(const fit *f, cv_safetensors **file, cv_error *err)
 {
     if (!f->resumed)
-        return cv_state_check_start(f->e, f->network, err);
+        return cv_start_check(f->e, &f->dry->store, err);
 
     *file = cv_resume_read(f->resumed, f->e, err);
     return *file != NULL;
@@ -241,7 +236,7 @@ static json_t *launch(const cv_invocation *invocation, fit *f, const char *store
     return summary;
 }
 
-static json_t *train(const cv_invocation *invocation, cv_experiment *e, const cv_network *network, cv_error *err)
+static json_t *train(const cv_invocation *invocation, cv_experiment *e, const cv_dry_run *dry, cv_error *err)
 {
     char *stored_spec = cv_resume_stored_spec(e, err);
     if (!stored_spec)
@@ -253,7 +248,7 @@ static json_t *train(const cv_invocation *invocation, cv_experiment *e, const cv
         .resumes = cv_option_is_given(invocation, "resume"),
         .resume_from = cv_option_value(invocation, "resume-from"),
     };
-    fit f = {.e = e, .network = network, .request = request, .lock = -1};
+    fit f = {.e = e, .dry = dry, .request = request, .lock = -1};
     json_t *summary = launch(invocation, &f, stored_spec, err);
 
     if (f.lock >= 0)
@@ -269,14 +264,14 @@ static json_t *check_and_train(const cv_invocation *invocation, cv_experiment *e
         return NULL;
     if (!open_data(e, err))
         return NULL;
-    cv_network *network = cv_network_check(e, CV_TRAIN, CV_FOR_TRAINING, err);
-    if (!network)
+    cv_dry_run *dry = cv_dry_run_create(e, CV_TRAIN, CV_DRY_TRAINING, err);
+    if (!dry)
         return NULL;
 
     json_t *summary = NULL;
-    if (check_training(e, network, err))
-        summary = train(invocation, e, network, err);
-    cv_network_free(network);
+    if (check_training(e, dry, err))
+        summary = train(invocation, e, dry, err);
+    cv_dry_run_free(dry);
     return summary;
 }
 
@@ -313,6 +308,27 @@ static int run_fit(const cv_invocation *invocation, cv_error *err)
     return cv_print_result(invocation, summary, print_summary);
 }
 
+/* On the ranks. */
+
+static int poll_worker(const void *worker)
+{
+    return cv_worker_stop_signal(worker);
+}
+
+static json_t *fit_job(cv_worker *worker, cv_experiment *e, const json_t *arguments, cv_error *err)
+{
+    cv_fit_request request = {
+        .experiment = e,
+        .rank = cv_rank_of(worker),
+        .stop = {.poll = poll_worker, .context = worker},
+        .folder = cv_result_text(arguments, "folder"),
+        .resume = cv_result_text(arguments, "resume"),
+        .stored_spec = cv_result_text(arguments, "stored_spec"),
+        .workers = cv_worker_reports(worker),
+    };
+    return cv_fit(&request, err);
+}
+
 const cv_command cv_command_fit = {
     .name = "fit",
     .summary = "Train the model of a YAML spec.",
@@ -328,6 +344,6 @@ const cv_command cv_command_fit = {
             CV_RANK_OPTIONS,
         },
     .run = run_fit,
-    .job = cv_fit_job,
+    .job = fit_job,
     .stops_gently = true,
 };

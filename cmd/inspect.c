@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/source_words.h"
 #include "run/checkpoint_file.h"
-#include "train/network.h"
+#include "run/dry_run.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -33,11 +33,13 @@ static void print_inputs(const cv_network *network, const cv_split *split, int n
     }
 }
 
-static void print_layers(const cv_network *network, int name_width)
+static void print_layers(const cv_dry_run *dry, int name_width)
 {
+    const cv_network *network = dry->network;
     for (int i = 0; i < network->model.layer_count; i++) {
         const cv_model_layer *layer = &network->model.layers[i];
-        print_row(name_width, layer->name, layer->type, layer->output, cv_network_parameters(network, i), layer->flops);
+        print_row(name_width, layer->name, layer->type, layer->output, cv_store_count_parameters(&dry->store, i),
+                  layer->flops);
 
         /* This is the network of evaluation, which drops the augmentations' results. */
         if (!layer->is_used && !cv_starts_with(layer->name, "augment."))
@@ -46,12 +48,13 @@ static void print_layers(const cv_network *network, int name_width)
     }
 }
 
-static void print_totals(const cv_network *network)
+static void print_totals(const cv_dry_run *dry)
 {
+    const cv_network *network = dry->network;
     int64_t real_numbers = 0;
-    for (int i = 0; i < network->tensor_count; i++)
-        if (network->tensors[i].is_parameter)
-            real_numbers += network->tensors[i].count;
+    for (int i = 0; i < dry->store.count; i++)
+        if (dry->store.tensors[i].is_parameter)
+            real_numbers += dry->store.tensors[i].count;
 
     double flops = 0;
     for (int i = 0; i < network->model.layer_count; i++)
@@ -59,19 +62,20 @@ static void print_totals(const cv_network *network)
 
     printf("\n%" PRId64 " parameters (%" PRId64
            " real numbers); %.4g MFLOP for one sample's forward pass, by direct algorithms\n",
-           cv_network_parameters(network, -1), real_numbers, flops / 1e6);
+           cv_store_count_parameters(&dry->store, -1), real_numbers, flops / 1e6);
 }
 
-static void print_network(const cv_network *network, const cv_split *split)
+static void print_network(const cv_dry_run *dry, const cv_split *split)
 {
+    const cv_network *network = dry->network;
     int name_width = (int)strlen("layer");
     for (int i = 0; i < network->model.layer_count; i++)
         name_width = (int)cv_max(name_width, strlen(network->model.layers[i].name));
 
     printf("%-*s  %-19s %-18s %-8s %11s %14s\n", name_width, "layer", "type", "output", "dtype", "parameters", "FLOPs");
     print_inputs(network, split, name_width);
-    print_layers(network, name_width);
-    print_totals(network);
+    print_layers(dry, name_width);
+    print_totals(dry);
 }
 
 /* On the first split that it has. */
@@ -83,14 +87,14 @@ static bool describe_experiment(cv_experiment *e, cv_error *err)
 
     if (!cv_experiment_open_data(e, 1u << split, err))
         return false;
-    cv_network *network = cv_network_check(e, split, CV_FOR_EVALUATION, err);
-    if (!network)
+    cv_dry_run *dry = cv_dry_run_create(e, split, CV_DRY_EVALUATION, err);
+    if (!dry)
         return false;
 
     printf("%s: %" PRId64 " %s samples, in batches of %" PRId64 " cut into %d slices\n\n", e->config->name,
            e->splits[split].samples, cv_split_names[split], e->config->data.batch_size, e->slices);
-    print_network(network, &e->splits[split]);
-    cv_network_free(network);
+    print_network(dry, &e->splits[split]);
+    cv_dry_run_free(dry);
     return true;
 }
 

@@ -1,8 +1,10 @@
 /* cvtrain report: runs each run's checkpoint on one rank of the CPU, and has lib/report write the page. */
 #include "report/report.h"
 #include "cli/invocation.h"
+#include "cli/output.h"
 #include "cli/ranks.h"
-#include "train/trainer.h"
+#include "report/layers.h"
+#include "report/outputs.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -71,6 +73,22 @@ static int run_report(const cv_invocation *invocation, cv_error *err)
     return ok ? CV_OK : CV_COMMAND_ERROR;
 }
 
+/* On the one rank: {"split", "layers", "pictures", "confusion"} */
+static json_t *examine_job(cv_worker *worker, cv_experiment *e, const json_t *arguments, cv_error *err)
+{
+    cv_split_id split = (cv_split_id)cv_result_integer(arguments, "split");
+    json_t *layers = cv_describe_layers(e, cv_rank_of(worker), split, err);
+    if (!layers)
+        return NULL;
+
+    json_t *findings = json_pack("{s:s, s:o}", "split", cv_split_names[split], "layers", layers);
+    if (!cv_describe_outputs(findings, e, cv_rank_of(worker), split, err)) {
+        json_decref(findings);
+        return NULL;
+    }
+    return findings;
+}
+
 const cv_command cv_command_report = {
     .name = "report",
     .summary = "Write one HTML page about one or several runs.",
@@ -86,6 +104,6 @@ const cv_command cv_command_report = {
             CV_QUIET_OPTION,
         },
     .run = run_report,
-    .job = cv_examine_job,
+    .job = examine_job,
     .ignores_launcher = true,
 };

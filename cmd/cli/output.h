@@ -5,6 +5,7 @@
 #include "cli/command.h"
 
 #include <jansson.h>
+#include <math.h>
 
 /* Has the lead process print a result, as JSON under --json and otherwise by `print`, and frees it. Returns what `run`
  * should, which for a result of NULL is CV_COMMAND_ERROR. */
@@ -12,6 +13,12 @@ int cv_print_result(const cv_invocation *invocation, json_t *result, void (*prin
 
 /* A line for each number or list of texts in an object. An object among them holds groups, and becomes a table. */
 void cv_print_metrics(json_t *metrics);
+
+/* A new number, or null if it is not finite. */
+static inline json_t *cv_json_number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
 
 /* An object's member, or NULL, 0 or false if it has none of that type. */
 

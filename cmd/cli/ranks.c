@@ -54,7 +54,7 @@ bool cv_ranks_choose_device(const cv_site *site, cv_experiment *e, cv_error *err
 static size_t group_result_bytes(const cv_experiment *e)
 {
     enum { BYTES_OF_A_VALUE = 64, LONGEST_ESCAPE = 6 };
-    size_t values = e->config->logged_count + 1; /* and the count of samples */
+    size_t values = e->config->objective.result_count + 1; /* and the count of samples */
 
     size_t bytes = 0;
     for (int id = 0; id < CV_SPLIT_COUNT; id++) {
@@ -132,6 +132,15 @@ json_t *cv_ranks_launch_on(const cv_invocation *invocation, const cv_experiment 
 json_t *cv_ranks_launch(const cv_invocation *invocation, const cv_experiment *e, json_t *arguments, cv_error *err)
 {
     return cv_ranks_launch_on(invocation, e, arguments, 0, 0, err);
+}
+
+cv_rank cv_rank_of(const cv_worker *worker)
+{
+    return (cv_rank){
+        .backend = cv_worker_backend(worker),
+        .transport = cv_worker_transport(worker),
+        .link = cv_worker_link(worker),
+    };
 }
 
 json_t *cv_ranks_serve(cv_worker *worker, const json_t *request, cv_error *err)

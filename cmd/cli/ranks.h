@@ -3,6 +3,7 @@
 #define CV_CLI_RANKS_H
 
 #include "cli/command.h"
+#include "engine/context.h"
 
 /* Settles the experiment's `gpus` and `ranks`. */
 bool cv_ranks_choose_device(const cv_site *site, cv_experiment *e, cv_error *err);
@@ -14,6 +15,9 @@ json_t *cv_ranks_launch(const cv_invocation *invocation, const cv_experiment *e,
 /* The same on so many ranks and threads, whatever the spec says. 0 follows the spec. */
 json_t *cv_ranks_launch_on(const cv_invocation *invocation, const cv_experiment *e, json_t *arguments, int ranks,
                            int threads, cv_error *err);
+
+/* What a session needs of a worker. */
+cv_rank cv_rank_of(const cv_worker *worker);
 
 /* The other end, which is the program's cv_job. */
 json_t *cv_ranks_serve(cv_worker *worker, const json_t *request, cv_error *err);

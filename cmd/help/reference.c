@@ -14,8 +14,8 @@ typedef struct {
 } chapter;
 
 static const chapter chapters[] = {
-    {"Layers", &cv_layers},         {"Losses", &cv_losses},       {"Metrics", &cv_metrics},
-    {"Optimisers", &cv_optimizers}, {"Schedules", &cv_schedules}, {"Generated data", &cv_generators},
+    {"Layers", &cv_layers},         {"Losses", &cv_losses},          {"Metrics", &cv_metrics},
+    {"Optimisers", &cv_optimizers}, {"Schedules", &cv_lr_schedules}, {"Generated data", &cv_generators},
 };
 
 static void print_entry(const chapter *c, const cv_kind *kind)

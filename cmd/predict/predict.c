@@ -6,7 +6,8 @@
 #include "predict/job.h"
 #include "predict/new_data.h"
 #include "predict/predictions.h"
-#include "train/trainer.h"
+#include "run/dry_run.h"
+#include "run/start.h"
 
 #include <stdio.h>
 
@@ -24,16 +25,19 @@ static bool check_output_is_not_read(const char *output, const char *checkpoint,
 /* `*output` gets the type of one sample's prediction. */
 static bool check_model(const cv_site *site, cv_experiment *e, cv_type *output, cv_error *err)
 {
-    cv_network *network = cv_network_create(e, CV_TEST, CV_FOR_PREDICTION, err);
-    if (!network)
+    cv_dry_run *dry = cv_dry_run_create(e, CV_TEST, CV_DRY_FORWARD, err);
+    if (!dry)
         return false;
-    *output = *network->shown[CV_SHOWN_OUTPUT];
 
-    bool weights_fit = true;
-    if (cv_site_is_lead(site))
-        weights_fit = cv_state_check_start(e, network, err);
-    cv_network_free(network);
-    return weights_fit;
+    cv_value found = cv_network_find(dry->network, e->shown_layer, err);
+    bool ok = found != NULL;
+    if (ok)
+        *output = *found;
+    if (ok && cv_site_is_lead(site))
+        ok = cv_start_check(e, &dry->store, err);
+
+    cv_dry_run_free(dry);
+    return ok;
 }
 
 static bool check(const cv_invocation *invocation, cv_experiment *e, const char *path, cv_error *err)

@@ -36,8 +36,8 @@ static const char *class_name(const cv_predictions *p, int64_t k)
 
 static bool has_loss(const cv_config *config, const char *name)
 {
-    for (int i = 0; i < config->loss_count; i++)
-        if (cv_equal(config->losses[i].def->kind.name, name))
+    for (int i = 0; i < config->objective.loss_count; i++)
+        if (cv_equal(config->objective.losses[i].def->kind.name, name))
             return true;
     return false;
 }

@@ -27,18 +27,18 @@ static bool resolve_losses(const cv_config_draft *draft)
 {
     cv_config *config = draft->config;
     const cv_yaml *given = cv_yaml_get(draft->tree, "loss");
-    config->loss_count = cv_yaml_length(given);
-    if (config->loss_count < 1 || config->loss_count > CV_MAX_LOSSES)
+    config->objective.loss_count = cv_yaml_length(given);
+    if (config->objective.loss_count < 1 || config->objective.loss_count > CV_MAX_LOSSES)
         return cv_yaml_refuse(given, draft->err, "a list of losses has 1 to %d entries", CV_MAX_LOSSES);
 
     cv_yaml *list = cv_yaml_create(draft->arena, CV_LIST, given, draft->err);
     if (!list)
         return false;
-    for (int i = 0; i < config->loss_count; i++)
-        if (!resolve_loss(draft, cv_yaml_item(given, i), list, &config->losses[i]))
+    for (int i = 0; i < config->objective.loss_count; i++)
+        if (!resolve_loss(draft, cv_yaml_item(given, i), list, &config->objective.losses[i]))
             return false;
 
-    cv_yaml *resolved = config->loss_count == 1 ? list->items[0] : list;
+    cv_yaml *resolved = config->objective.loss_count == 1 ? list->items[0] : list;
     return cv_yaml_set(draft->arena, draft->tree, "loss", resolved, draft->err);
 }
 
@@ -73,16 +73,17 @@ static bool resolve_optimizer(const cv_config_draft *draft)
     if (!cv_config_draft_default(draft, entry, "type", "adam"))
         return false;
 
-    cv_optimizer_config *optimizer = &draft->config->optimizer;
-    optimizer->def =
-        (const cv_optimizer_def *)resolve_entry(draft, "optimizer", entry, &cv_optimizers, &optimizer->args);
-    if (!optimizer->def)
+    const cv_yaml *args = NULL;
+    const cv_optimizer_def *def =
+        (const cv_optimizer_def *)resolve_entry(draft, "optimizer", entry, &cv_optimizers, &args);
+    if (!def)
         return false;
 
-    optimizer->settings = make_settings(draft, optimizer->args, optimizer->def->settings_size);
-    if (!optimizer->settings)
+    const cv_optimizer_settings *settings = make_settings(draft, args, def->settings_size);
+    if (!settings)
         return false;
-    return !optimizer->def->check || optimizer->def->check(optimizer->settings, optimizer->args, draft->err);
+    draft->config->optimizer = (cv_optimizer_config){.def = def, .settings = settings};
+    return !def->check || def->check(settings, args, draft->err);
 }
 
 static bool resolve_schedule(const cv_config_draft *draft)
@@ -91,10 +92,14 @@ static bool resolve_schedule(const cv_config_draft *draft)
     if (!entry)
         return true;
 
-    cv_schedule_config *schedule = &draft->config->schedule;
-    schedule->def =
-        (const cv_schedule_def *)resolve_entry(draft, "lr_scheduler", entry, &cv_schedules, &schedule->args);
-    return schedule->def != NULL;
+    cv_lr_schedule_config *schedule = &draft->config->schedule;
+    const cv_yaml *args = NULL;
+    schedule->def = (const cv_lr_schedule_def *)resolve_entry(draft, "lr_scheduler", entry, &cv_lr_schedules, &args);
+    if (!schedule->def)
+        return false;
+
+    schedule->settings = make_settings(draft, args, schedule->def->settings_size);
+    return schedule->settings != NULL;
 }
 
 /* No metric may be listed twice, which is what keeps their count within CV_MAX_METRICS. */
@@ -106,11 +111,12 @@ static bool add_metric(const cv_config_draft *draft, const cv_yaml *entry, cv_ya
     if (!kind)
         return false;
 
-    for (int i = 0; i < config->metric_count; i++)
-        if (&config->metrics[i].def->kind == kind)
+    for (int i = 0; i < config->objective.metric_count; i++)
+        if (&config->objective.metrics[i].def->kind == kind)
             return cv_yaml_refuse(entry, draft->err, "the metric %s is listed twice", kind->name);
 
-    config->metrics[config->metric_count++] = (cv_metric_config){.def = (const cv_metric_def *)kind, .args = args};
+    config->objective.metrics[config->objective.metric_count++] =
+        (cv_metric_config){.def = (const cv_metric_def *)kind, .args = args};
     return cv_yaml_append(draft->arena, names, NULL, cv_yaml_get(args, "type"), draft->err);
 }
 
@@ -130,7 +136,7 @@ static bool resolve_metrics(const cv_config_draft *draft)
 /* The parts of a list are loss_mse and so on, and a second of a kind is loss_mse_2. */
 static const char *name_loss_part(const cv_config_draft *draft, int index)
 {
-    const cv_loss_config *losses = draft->config->losses;
+    const cv_loss_config *losses = draft->config->objective.losses;
     int number = 1;
     for (int earlier = 0; earlier < index; earlier++)
         if (losses[earlier].def == losses[index].def)
@@ -145,17 +151,17 @@ static const char *name_loss_part(const cv_config_draft *draft, int index)
 static bool name_logged_values(const cv_config_draft *draft)
 {
     cv_config *config = draft->config;
-    config->logged_names[config->logged_count++] = "loss";
-    for (int i = 0; i < config->metric_count; i++)
-        config->logged_names[config->logged_count++] = config->metrics[i].def->kind.name;
-    if (config->loss_count == 1)
+    config->objective.result_names[config->objective.result_count++] = "loss";
+    for (int i = 0; i < config->objective.metric_count; i++)
+        config->objective.result_names[config->objective.result_count++] = config->objective.metrics[i].def->kind.name;
+    if (config->objective.loss_count == 1)
         return true;
 
-    for (int i = 0; i < config->loss_count; i++) {
+    for (int i = 0; i < config->objective.loss_count; i++) {
         const char *name = name_loss_part(draft, i);
         if (!name)
             return false;
-        config->logged_names[config->logged_count++] = name;
+        config->objective.result_names[config->objective.result_count++] = name;
     }
     return true;
 }
@@ -167,14 +173,14 @@ static bool find_column(const cv_config_draft *draft, const char *owner, const c
     cv_spelling spelling = {.word = wanted->text};
 
     for (int split = CV_TRAIN; split <= CV_VAL; split++) {
-        for (int index = 0; index < config->logged_count; index++) {
-            const char *column =
-                cv_arena_format(draft->arena, draft->err, "%s_%s", cv_split_names[split], config->logged_names[index]);
+        for (int index = 0; index < config->objective.result_count; index++) {
+            const char *column = cv_arena_format(draft->arena, draft->err, "%s_%s", cv_split_names[split],
+                                                 config->objective.result_names[index]);
             if (!column)
                 return false;
 
             if (cv_equal(column, wanted->text)) {
-                *monitor = (cv_monitor){.split = split, .index = index};
+                *monitor = (cv_monitor){.is_of_validation = split == CV_VAL, .index = index};
                 return true;
             }
             cv_spelling_offer(&spelling, column);
@@ -188,8 +194,8 @@ static bool find_column(const cv_config_draft *draft, const char *owner, const c
 static bool is_better_when_higher(const cv_config *config, int logged_index)
 {
     int metric = logged_index - 1;
-    bool is_metric = metric >= 0 && metric < config->metric_count;
-    return is_metric && config->metrics[metric].def->maximises;
+    bool is_metric = metric >= 0 && metric < config->objective.metric_count;
+    return is_metric && config->objective.metrics[metric].def->maximises;
 }
 
 /* Reads the CV_MONITOR_ARGS of the top-level section `owner`, and writes their defaults into it. */
@@ -205,7 +211,7 @@ static bool resolve_monitor(const cv_config_draft *draft, const char *owner, cv_
         return false;
 
     /* A checkpoint's spec may have lost its validation, as it does for `predict`. It trains no further. */
-    if (monitor->split == CV_VAL && !config->validates && !draft->is_stored)
+    if (monitor->is_of_validation && !config->validates && !draft->is_stored)
         return cv_yaml_refuse(column, draft->err, "%s.monitor is %s, but there is no validation", owner, column->text);
 
     const char *natural_mode = is_better_when_higher(config, monitor->index) ? "max" : "min";
@@ -218,7 +224,7 @@ static bool resolve_monitor(const cv_config_draft *draft, const char *owner, cv_
 static bool resolve_monitors(const cv_config_draft *draft)
 {
     cv_config *config = draft->config;
-    bool schedule_watches_log = config->schedule.def && cv_args_find(config->schedule.def->kind.args, "monitor");
+    bool schedule_watches_log = config->schedule.def && config->schedule.def->observe;
     if (schedule_watches_log && !resolve_monitor(draft, "lr_scheduler", &config->schedule.monitor))
         return false;
     if (!resolve_monitor(draft, "checkpoint", &config->checkpoint.monitor))

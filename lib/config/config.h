@@ -4,8 +4,9 @@
 
 #include "data/data.h"
 #include "layers/layers.h"
-#include "train/metrics.h"
-#include "train/optimizers.h"
+#include "objective/objective.h"
+#include "objective/registry.h"
+#include "optim/optim.h"
 #include "yaml/yaml.h"
 
 #define CV_UNLIMITED INT64_MAX
@@ -22,13 +23,6 @@ typedef struct {
     int64_t count;
     double fraction; /* above 0 and below 1 */
 } cv_batch_limit;
-
-/* A column of the log that decides something. */
-typedef struct {
-    cv_split_id split;
-    int index; /* into cv_config.logged_names */
-    bool maximises;
-} cv_monitor;
 
 /* The members of these enums are in the order of the words in config/schema.c. */
 typedef enum { CV_SHARDING_GLOBAL, CV_SHARDING_BY_FILE } cv_sharding;
@@ -56,30 +50,6 @@ typedef struct {
     const cv_yaml *blocks; /* NULL if there are none */
     const cv_yaml *layers;
 } cv_model_config;
-
-typedef struct {
-    const cv_loss_def *def;
-    const cv_yaml *args;
-    double scale;
-    int64_t ignore_index; /* -1 for a loss that has no such key */
-} cv_loss_config;
-
-typedef struct {
-    const cv_metric_def *def;
-    const cv_yaml *args;
-} cv_metric_config;
-
-typedef struct {
-    const cv_optimizer_def *def;
-    const cv_yaml *args;
-    const cv_optimizer_settings *settings;
-} cv_optimizer_config;
-
-typedef struct {
-    const cv_schedule_def *def; /* NULL for a constant rate, and so are the arguments */
-    const cv_yaml *args;
-    cv_monitor monitor; /* of a schedule that watches the log */
-} cv_schedule_config;
 
 typedef struct {
     int64_t max_epochs; /* either may be CV_UNLIMITED */
@@ -116,22 +86,15 @@ typedef struct {
     int64_t seed;
     cv_data_config data;
     cv_model_config model;
-    cv_loss_config losses[CV_MAX_LOSSES];
-    int loss_count;
-    cv_metric_config metrics[CV_MAX_METRICS];
-    int metric_count;
+    cv_objective_config objective;
     cv_optimizer_config optimizer;
-    cv_schedule_config schedule;
+    cv_lr_schedule_config schedule;
     cv_trainer_config trainer;
     cv_early_stopping_config early_stopping;
     cv_checkpoint_config checkpoint;
 
     /* Whether there is a val split, and trainer.limit_val_batches is not 0. */
     bool validates;
-
-    /* What is logged of each split: the loss, then the metrics, then the parts of a list of losses. */
-    const char *logged_names[CV_MAX_FIGURES];
-    int logged_count;
 
     /* The resolved spec. It serves only to be written out, and to locate errors. */
     const cv_yaml *tree;

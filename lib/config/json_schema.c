@@ -256,7 +256,7 @@ static json_t *make_definitions(void)
     json_object_set_new(all, "losses", one_or_list_of(entry_of(&cv_losses, "type")));
     json_object_set_new(all, "metrics", one_or_list_of(entry_of(&cv_metrics, "type")));
     json_object_set_new(all, "optimizer", entry_of(&cv_optimizers, "type"));
-    json_object_set_new(all, "lr_scheduler", entry_of(&cv_schedules, "type"));
+    json_object_set_new(all, "lr_scheduler", entry_of(&cv_lr_schedules, "type"));
     json_object_set_new(all, "source", define_source());
     json_object_set_new(all, "x", define_x());
     json_object_set_new(all, "split", define_split());

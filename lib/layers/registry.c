@@ -1,4 +1,4 @@
-/* A new layer or loss is a file and a line here. */
+/* A new layer is a file and a line here. */
 #include "layers/layers.h"
 
 #include "layers/elementwise.h"
@@ -75,20 +75,12 @@
     X(cv_layer_upsample) \
     X(cv_layer_zleaky_relu) \
     X(cv_layer_zrelu)
-
-#define LOSSES(X) \
-    X(cv_loss_bce_with_logits) \
-    X(cv_loss_cross_entropy) \
-    X(cv_loss_l1) \
-    X(cv_loss_mse)
 /* clang-format on */
 
 #define DECLARE_LAYER(def) extern const cv_layer_def def;
-#define DECLARE_LOSS(def) extern const cv_loss_def def;
 #define LIST(def) &(def).kind,
 
 LAYERS(DECLARE_LAYER)
-LOSSES(DECLARE_LOSS)
 
 #define LIST_FUNCTION(X, number, ...) LIST(cv_function_layers[number])
 static const cv_kind *kinds[] = {LAYERS(LIST) CV_LAYER_FUNCTIONS(LIST_FUNCTION, _) NULL};
@@ -108,4 +100,3 @@ __attribute__((constructor)) static void sort_kinds(void)
 }
 
 const cv_registry cv_layers = {.noun = "layer", .kinds = kinds};
-const cv_registry cv_losses = {"loss", (const cv_kind *const[]){LOSSES(LIST) NULL}};

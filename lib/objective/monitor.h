@@ -1,8 +1,14 @@
-/* The keys of anything that watches a column of the log: the best checkpoint, early stopping, a schedule. */
+/* Watching a column of the log, as the best checkpoint, early stopping and a schedule do. */
 #ifndef CV_OBJECTIVE_MONITOR_H
 #define CV_OBJECTIVE_MONITOR_H
 
 #include "yaml/yaml.h"
+
+typedef struct {
+    bool is_of_validation; /* otherwise of training */
+    int index;             /* among an objective's results */
+    bool maximises;
+} cv_monitor;
 
 /* clang-format off */
 #define CV_MONITOR_ARGS \

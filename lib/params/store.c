@@ -35,7 +35,10 @@ const cv_tensor *cv_store_find(const cv_store *store, const char *name)
 
 static bool add(cv_store *store, const cv_tensor *tensor, cv_error *err)
 {
-    assert(!store->backend);
+    if (store->backend)
+        return cv_refuse(err, "these samples need a tensor %s, which the model did not have for the first",
+                         tensor->name);
+
     cv_tensor *tensors = cv_arena_grow(&store->arena, store->tensors, store->count, sizeof *tensors, err);
     if (!tensors)
         return false;
@@ -91,16 +94,14 @@ int64_t cv_store_count_parameters(const cv_store *store, int layer)
 
 bool cv_store_allocate(cv_store *store, cv_backend *backend, bool with_gradients, cv_error *err)
 {
-    assert(!store->backend);
+    assert(!store->backend || store->backend == backend);
     store->backend = backend;
-    store->values = backend->ops->alloc(backend, buffer_bytes(store), err);
-    if (!store->values)
-        return false;
-    if (!with_gradients)
-        return true;
 
-    store->gradients = backend->ops->alloc(backend, buffer_bytes(store), err);
-    return store->gradients != NULL;
+    if (!store->values)
+        store->values = backend->ops->alloc(backend, buffer_bytes(store), err);
+    if (store->values && with_gradients && !store->gradients)
+        store->gradients = backend->ops->alloc(backend, buffer_bytes(store), err);
+    return store->values && (store->gradients || !with_gradients);
 }
 
 cv_binding *cv_store_bind(const cv_store *store, const cv_graph *g, cv_error *err)
@@ -120,14 +121,14 @@ cv_binding *cv_store_bind(const cv_store *store, const cv_graph *g, cv_error *er
     return bindings;
 }
 
-float *cv_store_download(const cv_store *store, const float *buffer, cv_error *err)
+float *cv_store_download(const cv_store *store, cv_error *err)
 {
     cv_backend *backend = store->backend;
     float *host = cv_alloc(store->floats, sizeof(float), err);
     if (!host)
         return NULL;
 
-    backend->ops->download(backend, host, buffer, buffer_bytes(store));
+    backend->ops->download(backend, host, store->values, buffer_bytes(store));
     if (!backend->ops->status(backend, err)) {
         free(host);
         return NULL;
@@ -135,14 +136,15 @@ float *cv_store_download(const cv_store *store, const float *buffer, cv_error *e
     return host;
 }
 
-void cv_store_upload(const cv_store *store, float *buffer, const float *host)
+void cv_store_write(const cv_store *store, const cv_tensor *tensor, const float *values)
 {
-    store->backend->ops->upload(store->backend, buffer, host, buffer_bytes(store));
+    cv_backend *backend = store->backend;
+    backend->ops->upload(backend, store->values + tensor->offset, values, tensor->count * sizeof(float));
 }
 
 bool cv_store_digest(const cv_store *store, cv_short_text *digest, cv_error *err)
 {
-    float *host = cv_store_download(store, store->values, err);
+    float *host = cv_store_download(store, err);
     if (!host)
         return false;
 

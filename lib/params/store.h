@@ -35,14 +35,15 @@ const cv_tensor *cv_store_find(const cv_store *store, const char *name);
 /* Of one layer, or with -1 of all. A complex number counts as one. */
 int64_t cv_store_count_parameters(const cv_store *store, int layer);
 
-/* The buffers start as zeros. It borrows the back end. */
+/* Allocates those buffers that are not there yet, as zeros. It borrows the back end. */
 bool cv_store_allocate(cv_store *store, cv_backend *backend, bool with_gradients, cv_error *err);
 /* For cv_program_create: where each of a graph's tensors is. The caller frees the list. */
 cv_binding *cv_store_bind(const cv_store *store, const cv_graph *g, cv_error *err);
 
-/* These take any buffer that is laid out as the store's are. The caller frees the copy. */
-float *cv_store_download(const cv_store *store, const float *buffer, cv_error *err);
-void cv_store_upload(const cv_store *store, float *buffer, const float *host);
+/* Sets one tensor's floats, from the host. */
+void cv_store_write(const cv_store *store, const cv_tensor *tensor, const float *values);
+/* The whole buffer of values, for the caller to free. */
+float *cv_store_download(const cv_store *store, cv_error *err);
 
 /* Of the tensors' names and values. */
 bool cv_store_digest(const cv_store *store, cv_short_text *digest, cv_error *err);

@@ -2,8 +2,9 @@
 #include "run/checkpoint_file.h"
 
 #include "base/text.h"
-
-#include <string.h>
+#include "engine/session.h"
+#include "run/migration.h"
+#include "run/monitors.h"
 
 static bool check_format(const cv_safetensors *file, const char *path, cv_error *err)
 {
@@ -14,10 +15,10 @@ static bool check_format(const cv_safetensors *file, const char *path, cv_error 
             "%s is damaged, or holds tensors alone and no spec; to start from such a file, name it in model.weights",
             path);
 
-    if (!cv_equal(format, CV_CHECKPOINT_FORMAT))
-        return cv_refuse(err,
-                         "%s has checkpoint format %s, and needs a newer cvtrain than this one, which reads format %s",
-                         path, format, CV_CHECKPOINT_FORMAT);
+    if (!cv_equal(format, CV_CHECKPOINT_FORMAT) && !cv_equal(format, "1"))
+        return cv_refuse(
+            err, "%s has checkpoint format %s, and needs a newer cvtrain than this one, which reads formats 1 to %s",
+            path, format, CV_CHECKPOINT_FORMAT);
     return true;
 }
 
@@ -34,23 +35,29 @@ cv_safetensors *cv_checkpoint_read(const char *path, cv_error *err)
     return file;
 }
 
+static bool read_position(const cv_safetensors *current, cv_run_position *position, cv_error *err)
+{
+    cv_position at = {0};
+    cv_monitors monitors = {0};
+    cv_state state = {.err = err};
+    cv_position_list_state(&at, &state);
+    cv_monitors_list_best(&monitors, &state);
+
+    bool ok = cv_state_restore(&state, current);
+    cv_state_close(&state);
+
+    *position =
+        (cv_run_position){.epoch = at.epoch, .batch = at.batch, .step = at.step, .best_epoch = monitors.best.epoch};
+    return ok;
+}
+
 bool cv_checkpoint_position(const cv_safetensors *file, cv_run_position *position, cv_error *err)
 {
-    /* The other counters of format 1 belong to early stopping and the plateau schedule. */
-    enum { EPOCH, BATCH, STEP, BEST_EPOCH, COUNTERS = 9 };
-    const char *name = "_run.counters";
-    int64_t counters[COUNTERS];
+    cv_safetensors current;
+    bool ok = cv_checkpoint_migrate(file, NULL, &current, err);
+    if (ok)
+        ok = read_position(&current, position, err);
 
-    const cv_stored_tensor *stored = cv_safetensors_find(file, name);
-    if (!stored || stored->bytes != sizeof counters)
-        return cv_refuse(err, "%s cannot be resumed: its %s is missing or misshapen", file->path, name);
-    memcpy(counters, stored->data, sizeof counters);
-
-    *position = (cv_run_position){
-        .epoch = counters[EPOCH],
-        .batch = counters[BATCH],
-        .step = counters[STEP],
-        .best_epoch = counters[BEST_EPOCH],
-    };
-    return true;
+    cv_arena_free(&current.arena);
+    return ok;
 }

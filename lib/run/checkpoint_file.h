@@ -4,7 +4,7 @@
 
 #include "formats/formats.h"
 
-#define CV_CHECKPOINT_FORMAT "1"
+#define CV_CHECKPOINT_FORMAT "2"
 
 /* Refuses a safetensors file that is not a checkpoint of a format that this version reads. */
 cv_safetensors *cv_checkpoint_read(const char *path, cv_error *err);

@@ -59,9 +59,10 @@ static void add_cells(csv_line *line, const cv_config *config, const cv_log_row 
     add_cell(line, "step", COUNT, (double)row->step);
     add_cell(line, "lr", REAL, row->rate);
 
-    for (int index = 0; index < config->logged_count; index++) {
+    for (int index = 0; index < config->objective.result_count; index++) {
         for (int split = 0; split < cv_logged_splits(config->validates); split++) {
-            add_split_cell(line, row, split, config->logged_names[index], REAL, row->measured[split].values[index]);
+            add_split_cell(line, row, split, config->objective.result_names[index], REAL,
+                           row->measured[split].values[index]);
             if (index == 0)
                 add_split_cell(line, row, split, "samples", COUNT, (double)row->measured[split].samples);
         }

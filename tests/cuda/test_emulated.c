@@ -87,7 +87,7 @@ TEST(the_self_test_refuses_a_case_that_it_does_not_have)
 {
     emulate("0");
 
-    assert_contains(refusal("selftest --case 7"), "from 1 to 6");
+    assert_contains(refusal("selftest --case 8"), "from 1 to 7");
 }
 
 /* Choosing devices. */

@@ -1,8 +1,9 @@
 /* The real libraries, with no GPU: the module loads, and cuDNN plans convolutions for a stored profile of an H100. */
 #include "device/cuda/engines.h"
 #include "launch/launch.h"
+#include "launch/worker.h"
+#include "run/client.h"
 #include "support/lab.h"
-#include "train/network.h"
 
 #include <glob.h>
 
@@ -40,12 +41,17 @@ static void plan_window(survey *s, cv_op_kind kind, const cv_window *window, int
 }
 
 /* A back end that is only ever asked to plan. */
+typedef struct {
+    cv_backend base;
+    survey *survey;
+} planner;
+
 static cv_plan *plan_segment(cv_backend *backend, const cv_segment *segment, cv_error *err)
 {
     for (const cv_call *call = segment->calls; call < segment->calls + segment->call_count; call++)
         if (call->op->primitive >= CV_OP_CONV && call->op->primitive <= CV_OP_CONV_WEIGHT_GRAD)
-            plan_window(backend->chooser, call->op->primitive, call->attributes, cv_dtype_parts(call->in[0].type.dtype),
-                        segment->tile_rows);
+            plan_window(((planner *)backend)->survey, call->op->primitive, call->attributes,
+                        cv_dtype_parts(call->in[0].type.dtype), segment->tile_rows);
     return scratch(1);
 }
 
@@ -61,28 +67,24 @@ static void plan_config(survey *s, const char *path)
     cv_override stand_ins[] = {{"data.train", strstr(path, "/flevoland.yaml") ? patches : noise}, {"data.val", noise}};
     bool reads_files = strstr(cv_path_name(path), "mnist") || strstr(path, "/flevoland.yaml");
     cv_experiment *e = cv_experiment_load(path, (cv_overrides){stand_ins, reads_files ? 2 : 0}, &err);
-    cv_network *network =
-        e && cv_experiment_open_data(e, 1, &err) ? cv_network_create(e, CV_TRAIN, CV_FOR_TRAINING, &err) : NULL;
-    ck_assert_msg(network, "%s", err.message);
+    ck_assert_msg(e && cv_experiment_open_data(e, 1u << CV_TRAIN, &err), "%s", err.message);
+
     cv_worker *worker = cv_worker_create_reference(&err);
-    cv_backend planner = *cv_worker_backend(worker);
-    cv_backend_ops ops = *planner.ops;
+    planner backend = {.base = *cv_worker_backend(worker), .survey = s};
+    cv_backend_ops ops = *backend.base.ops;
     ops.tile_bytes = (size_t)1 << 60;
     ops.plan = plan_segment;
     ops.drop = drop_nothing;
-    planner.ops = &ops;
-    planner.chooser = s;
-    cv_comm *comm = cv_comm_create(cv_worker_transport(worker), cv_worker_link(worker), &planner, 1, &err);
-    cv_placement placement = {.backend = &planner, .comm = comm, .slices = 1, .all_slices = 1};
-    ck_assert(cv_store_allocate(&network->store, &planner, true, &err));
-    cv_binding *bindings = cv_store_bind(&network->store, network->graph, &err);
-    cv_program_request request = cv_network_request(network);
-    cv_program_free(cv_program_create(&request, bindings, &placement, e->config->data.batch_size / e->slices, &err));
-    free(bindings);
-    cv_store_close(&network->store);
-    cv_comm_free(comm);
+    backend.base.ops = &ops;
+
+    cv_rank rank = {.backend = &backend.base, .transport = cv_worker_transport(worker), .link = cv_worker_link(worker)};
+    cv_session *session = cv_client_open_session(e, rank, &err);
+    cv_split_feed feed;
+    ck_assert_msg(session && cv_client_open_training(session, e, CV_TRAIN, &feed, &err), "%s", err.message);
+
+    cv_split_feed_stop(&feed);
+    cv_session_free(session);
     cv_worker_free_reference(worker);
-    cv_network_free(network);
     cv_experiment_free(e);
 }
 

@@ -1,6 +1,8 @@
 /* Every layer and loss against finite differences. The registries drive this, so none can be left out. */
 #include "base/hash.h"
 #include "kernels/cpu.h"
+#include "objective/loss.h"
+#include "objective/registry.h"
 #include "support/lab.h"
 #include "support/random_model.h"
 
@@ -209,7 +211,8 @@ static bool gradient_fits(setup *s, const cv_tensor *tensor, const float *gradie
 static const cv_tensor *find_misfit(setup *s)
 {
     cv_store *store = &s->store;
-    cv_store_upload(store, store->values, draw_normals(store->floats));
+    for (int i = 0; i < store->count; i++)
+        cv_store_write(store, &store->tensors[i], draw_normals(store->tensors[i].count));
     s->x_data = draw_batch(s->x, false);
     s->y_data = draw_batch(s->y, s->has_labels);
 

@@ -1,7 +1,8 @@
 /* Metrics are those of the whole split. The model is the identity, so x holds the scores. */
+#include "objective/metric.h"
+#include "objective/registry.h"
 #include "support/lab.h"
 #include "support/specs.h"
-#include "train/metrics.h"
 
 /* What `eval` prints for x.npy and y.npy. */
 static const char *evaluate(const char *loss, const char *options)
@@ -206,7 +207,8 @@ TEST(a_rank_busy_with_auroc_still_has_a_heartbeat)
 
     cv_error err = {0};
     double area = 0;
-    assert_ok(cv_auroc(&scores, &counter, &area, &err), err);
+    const cv_metric_def *auroc = (const cv_metric_def *)cv_registry_find(&cv_metrics, "auroc");
+    assert_ok(auroc->from_scores(&scores, &counter, &area, &err), err);
 
     assert_near(area, 0.5, 0);
     ck_assert_int_ge(heartbeats, 5);

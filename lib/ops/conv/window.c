@@ -1,5 +1,20 @@
 #include "ops/conv/window.h"
 
+cv_window cv_window_of_one_tap(cv_shape shape)
+{
+    cv_window window = {.ndim = shape.ndim - 1, .groups = 1, .in_channels = shape.dim[0], .out_channels = shape.dim[0]};
+    int first_axis = CV_WINDOW_AXES - window.ndim;
+
+    for (int axis = 0; axis < CV_WINDOW_AXES; axis++) {
+        window.in[axis] = axis < first_axis ? 1 : shape.dim[1 + axis - first_axis];
+        window.out[axis] = window.in[axis];
+        window.kernel[axis] = 1;
+        window.stride[axis] = 1;
+        window.dilation[axis] = 1;
+    }
+    return window;
+}
+
 static cv_type sample_type(cv_dtype dtype, int64_t channels, int ndim, const int64_t sizes[CV_WINDOW_AXES])
 {
     cv_type type = {.dtype = dtype, .scope = CV_ROWS, .shape = {.ndim = 1 + ndim, .dim = {channels}}};

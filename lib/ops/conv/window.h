@@ -20,6 +20,9 @@ static inline int64_t cv_volume(const int64_t sizes[CV_WINDOW_AXES])
     return sizes[0] * sizes[1] * sizes[2];
 }
 
+/* The window that gives back samples of this shape, (channels, ...), as they are. Others can be made from it. */
+cv_window cv_window_of_one_tap(cv_shape shape);
+
 /* The types of the samples that the window slides over, and of those that it gives. */
 cv_type cv_window_input(const cv_window *window, cv_dtype dtype);
 cv_type cv_window_output(const cv_window *window, cv_dtype dtype);

@@ -1,0 +1,261 @@
+/* Times real training steps. The times and the traffic are rank 0's, and the memory is all the ranks' together. */
+#include "bench/job.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
+#include "cli/output.h"
+#include "cli/ranks.h"
+#include "run/client.h"
+#include "run/start.h"
+
+#include <stdlib.h>
+
+enum { WARM_UP_STEPS = 3, HEAVIEST_LAYERS = 5 };
+
+typedef struct {
+    cv_session *session;
+    cv_split_feed feed;
+    int64_t epoch_batches;
+    int64_t samples; /* in all steps so far */
+} bench;
+
+/* Stepping */
+
+static bool begin_epoch(bench *b, cv_error *err)
+{
+    int64_t epoch = b->session->position.epoch;
+    b->epoch_batches = b->feed.base.seek(&b->feed.base, epoch, 0);
+    if (b->epoch_batches == 0)
+        return cv_refuse(err, CV_NO_FULL_BATCH, epoch + 1);
+    return true;
+}
+
+/* Goes on into the next epoch if need be. */
+static bool take_step(bench *b, cv_error *err)
+{
+    cv_session *session = b->session;
+    if (session->position.batch == b->epoch_batches) {
+        if (!cv_session_check(session, &b->feed.base, err))
+            return false;
+        cv_session_end_epoch(session);
+        if (!begin_epoch(b, err))
+            return false;
+    }
+
+    const cv_scores *seen = &cv_session_main_phase(session)->tally.observed.seen;
+    int64_t samples_before = seen->samples;
+    if (!cv_session_train_step(session, &b->feed.base, b->epoch_batches, err))
+        return false;
+    b->samples += seen->samples - samples_before;
+    return true;
+}
+
+/* It waits for the device at the end. */
+static bool take_steps(bench *b, int64_t steps, cv_error *err)
+{
+    for (int64_t step = 0; step < steps; step++)
+        if (!take_step(b, err))
+            return false;
+    return cv_session_check(b->session, &b->feed.base, err);
+}
+
+/* Measuring */
+
+/* What a step spends its time on. */
+enum { DATA, COMPUTE, EXCHANGE, UPDATE, ACTIVITIES };
+static const char *const activity_names[ACTIVITIES] = {"data", "compute", "exchange", "update"};
+
+typedef struct {
+    double wall_seconds;
+    double seconds[ACTIVITIES];
+    int64_t samples;
+    cv_traffic traffic;
+} reading;
+
+static reading read_meters(const bench *b)
+{
+    reading now = {
+        .wall_seconds = cv_seconds(),
+        .seconds[DATA] = b->feed.seconds,
+        .samples = b->samples,
+        .traffic = cv_comm_traffic(b->session->context.placement.comm),
+    };
+
+    for (int i = 0; i < b->session->phase_count; i++) {
+        const cv_phase *phase = b->session->phases[i];
+        cv_program_seconds program = cv_program_time(phase->pass.program);
+        now.seconds[COMPUTE] += program.compute;
+        now.seconds[EXCHANGE] += program.exchange;
+        now.seconds[UPDATE] += phase->update_seconds;
+    }
+    return now;
+}
+
+static bool read_own_peak_memory(double *bytes, cv_error *err)
+{
+    enum { LONGEST_STATUS = 1 << 16, KIBIBYTE = 1024 };
+    const char *key = "VmHWM:";
+    char *status = cv_file_read("/proc/self/status", LONGEST_STATUS, NULL, err);
+    if (!status)
+        return false;
+
+    const char *line = strstr(status, key);
+    *bytes = line ? KIBIBYTE * strtod(line + strlen(key), NULL) : 0;
+    free(status);
+    return true;
+}
+
+static bool add_up_peak_memory(cv_transport *transport, double *bytes, cv_error *err)
+{
+    double peaks[CV_MAX_RANKS];
+    if (!read_own_peak_memory(&peaks[transport->rank], err))
+        return false;
+    if (!cv_transport_gather(transport, peaks, sizeof(double), err))
+        return false;
+
+    *bytes = 0;
+    for (int rank = 0; rank < transport->ranks; rank++)
+        *bytes += peaks[rank];
+    return true;
+}
+
+/* Uses up `times`, whose last entry is for the loss and the metrics. */
+static json_t *list_heaviest_layers(const cv_model *model, atomic_llong *times)
+{
+    double total = 0;
+    for (int i = 0; i <= model->layer_count; i++)
+        total += (double)times[i];
+
+    json_t *layers = json_array();
+    for (int place = 0; place < HEAVIEST_LAYERS; place++) {
+        int heaviest = 0;
+        for (int i = 1; i <= model->layer_count; i++)
+            if (times[i] > times[heaviest])
+                heaviest = i;
+        if (times[heaviest] == 0)
+            break;
+
+        bool is_layer = heaviest < model->layer_count;
+        const char *name = is_layer ? model->layers[heaviest].name : "loss";
+        const char *type = is_layer ? model->layers[heaviest].type : "loss";
+        double share = (double)times[heaviest] / total;
+        json_array_append_new(layers, json_pack("{s:s, s:s, s:f}", "name", name, "type", type, "share", share));
+        times[heaviest] = 0;
+    }
+    return layers;
+}
+
+static int slowest_first(const void *first, const void *second)
+{
+    const cv_kernel_time *a = first;
+    const cv_kernel_time *b = second;
+    return (a->seconds < b->seconds) - (a->seconds > b->seconds);
+}
+
+/* One more step, in which a GPU runs and times its kernels one by one. */
+static json_t *time_kernels(bench *b, cv_error *err)
+{
+    cv_backend *backend = b->session->context.placement.backend;
+    if (!backend->queue)
+        return json_array();
+
+    cv_kernel_time times[CV_MAX_KERNELS] = {0};
+    backend->kernel_times = times;
+    bool ok = take_steps(b, 1, err);
+    backend->kernel_times = NULL;
+    if (!ok)
+        return NULL;
+
+    json_t *kernels = json_array();
+    qsort(times, CV_MAX_KERNELS, sizeof *times, slowest_first);
+    for (const cv_kernel_time *time = times; time < times + CV_MAX_KERNELS; time++)
+        if (time->name)
+            json_array_append_new(kernels, json_pack("{s:s, s:I, s:f}", "name", time->name, "calls",
+                                                     (json_int_t)time->calls, "ms", 1e3 * time->seconds));
+    return kernels;
+}
+
+static json_t *describe_steps(const bench *b, int64_t steps, reading before, reading after, cv_error *err)
+{
+    const cv_context *context = &b->session->context;
+    double peak_bytes;
+    if (!add_up_peak_memory(context->transport, &peak_bytes, err))
+        return NULL;
+    cv_short_text digest;
+    if (!cv_store_digest(&context->store, &digest, err))
+        return NULL;
+
+    double seconds = after.wall_seconds - before.wall_seconds;
+    json_t *shares = json_object();
+    for (int i = 0; i < ACTIVITIES; i++)
+        json_object_set_new(shares, activity_names[i], json_real((after.seconds[i] - before.seconds[i]) / seconds));
+
+    double exchanges = (double)(after.traffic.exchanges - before.traffic.exchanges);
+    double sent_bytes = (double)(after.traffic.sent_bytes - before.traffic.sent_bytes);
+    json_t *result = json_object();
+    json_object_set_new(result, "ranks", json_integer(context->transport->ranks));
+    json_object_set_new(result, "threads", json_integer(context->placement.backend->threads));
+    json_object_set_new(result, "step_ms", json_real(1e3 * seconds / (double)steps));
+    json_object_set_new(result, "samples_per_s", json_real((double)(after.samples - before.samples) / seconds));
+    json_object_set_new(result, "digest", json_string(digest.text));
+    json_object_set_new(result, "peak_memory_mb", json_real(peak_bytes / 1e6));
+    json_object_set_new(result, "exchanges_per_step", json_real(exchanges / (double)steps));
+    json_object_set_new(result, "sent_bytes_per_step", json_real(sent_bytes / (double)steps));
+    json_object_set_new(result, "phases", shares);
+    return result;
+}
+
+static json_t *time_steps(bench *b, int64_t steps, atomic_llong *layer_times, cv_error *err)
+{
+    cv_backend *backend = b->session->context.placement.backend;
+    if (!begin_epoch(b, err) || !take_steps(b, WARM_UP_STEPS, err))
+        return NULL;
+
+    backend->layer_nanoseconds = layer_times;
+    reading before = read_meters(b);
+    bool ok = take_steps(b, steps, err);
+    reading after = read_meters(b);
+    backend->layer_nanoseconds = NULL;
+
+    json_t *result = ok ? describe_steps(b, steps, before, after, err) : NULL;
+    json_t *kernels = result ? time_kernels(b, err) : NULL;
+    if (!kernels) {
+        json_decref(result);
+        return NULL;
+    }
+
+    json_object_set_new(result, "layers", list_heaviest_layers(&b->session->network->model, layer_times));
+    json_object_set_new(result, "kernels", kernels);
+    return result;
+}
+
+static json_t *start_and_time(bench *b, cv_experiment *e, int64_t steps, cv_error *err)
+{
+    if (!cv_client_open_training(b->session, e, CV_TRAIN, &b->feed, err))
+        return NULL;
+    if (!cv_start_tensors(b->session, e, err))
+        return NULL;
+
+    atomic_llong *layer_times = cv_alloc(b->session->network->model.layer_count + 1, sizeof *layer_times, err);
+    if (!layer_times)
+        return NULL;
+    json_t *result = time_steps(b, steps, layer_times, err);
+    free(layer_times);
+    return result;
+}
+
+json_t *cv_bench_job(cv_worker *worker, cv_experiment *e, const json_t *arguments, cv_error *err)
+{
+    /* One thread cannot generate samples as fast as a GPU uses them. */
+    bool is_on_a_gpu = cv_worker_backend(worker)->queue != NULL;
+    if (is_on_a_gpu && !cv_split_draw_beforehand(&e->splits[CV_TRAIN], &e->arena, err))
+        return NULL;
+
+    bench b = {.session = cv_client_open_session(e, cv_rank_of(worker), err)};
+    if (!b.session)
+        return NULL;
+
+    json_t *result = start_and_time(&b, e, cv_result_integer(arguments, "steps"), err);
+    cv_split_feed_stop(&b.feed);
+    cv_session_free(b.session);
+    return result;
+}

@@ -1,0 +1,121 @@
+#include "selftest/cases.h"
+#include "ops/map/functions.h"
+
+#include <stdlib.h>
+
+/* Each is YAML, without its brackets. */
+typedef struct {
+    const char *name;
+    const char *data;
+    const char *augment;
+    const char *layers;
+    const char *training;
+} selftest_case;
+
+/* Adds to the sum so far a function of the complex layer T or C, or of the positive real layer R, as its row asks. */
+#define FUNCTION_LAYERS(X, number, formula, gradient, result, input, layer, ...) \
+    "{type: term, function: " layer ", argument: " #input "}, "
+
+/* clang-format off */
+static const selftest_case cases[] = {
+    {
+        .name = "complex convolutions",
+        .data = "shape: [2, 9, 7], classes: 3",
+        .layers = "{type: conv2d, out_channels: 5, kernel_size: 3, padding: 1, bias: false}, batch_norm, cardioid,"
+                  "{type: avg_pool2d, kernel_size: 3, stride: 2, padding: 1},"
+                  "{type: conv2d, out_channels: 4, kernel_size: [2, 3], stride: [2, 1]},"
+                  "flatten, {type: linear, out_features: 3}, abs",
+        .training = "loss: cross_entropy, metrics: [accuracy, auroc], optimizer: {type: sgd, lr: 0.05, momentum: 0.9}",
+    },
+    {
+        .name = "real convolutions",
+        .data = "shape: [2, 11], dtype: real, classes: 4, target_shape: [5]",
+        .layers = "{type: conv1d, out_channels: 6, kernel_size: 4, padding: same, groups: 2}, relu, batch_norm,"
+                  "{type: avg_pool1d, kernel_size: 2},"
+                  "{type: conv1d, out_channels: 4, kernel_size: 3, padding: 2, dilation: 2, padding_mode: circular},"
+                  "{type: linear, out_features: 5}",
+        .training = "loss: {type: cross_entropy, label_smoothing: 0.1, ignore_index: 1}, metrics: [accuracy],"
+                    "optimizer: {type: sgd, lr: 0.1}",
+    },
+    {
+        .name = "volumes and transforms",
+        .data = "shape: [2, 3, 4, 5], dtype: real",
+        .layers = "{type: conv3d, out_channels: 2, kernel_size: 2, padding: 1, dtype: complex},"
+                  "{type: fft, dims: [0, 2, 3], norm: ortho}, {type: modrelu, per_channel: true},"
+                  "{type: avg_pool3d, kernel_size: 2}, flatten, ifft, to_real",
+        .training = "loss: {type: mse, target: 0.5}, optimizer: {type: sgd, lr: 0.5, weight_decay: 0.01}",
+    },
+    {
+        .name = "wide products",
+        .data = "shape: [3, 40], target_shape: [3, 70]",
+        .layers = "{type: parameter, shape: [3, 1], name: p}, {type: sub, from: [input, p]},"
+                  "{type: linear, out_features: 70}, cardioid, imag",
+        .training = "loss: mse, metrics: [mse],"
+                    "optimizer: {type: adam, eps: 1e-3, amsgrad: true, second_moment: modulus}",
+    },
+    {
+        .name = "tokens",
+        .data = "shape: [5, 4], target_shape: [5, 4]",
+        .layers = "{type: linear, out_features: 4}, layer_norm, {type: attention, num_heads: 2, bias: false},"
+                  "gelu, rms_norm, {type: gelu, approximate: tanh}, silu, elu, tanh, leaky_relu,"
+                  "{type: dropout, p: 0.2}, {type: zleaky_relu, name: z}, {type: add, from: [input, z]},"
+                  "angle, sigmoid",
+        .training = "loss: [bce_with_logits, {type: l1, scale: 0.5}], metrics: [f1, psnr],"
+                    "optimizer: {type: rmsprop, eps: 1e-2, momentum: 0.5, centered: true}",
+    },
+    {
+        .name = "resampling",
+        .data = "shape: [2, 6, 5]",
+        .augment = "random_phase, random_flip, random_shift, {type: noise, snr_db: 10}",
+        .layers = "{type: conv_transpose2d, out_channels: 4, kernel_size: 3, stride: 2, name: a},"
+                  "{type: group_norm, num_groups: 2}, {type: spectral_conv2d, out_channels: 4, modes: 3, name: b},"
+                  "{type: mul, from: [a, b], name: c}, {type: concat, from: [a, c]},"
+                  "{type: max_pool2d, kernel_size: 3, stride: 2, padding: 1},"
+                  "{type: upsample, scale_factor: 1.5, mode: linear}, log1p_amplitude, prelu",
+        .training = "loss: {type: mse, target: 0.5}, metrics: [ssim], optimizer: {type: sgd, lr: 0.5}",
+    },
+    {
+        .name = "elementwise functions",
+        .data = "shape: [5]",
+        .layers = "{type: linear, out_features: 5}," CV_LAYER_FUNCTIONS(FUNCTION_LAYERS, _) "identity",
+        .training = "loss: {type: mse, target: 0.5}, optimizer: {type: sgd, lr: 0.01}",
+    },
+};
+
+/* It adds to its input a function of the same, or of its modulus. So the sum stays complex, whatever the function gives. */
+static const char blocks[] =
+    "term: [{type: identity, name: T}, {type: identity, name: C}, {type: abs, name: R},"
+    "       {type: $function, from: $argument, name: value}, {type: add, from: [input, value]}]";
+/* clang-format on */
+
+int cv_selftest_case_count(void)
+{
+    return CV_COUNT(cases);
+}
+
+const char *cv_selftest_case_name(int index)
+{
+    return cases[index].name;
+}
+
+/* There are four full batches, which a GPU runs, captures and replays, and then one that leaves a slice empty. */
+cv_experiment *cv_selftest_open_case(int index, cv_overrides overrides, cv_error *err)
+{
+    const selftest_case *given = &cases[index];
+    char *spec = cv_format(err,
+                           "{data: {train: {type: synthetic, task: gaussian, samples: 34, %s},"
+                           "        batch_size: 8, augment: [%s]},"
+                           " model: {blocks: {%s}, layers: [%s]},"
+                           " trainer: {slices: 3, gradient_clip_val: 1}, %s}",
+                           given->data, given->augment ? given->augment : "", blocks, given->layers, given->training);
+    if (!spec)
+        return NULL;
+
+    cv_experiment *e = cv_experiment_parse("the self-test", spec, overrides, err);
+    free(spec);
+    if (e && !cv_experiment_open_data(e, 1u << CV_TRAIN, err)) {
+        cv_experiment_free(e);
+        return NULL;
+    }
+    return e;
+}

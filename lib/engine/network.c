@@ -1,0 +1,111 @@
+#include "engine/network.h"
+#include "base/spelling.h"
+#include "ir/graph.h"
+
+#include <stdlib.h>
+
+static void add_inputs(cv_network *network, cv_model_source *model)
+{
+    for (int i = 0; i < CV_MAX_SOURCES; i++) {
+        const cv_sample_part *part = &network->samples.parts[i];
+        if (!part->exists)
+            continue;
+
+        cv_value input = cv_graph_add_input(network->graph, part->dtype, part->shape);
+        network->inputs[i] = input;
+        if (i == CV_Y) {
+            model->target = input;
+        } else {
+            model->input_names[model->input_count] = part->name;
+            model->inputs[model->input_count] = input;
+            model->input_count++;
+        }
+    }
+}
+
+static bool record_model(cv_network *network, const cv_network_source *source, cv_mode mode)
+{
+    const cv_config *config = source->config;
+    cv_model_source model = {
+        .transforms = config->data.transforms,
+        .target_transforms = config->data.target_transforms,
+        .augment = config->data.augment,
+        .blocks = config->model.blocks,
+        .layers = config->model.layers,
+        .training = mode == CV_TRAINING,
+        .constants = source->constants,
+        .store = source->store,
+        .target_is_input = network->samples.target_is_input,
+    };
+    add_inputs(network, &model);
+    if (!cv_model_record(&network->model, network->graph, &model, &network->arena, &network->err))
+        return false;
+
+    /* Whatever comes next counts as one more layer, when time is shared out. */
+    cv_graph_set_layer(network->graph, network->model.layer_count);
+    return !cv_graph_failed(network->graph);
+}
+
+cv_network *cv_network_create(const cv_network_source *source, const cv_samples *samples, cv_mode mode, cv_error *err)
+{
+    cv_network *network = cv_alloc(1, sizeof *network, err);
+    if (!network)
+        return NULL;
+
+    network->samples = *samples;
+    network->graph = cv_graph_create(&network->err);
+    if (!network->graph || !record_model(network, source, mode)) {
+        *err = network->err;
+        cv_network_free(network);
+        return NULL;
+    }
+    return network;
+}
+
+void cv_network_free(cv_network *network)
+{
+    if (!network)
+        return;
+    cv_graph_free(network->graph);
+    cv_arena_free(&network->arena);
+    free(network);
+}
+
+bool cv_network_check(const cv_network *network, cv_error *err)
+{
+    if (!cv_graph_failed(network->graph))
+        return true;
+    *err = network->err;
+    return false;
+}
+
+bool cv_network_record_objective(cv_network *network, const cv_objective_config *config, cv_objective *objective,
+                                 cv_error *err)
+{
+    const cv_model *model = &network->model;
+    cv_objective_record(objective, config, network->graph, model->output, model->target, network->samples.split);
+    return cv_network_check(network, err);
+}
+
+/* The graph also names what tensors are measured on, which is no layer's output. */
+static bool is_a_tensor(const cv_graph *g, const char *name)
+{
+    return cv_names_find(&g->tensor_names, name) >= 0;
+}
+
+cv_value cv_network_find(const cv_network *network, const char *name, cv_error *err)
+{
+    if (!name)
+        return network->model.output;
+
+    cv_value found = cv_graph_find(network->graph, name);
+    if (found && !is_a_tensor(network->graph, name))
+        return found;
+
+    cv_spelling spelling = {.word = name};
+    for (int i = 0; i < network->model.layer_count; i++)
+        cv_spelling_offer(&spelling, network->model.layers[i].name);
+    cv_refuse(err, "the model has no layer '%s'", name);
+    cv_spelling_explain(&spelling, err);
+    return NULL;
+}

@@ -1,0 +1,41 @@
+/* A network: a config's model, recorded as a logical graph for one kind of sample. It needs no device. Whoever has one
+ * may record more on top of it, and compile any number of programs from it. */
+#ifndef CV_ENGINE_NETWORK_H
+#define CV_ENGINE_NETWORK_H
+
+#include "config/config.h"
+#include "engine/samples.h"
+#include "model/model.h"
+
+typedef struct {
+    const cv_config *config;
+    cv_constants constants;
+    cv_store *store; /* in which the layers declare their tensors */
+} cv_network_source;
+
+typedef enum { CV_EVALUATING, CV_TRAINING } cv_mode;
+
+typedef struct {
+    cv_graph *graph;
+    cv_model model;
+    cv_value inputs[CV_MAX_SOURCES]; /* NULL for a part that the samples lack */
+    cv_samples samples;
+
+    cv_error err; /* the graph's */
+    cv_arena arena;
+} cv_network;
+
+/* It borrows all that the source points to. */
+cv_network *cv_network_create(const cv_network_source *source, const cv_samples *samples, cv_mode mode, cv_error *err);
+void cv_network_free(cv_network *network);
+
+/* After recording more into the graph: false, with the graph's error, if that has failed. */
+bool cv_network_check(const cv_network *network, cv_error *err);
+
+bool cv_network_record_objective(cv_network *network, const cv_objective_config *config, cv_objective *objective,
+                                 cv_error *err);
+
+/* The output of the layer or block of this name, or with NULL, of the model. */
+cv_value cv_network_find(const cv_network *network, const char *name, cv_error *err);
+
+#endif

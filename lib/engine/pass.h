@@ -1,0 +1,34 @@
+/* A pass: a program that takes batches through a network. By itself it is a forward pass for any set of values. */
+#ifndef CV_ENGINE_PASS_H
+#define CV_ENGINE_PASS_H
+
+#include "engine/context.h"
+
+/* Start from zeros. */
+typedef struct {
+    cv_context *context;
+    const cv_network *network;
+    cv_program *program;
+    const cv_batch *batch; /* the latest */
+    size_t *offsets;       /* room for gathering */
+} cv_pass;
+
+/* As cv_context_compile. It borrows the context and the network. Close it even if this fails. */
+bool cv_pass_open(cv_pass *pass, cv_context *context, const cv_network *network, cv_program_request request,
+                  const char *name, cv_error *err);
+void cv_pass_close(cv_pass *pass);
+
+/* All ranks call these two together. */
+
+bool cv_pass_run(cv_pass *pass, const cv_batch *batch, cv_error *err);
+
+/* An output for each sample of the latest batch, from all ranks, in the order of the batch. */
+bool cv_pass_gather(cv_pass *pass, cv_value output, float *samples, cv_error *err);
+
+/* Room for that, for the caller to free. */
+float *cv_pass_alloc_batch(const cv_pass *pass, cv_value output, cv_error *err);
+
+/* An output that is one shared double, of the latest batch. */
+double cv_pass_read_total(const cv_pass *pass, cv_value total);
+
+#endif

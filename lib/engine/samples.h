@@ -1,0 +1,34 @@
+/* All that a session knows of data: what the samples are like, and how to ask for the next batch. */
+#ifndef CV_ENGINE_SAMPLES_H
+#define CV_ENGINE_SAMPLES_H
+
+#include "data/data.h"
+#include "ir/type.h"
+
+/* x, y or a further named input. */
+typedef struct {
+    bool exists;
+    const char *name; /* NULL if it has none */
+    cv_dtype dtype;
+    cv_shape shape;
+} cv_sample_part;
+
+typedef struct {
+    const char *split; /* its name, for messages */
+    cv_sample_part parts[CV_MAX_SOURCES];
+    bool target_is_input; /* y is x after its transforms */
+    int64_t count;        /* the most that an epoch can have */
+    int64_t max_rows;     /* the most that any rank can have in a slice */
+} cv_samples;
+
+/* A source of batches, in an order that it can repeat. Epochs and batches count from 0. */
+typedef struct cv_feed {
+    /* Returns how many batches the epoch has. */
+    int64_t (*seek)(struct cv_feed *self, int64_t epoch, int64_t batch);
+    /* Valid until the next call on the feed. */
+    const cv_batch *(*next)(struct cv_feed *self, cv_error *err);
+    /* Makes the last few come again. */
+    void (*go_back)(struct cv_feed *self, int64_t batches);
+} cv_feed;
+
+#endif

@@ -1,0 +1,39 @@
+/* What an objective has found so far in a pass over a split. It is the same on every rank. */
+#ifndef CV_ENGINE_TALLY_H
+#define CV_ENGINE_TALLY_H
+
+#include "engine/pass.h"
+#include "params/state.h"
+
+/* Start from zeros. */
+typedef struct {
+    cv_context *context;
+    const cv_objective *objective;
+    cv_observations observed; /* its sums are a copy of the device's, as of the last cv_tally_fetch */
+
+    double *device_sums;
+    float *slice_peaks;
+    int64_t capacity; /* in samples */
+    size_t host_bytes;
+} cv_tally;
+
+/* It borrows the context and the objective. Close it even if this fails. */
+bool cv_tally_open(cv_tally *tally, cv_context *context, const cv_objective *objective, const cv_samples *samples,
+                   cv_error *err);
+void cv_tally_close(cv_tally *tally);
+void cv_tally_reset(cv_tally *tally);
+
+/* Adds the latest batch of a pass that has the objective's outputs. All ranks call it together. */
+bool cv_tally_add(cv_tally *tally, cv_pass *pass, cv_error *err);
+/* Waits for the device. */
+bool cv_tally_fetch(cv_tally *tally, cv_error *err);
+
+/* As of the last fetch: the totals of what is minimised, by CV_TERMS and CV_WEIGHTS, and all the results. */
+const double *cv_tally_loss_sums(const cv_tally *tally);
+bool cv_tally_results(const cv_tally *tally, cv_results *results, cv_error *err);
+
+/* As PREFIX.samples, PREFIX.sums.GROUP and so on, as of the last fetch. */
+void cv_tally_list_state(cv_tally *tally, const char *prefix, cv_state *state);
+bool cv_tally_restore(cv_tally *tally, const char *prefix, const cv_safetensors *file, cv_error *err);
+
+#endif

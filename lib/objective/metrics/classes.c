@@ -1,0 +1,148 @@
+/* The metrics that count right and wrong classes. */
+#include "objective/metric.h"
+#include "ops/ops.h"
+
+static void record_hits(cv_graph *g, const cv_loss *loss, cv_value output, cv_value totals[CV_MAX_TOTALS])
+{
+    cv_value is_hit = cv_op_binary(g, CV_MAP_EQUAL, cv_op_argmax(g, loss->scores), loss->labels);
+    totals[0] = cv_op_total(g, cv_op_mul(g, is_hit, loss->counted));
+    totals[1] = cv_op_total(g, loss->counted);
+}
+
+static const cv_totals_def hit_totals = {.name = "hits", .record = record_hits};
+
+/* The diagonal of the confusion matrix and its two margins, which are all that the metrics below need. */
+enum { HITS, TARGETS, PREDICTIONS };
+
+static cv_value counted_indicators(cv_graph *g, const cv_loss *loss, cv_value labels)
+{
+    return cv_op_mul(g, cv_class_indicators(g, labels, loss->classes), loss->counted);
+}
+
+static void record_confusion(cv_graph *g, const cv_loss *loss, cv_value output, cv_value totals[CV_MAX_TOTALS])
+{
+    cv_value predicted = counted_indicators(g, loss, cv_op_argmax(g, loss->scores));
+    cv_value labelled = counted_indicators(g, loss, loss->labels);
+
+    totals[HITS] = cv_op_channel_totals(g, cv_op_mul(g, predicted, labelled));
+    totals[TARGETS] = cv_op_channel_totals(g, labelled);
+    totals[PREDICTIONS] = cv_op_channel_totals(g, predicted);
+}
+
+static const cv_totals_def confusion_totals = {.name = "confusion", .record = record_confusion};
+
+typedef struct {
+    double hits, targets, predictions;
+} class_counts;
+
+static class_counts counts_of(const cv_findings *found, int64_t k)
+{
+    return (class_counts){
+        .hits = found->sums[HITS * found->classes + k],
+        .targets = found->sums[TARGETS * found->classes + k],
+        .predictions = found->sums[PREDICTIONS * found->classes + k],
+    };
+}
+
+/* The mean of hits / denominator, over the classes for which that is defined. */
+static double mean_over_classes(const cv_findings *found, double (*denominator_of)(class_counts counts))
+{
+    double sum = 0;
+    double defined = 0;
+    for (int64_t k = 0; k < found->classes; k++) {
+        class_counts counts = counts_of(found, k);
+        double denominator = denominator_of(counts);
+        if (denominator > 0) {
+            sum += counts.hits / denominator;
+            defined++;
+        }
+    }
+    return defined > 0 ? sum / defined : NAN;
+}
+
+static double recall_denominator(class_counts counts)
+{
+    return counts.targets;
+}
+
+static double f1_denominator(class_counts counts)
+{
+    return (counts.targets + counts.predictions) / 2;
+}
+
+static double size_of_union(class_counts counts)
+{
+    return counts.targets + counts.predictions - counts.hits;
+}
+
+static double mean_recall(const cv_findings *found)
+{
+    return mean_over_classes(found, recall_denominator);
+}
+
+static double mean_f1(const cv_findings *found)
+{
+    return mean_over_classes(found, f1_denominator);
+}
+
+static double mean_iou(const cv_findings *found)
+{
+    return mean_over_classes(found, size_of_union);
+}
+
+/* (accuracy - chance) / (1 - chance), with chance = sum(targets predictions) / count^2. Both are multiplied by count^2.
+ */
+static double cohens_kappa(const cv_findings *found)
+{
+    double hits = 0;
+    double count = 0;
+    double chance = 0;
+    for (int64_t k = 0; k < found->classes; k++) {
+        class_counts counts = counts_of(found, k);
+        hits += counts.hits;
+        count += counts.targets;
+        chance += counts.targets * counts.predictions;
+    }
+    return count * count > chance ? (hits * count - chance) / (count * count - chance) : NAN;
+}
+
+const cv_metric_def cv_metric_accuracy = {
+    .kind = {.name = "accuracy", .help = "The share of samples, or of pixels, whose argmax over axis 0 is the label."},
+    .maximises = true,
+    .is_on_classes = true,
+    .totals = &hit_totals,
+    .from_totals = cv_ratio_of_totals,
+};
+
+const cv_metric_def cv_metric_balanced_accuracy = {
+    .kind = {.name = "balanced_accuracy", .help = "The mean recall of the classes in the targets."},
+    .maximises = true,
+    .is_on_classes = true,
+    .totals = &confusion_totals,
+    .from_totals = mean_recall,
+};
+
+const cv_metric_def cv_metric_f1 = {
+    .kind = {.name = "f1", .help = "The mean F1 score of the classes in the targets or the predictions."},
+    .maximises = true,
+    .is_on_classes = true,
+    .totals = &confusion_totals,
+    .from_totals = mean_f1,
+};
+
+const cv_metric_def cv_metric_miou = {
+    .kind = {.name = "miou",
+             .help = "The mean intersection over union of the classes in the targets or the predictions."},
+    .maximises = true,
+    .is_on_classes = true,
+    .totals = &confusion_totals,
+    .from_totals = mean_iou,
+};
+
+const cv_metric_def cv_metric_kappa = {
+    .kind = {.name = "kappa", .help = "Cohen's kappa: accuracy beyond chance."},
+    .maximises = true,
+    .is_on_classes = true,
+    .totals = &confusion_totals,
+    .from_totals = cohens_kappa,
+};

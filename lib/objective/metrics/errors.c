@@ -1,0 +1,56 @@
+/* The metrics of the distance between the output and y. */
+#include "objective/metric.h"
+#include "ops/ops.h"
+
+static void record_squared_error(cv_graph *g, const cv_loss *loss, cv_value output, cv_value totals[CV_MAX_TOTALS])
+{
+    totals[0] = cv_op_total(g, cv_op_unary(g, CV_MAP_ABS2, loss->error));
+    totals[1] = cv_op_total(g, loss->weights);
+}
+
+static void record_absolute_error(cv_graph *g, const cv_loss *loss, cv_value output, cv_value totals[CV_MAX_TOTALS])
+{
+    totals[0] = cv_op_total(g, cv_op_unary(g, CV_MAP_ABS, loss->error));
+    totals[1] = cv_op_total(g, loss->weights);
+}
+
+static void record_powers(cv_graph *g, const cv_loss *loss, cv_value output, cv_value totals[CV_MAX_TOTALS])
+{
+    totals[0] = cv_op_total(g, cv_op_unary(g, CV_MAP_ABS2, loss->error));
+    totals[1] = cv_op_total(g, cv_op_unary(g, CV_MAP_ABS2, loss->target));
+}
+
+static const cv_totals_def squared_error_totals = {.name = "squared_error", .record = record_squared_error};
+static const cv_totals_def absolute_error_totals = {.name = "absolute_error", .record = record_absolute_error};
+static const cv_totals_def power_totals = {.name = "powers", .record = record_powers};
+
+static double peak_signal_to_noise(const cv_findings *found)
+{
+    return 10 * log10(found->peak / cv_ratio_of_totals(found));
+}
+
+const cv_metric_def cv_metric_mse = {
+    .kind = {.name = "mse", .help = "The mean of |output - y|^2."},
+    .totals = &squared_error_totals,
+    .from_totals = cv_ratio_of_totals,
+};
+
+const cv_metric_def cv_metric_mae = {
+    .kind = {.name = "mae", .help = "The mean of |output - y|."},
+    .totals = &absolute_error_totals,
+    .from_totals = cv_ratio_of_totals,
+};
+
+const cv_metric_def cv_metric_nmse = {
+    .kind = {.name = "nmse", .help = "sum |output - y|^2 / sum |y|^2."},
+    .totals = &power_totals,
+    .from_totals = cv_ratio_of_totals,
+};
+
+const cv_metric_def cv_metric_psnr = {
+    .kind = {.name = "psnr", .help = "10 log10(max |y|^2 / mse), both over the whole split."},
+    .maximises = true,
+    .needs_peak = true,
+    .totals = &squared_error_totals,
+    .from_totals = peak_signal_to_noise,
+};

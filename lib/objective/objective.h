@@ -1,0 +1,99 @@
+/* An objective: what is minimised, and all that is logged beside it. It is recorded into a model's graph, as totals
+ * over the global batch. Those add up over the batches of a split, and the results follow from them. */
+#ifndef CV_OBJECTIVE_OBJECTIVE_H
+#define CV_OBJECTIVE_OBJECTIVE_H
+
+#include "objective/loss.h"
+#include "objective/metric.h"
+
+enum {
+    CV_MAX_LOSSES = 8,
+    CV_MAX_METRICS = 15,
+    CV_MAX_RESULTS = 1 + CV_MAX_METRICS + CV_MAX_LOSSES,
+};
+
+typedef struct {
+    const cv_loss_def *def;
+    const cv_yaml *args;
+    double scale;
+    int64_t ignore_index; /* -1 for a loss that has no such key */
+} cv_loss_config;
+
+typedef struct {
+    const cv_metric_def *def;
+    const cv_yaml *args;
+} cv_metric_config;
+
+/* What a spec has chosen. */
+typedef struct {
+    cv_loss_config losses[CV_MAX_LOSSES];
+    int loss_count;
+    cv_metric_config metrics[CV_MAX_METRICS];
+    int metric_count;
+
+    /* "loss", then the metrics, and then, if there are several losses, each of those. */
+    const char *result_names[CV_MAX_RESULTS];
+    int result_count;
+} cv_objective_config;
+
+/* Of a split, in the order of `result_names`; NaN where one is undefined. */
+typedef struct {
+    int64_t samples;
+    double values[CV_MAX_RESULTS];
+} cv_results;
+
+/* Totals that belong together, such as a numerator and its denominator. */
+typedef struct {
+    const char *name;
+    cv_value totals[CV_MAX_TOTALS];
+    int count;
+    int64_t offset, length; /* in doubles, with all the groups end to end */
+} cv_total_group;
+
+/* The totals of a loss's group. */
+enum { CV_TERMS, CV_WEIGHTS };
+
+typedef struct {
+    const cv_objective_config *config;
+    cv_loss losses[CV_MAX_LOSSES];
+    const cv_loss *on_classes, *on_values; /* the first of each kind, which metrics use; or NULL */
+    int64_t ignored_label;                 /* of `on_classes` */
+
+    /* What is minimised is the sum of these over the global batch, divided by the first group's CV_WEIGHTS. */
+    cv_value terms;
+    /* In a list, a loss whose weights depend on the labels is multiplied by such a setting, which must be the count of
+     * a whole step's samples over the sum of its weights. NULL for any other loss. */
+    cv_value factors[CV_MAX_LOSSES];
+
+    cv_total_group groups[CV_MAX_RESULTS];
+    int group_count;
+    int64_t sum_count;                              /* doubles, in all the groups */
+    const cv_total_group *group_of[CV_MAX_RESULTS]; /* by result; NULL for a metric of scores */
+
+    /* For each sample, if a metric needs them: */
+    cv_value scores, labels, peaks;
+} cv_objective;
+
+/* `y` may be NULL. A refusal is left in the graph, and names the loss or metric and the split. The objective points
+ * into itself, so must not be moved. */
+bool cv_objective_record(cv_objective *objective, const cv_objective_config *config, cv_graph *g, cv_value output,
+                         cv_value y, const char *split);
+
+/* The totals of one loss of a list. */
+const cv_total_group *cv_objective_part(const cv_objective *objective, int loss);
+
+/* All that a program must give for the results. Returns how many. */
+enum { CV_MAX_OBJECTIVE_OUTPUTS = CV_MAX_RESULTS * CV_MAX_TOTALS + 3 };
+int cv_objective_outputs(const cv_objective *objective, cv_value outputs[CV_MAX_OBJECTIVE_OUTPUTS]);
+
+/* What has been found over some batches. */
+typedef struct {
+    double *sums; /* the groups', end to end */
+    double peak;
+    cv_scores seen; /* its `samples` counts them even if no scores are kept */
+} cv_observations;
+
+bool cv_objective_results(const cv_objective *objective, const cv_observations *observed, cv_transport *transport,
+                          cv_results *results, cv_error *err);
+
+#endif

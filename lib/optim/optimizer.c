@@ -1,0 +1,191 @@
+#include "optim/optimizer.h"
+#include "optim/registry.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+struct cv_optimizer {
+    cv_optimizer_config config;
+    const cv_store *store;
+    int64_t steps; /* that it has taken */
+
+    cv_step_job job;
+    cv_span *spans;            /* the host's copy of the job's */
+    const cv_tensor **tensors; /* by span */
+};
+
+static size_t slot_bytes(const cv_optimizer *optimizer)
+{
+    return optimizer->store->floats * sizeof(float);
+}
+
+static size_t span_bytes(const cv_optimizer *optimizer)
+{
+    return optimizer->job.span_count * sizeof(cv_span);
+}
+
+static bool list_spans(cv_optimizer *optimizer, const bool *is_updated, cv_error *err)
+{
+    const cv_store *store = optimizer->store;
+    optimizer->spans = cv_alloc(store->count, sizeof(cv_span), err);
+    optimizer->tensors = cv_alloc(store->count, sizeof(cv_tensor *), err);
+    if (!optimizer->spans || !optimizer->tensors)
+        return false;
+
+    cv_step_job *job = &optimizer->job;
+    for (int i = 0; i < store->count; i++) {
+        if (!is_updated[i])
+            continue;
+
+        /* Rules take floats in pairs. The store leaves room after an odd one. */
+        const cv_tensor *tensor = &store->tensors[i];
+        cv_span span = {
+            .offset = tensor->offset,
+            .count = cv_round_up(tensor->count, 2),
+            .is_complex = tensor->dtype == CV_C64,
+        };
+        optimizer->spans[job->span_count] = span;
+        optimizer->tensors[job->span_count] = tensor;
+        job->span_count++;
+        job->longest_span = cv_max(job->longest_span, span.count);
+    }
+    return true;
+}
+
+static bool allocate(cv_optimizer *optimizer, cv_error *err)
+{
+    cv_backend *backend = optimizer->store->backend;
+    cv_step_job *job = &optimizer->job;
+    for (int slot = 0; slot < job->slot_count; slot++) {
+        job->slots[slot] = backend->ops->alloc(backend, slot_bytes(optimizer), err);
+        if (!job->slots[slot])
+            return false;
+    }
+
+    job->spans = backend->ops->alloc(backend, span_bytes(optimizer), err);
+    job->status = backend->ops->alloc(backend, sizeof *job->status, err);
+    if (!job->spans || !job->status)
+        return false;
+
+    backend->ops->upload(backend, job->spans, optimizer->spans, span_bytes(optimizer));
+    return true;
+}
+
+cv_optimizer *cv_optimizer_create(cv_optimizer_config config, const cv_store *store, const bool *is_updated,
+                                  double clip_limit, cv_error *err)
+{
+    assert(store->gradients);
+    int rule = cv_optimizer_rule(config.def);
+    if (rule < 0) {
+        cv_fail(err, "no back end has an update rule for the optimizer %s", config.def->kind.name);
+        return NULL;
+    }
+
+    cv_optimizer *optimizer = cv_alloc(1, sizeof *optimizer, err);
+    if (!optimizer)
+        return NULL;
+    optimizer->config = config;
+    optimizer->store = store;
+    optimizer->job = (cv_step_job){
+        .rule = rule,
+        .optimizer = config.def->kind.name,
+        .clip_limit = clip_limit,
+        .weights = store->values,
+        .gradients = store->gradients,
+        .slot_count = config.def->count_slots(config.settings),
+    };
+    assert(optimizer->job.slot_count <= CV_MAX_SLOTS);
+
+    if (!list_spans(optimizer, is_updated, err) || !allocate(optimizer, err)) {
+        cv_optimizer_free(optimizer);
+        return NULL;
+    }
+    return optimizer;
+}
+
+void cv_optimizer_free(cv_optimizer *optimizer)
+{
+    if (!optimizer)
+        return;
+
+    cv_backend *backend = optimizer->store->backend;
+    cv_step_job *job = &optimizer->job;
+    for (int slot = 0; slot < job->slot_count; slot++)
+        backend->ops->release(backend, job->slots[slot], slot_bytes(optimizer));
+    backend->ops->release(backend, job->spans, span_bytes(optimizer));
+    backend->ops->release(backend, job->status, sizeof *job->status);
+
+    free(optimizer->spans);
+    free(optimizer->tensors);
+    free(optimizer);
+}
+
+void cv_optimizer_add_loss(cv_optimizer *optimizer, const cv_program *program, cv_value terms, cv_value weights)
+{
+    cv_program_accumulate(program, terms, &optimizer->job.status->loss_sum);
+    cv_program_accumulate(program, weights, &optimizer->job.status->weight_sum);
+}
+
+void cv_optimizer_step(cv_optimizer *optimizer, double rate, int64_t step)
+{
+    cv_backend *backend = optimizer->store->backend;
+    const cv_optimizer_config *config = &optimizer->config;
+
+    optimizer->steps++;
+    config->def->prepare(config->settings, rate, optimizer->steps, optimizer->job.coefficients);
+    optimizer->job.step = step;
+    backend->ops->step(backend, &optimizer->job);
+}
+
+bool cv_optimizer_outcome(cv_optimizer *optimizer, cv_step_outcome *outcome, cv_error *err)
+{
+    cv_backend *backend = optimizer->store->backend;
+    const cv_step_job *job = &optimizer->job;
+    cv_step_status status = {0};
+    backend->ops->download(backend, &status, job->status, sizeof status);
+    backend->ops->download(backend, optimizer->spans, job->spans, span_bytes(optimizer));
+    if (!backend->ops->status(backend, err))
+        return false;
+
+    /* The status learns of an update that overflowed only at the next step. */
+    for (int i = 0; i < job->span_count; i++) {
+        int64_t step = optimizer->spans[i].overflowed_at;
+        if (step) {
+            *outcome =
+                (cv_step_outcome){.failure = CV_UPDATE_NOT_FINITE, .step = step, .tensor = optimizer->tensors[i]};
+            return true;
+        }
+    }
+
+    *outcome = (cv_step_outcome){.failure = status.failure, .step = status.failed_step};
+    if (status.failure == CV_GRADIENT_NOT_FINITE)
+        outcome->tensor = optimizer->tensors[status.span];
+    return true;
+}
+
+void cv_optimizer_list_state(cv_optimizer *optimizer, const char *prefix, cv_state *state)
+{
+    const cv_step_job *job = &optimizer->job;
+    cv_state_add_int(state, &optimizer->steps, "%s.step", prefix);
+
+    for (int slot = 0; slot < job->slot_count; slot++) {
+        const char *slot_name = optimizer->config.def->slot_names[slot];
+        for (int i = 0; i < job->span_count; i++) {
+            const cv_tensor *tensor = optimizer->tensors[i];
+            cv_state_add_tensor(state, job->slots[slot], tensor, "%s.%s.%s", prefix, tensor->name, slot_name);
+        }
+    }
+}
+
+int cv_optimizer_slot_count(const cv_optimizer *optimizer)
+{
+    return optimizer->job.slot_count;
+}
+
+int64_t cv_optimizer_updated_floats(const cv_optimizer *optimizer)
+{
+    int64_t floats = 0;
+    for (int i = 0; i < optimizer->job.span_count; i++)
+        floats += optimizer->spans[i].count;
+    return floats;
+}

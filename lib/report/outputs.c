@@ -1,0 +1,196 @@
+#include "report/outputs.h"
+#include "ops/ops.h"
+#include "report/pictures.h"
+#include "run/start.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_CLASSES = 1000, PICTURED_SAMPLES = 4 };
+
+/* A few peaks, as k-space has, would otherwise leave the rest of an input black. */
+static const double input_headroom = 8;
+
+/* A model has the second and third of these, or else the last two. */
+enum { INPUT, OUTPUT, TARGET, CLASSES, LABELS, SHOWN_COUNT };
+static const char *const shown_names[SHOWN_COUNT] = {"input", "output", "target", "classes", "labels"};
+
+typedef struct {
+    cv_session *session;
+    cv_split_feed feed;
+    cv_network *network;
+    cv_objective objective;
+    cv_pass pass;
+
+    cv_value shown[SHOWN_COUNT];
+    float *batches[SHOWN_COUNT];
+    int64_t classes; /* 0 if there is no confusion matrix */
+    int64_t *confusion;
+} examiner;
+
+/* Setting up */
+
+static void choose_shown_values(examiner *x)
+{
+    const cv_loss *on_classes = x->objective.on_classes;
+    x->shown[INPUT] = x->network->inputs[CV_X];
+
+    if (on_classes) {
+        x->shown[CLASSES] = cv_op_argmax(x->network->graph, on_classes->scores);
+        x->shown[LABELS] = on_classes->labels;
+        x->classes = on_classes->classes <= MOST_CLASSES ? on_classes->classes : 0;
+    } else {
+        x->shown[OUTPUT] = x->network->model.output;
+        x->shown[TARGET] = x->objective.on_values->target;
+    }
+}
+
+static bool open_pass(examiner *x, cv_error *err)
+{
+    cv_value outputs[SHOWN_COUNT];
+    cv_program_request request = {.outputs = outputs};
+    for (int which = 0; which < SHOWN_COUNT; which++)
+        if (x->shown[which])
+            outputs[request.output_count++] = x->shown[which];
+    if (!cv_pass_open(&x->pass, &x->session->context, x->network, request, x->feed.samples.split, err))
+        return false;
+
+    for (int which = 0; which < SHOWN_COUNT; which++) {
+        if (!x->shown[which])
+            continue;
+        x->batches[which] = cv_pass_alloc_batch(&x->pass, x->shown[which], err);
+        if (!x->batches[which])
+            return false;
+    }
+
+    x->confusion = cv_alloc(x->classes * x->classes, sizeof(int64_t), err);
+    return x->confusion != NULL;
+}
+
+static bool prepare(examiner *x, cv_experiment *e, cv_split_id split, cv_error *err)
+{
+    cv_context *context = &x->session->context;
+    if (!cv_split_feed_describe(&x->feed, e, split, CV_EVALUATING, err))
+        return false;
+    x->network = cv_context_record(context, &x->feed.samples, CV_EVALUATING, err);
+    if (!x->network || !cv_network_record_objective(x->network, &e->config->objective, &x->objective, err))
+        return false;
+
+    choose_shown_values(x);
+    if (!open_pass(x, err))
+        return false;
+
+    cv_split_feed_expect_labels(&x->feed, e->config, &x->objective);
+    if (!cv_split_feed_start(&x->feed, context, err))
+        return false;
+    return cv_start_tensors(x->session, e, err);
+}
+
+/* Pictures */
+
+static cv_picture picture_of(const examiner *x, int which, int64_t row)
+{
+    const float *values = x->batches[which] + row * cv_type_bytes(x->shown[which]) / sizeof(float);
+    return (cv_picture){.type = x->shown[which], .values = values};
+}
+
+static json_t *draw(const examiner *x, int which, int64_t row, cv_error *err)
+{
+    cv_picture picture = picture_of(x, which, row);
+    if (which == CLASSES || which == LABELS)
+        return cv_picture_of_classes(picture, err);
+    if (which == INPUT)
+        return cv_picture_of_values(picture, cv_picture_white_level(picture, input_headroom), err);
+
+    /* The output and its target, which have one shape, share one scale of brightness. */
+    return cv_picture_of_values(picture, cv_picture_white_level(picture_of(x, TARGET, row), INFINITY), err);
+}
+
+static void add_pictures(const examiner *x, json_t *list, cv_error *err)
+{
+    if (!cv_is_a_picture(x->shown[OUTPUT]) && !cv_is_a_picture(x->shown[CLASSES]))
+        return;
+
+    for (int64_t row = 0; row < cv_min(PICTURED_SAMPLES, x->pass.batch->samples); row++) {
+        json_t *pictures = json_object();
+        for (int which = 0; which < SHOWN_COUNT; which++)
+            if (cv_is_a_picture(x->shown[which]))
+                json_object_set_new(pictures, shown_names[which], draw(x, which, row, err));
+        json_array_append_new(list, pictures);
+    }
+}
+
+/* Going through the split */
+
+static void count_confusions(examiner *x)
+{
+    int64_t count = x->pass.batch->samples * cv_shape_count(x->shown[LABELS]->shape);
+    for (int64_t i = 0; i < count; i++) {
+        float label = x->batches[LABELS][i];
+        int64_t predicted = (int64_t)x->batches[CLASSES][i];
+        if (label != (float)x->objective.ignored_label && label >= 0 && label < (float)x->classes)
+            x->confusion[(int64_t)label * x->classes + predicted]++;
+    }
+}
+
+/* Pictures are made only if their list is given. */
+static bool examine_batch(examiner *x, json_t *pictures, cv_error *err)
+{
+    const cv_batch *batch = x->feed.base.next(&x->feed.base, err);
+    if (!batch || !cv_pass_run(&x->pass, batch, err))
+        return false;
+
+    for (int which = pictures ? INPUT : CLASSES; which < SHOWN_COUNT; which++)
+        if (x->shown[which] && !cv_pass_gather(&x->pass, x->shown[which], x->batches[which], err))
+            return false;
+
+    if (pictures)
+        add_pictures(x, pictures, err);
+    if (x->classes)
+        count_confusions(x);
+    return true;
+}
+
+static bool examine_split(examiner *x, json_t *findings, cv_error *err)
+{
+    json_t *pictures = json_array();
+    json_t *confusion = json_array();
+    json_object_set_new(findings, "pictures", pictures);
+    json_object_set_new(findings, "confusion", confusion);
+
+    /* Only the confusion matrix needs more than the first batch. */
+    int64_t batches = x->feed.base.seek(&x->feed.base, 0, 0);
+    if (!x->classes)
+        batches = cv_min(batches, 1);
+
+    cv_progress progress;
+    cv_progress_point reached = {0};
+    cv_progress_begin(&progress, "evaluating", reached, batches, 0);
+    while (reached.batches < batches && examine_batch(x, reached.batches == 0 ? pictures : NULL, err)) {
+        reached.batches++;
+        reached.samples += x->pass.batch->samples;
+        cv_progress_update(&progress, reached);
+    }
+    cv_progress_end(&progress);
+
+    for (int64_t i = 0; i < x->classes * x->classes; i++)
+        json_array_append_new(confusion, json_integer(x->confusion[i]));
+    return reached.batches == batches;
+}
+
+bool cv_describe_outputs(json_t *findings, cv_experiment *e, cv_rank rank, cv_split_id split, cv_error *err)
+{
+    examiner x = {.session = cv_client_open_session(e, rank, err)};
+    if (!x.session)
+        return false;
+    bool ok = prepare(&x, e, split, err) && examine_split(&x, findings, err);
+
+    for (int which = 0; which < SHOWN_COUNT; which++)
+        free(x.batches[which]);
+    free(x.confusion);
+    cv_split_feed_stop(&x.feed);
+    cv_pass_close(&x.pass);
+    cv_network_free(x.network);
+    cv_session_free(x.session);
+    return ok;
+}

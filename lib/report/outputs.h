@@ -1,0 +1,11 @@
+/* What a model makes of a split. */
+#ifndef CV_REPORT_OUTPUTS_H
+#define CV_REPORT_OUTPUTS_H
+
+#include "run/client.h"
+
+/* Gives `findings` the lists "pictures", of the first few samples, and "confusion", the matrix row by row. Either is
+ * empty where it does not apply. */
+bool cv_describe_outputs(json_t *findings, cv_experiment *e, cv_rank rank, cv_split_id split, cv_error *err);
+
+#endif

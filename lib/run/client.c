@@ -1,0 +1,121 @@
+#include "run/client.h"
+#include "run/constants.h"
+
+cv_session *cv_client_open_session(cv_experiment *e, cv_rank rank, cv_error *err)
+{
+    return cv_session_create(e->config, cv_experiment_constants(e), rank, e->slices, err);
+}
+
+bool cv_client_open_training(cv_session *session, cv_experiment *e, cv_split_id split, cv_split_feed *feed,
+                             cv_error *err)
+{
+    if (!cv_split_feed_describe(feed, e, split, CV_TRAINING, err))
+        return false;
+
+    cv_phase_config phase = cv_phase_of_config(e->config);
+    if (!cv_session_add_phase(session, &feed->samples, &phase, err))
+        return false;
+
+    cv_split_feed_expect_labels(feed, e->config, &cv_session_main_phase(session)->objective);
+    return cv_split_feed_start(feed, &session->context, err);
+}
+
+bool cv_client_vote_on_stopping(const cv_session *session, cv_stop_request *stop, cv_error *err)
+{
+    stop->signal = stop->poll(stop->context);
+    return cv_comm_max(session->context.placement.comm, &stop->signal, err);
+}
+
+/* Evaluating a split */
+
+bool cv_split_evaluation_open(cv_split_evaluation *split, cv_session *session, cv_experiment *e, cv_split_id id,
+                              cv_error *err)
+{
+    *split = (cv_split_evaluation){.session = session};
+    if (!cv_split_feed_describe(&split->feed, e, id, CV_EVALUATING, err))
+        return false;
+
+    split->evaluation = cv_evaluation_create(&session->context, &split->feed.samples, err);
+    if (!split->evaluation)
+        return false;
+
+    cv_split_feed_expect_labels(&split->feed, e->config, &split->evaluation->objective);
+    return cv_split_feed_start(&split->feed, &session->context, err);
+}
+
+void cv_split_evaluation_close(cv_split_evaluation *split)
+{
+    cv_split_feed_stop(&split->feed);
+    cv_evaluation_free(split->evaluation);
+}
+
+cv_progress_point cv_tally_progress(const cv_tally *tally, int64_t batches)
+{
+    const double *sums = cv_tally_loss_sums(tally);
+    cv_progress_point point = {.batches = batches, .samples = tally->observed.seen.samples};
+
+    point.has_loss = sums[CV_WEIGHTS] > 0;
+    if (point.has_loss)
+        point.loss = sums[CV_TERMS] / sums[CV_WEIGHTS];
+    return point;
+}
+
+/* Only training sets an objective's factors. Without them, the loss is known only from the results, at the end. */
+static cv_progress_point evaluation_progress(const cv_evaluation *evaluation, int64_t batches)
+{
+    cv_progress_point point = cv_tally_progress(&evaluation->tally, batches);
+    for (int loss = 0; loss < CV_MAX_LOSSES; loss++)
+        if (evaluation->objective.factors[loss])
+            point.has_loss = false;
+    return point;
+}
+
+static bool evaluate_batches(cv_split_evaluation *split, int64_t batches, cv_progress *progress, cv_stop_request *stop,
+                             cv_error *err)
+{
+    cv_evaluation *evaluation = split->evaluation;
+    cv_feed *feed = &split->feed.base;
+    int between_fetches = split->session->context.placement.backend->ops->steps_between_checks;
+
+    for (int64_t done = 0; done < batches; done++) {
+        const cv_batch *batch = feed->next(feed, err);
+        if (!batch || !cv_evaluation_add(evaluation, batch, err))
+            return false;
+
+        if (done % between_fetches == 0 && !cv_tally_fetch(&evaluation->tally, err))
+            return false;
+        cv_progress_update(progress, evaluation_progress(evaluation, done + 1));
+
+        if (stop && !cv_client_vote_on_stopping(split->session, stop, err))
+            return false;
+        if (stop && stop->signal)
+            break;
+    }
+    return true;
+}
+
+bool cv_split_evaluation_run(cv_split_evaluation *split, const char *label, cv_stop_request *stop, cv_results *results,
+                             cv_error *err)
+{
+    cv_tally *tally = &split->evaluation->tally;
+    cv_feed *feed = &split->feed.base;
+    int64_t batches = feed->seek(feed, 0, 0);
+    cv_tally_reset(tally);
+
+    cv_progress progress;
+    cv_progress_begin(&progress, label, (cv_progress_point){0}, batches, 0);
+    bool ok = evaluate_batches(split, batches, &progress, stop, err);
+    cv_progress_end(&progress);
+
+    if (!ok || !cv_tally_fetch(tally, err))
+        return false;
+    return cv_tally_results(tally, results, err);
+}
+
+json_t *cv_session_engines_json(const cv_session *session)
+{
+    json_t *lines = json_array();
+    for (int i = 0; i < session->context.engine_count; i++)
+        json_array_append_new(lines, json_string(session->context.engines[i]));
+    return lines;
+}

@@ -1,0 +1,96 @@
+#include "run/dry_run.h"
+#include "base/log.h"
+#include "compile/compile.h"
+#include "engine/phase.h"
+#include "run/constants.h"
+#include "run/feed.h"
+
+#include <stdlib.h>
+
+static bool differentiate(cv_dry_run *dry, const cv_config *config, const cv_objective *objective, cv_error *err)
+{
+    const cv_graph *g = dry->network->graph;
+    cv_phase_config phase = cv_phase_of_config(config);
+    bool *is_trained = cv_phase_choose_tensors(&phase, &dry->store, g, err);
+    if (!is_trained)
+        return false;
+
+    cv_program_request request = {.graph = g, .objective = objective->terms, .is_trained = is_trained};
+    cv_lowered lowered;
+    bool ok = cv_lower(&request, &lowered, err);
+    for (int tensor = 0; ok && tensor < cv_graph_tensor_count(g); tensor++)
+        dry->learns = dry->learns || lowered.gets_gradient[tensor];
+
+    cv_graph_free(lowered.graph);
+    free(is_trained);
+    return ok;
+}
+
+static void warn_of_unused_layers(const cv_model *model)
+{
+    for (int i = 0; i < model->layer_count; i++) {
+        const cv_model_layer *layer = &model->layers[i];
+        if (layer->is_used)
+            continue;
+
+        cv_error located;
+        cv_yaml_refuse(layer->entry, &located, "nothing uses %s (layer %s), so it is left untrained", layer->type,
+                       layer->name);
+        cv_log("warning: %s", located.message);
+    }
+}
+
+static bool record(cv_dry_run *dry, cv_experiment *e, cv_split_id split, cv_dry_run_kind kind, cv_error *err)
+{
+    const cv_config *config = e->config;
+    cv_mode mode = kind == CV_DRY_TRAINING ? CV_TRAINING : CV_EVALUATING;
+    cv_split_feed feed;
+    if (!cv_split_feed_describe(&feed, e, split, mode, err))
+        return false;
+
+    cv_network_source source = {.config = config, .constants = cv_experiment_constants(e), .store = &dry->store};
+    dry->network = cv_network_create(&source, &feed.samples, mode, err);
+    if (!dry->network)
+        return false;
+    if (kind == CV_DRY_FORWARD)
+        return true;
+
+    cv_objective objective;
+    if (!cv_network_record_objective(dry->network, &config->objective, &objective, err))
+        return false;
+    cv_split_feed_expect_labels(&feed, config, &objective);
+    if (!cv_split_check_labels(feed.split, err))
+        return false;
+    if (kind == CV_DRY_EVALUATION)
+        return true;
+
+    warn_of_unused_layers(&dry->network->model);
+    return differentiate(dry, config, &objective, err);
+}
+
+cv_dry_run *cv_dry_run_create(cv_experiment *e, cv_split_id split, cv_dry_run_kind kind, cv_error *err)
+{
+    cv_dry_run *dry = cv_alloc(1, sizeof *dry, err);
+    if (dry && !record(dry, e, split, kind, err)) {
+        cv_dry_run_free(dry);
+        return NULL;
+    }
+    return dry;
+}
+
+void cv_dry_run_free(cv_dry_run *dry)
+{
+    if (!dry)
+        return;
+    cv_network_free(dry->network);
+    cv_store_close(&dry->store);
+    free(dry);
+}
+
+bool cv_dry_run_measures(const cv_dry_run *dry)
+{
+    for (int i = 0; i < dry->store.count; i++)
+        if (cv_tensor_is_measured(&dry->store.tensors[i]))
+            return true;
+    return false;
+}
