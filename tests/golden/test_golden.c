@@ -1,8 +1,8 @@
 /* Small runs whose results are on record, so that a change which should move no bit can be shown not to.
  *
- * Beside each spec in runs/ is a record: the machine that made it, a digest of each checkpoint, and the log. Logs are
- * compared everywhere. Digests are compared only on a machine of the same kind, because oneDNN and FFTW round
- * differently on others. With CVTRAIN_RECORD=1 in the environment, the records are written anew. */
+ * Beside each spec in runs/ is a record: a digest of each checkpoint, and the log. The digests are known to hold on the
+ * kinds of machine in machines.txt. On any other, oneDNN and FFTW may round differently, so a digest that differs there
+ * is a skip and no failure. With CVTRAIN_RECORD=1 in the environment, all of this is written anew. */
 #include "base/hash.h"
 #include "formats/formats.h"
 #include "support/lab.h"
@@ -10,7 +10,9 @@
 #include <gnu/libc-version.h>
 #include <unistd.h>
 
-enum { SPEC_COUNT = 32, MACHINE_LINE = 0, DIGEST_LINE = 1, FIRST_LOG_LINE = 2 };
+enum { SPEC_COUNT = 32, FIRST_LOG_LINE = 1 };
+
+static const char machines_path[] = SOURCE_FOLDER "/tests/golden/machines.txt";
 
 /* Copies the spec into the test's folder, with the files that some specs read, and returns its record's path. */
 static const char *set_up(int index)
@@ -69,7 +71,7 @@ static const char *record_of(const char *folder)
 {
     const char *last = digest_of(text_of("%s/last.safetensors", folder));
     const char *best = digest_of(text_of("%s/best.safetensors", folder));
-    const char *record = text_of("%s\n%s %s\n", machine_of(folder), last, best);
+    const char *record = text_of("%s %s\n", last, best);
 
     char *log = (char *)read_file(text_of("%s/metrics.csv", folder), NULL);
     while (*log) {
@@ -126,8 +128,10 @@ TEST_EACH(a_run_logs_what_is_on_record, SPEC_COUNT)
     const char *path = set_up(i);
     run("fit spec.yaml --out run --ranks 1");
 
-    if (getenv("CVTRAIN_RECORD"))
+    if (getenv("CVTRAIN_RECORD")) {
         write_file(path, record_of("run"));
+        write_file(machines_path, text_of("%s\n", machine_of("run")));
+    }
     assert_logs_agree(record_of("run"), read_file(path, NULL));
 }
 
@@ -135,12 +139,11 @@ TEST_EACH(a_run_resumed_on_other_ranks_has_the_recorded_bits, SPEC_COUNT)
 {
     const char *path = set_up(i);
     run("fit spec.yaml --out run --ranks 1 trainer.max_steps=4");
-
-    const char *want = read_file(path, NULL);
-    if (!cv_equal(machine_of("run"), line_of(want, MACHINE_LINE)))
-        skip_test("the digests are from another kind of machine");
-
     run("fit spec.yaml --out run --resume --ranks 2");
-    const char *got = from_line(record_of("run"), DIGEST_LINE);
-    ck_assert_msg(cv_equal(got, from_line(want, DIGEST_LINE)), "%s is now:\n%.1500s", cv_path_name(path), got);
+
+    const char *got = record_of("run");
+    bool is_as_recorded = cv_equal(got, read_file(path, NULL));
+    if (!is_as_recorded && !strstr(read_file(machines_path, NULL), machine_of("run")))
+        skip_test("the digests are from other kinds of machine");
+    ck_assert_msg(is_as_recorded, "%s is now:\n%.1500s", cv_path_name(path), got);
 }
