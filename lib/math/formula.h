@@ -1,4 +1,6 @@
-/* A formula is a function that is written once, and that every back end's compiler puts into its own loops. */
+/* A formula is a function that is written once, and that every back end's compiler puts into its own loops. It has no
+ * branch that a compiler cannot turn into a selection, and no operation whose rounding depends on where in a loop it
+ * falls. It is both C and C++, and so has no designated initialisers. */
 #ifndef CV_MATH_FORMULA_H
 #define CV_MATH_FORMULA_H
 

@@ -1,55 +1,47 @@
-/* The formulas that rest on the exponential, and the activations that treat each part alone. The exponential is
- * written out so that loops over it vectorise, and every back end rounds it alike. */
-#ifndef CV_ACTIVATIONS_H
-#define CV_ACTIVATIONS_H
+/* The formulas of the activations, in the terms of formulas.h. */
+#ifndef CV_OPS_MAP_ACTIVATIONS_H
+#define CV_OPS_MAP_ACTIVATIONS_H
 
 #include "ops/map/formulas.h"
 
-/* e^x = power (1 + rest), where the power of two is the nearest. */
-typedef struct {
-    float power, rest;
-} cv_exponential;
-
-CV_FORMULA cv_exponential cv_exponential_of(float x)
+/* The cardioid is y = gain z, with gain = (1 + cos t) / 2 and t = arg z. Both it and its gradient are given the
+ * direction u = cos t + i sin t, so that a fused kernel can find that in a loop of its own. */
+CV_FORMULA cv_complex cv_cardioid_along(cv_complex z, cv_complex u, float k)
 {
-    const float rounder = 0x1.8p23f, log2_high = 0.693359375f, log2_low = -2.12194440e-4f;
-    x = x < -87 ? -87 : x;
-    x = x > 88 ? 88 : x;
-    float rounded = x * 1.44269504f + rounder, n = rounded - rounder, r = x - n * log2_high - n * log2_low;
-    uint32_t bits;
-    memcpy(&bits, &rounded, sizeof bits);
-    bits = (bits << 23) + 0x3f800000;
-    cv_exponential e;
-    memcpy(&e.power, &bits, sizeof bits);
-    e.rest =
-        r +
-        r * r * (1.0f / 2 + r * (1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720 + r * (1.0f / 5040))))));
-    return e;
+    float gain = 0.5f + 0.5f * u.re;
+    return cv_complex_of(gain * z.re, gain * z.im);
 }
 
-CV_FORMULA float cv_exp(float x)
+/* dy = gain dz - z (sin t / 2) dt. The first term gives gain g. The second gives dL/dt = -|z| <g, u> sin t / 2, which
+ * reaches z as i u (dL/dt) / |z|. So the modulus cancels, and the gradient is gain g - i u <g, u> sin t / 2. */
+CV_FORMULA cv_complex cv_cardioid_grad_along(cv_complex u, cv_complex g, float k)
 {
-    cv_exponential e = cv_exponential_of(x);
-    float y = x < -87 ? 0.0f : e.power + e.power * e.rest;
-    return x > 88 ? INFINITY : y;
+    float gain = 0.5f + 0.5f * u.re;
+    float across = 0.5f * u.im * (g.re * u.re + g.im * u.im);
+    return cv_complex_of(gain * g.re + across * u.im, gain * g.im - across * u.re);
 }
 
-/* For x <= 0. */
-CV_FORMULA float cv_expm1(float x)
+CV_FORMULA cv_complex cv_formula_cardioid(cv_complex z, cv_complex b, float k)
 {
-    cv_exponential e = cv_exponential_of(x);
-    return (e.power - 1) + e.power * e.rest;
+    return cv_cardioid_along(z, cv_formula_direction(z, b, k), k);
 }
 
-CV_FORMULA cv_complex cv_formula_exp(cv_complex a, cv_complex b, float k)
+CV_FORMULA cv_complex cv_formula_cardioid_grad(cv_complex z, cv_complex g, float k)
 {
-    return cv_complex_of(cv_exp(a.re), 0);
+    return cv_cardioid_grad_along(cv_formula_direction(z, g, k), g, k);
 }
 
-/* log(1 + e^a) */
-CV_FORMULA cv_complex cv_formula_softplus(cv_complex a, cv_complex b, float k)
+/* All that follow treat each part alone. */
+
+/* A NaN passes through, so that divergence shows. */
+CV_FORMULA cv_complex cv_formula_relu(cv_complex z, cv_complex b, float k)
 {
-    return cv_complex_of((a.re < 0 ? 0.0f : a.re) + log1pf(cv_exp(-fabsf(a.re))), 0);
+    return cv_complex_of(z.re < 0 ? 0.0f : z.re, z.im < 0 ? 0.0f : z.im);
+}
+
+CV_FORMULA cv_complex cv_formula_relu_grad(cv_complex z, cv_complex g, float k)
+{
+    return cv_complex_of(z.re > 0 ? g.re : 0.0f, z.im > 0 ? g.im : 0.0f);
 }
 
 /* A real function at a point. What a caller does not use is not computed. */
@@ -63,53 +55,77 @@ CV_FORMULA cv_curve cv_curve_of(float value, float slope)
     return curve;
 }
 
+/* x above 0, and otherwise k x */
 CV_FORMULA cv_curve cv_leaky_relu(float x, float k)
 {
-    return cv_curve_of(x > 0 ? x : k * x, x > 0 ? 1.0f : k);
+    float value = x > 0 ? x : k * x;
+    float slope = x > 0 ? 1.0f : k;
+    return cv_curve_of(value, slope);
 }
 
+/* x above 0, and otherwise k (e^x - 1) */
 CV_FORMULA cv_curve cv_elu(float x, float k)
 {
-    float below = k * cv_expm1(x), slope = k * cv_exp(x);
-    return cv_curve_of(x > 0 ? x : below, x > 0 ? 1.0f : slope);
+    float value_below = k * cv_expm1(x);
+    float slope_below = k * cv_exp(x);
+    return cv_curve_of(x > 0 ? x : value_below, x > 0 ? 1.0f : slope_below);
 }
 
+/* s(x) = 1 / (1 + e^-x), with the slope s(x) s(-x). Both come from e^-|x|, which cannot overflow. */
 CV_FORMULA cv_curve cv_sigmoid(float x, float k)
 {
-    float e = cv_exp(-fabsf(x)), large = 1 / (1 + e), small = e * large;
+    float e = cv_exp(-fabsf(x));
+    float large = 1 / (1 + e); /* s(|x|) */
+    float small = e * large;   /* s(-|x|) */
     return cv_curve_of(x < 0 ? small : large, small * large);
 }
 
+/* x s(x) */
 CV_FORMULA cv_curve cv_silu(float x, float k)
 {
     cv_curve gate = cv_sigmoid(x, k);
     return cv_curve_of(x * gate.value, gate.value + x * gate.slope);
 }
 
+/* tanh |x| = (1 - e^-2|x|) / (1 + e^-2|x|). Written with e^-2|x| - 1, it keeps its digits near 0. */
 CV_FORMULA cv_curve cv_tanh(float x, float k)
 {
-    float e = cv_expm1(-2 * fabsf(x)), t = -e / (2 + e);
+    float e = cv_expm1(-2 * fabsf(x));
+    float t = -e / (2 + e);
     return cv_curve_of(copysignf(t, x), 1 - t * t);
 }
 
-/* x times the normal distribution function, whose tail is formula 26.2.17 of Abramowitz and Stegun: within 7.5e-8. */
+/* The normal distribution's share beyond |x|, given its density at x. This is formula 26.2.17 of Abramowitz and Stegun,
+ * with their names for the constants, and is within 7.5e-8. */
+CV_FORMULA float cv_normal_tail(float x, float density)
+{
+    const float p = 0.2316419f;
+    const float b1 = 0.319381530f, b2 = -0.356563782f, b3 = 1.781477937f, b4 = -1.821255978f, b5 = 1.330274429f;
+    float t = 1 / (1 + p * fabsf(x));
+    return density * t * (b1 + t * (b2 + t * (b3 + t * (b4 + t * b5))));
+}
+
+/* x P(x), where P is the normal distribution's share below x, whose slope is the density. */
 CV_FORMULA cv_curve cv_gelu(float x, float k)
 {
-    float density = 0.398942280f * cv_exp(-0.5f * x * x), t = 1 / (1 + 0.2316419f * fabsf(x));
-    float tail = density * t *
-                 (0.319381530f + t * (-0.356563782f + t * (1.781477937f + t * (-1.821255978f + t * 1.330274429f))));
+    const float inverse_root_two_pi = 0.398942280f;
+    float density = inverse_root_two_pi * cv_exp(-0.5f * x * x);
+    float tail = cv_normal_tail(x, density);
     float share = x < 0 ? tail : 1 - tail;
     return cv_curve_of(x * share, share + x * density);
 }
 
-/* x (1 + tanh u) / 2 = x sigmoid(2u), with u = sqrt(2 / pi) (x + 0.044715 x^3) */
+/* x (1 + tanh v) / 2 = x s(2 v), with v = sqrt(2 / pi) (x + 0.044715 x^3), so that 2 v = linear x + cubic x^3. */
 CV_FORMULA cv_curve cv_gelu_tanh(float x, float k)
 {
-    const float linear = 1.595769122f, cubic = 0.044715f * linear;
+    const float linear = 1.595769122f;
+    const float cubic = 0.044715f * linear;
     cv_curve gate = cv_sigmoid(x * (linear + cubic * x * x), k);
-    return cv_curve_of(x * gate.value, gate.value + x * gate.slope * (linear + 3 * cubic * x * x));
+    float inner_slope = linear + 3 * cubic * x * x;
+    return cv_curve_of(x * gate.value, gate.value + x * gate.slope * inner_slope);
 }
 
+/* Defines a curve's formula and that of its gradient. */
 #define CV_ON_EACH_PART(formula, gradient, curve)                                       \
     CV_FORMULA cv_complex formula(cv_complex z, cv_complex b, float k)                  \
     {                                                                                   \

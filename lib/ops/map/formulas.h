@@ -1,50 +1,17 @@
-/* Elementwise formulas and their derivatives, for any back end's compiler. They have no branches that a compiler
- * cannot turn into selections, and no operation whose rounding depends on where in a loop it falls.
+/* The formulas of the elementwise functions, apart from the activations.
  *
- * A real input arrives with im = 0, and only `re` of a real result is kept. `k` is the call's constant. A name
- * that ends in _grad takes the function's input and the gradient of its result. */
-#ifndef CV_FORMULAS_H
-#define CV_FORMULAS_H
+ * A real input arrives with im = 0, and only `re` of a real result is kept. `k` is the call's constant.
+ *
+ * A name that ends in _grad takes the function's input and g, the gradient of its result. The gradient of a complex
+ * value is dL/dRe + i dL/dIm, so a change dy in the result changes the loss by <g, dy>, where <a, b> = Re(a conj b).
+ * The input's gradient is the h for which that is <h, dz>. */
+#ifndef CV_OPS_MAP_FORMULAS_H
+#define CV_OPS_MAP_FORMULAS_H
 
-#include "math/formula.h"
+#include "math/complex.h"
+#include "math/exponential.h"
 
-#include <string.h>
-
-typedef struct {
-    float re, im;
-} cv_complex;
-
-CV_FORMULA cv_complex cv_complex_of(float re, float im)
-{
-    cv_complex z = {re, im};
-    return z;
-}
-
-/* z = modulus (cosine + i sine). At 0 the angle is taken as 0, as in PyTorch. */
-typedef struct {
-    float modulus, cosine, sine;
-} cv_polar;
-
-/* Scaling by a power of two first keeps the squares from overflowing or vanishing. */
-CV_FORMULA cv_polar cv_polar_of(cv_complex z)
-{
-    int32_t re_bits, im_bits;
-    memcpy(&re_bits, &z.re, sizeof re_bits);
-    memcpy(&im_bits, &z.im, sizeof im_bits);
-    re_bits &= 0x7f800000;
-    im_bits &= 0x7f800000;
-    int32_t up_bits = re_bits > im_bits ? re_bits : im_bits;
-    up_bits = up_bits < 0x7e800000 ? up_bits : 0x7e800000;
-    int32_t down_bits = 0x7f000000 - up_bits;
-    float up, down;
-    memcpy(&up, &up_bits, sizeof up);
-    memcpy(&down, &down_bits, sizeof down);
-    float re = z.re * down, im = z.im * down, square = re * re + im * im;
-    re = square == 0 ? 1.0f : re;
-    float root = sqrtf(square == 0 ? 1.0f : square), inverse = 1.0f / root;
-    cv_polar polar = {root * up, re * inverse, im * inverse};
-    return polar;
-}
+/* Arithmetic with the constant */
 
 CV_FORMULA cv_complex cv_formula_fill(cv_complex a, cv_complex b, float k)
 {
@@ -72,6 +39,8 @@ CV_FORMULA cv_complex cv_formula_turn(cv_complex a, cv_complex b, float k)
     return cv_complex_of(-a.im * k, a.re * k);
 }
 
+/* Arithmetic on complex numbers */
+
 CV_FORMULA cv_complex cv_formula_add(cv_complex a, cv_complex b, float k)
 {
     return cv_complex_of(a.re + b.re, a.im + b.im);
@@ -80,22 +49,6 @@ CV_FORMULA cv_complex cv_formula_add(cv_complex a, cv_complex b, float k)
 CV_FORMULA cv_complex cv_formula_sub(cv_complex a, cv_complex b, float k)
 {
     return cv_complex_of(a.re - b.re, a.im - b.im);
-}
-
-CV_FORMULA cv_complex cv_formula_scale(cv_complex a, cv_complex b, float k)
-{
-    return cv_complex_of(a.re * b.re, a.im * b.re);
-}
-
-/* Re(a conj b) */
-CV_FORMULA cv_complex cv_formula_dot(cv_complex a, cv_complex b, float k)
-{
-    return cv_complex_of(a.re * b.re + a.im * b.im, 0);
-}
-
-CV_FORMULA cv_complex cv_formula_equal(cv_complex a, cv_complex b, float k)
-{
-    return cv_complex_of(a.re == b.re ? 1.0f : 0.0f, 0);
 }
 
 CV_FORMULA cv_complex cv_formula_mul(cv_complex a, cv_complex b, float k)
@@ -114,31 +67,61 @@ CV_FORMULA cv_complex cv_formula_mul_conj(cv_complex a, cv_complex b, float k)
     return cv_formula_mul(a, cv_complex_of(b.re, -b.im), k);
 }
 
+/* b is real. */
+CV_FORMULA cv_complex cv_formula_scale(cv_complex a, cv_complex b, float k)
+{
+    return cv_complex_of(a.re * b.re, a.im * b.re);
+}
+
+/* b is real. */
 CV_FORMULA cv_complex cv_formula_divide(cv_complex a, cv_complex b, float k)
 {
     return cv_complex_of(a.re / b.re, a.im / b.re);
 }
 
+/* Re(a conj b) */
+CV_FORMULA cv_complex cv_formula_dot(cv_complex a, cv_complex b, float k)
+{
+    return cv_complex_of(a.re * b.re + a.im * b.im, 0);
+}
+
+/* a + i b, of real a and b */
 CV_FORMULA cv_complex cv_formula_complex(cv_complex a, cv_complex b, float k)
 {
     return cv_complex_of(a.re, b.re);
 }
 
-/* 1 in the open first quadrant */
+/* Tests, which give 1 or 0 */
+
+CV_FORMULA cv_complex cv_formula_equal(cv_complex a, cv_complex b, float k)
+{
+    return cv_complex_of(a.re == b.re ? 1.0f : 0.0f, 0);
+}
+
+/* Whether z is in the open first quadrant. */
 CV_FORMULA cv_complex cv_formula_quadrant(cv_complex z, cv_complex b, float k)
 {
+    /* Unlike &&, this is no branch. */
     return cv_complex_of(((z.re > 0) & (z.im > 0)) ? 1.0f : 0.0f, 0);
 }
+
+/* Real functions */
 
 CV_FORMULA cv_complex cv_formula_sqrt(cv_complex a, cv_complex b, float k)
 {
     return cv_complex_of(sqrtf(a.re), 0);
 }
 
-/* 0 at 0 */
+/* g / (2 sqrt a), and 0 at 0 */
 CV_FORMULA cv_complex cv_formula_sqrt_grad(cv_complex a, cv_complex g, float k)
 {
-    return cv_complex_of(g.re / (a.re == 0 ? INFINITY : 2 * sqrtf(a.re)), 0);
+    float divisor = a.re == 0 ? INFINITY : 2 * sqrtf(a.re);
+    return cv_complex_of(g.re / divisor, 0);
+}
+
+CV_FORMULA cv_complex cv_formula_exp(cv_complex a, cv_complex b, float k)
+{
+    return cv_complex_of(cv_exp(a.re), 0);
 }
 
 CV_FORMULA cv_complex cv_formula_log1p(cv_complex a, cv_complex b, float k)
@@ -146,19 +129,16 @@ CV_FORMULA cv_complex cv_formula_log1p(cv_complex a, cv_complex b, float k)
     return cv_complex_of(log1pf(a.re), 0);
 }
 
-/* 0 at 0, whatever the signs of its zeros */
-CV_FORMULA cv_complex cv_formula_angle(cv_complex z, cv_complex b, float k)
+/* log(1 + e^a) = max(a, 0) + log(1 + e^-|a|), which cannot overflow */
+CV_FORMULA cv_complex cv_formula_softplus(cv_complex a, cv_complex b, float k)
 {
-    return cv_complex_of(z.re == 0 && z.im == 0 ? 0.0f : atan2f(z.im, z.re), 0);
+    float positive_part = a.re < 0 ? 0.0f : a.re;
+    return cv_complex_of(positive_part + log1pf(cv_exp(-fabsf(a.re))), 0);
 }
 
-/* i g z / |z|^2, and 0 at 0 */
-CV_FORMULA cv_complex cv_formula_angle_grad(cv_complex z, cv_complex g, float k)
-{
-    cv_polar p = cv_polar_of(z);
-    float turn = g.re / (p.modulus == 0 ? INFINITY : p.modulus);
-    return cv_complex_of(-p.sine * turn, p.cosine * turn);
-}
+/* The modulus and the angle
+ *
+ * Write z = |z| u, with u = cos t + i sin t. Only the part of dz across the radius turns z: dt = <i u, dz> / |z|. */
 
 CV_FORMULA cv_complex cv_formula_abs(cv_complex z, cv_complex b, float k)
 {
@@ -170,61 +150,44 @@ CV_FORMULA cv_complex cv_formula_abs2(cv_complex z, cv_complex b, float k)
     return cv_formula_dot(z, z, k);
 }
 
-/* z / |z|, and 0 at 0 */
-CV_FORMULA cv_complex cv_formula_sign(cv_complex z, cv_complex b, float k)
-{
-    cv_polar p = cv_polar_of(z);
-    return cv_complex_of(p.modulus == 0 ? 0.0f : p.cosine, p.sine);
-}
-
-/* Only the part of g across the radius turns the sign: i u Im(g conj u) / |z|, with u = z / |z|. */
-CV_FORMULA cv_complex cv_formula_sign_grad(cv_complex z, cv_complex g, float k)
-{
-    cv_polar p = cv_polar_of(z);
-    float turn = (g.im * p.cosine - g.re * p.sine) / (p.modulus == 0 ? INFINITY : p.modulus);
-    return cv_complex_of(-p.sine * turn, p.cosine * turn);
-}
-
-/* On each part. A NaN passes through, so that divergence shows. */
-CV_FORMULA cv_complex cv_formula_relu(cv_complex z, cv_complex b, float k)
-{
-    return cv_complex_of(z.re < 0 ? 0.0f : z.re, z.im < 0 ? 0.0f : z.im);
-}
-
-CV_FORMULA cv_complex cv_formula_relu_grad(cv_complex z, cv_complex g, float k)
-{
-    return cv_complex_of(z.re > 0 ? g.re : 0.0f, z.im > 0 ? g.im : 0.0f);
-}
-
-/* (cos, sin) of arg z */
+/* u, which is 1 at 0 */
 CV_FORMULA cv_complex cv_formula_direction(cv_complex z, cv_complex b, float k)
 {
     cv_polar p = cv_polar_of(z);
     return cv_complex_of(p.cosine, p.sine);
 }
 
-/* (1 + cos arg z) z / 2, given the direction d */
-CV_FORMULA cv_complex cv_cardioid_along(cv_complex z, cv_complex d, float k)
+/* The gradient of z, from that of its angle: i u (dL/dt) / |z|, and 0 at 0. */
+CV_FORMULA cv_complex cv_gradient_through_angle(cv_polar p, float angle_gradient)
 {
-    float gain = 0.5f + 0.5f * d.re;
-    return cv_complex_of(gain * z.re, gain * z.im);
+    float across = angle_gradient / (p.modulus == 0 ? INFINITY : p.modulus);
+    return cv_complex_of(-p.sine * across, p.cosine * across);
 }
 
-/* gain g + Re(g conj z) grad(gain), where grad(cos) = sin (sin - i cos) / |z|. */
-CV_FORMULA cv_complex cv_cardioid_grad_along(cv_complex d, cv_complex g, float k)
+/* t, and 0 at 0, whatever the signs of its zeros */
+CV_FORMULA cv_complex cv_formula_angle(cv_complex z, cv_complex b, float k)
 {
-    float gain = 0.5f + 0.5f * d.re, pull = 0.5f * d.im * (g.re * d.re + g.im * d.im);
-    return cv_complex_of(gain * g.re + pull * d.im, gain * g.im - pull * d.re);
+    bool is_zero = z.re == 0 && z.im == 0;
+    return cv_complex_of(is_zero ? 0.0f : atan2f(z.im, z.re), 0);
 }
 
-CV_FORMULA cv_complex cv_formula_cardioid(cv_complex z, cv_complex b, float k)
+CV_FORMULA cv_complex cv_formula_angle_grad(cv_complex z, cv_complex g, float k)
 {
-    return cv_cardioid_along(z, cv_formula_direction(z, b, k), k);
+    return cv_gradient_through_angle(cv_polar_of(z), g.re);
 }
 
-CV_FORMULA cv_complex cv_formula_cardioid_grad(cv_complex z, cv_complex g, float k)
+/* u, but 0 at 0 */
+CV_FORMULA cv_complex cv_formula_sign(cv_complex z, cv_complex b, float k)
 {
-    return cv_cardioid_grad_along(cv_formula_direction(z, g, k), g, k);
+    cv_polar p = cv_polar_of(z);
+    return cv_complex_of(p.modulus == 0 ? 0.0f : p.cosine, p.sine);
+}
+
+/* du = i u dt, so dL/dt = <g, i u>. */
+CV_FORMULA cv_complex cv_formula_sign_grad(cv_complex z, cv_complex g, float k)
+{
+    cv_polar p = cv_polar_of(z);
+    return cv_gradient_through_angle(p, g.im * p.cosine - g.re * p.sine);
 }
 
 #endif

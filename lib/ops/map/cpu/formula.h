@@ -1,26 +1,30 @@
-/* A formula of ops/ on whole vectors of complex numbers. */
+/* A formula on whole vectors of complex numbers. */
 #ifndef CV_OPS_MAP_CPU_FORMULA_H
 #define CV_OPS_MAP_CPU_FORMULA_H
 
 #include "device/cpu/simd/simd.h"
-#include "ops/map/activations.h"
+#include "math/complex.h"
 
 typedef cv_complex cv_formula(cv_complex a, cv_complex b, float k);
 
+/* A formula takes single numbers. So the vectors are spread into arrays, for a loop over their lanes, which the
+ * compiler turns back into one operation on whole vectors for each of the formula's. */
 CV_INLINE cv_cvec cv_apply(cv_formula *formula, cv_cvec a, cv_cvec b, float k)
 {
+    enum { A, B, RESULT = A };
     float re[2][CV_LANES], im[2][CV_LANES];
-    cv_store(re[0], a.re);
-    cv_store(im[0], a.im);
-    cv_store(re[1], b.re);
-    cv_store(im[1], b.im);
+    cv_store(re[A], a.re);
+    cv_store(im[A], a.im);
+    cv_store(re[B], b.re);
+    cv_store(im[B], b.im);
+
 #pragma omp simd
-    for (int i = 0; i < CV_LANES; i++) {
-        cv_complex y = formula(cv_complex_of(re[0][i], im[0][i]), cv_complex_of(re[1][i], im[1][i]), k);
-        re[0][i] = y.re;
-        im[0][i] = y.im;
+    for (int lane = 0; lane < CV_LANES; lane++) {
+        cv_complex y = formula(cv_complex_of(re[A][lane], im[A][lane]), cv_complex_of(re[B][lane], im[B][lane]), k);
+        re[RESULT][lane] = y.re;
+        im[RESULT][lane] = y.im;
     }
-    return (cv_cvec){cv_load(re[0]), cv_load(im[0])};
+    return (cv_cvec){cv_load(re[RESULT]), cv_load(im[RESULT])};
 }
 
 #endif

@@ -1,72 +1,105 @@
 /* Elementwise functions. Each formula is inlined into a loop of its own, which the compiler vectorises. */
 #include "ops/map/map.h"
 #include "device/cpu/kernel.h"
+#include "ops/map/activations.h"
 #include "ops/map/cpu/formula.h"
 
+enum { CVEC_FLOATS = 2 * CV_LANES };
+
+/* What a loop is made for. Once that is inlined, all of these are constants. */
 typedef struct {
     cv_domain result, a, b;
-} slots;
-
-CV_INLINE cv_complex fetch(const float *restrict from, int64_t i, cv_domain slot, bool is_complex)
-{
-    if (slot == CV_DOMAIN_N)
-        return cv_complex_of(0, 0);
-    return cv_domain_is_complex(slot, is_complex) ? cv_complex_of(from[2 * i], from[2 * i + 1])
-                                                  : cv_complex_of(from[i], 0);
-}
+    bool is_complex;
+} variant;
 
 /* The result may be in the place of an input: a gradient is added to where it is kept. */
-CV_INLINE void loop(cv_formula *formula, slots types, bool is_complex, const cv_tile *tile, int64_t count, float k)
+typedef struct {
+    const float *a, *b;
+    float *result;
+    int64_t count;
+    float constant;
+} operands;
+
+CV_INLINE cv_complex load_element(const float *restrict from, int64_t i, cv_domain domain, bool is_complex)
 {
-    const float *a = tile->in[0], *b = tile->in[1];
-    float *out = tile->out[0];
-    int64_t done = 0;
-    /* Left to itself, the compiler would take each root once for each part. */
-    bool is_all_complex = is_complex && types.result == CV_DOMAIN_T && types.a == CV_DOMAIN_T && types.b != CV_DOMAIN_R;
-    for (; is_all_complex && done + CV_LANES <= count; done += CV_LANES) {
-        const int64_t floats = (int64_t)2 * CV_LANES;
-        cv_cvec first = cv_load_unzipped(a + 2 * done, floats), second = first;
-        if (types.b == CV_DOMAIN_T)
-            second = cv_load_unzipped(b + 2 * done, floats);
-        cv_store_zipped(out + 2 * done, cv_apply(formula, first, second, k), floats);
-    }
+    if (domain == CV_DOMAIN_N)
+        return cv_complex_of(0, 0);
+    if (cv_domain_is_complex(domain, is_complex))
+        return cv_complex_of(from[2 * i], from[2 * i + 1]);
+    return cv_complex_of(from[i], 0);
+}
+
+CV_INLINE void map_elements(cv_formula *formula, variant v, operands data, int64_t begin)
+{
 #pragma omp simd
-    for (int64_t i = done; i < count; i++) {
-        cv_complex y = formula(fetch(a, i, types.a, is_complex), fetch(b, i, types.b, is_complex), k);
-        if (cv_domain_is_complex(types.result, is_complex)) {
-            out[2 * i] = y.re;
-            out[2 * i + 1] = y.im;
+    for (int64_t i = begin; i < data.count; i++) {
+        cv_complex y = formula(load_element(data.a, i, v.a, v.is_complex), load_element(data.b, i, v.b, v.is_complex),
+                               data.constant);
+        if (cv_domain_is_complex(v.result, v.is_complex)) {
+            data.result[2 * i] = y.re;
+            data.result[2 * i + 1] = y.im;
         } else {
-            out[i] = y.re;
+            data.result[i] = y.re;
         }
     }
 }
 
-CV_INLINE void apply(cv_formula *formula, slots types, const cv_map *op, const cv_tile *tile, int64_t count)
+/* Takes the parts apart by hand. Left to itself, the compiler would keep them interleaved, and so take each root once
+ * for each part. Returns how many elements it has done. */
+CV_INLINE int64_t map_complex_vectors(cv_formula *formula, variant v, operands data)
 {
-    if (op->is_complex)
-        loop(formula, types, true, tile, count, op->constant);
-    else
-        loop(formula, types, false, tile, count, op->constant);
+    int64_t i = 0;
+    for (; i + CV_LANES <= data.count; i += CV_LANES) {
+        cv_cvec a = cv_load_unzipped(data.a + 2 * i, CVEC_FLOATS);
+        cv_cvec b = a;
+        if (v.b == CV_DOMAIN_T)
+            b = cv_load_unzipped(data.b + 2 * i, CVEC_FLOATS);
+        cv_store_zipped(data.result + 2 * i, cv_apply(formula, a, b, data.constant), CVEC_FLOATS);
+    }
+    return i;
 }
 
-#define MAP_CASE(name, formula, result, first, second)                                                       \
-    case name:                                                                                               \
-        apply(formula, (slots){CV_DOMAIN_##result, CV_DOMAIN_##first, CV_DOMAIN_##second}, op, tile, count); \
+CV_INLINE void map_variant(cv_formula *formula, variant v, operands data)
+{
+    bool is_all_complex = v.is_complex && v.result == CV_DOMAIN_T && v.a == CV_DOMAIN_T && v.b != CV_DOMAIN_R;
+    int64_t done = 0;
+    if (is_all_complex)
+        done = map_complex_vectors(formula, v, data);
+    map_elements(formula, v, data, done);
+}
+
+CV_INLINE void map_with(cv_formula *formula, cv_domain result, cv_domain a, cv_domain b, bool is_complex, operands data)
+{
+    if (is_complex)
+        map_variant(formula, (variant){.result = result, .a = a, .b = b, .is_complex = true}, data);
+    else
+        map_variant(formula, (variant){.result = result, .a = a, .b = b, .is_complex = false}, data);
+}
+
+#define MAP_CASE(number, formula, result, a, b)                                                     \
+    case number:                                                                                    \
+        map_with(formula, CV_DOMAIN_##result, CV_DOMAIN_##a, CV_DOMAIN_##b, map->is_complex, data); \
         break;
 
 static void map_run(cv_planned_call *planned, const cv_tile *tile)
 {
-    const cv_map *op = planned->call->attributes;
-    const cv_type *result = &planned->call->out[0].type;
+    const cv_map *map = planned->call->attributes;
+    const cv_type *type = &planned->call->out[0].type;
 
     /* A slice has one of each partial sum, and it is complete only after the last tile. */
-    if (result->scope == CV_PARTIAL && !tile->last)
+    const bool is_partial = type->scope == CV_PARTIAL;
+    if (is_partial && !tile->last)
         return;
-    int64_t rows = result->scope == CV_PARTIAL ? 1 : tile->rows;
 
-    int64_t count = rows * cv_shape_count(result->shape);
-    switch (op->function) {
+    const int64_t rows = is_partial ? 1 : tile->rows;
+    const operands data = {
+        .a = tile->in[0],
+        .b = tile->in[1],
+        .result = tile->out[0],
+        .count = rows * cv_shape_count(type->shape),
+        .constant = map->constant,
+    };
+    switch (map->function) {
         CV_MAPS(MAP_CASE)
     default:
         break;

@@ -3,6 +3,7 @@
  * A tile is a matrix with a row of floats for each pixel. Each pass takes a run of pixels that fits the first cache,
  * and goes down one strip of its columns at a time, with that strip's coefficients and sums in registers. */
 #include "device/cpu/kernel.h"
+#include "ops/map/activations.h"
 #include "ops/map/cpu/formula.h"
 #include "ops/norm/channel_formulas.h"
 #include "ops/norm/fused.h"

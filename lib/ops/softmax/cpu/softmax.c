@@ -1,8 +1,8 @@
 /* Log-softmax and argmax, along each line of a sample. */
 #include "device/cpu/kernel.h"
 #include "device/cpu/simd/simd.h"
+#include "math/exponential.h"
 #include "ops/lines.h"
-#include "ops/map/activations.h"
 
 #include <math.h>
 
