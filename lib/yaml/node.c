@@ -175,23 +175,6 @@ const char *cv_yaml_text(const cv_yaml *map, const char *key)
     return node ? node->text : NULL;
 }
 
-int64_t cv_yaml_int(const cv_yaml *map, const char *key)
-{
-    const cv_yaml *node = cv_yaml_get(map, key);
-    return node ? node->integer : 0;
-}
-
-double cv_yaml_real(const cv_yaml *map, const char *key)
-{
-    const cv_yaml *node = cv_yaml_get(map, key);
-    return node ? node->real : 0;
-}
-
-bool cv_yaml_is(const cv_yaml *map, const char *key, const char *text)
-{
-    return cv_equal(cv_yaml_text(map, key), text);
-}
-
 int cv_yaml_length(const cv_yaml *node)
 {
     if (!node)

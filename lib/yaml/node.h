@@ -64,9 +64,6 @@ int cv_yaml_find(const cv_yaml *map, const char *key);
 /* These take NULL for a mapping, and treat an absent key and a null alike. */
 cv_yaml *cv_yaml_get(const cv_yaml *map, const char *key);
 const char *cv_yaml_text(const cv_yaml *map, const char *key);
-int64_t cv_yaml_int(const cv_yaml *map, const char *key);
-double cv_yaml_real(const cv_yaml *map, const char *key);
-bool cv_yaml_is(const cv_yaml *map, const char *key, const char *text);
 
 /* For a value that may be one item or a list of them. NULL has no items. */
 int cv_yaml_length(const cv_yaml *node);
