@@ -51,7 +51,8 @@ find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 include_directories(lib)
 include_directories(SYSTEM ${ONEDNN_INCLUDE} ${RANDOM123_INCLUDE})
 
-file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c lib/ops/*/*.c lib/objective/*/*.c lib/data/*/*.c lib/base/os/*.c lib/device/cpu/*.c)
+file(GLOB library_sources CONFIGURE_DEPENDS
+    lib/*/*.c lib/base/os/*.c lib/data/*/*.c lib/device/cpu/*.c lib/objective/*/*.c lib/ops/*/*.c lib/run/*/*.c)
 file(GLOB format_sources CONFIGURE_DEPENDS lib/formats/*/*.c) # the modules lie one level deeper
 add_library(cvtrain_core STATIC ${library_sources} ${format_sources})
 target_link_libraries(cvtrain_core PUBLIC

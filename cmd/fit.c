@@ -6,11 +6,11 @@
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
-#include "run/dry_run.h"
-#include "run/prepare.h"
-#include "run/resume.h"
-#include "run/run_folder.h"
-#include "run/start.h"
+#include "run/files/run_folder.h"
+#include "run/setup/dry_run.h"
+#include "run/setup/prepare.h"
+#include "run/setup/resume.h"
+#include "run/setup/start.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,8 +3,8 @@
 #include "base/os/file.h"
 #include "cli/command.h"
 #include "cli/source_words.h"
-#include "run/checkpoint_file.h"
-#include "run/dry_run.h"
+#include "run/files/checkpoint_file.h"
+#include "run/setup/dry_run.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -5,8 +5,8 @@
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
-#include "run/dry_run.h"
-#include "run/start.h"
+#include "run/setup/dry_run.h"
+#include "run/setup/start.h"
 
 #include <inttypes.h>
 #include <math.h>

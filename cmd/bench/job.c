@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "cli/ranks.h"
 #include "run/client.h"
-#include "run/start.h"
+#include "run/setup/start.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 
 #include "config/load.h"
 #include "launch/site.h"
-#include "run/experiment.h"
+#include "run/setup/experiment.h"
 
 enum { CV_MAX_OPTIONS = 12 };
 

@@ -4,8 +4,8 @@
 #include "cli/output.h"
 #include "cli/ranks.h"
 #include "eval/job.h"
-#include "run/dry_run.h"
-#include "run/start.h"
+#include "run/setup/dry_run.h"
+#include "run/setup/start.h"
 
 static bool find_split(const cv_config *config, const char *name, cv_split_id *split, cv_error *err)
 {

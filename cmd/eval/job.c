@@ -3,7 +3,7 @@
 #include "cli/output.h"
 #include "cli/ranks.h"
 #include "run/client.h"
-#include "run/start.h"
+#include "run/setup/start.h"
 
 /* {"loss", "samples", and each metric} */
 static json_t *measure(cv_split_evaluation *split, const char *label, cv_error *err)

@@ -5,7 +5,7 @@
  *   the same, with a y of x's shape  three units with no pooling, and a pointwise convolution */
 #include "init/starter.h"
 
-#include "run/experiment.h"
+#include "run/setup/experiment.h"
 
 #include <inttypes.h>
 #include <stdio.h>

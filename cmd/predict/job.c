@@ -4,7 +4,7 @@
 #include "cli/ranks.h"
 #include "predict/predictions.h"
 #include "run/client.h"
-#include "run/start.h"
+#include "run/setup/start.h"
 
 #include <stdlib.h>
 

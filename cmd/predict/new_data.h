@@ -2,7 +2,7 @@
 #ifndef CV_PREDICT_NEW_DATA_H
 #define CV_PREDICT_NEW_DATA_H
 
-#include "run/experiment.h"
+#include "run/setup/experiment.h"
 
 /* Its only split is `test`, which reads `input`. Each of the `words` is one of
  *

@@ -6,8 +6,8 @@
 #include "predict/job.h"
 #include "predict/new_data.h"
 #include "predict/predictions.h"
-#include "run/dry_run.h"
-#include "run/start.h"
+#include "run/setup/dry_run.h"
+#include "run/setup/start.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
 
 #include "base/os/output.h"
 #include "ir/type.h"
-#include "run/experiment.h"
+#include "run/setup/experiment.h"
 
 typedef struct {
     enum { CV_AS_NPY, CV_AS_CSV, CV_AS_PNG } form;

@@ -2,7 +2,7 @@
 #ifndef CV_SELFTEST_CASES_H
 #define CV_SELFTEST_CASES_H
 
-#include "run/experiment.h"
+#include "run/setup/experiment.h"
 
 int cv_selftest_case_count(void);
 const char *cv_selftest_case_name(int index);

@@ -1,5 +1,5 @@
 #include "selftest/trial.h"
-#include "run/start.h"
+#include "run/setup/start.h"
 
 #include <math.h>
 #include <stdlib.h>

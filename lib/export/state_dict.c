@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/os/file.h"
 #include "base/text.h"
-#include "run/checkpoint_file.h"
+#include "run/files/checkpoint_file.h"
 
 #include <string.h>
 

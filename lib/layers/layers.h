@@ -1,6 +1,4 @@
-/* Layers: each is an argument table and a function that records ops. None has a backward pass or device code of its
- * own.
- */
+/* Layers: each is an argument table and a function that records ops. None has a backward pass or device code. */
 #ifndef CV_LAYERS_H
 #define CV_LAYERS_H
 

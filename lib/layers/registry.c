@@ -1,7 +1,7 @@
 /* A new layer is a file and a line here. */
-#include "layers/layers.h"
-
+#include "layers/registry.h"
 #include "layers/elementwise.h"
+#include "layers/layer.h"
 
 #include <stdlib.h>
 #include <string.h>

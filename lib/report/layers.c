@@ -1,6 +1,6 @@
 #include "report/layers.h"
 #include "base/os/clock.h"
-#include "run/start.h"
+#include "run/setup/start.h"
 
 #include <stdlib.h>
 

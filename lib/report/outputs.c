@@ -1,7 +1,7 @@
 #include "report/outputs.h"
 #include "ops/ops.h"
 #include "report/pictures.h"
-#include "run/start.h"
+#include "run/setup/start.h"
 
 #include <math.h>
 #include <stdlib.h>

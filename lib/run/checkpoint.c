@@ -1,7 +1,7 @@
 #include "run/checkpoint.h"
-#include "run/checkpoint_file.h"
-#include "run/migration.h"
-#include "run/start.h"
+#include "run/files/checkpoint_file.h"
+#include "run/files/migration.h"
+#include "run/setup/start.h"
 
 #include <inttypes.h>
 #include <math.h>

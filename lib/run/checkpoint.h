@@ -3,8 +3,8 @@
 #define CV_RUN_CHECKPOINT_H
 
 #include "engine/session.h"
-#include "run/experiment.h"
 #include "run/monitors.h"
+#include "run/setup/experiment.h"
 
 /* All that a checkpoint holds. */
 typedef struct {

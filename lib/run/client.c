@@ -1,5 +1,5 @@
 #include "run/client.h"
-#include "run/constants.h"
+#include "run/setup/constants.h"
 
 cv_session *cv_client_open_session(cv_experiment *e, cv_rank rank, cv_error *err)
 {

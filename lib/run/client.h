@@ -4,8 +4,8 @@
 #define CV_RUN_CLIENT_H
 
 #include "engine/engine.h"
-#include "run/feed.h"
 #include "run/progress.h"
+#include "run/setup/feed.h"
 
 #include <jansson.h>
 

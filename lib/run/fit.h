@@ -10,7 +10,7 @@ typedef struct {
     cv_stop_request stop;
 
     /* Only rank 0's count: */
-    const char *folder;      /* that run/prepare.h has made ready */
+    const char *folder;      /* that run/setup/prepare.h has made ready */
     const char *resume;      /* a checkpoint to go on from, or NULL */
     const char *stored_spec; /* the text for the checkpoints */
     json_t *workers;         /* what the ranks have said of themselves, for the summary */

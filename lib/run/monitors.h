@@ -3,7 +3,7 @@
 #define CV_RUN_MONITORS_H
 
 #include "params/state.h"
-#include "run/log_file.h"
+#include "run/files/log_file.h"
 
 /* Start from zeros. */
 typedef struct {

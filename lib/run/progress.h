@@ -2,7 +2,7 @@
 #ifndef CV_RUN_PROGRESS_H
 #define CV_RUN_PROGRESS_H
 
-#include "run/log_file.h"
+#include "run/files/log_file.h"
 
 /* How far a pass over a split has got, since its beginning. */
 typedef struct {

@@ -4,8 +4,8 @@
 #define CV_RUN_RECORDER_H
 
 #include "run/checkpoint.h"
-#include "run/events.h"
-#include "run/run_folder.h"
+#include "run/files/events.h"
+#include "run/files/run_folder.h"
 
 /* Start from zeros. */
 typedef struct {

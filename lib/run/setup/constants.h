@@ -1,8 +1,8 @@
 /* What the layer `constant` holds: the array in its file, or in the checkpoint that the experiment came from. */
-#ifndef CV_RUN_CONSTANTS_H
-#define CV_RUN_CONSTANTS_H
+#ifndef CV_RUN_SETUP_CONSTANTS_H
+#define CV_RUN_SETUP_CONSTANTS_H
 
-#include "run/experiment.h"
+#include "run/setup/experiment.h"
 
 /* For recording a network. It borrows the experiment. */
 cv_constants cv_experiment_constants(cv_experiment *e);

@@ -1,9 +1,9 @@
 /* Giving a session's tensors their first values: by their rules, from model.weights, or from a checkpoint. */
-#ifndef CV_RUN_START_H
-#define CV_RUN_START_H
+#ifndef CV_RUN_SETUP_START_H
+#define CV_RUN_SETUP_START_H
 
 #include "engine/session.h"
-#include "run/experiment.h"
+#include "run/setup/experiment.h"
 
 /* The lead process's check of model.weights, or of the checkpoint that the experiment came from. It logs what will be
  * left out. */

@@ -1,5 +1,5 @@
 /* Writing config.yaml, and telling which run one belongs to. */
-#include "run/config_file.h"
+#include "run/files/config_file.h"
 
 #include "base/os/file.h"
 #include "base/os/output.h"

@@ -1,9 +1,9 @@
 /* Opening a checkpoint, and finding how far its run had got. */
-#include "run/checkpoint_file.h"
+#include "run/files/checkpoint_file.h"
 
 #include "base/text.h"
 #include "engine/session.h"
-#include "run/migration.h"
+#include "run/files/migration.h"
 #include "run/monitors.h"
 
 static bool check_format(const cv_safetensors *file, const char *path, cv_error *err)

@@ -1,6 +1,6 @@
 /* What can be read from a checkpoint without a model. docs/runs.md describes the format. */
-#ifndef CV_RUN_CHECKPOINT_FILE_H
-#define CV_RUN_CHECKPOINT_FILE_H
+#ifndef CV_RUN_FILES_CHECKPOINT_FILE_H
+#define CV_RUN_FILES_CHECKPOINT_FILE_H
 
 #include "formats/formats.h"
 

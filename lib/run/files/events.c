@@ -1,9 +1,9 @@
 /* Each logged split has a folder with one event file, whose name holds the time at which it was started. */
-#include "run/events.h"
+#include "run/files/events.h"
 
 #include "base/os/clock.h"
 #include "base/os/file.h"
-#include "run/event_record.h"
+#include "run/files/event_record.h"
 
 #include <dirent.h>
 #include <errno.h>

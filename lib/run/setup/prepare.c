@@ -1,13 +1,13 @@
 /* Starts a run's files: empty, or with what its earlier part left. That part's folder is called the origin. */
-#include "run/prepare.h"
+#include "run/setup/prepare.h"
 
 #include "base/log.h"
 #include "base/os/file.h"
 #include "base/os/output.h"
-#include "run/checkpoint_file.h"
-#include "run/config_file.h"
-#include "run/events.h"
-#include "run/log_file.h"
+#include "run/files/checkpoint_file.h"
+#include "run/files/config_file.h"
+#include "run/files/events.h"
+#include "run/files/log_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "run/feed.h"
+#include "run/setup/feed.h"
 #include "base/os/clock.h"
 
 static int64_t seek(cv_feed *self, int64_t epoch, int64_t batch)

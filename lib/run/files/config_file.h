@@ -1,6 +1,6 @@
 /* A run's config.yaml: its settled spec, under a heading whose fingerprints tie it to the run's checkpoints. */
-#ifndef CV_RUN_CONFIG_FILE_H
-#define CV_RUN_CONFIG_FILE_H
+#ifndef CV_RUN_FILES_CONFIG_FILE_H
+#define CV_RUN_FILES_CONFIG_FILE_H
 
 #include "yaml/node.h"
 

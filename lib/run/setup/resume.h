@@ -1,9 +1,9 @@
 /* Whether an experiment may go on from a checkpoint. */
-#ifndef CV_RUN_RESUME_H
-#define CV_RUN_RESUME_H
+#ifndef CV_RUN_SETUP_RESUME_H
+#define CV_RUN_SETUP_RESUME_H
 
 #include "formats/formats.h"
-#include "run/experiment.h"
+#include "run/setup/experiment.h"
 
 /* Reads a checkpoint, and refuses, by key, an experiment that would not go on as the saved one would have. The
  * experiment's data must be open. */

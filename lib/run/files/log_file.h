@@ -1,6 +1,6 @@
 /* metrics.csv: a row for each epoch. */
-#ifndef CV_RUN_LOG_FILE_H
-#define CV_RUN_LOG_FILE_H
+#ifndef CV_RUN_FILES_LOG_FILE_H
+#define CV_RUN_FILES_LOG_FILE_H
 
 #include "config/config.h"
 

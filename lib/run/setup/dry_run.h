@@ -1,9 +1,9 @@
 /* A model recorded with no device, so that its mistakes are found before any rank is started. */
-#ifndef CV_RUN_DRY_RUN_H
-#define CV_RUN_DRY_RUN_H
+#ifndef CV_RUN_SETUP_DRY_RUN_H
+#define CV_RUN_SETUP_DRY_RUN_H
 
 #include "engine/network.h"
-#include "run/experiment.h"
+#include "run/setup/experiment.h"
 
 typedef enum {
     CV_DRY_FORWARD,    /* the model alone */

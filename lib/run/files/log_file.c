@@ -1,5 +1,5 @@
 /* Writing metrics.csv and reading its end. A cell is empty where a value was not measured or is undefined. */
-#include "run/log_file.h"
+#include "run/files/log_file.h"
 
 #include "base/log.h"
 #include "base/os/file.h"

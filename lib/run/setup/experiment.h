@@ -1,6 +1,6 @@
 /* An experiment: a config, with what is settled after it is loaded. That is its data, and where it will run. */
-#ifndef CV_RUN_EXPERIMENT_H
-#define CV_RUN_EXPERIMENT_H
+#ifndef CV_RUN_SETUP_EXPERIMENT_H
+#define CV_RUN_SETUP_EXPERIMENT_H
 
 #include "base/hash.h"
 #include "base/memory.h"

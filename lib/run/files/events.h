@@ -1,8 +1,8 @@
 /* A run's files for TensorBoard, in tensorboard/train and tensorboard/valid. */
-#ifndef CV_RUN_EVENTS_H
-#define CV_RUN_EVENTS_H
+#ifndef CV_RUN_FILES_EVENTS_H
+#define CV_RUN_FILES_EVENTS_H
 
-#include "run/log_file.h"
+#include "run/files/log_file.h"
 
 #include <stdio.h>
 

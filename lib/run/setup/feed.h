@@ -1,9 +1,9 @@
 /* A split of an experiment's data, as a session takes it. */
-#ifndef CV_RUN_FEED_H
-#define CV_RUN_FEED_H
+#ifndef CV_RUN_SETUP_FEED_H
+#define CV_RUN_SETUP_FEED_H
 
 #include "engine/context.h"
-#include "run/experiment.h"
+#include "run/setup/experiment.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
-#include "run/dry_run.h"
+#include "run/setup/dry_run.h"
 #include "base/log.h"
 #include "compile/compile.h"
 #include "engine/phase.h"
-#include "run/constants.h"
-#include "run/feed.h"
+#include "run/setup/constants.h"
+#include "run/setup/feed.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
-/* The files of a run. The lead process claims the folder and prepares it (run/prepare.h); rank 0 then writes to it. */
-#ifndef CV_RUN_RUN_FOLDER_H
-#define CV_RUN_RUN_FOLDER_H
+/* The files of a run. The lead process claims the folder and prepares it (run/setup/prepare.h); rank 0 then writes to
+ * it. */
+#ifndef CV_RUN_FILES_RUN_FOLDER_H
+#define CV_RUN_FILES_RUN_FOLDER_H
 
 #include "base/memory.h"
 

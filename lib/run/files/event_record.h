@@ -1,6 +1,6 @@
 /* The records of TensorBoard's event files. */
-#ifndef CV_RUN_EVENT_RECORD_H
-#define CV_RUN_EVENT_RECORD_H
+#ifndef CV_RUN_FILES_EVENT_RECORD_H
+#define CV_RUN_FILES_EVENT_RECORD_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "run/constants.h"
+#include "run/setup/constants.h"
 
 #include <stdlib.h>
 

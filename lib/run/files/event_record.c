@@ -5,7 +5,7 @@
  *   Event    {wall_time, step, and then file_version or summary}, always in this order
  *   Summary  {value, value, ...}
  *   Value    {tag, simple_value} */
-#include "run/event_record.h"
+#include "run/files/event_record.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,12 +1,12 @@
 /* Choosing and locking a run's folder, and writing its smaller files. */
-#include "run/run_folder.h"
+#include "run/files/run_folder.h"
 
 #include "base/log.h"
 #include "base/os/file.h"
 #include "base/os/lock.h"
 #include "base/os/output.h"
 #include "base/shape.h"
-#include "run/config_file.h"
+#include "run/files/config_file.h"
 
 #include <ctype.h>
 #include <dirent.h>

@@ -1,4 +1,4 @@
-#include "run/footprint.h"
+#include "run/setup/footprint.h"
 #include "base/os/cgroup.h"
 #include "base/os/machine.h"
 

@@ -1,5 +1,5 @@
 /* Format 1 has a run's state in three arrays, where format 2 has a tensor for each name. All else is the same. */
-#include "run/migration.h"
+#include "run/files/migration.h"
 
 enum { ELEMENT_BYTES = 8 };
 

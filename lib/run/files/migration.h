@@ -1,6 +1,6 @@
 /* Reading checkpoints of older formats as if they were of today's. */
-#ifndef CV_RUN_MIGRATION_H
-#define CV_RUN_MIGRATION_H
+#ifndef CV_RUN_FILES_MIGRATION_H
+#define CV_RUN_FILES_MIGRATION_H
 
 #include "formats/formats.h"
 #include "objective/objective.h"

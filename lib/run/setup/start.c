@@ -1,12 +1,12 @@
-#include "run/start.h"
+#include "run/setup/start.h"
 #include "base/os/file.h"
 #include "engine/measurement.h"
 #include "params/initial.h"
 #include "params/match.h"
-#include "run/constants.h"
-#include "run/feed.h"
-#include "run/footprint.h"
 #include "run/progress.h"
+#include "run/setup/constants.h"
+#include "run/setup/feed.h"
+#include "run/setup/footprint.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Whether a session fits in the host's memory. Linux grants memory before it has it, and kills a process that then uses
  * too much. So this is asked once all has been planned and reserved, and before any of it is touched. */
-#ifndef CV_RUN_FOOTPRINT_H
-#define CV_RUN_FOOTPRINT_H
+#ifndef CV_RUN_SETUP_FOOTPRINT_H
+#define CV_RUN_SETUP_FOOTPRINT_H
 
 #include "engine/session.h"
 

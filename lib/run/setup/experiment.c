@@ -1,10 +1,10 @@
 /* Loading an experiment from a spec or a checkpoint, and opening its data. */
-#include "run/experiment.h"
+#include "run/setup/experiment.h"
 
 #include "base/os/file.h"
 #include "base/text.h"
-#include "run/checkpoint_file.h"
-#include "run/config_file.h"
+#include "run/files/checkpoint_file.h"
+#include "run/files/config_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* A run may go on if its spec and its data are the same, and if it is not asked to end before where it stands. */
-#include "run/resume.h"
+#include "run/setup/resume.h"
 
 #include "config/canonical.h"
 #include "config/compare.h"
-#include "run/checkpoint_file.h"
+#include "run/files/checkpoint_file.h"
 #include "yaml/write.h"
 
 #include <inttypes.h>
