@@ -179,7 +179,7 @@ void cv_schedule_print(const cv_graph *g, const cv_schedule *schedule, FILE *out
         fprintf(out, "stage %d: %s", s, names[stage->work]);
         if (stage->work == CV_WORK_SLICES)
             fprintf(out, ", in tiles of %" PRId64, stage->tile_rows);
-        fputs(stage->is_whole_batch ? ", wide\n" : "\n", out);
+        fputs(stage->is_whole_batch ? ", whole batch\n" : "\n", out);
 
         for (int n = 0; n < stage->node_count; n++) {
             fputs("    ", out);
