@@ -29,7 +29,8 @@ set_tests_properties(test_emulated test_engines test_gpu_check PROPERTIES LABELS
 set_tests_properties(test_emulated PROPERTIES COST 1000)
 
 # The suites of values worked out by hand run a second time, on the emulator.
-foreach(name test_numerics test_metrics test_layers test_norms test_random_layers test_tensors test_physics)
+foreach(name test_numerics test_metrics test_layers test_norms test_random_layers test_tensors test_physics
+        test_programs test_session)
     add_suite(${name}_emulated ${name} --emulated)
     set_tests_properties(${name}_emulated PROPERTIES LABELS cuda)
 endforeach()

@@ -1,9 +1,9 @@
 /* Every layer and loss against finite differences. The registries drive this, so none can be left out. */
 #include "base/hash.h"
-#include "kernels/cpu.h"
 #include "objective/loss.h"
 #include "objective/registry.h"
 #include "support/lab.h"
+#include "support/lone_rank.h"
 #include "support/random_model.h"
 
 #include <assert.h>
@@ -27,7 +27,7 @@ typedef struct {
     cv_value terms, total; /* of the loss */
     bool has_labels;
 
-    cv_transport *transport;
+    cv_rank rank;
     cv_placement placement;
     cv_program *program;
 
@@ -70,17 +70,9 @@ static void record_loss(setup *s, const char *text, cv_value output)
 
 static void open_cpu(setup *s)
 {
-    cv_backend_settings settings = {
-        .threads = 2,
-        .deterministic = true,
-        .instruction_set = cv_cpu_instruction_set(&s->err),
-    };
-    cv_backend *cpu = cv_cpu_open(&settings, &s->err);
-    assert_ok(cpu, s->err);
-
-    s->transport = cv_transport_create_alone(&s->err);
-    cv_comm *comm = cv_comm_create(s->transport, s->transport, cpu, SLICES, &s->err);
-    s->placement = (cv_placement){.backend = cpu, .comm = comm, .slices = SLICES, .all_slices = SLICES};
+    s->rank = open_lone_rank();
+    cv_comm *comm = cv_comm_create(s->rank.transport, s->rank.link, s->rank.backend, SLICES, &s->err);
+    s->placement = (cv_placement){.backend = s->rank.backend, .comm = comm, .slices = SLICES, .all_slices = SLICES};
 }
 
 static void compile(setup *s)
@@ -110,8 +102,7 @@ static void close_setup(setup *s)
     cv_store_close(&s->store);
     if (s->placement.backend) {
         cv_comm_free(s->placement.comm);
-        s->transport->close(s->transport, 0);
-        s->placement.backend->ops->close(s->placement.backend);
+        close_lone_rank(s->rank);
     }
     cv_graph_free(s->g);
     cv_arena_free(&s->arena);

@@ -90,10 +90,17 @@ int draw_between(int least, int most)
     return least + (int)cv_random_below(&(cv_random){0}, next_draw++, most - least + 1);
 }
 
+static const char emulated_program[] = BUILD_FOLDER "/tests/emulated/cvtrain";
+
 void use_emulator(const char *devices)
 {
-    setenv("CVTRAIN", BUILD_FOLDER "/tests/emulated/cvtrain", 1);
+    setenv("CVTRAIN", emulated_program, 1);
     setenv("CUDA_VISIBLE_DEVICES", devices, 1);
+}
+
+bool uses_emulator(void)
+{
+    return cv_equal(getenv("CVTRAIN"), emulated_program);
 }
 
 /* A test runs in a process of its own, so it leaves word of a skip in a file. */

@@ -104,6 +104,7 @@ _Noreturn void skip_test(const char *reason);
 /* From now on the program is the copy whose CUDA module is emulated, and sees these devices, as in "0,1". A suite's
  * option --emulated does this too. */
 void use_emulator(const char *devices);
+bool uses_emulator(void);
 
 /* Zeroed memory that lasts until the test ends, with nothing usable after it. */
 void *scratch(size_t bytes);

@@ -1,0 +1,12 @@
+/* A rank with no peers, inside the test's own process. */
+#ifndef CV_SUPPORT_LONE_RANK_H
+#define CV_SUPPORT_LONE_RANK_H
+
+#include "engine/context.h"
+#include "support/test.h"
+
+/* On two threads of the CPU, or after use_emulator on the emulated CUDA back end. */
+cv_rank open_lone_rank(void);
+void close_lone_rank(cv_rank rank);
+
+#endif
