@@ -67,7 +67,7 @@ static const struct {
     const char *name;
 } pages[] = {
     {.name = "README.md"},       {.name = "docs/commands.md"}, {.name = "docs/examples.md"},
-    {.name = "docs/install.md"}, {.name = "docs/pytorch.md"},
+    {.name = "docs/install.md"}, {.name = "docs/pytorch.md"},  {.name = "docs/architecture.md"},
 };
 
 TEST_NAMED_CASES(the_commands_of_a_page_work_in_order, pages)
