@@ -1,19 +1,13 @@
-/* The elementwise formulas, on each instruction set that this processor has. */
+/* The elementwise formulas, against their plain definitions in double. */
 #include "ops/map/activations.h"
+#include "ops/map/map.h"
 #include "support/primitive.h"
 
-static double complex formula(cv_map_function function, double complex a, double complex b, double k);
+/* The constant of every call. */
+static const double k = 1.5;
 
-/* The gradient of Re(conj(g) f(z)), by differences. */
-static double complex gradient_of(cv_map_function function, double complex z, double complex g)
-{
-    const double h = 1e-7;
-    double complex along_re = formula(function, z + h, 0, 1.5) - formula(function, z - h, 0, 1.5);
-    double complex along_im = formula(function, z + h * I, 0, 1.5) - formula(function, z - h * I, 0, 1.5);
-    return (creal(conj(g) * along_re) + creal(conj(g) * along_im) * I) / (2 * h);
-}
-
-static double on_a_part(cv_map_function function, double x, double k)
+/* NaN for a function that is not of this kind. */
+static double on_a_part(cv_map_function function, double x)
 {
     switch (function) {
     case CV_MAP_LEAKY_RELU:
@@ -28,12 +22,16 @@ static double on_a_part(cv_map_function function, double x, double k)
         return x / (1 + exp(-x));
     case CV_MAP_SIGMOID:
         return 1 / (1 + exp(-x));
-    default:
+    case CV_MAP_TANH:
         return tanh(x);
+    case CV_MAP_RELU:
+        return fmax(x, 0);
+    default:
+        return NAN;
     }
 }
 
-static double complex formula(cv_map_function function, double complex a, double complex b, double k)
+static double complex plain_function(cv_map_function function, double complex a, double complex b)
 {
     switch (function) {
     case CV_MAP_FILL:
@@ -67,16 +65,8 @@ static double complex formula(cv_map_function function, double complex a, double
         return a * conj(a);
     case CV_MAP_SIGN:
         return a / cabs(a);
-    case CV_MAP_SIGN_GRAD:
-        return gradient_of(CV_MAP_SIGN, a, b);
-    case CV_MAP_RELU:
-        return fmax(creal(a), 0) + fmax(cimag(a), 0) * I;
-    case CV_MAP_RELU_GRAD:
-        return gradient_of(CV_MAP_RELU, a, b);
     case CV_MAP_CARDIOID:
         return (1 + cos(carg(a))) * a / 2;
-    case CV_MAP_CARDIOID_GRAD:
-        return gradient_of(CV_MAP_CARDIOID, a, b);
     case CV_MAP_MUL:
         return a * b;
     case CV_MAP_MUL_CONJ:
@@ -91,73 +81,126 @@ static double complex formula(cv_map_function function, double complex a, double
         return creal(a) > 0 && cimag(a) > 0;
     case CV_MAP_ANGLE:
         return carg(a);
-    case CV_MAP_ANGLE_GRAD:
-        return b * I / conj(a);
     case CV_MAP_SQRT:
         return csqrt(a);
-    case CV_MAP_SQRT_GRAD:
-        return b / (2 * csqrt(a));
     case CV_MAP_LOG1P:
         return clog(1 + a);
     case CV_MAP_SOFTPLUS:
         return clog(1 + cexp(a));
-    case CV_MAP_LEAKY_RELU:
-    case CV_MAP_ELU:
-    case CV_MAP_GELU:
-    case CV_MAP_GELU_TANH:
-    case CV_MAP_SILU:
-    case CV_MAP_SIGMOID:
-    case CV_MAP_TANH:
-        return on_a_part(function, creal(a), k) + on_a_part(function, cimag(a), k) * I;
-    case CV_MAP_LEAKY_RELU_GRAD:
-    case CV_MAP_ELU_GRAD:
-    case CV_MAP_GELU_GRAD:
-    case CV_MAP_GELU_TANH_GRAD:
-    case CV_MAP_SILU_GRAD:
-    case CV_MAP_SIGMOID_GRAD:
-    case CV_MAP_TANH_GRAD:
-        return gradient_of(function - 1, a, b);
     default:
-        return NAN;
+        return on_a_part(function, creal(a)) + on_a_part(function, cimag(a)) * I;
     }
 }
 
-TEST_EACH(maps_follow_their_formulas, 2 * SETS)
+/* The gradient of Re(conj(g) f(z)), by differences. */
+static double complex plain_gradient(cv_map_function function, double complex z, double complex g)
 {
-    for (int function = 0; function < CV_MAP_COUNT; function++) {
-        const cv_map_signature *signature = &cv_map_signatures[function];
-        cv_call call = {&cv_map_op, &(cv_map){function, i % 2, 1.5f}};
-        for (int k = 0; k < 2 && signature->inputs[k] != CV_DOMAIN_N; k++)
-            call.in[k] = noise(cv_domain_is_complex(signature->inputs[k], i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
-        call.out[0] = noise(cv_domain_is_complex(signature->result, i % 2) ? CV_C64 : CV_F32, CV_ROWS, 23);
-        if (function == CV_MAP_EQUAL)
-            memcpy(call.in[1].data, call.in[0].data, 40);
-        bool needs_positives = function == CV_MAP_SQRT || function == CV_MAP_SQRT_GRAD || function == CV_MAP_LOG1P;
-        for (int64_t k = 0; needs_positives && k < size_of(call.in); k++)
-            ((float *)call.in[0].data)[k] = (float)cabs(at(call.in, k));
-        execute(call, i / 2);
-        for (int64_t k = 0; k < size_of(call.out); k++) {
-            double complex want = formula(function, call.in[0].data ? at(&call.in[0], k) : 0,
-                                          call.in[1].data ? at(&call.in[1], k) : 0, 1.5);
-            assert_near(at(call.out, k), call.out->type.dtype == CV_C64 ? want : creal(want), 2e-6 * (1 + cabs(want)));
-        }
+    const double h = 1e-7;
+    double complex along_re = plain_function(function, z + h, 0) - plain_function(function, z - h, 0);
+    double complex along_im = plain_function(function, z + h * I, 0) - plain_function(function, z - h * I, 0);
+    return (creal(conj(g) * along_re) + creal(conj(g) * along_im) * I) / (2 * h);
+}
+
+typedef struct {
+    const char *name;
+    cv_map_function function;
+    cv_map_function defined_by; /* itself, or the function whose gradient it is */
+} map_case;
+
+#define ALONE(number, ...) {#number, number, number},
+#define WITH_GRADIENT(unused, number, ...) {#number, number, number}, {#number "_GRAD", number##_GRAD, number},
+
+static const map_case maps[] = {CV_ARITHMETIC(ALONE) CV_LAYER_FUNCTIONS(WITH_GRADIENT, )
+                                    CV_INNER_FUNCTIONS(WITH_GRADIENT, )};
+
+static cv_operand draw_operand(cv_domain domain, bool call_is_complex)
+{
+    const int64_t no_multiple_of_a_vector = 23;
+    if (domain == CV_DOMAIN_N)
+        return (cv_operand){0};
+
+    cv_dtype dtype = cv_domain_is_complex(domain, call_is_complex) ? CV_C64 : CV_F32;
+    return noise(dtype, CV_ROWS, no_multiple_of_a_vector);
+}
+
+/* Noise is never equal, and is as often negative as not. */
+static void suit_inputs(cv_map_function function, cv_operand a, cv_operand b)
+{
+    if (function == CV_MAP_EQUAL)
+        memcpy(b.data, a.data, 10 * sizeof(float));
+
+    if (function == CV_MAP_SQRT || function == CV_MAP_LOG1P) {
+        float *values = (float *)a.data;
+        for (int64_t i = 0; i < size_of(a); i++)
+            values[i] = fabsf(values[i]);
     }
+}
+
+static double complex expected(map_case map, cv_operand a, cv_operand b, int64_t element)
+{
+    double complex first = a.data ? at(a, element) : 0;
+    double complex second = b.data ? at(b, element) : 0;
+    if (map.function == map.defined_by)
+        return plain_function(map.function, first, second);
+    return plain_gradient(map.defined_by, first, second);
+}
+
+static void check_map(map_case map, bool is_complex)
+{
+    const cv_map_signature *signature = &cv_map_signatures[map.function];
+    cv_operand a = draw_operand(signature->inputs[0], is_complex);
+    cv_operand b = draw_operand(signature->inputs[1], is_complex);
+    cv_operand result = draw_operand(signature->result, is_complex);
+    suit_inputs(map.defined_by, a, b);
+
+    cv_map attributes = {.function = map.function, .is_complex = is_complex, .constant = (float)k};
+    execute((cv_call){&cv_map_op, &attributes, .in = {a, b}, .out = {result}});
+
+    for (int64_t i = 0; i < size_of(result); i++) {
+        double complex want = expected(map, a, b, i);
+        if (isnan(creal(want)))
+            ck_abort_msg("%s needs a plain definition in this file", map.name);
+        if (result.type.dtype == CV_F32)
+            want = creal(want);
+        assert_near(at(result, i), want, 2e-6 * (1 + cabs(want)));
+    }
+}
+
+TEST_KERNELS(maps_follow_their_definitions, maps)
+{
+    check_map(given, false);
+    check_map(given, true);
 }
 
 TEST(the_modulus_neither_overflows_nor_vanishes)
 {
-    assert_near(cv_formula_abs(cv_complex_of(3e30f, 4e30f), cv_complex_of(0, 0), 0).re, 5e30, 1e24);
-    assert_near(cv_formula_abs(cv_complex_of(3e-30f, -4e-30f), cv_complex_of(0, 0), 0).re, 5e-30, 1e-36);
-    assert_near(cv_formula_sign(cv_complex_of(3e-30f, -4e-30f), cv_complex_of(0, 0), 0).im, -0.8, 1e-6);
+    const cv_complex huge = {.re = 3e30f, .im = 4e30f};
+    const cv_complex tiny = {.re = 3e-30f, .im = -4e-30f};
+    const cv_complex unused = {0};
+
+    assert_near(cv_formula_abs(huge, unused, 0).re, 5e30, 1e24);
+    assert_near(cv_formula_abs(tiny, unused, 0).re, 5e-30, 1e-36);
+    assert_near(cv_formula_sign(tiny, unused, 0).im, -0.8, 1e-6);
 }
 
 TEST(the_exponential_is_good_to_a_few_ulps_over_its_whole_range)
 {
-    for (int k = -8600; k < 8800; k += 7) {
-        float x = (float)k / 100, small = -fabsf(x) * 1e-6f;
+    for (int hundredths = -8600; hundredths < 8800; hundredths += 7) {
+        float x = (float)hundredths / 100;
         assert_near(cv_exp(x) / exp((double)x), 1, 3e-7);
-        assert_near(cv_expm1(small) / expm1((double)small), 1, 3e-7);
+
+        float near_zero = -fabsf(x) * 1e-6f;
+        assert_near(cv_expm1(near_zero) / expm1((double)near_zero), 1, 3e-7);
     }
-    ck_assert(cv_exp(-1e30f) == 0 && isinf(cv_exp(1e30f)) && isnan(cv_exp(NAN)));
-    ck_assert(cv_sigmoid(-1e30f, 0).value == 0 && cv_tanh(1e30f, 0).value == 1 && cv_gelu(-1e10f, 0).value == 0);
+}
+
+TEST(functions_of_the_exponential_reach_their_limits)
+{
+    ck_assert(cv_exp(-1e30f) == 0);
+    ck_assert(isinf(cv_exp(1e30f)));
+    ck_assert(isnan(cv_exp(NAN)));
+
+    ck_assert(cv_sigmoid(-1e30f, 0).value == 0);
+    ck_assert(cv_tanh(1e30f, 0).value == 1);
+    ck_assert(cv_gelu(-1e10f, 0).value == 0);
 }

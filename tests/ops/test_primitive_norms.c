@@ -1,101 +1,220 @@
-/* Batch norm's passes, apart and fused, on each instruction set that this processor has. */
+/* Batch norm's passes, apart and fused. ops/norm/whiten.h defines them. */
 #include "ops/norm/channel_formulas.h"
+#include "ops/norm/fused.h"
+#include "ops/ops.h"
 #include "support/primitive.h"
 
-TEST_EACH(moments_and_affine_maps_match, 2 * SETS)
+enum { PIXELS = 15, CHANNELS = 19 };
+
+/* The lines of coefficients. There are as many of moments. */
+enum { CENTRE, DIAGONAL, CROSS, SHIFT, LINE_COUNT };
+
+static const struct {
+    const char *name;
+    cv_dtype dtype;
+} dtypes[] = {{"real", CV_F32}, {"complex", CV_C64}};
+
+static cv_lines lines_of(cv_dtype dtype, int64_t channels)
 {
-    int64_t parts = 1 + i % 2, length = 19 * parts, pixels = 15;
-    cv_operand x = noise(i % 2, CV_ROWS, pixels * 19), dy = noise(i % 2, CV_ROWS, pixels * 19),
-               y = noise(i % 2, CV_ROWS, pixels * 19);
-    cv_operand coefficients = noise(CV_F32, CV_SHARED, 4 * length), moments = noise(CV_F64, CV_PARTIAL, 4 * length),
-               cross = noise(CV_F64, CV_PARTIAL, 4 * length);
-    const float *xs = (float *)x.data, *dys = (float *)dy.data, *c = (float *)coefficients.data;
-    double complex *want_moments = zeros_like(&moments), *want_cross = zeros_like(&cross), *want_y = zeros_like(&y);
-    for (int64_t k = 0; k < ROWS * pixels * length; k++) {
-        int64_t j = k % length;
-        double u = (double)xs[k] - c[j], twin = parts == 2 ? xs[k ^ 1] : 0, twin_u = parts == 2 ? twin - c[j ^ 1] : 0;
-        double own[] = {1, xs[k], (double)xs[k] * xs[k], xs[k] * twin},
-               mixed[] = {1, dys[k], dys[k] * u, dys[k] * twin_u};
-        for (int line = 0; line < 4; line++) {
-            want_moments[line * length + j] += own[line];
-            want_cross[line * length + j] += mixed[line];
-        }
-        want_y[k / parts] +=
-            (c[length + j] * u + c[2 * length + j] * twin_u + c[3 * length + j] + dys[k]) * (k % parts ? I : 1);
+    return (cv_lines){.lines = PIXELS, .length = channels * cv_dtype_parts(dtype)};
+}
+
+static cv_operand draw_coefficients(cv_lines lines)
+{
+    return noise(CV_F32, CV_SHARED, LINE_COUNT * lines.length);
+}
+
+static cv_operand room_for_moments(cv_lines lines)
+{
+    return noise(CV_F64, CV_PARTIAL, LINE_COUNT * lines.length);
+}
+
+/* A float of x, and the other part of its complex number, or 0. */
+typedef struct {
+    double own, other;
+} parts;
+
+static parts parts_at(cv_operand x, int64_t k)
+{
+    const float *floats = (const float *)x.data;
+    return (parts){.own = floats[k], .other = x.type.dtype == CV_C64 ? floats[k ^ 1] : 0};
+}
+
+static parts centred_parts_at(cv_operand x, int64_t k, cv_operand coefficients, cv_lines lines)
+{
+    const float *centres = (const float *)coefficients.data + CENTRE * lines.length;
+    const int64_t j = k % lines.length;
+
+    parts u = parts_at(x, k);
+    u.own -= centres[j];
+    if (x.type.dtype == CV_C64)
+        u.other -= centres[j ^ 1];
+    return u;
+}
+
+static void add_moments(double complex *sums, cv_lines lines, int64_t k, double factor, parts u)
+{
+    const double terms[LINE_COUNT] = {1, factor, factor * u.own, factor * u.other};
+    for (int line = 0; line < LINE_COUNT; line++)
+        sums[line * lines.length + k % lines.length] += terms[line];
+}
+
+TEST_KERNELS(moments_match, dtypes)
+{
+    const cv_lines lines = lines_of(given.dtype, CHANNELS);
+    cv_operand x = noise(given.dtype, CV_ROWS, lines.lines * CHANNELS);
+    cv_operand moments = room_for_moments(lines);
+
+    double complex *want = zeros_like(moments);
+    for (int64_t k = 0; k < ROWS * lines.lines * lines.length; k++)
+        add_moments(want, lines, k, parts_at(x, k).own, parts_at(x, k));
+
+    execute((cv_call){&cv_moments_op, &lines, .in = {x}, .out = {moments}});
+
+    assert_matches(moments, want, 1e-14);
+}
+
+TEST_KERNELS(cross_moments_match, dtypes)
+{
+    const cv_lines lines = lines_of(given.dtype, CHANNELS);
+    cv_operand x = noise(given.dtype, CV_ROWS, lines.lines * CHANNELS);
+    cv_operand dy = noise_like(x);
+    cv_operand coefficients = draw_coefficients(lines);
+    cv_operand moments = room_for_moments(lines);
+
+    double complex *want = zeros_like(moments);
+    for (int64_t k = 0; k < ROWS * lines.lines * lines.length; k++)
+        add_moments(want, lines, k, parts_at(dy, k).own, centred_parts_at(x, k, coefficients, lines));
+
+    execute((cv_call){&cv_cross_moments_op, &lines, .in = {x, dy, coefficients}, .out = {moments}});
+
+    assert_matches(moments, want, 1e-6);
+}
+
+TEST_KERNELS(affine_maps_match, dtypes)
+{
+    const cv_lines lines = lines_of(given.dtype, CHANNELS);
+    const int part_count = cv_dtype_parts(given.dtype);
+    cv_operand x = noise(given.dtype, CV_ROWS, lines.lines * CHANNELS);
+    cv_operand addend = noise_like(x);
+    cv_operand coefficients = draw_coefficients(lines);
+    cv_operand y = noise_like(x);
+
+    double complex *want = zeros_like(y);
+    for (int64_t k = 0; k < ROWS * lines.lines * lines.length; k++) {
+        const float *own = (const float *)coefficients.data + k % lines.length;
+        parts u = centred_parts_at(x, k, coefficients, lines);
+        double linear = own[DIAGONAL * lines.length] * u.own + own[CROSS * lines.length] * u.other;
+        double part = linear + own[SHIFT * lines.length] + parts_at(addend, k).own;
+
+        bool is_imaginary = k % part_count == 1;
+        want[k / part_count] += is_imaginary ? part * I : part;
     }
-    cv_lines lines = {pixels, length};
-    execute((cv_call){cv_primitives[CV_OP_MOMENTS], &(cv_op){CV_OP_MOMENTS, .lines = lines}.view, .in = {x},
-                      .out = {moments}},
-            i / 2);
-    execute((cv_call){cv_primitives[CV_OP_CROSS_MOMENTS], &(cv_op){CV_OP_CROSS_MOMENTS, .lines = lines}.view,
-                      .in = {x, dy, coefficients}, .out = {cross}},
-            i / 2);
-    execute((cv_call){cv_primitives[CV_OP_AFFINE], &(cv_op){CV_OP_AFFINE, .lines = lines}.view,
-                      .in = {x, coefficients, dy}, .out = {y}},
-            i / 2);
-    assert_matches(&moments, want_moments, 1e-14);
-    assert_matches(&cross, want_cross, 1e-6);
-    assert_matches(&y, want_y, 1e-6);
+
+    execute((cv_call){&cv_affine_op, &lines, .in = {x, coefficients, addend}, .out = {y}});
+
+    assert_matches(y, want, 1e-6);
 }
 
-static void assert_same_bytes(const cv_operand *a, const cv_operand *b)
+/* Fused passes */
+
+/* A complex x, and u = affine(x, coefficients). */
+typedef struct {
+    cv_lines lines;
+    cv_operand x, coefficients, u;
+} whitened;
+
+static whitened draw_whitened(void)
 {
-    ck_assert_mem_eq(a->data, b->data, size_of(a) * cv_dtype_size(a->type.dtype));
+    const int64_t channels = draw_between(17, 31);
+    whitened w = {.lines = lines_of(CV_C64, channels)};
+    w.x = noise(CV_C64, CV_ROWS, PIXELS * channels);
+    w.coefficients = draw_coefficients(w.lines);
+    w.u = noise_like(w.x);
+
+    execute((cv_call){&cv_affine_op, &w.lines, .in = {w.x, w.coefficients}, .out = {w.u}});
+    return w;
 }
 
-#define ACTIVATION_NAME(name, ...) name,
-static const cv_map_function activations[] = {CV_ACTIVATIONS(ACTIVATION_NAME)};
-
-TEST_EACH(fused_passes_give_the_bytes_of_their_parts, SETS *CV_COUNT(activations))
+static void assert_same_bytes(cv_operand a, cv_operand b)
 {
-    const cv_lines lines = {15, 2 * draw_between(17, 31)};
-    const cv_map map = {activations[i / SETS], true, 0.2f}, gradient = {map.function + 1, true, 0.2f};
-    cv_operand rows[5], c[2], sums[2];
-    for (int k = 0; k < 5; k++)
-        rows[k] = noise(CV_C64, CV_ROWS, lines.lines * lines.length / 2);
-    for (int k = 0; k < 2; k++)
-        c[k] = noise(CV_F32, CV_SHARED, 4 * lines.length), sums[k] = noise(CV_F64, CV_PARTIAL, 4 * lines.length);
-    const cv_operand x = rows[0], dy = rows[1], u = rows[2], apart = rows[3], fused = rows[4];
-    execute((cv_call){cv_primitives[CV_OP_AFFINE], &(cv_op){CV_OP_AFFINE, .lines = lines}.view, .in = {x, c[0]},
-                      .out = {u}},
-            i % SETS);
-
-    execute((cv_call){cv_primitives[CV_OP_MAP], &(cv_op){CV_OP_MAP, .map = map}.view, .in = {u}, .out = {apart}},
-            i % SETS);
-    execute((cv_call){cv_primitives[CV_OP_ACTIVATE], &(cv_op){CV_OP_ACTIVATE, .activation = {lines, map}}.view,
-                      .in = {x, c[0]}, .out = {fused}},
-            i % SETS);
-    assert_same_bytes(&fused, &apart);
-
-    execute(
-        (cv_call){cv_primitives[CV_OP_MAP], &(cv_op){CV_OP_MAP, .map = gradient}.view, .in = {u, dy}, .out = {apart}},
-        i % SETS);
-    execute((cv_call){cv_primitives[CV_OP_CROSS_MOMENTS], &(cv_op){CV_OP_CROSS_MOMENTS, .lines = lines}.view,
-                      .in = {x, apart, c[0]}, .out = {sums[0]}},
-            i % SETS);
-    execute((cv_call){cv_primitives[CV_OP_ACTIVATE_GRAD],
-                      &(cv_op){CV_OP_ACTIVATE_GRAD, .activation = {lines, gradient}}.view, .in = {x, c[0], dy},
-                      .out = {fused, sums[1]}},
-            i % SETS);
-    assert_same_bytes(&fused, &apart);
-    assert_same_bytes(&sums[1], &sums[0]);
-
-    execute((cv_call){cv_primitives[CV_OP_AFFINE], &(cv_op){CV_OP_AFFINE, .lines = lines}.view, .in = {dy, c[1], u},
-                      .out = {apart}},
-            i % SETS);
-    execute((cv_call){cv_primitives[CV_OP_AFFINE_PAIR], &(cv_op){CV_OP_AFFINE_PAIR, .lines = lines}.view,
-                      .in = {dy, c[1], x, c[0]}, .out = {fused}},
-            i % SETS);
-    assert_same_bytes(&fused, &apart);
+    ck_assert_mem_eq(a.data, b.data, size_of(a) * cv_dtype_size(a.type.dtype));
 }
 
+#define ACTIVATION_ROW(number, ...) {#number, number, number##_GRAD},
+
+static const struct {
+    const char *name;
+    cv_map_function function, gradient;
+} activations[] = {CV_ACTIVATIONS(ACTIVATION_ROW)};
+
+TEST_KERNELS(a_fused_activation_gives_the_bytes_of_its_parts, activations)
+{
+    whitened w = draw_whitened();
+    cv_activation both = {.lines = w.lines, .map = {.function = given.function, .is_complex = true, .constant = 0.2f}};
+    cv_operand apart = noise_like(w.x);
+    cv_operand fused = noise_like(w.x);
+
+    execute((cv_call){&cv_map_op, &both.map, .in = {w.u}, .out = {apart}});
+    execute((cv_call){&cv_activate_op, &both, .in = {w.x, w.coefficients}, .out = {fused}});
+
+    assert_same_bytes(fused, apart);
+}
+
+TEST_KERNELS(a_fused_gradient_and_its_moments_give_the_bytes_of_their_parts, activations)
+{
+    whitened w = draw_whitened();
+    cv_activation both = {.lines = w.lines, .map = {.function = given.gradient, .is_complex = true, .constant = 0.2f}};
+    cv_operand dy = noise_like(w.x);
+    cv_operand apart = noise_like(w.x);
+    cv_operand fused = noise_like(w.x);
+    cv_operand moments_apart = room_for_moments(w.lines);
+    cv_operand moments_fused = room_for_moments(w.lines);
+
+    execute((cv_call){&cv_map_op, &both.map, .in = {w.u, dy}, .out = {apart}});
+    execute((cv_call){&cv_cross_moments_op, &w.lines, .in = {w.x, apart, w.coefficients}, .out = {moments_apart}});
+    execute((cv_call){&cv_activate_grad_op, &both, .in = {w.x, w.coefficients, dy}, .out = {fused, moments_fused}});
+
+    assert_same_bytes(fused, apart);
+    assert_same_bytes(moments_fused, moments_apart);
+}
+
+static const struct {
+    const char *name;
+} draws[] = {{"a first draw"}, {"a second"}, {"a third"}, {"a fourth"}};
+
+TEST_KERNELS(a_pair_of_affine_maps_gives_the_bytes_of_its_parts, draws)
+{
+    whitened w = draw_whitened();
+    cv_operand other = noise_like(w.x);
+    cv_operand others = draw_coefficients(w.lines);
+    cv_operand apart = noise_like(w.x);
+    cv_operand fused = noise_like(w.x);
+
+    execute((cv_call){&cv_affine_op, &w.lines, .in = {other, others, w.u}, .out = {apart}});
+    execute((cv_call){&cv_affine_pair_op, &w.lines, .in = {other, others, w.x, w.coefficients}, .out = {fused}});
+
+    assert_same_bytes(fused, apart);
+}
+
+/* The covariance is A A^T for a random A = (a b; c d). */
 TEST_EACH(whitening_is_the_symmetric_inverse_root, 10)
 {
-    double a = draw_normal(), b = draw_normal(), c = draw_normal(), d = draw_normal(), eps = 0.01;
-    cv_statistics v = {0, {0, 0}, a * a + b * b, a * c + b * d, c * c + d * d};
-    cv_matrix root = cv_root_of(v, eps).inverse, padded = {{{v.rr + eps, v.ri}, {v.ri, v.ii + eps}}};
+    const double eps = 0.01;
+    const double a = draw_normal();
+    const double b = draw_normal();
+    const double c = draw_normal();
+    const double d = draw_normal();
+    cv_statistics v = {.rr = a * a + b * b, .ri = a * c + b * d, .ii = c * c + d * d};
+
+    cv_matrix root = cv_root_of(v, eps).inverse;
+
+    cv_matrix padded = {{{v.rr + eps, v.ri}, {v.ri, v.ii + eps}}};
     cv_matrix identity = cv_matrix_product(root, cv_matrix_product(padded, root));
-    for (int k = 0; k < 4; k++)
-        assert_near(identity.at[k / 2][k % 2], k / 2 == k % 2, 1e-12);
-    ck_assert(root.at[0][1] == root.at[1][0] && root.at[0][0] > 0 && root.at[1][1] > 0);
+    for (int row = 0; row < 2; row++)
+        for (int column = 0; column < 2; column++)
+            assert_near(identity.at[row][column], row == column, 1e-12);
+
+    ck_assert(root.at[0][1] == root.at[1][0]);
+    ck_assert(root.at[0][0] > 0 && root.at[1][1] > 0);
 }

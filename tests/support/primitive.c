@@ -1,61 +1,126 @@
 #include "support/primitive.h"
+#include "kernels/cpu.h"
+
+static int instruction_set = CV_PORTABLE;
+static const char *case_name = "";
+
+int count_instruction_sets(void)
+{
+    cv_error err = {0};
+    return cv_cpu_instruction_set(&err) + 1;
+}
+
+int begin_kernel_case(int index, int row_count, const char *const *first_name, size_t stride)
+{
+    int row = index % row_count;
+    instruction_set = index / row_count;
+    case_name = *(const char *const *)((const char *)first_name + row * stride);
+    return row;
+}
+
+/* Operands */
 
 cv_operand noise(cv_dtype dtype, cv_scope scope, int64_t count)
 {
-    int64_t elements = count * (scope == CV_ROWS ? ROWS : 1);
-    cv_operand operand = {{dtype, scope, false, {1, {count}}}, scratch(elements * cv_dtype_size(dtype)), 0};
-    for (int64_t k = 0; dtype != CV_F64 && k < elements * cv_dtype_parts(dtype); k++)
-        ((float *)operand.data)[k] = (float)draw_normal();
+    cv_operand operand = {.type = {.dtype = dtype, .scope = scope, .shape = {.ndim = 1, .dim = {count}}}};
+    if (dtype == CV_F64)
+        operand.data = scratch(size_of(operand) * sizeof(double));
+    else
+        operand.data = (char *)draw_normals(size_of(operand) * cv_dtype_parts(dtype));
     return operand;
 }
 
-double complex at(const cv_operand *operand, int64_t k)
+cv_operand noise_like(cv_operand operand)
 {
-    const float *values = (const float *)operand->data;
-    if (operand->type.dtype == CV_F64)
-        return ((const double *)operand->data)[k];
-    return operand->type.dtype == CV_C64 ? values[2 * k] + values[2 * k + 1] * I : values[k];
+    cv_operand fresh = noise(operand.type.dtype, operand.type.scope, cv_shape_count(operand.type.shape));
+    fresh.type = operand.type;
+    return fresh;
 }
 
-int64_t size_of(const cv_operand *operand)
+int64_t size_of(cv_operand operand)
 {
-    return cv_shape_count(operand->type.shape) * (operand->type.scope == CV_ROWS ? ROWS : 1);
+    int64_t samples = operand.type.scope == CV_ROWS ? ROWS : 1;
+    return samples * cv_shape_count(operand.type.shape);
 }
 
-double complex *zeros_like(const cv_operand *operand)
+double complex at(cv_operand operand, int64_t element)
+{
+    switch (operand.type.dtype) {
+    case CV_F64:
+        return ((const double *)operand.data)[element];
+    case CV_C64:
+        return ((const float complex *)operand.data)[element];
+    default:
+        return ((const float *)operand.data)[element];
+    }
+}
+
+double complex *zeros_like(cv_operand operand)
 {
     return scratch(size_of(operand) * sizeof(double complex));
 }
 
-void execute_as(cv_call call, int set, bool is_whole_batch)
+/* Running */
+
+static int count_operands(const cv_operand *operands, int most)
 {
+    int count = 0;
+    while (count < most && operands[count].data)
+        count++;
+    return count;
+}
+
+static void run_alone_in_a_segment(cv_call call, bool is_whole_batch)
+{
+    call.input_count = count_operands(call.in, CV_MAX_INPUTS);
+    call.output_count = count_operands(call.out, CV_MAX_OUTPUTS);
+    cv_segment segment = {
+        .calls = &call,
+        .call_count = 1,
+        .per_slice = call.out[0].type.scope != CV_SHARED,
+        .slices = 1,
+        .all_slices = 1,
+        .tile_rows = is_whole_batch ? ROWS : TILE_ROWS,
+        .is_whole_batch = is_whole_batch,
+    };
+
     cv_error err = {0};
-    int64_t rows = ROWS;
-    while (call.input_count < CV_MAX_INPUTS && call.in[call.input_count].data)
-        call.input_count++;
-    while (call.output_count < CV_MAX_OUTPUTS && call.out[call.output_count].data)
-        call.output_count++;
-    cv_backend *cpu =
-        cv_cpu_open(&(cv_backend_settings){1, 0, true, (int)cv_min(set, cv_cpu_instruction_set(&err))}, &err);
-    cv_plan *task = cpu->ops->plan(cpu,
-                                   &(cv_segment){&call, 1, call.out[0].type.scope != CV_SHARED, 1, 0,
-                                                 is_whole_batch ? ROWS : TILE_ROWS, 0, is_whole_batch, 0, 1},
-                                   &err);
-    ck_assert_msg(task && cpu->ops->run(cpu, task, &rows, &err), "%s", err.message);
-    cpu->ops->drop(cpu, task);
+    cv_backend_settings settings = {.threads = 1, .deterministic = true, .instruction_set = instruction_set};
+    cv_backend *cpu = cv_cpu_open(&settings, &err);
+    assert_ok(cpu, err);
+    cv_plan *plan = cpu->ops->plan(cpu, &segment, &err);
+    assert_ok(plan, err);
+
+    const int64_t rows = ROWS;
+    assert_ok(cpu->ops->run(cpu, plan, &rows, &err), err);
+
+    cpu->ops->drop(cpu, plan);
     cpu->ops->close(cpu);
 }
 
-void execute(cv_call call, int set)
+void execute(cv_call call)
 {
-    execute_as(call, set, false);
+    run_alone_in_a_segment(call, false);
 }
 
-void assert_matches(const cv_operand *got, const double complex *want, double tolerance)
+void execute_as_whole_batch(cv_call call)
 {
-    double power = 0;
-    for (int64_t k = 0; k < size_of(got); k++)
-        power += creal(want[k] * conj(want[k])) / (double)size_of(got);
-    for (int64_t k = 0; k < size_of(got); k++)
-        assert_near(at(got, k), want[k], tolerance * (sqrt(power) + cabs(want[k])));
+    run_alone_in_a_segment(call, true);
+}
+
+void assert_matches(cv_operand got, const double complex *want, double tolerance)
+{
+    const int64_t size = size_of(got);
+    double squares = 0;
+    for (int64_t k = 0; k < size; k++)
+        squares += creal(want[k] * conj(want[k]));
+    double typical = sqrt(squares / (double)size);
+
+    for (int64_t k = 0; k < size; k++) {
+        double complex value = at(got, k);
+        bool is_near = cabs(value - want[k]) <= tolerance * (typical + cabs(want[k]));
+        if (!is_near)
+            ck_abort_msg("%s, on instruction set %d: element %d is %.9g%+.9gi, not %.9g%+.9gi", case_name,
+                         instruction_set, (int)k, creal(value), cimag(value), creal(want[k]), cimag(want[k]));
+    }
 }
