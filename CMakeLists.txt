@@ -26,7 +26,7 @@ set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_compile_definitions(_GNU_SOURCE)
-# nvcc has options of its own, in lib/device/cuda/module.cmake.
+# nvcc has options of its own, in lib/kernels/cuda/module.cmake.
 function(add_host_options)
     add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${ARGN}>")
 endfunction()
@@ -140,7 +140,7 @@ else()
     file(REMOVE ${CMAKE_BINARY_DIR}/modules/cvtrain-parquet.so)
 endif()
 
-include(lib/device/cuda/module.cmake)
+include(lib/kernels/cuda/module.cmake)
 include(tools/install.cmake)
 
 if(CVTRAIN_TESTS)

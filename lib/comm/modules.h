@@ -10,6 +10,7 @@ typedef cv_transport *cv_mpi_open_function(int ranks, cv_error *err);
 
 /* The type of `cv_cuda_functions_v1`. */
 typedef struct {
+    /* Where there is no GPU that it can use, the count is 0 and `err` says why. */
     int (*count)(cv_error *err);
     cv_backend *(*open)(const cv_backend_settings *settings, cv_error *err);
 

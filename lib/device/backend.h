@@ -100,8 +100,4 @@ struct cv_backend {
     void *chooser;
 };
 
-/* These two are in the CUDA module. Where there is no GPU that it can use, the count is 0 and `err` says why. */
-int cv_cuda_count(cv_error *err);
-cv_backend *cv_cuda_open(const cv_backend_settings *settings, cv_error *err);
-
 #endif

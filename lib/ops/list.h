@@ -2,41 +2,42 @@
  *
  *   X(its number, its definition, its first CPU kernel, its CUDA launcher)
  *
- * A CPU kernel in the family's cpu/ is compiled for each instruction set, and so is named with CV_FOR_ISA. */
+ * A CPU kernel in the family's cpu/ is compiled for each instruction set, and so is named with CV_FOR_ISA. A
+ * primitive that a GPU cannot run has cv_no_launcher. docs/adding-a-primitive.md goes through a new one. */
 #ifndef CV_OPS_LIST_H
 #define CV_OPS_LIST_H
 
-#define CV_PRIMITIVES(X)                                                                                   \
-    X(CV_OP_COPY, cv_copy_op, CV_FOR_ISA(cv_copy_kernel), NULL)                                            \
-    X(CV_OP_REDUCE, cv_reduce_op, CV_FOR_ISA(cv_reduce_kernel), NULL)                                      \
-    X(CV_OP_GEMM, cv_gemm_op, CV_FOR_ISA(cv_gemm_kernel), NULL)                                            \
-    X(CV_OP_CONV, cv_conv_op, CV_FOR_ISA(cv_few_channel_conv_kernel), NULL)                                \
-    X(CV_OP_CONV_INPUT_GRAD, cv_conv_input_grad_op, CV_FOR_ISA(cv_winograd_kernel), NULL)                  \
-    X(CV_OP_CONV_WEIGHT_GRAD, cv_conv_weight_grad_op, CV_FOR_ISA(cv_few_channel_weight_grad_kernel), NULL) \
-    X(CV_OP_POOL, cv_pool_op, CV_FOR_ISA(cv_pool_kernel), NULL)                                            \
-    X(CV_OP_POOL_GRAD, cv_pool_grad_op, CV_FOR_ISA(cv_pool_kernel), NULL)                                  \
-    X(CV_OP_MAX_POOL, cv_max_pool_op, CV_FOR_ISA(cv_max_pool_kernel), NULL)                                \
-    X(CV_OP_MAX_POOL_GRAD, cv_max_pool_grad_op, CV_FOR_ISA(cv_max_pool_grad_kernel), NULL)                 \
-    X(CV_OP_MATMUL, cv_matmul_op, CV_FOR_ISA(cv_matmul_kernel), NULL)                                      \
-    X(CV_OP_MIX, cv_mix_op, CV_FOR_ISA(cv_mix_kernel), NULL)                                               \
-    X(CV_OP_RESAMPLE, cv_resample_op, CV_FOR_ISA(cv_resample_kernel), NULL)                                \
-    X(CV_OP_SHIFT, cv_shift_op, CV_FOR_ISA(cv_shift_kernel), NULL)                                         \
-    X(CV_OP_CONCAT, cv_concat_op, CV_FOR_ISA(cv_concat_kernel), NULL)                                      \
-    X(CV_OP_RANDOM, cv_random_op, CV_FOR_ISA(cv_random_kernel), NULL)                                      \
-    X(CV_OP_STANDARDIZE, cv_standardize_op, CV_FOR_ISA(cv_standardize_kernel), NULL)                       \
-    X(CV_OP_STANDARDIZE_GRAD, cv_standardize_grad_op, CV_FOR_ISA(cv_standardize_kernel), NULL)             \
-    X(CV_OP_FFT, cv_fft_op, cv_fftw_kernel, NULL)                                                          \
-    X(CV_OP_LOG_SOFTMAX, cv_log_softmax_op, CV_FOR_ISA(cv_log_softmax_kernel), NULL)                       \
-    X(CV_OP_ARGMAX, cv_argmax_op, CV_FOR_ISA(cv_argmax_kernel), NULL)                                      \
-    X(CV_OP_MOMENTS, cv_moments_op, CV_FOR_ISA(cv_moments_kernel), NULL)                                   \
-    X(CV_OP_CROSS_MOMENTS, cv_cross_moments_op, CV_FOR_ISA(cv_cross_moments_kernel), NULL)                 \
-    X(CV_OP_AFFINE, cv_affine_op, CV_FOR_ISA(cv_affine_kernel), NULL)                                      \
-    X(CV_OP_MAP, cv_map_op, CV_FOR_ISA(cv_map_kernel), NULL)                                               \
-    X(CV_OP_CHANNEL, cv_channel_op, cv_channel_kernel, NULL)                                               \
-    X(CV_OP_ACTIVATE, cv_activate_op, CV_FOR_ISA(cv_activate_kernel), NULL)                                \
-    X(CV_OP_ACTIVATE_GRAD, cv_activate_grad_op, CV_FOR_ISA(cv_activate_kernel), NULL)                      \
-    X(CV_OP_AFFINE_PAIR, cv_affine_pair_op, CV_FOR_ISA(cv_affine_pair_kernel), NULL)                       \
-    X(CV_OP_CONV_GRADS, cv_conv_grads_op, CV_FOR_ISA(cv_winograd_kernel), NULL)
+#define CV_PRIMITIVES(X)                                                                                               \
+    X(CV_OP_COPY, cv_copy_op, CV_FOR_ISA(cv_copy_kernel), cv_copy_launcher)                                            \
+    X(CV_OP_REDUCE, cv_reduce_op, CV_FOR_ISA(cv_reduce_kernel), cv_reduce_launcher)                                    \
+    X(CV_OP_GEMM, cv_gemm_op, CV_FOR_ISA(cv_gemm_kernel), cv_gemm_launcher)                                            \
+    X(CV_OP_CONV, cv_conv_op, CV_FOR_ISA(cv_few_channel_conv_kernel), cv_conv_launcher)                                \
+    X(CV_OP_CONV_INPUT_GRAD, cv_conv_input_grad_op, CV_FOR_ISA(cv_winograd_kernel), cv_conv_launcher)                  \
+    X(CV_OP_CONV_WEIGHT_GRAD, cv_conv_weight_grad_op, CV_FOR_ISA(cv_few_channel_weight_grad_kernel), cv_conv_launcher) \
+    X(CV_OP_POOL, cv_pool_op, CV_FOR_ISA(cv_pool_kernel), cv_pool_launcher)                                            \
+    X(CV_OP_POOL_GRAD, cv_pool_grad_op, CV_FOR_ISA(cv_pool_kernel), cv_pool_grad_launcher)                             \
+    X(CV_OP_MAX_POOL, cv_max_pool_op, CV_FOR_ISA(cv_max_pool_kernel), cv_max_pool_launcher)                            \
+    X(CV_OP_MAX_POOL_GRAD, cv_max_pool_grad_op, CV_FOR_ISA(cv_max_pool_grad_kernel), cv_max_pool_grad_launcher)        \
+    X(CV_OP_MATMUL, cv_matmul_op, CV_FOR_ISA(cv_matmul_kernel), cv_matmul_launcher)                                    \
+    X(CV_OP_MIX, cv_mix_op, CV_FOR_ISA(cv_mix_kernel), cv_mix_launcher)                                                \
+    X(CV_OP_RESAMPLE, cv_resample_op, CV_FOR_ISA(cv_resample_kernel), cv_resample_launcher)                            \
+    X(CV_OP_SHIFT, cv_shift_op, CV_FOR_ISA(cv_shift_kernel), cv_shift_launcher)                                        \
+    X(CV_OP_CONCAT, cv_concat_op, CV_FOR_ISA(cv_concat_kernel), cv_concat_launcher)                                    \
+    X(CV_OP_RANDOM, cv_random_op, CV_FOR_ISA(cv_random_kernel), cv_random_launcher)                                    \
+    X(CV_OP_STANDARDIZE, cv_standardize_op, CV_FOR_ISA(cv_standardize_kernel), cv_standardize_launcher)                \
+    X(CV_OP_STANDARDIZE_GRAD, cv_standardize_grad_op, CV_FOR_ISA(cv_standardize_kernel), cv_standardize_grad_launcher) \
+    X(CV_OP_FFT, cv_fft_op, cv_fftw_kernel, cv_fft_launcher)                                                           \
+    X(CV_OP_LOG_SOFTMAX, cv_log_softmax_op, CV_FOR_ISA(cv_log_softmax_kernel), cv_log_softmax_launcher)                \
+    X(CV_OP_ARGMAX, cv_argmax_op, CV_FOR_ISA(cv_argmax_kernel), cv_argmax_launcher)                                    \
+    X(CV_OP_MOMENTS, cv_moments_op, CV_FOR_ISA(cv_moments_kernel), cv_moments_launcher)                                \
+    X(CV_OP_CROSS_MOMENTS, cv_cross_moments_op, CV_FOR_ISA(cv_cross_moments_kernel), cv_cross_moments_launcher)        \
+    X(CV_OP_AFFINE, cv_affine_op, CV_FOR_ISA(cv_affine_kernel), cv_chain_launcher)                                     \
+    X(CV_OP_MAP, cv_map_op, CV_FOR_ISA(cv_map_kernel), cv_chain_launcher)                                              \
+    X(CV_OP_CHANNEL, cv_channel_op, cv_channel_kernel, cv_channel_launcher)                                            \
+    X(CV_OP_ACTIVATE, cv_activate_op, CV_FOR_ISA(cv_activate_kernel), cv_no_launcher)                                  \
+    X(CV_OP_ACTIVATE_GRAD, cv_activate_grad_op, CV_FOR_ISA(cv_activate_kernel), cv_no_launcher)                        \
+    X(CV_OP_AFFINE_PAIR, cv_affine_pair_op, CV_FOR_ISA(cv_affine_pair_kernel), cv_no_launcher)                         \
+    X(CV_OP_CONV_GRADS, cv_conv_grads_op, CV_FOR_ISA(cv_winograd_kernel), cv_no_launcher)
 
 #define CV_PRIMITIVE_NUMBER(number, ...) number,
 typedef enum { CV_OP_NONE, CV_PRIMITIVES(CV_PRIMITIVE_NUMBER) CV_OP_COUNT } cv_op_kind;

@@ -2,12 +2,17 @@
 # It is a test double: never installed, and never a GPU run.
 enable_language(CXX)
 set(emulated ${CMAKE_BINARY_DIR}/tests/emulated)
-file(GLOB emulator_sources CONFIGURE_DEPENDS cuda/emulator/*.c cuda/emulator/*.cc)
+file(GLOB emulator_sources CONFIGURE_DEPENDS cuda/emulator/*.c)
+foreach(kernel_source ${cuda_kernel_sources})
+    file(RELATIVE_PATH kernel_file ${PROJECT_SOURCE_DIR}/lib ${kernel_source})
+    configure_file(cuda/emulator/kernels.cc.in as_host_code/${kernel_file}.cc @ONLY)
+    list(APPEND emulator_sources ${CMAKE_CURRENT_BINARY_DIR}/as_host_code/${kernel_file}.cc)
+endforeach()
 add_library(emulated_module MODULE ${emulator_sources})
 target_include_directories(emulated_module PRIVATE .)
 target_link_libraries(emulated_module PRIVATE cuda_host cvtrain_core)
 target_link_options(emulated_module PRIVATE LINKER:--as-needed)
-set_target_properties(emulated_module PROPERTIES
+set_target_properties(emulated_module PROPERTIES CXX_STANDARD 17
     PREFIX "" OUTPUT_NAME cvtrain-cuda LIBRARY_OUTPUT_DIRECTORY ${emulated}/modules)
 add_custom_command(OUTPUT ${emulated}/cvtrain DEPENDS cvtrain
     COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:cvtrain> ${emulated}/cvtrain)
@@ -18,7 +23,7 @@ if(TARGET mpi_module)
     target_compile_definitions(test_mpi PRIVATE HAS_EMULATOR)
 endif()
 
-target_sources(test_engines PRIVATE ${PROJECT_SOURCE_DIR}/lib/device/cuda/engines.c)
+target_sources(test_engines PRIVATE ${PROJECT_SOURCE_DIR}/lib/ops/conv/cuda/engines.c)
 target_include_directories(test_engines SYSTEM PRIVATE ${cuda_includes})
 target_link_libraries(test_engines PRIVATE ${CUDNN_LIBRARY})
 # cuDNN keeps what it allocates.

@@ -1,7 +1,7 @@
 /* The real libraries, with no GPU: the module loads, and cuDNN plans convolutions for a stored profile of an H100. */
-#include "device/cuda/engines.h"
 #include "launch/launch.h"
 #include "launch/worker.h"
+#include "ops/conv/cuda/engines.h"
 #include "run/client.h"
 #include "support/lab.h"
 

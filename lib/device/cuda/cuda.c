@@ -1,141 +1,194 @@
-/* The CUDA back end's table: opening a device, errors, waiting, and the operations on whole buffers. */
+/* The CUDA back end's table, its streams, and opening and closing a device. */
 #include "device/cuda/cuda.h"
+#include "device/cuda/builtins.h"
+#include "device/cuda/devices.h"
+#include "device/cuda/launch.h"
+#include "device/cuda/memory.h"
+#include "device/cuda/plan.h"
+#include "device/cuda/run.h"
+#include "device/cuda/status.h"
+#include "device/cuda/step.h"
 
-#include <cufft.h>
+#include <assert.h>
 #include <stdio.h>
-
-enum { MOST_BLOCKS = 4096 };
-
-bool cv_cuda_check(cv_cuda *gpu, cudaError_t status, const char *action)
-{
-    if (status != cudaSuccess && !gpu->error.status)
-        cv_fail(&gpu->error, "CUDA cannot %s on %s: %s", action, gpu->base.device, cudaGetErrorString(status));
-    return !gpu->error.status;
-}
-
-bool cv_cuda_check_library(cv_cuda *gpu, int status, const char *library, const char *action)
-{
-    if (status && !gpu->error.status)
-        cv_fail(&gpu->error, "%s cannot %s on %s: status %d", library, action, gpu->base.device, status);
-    return !gpu->error.status;
-}
-
-bool cv_cuda_status(cv_backend *backend, cv_error *err)
-{
-    const cv_cuda *gpu = (const cv_cuda *)backend;
-    if (gpu->error.status)
-        *err = gpu->error;
-    return !gpu->error.status;
-}
-
-bool cv_cuda_wait(cv_cuda *gpu, cudaEvent_t event)
-{
-    cv_backend *base = &gpu->base;
-    for (cv_patience patience = {0}; !gpu->error.status;) {
-        cudaError_t status = cudaEventQuery(event);
-        if (status != cudaErrorNotReady)
-            return cv_cuda_check(gpu, status, "finish its work");
-        cudaGetLastError(); /* so that no library takes "not ready" for its own error */
-        if (base->while_waiting && !base->while_waiting(base->waiter, &gpu->error))
-            break;
-        if (!cv_patience_wait(&patience, gpu->settings.timeout))
-            cv_fail(&gpu->error,
-                    "%s has not finished in %g seconds (trainer.timeout); it may be waiting for a rank that is lost",
-                    base->device, gpu->settings.timeout);
-    }
-    return false;
-}
-
-bool cv_cuda_finish(cv_cuda *gpu)
-{
-    return !gpu->error.status && cv_cuda_check(gpu, cudaEventRecord(gpu->finished, gpu->stream), "record an event") &&
-           cv_cuda_wait(gpu, gpu->finished);
-}
-
-void cv_cuda_launch(cv_cuda *gpu, cv_kernel_id kernel, int64_t blocks, int slices, void *args)
-{
-    if (gpu->error.status || !blocks || !slices)
-        return;
-    dim3 grid = {(unsigned)cv_min(blocks, MOST_BLOCKS), (unsigned)slices, 1}, block = {CV_THREADS, 1, 1};
-    cv_cuda_start_clock(gpu);
-    cv_cuda_check(gpu, cudaLaunchKernel(cv_cuda_kernel(kernel), grid, block, &args, 0, gpu->stream), "launch a kernel");
-    cv_cuda_stop_clock(gpu, cv_cuda_kernel_name(kernel));
-}
-
-static void copy(cv_backend *backend, void *to, const void *from, size_t bytes)
-{
-    cv_cuda *gpu = (cv_cuda *)backend;
-    if (bytes && !gpu->error.status)
-        cv_cuda_check(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, gpu->stream), "copy");
-}
+#include <stdlib.h>
 
 static void add(cv_backend *backend, void *to, const void *from, size_t bytes, cv_dtype dtype)
 {
-    cv_add_args args = {to, from, (int64_t)(bytes / cv_dtype_size(dtype)), dtype == CV_F64};
-    cv_cuda_launch((cv_cuda *)backend, CV_KERNEL_ADD, cv_blocks_for(args.count), 1, &args);
+    assert(dtype == CV_F32 || dtype == CV_F64);
+
+    cv_add_args args = {
+        .to = to,
+        .from = from,
+        .count = (int64_t)(bytes / cv_dtype_size(dtype)),
+        .is_double = dtype == CV_F64,
+    };
+    cv_cuda_launch((cv_cuda *)backend, cv_cuda_add_kernel, cv_blocks_for(args.count), 1, &args);
 }
 
-static void step(cv_backend *backend, const cv_step_job *job)
-{
-    enum { UPDATE_BLOCKS = 128 };
-    cv_cuda *gpu = (cv_cuda *)backend;
-    if (job->span_count > gpu->square_spans) {
-        cv_cuda_release(backend, gpu->squares, sizeof(double) * CV_NORM_PIECES * gpu->square_spans);
-        gpu->square_spans = job->span_count;
-        gpu->squares = cv_cuda_alloc(backend, sizeof(double) * CV_NORM_PIECES * gpu->square_spans, &gpu->error);
-    }
-    cv_step_args args = {*job, gpu->squares};
-    cv_cuda_launch(gpu, CV_KERNEL_SQUARES, CV_NORM_PIECES, job->span_count, &args);
-    cv_cuda_launch(gpu, CV_KERNEL_DECIDE, 1, 1, &args);
-    cv_cuda_launch(gpu, CV_KERNEL_UPDATE, cv_min(UPDATE_BLOCKS, cv_blocks_for(job->longest_span / 2)), job->span_count,
-                   &args);
-}
+/* Streams. */
 
-static void hand_over(cv_cuda *gpu, cudaStream_t from, cudaStream_t to)
+static void compute_on(cv_cuda *gpu, cudaStream_t stream)
 {
-    if (cv_cuda_check(gpu, cudaEventRecord(gpu->handed_over, from), "record an event"))
-        cv_cuda_check(gpu, cudaStreamWaitEvent(to, gpu->handed_over, 0), "order its streams");
+    gpu->stream = stream;
+    gpu->base.queue = stream;
 }
 
 static void switch_queue(cv_backend *backend, cv_queue_move move)
 {
     cv_cuda *gpu = (cv_cuda *)backend;
-    if (move == CV_BRANCH)
-        hand_over(gpu, gpu->main_stream, gpu->side_stream);
-    if (move == CV_JOIN && gpu->has_side_work)
-        hand_over(gpu, gpu->side_stream, gpu->main_stream);
-    gpu->has_side_work = move != CV_JOIN;
-    backend->queue = gpu->stream = move == CV_BRANCH ? gpu->side_stream : gpu->main_stream;
+    switch (move) {
+    case CV_BRANCH:
+        cv_cuda_order_streams(gpu, gpu->main_stream, gpu->side_stream, gpu->handed_over);
+        gpu->has_side_work = true;
+        compute_on(gpu, gpu->side_stream);
+        break;
+    case CV_RETURN:
+        compute_on(gpu, gpu->main_stream);
+        break;
+    case CV_JOIN:
+        if (gpu->has_side_work)
+            cv_cuda_order_streams(gpu, gpu->side_stream, gpu->main_stream, gpu->handed_over);
+        gpu->has_side_work = false;
+        compute_on(gpu, gpu->main_stream);
+        break;
+    }
 }
 
 static bool open_streams(cv_cuda *gpu)
 {
-    cv_cuda_check(gpu, cudaStreamCreateWithFlags(&gpu->main_stream, cudaStreamNonBlocking), "make a stream");
-    cv_cuda_check(gpu, cudaStreamCreateWithFlags(&gpu->side_stream, cudaStreamNonBlocking), "make a stream");
-    cv_cuda_check(gpu, cudaEventCreateWithFlags(&gpu->finished, cudaEventDisableTiming), "make an event");
-    gpu->base.queue = gpu->stream = gpu->main_stream;
-    return cv_cuda_check(gpu, cudaEventCreateWithFlags(&gpu->handed_over, cudaEventDisableTiming), "make an event");
+    if (!cv_cuda_check(gpu, cudaStreamCreateWithFlags(&gpu->main_stream, cudaStreamNonBlocking), "make a stream"))
+        return false;
+    if (!cv_cuda_check(gpu, cudaStreamCreateWithFlags(&gpu->side_stream, cudaStreamNonBlocking), "make a stream"))
+        return false;
+    compute_on(gpu, gpu->main_stream);
+
+    if (!cv_cuda_create_event(gpu, &gpu->finished))
+        return false;
+    return cv_cuda_create_event(gpu, &gpu->handed_over);
+}
+
+static void close_streams(cv_cuda *gpu)
+{
+    if (gpu->clock_started)
+        cudaEventDestroy(gpu->clock_started);
+    if (gpu->clock_stopped)
+        cudaEventDestroy(gpu->clock_stopped);
+    cudaEventDestroy(gpu->finished);
+    cudaEventDestroy(gpu->handed_over);
+
+    cudaStreamDestroy(gpu->side_stream);
+    cudaStreamDestroy(gpu->main_stream);
+}
+
+/* Libraries. */
+
+static bool open_libraries(cv_cuda *gpu)
+{
+    assert(gpu->set->library_count <= CV_COUNT(gpu->handles));
+
+    gpu->workspace = cv_cuda_alloc(&gpu->base, CV_WORKSPACE_BYTES, &gpu->error);
+    for (int i = 0; i < gpu->set->library_count && !gpu->error.status; i++) {
+        const cv_cuda_library *library = gpu->set->libraries[i];
+        if (library->open)
+            gpu->handles[i] = library->open(gpu);
+    }
+    return !gpu->error.status;
+}
+
+static void close_libraries(cv_cuda *gpu)
+{
+    for (int i = 0; i < gpu->set->library_count; i++)
+        if (gpu->handles[i])
+            gpu->set->libraries[i]->close(gpu->handles[i]);
+    cudaFree(gpu->workspace);
+}
+
+/* What the device is. */
+
+void cv_cuda_note_version(cv_backend *backend, const char *library, long version)
+{
+    int count = 0;
+    while (backend->libraries[count].name)
+        count++;
+    assert(count < CV_MAX_LIBRARIES);
+
+    cv_library *entry = &backend->libraries[count];
+    entry->name = library;
+    snprintf(entry->version, sizeof entry->version, "%ld", version);
+}
+
+static bool note_versions(cv_cuda *gpu)
+{
+    int runtime = 0;
+    if (!cv_cuda_check(gpu, cudaRuntimeGetVersion(&runtime), "give its version"))
+        return false;
+    cv_cuda_note_version(&gpu->base, "cuda", runtime);
+
+    for (int i = 0; i < gpu->set->library_count; i++) {
+        const cv_cuda_library *library = gpu->set->libraries[i];
+        cv_cuda_note_version(&gpu->base, library->name, library->version(gpu, gpu->handles[i]));
+    }
+
+    int driver = 0;
+    if (!cv_cuda_check(gpu, cudaDriverGetVersion(&driver), "give the driver's version"))
+        return false;
+    cv_cuda_note_version(&gpu->base, "driver", driver);
+    return true;
+}
+
+static bool describe_device(cv_cuda *gpu, int ordinal)
+{
+    struct cudaDeviceProp device = {0};
+    if (!cv_cuda_check(gpu, cudaGetDeviceProperties(&device, ordinal), "describe the device"))
+        return false;
+
+    cv_backend *base = &gpu->base;
+    snprintf(base->model, sizeof base->model, "%.70s, %d SMs", device.name, device.multiProcessorCount);
+    snprintf(base->instruction_set, sizeof base->instruction_set, "sm_%d", 10 * device.major + device.minor);
+    base->identity = cv_hash_add((cv_hash){0}, &device.uuid, sizeof device.uuid);
+    return true;
+}
+
+/* Opening and closing. */
+
+static bool open_device(cv_cuda *gpu, int ordinal)
+{
+    if (!cv_cuda_check(gpu, cudaSetDevice(ordinal), "select the device"))
+        return false;
+    if (!open_streams(gpu))
+        return false;
+    if (!cv_cuda_open_uploads(gpu))
+        return false;
+    if (!open_libraries(gpu))
+        return false;
+    if (!describe_device(gpu, ordinal))
+        return false;
+    if (!note_versions(gpu))
+        return false;
+
+    gpu->rows = cv_cuda_alloc(&gpu->base, CV_MAX_SLICES * sizeof *gpu->rows, &gpu->error);
+    gpu->host_rows = cv_alloc(CV_MAX_SLICES, sizeof *gpu->host_rows, &gpu->error);
+    return gpu->rows && gpu->host_rows;
+}
+
+static void close_device(cv_cuda *gpu)
+{
+    close_libraries(gpu);
+    cudaFree(gpu->scratch);
+    cudaFree(gpu->squares);
+    cudaFree(gpu->rows);
+    cv_cuda_close_uploads(gpu);
+    close_streams(gpu);
 }
 
 /* After an error the device may never finish, and freeing would wait for it. The process is about to end anyway. */
 static void close_cuda(cv_backend *backend)
 {
     cv_cuda *gpu = (cv_cuda *)backend;
-    if (cv_cuda_finish(gpu)) {
-        cudnnDestroy(gpu->cudnn);
-        cublasDestroy(gpu->cublas);
-        void *buffers[] = {gpu->workspace, gpu->scratch, gpu->squares, gpu->rows};
-        for (int i = 0; i < CV_COUNT(buffers); i++)
-            cudaFree(buffers[i]);
-        cv_cuda_close_bays(gpu);
-        for (int i = 0; i < CV_COUNT(gpu->clock); i++)
-            if (gpu->clock[i])
-                cudaEventDestroy(gpu->clock[i]);
-        cudaEventDestroy(gpu->finished);
-        cudaEventDestroy(gpu->handed_over);
-        cudaStreamDestroy(gpu->side_stream);
-        cudaStreamDestroy(gpu->main_stream);
-    }
+    if (cv_cuda_finish(gpu))
+        close_device(gpu);
+
     free(gpu->host_rows);
     free(gpu);
 }
@@ -143,81 +196,40 @@ static void close_cuda(cv_backend *backend)
 static const cv_backend_ops cuda_ops = {
     .tile_bytes = (size_t)1 << 60, /* a tile is a whole slice */
     .bucket_bytes = 256 << 10,
-    .steps_between_checks = 32,
-    .close = close_cuda,
     .status = cv_cuda_status,
+    .steps_between_checks = 32,
+    .switch_queue = switch_queue,
     .alloc = cv_cuda_alloc,
     .release = cv_cuda_release,
     .upload = cv_cuda_upload,
     .download = cv_cuda_download,
-    .copy = copy,
+    .copy = cv_cuda_copy,
     .add = add,
     .plan = cv_cuda_plan,
     .run = cv_cuda_run,
     .drop = cv_cuda_drop,
-    .switch_queue = switch_queue,
-    .step = step,
+    .step = cv_cuda_step,
+    .close = close_cuda,
 };
 
-static void note_version(cv_library *library, const char *name, long version)
+cv_backend *cv_cuda_create(const cv_backend_settings *settings, const cv_cuda_kernel_set *set, cv_error *err)
 {
-    library->name = name;
-    snprintf(library->version, sizeof library->version, "%ld", version);
-}
-
-static bool describe(cv_cuda *gpu, int ordinal)
-{
-    struct cudaDeviceProp device = {0};
-    int runtime = 0, driver = 0, cublas = 0, cufft = 0;
-    if (!cv_cuda_check(gpu, cudaGetDeviceProperties(&device, ordinal), "describe the device") ||
-        !cv_cuda_check(gpu, cudaRuntimeGetVersion(&runtime), "give its version") ||
-        !cv_cuda_check(gpu, cudaDriverGetVersion(&driver), "give the driver's version") ||
-        !cv_cuda_check_library(gpu, cublasGetVersion(gpu->cublas, &cublas), "cuBLAS", "give its version") ||
-        !cv_cuda_check_library(gpu, cufftGetVersion(&cufft), "cuFFT", "give its version"))
-        return false;
-    snprintf(gpu->base.model, sizeof gpu->base.model, "%.70s, %d SMs", device.name, device.multiProcessorCount);
-    snprintf(gpu->base.instruction_set, sizeof gpu->base.instruction_set, "sm_%d",
-             (device.major * 10 + device.minor) % 1000);
-    gpu->base.identity = cv_hash_add((cv_hash){0}, &device.uuid, sizeof device.uuid);
-    note_version(&gpu->base.libraries[0], "cuda", runtime);
-    note_version(&gpu->base.libraries[1], "cudnn", (long)cudnnGetVersion());
-    note_version(&gpu->base.libraries[2], "cublas", cublas);
-    note_version(&gpu->base.libraries[3], "cufft", cufft);
-    note_version(&gpu->base.libraries[4], "driver", driver);
-    return true;
-}
-
-/* Setting cuBLAS's stream discards its workspace, so that comes second. */
-static bool open_libraries(cv_cuda *gpu)
-{
-    gpu->workspace = cv_cuda_alloc(&gpu->base, CV_WORKSPACE_BYTES, &gpu->error);
-    return gpu->workspace && cv_cuda_check_library(gpu, cublasCreate(&gpu->cublas), "cuBLAS", "start") &&
-           cv_cuda_check_library(gpu, cublasSetStream(gpu->cublas, gpu->stream), "cuBLAS", "take a stream") &&
-           cv_cuda_check_library(gpu, cublasSetWorkspace(gpu->cublas, gpu->workspace, CV_WORKSPACE_BYTES), "cuBLAS",
-                                 "take a workspace") &&
-           cv_cuda_check_library(gpu, cublasSetMathMode(gpu->cublas, CUBLAS_DEFAULT_MATH), "cuBLAS", "set its mode") &&
-           cv_cuda_check_library(gpu, cublasSetAtomicsMode(gpu->cublas, CUBLAS_ATOMICS_NOT_ALLOWED), "cuBLAS",
-                                 "set its mode") &&
-           cv_cuda_check_library(gpu, cudnnCreate(&gpu->cudnn), "cuDNN", "start") &&
-           cv_cuda_check_library(gpu, cudnnSetStream(gpu->cudnn, gpu->stream), "cuDNN", "take a stream");
-}
-
-cv_backend *cv_cuda_open(const cv_backend_settings *settings, cv_error *err)
-{
-    int ordinal = cv_cuda_choose_device(settings->local_rank, err);
-    cv_cuda *gpu = ordinal >= 0 ? cv_alloc(1, sizeof *gpu, err) : NULL;
+    int ordinal = cv_cuda_choose_device(set, settings->local_rank, err);
+    if (ordinal < 0)
+        return NULL;
+    cv_cuda *gpu = cv_alloc(1, sizeof *gpu, err);
     if (!gpu)
         return NULL;
-    gpu->settings = *settings;
+
     gpu->base = (cv_backend){.ops = &cuda_ops, .threads = 1, .deterministic = settings->deterministic};
     snprintf(gpu->base.device, sizeof gpu->base.device, "cuda:%d", ordinal);
-    if (cv_cuda_check(gpu, cudaSetDevice(ordinal), "select the device") && open_streams(gpu) &&
-        cv_cuda_open_bays(gpu) && open_libraries(gpu) && describe(gpu, ordinal)) {
-        gpu->rows = cv_cuda_alloc(&gpu->base, CV_MAX_SLICES * sizeof(int64_t), &gpu->error);
-        gpu->host_rows = cv_alloc(CV_MAX_SLICES, sizeof(int64_t), &gpu->error);
+    gpu->settings = *settings;
+    gpu->set = set;
+
+    if (!open_device(gpu, ordinal)) {
+        *err = gpu->error;
+        close_cuda(&gpu->base);
+        return NULL;
     }
-    if (cv_cuda_status(&gpu->base, err))
-        return &gpu->base;
-    close_cuda(&gpu->base);
-    return NULL;
+    return &gpu->base;
 }

@@ -7,6 +7,7 @@
 // NOLINTBEGIN(bugprone-reserved-identifier): CUDA's own words
 #define __global__
 #define __device__
+#define __host__
 #define __grid_constant__
 #define __forceinline__ inline
 #define __shared__ static // blocks run one after another
@@ -20,19 +21,14 @@ struct alignas(8) float2 {
 };
 
 // A kernel's address does not say how large its argument is, so the emulator is given an emulated_kernel instead.
-template <typename Args> static Args argument_of(void (*kernel)(Args));
-
 template <typename Args, void (*kernel)(Args)> static void run_kernel(const void *args)
 {
     kernel(*static_cast<const Args *>(args));
 }
 
-template <typename Args, void (*kernel)(Args)> static const void *address_of()
-{
-    static const emulated_kernel entry = {run_kernel<Args, kernel>, sizeof(Args)};
-    return &entry;
-}
+template <typename Args, void (*kernel)(Args)>
+static const emulated_kernel kernel_entry = {run_kernel<Args, kernel>, sizeof(Args)};
 
-#define CV_ADDRESS(kernel) address_of<decltype(argument_of(kernel)), kernel>()
+#define CV_ADDRESS(kernel) (&kernel_entry<cv_args_of<kernel>, kernel>)
 
 #endif

@@ -1,0 +1,202 @@
+/* A plan runs call by call over all the slices, with a chain of neighbouring elementwise calls in one kernel. When the
+ * same row counts come twice running, the launches are captured as a CUDA graph, which then serves those counts. */
+#include "device/cuda/run.h"
+#include "device/cuda/memory.h"
+#include "device/cuda/plan.h"
+#include "device/cuda/status.h"
+
+#include <assert.h>
+#include <string.h>
+
+/* Chains. */
+
+/* An operand's bytes in the first slice. */
+typedef struct {
+    uintptr_t begin, end;
+} extent;
+
+static extent extent_of(const cv_cuda_call *call, const cv_operand *operand, cv_place place)
+{
+    int64_t rows = operand->type.scope == CV_ROWS ? call->max_rows : 1;
+    uintptr_t begin = (uintptr_t)place.data;
+    return (extent){.begin = begin, .end = begin + rows * cv_type_bytes(&operand->type)};
+}
+
+static extent output_of(const cv_cuda_call *call)
+{
+    return extent_of(call, &call->call->out[0], call->operands.out[0]);
+}
+
+/* Within a chain, a thread may meet only its own element of what another call writes. The memory plan reuses the place
+ * of a value that is finished with, so two operands must be either the same array or apart. */
+static bool overlap_in_part(extent a, extent b)
+{
+    bool overlap = a.begin < b.end && b.begin < a.end;
+    bool are_the_same = a.begin == b.begin && a.end == b.end;
+    return overlap && !are_the_same;
+}
+
+static bool disturbs(const cv_cuda_call *writer, const cv_cuda_call *other)
+{
+    extent written = output_of(writer);
+    if (overlap_in_part(written, output_of(other)))
+        return true;
+
+    for (int i = 0; i < other->call->input_count; i++)
+        if (overlap_in_part(written, extent_of(other, &other->call->in[i], other->operands.in[i])))
+            return true;
+    return false;
+}
+
+/* Whether call `next` can be added to the chain of the calls from `first` up to it. */
+static bool can_join(const cv_plan *plan, int first, int next)
+{
+    const cv_cuda_call *head = &plan->calls[first];
+    const cv_cuda_call *call = &plan->calls[next];
+    if (plan->launchers[next] != plan->launchers[first])
+        return false;
+    if (call->operands.out_count != head->operands.out_count)
+        return false;
+    if (call->call->out[0].type.scope != head->call->out[0].type.scope)
+        return false;
+
+    for (const cv_cuda_call *earlier = head; earlier < call; earlier++)
+        if (disturbs(call, earlier) || disturbs(earlier, call))
+            return false;
+    return true;
+}
+
+static int chain_length(const cv_plan *plan, int first)
+{
+    int longest = (int)cv_min(plan->launchers[first]->longest_chain, plan->segment.call_count - first);
+    assert(longest >= 1);
+
+    int length = 1;
+    while (length < longest && can_join(plan, first, first + length))
+        length++;
+    return length;
+}
+
+/* Returns how many calls it took. */
+static int launch_from(const cv_plan *plan, int first)
+{
+    const cv_cuda_launcher *launcher = plan->launchers[first];
+    if (!launcher->launch_chain) {
+        launcher->launch(&plan->calls[first]);
+        return 1;
+    }
+
+    int length = chain_length(plan, first);
+    launcher->launch_chain(&plan->calls[first], length);
+    return length;
+}
+
+static void launch_all(const cv_plan *plan)
+{
+    int next = 0;
+    while (next < plan->segment.call_count && !plan->gpu->error.status)
+        next += launch_from(plan, next);
+}
+
+/* Row counts. */
+
+static size_t row_count_bytes(const cv_plan *plan)
+{
+    return plan->slices * sizeof(int64_t);
+}
+
+static bool rows_equal(const cv_plan *plan, const int64_t *a, const int64_t *b)
+{
+    return memcmp(a, b, row_count_bytes(plan)) == 0;
+}
+
+static void upload_row_counts(const cv_plan *plan, const int64_t *rows)
+{
+    cv_cuda *gpu = plan->gpu;
+    if (rows_equal(plan, gpu->host_rows, rows))
+        return;
+
+    memcpy(gpu->host_rows, rows, row_count_bytes(plan));
+    cv_cuda_upload(&gpu->base, gpu->rows, rows, row_count_bytes(plan));
+}
+
+/* Graphs. */
+
+/* A graph has frozen the addresses in the scratch, and the row counts that the libraries were given. */
+static bool graph_serves(const cv_plan *plan, const int64_t *rows)
+{
+    if (!plan->graph || plan->graph_scratch_version != plan->gpu->scratch_version)
+        return false;
+    return rows_equal(plan, plan->graph_rows, rows);
+}
+
+static void capture_graph(cv_plan *plan, const int64_t *rows)
+{
+    cv_cuda *gpu = plan->gpu;
+    if (gpu->error.status)
+        return;
+
+    if (plan->graph)
+        cv_cuda_check(gpu, cudaGraphExecDestroy(plan->graph), "free a graph");
+    plan->graph = NULL;
+
+    if (!cv_cuda_check(gpu, cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeThreadLocal), "begin a graph"))
+        return;
+    launch_all(plan);
+
+    cudaGraph_t captured = NULL;
+    if (cv_cuda_check(gpu, cudaStreamEndCapture(gpu->stream, &captured), "capture a graph"))
+        cv_cuda_check(gpu, cudaGraphInstantiate(&plan->graph, captured, 0), "build a graph");
+    if (captured)
+        cudaGraphDestroy(captured);
+    if (gpu->error.status)
+        cv_error_append(&gpu->error, "; trainer.cuda_graphs=false runs without graphs");
+
+    plan->graph_scratch_version = gpu->scratch_version;
+    memcpy(plan->graph_rows, rows, row_count_bytes(plan));
+}
+
+static void launch_graph(const cv_plan *plan)
+{
+    cv_cuda *gpu = plan->gpu;
+    if (!gpu->error.status)
+        cv_cuda_check(gpu, cudaGraphLaunch(plan->graph, gpu->stream), "launch a graph");
+}
+
+static void queue_run(cv_plan *plan, const int64_t *rows)
+{
+    /* Kernels that are timed are waited for one by one. */
+    bool may_use_graph = plan->gpu->settings.uses_graphs && !plan->gpu->base.kernel_times;
+
+    if (may_use_graph && graph_serves(plan, rows)) {
+        launch_graph(plan);
+        return;
+    }
+    if (may_use_graph && rows_equal(plan, plan->last_rows, rows)) {
+        capture_graph(plan, rows);
+        launch_graph(plan);
+        return;
+    }
+
+    for (int slice = 0; slice < plan->slices; slice++)
+        cv_cuda_prepare(plan, rows[slice]);
+    launch_all(plan);
+}
+
+bool cv_cuda_run(cv_backend *backend, cv_plan *plan, const int64_t *rows, cv_error *err)
+{
+    static const int64_t rows_of_shared_work[] = {1};
+    if (plan->slices == 0)
+        return cv_cuda_status(backend, err);
+
+    if (plan->segment.per_slice)
+        upload_row_counts(plan, rows);
+    else
+        rows = rows_of_shared_work;
+    plan->gpu->uploads.batch_is_complete = true;
+
+    cv_cuda_follow_scratch(plan);
+    queue_run(plan, rows);
+    memcpy(plan->last_rows, rows, row_count_bytes(plan));
+    return cv_cuda_status(backend, err);
+}

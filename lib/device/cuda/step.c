@@ -1,0 +1,38 @@
+/* Here the grid's y is a span, and not a slice. */
+#include "device/cuda/step.h"
+#include "device/cuda/builtins.h"
+#include "device/cuda/launch.h"
+#include "device/cuda/memory.h"
+
+enum { MOST_UPDATE_BLOCKS = 128 }; /* for one span */
+
+static void reserve_squares(cv_cuda *gpu, int span_count)
+{
+    size_t bytes = sizeof(double) * CV_NORM_PIECES * span_count;
+    if (bytes <= gpu->squares_bytes)
+        return;
+
+    cv_cuda_release(&gpu->base, gpu->squares, gpu->squares_bytes);
+    gpu->squares = cv_cuda_alloc(&gpu->base, bytes, &gpu->error);
+    gpu->squares_bytes = bytes;
+}
+
+void cv_cuda_step(cv_backend *backend, const cv_step_job *job)
+{
+    cv_cuda *gpu = (cv_cuda *)backend;
+    if (gpu->error.status)
+        return;
+    if (job->rule < 0 || job->rule >= gpu->set->update_count) {
+        cv_fail(&gpu->error, "the CUDA back end has no update rule for the optimizer %s", job->optimizer);
+        return;
+    }
+
+    reserve_squares(gpu, job->span_count);
+    cv_norm_args norm = {.job = *job, .squares = gpu->squares};
+    cv_cuda_launch(gpu, cv_cuda_squares_kernel, CV_NORM_PIECES, job->span_count, &norm);
+    cv_cuda_launch(gpu, cv_cuda_decide_kernel, 1, 1, &norm);
+
+    /* A thread takes two floats at a time. */
+    int64_t blocks = cv_min(cv_blocks_for(job->longest_span / 2), MOST_UPDATE_BLOCKS);
+    cv_cuda_launch(gpu, gpu->set->updates[job->rule], blocks, job->span_count, job);
+}

@@ -1,0 +1,9 @@
+/* The optimiser's step, in three launches and with no word from the host. */
+#ifndef CV_DEVICE_CUDA_STEP_H
+#define CV_DEVICE_CUDA_STEP_H
+
+#include "device/backend.h"
+
+void cv_cuda_step(cv_backend *backend, const cv_step_job *job);
+
+#endif

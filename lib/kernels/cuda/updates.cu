@@ -1,0 +1,13 @@
+#include "kernels/cuda/updates.h"
+#include "ops/update/cuda/loop.cuh"
+
+#define DEFINE_UPDATE(number, definition, rule)                                         \
+    static __global__ void definition##_kernel(const __grid_constant__ cv_step_job job) \
+    {                                                                                   \
+        cv_update_span<rule>(&job);                                                     \
+    }
+#define UPDATE_ROW(number, definition, rule) {.address = CV_ADDRESS(definition##_kernel), .name = "update"},
+
+CV_OPTIMIZERS(DEFINE_UPDATE)
+
+const cv_cuda_kernel cv_cuda_updates[CV_RULE_COUNT] = {CV_OPTIMIZERS(UPDATE_ROW)};

@@ -1,0 +1,165 @@
+/* Convolutions, by cuDNN. A complex one is a real one on twice the channels, so the weight is first expanded into a
+ * real channels-last filter, and a filter's gradient is folded back. */
+#include "ops/conv/cuda/conv.h"
+#include "base/os/clock.h"
+#include "device/cuda/launch.h"
+#include "device/cuda/memory.h"
+#include "device/cuda/status.h"
+#include "device/cuda/timing.h"
+#include "ops/conv/cuda/engines.h"
+#include "ops/conv/cuda/filter.h"
+
+#include <stdlib.h>
+
+static void *open_cudnn(cv_cuda *gpu)
+{
+    cudnnHandle_t handle = NULL;
+    if (cv_cuda_check_library(gpu, cudnnCreate(&handle), "cuDNN", "start"))
+        cv_cuda_check_library(gpu, cudnnSetStream(handle, gpu->stream), "cuDNN", "take a stream");
+    return handle;
+}
+
+static void close_cudnn(void *handle)
+{
+    cudnnDestroy(handle);
+}
+
+static long cudnn_version(cv_cuda *gpu, void *handle)
+{
+    return (long)cudnnGetVersion();
+}
+
+/* Turing is the oldest that cuDNN serves from its version 9.11. */
+static int cudnn_oldest_architecture(void)
+{
+    enum { CUDNN_WITHOUT_VOLTA = 91100, TURING = 75, ANY = 0 };
+    return cudnnGetVersion() >= CUDNN_WITHOUT_VOLTA ? TURING : ANY;
+}
+
+const cv_cuda_library cv_cudnn = {
+    .name = "cudnn",
+    .open = open_cudnn,
+    .close = close_cudnn,
+    .version = cudnn_version,
+    .oldest_architecture = cudnn_oldest_architecture,
+};
+
+static bool is_weight_grad(const cv_call *call)
+{
+    return call->op->primitive == CV_OP_CONV_WEIGHT_GRAD;
+}
+
+static const cv_type *weight_type(const cv_call *call)
+{
+    return is_weight_grad(call) ? &call->out[0].type : &call->in[1].type;
+}
+
+static size_t conv_scratch_bytes(const cv_call *call, int64_t max_rows)
+{
+    return cv_type_bytes(weight_type(call)) * cv_dtype_parts(weight_type(call)->dtype);
+}
+
+/* x, the filter and y, or the gradients in their places. */
+static void find_operands(const cv_cuda_call *call, int slice, void *data[3])
+{
+    const cv_cuda_operands *args = &call->operands;
+    cv_op_kind kind = call->call->op->primitive;
+    data[0] = cv_place_of(kind == CV_OP_CONV_INPUT_GRAD ? args->out[0] : args->in[0], slice);
+    data[1] = cv_place_of(call->scratch, kind == CV_OP_CONV_WEIGHT_GRAD ? slice : 0);
+    data[2] = cv_place_of(kind == CV_OP_CONV ? args->out[0] : args->in[kind == CV_OP_CONV_WEIGHT_GRAD], slice);
+}
+
+typedef struct {
+    cv_cuda *gpu;
+    cudnnHandle_t handle;
+    void *data[3];
+} trial;
+
+static double time_plan(void *context, cudnnBackendDescriptor_t plan)
+{
+    enum { REPEATS = 4 };
+    trial *t = context;
+    cv_error ignored;
+    double start = 0;
+    for (int run = 0; run <= REPEATS; run++) {
+        if (!cv_engine_execute(t->handle, plan, t->data, t->gpu->workspace, &ignored))
+            return -1;
+        if (run == 0 && cv_cuda_finish(t->gpu))
+            start = cv_seconds();
+    }
+    return cv_cuda_finish(t->gpu) ? cv_seconds() - start : -1;
+}
+
+/* Trials have operands of their own, since the real ones may hold values that are still needed. */
+static void conv_prepare(cv_cuda_call *call, int64_t rows)
+{
+    cv_cuda *gpu = call->gpu;
+    const cv_window *w = call->call->attributes;
+    bool is_timed = !gpu->settings.deterministic;
+    size_t element = call->operands.parts * sizeof(float);
+    size_t sizes[] = {rows * cv_volume(w->in) * w->in_channels * element, conv_scratch_bytes(call->call, rows),
+                      rows * cv_volume(w->out) * w->out_channels * element};
+    trial t = {.gpu = gpu, .handle = call->handle};
+    for (int i = 0; is_timed && i < 3; i++)
+        t.data[i] = cv_cuda_alloc(&gpu->base, sizes[i], &gpu->error);
+    cv_engine_request request = {
+        .kind = call->call->op->primitive,
+        .window = w,
+        .parts = call->operands.parts,
+        .rows = rows,
+        .deterministic = !is_timed,
+        .allows_tf32 = gpu->settings.allows_tf32,
+        .workspace_limit = CV_WORKSPACE_BYTES,
+        .handle = call->handle,
+        .time = is_timed ? time_plan : NULL,
+        .context = &t,
+    };
+    cv_engine *engine = call->plans[rows] = gpu->error.status ? NULL : cv_alloc(1, sizeof *engine, &gpu->error);
+    cv_error err;
+    if (engine && !cv_engine_choose(engine, &request, &err) && !gpu->error.status) {
+        gpu->error = err;
+        gpu->base.failed_layer = call->call->layer + 1;
+    }
+    for (int i = 0; i < 3; i++)
+        cv_cuda_release(&gpu->base, t.data[i], sizes[i]);
+    if (engine && rows == call->max_rows && gpu->base.note_choice)
+        gpu->base.note_choice(gpu->base.chooser, call->call, engine->name);
+}
+
+static void conv_run(const cv_cuda_call *call)
+{
+    static const char *const names[] = {"cudnn forward", "cudnn input gradient", "cudnn weight gradient"};
+    cv_cuda *gpu = call->gpu;
+    if (!is_weight_grad(call->call))
+        cv_cuda_expand_filter(call);
+    for (int slice = 0; slice < call->slices && !gpu->error.status; slice++) {
+        void *data[3];
+        int64_t rows = cv_rows_of(call, slice);
+        find_operands(call, slice, data);
+        if (!rows)
+            continue;
+
+        const cv_engine *engine = call->plans[rows];
+        cv_cuda_start_clock(gpu);
+        cv_engine_execute(call->handle, engine->plan, data, gpu->workspace, &gpu->error);
+        cv_cuda_stop_clock(gpu, names[call->call->op->primitive - CV_OP_CONV]);
+    }
+    if (is_weight_grad(call->call))
+        cv_cuda_fold_filter(call);
+    else if (call->operands.in[2].data)
+        cv_cuda_add_bias(call);
+}
+
+static void conv_drop(void *engine)
+{
+    cv_engine_drop(engine);
+    free(engine);
+}
+
+const cv_cuda_launcher cv_conv_launcher = {
+    .launch = conv_run,
+    .scratch_bytes = conv_scratch_bytes,
+    .library = &cv_cudnn,
+    .prepare = conv_prepare,
+    .drop = conv_drop,
+};
