@@ -1,6 +1,9 @@
 #include "selftest/cases.h"
+#include "layers/layer.h"
+#include "layers/registry.h"
 #include "ops/map/functions.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Each is YAML, without its brackets. */
@@ -9,6 +12,8 @@ typedef struct {
     const char *data;
     const char *augment;
     const char *layers;
+    const char *own_layers; /* a layer's `selftest`, which follows `layers` */
+    const char *last_layers;
     const char *training;
 } selftest_case;
 
@@ -88,26 +93,68 @@ static const char blocks[] =
     "       {type: $function, from: $argument, name: value}, {type: add, from: [input, value]}]";
 /* clang-format on */
 
+/* Counts among the layers that bring a network of their own. NULL past the last. */
+static const cv_layer_def *layer_with_a_case(int index)
+{
+    for (const cv_kind *const *kind = cv_layers.kinds; *kind; kind++) {
+        const cv_layer_def *def = (const cv_layer_def *)*kind;
+        if (!def->selftest)
+            continue;
+        if (index == 0)
+            return def;
+        index--;
+    }
+    return NULL;
+}
+
+/* The layers' cases follow those of the table. A trained layer goes first, so that adjoints run too, and another last,
+ * since straight after a norm the loss has a gradient that cancels. */
+static selftest_case case_at(int index)
+{
+    if (index < CV_COUNT(cases))
+        return cases[index];
+
+    const cv_layer_def *def = layer_with_a_case(index - CV_COUNT(cases));
+    assert(def);
+    return (selftest_case){
+        .name = def->kind.name,
+        .data = "shape: [4, 3, 5]",
+        .layers = "{type: linear, out_features: 5},",
+        .own_layers = def->selftest,
+        .last_layers = ", flatten, {type: linear, out_features: 3}",
+        .training = "loss: {type: mse, target: 0.5}, optimizer: {type: sgd, lr: 0.1}",
+    };
+}
+
 int cv_selftest_case_count(void)
 {
-    return CV_COUNT(cases);
+    int from_layers = 0;
+    while (layer_with_a_case(from_layers))
+        from_layers++;
+    return CV_COUNT(cases) + from_layers;
 }
 
 const char *cv_selftest_case_name(int index)
 {
-    return cases[index].name;
+    return case_at(index).name;
+}
+
+static const char *or_nothing(const char *text)
+{
+    return text ? text : "";
 }
 
 /* There are four full batches, which a GPU runs, captures and replays, and then one that leaves a slice empty. */
 cv_experiment *cv_selftest_open_case(int index, cv_overrides overrides, cv_error *err)
 {
-    const selftest_case *given = &cases[index];
+    selftest_case given = case_at(index);
     char *spec = cv_format(err,
                            "{data: {train: {type: synthetic, task: gaussian, samples: 34, %s},"
                            "        batch_size: 8, augment: [%s]},"
-                           " model: {blocks: {%s}, layers: [%s]},"
+                           " model: {blocks: {%s}, layers: [%s%s%s]},"
                            " trainer: {slices: 3, gradient_clip_val: 1}, %s}",
-                           given->data, given->augment ? given->augment : "", blocks, given->layers, given->training);
+                           given.data, or_nothing(given.augment), blocks, given.layers, or_nothing(given.own_layers),
+                           or_nothing(given.last_layers), given.training);
     if (!spec)
         return NULL;
 

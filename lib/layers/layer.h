@@ -51,6 +51,10 @@ typedef struct cv_layer_def {
     /* Arguments and an input shape that work. The reference shows them, and the tests check their gradients. */
     const char *example;
     cv_shape example_shape; /* (4, 3, 5) if left out */
+
+    /* Entries of `layers`, for a complex input of shape (4, 3, 5), that `cvtrain selftest` trains as one more of its
+     * networks. A layer needs this if none of the others uses its primitive. */
+    const char *selftest;
 } cv_layer_def;
 
 #endif

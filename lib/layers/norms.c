@@ -145,6 +145,7 @@ const cv_layer_def cv_layer_group_norm = {
     .kind.args = group_norm_args,
     .record = group_norm_record,
     .example = "num_groups: 2",
+    .selftest = "real, {type: group_norm, num_groups: 2}",
 };
 
 /* The two that work along the last axis */

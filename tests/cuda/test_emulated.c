@@ -57,6 +57,7 @@ TEST_NAMED_CASES(every_primitive_agrees_with_the_cpu_under_both_schedules, sched
 
     assert_contains(report, "CPU emulator, not a GPU");
     assert_contains(report, "ok   conv_weight_grad ");
+    assert_contains(report, "ok   group_norm "); /* a case that a layer brings */
     assert_contains(report, "the self-test passed");
 }
 
@@ -87,7 +88,7 @@ TEST(the_self_test_refuses_a_case_that_it_does_not_have)
 {
     emulate("0");
 
-    assert_contains(refusal("selftest --case 8"), "from 1 to 7");
+    assert_contains(refusal("selftest --case 1000"), "from 1 to ");
 }
 
 /* Choosing devices. */
