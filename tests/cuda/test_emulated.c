@@ -1,6 +1,11 @@
 /* The CUDA back end's own code, run on the emulator. None of this is a GPU run. */
+#include "comm/modules.h"
+#include "ops/norm/fused.h"
+#include "optim/list.h"
 #include "support/lab.h"
 #include "support/random_model.h"
+
+#include <dlfcn.h>
 
 /* A bias before batch norm has a gradient of pure rounding, which Adam would magnify. The gradients are of such sizes
  * that some buckets are sent whole, and some in parts. */
@@ -89,6 +94,47 @@ TEST(the_self_test_refuses_a_case_that_it_does_not_have)
     emulate("0");
 
     assert_contains(refusal("selftest --case 1000"), "from 1 to ");
+}
+
+/* What the tables lack. No spec can ask for it, so these open the back end themselves. */
+
+static cv_backend *open_emulated_backend(void)
+{
+    use_emulator("0");
+    void *module = dlopen(BUILD_FOLDER "/tests/emulated/modules/cvtrain-cuda.so", RTLD_NOW);
+    ck_assert_msg(module, "%s", dlerror());
+    const cv_cuda_functions *cuda = dlsym(module, "cv_cuda_functions_v1");
+    ck_assert_ptr_nonnull(cuda);
+
+    cv_error err = {0};
+    cv_backend *backend = cuda->open(&(cv_backend_settings){.deterministic = true, .timeout = 10}, &err);
+    assert_ok(backend, err);
+    return backend;
+}
+
+TEST(a_primitive_with_no_launcher_is_an_error_that_names_it)
+{
+    cv_backend *backend = open_emulated_backend();
+    cv_call call = {.op = &cv_affine_pair_op};
+    cv_segment segment = {.calls = &call, .call_count = 1, .tile_rows = 1};
+    cv_error err = {0};
+
+    ck_assert_ptr_null(backend->ops->plan(backend, &segment, &err));
+
+    ck_assert_str_eq(err.message, "the CUDA back end has no kernel for the primitive affine_pair");
+    backend->ops->close(backend);
+}
+
+TEST(an_optimizer_with_no_rule_is_an_error_that_names_it)
+{
+    cv_backend *backend = open_emulated_backend();
+    cv_error err = {0};
+
+    backend->ops->step(backend, &(cv_step_job){.rule = CV_RULE_COUNT, .optimizer = "unheard_of"});
+
+    ck_assert(!backend->ops->status(backend, &err));
+    ck_assert_str_eq(err.message, "the CUDA back end has no update rule for the optimizer unheard_of");
+    backend->ops->close(backend);
 }
 
 /* Choosing devices. */
