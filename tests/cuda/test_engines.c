@@ -1,4 +1,5 @@
 /* The real libraries, with no GPU: the module loads, and cuDNN plans convolutions for a stored profile of an H100. */
+#include "base/os/file.h"
 #include "launch/launch.h"
 #include "launch/worker.h"
 #include "ops/conv/cuda/engines.h"
@@ -10,77 +11,202 @@
 TEST(the_real_module_loads_and_asks_cuda_for_a_device)
 {
     const char *message = refusal("selftest --device cuda");
+
     ck_assert_msg(strstr(message, "no NVIDIA driver") || strstr(message, "CUDA finds no GPU"), "%s", message);
 }
 
+/* Planning one convolution. */
+
+enum { WORKSPACE_BYTES = 256 << 20, MOST_CONVOLUTIONS = 256 };
+
+typedef struct {
+    cv_op_kind kind;
+    cv_window window;
+    int parts;
+    int64_t rows;
+} convolution;
+
+/* The different convolutions that have been planned. */
 typedef struct {
     bool allows_tf32;
-    cv_hash seen[256];
-    int count, with_tensor_cores;
+    convolution planned[MOST_CONVOLUTIONS];
+    int count;
+    int with_tensor_cores;
 } survey;
 
-static void plan_window(survey *s, cv_op_kind kind, const cv_window *window, int parts, int64_t rows)
+static bool is_planned(const survey *s, const convolution *conv)
 {
-    cv_hash hash =
-        cv_hash_add((cv_hash){kind, 2 * rows + parts}, &window->groups, sizeof *window - offsetof(cv_window, groups));
-    for (int k = 0; k < s->count; k++)
-        if (s->seen[k].low == hash.low)
-            return;
-    ck_assert_int_lt(s->count, CV_COUNT(s->seen));
-    s->seen[s->count++] = hash;
+    for (int i = 0; i < s->count; i++) {
+        const convolution *other = &s->planned[i];
+        bool has_same_operands = other->parts == conv->parts && other->rows == conv->rows;
+        if (other->kind == conv->kind && has_same_operands && cv_window_equal(&other->window, &conv->window))
+            return true;
+    }
+    return false;
+}
+
+static void assert_cudnn_plans(survey *s, convolution conv)
+{
+    if (is_planned(s, &conv))
+        return;
+    ck_assert_int_lt(s->count, MOST_CONVOLUTIONS);
+    s->planned[s->count++] = conv;
+
+    cv_engine_request request = {
+        .kind = conv.kind,
+        .window = &conv.window,
+        .parts = conv.parts,
+        .rows = conv.rows,
+        .deterministic = true,
+        .allows_tf32 = s->allows_tf32,
+        .workspace_limit = WORKSPACE_BYTES,
+        .profile = read_file(SOURCE_FOLDER "/tests/cuda/h100.json", NULL),
+    };
     cv_engine engine;
     cv_error err = {0};
-    cv_engine_request request = {
-        kind, window,         parts,     rows,
-        true, s->allows_tf32, 256 << 20, .profile = read_file(SOURCE_FOLDER "/tests/cuda/h100.json", NULL)};
-    ck_assert_msg(cv_engine_choose(&engine, &request, &err), "%s", err.message);
+    assert_ok(cv_engine_choose(&engine, &request, &err), err);
+
     ck_assert(!engine.is_nondeterministic);
     assert_contains(engine.name, "engine ");
     s->with_tensor_cores += engine.uses_tensor_cores;
     cv_engine_drop(&engine);
 }
 
-/* A back end that is only ever asked to plan. */
+static const cv_op_kind kinds[] = {CV_OP_CONV, CV_OP_CONV_INPUT_GRAD, CV_OP_CONV_WEIGHT_GRAD};
+
+/* clang-format off */
+static const struct {
+    const char *name;
+    cv_window window;
+} windows[] = {
+    {
+        .name = "groups, and more padding behind than in front",
+        .window = {.ndim = 1, .groups = 2, .in_channels = 2, .out_channels = 6, .in = {1, 1, 11}, .out = {1, 1, 11},
+                   .kernel = {1, 1, 4}, .stride = {1, 1, 1}, .dilation = {1, 1, 1}, .pad = {0, 0, 1}},
+    },
+    {
+        .name = "dilation",
+        .window = {.ndim = 1, .groups = 1, .in_channels = 6, .out_channels = 4, .in = {1, 1, 9}, .out = {1, 1, 5},
+                   .kernel = {1, 1, 3}, .stride = {1, 1, 1}, .dilation = {1, 1, 2}, .pad = {0, 0, 0}},
+    },
+    {
+        .name = "a stride that leaves a line over",
+        .window = {.ndim = 2, .groups = 1, .in_channels = 5, .out_channels = 4, .in = {1, 5, 4}, .out = {1, 2, 2},
+                   .kernel = {1, 2, 3}, .stride = {1, 2, 1}, .dilation = {1, 1, 1}, .pad = {0, 0, 0}},
+    },
+    {
+        .name = "a volume",
+        .window = {.ndim = 3, .groups = 1, .in_channels = 2, .out_channels = 2, .in = {3, 4, 5}, .out = {4, 5, 6},
+                   .kernel = {2, 2, 2}, .stride = {1, 1, 1}, .dilation = {1, 1, 1}, .pad = {1, 1, 1}},
+    },
+};
+/* clang-format on */
+
+TEST_NAMED_CASES(cudnn_plans_an_unusual_window_and_its_gradients_real_and_complex, windows)
+{
+    survey s = {0};
+
+    for (int k = 0; k < CV_COUNT(kinds); k++)
+        for (int parts = 1; parts <= 2; parts++)
+            assert_cudnn_plans(&s, (convolution){.kind = kinds[k], .window = given.window, .parts = parts, .rows = 3});
+
+    ck_assert_int_eq(s.count, 6);
+}
+
+/* The shipped configs. */
+
+/* A back end that is only ever asked to plan. In all else it is a copy of the CPU's. */
 typedef struct {
     cv_backend base;
+    cv_backend_ops ops;
     survey *survey;
 } planner;
 
-static cv_plan *plan_segment(cv_backend *backend, const cv_segment *segment, cv_error *err)
+static bool is_convolution(const cv_call *call)
 {
-    for (const cv_call *call = segment->calls; call < segment->calls + segment->call_count; call++)
-        if (call->op->primitive >= CV_OP_CONV && call->op->primitive <= CV_OP_CONV_WEIGHT_GRAD)
-            plan_window(((planner *)backend)->survey, call->op->primitive, call->attributes,
-                        cv_dtype_parts(call->in[0].type.dtype), segment->tile_rows);
+    for (int k = 0; k < CV_COUNT(kinds); k++)
+        if ((cv_op_kind)call->op->primitive == kinds[k])
+            return true;
+    return false;
+}
+
+static cv_plan *plan_convolutions(cv_backend *backend, const cv_segment *segment, cv_error *err)
+{
+    for (int i = 0; i < segment->call_count; i++) {
+        const cv_call *call = &segment->calls[i];
+        if (!is_convolution(call))
+            continue;
+
+        convolution conv = {
+            .kind = call->op->primitive,
+            .window = *(const cv_window *)call->attributes,
+            .parts = cv_dtype_parts(call->in[0].type.dtype),
+            .rows = segment->tile_rows,
+        };
+        assert_cudnn_plans(((planner *)backend)->survey, conv);
+    }
     return scratch(1);
 }
 
-static void drop_nothing(cv_backend *backend, cv_plan *task)
+static void drop_nothing(cv_backend *backend, cv_plan *plan)
 {
+}
+
+static cv_backend *open_planner(const cv_backend *cpu, survey *s)
+{
+    planner *self = scratch(sizeof *self);
+    *self = (planner){.base = *cpu, .ops = *cpu->ops, .survey = s};
+    self->base.ops = &self->ops;
+
+    /* As on CUDA, a tile is a whole slice, and no convolutions are fused. */
+    self->ops.tile_bytes = (size_t)1 << 60;
+    self->ops.accepts_fused = NULL;
+    self->ops.plan = plan_convolutions;
+    self->ops.drop = drop_nothing;
+    return &self->base;
+}
+
+/* Noise of the right shape, for a config whose data must be downloaded; otherwise NULL. */
+static const char *stand_in_data(const char *config)
+{
+    if (strstr(config, "mnist"))
+        return "{type: synthetic, task: gaussian, samples: 64, shape: [28, 28], dtype: real, classes: 10}";
+    if (cv_equal(config, "flevoland.yaml"))
+        return "{type: synthetic, task: gaussian, samples: 64, shape: [6, 13, 13], classes: 15}";
+    return NULL;
+}
+
+static cv_experiment *open_config(const char *path)
+{
+    const char *data = stand_in_data(cv_path_name(path));
+    cv_override stand_ins[] = {{"data.train", data}, {"data.val", data}};
+    cv_overrides overrides = {0};
+    if (data)
+        overrides = (cv_overrides){stand_ins, CV_COUNT(stand_ins)};
+
+    cv_error err = {0};
+    cv_experiment *e = cv_experiment_load(path, overrides, &err);
+    assert_ok(e, err);
+    assert_ok(cv_experiment_open_data(e, 1u << CV_TRAIN, &err), err);
+    return e;
 }
 
 static void plan_config(survey *s, const char *path)
 {
     cv_error err = {0};
-    const char *noise = "{type: synthetic, task: gaussian, samples: 64, shape: [28, 28], dtype: real, classes: 10}";
-    const char *patches = "{type: synthetic, task: gaussian, samples: 64, shape: [6, 13, 13], classes: 15}";
-    cv_override stand_ins[] = {{"data.train", strstr(path, "/flevoland.yaml") ? patches : noise}, {"data.val", noise}};
-    bool reads_files = strstr(cv_path_name(path), "mnist") || strstr(path, "/flevoland.yaml");
-    cv_experiment *e = cv_experiment_load(path, (cv_overrides){stand_ins, reads_files ? 2 : 0}, &err);
-    ck_assert_msg(e && cv_experiment_open_data(e, 1u << CV_TRAIN, &err), "%s", err.message);
-
+    cv_experiment *e = open_config(path);
     cv_worker *worker = cv_worker_create_reference(&err);
-    planner backend = {.base = *cv_worker_backend(worker), .survey = s};
-    cv_backend_ops ops = *backend.base.ops;
-    ops.tile_bytes = (size_t)1 << 60;
-    ops.plan = plan_segment;
-    ops.drop = drop_nothing;
-    backend.base.ops = &ops;
+    assert_ok(worker, err);
+    cv_rank rank = {
+        .backend = open_planner(cv_worker_backend(worker), s),
+        .transport = cv_worker_transport(worker),
+        .link = cv_worker_link(worker),
+    };
 
-    cv_rank rank = {.backend = &backend.base, .transport = cv_worker_transport(worker), .link = cv_worker_link(worker)};
     cv_session *session = cv_client_open_session(e, rank, &err);
+    assert_ok(session, err);
     cv_split_feed feed;
-    ck_assert_msg(session && cv_client_open_training(session, e, CV_TRAIN, &feed, &err), "%s", err.message);
+    assert_ok(cv_client_open_training(session, e, CV_TRAIN, &feed, &err), err);
 
     cv_split_feed_stop(&feed);
     cv_session_free(session);
@@ -88,29 +214,25 @@ static void plan_config(survey *s, const char *path)
     cv_experiment_free(e);
 }
 
-TEST_EACH(cudnn_plans_every_convolution_of_the_shipped_configs, 2)
+static const struct {
+    const char *name;
+    bool allows_tf32;
+} precisions[] = {
+    {.name = "full precision", .allows_tf32 = false},
+    {.name = "tf32", .allows_tf32 = true},
+};
+
+TEST_NAMED_CASES(cudnn_plans_every_convolution_of_the_shipped_configs, precisions)
 {
-    survey s = {.allows_tf32 = i};
+    survey s = {.allows_tf32 = given.allows_tf32};
     glob_t configs;
     ck_assert_int_eq(glob(SOURCE_FOLDER "/configs/*.yaml", 0, NULL, &configs), 0);
+
     for (size_t k = 0; k < configs.gl_pathc; k++)
         if (strstr(read_file(configs.gl_pathv[k], NULL), "type: conv"))
             plan_config(&s, configs.gl_pathv[k]);
     globfree(&configs);
-    ck_assert_int_ge(s.count, 25);
-    ck_assert_int_eq(s.with_tensor_cores > 0, s.allows_tf32);
-}
 
-TEST(cudnn_plans_groups_uneven_padding_dilation_and_volumes)
-{
-    static const cv_window windows[] = {
-        {1, 2, 2, 6, {1, 1, 11}, {1, 1, 11}, {1, 1, 4}, {1, 1, 1}, {1, 1, 1}, {0, 0, 1}},
-        {1, 1, 6, 4, {1, 1, 9}, {1, 1, 5}, {1, 1, 3}, {1, 1, 1}, {1, 1, 2}, {0, 0, 0}},
-        {2, 1, 5, 4, {1, 5, 4}, {1, 2, 2}, {1, 2, 3}, {1, 2, 1}, {1, 1, 1}, {0, 0, 0}},
-        {3, 1, 2, 2, {3, 4, 5}, {4, 5, 6}, {2, 2, 2}, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}},
-    };
-    survey s = {0};
-    for (int k = 0; k < 6 * CV_COUNT(windows); k++)
-        plan_window(&s, CV_OP_CONV + k % 3, &windows[k / 6], 1 + k / 3 % 2, 3);
-    ck_assert_int_eq(s.count, 24);
+    ck_assert_int_ge(s.count, 25);
+    ck_assert_int_eq(s.with_tensor_cores > 0, given.allows_tf32);
 }
