@@ -35,11 +35,11 @@ cv_network *cv_context_record(cv_context *context, const cv_samples *samples, cv
     return cv_network_create(&source, samples, mode, err);
 }
 
-/* cuDNN's engines */
+/* The algorithms that cuDNN chooses, which it calls engines */
 
 typedef struct {
     cv_context *context;
-    const cv_model *model;
+    const cv_network *network;
     const char *program_name;
     cv_error *err;
     bool has_failed;
@@ -63,7 +63,7 @@ static void note_engine(void *chooser, const cv_call *call, const char *engine)
     cv_context *context = log->context;
 
     const char *line = cv_arena_format(&context->arena, log->err, "%s, layer %s, %s: %s", log->program_name,
-                                       log->model->layers[call->layer].name, direction_of(call), engine);
+                                       cv_network_layer_name(log->network, call->layer), direction_of(call), engine);
     const char **lines = cv_arena_grow(&context->arena, context->engines, context->engine_count, sizeof line, log->err);
     if (!line || !lines) {
         log->has_failed = true;
@@ -108,7 +108,7 @@ cv_program *cv_context_compile(cv_context *context, const cv_network *network, c
     if (!bindings)
         return NULL;
 
-    engine_log log = {.context = context, .model = &network->model, .program_name = name, .err = err};
+    engine_log log = {.context = context, .network = network, .program_name = name, .err = err};
     backend->chooser = &log;
     backend->note_choice = note_engine;
     request.graph = network->graph;
@@ -118,7 +118,7 @@ cv_program *cv_context_compile(cv_context *context, const cv_network *network, c
     free(bindings);
 
     if (!program && backend->failed_layer)
-        cv_error_prefix(err, "layer %s", network->model.layers[backend->failed_layer - 1].name);
+        cv_error_prefix(err, "layer %s", cv_network_layer_name(network, backend->failed_layer - 1));
     if (program && !log.has_failed && check_ranks_chose_alike(context, err))
         return program;
 

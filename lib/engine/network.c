@@ -93,6 +93,12 @@ static bool is_a_tensor(const cv_graph *g, const char *name)
     return cv_names_find(&g->tensor_names, name) >= 0;
 }
 
+const char *cv_network_layer_name(const cv_network *network, int layer)
+{
+    const cv_model *model = &network->model;
+    return layer < model->layer_count ? model->layers[layer].name : "loss";
+}
+
 cv_value cv_network_find(const cv_network *network, const char *name, cv_error *err)
 {
     if (!name)

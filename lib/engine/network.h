@@ -35,6 +35,9 @@ bool cv_network_check(const cv_network *network, cv_error *err);
 bool cv_network_record_objective(cv_network *network, const cv_objective_config *config, cv_objective *objective,
                                  cv_error *err);
 
+/* By a node's `layer`. All that is recorded on top of the model counts as one more layer, called "loss". */
+const char *cv_network_layer_name(const cv_network *network, int layer);
+
 /* The output of the layer or block of this name, or with NULL, of the model. */
 cv_value cv_network_find(const cv_network *network, const char *name, cv_error *err);
 

@@ -199,6 +199,20 @@ TEST(a_forward_pass_gives_any_named_value)
     end(session);
 }
 
+TEST(what_is_recorded_after_the_last_layer_has_a_name_too)
+{
+    begin();
+    cv_session *session = create_session();
+    add_phase(session, NULL, NULL);
+
+    const cv_network *network = session->network;
+    const cv_node *of_the_loss = cv_info(cv_session_main_phase(session)->objective.terms)->maker;
+
+    ck_assert_str_eq(cv_network_layer_name(network, of_the_loss->layer - 1), "second");
+    ck_assert_str_eq(cv_network_layer_name(network, of_the_loss->layer), "loss");
+    end(session);
+}
+
 TEST(an_optimizer_that_has_no_update_rule_is_an_error)
 {
     begin();
