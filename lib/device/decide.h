@@ -29,7 +29,7 @@ CV_FORMULA void cv_step_decide(const cv_step_job *job, double squares, int culpr
     status->failed_step = job->step;
 
     /* If every label was ignored, the gradient is 0. */
-    double divisor = status->weight_sum > 0 ? status->weight_sum : 1;
+    double divisor = status->denominator > 0 ? status->denominator : 1;
     status->divisor = (float)divisor;
 
     /* As PyTorch's clip_grad_norm_ does it. */
@@ -38,7 +38,7 @@ CV_FORMULA void cv_step_decide(const cv_step_job *job, double squares, int culpr
     status->clip = job->clip_limit > 0 ? (float)fmin(1.0, job->clip_limit / (norm + norm_eps)) : 1;
 
     status->loss_sum = 0;
-    status->weight_sum = 0;
+    status->denominator = 0;
 }
 
 #endif

@@ -26,8 +26,8 @@ typedef enum {
 
 /* Kept on the device, so that a step needs no answer from it. After a failure, steps change nothing. */
 typedef struct {
-    double loss_sum, weight_sum; /* since the last step; the loss is their ratio */
-    float divisor, clip;         /* the gradient is (its sum / divisor) * clip */
+    double loss_sum, denominator; /* since the last step; the loss is their ratio */
+    float divisor, clip;          /* the gradient is (its sum / divisor) * clip */
     cv_step_failure failure;
     int span; /* whose gradient is not finite */
     int64_t failed_step;

@@ -50,19 +50,19 @@ static bool open_training_pass(cv_phase *phase, cv_context *context, const cv_ne
     return ok;
 }
 
-static cv_value weight_total(const cv_phase *phase, int loss)
+static cv_value denominator_of(const cv_phase *phase, int loss)
 {
-    return cv_objective_part(&phase->objective, loss)->totals[CV_WEIGHTS];
+    return cv_objective_part(&phase->objective, loss)->totals[CV_DENOMINATOR];
 }
 
-/* The weights depend on the labels alone, so this program leaves the model out. */
+/* The denominators depend on the labels alone, so this program leaves the model out. */
 static bool open_denominator_pass(cv_phase *phase, cv_context *context, const cv_network *network, cv_error *err)
 {
     cv_value outputs[CV_MAX_LOSSES];
     cv_program_request request = {.outputs = outputs};
     for (int loss = 0; loss < CV_MAX_LOSSES; loss++)
         if (phase->objective.factors[loss])
-            outputs[request.output_count++] = weight_total(phase, loss);
+            outputs[request.output_count++] = denominator_of(phase, loss);
 
     if (request.output_count == 0)
         return true;
@@ -146,13 +146,13 @@ void cv_phase_free(cv_phase *phase)
 
 /* Training */
 
-/* In a list, a loss on classes must be divided by the weights of the whole step's labels before any gradient is added
+/* In a list, a loss on classes must be divided by its denominator for the whole step before any gradient is added
  * up. So the step's batches are looked at once for their labels, and then again to train. */
 static bool set_factors(cv_phase *phase, cv_feed *feed, int64_t batches, cv_error *err)
 {
     const cv_value *factors = phase->objective.factors;
     double samples = 0;
-    double weights[CV_MAX_LOSSES] = {0};
+    double denominators[CV_MAX_LOSSES] = {0};
 
     for (int64_t i = 0; i < batches; i++) {
         const cv_batch *batch = feed->next(feed, err);
@@ -162,12 +162,12 @@ static bool set_factors(cv_phase *phase, cv_feed *feed, int64_t batches, cv_erro
         samples += (double)batch->samples;
         for (int loss = 0; loss < CV_MAX_LOSSES; loss++)
             if (factors[loss])
-                weights[loss] += cv_pass_read_total(&phase->denominators, weight_total(phase, loss));
+                denominators[loss] += cv_pass_read_total(&phase->denominators, denominator_of(phase, loss));
     }
     feed->go_back(feed, batches);
 
     for (int loss = 0; loss < CV_MAX_LOSSES; loss++) {
-        float factor = weights[loss] > 0 ? (float)(samples / weights[loss]) : 0;
+        float factor = denominators[loss] > 0 ? (float)(samples / denominators[loss]) : 0;
         if (factors[loss])
             cv_program_write(phase->pass.program, factors[loss], 0, &factor, 1);
     }
@@ -180,7 +180,7 @@ static bool add_gradients(cv_phase *phase, const cv_batch *batch, cv_error *err)
         return false;
 
     const cv_value *loss = phase->objective.group_of[0]->totals;
-    cv_optimizer_add_loss(phase->optimizer, phase->pass.program, loss[CV_TERMS], loss[CV_WEIGHTS]);
+    cv_optimizer_add_loss(phase->optimizer, phase->pass.program, loss[CV_TERMS], loss[CV_DENOMINATOR]);
     return cv_tally_add(&phase->tally, &phase->pass, err);
 }
 

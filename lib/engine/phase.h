@@ -24,7 +24,7 @@ typedef struct {
     cv_phase_config config;
     cv_objective objective;
     cv_pass pass;         /* forward and backward */
-    cv_pass denominators; /* the weights of a list's losses; not open unless the objective has factors */
+    cv_pass denominators; /* of a list's losses; not open unless the objective has factors */
     cv_optimizer *optimizer;
     cv_lr_schedule schedule;
 

@@ -28,7 +28,7 @@ bool cv_tally_add(cv_tally *tally, cv_pass *pass, cv_error *err);
 /* Waits for the device. */
 bool cv_tally_fetch(cv_tally *tally, cv_error *err);
 
-/* As of the last fetch: the totals of what is minimised, by CV_TERMS and CV_WEIGHTS, and all the results. */
+/* As of the last fetch: the totals of what is minimised, by CV_TERMS and CV_DENOMINATOR, and all the results. */
 const double *cv_tally_loss_sums(const cv_tally *tally);
 bool cv_tally_results(const cv_tally *tally, cv_results *results, cv_error *err);
 

@@ -5,7 +5,8 @@
 #include "ir/op.h"
 #include "yaml/yaml.h"
 
-/* A loss is sum(terms) / sum(weights), both over the global batch. */
+/* A loss is sum(terms) / sum(weights), both over the global batch. These weights are those of the terms, such as 1 for
+ * each sample, and their sum is called the denominator. */
 typedef struct {
     cv_value terms, weights;
     int64_t sample_weight; /* the sum of a sample's weights, or 0 if that depends on its labels */

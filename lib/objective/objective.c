@@ -102,7 +102,7 @@ static void record_what_is_minimised(const recorder *r)
 
     cv_value totals[CV_MAX_TOTALS] = {0};
     totals[CV_TERMS] = cv_op_total(g, objective->terms);
-    totals[CV_WEIGHTS] = cv_op_total(g, is_list ? cv_op_fill(g, (cv_shape){0}, 1) : objective->losses[0].weights);
+    totals[CV_DENOMINATOR] = cv_op_total(g, is_list ? cv_op_fill(g, (cv_shape){0}, 1) : objective->losses[0].weights);
     objective->group_of[0] = add_group(objective, r->config->result_names[0], totals);
 }
 
@@ -111,7 +111,7 @@ static void record_part_totals(const recorder *r, int index)
     const cv_loss *loss = &r->objective->losses[index];
     cv_value totals[CV_MAX_TOTALS] = {0};
     totals[CV_TERMS] = cv_op_total(r->g, loss->terms);
-    totals[CV_WEIGHTS] = cv_op_total(r->g, loss->weights);
+    totals[CV_DENOMINATOR] = cv_op_total(r->g, loss->weights);
 
     int result = result_of_part(r->config, index);
     r->objective->group_of[result] = add_group(r->objective, r->config->result_names[result], totals);

@@ -50,8 +50,9 @@ typedef struct {
     int64_t offset, length; /* in doubles, with all the groups end to end */
 } cv_total_group;
 
-/* The totals of a loss's group. */
-enum { CV_TERMS, CV_WEIGHTS };
+/* The totals of a loss's group, whose ratio is the loss. The denominator counts the terms, each with the weight of its
+ * class if it has one. */
+enum { CV_TERMS, CV_DENOMINATOR };
 
 typedef struct {
     const cv_objective_config *config;
@@ -59,10 +60,10 @@ typedef struct {
     const cv_loss *on_classes, *on_values; /* the first of each kind, which metrics use; or NULL */
     int64_t ignored_label;                 /* of `on_classes` */
 
-    /* What is minimised is the sum of these over the global batch, divided by the first group's CV_WEIGHTS. */
+    /* What is minimised is the sum of these over the global batch, divided by the first group's CV_DENOMINATOR. */
     cv_value terms;
-    /* In a list, a loss whose weights depend on the labels is multiplied by such a setting, which must be the count of
-     * a whole step's samples over the sum of its weights. NULL for any other loss. */
+    /* In a list, a loss whose denominator depends on the labels is multiplied by such a setting, which must be the
+     * count of a whole step's samples over that denominator. NULL for any other loss. */
     cv_value factors[CV_MAX_LOSSES];
 
     cv_total_group groups[CV_MAX_RESULTS];

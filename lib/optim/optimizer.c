@@ -120,10 +120,10 @@ void cv_optimizer_free(cv_optimizer *optimizer)
     free(optimizer);
 }
 
-void cv_optimizer_add_loss(cv_optimizer *optimizer, const cv_program *program, cv_value terms, cv_value weights)
+void cv_optimizer_add_loss(cv_optimizer *optimizer, const cv_program *program, cv_value terms, cv_value denominator)
 {
     cv_program_accumulate(program, terms, &optimizer->job.status->loss_sum);
-    cv_program_accumulate(program, weights, &optimizer->job.status->weight_sum);
+    cv_program_accumulate(program, denominator, &optimizer->job.status->denominator);
 }
 
 void cv_optimizer_step(cv_optimizer *optimizer, double rate, int64_t step)

@@ -19,9 +19,9 @@ cv_optimizer *cv_optimizer_create(cv_optimizer_config config, const cv_store *st
                                   double clip_limit, cv_error *err);
 void cv_optimizer_free(cv_optimizer *optimizer);
 
-/* After each run of a program that has added to the gradients. The two outputs are the totals of the loss's terms and
- * of its weights: a step divides the gradients by the second, and stops if the first is not finite. */
-void cv_optimizer_add_loss(cv_optimizer *optimizer, const cv_program *program, cv_value terms, cv_value weights);
+/* After each run of a program that has added to the gradients. The two outputs are the sum of the loss's terms and
+ * its denominator: a step divides the gradients by the second, and stops if the first is not finite. */
+void cv_optimizer_add_loss(cv_optimizer *optimizer, const cv_program *program, cv_value terms, cv_value denominator);
 
 /* Clips the gradients, updates the weights and zeroes the gradients, all without waiting for the device. `step` is the
  * run's, counted from 1, and serves to report a failure. */

@@ -54,9 +54,9 @@ cv_progress_point cv_tally_progress(const cv_tally *tally, int64_t batches)
     const double *sums = cv_tally_loss_sums(tally);
     cv_progress_point point = {.batches = batches, .samples = tally->observed.seen.samples};
 
-    point.has_loss = sums[CV_WEIGHTS] > 0;
+    point.has_loss = sums[CV_DENOMINATOR] > 0;
     if (point.has_loss)
-        point.loss = sums[CV_TERMS] / sums[CV_WEIGHTS];
+        point.loss = sums[CV_TERMS] / sums[CV_DENOMINATOR];
     return point;
 }
 

@@ -71,13 +71,13 @@ static bool train_and_log_step(run *r, int64_t batches, cv_error *err)
 {
     const double *sums = cv_tally_loss_sums(training_tally(r));
     double terms_before = sums[CV_TERMS];
-    double weights_before = sums[CV_WEIGHTS];
+    double denominator_before = sums[CV_DENOMINATOR];
     double rate = cv_session_rate(r->session, cv_session_main_phase(r->session));
 
     if (!cv_session_train_step(r->session, &r->feed.base, batches, err))
         return false;
 
-    double loss = (sums[CV_TERMS] - terms_before) / (sums[CV_WEIGHTS] - weights_before);
+    double loss = (sums[CV_TERMS] - terms_before) / (sums[CV_DENOMINATOR] - denominator_before);
     return cv_recorder_add_step(&r->recorder, loss, rate, err);
 }
 
