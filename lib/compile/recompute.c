@@ -4,14 +4,14 @@
 /* Beyond this many nodes, making a value again costs more than reading it back. */
 enum { LONGEST_CHAIN = 3 };
 
-/* It is, if a short chain of functions of one input leads back to an op that is always recomputed. */
+/* A value is cheap if a short chain of functions of one input leads back to an op that is cheap in itself. */
 static bool is_cheap_to_repeat(cv_value value)
 {
     for (int length = 0; length < LONGEST_CHAIN; length++) {
         const cv_node *maker = cv_info(value)->maker;
         if (!maker || maker->op->recompute == CV_ALWAYS_KEPT)
             return false;
-        if (maker->op->recompute == CV_ALWAYS_RECOMPUTED)
+        if (maker->op->recompute == CV_CHEAP_TO_RECOMPUTE)
             return true;
         if (maker->input_count != 1)
             return false;
@@ -28,7 +28,7 @@ static cv_value repeat(cv_graph *g, cv_value value, cv_value *copies)
         return *copy;
 
     cv_node again = *cv_info(value)->maker;
-    if (again.op->recompute == CV_RECOMPUTED_WITH_INPUT)
+    if (again.op->recompute == CV_CHEAP_WITH_ITS_INPUT)
         again.in[0] = repeat(g, again.in[0], copies);
 
     cv_graph_set_layer(g, again.layer);

@@ -4,7 +4,7 @@
 
 #include "ir/op.h"
 
-/* Replaces each cv_op_recompute by the value itself, or by a copy of the nodes that made it. */
+/* Replaces each cv_op_allow_recompute by the value itself, or by a copy of the nodes that made it. */
 void cv_recompute(cv_graph *g);
 
 #endif

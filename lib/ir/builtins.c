@@ -50,7 +50,7 @@ cv_value cv_op_sum_slices(cv_graph *g, cv_value partial)
 
 const cv_op_def cv_recompute_op = {.name = "recompute"};
 
-cv_value cv_op_recompute(cv_graph *g, cv_value x)
+cv_value cv_op_allow_recompute(cv_graph *g, cv_value x)
 {
     return cv_graph_append(g, (cv_node){.op = &cv_recompute_op, .in = {x}}, *x);
 }

@@ -16,6 +16,6 @@ int cv_storage_id(cv_value value);
 cv_value cv_op_sum_slices(cv_graph *g, cv_value partial);
 
 /* A forward value, for an adjoint that does not mind whether it has been kept or is made again. */
-cv_value cv_op_recompute(cv_graph *g, cv_value x);
+cv_value cv_op_allow_recompute(cv_graph *g, cv_value x);
 
 #endif

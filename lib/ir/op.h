@@ -31,11 +31,12 @@ typedef struct {
     cv_node *earlier; /* NULL, or a node whose place `fused` takes; all its inputs must be ready by then */
 } cv_fusion;
 
-/* When the backward pass makes a forward result again in place of keeping it. */
+/* Whether the backward pass makes a forward result again in place of keeping it, where an adjoint has allowed that with
+ * cv_op_allow_recompute. */
 typedef enum {
     CV_ALWAYS_KEPT,
-    CV_ALWAYS_RECOMPUTED,
-    CV_RECOMPUTED_WITH_INPUT, /* if it has one input, and that is recomputed */
+    CV_CHEAP_TO_RECOMPUTE,
+    CV_CHEAP_WITH_ITS_INPUT, /* if it has one input, and that is recomputed */
 } cv_recompute_rule;
 
 typedef struct cv_op_def {

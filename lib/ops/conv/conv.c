@@ -37,7 +37,8 @@ static void conv_adjoint(cv_graph *g, const cv_node *node, cv_value dy)
         cv_graph_add_gradient(g, bias, cv_op_channel_sums(g, dy));
     if (cv_needs_gradient(g, weight)) {
         cv_type partial = cv_type_in_scope(weight, CV_PARTIAL);
-        cv_graph_add_gradient(g, weight, append(g, &cv_conv_weight_grad_op, node, cv_op_recompute(g, x), dy, partial));
+        cv_graph_add_gradient(g, weight,
+                              append(g, &cv_conv_weight_grad_op, node, cv_op_allow_recompute(g, x), dy, partial));
     }
     if (cv_needs_gradient(g, x))
         cv_graph_add_gradient(g, x, append(g, &cv_conv_input_grad_op, node, dy, weight, *x));
@@ -51,7 +52,8 @@ static void conv_input_grad_adjoint(cv_graph *g, const cv_node *node, cv_value d
 
     if (cv_needs_gradient(g, weight)) {
         cv_type partial = cv_type_in_scope(weight, CV_PARTIAL);
-        cv_graph_add_gradient(g, weight, append(g, &cv_conv_weight_grad_op, node, dy, cv_op_recompute(g, x), partial));
+        cv_graph_add_gradient(g, weight,
+                              append(g, &cv_conv_weight_grad_op, node, dy, cv_op_allow_recompute(g, x), partial));
     }
     if (cv_needs_gradient(g, x))
         cv_graph_add_gradient(g, x, append(g, &cv_conv_op, node, dy, weight, *x));

@@ -210,7 +210,7 @@ static cv_value first_input_gradient(cv_graph *g, const cv_node *node, cv_value 
     if (gradient_functions[map->function]) {
         cv_map gradient = *map;
         gradient.function = gradient_functions[map->function];
-        return record(g, gradient, *a, cv_op_recompute(g, a), dy);
+        return record(g, gradient, *a, cv_op_allow_recompute(g, a), dy);
     }
 
     switch (map->function) {
@@ -247,11 +247,11 @@ static cv_value first_input_gradient(cv_graph *g, const cv_node *node, cv_value 
     case CV_MAP_SOFTPLUS:
         return cv_op_binary(g, CV_MAP_SCALE, dy, cv_op_unary(g, CV_MAP_SIGMOID, a));
     case CV_MAP_ABS: {
-        cv_value sign = cv_op_unary(g, CV_MAP_SIGN, cv_op_recompute(g, a));
+        cv_value sign = cv_op_unary(g, CV_MAP_SIGN, cv_op_allow_recompute(g, a));
         return cv_op_binary(g, CV_MAP_SCALE, sign, dy);
     }
     case CV_MAP_ABS2: {
-        cv_value half = cv_op_binary(g, CV_MAP_SCALE, cv_op_recompute(g, a), dy);
+        cv_value half = cv_op_binary(g, CV_MAP_SCALE, cv_op_allow_recompute(g, a), dy);
         return cv_op_times(g, half, 2);
     }
     default:
@@ -324,7 +324,7 @@ const cv_op_def cv_map_op = {
     .adjoint = adjoint,
     .has_zero_gradient = is_a_comparison,
     .flops = cv_result_numbers,
-    .recompute = CV_RECOMPUTED_WITH_INPUT,
+    .recompute = CV_CHEAP_WITH_ITS_INPUT,
     .function_count = CV_MAP_COUNT,
     .function_of = function_of,
     .function_name = function_name,

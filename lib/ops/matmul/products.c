@@ -45,7 +45,7 @@ static void linear_adjoint(cv_graph *g, const cv_node *node, cv_value dy)
     if (cv_needs_gradient(g, weight)) {
         cv_gemm gemm = {.m = forward->n, .n = forward->k, .k = forward->m, .transpose_a = true, .conjugate_b = true};
         cv_type partial = cv_type_in_scope(weight, CV_PARTIAL);
-        cv_graph_add_gradient(g, weight, append(g, &cv_gemm_op, gemm, dy, cv_op_recompute(g, x), partial));
+        cv_graph_add_gradient(g, weight, append(g, &cv_gemm_op, gemm, dy, cv_op_allow_recompute(g, x), partial));
     }
     if (cv_needs_gradient(g, x)) {
         cv_gemm gemm = {.m = forward->m, .n = forward->k, .k = forward->n, .conjugate_b = true};

@@ -1,9 +1,9 @@
 #include "ops/norm/whiten.h"
 #include "ir/ir.h"
-#include "ops/norm/channel_formulas.h"
 #include "ops/copy/broadcast.h"
 #include "ops/flops.h"
 #include "ops/list.h"
+#include "ops/norm/channel_formulas.h"
 
 /* In all that follows, `like` has the channels on axis 0, and the dtype of the data. */
 
@@ -222,7 +222,7 @@ const cv_op_def cv_affine_op = {
     .lay_out = cv_lay_out_channels_last,
     .adjoint = affine_adjoint,
     .flops = cv_whitening_flops,
-    .recompute = CV_ALWAYS_RECOMPUTED,
+    .recompute = CV_CHEAP_TO_RECOMPUTE,
     .with_addend = affine_with_addend,
 };
 
