@@ -1,10 +1,11 @@
 #include "compile/call.h"
+#include "ops/list.h"
 
 #include <assert.h>
 
 cv_call cv_call_of(const cv_node *primitive)
 {
-    assert(primitive->op->primitive != CV_NO_PRIMITIVE);
+    assert(primitive->op->primitive != CV_OP_NONE);
     cv_call call = {.op = primitive->op, .attributes = primitive->attributes, .layer = primitive->layer};
 
     for (; call.input_count < CV_MAX_INPUTS && primitive->in[call.input_count]; call.input_count++)

@@ -5,7 +5,7 @@
  *   recompute.c       cheap forward values are made again in place of being kept
  *   fuse.c            one primitive takes the place of several, where the back end has it
  *   prune.c           what nothing needs is dropped
- *   rounds.c          nodes are put into rounds, with one exchange in each
+ *   rounds.c          nodes are put into rounds, with an all-reduce between one and the next
  *   schedule.c        rounds are cut into stages, each with a size of tile
  *   memory.c          each value gets an address
  *

@@ -2,8 +2,8 @@
  * all readers of its result have had theirs, so the gradient of that result is complete.
  *
  * A shared value that serves the samples, as a weight does, gets from each reader a partial gradient: a sum over one
- * slice. These are added within the slice, and summed across slices once, after the last has come. So a weight costs
- * one exchange however often it is used. */
+ * slice. These are added within the slice, and summed across slices once, after the last has come. So a weight is sent
+ * once, however often it is used. */
 #include "compile/differentiate.h"
 #include "ir/ir.h"
 #include "ops/copy/view.h"

@@ -10,7 +10,8 @@ typedef struct {
     bool *gets_gradient; /* by the number of a tensor */
 } cv_lowered;
 
-/* All three live in the graph, which borrows `err`. The caller frees it, even after a failure. */
+/* Runs those passes. The caller frees `lowered->graph`, even after a failure; it owns the two lists, and borrows `err`.
+ */
 bool cv_lower(const cv_program_request *request, cv_lowered *lowered, cv_error *err);
 
 #endif

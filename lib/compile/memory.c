@@ -117,7 +117,7 @@ static void add_to_bucket(cv_memory_plan *plan, const cv_stage *stage, cv_stage_
 
         /* Summing overwrites the partial sums, so they can have no other reader. */
         assert(partial->uses && !partial->uses->earlier);
-        size_t offset = extend(&bucket->bucket_bytes, cv_type_bytes(&partial->type));
+        size_t offset = extend(&bucket->sum_bytes, cv_type_bytes(&partial->type));
         plan->addresses[partial->id] = (cv_address){CV_IN_SLICE, bucket->partials_offset + offset};
         plan->addresses[total->id] = (cv_address){CV_IN_SHARED, bucket->totals_offset + offset};
     }
@@ -129,11 +129,11 @@ static void pack_bucket(cv_memory_plan *plan, const cv_stage *stage, cv_stage_me
     bucket->totals_offset = plan->shared_bytes;
 
     add_to_bucket(plan, stage, bucket, true);
-    bucket->double_bytes = bucket->bucket_bytes;
+    bucket->double_bytes = bucket->sum_bytes;
     add_to_bucket(plan, stage, bucket, false);
 
-    plan->slice_bytes += bucket->bucket_bytes;
-    plan->shared_bytes += bucket->bucket_bytes;
+    plan->slice_bytes += bucket->sum_bytes;
+    plan->shared_bytes += bucket->sum_bytes;
 }
 
 /* All other values. In a slice, they come after the buckets. */
@@ -174,7 +174,7 @@ static void place_results(planner *p, const cv_stage *stage, cv_stage_memory *me
         for (int i = 0; i < node->output_count; i++)
             place(p, cv_info(node->out[i]), n, stage->tile_rows);
     }
-    memory->tile_bytes = p->tile.bytes;
+    memory->local_bytes = p->tile.bytes;
 }
 
 bool cv_plan_memory(cv_graph *g, const cv_schedule *schedule, cv_memory_plan *plan)

@@ -17,11 +17,12 @@ typedef struct {
 } cv_address;
 
 typedef struct {
-    size_t tile_bytes;
-    /* The sums of an exchange lie side by side, doubles first, so that they can be sent as one bucket. */
-    size_t partials_offset; /* in a slice */
-    size_t totals_offset;   /* in the shared region */
-    size_t double_bytes, bucket_bytes;
+    size_t local_bytes; /* of the values that live only in a tile */
+
+    /* The sums of an all-reduce lie side by side, doubles first, so that they can be sent as one bucket. */
+    size_t partials_offset;         /* in a slice */
+    size_t totals_offset;           /* in the shared region */
+    size_t double_bytes, sum_bytes; /* of the doubles, and of all */
 } cv_stage_memory;
 
 typedef struct {
@@ -30,7 +31,7 @@ typedef struct {
     size_t shared_bytes, slice_bytes;
 } cv_memory_plan;
 
-/* It lives in the graph's memory. On failure, the graph has the error. */
+/* Gives out the addresses. They last as long as the graph, which on failure has the error. */
 bool cv_plan_memory(cv_graph *g, const cv_schedule *schedule, cv_memory_plan *plan);
 
 #endif

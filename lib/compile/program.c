@@ -18,7 +18,7 @@ struct cv_program {
 
     cv_binding *bindings;
     char *shared, *slices; /* the two regions, on the device */
-    cv_plan **plans;       /* by stage; NULL for an exchange */
+    cv_plan **plans;       /* by stage; NULL for an all-reduce */
     cv_program_seconds seconds;
 };
 
@@ -140,7 +140,7 @@ static bool prepare_stage(cv_program *program, int index, cv_error *err)
     const cv_stage *stage = &program->schedule.stages[index];
     const cv_stage_memory *memory = &program->memory.stages[index];
     if (stage->work == CV_WORK_SUMS)
-        return cv_comm_reserve(program->at.comm, memory->bucket_bytes, err);
+        return cv_comm_reserve(program->at.comm, memory->sum_bytes, err);
 
     cv_call *calls = cv_graph_alloc(program->lowered.graph, stage->node_count, sizeof *calls);
     if (!calls)
@@ -155,7 +155,7 @@ static bool prepare_stage(cv_program *program, int index, cv_error *err)
         .slices = program->at.slices,
         .slice_stride = program->memory.slice_bytes,
         .tile_rows = stage->tile_rows,
-        .local_bytes = memory->tile_bytes,
+        .local_bytes = memory->local_bytes,
         .is_whole_batch = stage->is_whole_batch,
         .first_slice = program->at.first_slice,
         .all_slices = program->at.all_slices,
@@ -233,7 +233,7 @@ void cv_program_accumulate(const cv_program *program, cv_value total, double *to
     backend->ops->add(backend, to, place_of_output(program, total, 0), cv_type_bytes(total), CV_F64);
 }
 
-static bool exchange(cv_program *program, int index, cv_error *err)
+static bool all_reduce(cv_program *program, int index, cv_error *err)
 {
     const cv_stage *stage = &program->schedule.stages[index];
     const cv_stage_memory *memory = &program->memory.stages[index];
@@ -244,7 +244,7 @@ static bool exchange(cv_program *program, int index, cv_error *err)
         .slice_stride = program->memory.slice_bytes,
         .total = is_alone(program) ? partials : program->shared + memory->totals_offset,
         .double_bytes = memory->double_bytes,
-        .bytes = memory->bucket_bytes,
+        .bytes = memory->sum_bytes,
         .can_wait = stage->can_wait,
         .has_subtrees = stage->is_whole_batch,
     };
@@ -264,7 +264,7 @@ bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)
             cv_comm_join(program->at.comm);
 
         if (program->schedule.stages[s].work == CV_WORK_SUMS) {
-            if (!exchange(program, s, err))
+            if (!all_reduce(program, s, err))
                 return false;
             program->seconds.exchange += cv_seconds() - start;
         } else {
@@ -294,15 +294,15 @@ size_t cv_program_unused_bytes(const cv_program *program)
     size_t bytes = 0;
 
     for (int s = 0; s < program->schedule.stage_count; s++) {
-        size_t bucket_bytes = program->memory.stages[s].bucket_bytes;
+        size_t sum_bytes = program->memory.stages[s].sum_bytes;
 
         /* A whole-batch product leaves a sum only for each subtree of slices. */
         if (program->schedule.stages[s].is_whole_batch)
-            bytes += idle_slices * bucket_bytes;
+            bytes += idle_slices * sum_bytes;
 
         /* A lone rank has no use for the totals' places. */
         if (is_alone(program))
-            bytes += bucket_bytes;
+            bytes += sum_bytes;
     }
     return bytes;
 }

@@ -1,35 +1,47 @@
-/* A program is a series of rounds. Each has shared work, then work on the slices, and then one exchange, in which any
- * number of sums travel together. An exchange makes every rank wait, so the aim is few rounds. The rules:
+/* A program is a series of rounds. Each has shared work, then work on the slices, and then an all-reduce, in which any
+ * number of sums across slices travel together. An all-reduce makes every rank wait, so the aim is few rounds. The
+ * rules:
  *
  *   1. A node goes in the earliest round in which its inputs are ready. The result of a sum is ready in the round after
  *      the sum's own, and any other result in the same round.
- *   2. Work on the slices keeps the order in which it was recorded. So a new round begins only when such work needs the
- *      result of a sum, and values pass from one node to the next while they are in cache.
- *   3. Whatever writes a tensor goes in the last round, which has only shared work. So every reader sees the tensor as
- *      the run found it.
+ *   2. Work on the slices keeps the order in which it was recorded, so that values pass from one node to the next while
+ *      they are in cache. A round goes on until such work needs the result of a sum, and all the sums that the round
+ * has made by then are its all-reduce.
+ *   3. A tensor's new value is stored in the last round, which has only shared work. So every reader sees the tensor as
+ *      the run found it. This does not hold back additions to a tensor's gradient, which nothing in a program reads.
  *
- * Take conv -> batch_norm -> linear -> mse, in training. Batch norm needs a sum over the whole batch in each direction,
- * which makes three rounds of work on the slices:
+ * Rule 2 has a price. Two branches side by side, each with a batch norm, take a round each, where one would do if their
+ * work were interleaved.
  *
- *   round   shared                    slices                               sums
- *   0                                 conv, moments                        the moments
- *   1       statistics, whitening     affine, linear, the loss, linear's   the loss, linear's weight gradient,
- *           coefficients              gradients, cross moments             the cross moments
- *   2       batch norm's gradients    affine, conv's weight gradient       conv's weight gradient
- *   3       adding conv's gradient
- *           to the store, running
- *           statistics
+ * Take conv -> batch_norm -> linear -> mse, in training. Batch norm needs a sum over all samples in each direction: the
+ * moments of its input, and the cross moments of its input and its output's gradient. From either, shared work gives
+ * the coefficients of an affine map for each channel (ops/norm/whiten.h). That makes three rounds of work on the
+ * slices:
  *
- * Nothing in round 2 needs the loss or linear's weight gradient. By rule 1 they go with the cross moments all the same,
- * and so cost no exchange of their own.
+ *   round   shared work                       work on the slices              all-reduce
+ *   0                                         conv, moments                   moments
  *
- * A back end with a `bucket_bytes` can send while it computes. For it, a sum is urgent if work on the slices depends on
- * it, as it does on the moments. The others can wait, as gradients of weights do, and there are two more rules:
+ *   1       statistics, their running         affine, linear, mse, linear's   the loss, linear's weight
+ *           averages, coefficients            gradients, cross moments        gradient, cross moments
+ *
+ *   2       batch norm's gradients,           affine, conv's weight           conv's weight gradient
+ *           coefficients; adding its own      gradient
+ *           and linear's to the store
+ *
+ *   3       adding conv's to the store;
+ *           storing the running averages
+ *
+ * Round 2's work on the slices needs neither the loss nor linear's weight gradient. They go with the cross moments all
+ * the same, and so cost no all-reduce of their own. The gradients of batch norm's weight and bias never travel: each
+ * rank works them out from the cross moments.
+ *
+ * That is all for the CPU. A GPU can send while it computes, and says so by having a `bucket_bytes`. There a sum is
+ * urgent if any work on the slices depends on it, as on the moments. The others can wait, as gradients of weights do:
  *
  *   4. Once a bucket of sums that can wait is full, a new round begins, so that they set off.
  *   5. Whatever reads such a sum goes in the last round, to give it time to arrive.
  *
- * None of this depends on the rank, or on the number of ranks or threads, so all ranks make the same exchanges. */
+ * None of this depends on the rank, or on the number of ranks or threads, so all ranks make the same all-reduces. */
 #include "compile/rounds.h"
 #include "ir/ir.h"
 
@@ -53,15 +65,18 @@ static cv_work work_of(const cv_node *node)
     return node->out[0]->scope == CV_SHARED ? CV_WORK_SHARED : CV_WORK_SLICES;
 }
 
+/* Marks every value that work on the slices depends on, from the last node back. Only the sums' marks are looked at. */
 static void find_urgent_values(const cv_graph *g, bool *is_urgent)
 {
     for (int n = g->node_count - 1; n >= 0; n--) {
         const cv_node *node = g->nodes[n];
-        bool is_awaited = work_of(node) == CV_WORK_SLICES;
+        bool node_is_urgent = work_of(node) == CV_WORK_SLICES;
         for (int i = 0; i < node->output_count; i++)
-            is_awaited = is_awaited || is_urgent[cv_storage_id(node->out[i])];
+            node_is_urgent = node_is_urgent || is_urgent[cv_storage_id(node->out[i])];
+        if (!node_is_urgent)
+            continue;
 
-        for (int i = 0; is_awaited && i < node->input_count; i++)
+        for (int i = 0; i < node->input_count; i++)
             is_urgent[cv_storage_id(node->in[i])] = true;
     }
 }
@@ -81,8 +96,11 @@ static int earliest_round(const scheduler *s, const cv_node *node)
 /* Rules 2 and 4. */
 static int join_slices_round(scheduler *s, int earliest)
 {
+    int round = s->slices_round;
     bool bucket_is_full = s->bucket_bytes && s->waiting_bytes >= s->bucket_bytes;
-    int round = (int)cv_max(earliest, s->slices_round + bucket_is_full);
+    if (bucket_is_full)
+        round++;
+    round = (int)cv_max(round, earliest);
 
     if (round > s->slices_round)
         s->waiting_bytes = 0;

@@ -1,4 +1,4 @@
-/* The first half of scheduling: when each node runs, so that ranks wait for each other as seldom as can be. */
+/* The first half of scheduling: when each node runs, so that ranks seldom wait for each other. */
 #ifndef CV_COMPILE_ROUNDS_H
 #define CV_COMPILE_ROUNDS_H
 
@@ -8,7 +8,7 @@
 typedef enum {
     CV_WORK_SHARED, /* on shared values, which every rank does alike */
     CV_WORK_SLICES, /* on each slice's own samples */
-    CV_WORK_SUMS,   /* sums across slices: one exchange between the ranks */
+    CV_WORK_SUMS,   /* sums across slices: an all-reduce between the ranks */
     CV_WORK_KINDS,
 } cv_work;
 
@@ -18,8 +18,8 @@ typedef struct {
     bool can_wait; /* a sum that only the last round reads, on a back end that can send it meanwhile */
 } cv_timing;
 
-/* One for each node of a pruned graph, from its memory; NULL if the graph has failed. `bucket_bytes` is the back
- * end's. */
+/* Returns a timing for each node of a pruned graph, or NULL if the graph has failed. The list lasts as long as the
+ * graph. `bucket_bytes` is the back end's. */
 const cv_timing *cv_assign_rounds(cv_graph *g, size_t bucket_bytes);
 
 #endif

@@ -3,10 +3,11 @@
  * A thread takes a tile, which is a few of a slice's samples, through all the nodes of a stage before it begins the
  * next tile. Each node has a range of sizes that suit it:
  *
- *   most    as many samples as fit, with all their operands, in the back end's `tile_bytes`
+ *   most    as many samples as have their inputs and outputs fit in the back end's `tile_bytes`; weights do not count
  *   least   enough that reading the weights, which every tile does anew, is a small part of the traffic
  *
- * If the two conflict, `least` wins. A stage grows while some size suits all its nodes, and takes the largest.
+ * If a node's two conflict, its `most` is raised to its `least`. A stage grows while some size suits all its nodes. The
+ * largest such size sets the number of tiles, and these are then made even, which may leave them under `least`.
  *
  * Say that `tile_bytes` is 256 KiB and a slice has 32 samples. A convolution with 48 KiB of operands for each sample
  * and 9 KiB of weights suits 1 to 5 samples. The linear layer after it has 16 KiB for each sample and 160 KiB of
@@ -14,7 +15,8 @@
  * 7 tiles of 5.
  *
  * A product with a weight of `whole_batch_bytes` or more is a whole-batch product: it has a stage to itself and takes
- * all the rank's slices at once, so that the weight is read once and not once for each slice.
+ * all that the rank has of the batch at once, so that the weight is read once and not once for each slice. Its gradient
+ * comes with part of the tree added up already, so a round sends such gradients in a second all-reduce.
  *
  * Sums within a slice are added tile by tile, so a change to these rules changes the bits of results. */
 #include "compile/schedule.h"
@@ -54,20 +56,28 @@ static bool is_whole_batch(const cv_node *node, const cv_backend_ops *backend)
     return is_whole_batch_product(node, backend);
 }
 
-/* The sums of whole-batch products are an exchange of their own, after the round's other sums. */
-static int turn_of(const entry *e)
+/* The parts of a round, in order: one for each kind of work, and then the second all-reduce. */
+static int part_of_round(const entry *e)
 {
-    bool is_whole_batch_sum = e->is_whole_batch && e->timing.work == CV_WORK_SUMS;
-    return e->timing.round * (CV_WORK_KINDS + 1) + (int)e->timing.work + is_whole_batch_sum;
+    const int second_all_reduce = CV_WORK_KINDS;
+    if (e->timing.work == CV_WORK_SUMS && e->is_whole_batch)
+        return second_all_reduce;
+    return (int)e->timing.work;
+}
+
+static int compare_turns(const entry *a, const entry *b)
+{
+    if (a->timing.round != b->timing.round)
+        return a->timing.round - b->timing.round;
+    return part_of_round(a) - part_of_round(b);
 }
 
 static int compare_entries(const void *first, const void *second)
 {
     const entry *a = first;
     const entry *b = second;
-    if (turn_of(a) != turn_of(b))
-        return turn_of(a) - turn_of(b);
-    return a->recorded_at - b->recorded_at;
+    int order = compare_turns(a, b);
+    return order != 0 ? order : a->recorded_at - b->recorded_at;
 }
 
 static void add_operand_bytes(const cv_value *operands, int count, int64_t *sample_bytes, int64_t *weight_bytes)
@@ -117,7 +127,7 @@ static cv_stage grow_stage(const entry *entries, int count, const cv_backend_ops
     for (; stage.node_count < count; stage.node_count++) {
         const entry *next = &entries[stage.node_count];
         bool needs_own_stage = stage.work == CV_WORK_SLICES && (stage.is_whole_batch || next->is_whole_batch);
-        if (turn_of(next) != turn_of(first) || needs_own_stage)
+        if (compare_turns(next, first) != 0 || needs_own_stage)
             break;
 
         tile_range own = tile_range_of(next, backend, max_rows);

@@ -22,7 +22,7 @@ typedef struct {
     cv_operand in[CV_MAX_INPUTS], out[CV_MAX_OUTPUTS];
 } cv_call;
 
-/* Calls with no exchange between them. Per-slice calls run a tile of a slice's rows at a time, each tile through all
+/* Calls with no all-reduce between them. Per-slice calls run a tile of a slice's rows at a time, each tile through all
  * the calls, so that values pass from one call to the next in cache. */
 typedef struct {
     const cv_call *calls;

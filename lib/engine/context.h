@@ -5,7 +5,7 @@
 #include "engine/network.h"
 #include "params/store.h"
 
-/* One process of a job. Any will do, such as cv_cpu_open with cv_transport_create_alone. */
+/* What one rank works with. Any will do, such as cv_cpu_open with cv_transport_create_alone. */
 typedef struct {
     cv_backend *backend;
     cv_transport *transport; /* moves the host's memory between the ranks */

@@ -1,4 +1,5 @@
-/* A pass: a program that takes batches through a network. By itself it is a forward pass for any set of values. */
+/* A pass through a network: forward, and also backward if its request has an objective. It is a program, together with
+ * the means to give it a batch and to gather its results from all ranks. */
 #ifndef CV_ENGINE_PASS_H
 #define CV_ENGINE_PASS_H
 

@@ -8,7 +8,6 @@
 #include "ir/type.h"
 
 enum { CV_MAX_INPUTS = 4, CV_MAX_OUTPUTS = 3 };
-enum { CV_NO_PRIMITIVE = 0 };
 
 typedef struct cv_graph cv_graph;
 
@@ -41,7 +40,7 @@ typedef enum {
 
 typedef struct cv_op_def {
     const char *name;
-    int primitive; /* its number in ops/list.h, if back ends have kernels for it */
+    int primitive; /* its number in ops/list.h, if back ends have kernels for it; otherwise 0 */
     size_t attribute_size;
 
     /* Appends the primitives that do a logical node's work, and returns the first result; any others are the
@@ -51,7 +50,10 @@ typedef struct cv_op_def {
 
     /* Given the gradient of a primitive's first output, records those of its inputs and gives each to
      * cv_graph_add_gradient. The gradient of a complex value is dL/dRe + i dL/dIm. If this is NULL, a gradient that
-     * reaches the node is an error. */
+     * reaches the node is an error.
+     *
+     * Ops that are only ever recorded together may agree on more: to pass a gradient between them in another form, or
+     * to have one adjoint serve them all. Batch norm does both, in ops/norm/whiten.c. */
     void (*adjoint)(cv_graph *g, const cv_node *node, cv_value dy);
 
     /* All that follows is optional. */

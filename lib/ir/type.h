@@ -9,7 +9,7 @@
 typedef enum { CV_F32, CV_C64, CV_F64 } cv_dtype;
 
 typedef enum {
-    CV_SHARED,  /* one value, the same on every rank */
+    CV_SHARED,  /* one value for all samples, of which every rank has an equal copy */
     CV_ROWS,    /* one for each sample of a slice, side by side */
     CV_PARTIAL, /* one for each slice: a sum over its samples that awaits the sum across slices */
 } cv_scope;

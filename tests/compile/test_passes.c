@@ -104,7 +104,7 @@ TEST(a_tensor_that_is_used_three_times_is_summed_across_slices_once)
 }
 
 /* The example in compile/rounds.c. */
-TEST(batch_norm_costs_one_exchange_in_each_direction)
+TEST(batch_norm_costs_one_all_reduce_in_each_direction)
 {
     cv_value x = begin(CV_F32, image);
     cv_value y = record(x, "{type: conv2d, out_channels: 2, kernel_size: 3, bias: false}, batch_norm, flatten, "

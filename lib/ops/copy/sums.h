@@ -9,11 +9,12 @@
 /* Over the axes whose bits are set, which stay with length 1. */
 cv_value cv_op_sum(cv_graph *g, cv_value x, unsigned axes);
 
-/* The rest add up the samples of the global batch, and give a shared value. */
+/* The next three add up the samples of the global batch, and give a shared value. */
 
 /* Of the shape and type of a sample. */
 cv_value cv_op_batch_sum(cv_graph *g, cv_value x);
-/* All elements of a real value, as one double. This is for logs: no op takes a double. */
+/* All elements of a real value, as one double, for the log or the optimiser to read. Elementwise ops take no doubles.
+ */
 cv_value cv_op_total(cv_graph *g, cv_value x);
 /* The same for each channel. */
 cv_value cv_op_channel_totals(cv_graph *g, cv_value x);

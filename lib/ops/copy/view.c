@@ -81,7 +81,8 @@ cv_value cv_conform(cv_graph *g, cv_value x, cv_type type)
     return cv_append_copy(g, x, cv_view_repeating(&type, x), type);
 }
 
-/* A shared value that served every sample gets the sum of their gradients. This is where exchanges come from. */
+/* A shared value that served every sample gets the sum of their gradients. That is a partial sum, which
+ * compile/differentiate.c then sums across slices. */
 static void copy_adjoint(cv_graph *g, const cv_node *node, cv_value dy)
 {
     const cv_view *view = node->attributes;

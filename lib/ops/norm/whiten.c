@@ -163,7 +163,7 @@ static void channel_adjoint(cv_graph *g, const cv_node *node, cv_value dy)
         cv_graph_refuse(g, "%s has no adjoint", cv_op_name(node->op, (int)channel->function).text);
 }
 
-/* The rows */
+/* The definitions */
 
 static cv_value affine_with_addend(cv_graph *g, const cv_node *node, cv_value addend)
 {
