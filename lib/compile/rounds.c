@@ -8,7 +8,7 @@
  *      they are in cache. A round goes on until such work needs the result of a sum, and all the sums that the round
  * has made by then are its all-reduce.
  *   3. A tensor's new value is stored in the last round, which has only shared work. So every reader sees the tensor as
- *      the run found it. This does not hold back additions to a tensor's gradient, which nothing in a program reads.
+ *      the run found it. This does not hold back additions to a tensor's gradient, which no other node reads.
  *
  * Rule 2 has a price. Two branches side by side, each with a batch norm, take a round each, where one would do if their
  * work were interleaved.
