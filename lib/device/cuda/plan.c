@@ -130,13 +130,13 @@ static bool plan_calls(cv_plan *plan, cv_error *err)
 
 static bool allocate_row_counts(cv_plan *plan, cv_error *err)
 {
-    plan->last_rows = cv_arena_alloc(&plan->arena, plan->slices, sizeof *plan->last_rows, err);
+    plan->rows = cv_arena_alloc(&plan->arena, plan->slices, sizeof *plan->rows, err);
     plan->graph_rows = cv_arena_alloc(&plan->arena, plan->slices, sizeof *plan->graph_rows, err);
-    if (!plan->last_rows || !plan->graph_rows)
+    if (!plan->rows || !plan->graph_rows)
         return false;
 
     if (plan->slices > 0)
-        plan->last_rows[0] = -1; /* the first run is never a repeat */
+        plan->rows[0] = -1; /* the first run is never a repeat */
     return true;
 }
 

@@ -17,7 +17,7 @@ struct cv_plan {
     size_t scratch_stride;    /* a slice's local values, and then room for any one call */
     unsigned scratch_version; /* that the calls point into */
 
-    int64_t *last_rows;    /* by slice, in the latest run */
+    int64_t *rows;         /* by slice, in the latest run */
     cudaGraphExec_t graph; /* NULL until row counts repeat */
     int64_t *graph_rows;
     unsigned graph_scratch_version;

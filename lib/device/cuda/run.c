@@ -123,14 +123,14 @@ static void upload_row_counts(const cv_plan *plan, const int64_t *rows)
 /* Graphs. */
 
 /* A graph has frozen the addresses in the scratch, and the row counts that the libraries were given. */
-static bool graph_serves(const cv_plan *plan, const int64_t *rows)
+static bool graph_serves(const cv_plan *plan)
 {
     if (!plan->graph || plan->graph_scratch_version != plan->gpu->scratch_version)
         return false;
-    return rows_equal(plan, plan->graph_rows, rows);
+    return rows_equal(plan, plan->graph_rows, plan->rows);
 }
 
-static void capture_graph(cv_plan *plan, const int64_t *rows)
+static void capture_graph(cv_plan *plan)
 {
     cv_cuda *gpu = plan->gpu;
     if (gpu->error.status)
@@ -153,7 +153,7 @@ static void capture_graph(cv_plan *plan, const int64_t *rows)
         cv_error_append(&gpu->error, "; trainer.cuda_graphs=false runs without graphs");
 
     plan->graph_scratch_version = gpu->scratch_version;
-    memcpy(plan->graph_rows, rows, row_count_bytes(plan));
+    memcpy(plan->graph_rows, plan->rows, row_count_bytes(plan));
 }
 
 static void launch_graph(const cv_plan *plan)
@@ -163,23 +163,23 @@ static void launch_graph(const cv_plan *plan)
         cv_cuda_check(gpu, cudaGraphLaunch(plan->graph, gpu->stream), "launch a graph");
 }
 
-static void queue_run(cv_plan *plan, const int64_t *rows)
+static void queue_run(cv_plan *plan, bool rows_repeat)
 {
     /* Kernels that are timed are waited for one by one. */
     bool may_use_graph = plan->gpu->settings.uses_graphs && !plan->gpu->base.kernel_times;
 
-    if (may_use_graph && graph_serves(plan, rows)) {
+    if (may_use_graph && graph_serves(plan)) {
         launch_graph(plan);
         return;
     }
-    if (may_use_graph && rows_equal(plan, plan->last_rows, rows)) {
-        capture_graph(plan, rows);
+    if (may_use_graph && rows_repeat) {
+        capture_graph(plan);
         launch_graph(plan);
         return;
     }
 
     for (int slice = 0; slice < plan->slices; slice++)
-        cv_cuda_prepare(plan, rows[slice]);
+        cv_cuda_prepare(plan, plan->rows[slice]);
     launch_all(plan);
 }
 
@@ -195,8 +195,10 @@ bool cv_cuda_run(cv_backend *backend, cv_plan *plan, const int64_t *rows, cv_err
         rows = rows_of_shared_work;
     plan->gpu->uploads.batch_is_complete = true;
 
+    bool rows_repeat = rows_equal(plan, plan->rows, rows);
+    memcpy(plan->rows, rows, row_count_bytes(plan));
+
     cv_cuda_follow_scratch(plan);
-    queue_run(plan, rows);
-    memcpy(plan->last_rows, rows, row_count_bytes(plan));
+    queue_run(plan, rows_repeat);
     return cv_cuda_status(backend, err);
 }
