@@ -1,4 +1,5 @@
-/* The attributes of the primitive `channel`, which does the arithmetic of channel_formulas.h on one channel at a time. */
+/* The attributes of the primitive `channel`, which does the arithmetic of channel_formulas.h on one channel at a time.
+ */
 #ifndef CV_OPS_NORM_CHANNEL_H
 #define CV_OPS_NORM_CHANNEL_H
 

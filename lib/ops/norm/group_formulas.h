@@ -1,5 +1,6 @@
-/* Whitening a group within a sample, for any back end's compiler. A group is treated as one channel of channel_formulas.h:
- * four lines of moments come in, and four lines of coefficients go out, each of one number or of a (re, im) pair. */
+/* Whitening a group within a sample, for any back end's compiler. A group is treated as one channel of
+ * channel_formulas.h: four lines of moments come in, and four lines of coefficients go out, each of one number or of a
+ * (re, im) pair. */
 #ifndef CV_OPS_NORM_GROUP_FORMULAS_H
 #define CV_OPS_NORM_GROUP_FORMULAS_H
 

@@ -2,8 +2,8 @@
 #ifndef CV_OPS_UPDATE_RULE_H
 #define CV_OPS_UPDATE_RULE_H
 
-#include "ops/map/formulas.h"
 #include "device/job.h"
+#include "ops/map/formulas.h"
 
 /* One real number that is being trained. A rule changes its weight and its slots. Slots that are not in use come as 0,
  * and what is written to them is dropped. */
