@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "device/call.h"
-#include "device/job.h"
 #include "device/settings.h"
 #include "device/slices.h"
+#include "device/step_call.h"
 
 #include <stdatomic.h>
 
@@ -54,7 +54,7 @@ typedef struct {
     void (*drop)(cv_backend *backend, cv_plan *plan);
 
     /* Checks and clips the gradients, updates the weights, and zeroes the gradients. */
-    void (*step)(cv_backend *backend, const cv_step_job *job);
+    void (*step)(cv_backend *backend, const cv_step_call *call);
 
     void (*close)(cv_backend *backend);
 } cv_backend_ops;

@@ -2,7 +2,7 @@
 #ifndef CV_DEVICE_DECIDE_H
 #define CV_DEVICE_DECIDE_H
 
-#include "device/job.h"
+#include "device/step_call.h"
 #include "math/formula.h"
 
 CV_FORMULA bool cv_is_finite(double value)
@@ -12,11 +12,11 @@ CV_FORMULA bool cv_is_finite(double value)
 
 /* Settles whether and how far to step. `squares` is the squared norm of the gradients' sums, and `culprit` the last
  * span in which that is not finite, or -1. */
-CV_FORMULA void cv_step_decide(const cv_step_job *job, double squares, int culprit)
+CV_FORMULA void cv_step_decide(const cv_step_call *call, double squares, int culprit)
 {
-    cv_step_status *status = job->status;
-    for (int i = 0; i < job->span_count && !status->failure; i++)
-        if (job->spans[i].overflowed_at)
+    cv_step_status *status = call->status;
+    for (int i = 0; i < call->span_count && !status->failure; i++)
+        if (call->spans[i].overflowed_at)
             status->failure = CV_UPDATE_NOT_FINITE;
     if (status->failure)
         return;
@@ -26,7 +26,7 @@ CV_FORMULA void cv_step_decide(const cv_step_job *job, double squares, int culpr
     else if (culprit >= 0)
         status->failure = CV_GRADIENT_NOT_FINITE;
     status->span = culprit;
-    status->failed_step = job->step;
+    status->failed_step = call->step;
 
     /* If every label was ignored, the gradient is 0. */
     double divisor = status->denominator > 0 ? status->denominator : 1;
@@ -35,7 +35,7 @@ CV_FORMULA void cv_step_decide(const cv_step_job *job, double squares, int culpr
     /* As PyTorch's clip_grad_norm_ does it. */
     const double norm_eps = 1e-6;
     double norm = sqrt(squares) / divisor;
-    status->clip = job->clip_limit > 0 ? (float)fmin(1.0, job->clip_limit / (norm + norm_eps)) : 1;
+    status->clip = call->clip_limit > 0 ? (float)fmin(1.0, call->clip_limit / (norm + norm_eps)) : 1;
 
     status->loss_sum = 0;
     status->denominator = 0;

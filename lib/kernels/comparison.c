@@ -288,9 +288,9 @@ static void add(cv_backend *backend, void *to, const void *from, size_t bytes, c
     reference_of(backend)->ops->add(reference_of(backend), to, from, bytes, dtype);
 }
 
-static void step(cv_backend *backend, const cv_step_job *job)
+static void step(cv_backend *backend, const cv_step_call *call)
 {
-    reference_of(backend)->ops->step(reference_of(backend), job);
+    reference_of(backend)->ops->step(reference_of(backend), call);
 }
 
 static void close_comparison(cv_backend *backend)

@@ -2,7 +2,7 @@
 #ifndef CV_OPTIM_DEFINITION_H
 #define CV_OPTIM_DEFINITION_H
 
-#include "device/job.h"
+#include "device/step_call.h"
 #include "yaml/yaml.h"
 
 /* Every optimiser's settings begin with this. */

@@ -9,8 +9,8 @@ struct cv_optimizer {
     const cv_store *store;
     int64_t steps; /* that it has taken */
 
-    cv_step_job job;
-    cv_span *spans;            /* the host's copy of the job's */
+    cv_step_call call;
+    cv_span *spans;            /* the host's copy of the call's */
     const cv_tensor **tensors; /* by span */
 };
 
@@ -21,7 +21,7 @@ static size_t slot_bytes(const cv_optimizer *optimizer)
 
 static size_t span_bytes(const cv_optimizer *optimizer)
 {
-    return optimizer->job.span_count * sizeof(cv_span);
+    return optimizer->call.span_count * sizeof(cv_span);
 }
 
 static bool list_spans(cv_optimizer *optimizer, const bool *is_updated, cv_error *err)
@@ -32,7 +32,7 @@ static bool list_spans(cv_optimizer *optimizer, const bool *is_updated, cv_error
     if (!optimizer->spans || !optimizer->tensors)
         return false;
 
-    cv_step_job *job = &optimizer->job;
+    cv_step_call *call = &optimizer->call;
     for (int i = 0; i < store->count; i++) {
         if (!is_updated[i])
             continue;
@@ -44,10 +44,10 @@ static bool list_spans(cv_optimizer *optimizer, const bool *is_updated, cv_error
             .count = cv_round_up(tensor->count, 2),
             .is_complex = tensor->dtype == CV_C64,
         };
-        optimizer->spans[job->span_count] = span;
-        optimizer->tensors[job->span_count] = tensor;
-        job->span_count++;
-        job->longest_span = cv_max(job->longest_span, span.count);
+        optimizer->spans[call->span_count] = span;
+        optimizer->tensors[call->span_count] = tensor;
+        call->span_count++;
+        call->longest_span = cv_max(call->longest_span, span.count);
     }
     return true;
 }
@@ -55,19 +55,19 @@ static bool list_spans(cv_optimizer *optimizer, const bool *is_updated, cv_error
 static bool allocate(cv_optimizer *optimizer, cv_error *err)
 {
     cv_backend *backend = optimizer->store->backend;
-    cv_step_job *job = &optimizer->job;
-    for (int slot = 0; slot < job->slot_count; slot++) {
-        job->slots[slot] = backend->ops->alloc(backend, slot_bytes(optimizer), err);
-        if (!job->slots[slot])
+    cv_step_call *call = &optimizer->call;
+    for (int slot = 0; slot < call->slot_count; slot++) {
+        call->slots[slot] = backend->ops->alloc(backend, slot_bytes(optimizer), err);
+        if (!call->slots[slot])
             return false;
     }
 
-    job->spans = backend->ops->alloc(backend, span_bytes(optimizer), err);
-    job->status = backend->ops->alloc(backend, sizeof *job->status, err);
-    if (!job->spans || !job->status)
+    call->spans = backend->ops->alloc(backend, span_bytes(optimizer), err);
+    call->status = backend->ops->alloc(backend, sizeof *call->status, err);
+    if (!call->spans || !call->status)
         return false;
 
-    backend->ops->upload(backend, job->spans, optimizer->spans, span_bytes(optimizer));
+    backend->ops->upload(backend, call->spans, optimizer->spans, span_bytes(optimizer));
     return true;
 }
 
@@ -86,7 +86,7 @@ cv_optimizer *cv_optimizer_create(cv_optimizer_config config, const cv_store *st
         return NULL;
     optimizer->config = config;
     optimizer->store = store;
-    optimizer->job = (cv_step_job){
+    optimizer->call = (cv_step_call){
         .rule = rule,
         .optimizer = config.def->kind.name,
         .clip_limit = clip_limit,
@@ -94,7 +94,7 @@ cv_optimizer *cv_optimizer_create(cv_optimizer_config config, const cv_store *st
         .gradients = store->gradients,
         .slot_count = config.def->count_slots(config.settings),
     };
-    assert(optimizer->job.slot_count <= CV_MAX_SLOTS);
+    assert(optimizer->call.slot_count <= CV_MAX_SLOTS);
 
     if (!list_spans(optimizer, is_updated, err) || !allocate(optimizer, err)) {
         cv_optimizer_free(optimizer);
@@ -109,11 +109,11 @@ void cv_optimizer_free(cv_optimizer *optimizer)
         return;
 
     cv_backend *backend = optimizer->store->backend;
-    cv_step_job *job = &optimizer->job;
-    for (int slot = 0; slot < job->slot_count; slot++)
-        backend->ops->release(backend, job->slots[slot], slot_bytes(optimizer));
-    backend->ops->release(backend, job->spans, span_bytes(optimizer));
-    backend->ops->release(backend, job->status, sizeof *job->status);
+    cv_step_call *call = &optimizer->call;
+    for (int slot = 0; slot < call->slot_count; slot++)
+        backend->ops->release(backend, call->slots[slot], slot_bytes(optimizer));
+    backend->ops->release(backend, call->spans, span_bytes(optimizer));
+    backend->ops->release(backend, call->status, sizeof *call->status);
 
     free(optimizer->spans);
     free(optimizer->tensors);
@@ -122,8 +122,8 @@ void cv_optimizer_free(cv_optimizer *optimizer)
 
 void cv_optimizer_add_loss(cv_optimizer *optimizer, const cv_program *program, cv_value terms, cv_value denominator)
 {
-    cv_program_accumulate(program, terms, &optimizer->job.status->loss_sum);
-    cv_program_accumulate(program, denominator, &optimizer->job.status->denominator);
+    cv_program_accumulate(program, terms, &optimizer->call.status->loss_sum);
+    cv_program_accumulate(program, denominator, &optimizer->call.status->denominator);
 }
 
 void cv_optimizer_step(cv_optimizer *optimizer, double rate, int64_t step)
@@ -132,23 +132,23 @@ void cv_optimizer_step(cv_optimizer *optimizer, double rate, int64_t step)
     const cv_optimizer_config *config = &optimizer->config;
 
     optimizer->steps++;
-    config->def->prepare(config->settings, rate, optimizer->steps, optimizer->job.coefficients);
-    optimizer->job.step = step;
-    backend->ops->step(backend, &optimizer->job);
+    config->def->prepare(config->settings, rate, optimizer->steps, optimizer->call.coefficients);
+    optimizer->call.step = step;
+    backend->ops->step(backend, &optimizer->call);
 }
 
 bool cv_optimizer_outcome(cv_optimizer *optimizer, cv_step_outcome *outcome, cv_error *err)
 {
     cv_backend *backend = optimizer->store->backend;
-    const cv_step_job *job = &optimizer->job;
+    const cv_step_call *call = &optimizer->call;
     cv_step_status status = {0};
-    backend->ops->download(backend, &status, job->status, sizeof status);
-    backend->ops->download(backend, optimizer->spans, job->spans, span_bytes(optimizer));
+    backend->ops->download(backend, &status, call->status, sizeof status);
+    backend->ops->download(backend, optimizer->spans, call->spans, span_bytes(optimizer));
     if (!backend->ops->status(backend, err))
         return false;
 
     /* The status learns of an update that overflowed only at the next step. */
-    for (int i = 0; i < job->span_count; i++) {
+    for (int i = 0; i < call->span_count; i++) {
         int64_t step = optimizer->spans[i].overflowed_at;
         if (step) {
             *outcome =
@@ -165,27 +165,27 @@ bool cv_optimizer_outcome(cv_optimizer *optimizer, cv_step_outcome *outcome, cv_
 
 void cv_optimizer_list_state(cv_optimizer *optimizer, const char *prefix, cv_state *state)
 {
-    const cv_step_job *job = &optimizer->job;
+    const cv_step_call *call = &optimizer->call;
     cv_state_add_int(state, &optimizer->steps, "%s.step", prefix);
 
-    for (int slot = 0; slot < job->slot_count; slot++) {
+    for (int slot = 0; slot < call->slot_count; slot++) {
         const char *slot_name = optimizer->config.def->slot_names[slot];
-        for (int i = 0; i < job->span_count; i++) {
+        for (int i = 0; i < call->span_count; i++) {
             const cv_tensor *tensor = optimizer->tensors[i];
-            cv_state_add_tensor(state, job->slots[slot], tensor, "%s.%s.%s", prefix, tensor->name, slot_name);
+            cv_state_add_tensor(state, call->slots[slot], tensor, "%s.%s.%s", prefix, tensor->name, slot_name);
         }
     }
 }
 
 int cv_optimizer_slot_count(const cv_optimizer *optimizer)
 {
-    return optimizer->job.slot_count;
+    return optimizer->call.slot_count;
 }
 
 int64_t cv_optimizer_updated_floats(const cv_optimizer *optimizer)
 {
     int64_t floats = 0;
-    for (int i = 0; i < optimizer->job.span_count; i++)
+    for (int i = 0; i < optimizer->call.span_count; i++)
         floats += optimizer->spans[i].count;
     return floats;
 }

@@ -132,7 +132,7 @@ TEST(an_optimizer_with_no_rule_is_an_error_that_names_it)
     backend = open_emulated_backend();
     cv_error err = {0};
 
-    backend->ops->step(backend, &(cv_step_job){.rule = CV_RULE_COUNT, .optimizer = "unheard_of"});
+    backend->ops->step(backend, &(cv_step_call){.rule = CV_RULE_COUNT, .optimizer = "unheard_of"});
 
     ck_assert(!backend->ops->status(backend, &err));
     ck_assert_str_eq(err.message, "the CUDA back end has no update rule for the optimizer unheard_of");

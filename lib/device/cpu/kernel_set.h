@@ -3,7 +3,7 @@
 #define CV_DEVICE_CPU_KERNEL_SET_H
 
 #include "device/cpu/kernel.h"
-#include "device/job.h"
+#include "device/step_call.h"
 
 /* A run of one tensor's floats. */
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
 } cv_update_target;
 
 /* Applies one optimiser's rule, and zeroes the gradients. False if a result is not finite. */
-typedef bool cv_update_kernel(const cv_step_job *job, const cv_span *span, const cv_update_target *target);
+typedef bool cv_update_kernel(const cv_step_call *call, const cv_span *span, const cv_update_target *target);
 
 typedef struct {
     const cv_kernel *const *kernels; /* by primitive */

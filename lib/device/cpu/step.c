@@ -33,23 +33,23 @@ static double sum_squares(const cv_cpu *cpu, const float *values, int64_t count)
 }
 
 /* The norm goes from the output back, the way that a bad gradient spreads, so the culprit is where it began. */
-static void decide(const cv_cpu *cpu, const cv_step_job *job)
+static void decide(const cv_cpu *cpu, const cv_step_call *call)
 {
     double squares = 0;
     int culprit = -1;
-    for (int i = job->span_count - 1; i >= 0; i--) {
-        squares += sum_squares(cpu, job->gradients + job->spans[i].offset, job->spans[i].count);
+    for (int i = call->span_count - 1; i >= 0; i--) {
+        squares += sum_squares(cpu, call->gradients + call->spans[i].offset, call->spans[i].count);
         if (culprit < 0 && !isfinite(squares))
             culprit = i;
     }
-    cv_step_decide(job, squares, culprit);
+    cv_step_decide(call, squares, culprit);
 }
 
 /* The update */
 
 typedef struct {
     cv_update_kernel *kernel;
-    const cv_step_job *job;
+    const cv_step_call *call;
     const cv_span *span;
     cv_chunks chunks;
     atomic_bool overflowed;
@@ -58,29 +58,29 @@ typedef struct {
 static void update_chunk(void *context, int chunk, int thread)
 {
     updating *work = context;
-    const cv_step_job *job = work->job;
+    const cv_step_call *call = work->call;
     const int64_t start = work->span->offset + cv_chunk_start(&work->chunks, chunk);
 
     cv_update_target target = {
-        .weights = job->weights + start,
-        .gradients = job->gradients + start,
+        .weights = call->weights + start,
+        .gradients = call->gradients + start,
         .count = cv_chunk_length(&work->chunks, chunk),
     };
-    for (int slot = 0; slot < job->slot_count; slot++)
-        target.slots[slot] = job->slots[slot] + start;
+    for (int slot = 0; slot < call->slot_count; slot++)
+        target.slots[slot] = call->slots[slot] + start;
 
     unsigned mode = cv_cpu_flush_subnormals();
-    if (!work->kernel(job, work->span, &target))
+    if (!work->kernel(call, work->span, &target))
         work->overflowed = true;
     cv_cpu_restore_mode(mode);
 }
 
-static void update_span(const cv_cpu *cpu, cv_update_kernel *kernel, const cv_step_job *job, cv_span *span)
+static void update_span(const cv_cpu *cpu, cv_update_kernel *kernel, const cv_step_call *call, cv_span *span)
 {
-    updating work = {.kernel = kernel, .job = job, .span = span, .chunks = cv_chunks_of(span->count)};
+    updating work = {.kernel = kernel, .call = call, .span = span, .chunks = cv_chunks_of(span->count)};
     cv_threads_run(cpu->pool, work.chunks.count, update_chunk, &work);
     if (work.overflowed)
-        span->overflowed_at = job->step;
+        span->overflowed_at = call->step;
 }
 
 static cv_update_kernel *kernel_for(const cv_kernel_set *set, int rule)
@@ -90,18 +90,18 @@ static cv_update_kernel *kernel_for(const cv_kernel_set *set, int rule)
     return set->updates[rule];
 }
 
-void cv_cpu_step(cv_backend *backend, const cv_step_job *job)
+void cv_cpu_step(cv_backend *backend, const cv_step_call *call)
 {
     cv_cpu *cpu = (cv_cpu *)backend;
-    cv_update_kernel *kernel = kernel_for(cpu->set, job->rule);
+    cv_update_kernel *kernel = kernel_for(cpu->set, call->rule);
     if (!kernel) {
-        cv_fail(&cpu->error, "the CPU back end has no update rule for the optimizer %s", job->optimizer);
+        cv_fail(&cpu->error, "the CPU back end has no update rule for the optimizer %s", call->optimizer);
         return;
     }
 
-    decide(cpu, job);
-    if (job->status->failure)
+    decide(cpu, call);
+    if (call->status->failure)
         return;
-    for (int i = 0; i < job->span_count; i++)
-        update_span(cpu, kernel, job, &job->spans[i]);
+    for (int i = 0; i < call->span_count; i++)
+        update_span(cpu, kernel, call, &call->spans[i]);
 }

@@ -4,7 +4,7 @@
 
 #include "device/backend.h"
 
-/* A job whose rule has no kernel changes nothing, and the back end's status then says so. */
-void cv_cpu_step(cv_backend *backend, const cv_step_job *job);
+/* A call whose rule has no kernel changes nothing, and the back end's status then says so. */
+void cv_cpu_step(cv_backend *backend, const cv_step_call *call);
 
 #endif

@@ -14,8 +14,8 @@ static __global__ void add_kernel(const __grid_constant__ cv_add_args a)
 
 static __global__ void squares_kernel(const __grid_constant__ cv_norm_args a)
 {
-    const cv_span span = a.job.spans[blockIdx.y];
-    const float *gradients = a.job.gradients + span.offset;
+    const cv_span span = a.call.spans[blockIdx.y];
+    const float *gradients = a.call.gradients + span.offset;
 
     double sum = 0;
     CV_EACH (i, span.count)
@@ -34,14 +34,14 @@ static __global__ void decide_kernel(const __grid_constant__ cv_norm_args a)
     /* Backwards, so that the span at which the sum stops being finite is the last such span. */
     double squares = 0;
     int culprit = -1;
-    for (int span = a.job.span_count - 1; span >= 0; span--) {
+    for (int span = a.call.span_count - 1; span >= 0; span--) {
         for (int piece = 0; piece < CV_NORM_PIECES; piece++)
             squares += a.squares[span * CV_NORM_PIECES + piece];
         if (culprit < 0 && !cv_is_finite(squares))
             culprit = span;
     }
 
-    cv_step_decide(&a.job, squares, culprit);
+    cv_step_decide(&a.call, squares, culprit);
 }
 
 /* A sleep may be shorter than asked for, by any amount, so there are many. */

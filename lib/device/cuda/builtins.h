@@ -3,7 +3,7 @@
 #define CV_DEVICE_CUDA_BUILTINS_H
 
 #include "device/cuda/launcher.h"
-#include "device/job.h"
+#include "device/step_call.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -22,7 +22,7 @@ extern const cv_cuda_kernel cv_cuda_add_kernel;
 enum { CV_NORM_PIECES = 16 };
 
 typedef struct {
-    cv_step_job job;
+    cv_step_call call;
     double *squares; /* by span and piece */
 } cv_norm_args;
 

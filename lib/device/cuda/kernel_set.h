@@ -20,7 +20,7 @@ typedef struct {
     const cv_cuda_launcher *const *launchers; /* by primitive */
     int launcher_count;
 
-    /* By rule. Each takes a cv_step_job, applies the rule to span blockIdx.y, and zeroes its gradients. */
+    /* By rule. Each takes a cv_step_call, applies the rule to span blockIdx.y, and zeroes its gradients. */
     const cv_cuda_kernel *updates;
     int update_count;
 

@@ -17,22 +17,22 @@ static void reserve_squares(cv_cuda *gpu, int span_count)
     gpu->squares_bytes = bytes;
 }
 
-void cv_cuda_step(cv_backend *backend, const cv_step_job *job)
+void cv_cuda_step(cv_backend *backend, const cv_step_call *call)
 {
     cv_cuda *gpu = (cv_cuda *)backend;
     if (gpu->error.status)
         return;
-    if (job->rule < 0 || job->rule >= gpu->set->update_count) {
-        cv_fail(&gpu->error, "the CUDA back end has no update rule for the optimizer %s", job->optimizer);
+    if (call->rule < 0 || call->rule >= gpu->set->update_count) {
+        cv_fail(&gpu->error, "the CUDA back end has no update rule for the optimizer %s", call->optimizer);
         return;
     }
 
-    reserve_squares(gpu, job->span_count);
-    cv_norm_args norm = {.job = *job, .squares = gpu->squares};
-    cv_cuda_launch(gpu, cv_cuda_squares_kernel, CV_NORM_PIECES, job->span_count, &norm);
+    reserve_squares(gpu, call->span_count);
+    cv_norm_args norm = {.call = *call, .squares = gpu->squares};
+    cv_cuda_launch(gpu, cv_cuda_squares_kernel, CV_NORM_PIECES, call->span_count, &norm);
     cv_cuda_launch(gpu, cv_cuda_decide_kernel, 1, 1, &norm);
 
     /* A thread takes two floats at a time. */
-    int64_t blocks = cv_min(cv_blocks_for(job->longest_span / 2), MOST_UPDATE_BLOCKS);
-    cv_cuda_launch(gpu, gpu->set->updates[job->rule], blocks, job->span_count, job);
+    int64_t blocks = cv_min(cv_blocks_for(call->longest_span / 2), MOST_UPDATE_BLOCKS);
+    cv_cuda_launch(gpu, gpu->set->updates[call->rule], blocks, call->span_count, call);
 }

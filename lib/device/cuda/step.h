@@ -4,6 +4,6 @@
 
 #include "device/backend.h"
 
-void cv_cuda_step(cv_backend *backend, const cv_step_job *job);
+void cv_cuda_step(cv_backend *backend, const cv_step_call *call);
 
 #endif

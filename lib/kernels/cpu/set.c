@@ -11,11 +11,11 @@ CV_PRIMITIVES(DECLARE_KERNEL)
 
 static const cv_kernel *const kernels[CV_OP_COUNT] = {CV_PRIMITIVES(KERNEL_ROW)};
 
-#define DEFINE_UPDATE(number, definition, rule)                                                                  \
-    static bool definition##_kernel(const cv_step_job *job, const cv_span *span, const cv_update_target *target) \
-    {                                                                                                            \
-        cv_update update = cv_update_for(job, span);                                                             \
-        return cv_update_with(rule, &update, target);                                                            \
+#define DEFINE_UPDATE(number, definition, rule)                                                                    \
+    static bool definition##_kernel(const cv_step_call *call, const cv_span *span, const cv_update_target *target) \
+    {                                                                                                              \
+        cv_update update = cv_update_for(call, span);                                                              \
+        return cv_update_with(rule, &update, target);                                                              \
     }
 #define UPDATE_ROW(number, definition, rule) [number] = definition##_kernel,
 

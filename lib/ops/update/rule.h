@@ -2,7 +2,7 @@
 #ifndef CV_OPS_UPDATE_RULE_H
 #define CV_OPS_UPDATE_RULE_H
 
-#include "device/job.h"
+#include "device/step_call.h"
 #include "ops/map/formulas.h"
 
 /* One real number that is being trained. A rule changes its weight and its slots. Slots that are not in use come as 0,

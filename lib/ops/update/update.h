@@ -4,15 +4,15 @@
 
 #include "ops/update/rule.h"
 
-CV_FORMULA cv_update cv_update_for(const cv_step_job *job, const cv_span *span)
+CV_FORMULA cv_update cv_update_for(const cv_step_call *call, const cv_span *span)
 {
     cv_update update;
     for (int i = 0; i < CV_MAX_COEFFICIENTS; i++)
-        update.coefficients[i] = job->coefficients[i];
-    update.slot_count = job->slot_count;
+        update.coefficients[i] = call->coefficients[i];
+    update.slot_count = call->slot_count;
     update.is_complex = span->is_complex;
-    update.divisor = job->status->divisor;
-    update.clip = job->status->clip;
+    update.divisor = call->status->divisor;
+    update.clip = call->status->clip;
     return update;
 }
 

@@ -1,6 +1,6 @@
 /* An optimiser step, as a back end is given it. */
-#ifndef CV_DEVICE_JOB_H
-#define CV_DEVICE_JOB_H
+#ifndef CV_DEVICE_STEP_CALL_H
+#define CV_DEVICE_STEP_CALL_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -49,6 +49,6 @@ typedef struct {
     int span_count;
     int64_t longest_span;
     cv_step_status *status;
-} cv_step_job;
+} cv_step_call;
 
 #endif
