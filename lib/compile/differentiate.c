@@ -72,22 +72,26 @@ static void send_partial_gradients(backward_pass *pass, const cv_node *reader)
     }
 }
 
+/* An adjoint knows only of the first output. */
+static bool has_gradient_of_later_output(const backward_pass *pass, const cv_node *node)
+{
+    for (int i = 1; i < node->output_count; i++)
+        if (state_of(pass, node->out[i])->gradient)
+            return true;
+    return false;
+}
+
 static void record_adjoint(backward_pass *pass, const cv_node *node)
 {
-    cv_graph *g = pass->g;
-    bool has_adjoint = node->op->adjoint != NULL;
-    for (int i = 0; i < node->output_count; i++) {
-        /* An adjoint knows only of the first output. */
-        if (state_of(pass, node->out[i])->gradient && (i > 0 || !has_adjoint)) {
-            cv_graph_refuse(g, "%s has no adjoint",
-                            cv_op_name(node->op, cv_op_function(node->op, node->attributes)).text);
-            return;
-        }
+    cv_value dy = state_of(pass, node->out[0])->gradient;
+    if (has_gradient_of_later_output(pass, node) || (dy && !node->op->adjoint)) {
+        cv_short_text name = cv_op_name(node->op, cv_op_function(node->op, node->attributes));
+        cv_graph_refuse(pass->g, "%s has no adjoint", name.text);
+        return;
     }
 
-    cv_value dy = state_of(pass, node->out[0])->gradient;
     if (dy)
-        node->op->adjoint(g, node, dy);
+        node->op->adjoint(pass->g, node, dy);
 }
 
 /* A value needs a gradient if it depends on a trained tensor. */

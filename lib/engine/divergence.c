@@ -34,6 +34,8 @@ static int find_culprit(cv_context *context, cv_network *network, cv_failed_batc
 {
     const cv_model *model = &network->model;
     cv_program_request request = {.outputs = record_probes(network), .output_count = model->layer_count};
+    if (!request.outputs)
+        return model->layer_count;
 
     /* The run has failed already, and another error would only hide why. */
     cv_error ignored;

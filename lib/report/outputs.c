@@ -3,6 +3,7 @@
 #include "report/pictures.h"
 #include "run/setup/start.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -124,6 +125,7 @@ static void add_pictures(const examiner *x, json_t *list, cv_error *err)
 
 static void count_confusions(examiner *x)
 {
+    assert(x->shown[LABELS]);
     int64_t count = x->pass.batch->samples * cv_shape_count(x->shown[LABELS]->shape);
     for (int64_t i = 0; i < count; i++) {
         float label = x->batches[LABELS][i];

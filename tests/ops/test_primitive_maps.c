@@ -3,6 +3,8 @@
 #include "ops/map/map.h"
 #include "support/primitive.h"
 
+#include <assert.h>
+
 /* The constant of every call. */
 static const double k = 1.5;
 
@@ -126,13 +128,17 @@ static cv_operand draw_operand(cv_domain domain, bool call_is_complex)
 /* Noise is never equal, and is as often negative as not. */
 static void suit_inputs(cv_map_function function, cv_operand a, cv_operand b)
 {
-    if (function == CV_MAP_EQUAL)
-        memcpy(b.data, a.data, 10 * sizeof(float));
+    float *first = (float *)a.data;
+    float *second = (float *)b.data;
 
+    if (function == CV_MAP_EQUAL) {
+        assert(first && second);
+        memcpy(second, first, 10 * sizeof(float));
+    }
     if (function == CV_MAP_SQRT || function == CV_MAP_LOG1P) {
-        float *values = (float *)a.data;
+        assert(first);
         for (int64_t i = 0; i < size_of(a); i++)
-            values[i] = fabsf(values[i]);
+            first[i] = fabsf(first[i]);
     }
 }
 

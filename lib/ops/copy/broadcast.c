@@ -2,6 +2,8 @@
 #include "ir/graph.h"
 #include "ops/copy/view.h"
 
+#include <assert.h>
+
 static cv_value lay_out(cv_graph *g, const cv_node *node)
 {
     const cv_memory_format *layout = node->attributes;
@@ -49,6 +51,7 @@ cv_value cv_op_channels_last(cv_graph *g, cv_value x)
 
 static cv_value lay_out_primitive(cv_graph *g, const cv_node *node, cv_memory_format layout)
 {
+    assert(node->in[0]);
     cv_node primitive = *node;
     for (int i = 0; i < CV_MAX_INPUTS && node->in[i]; i++)
         primitive.in[i] = record(g, node->in[i], *node->in[i], i == 0 ? layout : CV_ROW_MAJOR);

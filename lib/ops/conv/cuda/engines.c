@@ -146,6 +146,8 @@ static cudnnBackendDescriptor_t describe_graph(builder *b)
     };
     const cv_engine_request *r = b->request;
     const cv_window *w = r->window;
+    _Static_assert(CV_OP_CONV_INPUT_GRAD == CV_OP_CONV + 1 && CV_OP_CONV_WEIGHT_GRAD == CV_OP_CONV + 2,
+                   "the three convolutions are neighbours in ops/list.h");
     int which = (int)r->kind - CV_OP_CONV;
     cudnnBackendDescriptor_t operation = create(b, operations[which].type);
     set_part(b, operation, operations[which].x, describe_tensor(b, CV_X_ID, r->rows, w->in_channels * r->parts, w->in));
