@@ -31,7 +31,7 @@ function(add_host_options)
     add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${ARGN}>")
 endfunction()
 add_host_options(-Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers)
-# Every rounding is one that the source spells out, so a loop's vector body and its tail agree.
+# Every rounding is to be one that the source spells out. docs/architecture.md names two places where GCC 12 strays.
 add_host_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 if(CVTRAIN_WERROR)
     add_host_options(-Werror)

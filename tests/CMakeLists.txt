@@ -8,6 +8,13 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC
     BUILD_FOLDER="${CMAKE_BINARY_DIR}" SOURCE_FOLDER="${CMAKE_SOURCE_DIR}" ARROW_FOLDER="${CVTRAIN_ARROW_ROOT}")
 
+# The golden digests hold for one compiler with one set of options.
+set(build_kind "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION} ${CMAKE_BUILD_TYPE}")
+if(CVTRAIN_SANITIZE)
+    string(APPEND build_kind " with sanitizers")
+endif()
+set_source_files_properties(golden/test_golden.c PROPERTIES COMPILE_DEFINITIONS BUILD_KIND="${build_kind}")
+
 # A suite that exits with this status is shown as skipped.
 set(exit_skipped 77)
 

@@ -1,8 +1,9 @@
 /* Small runs whose results are on record, so that a change which should move no bit can be shown not to.
  *
  * Beside each spec in runs/ is a record: a digest of each checkpoint, and the log. The digests are known to hold on the
- * kinds of machine in machines.txt. On any other, oneDNN and FFTW may round differently, so a digest that differs there
- * is a skip and no failure. With CVTRAIN_RECORD=1 in the environment, all of this is written anew. */
+ * kinds of machine and build in machines.txt. On any other, oneDNN, FFTW and vectorised loops may round differently, so
+ * a digest that differs there is a skip and no failure. With CVTRAIN_RECORD=1 in the environment, all of this is
+ * written anew. */
 #include "base/hash.h"
 #include "formats/formats.h"
 #include "support/lab.h"
@@ -63,8 +64,8 @@ static const char *machine_of(const char *folder)
     const char *libraries = summary_field(folder, "workers.0.libraries");
     long caches[] = {sysconf(_SC_LEVEL1_DCACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE)};
 
-    return text_of("%s, %s, caches %ld %ld %ld, glibc %s, %s", processor, instruction_set, caches[0], caches[1],
-                   caches[2], gnu_get_libc_version(), libraries);
+    return text_of("%s, %s, caches %ld %ld %ld, %s, glibc %s, %s", processor, instruction_set, caches[0], caches[1],
+                   caches[2], BUILD_KIND, gnu_get_libc_version(), libraries);
 }
 
 static const char *record_of(const char *folder)
@@ -144,6 +145,6 @@ TEST_EACH(a_run_resumed_on_other_ranks_has_the_recorded_bits, SPEC_COUNT)
     const char *got = record_of("run");
     bool is_as_recorded = cv_equal(got, read_file(path, NULL));
     if (!is_as_recorded && !strstr(read_file(machines_path, NULL), machine_of("run")))
-        skip_test("the digests are from other kinds of machine");
+        skip_test("the digests are from other kinds of machine or build");
     ck_assert_msg(is_as_recorded, "%s is now:\n%.1500s", cv_path_name(path), got);
 }
