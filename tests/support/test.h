@@ -43,7 +43,7 @@
 /* The body runs several times for each row, with other draws each time. */
 #define TEST_REPEATED_CASES(test, table, times)                                    \
     DEFINE_TEST(test, __typeof__((table)[0]) given, (table)[_i % CV_COUNT(table)], \
-                register_test(test, (times)*CV_COUNT(table)))
+                register_test(test, CV_COUNT(table) * (times)))
 
 /* The body runs `times` times, with other draws each time, and `i` counts them. */
 #define TEST_EACH(test, times) DEFINE_TEST(test, int i, _i, register_test(test, times))
