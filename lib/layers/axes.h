@@ -4,8 +4,11 @@
 
 #include "ops/copy/shapes.h"
 
+#include <assert.h>
+
 static inline unsigned cv_axis_bit(int axis)
 {
+    assert(axis >= 0 && axis < CV_MAX_AXES);
     return 1u << axis;
 }
 

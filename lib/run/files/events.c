@@ -63,9 +63,14 @@ static void remove_other_files(const char *folder, const char *kept_name)
     if (!listing)
         return;
 
-    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
+    int folder_fd = dirfd(listing);
+    while (folder_fd >= 0) {
+        const struct dirent *entry = readdir(listing);
+        if (!entry)
+            break;
         if (is_our_file(entry->d_name) && !cv_equal(entry->d_name, kept_name))
-            unlinkat(dirfd(listing), entry->d_name, 0);
+            unlinkat(folder_fd, entry->d_name, 0);
+    }
     closedir(listing);
 }
 
