@@ -4,9 +4,9 @@
 
 #include "base/os/clock.h"
 #include "base/os/file.h"
+#include "base/os/listing.h"
 #include "base/os/lock.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -55,34 +55,28 @@ static void remove_if_abandoned(int folder_fd, const char *name)
     close(fd);
 }
 
-/* NULL if the folder that holds `path` cannot be opened. */
-static DIR *open_folder_of(const char *path)
+static bool list_folder_of(const char *path, cv_listing *listing)
 {
     cv_error ignored;
     char *folder = cv_path_folder(path, &ignored);
     if (!folder)
-        return NULL;
+        return false;
 
-    DIR *listing = opendir(folder);
+    bool is_open = cv_listing_open(listing, folder);
     free(folder);
-    return listing;
+    return is_open;
 }
 
 void cv_file_remove_unfinished(const char *path)
 {
-    DIR *listing = open_folder_of(path);
-    if (!listing)
+    cv_listing listing;
+    if (!list_folder_of(path, &listing))
         return;
 
-    int folder_fd = dirfd(listing);
-    while (folder_fd >= 0) {
-        const struct dirent *entry = readdir(listing);
-        if (!entry)
-            break;
-        if (is_temporary_for(entry->d_name, cv_path_name(path)))
-            remove_if_abandoned(folder_fd, entry->d_name);
-    }
-    closedir(listing);
+    for (const char *name = cv_listing_first(&listing); name; name = cv_listing_next(&listing))
+        if (is_temporary_for(name, cv_path_name(path)))
+            remove_if_abandoned(listing.fd, name);
+    cv_listing_close(&listing);
 }
 
 /* Makes a rename outlast a power cut. Some file systems cannot sync a folder, so this is best effort. */

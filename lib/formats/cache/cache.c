@@ -9,11 +9,11 @@
 #include "formats/cache/cache.h"
 
 #include "base/os/file.h"
+#include "base/os/listing.h"
 #include "base/os/lock.h"
 #include "base/os/output.h"
 #include "formats/cache/location.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
@@ -23,43 +23,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct {
-    const char *path;
-    DIR *listing;
-    int fd; /* the listing's own */
-} cache_folder;
-
-/* False with errno on failure. */
-static bool open_folder(cache_folder *folder, const char *path)
+/* Such a file is not the cache's own. */
+static bool is_hidden(const char *name)
 {
-    *folder = (cache_folder){.path = path, .listing = opendir(path)};
-    if (!folder->listing)
-        return false;
-
-    folder->fd = dirfd(folder->listing);
-    if (folder->fd < 0) {
-        closedir(folder->listing);
-        return false;
-    }
-    return true;
-}
-
-/* NULL after the last. */
-static const char *next_name(const cache_folder *folder)
-{
-    for (;;) {
-        const struct dirent *entry = readdir(folder->listing);
-        if (!entry)
-            return NULL;
-        if (entry->d_name[0] != '.')
-            return entry->d_name;
-    }
-}
-
-static const char *first_name(const cache_folder *folder)
-{
-    rewinddir(folder->listing);
-    return next_name(folder);
+    return name[0] == '.';
 }
 
 /* SOURCE-SEAL-, as this copy's name should start. Empty if the copy cannot be read. */
@@ -89,7 +56,7 @@ static cv_short_text whole_name(cv_short_text start, int fd)
 }
 
 /* A copy that fails its checksum is removed, or a reader that trusts the cache would find it. */
-static bool check_copy(const cache_folder *folder, const char *name, int fd, const cv_input *input)
+static bool check_copy(const cv_listing *folder, const char *name, int fd, const cv_input *input)
 {
     cv_short_text start = start_of_name(input, fd);
     if (!*start.text || !cv_starts_with(name, start.text))
@@ -104,9 +71,12 @@ static bool check_copy(const cache_folder *folder, const char *name, int fd, con
     return true;
 }
 
-static int find_copy(const cache_folder *folder, const cv_input *input)
+static int find_copy(const cv_listing *folder, const cv_input *input)
 {
-    for (const char *name = first_name(folder); name; name = next_name(folder)) {
+    for (const char *name = cv_listing_first(folder); name; name = cv_listing_next(folder)) {
+        if (is_hidden(name))
+            continue;
+
         int fd = openat(folder->fd, name, O_RDONLY | O_CLOEXEC);
         if (fd < 0)
             continue;
@@ -126,10 +96,11 @@ static bool write_copy(int fd, const cv_input *input, cv_decoder decoder, cv_err
     return true;
 }
 
-static int make_copy(const cache_folder *folder, const cv_input *input, cv_decoder decoder, cv_error *err)
+static int make_copy(const cv_listing *folder, const cv_input *input, cv_decoder decoder, cv_error *err)
 {
-    for (const char *stale = first_name(folder); stale; stale = next_name(folder))
-        unlinkat(folder->fd, stale, 0);
+    for (const char *stale = cv_listing_first(folder); stale; stale = cv_listing_next(folder))
+        if (!is_hidden(stale))
+            unlinkat(folder->fd, stale, 0);
 
     /* Some network file systems ignore the lock, so the unfinished copy's name is this process's own. */
     cv_short_text unfinished = cv_unique_name();
@@ -152,10 +123,10 @@ static int make_copy(const cache_folder *folder, const cv_input *input, cv_decod
 
 /* Waits for the folder's lock, and gives the descriptor that holds it. Where there can be none, work goes on without.
  */
-static int lock_folder(const cache_folder *folder)
+static int lock_folder(const char *folder)
 {
     cv_error ignored;
-    char *path = cv_format(&ignored, "%s.lock", folder->path);
+    char *path = cv_format(&ignored, "%s.lock", folder);
     if (!path)
         return -1;
 
@@ -167,9 +138,10 @@ static int lock_folder(const cache_folder *folder)
 }
 
 /* Another process may have made the copy while this one waited for the lock. */
-static int make_copy_once(const cache_folder *folder, const cv_input *input, cv_decoder decoder, cv_error *err)
+static int make_copy_once(const char *path, const cv_listing *folder, const cv_input *input, cv_decoder decoder,
+                          cv_error *err)
 {
-    int lock = lock_folder(folder);
+    int lock = lock_folder(path);
 
     int fd = find_copy(folder, input);
     if (fd < 0)
@@ -184,17 +156,17 @@ static int find_or_make_copy(const char *path, const cv_input *input, cv_decoder
 {
     if (!cv_folder_make(path, err))
         return -1;
-    cache_folder folder;
-    if (!open_folder(&folder, path)) {
+    cv_listing folder;
+    if (!cv_listing_open(&folder, path)) {
         cv_decoder_fail_to_write(err);
         return -1;
     }
 
     int fd = find_copy(&folder, input);
     if (fd < 0)
-        fd = make_copy_once(&folder, input, decoder, err);
+        fd = make_copy_once(path, &folder, input, decoder, err);
 
-    closedir(folder.listing);
+    cv_listing_close(&folder);
     return fd;
 }
 
@@ -237,10 +209,10 @@ bool cv_cache_find(cv_input *input, const char *variant)
         return false;
 
     int fd = -1;
-    cache_folder folder;
-    if (open_folder(&folder, path)) {
+    cv_listing folder;
+    if (cv_listing_open(&folder, path)) {
         fd = find_copy(&folder, input);
-        closedir(folder.listing);
+        cv_listing_close(&folder);
     }
     free(path);
     if (fd < 0)

@@ -3,9 +3,9 @@
 
 #include "base/os/clock.h"
 #include "base/os/file.h"
+#include "base/os/listing.h"
 #include "run/files/event_record.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <math.h>
 #include <string.h>
@@ -35,16 +35,16 @@ static bool is_our_file(const char *name)
 static cv_short_text oldest_file_in(const char *folder)
 {
     cv_short_text oldest = {""};
-    DIR *listing = opendir(folder);
-    if (!listing)
+    cv_listing listing;
+    if (!cv_listing_open(&listing, folder))
         return oldest;
 
-    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-        bool is_older = !*oldest.text || strcmp(entry->d_name, oldest.text) < 0;
-        if (is_our_file(entry->d_name) && is_older)
-            snprintf(oldest.text, sizeof oldest.text, "%.100s", entry->d_name);
+    for (const char *name = cv_listing_first(&listing); name; name = cv_listing_next(&listing)) {
+        bool is_older = !*oldest.text || strcmp(name, oldest.text) < 0;
+        if (is_our_file(name) && is_older)
+            snprintf(oldest.text, sizeof oldest.text, "%.100s", name);
     }
-    closedir(listing);
+    cv_listing_close(&listing);
     return oldest;
 }
 
@@ -59,19 +59,14 @@ static const char *find_file(const char *run, int split, cv_arena *arena, cv_err
 
 static void remove_other_files(const char *folder, const char *kept_name)
 {
-    DIR *listing = opendir(folder);
-    if (!listing)
+    cv_listing listing;
+    if (!cv_listing_open(&listing, folder))
         return;
 
-    int folder_fd = dirfd(listing);
-    while (folder_fd >= 0) {
-        const struct dirent *entry = readdir(listing);
-        if (!entry)
-            break;
-        if (is_our_file(entry->d_name) && !cv_equal(entry->d_name, kept_name))
-            unlinkat(folder_fd, entry->d_name, 0);
-    }
-    closedir(listing);
+    for (const char *name = cv_listing_first(&listing); name; name = cv_listing_next(&listing))
+        if (is_our_file(name) && !cv_equal(name, kept_name))
+            unlinkat(listing.fd, name, 0);
+    cv_listing_close(&listing);
 }
 
 static void copy_history(const char *path, const cv_events_history *history, FILE *to)

@@ -3,13 +3,13 @@
 
 #include "base/log.h"
 #include "base/os/file.h"
+#include "base/os/listing.h"
 #include "base/os/lock.h"
 #include "base/os/output.h"
 #include "base/shape.h"
 #include "run/files/config_file.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -52,16 +52,16 @@ static bool is_run_number(const char *name)
 /* 0 if there is none. */
 static int64_t last_number_in(const char *path)
 {
-    DIR *listing = opendir(path);
-    if (!listing)
+    cv_listing listing;
+    if (!cv_listing_open(&listing, path))
         return 0;
 
     int64_t last = 0;
-    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
-        if (is_run_number(entry->d_name))
-            last = cv_max(last, strtol(entry->d_name, NULL, 10));
+    for (const char *name = cv_listing_first(&listing); name; name = cv_listing_next(&listing))
+        if (is_run_number(name))
+            last = cv_max(last, strtol(name, NULL, 10));
 
-    closedir(listing);
+    cv_listing_close(&listing);
     return last;
 }
 
