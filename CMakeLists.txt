@@ -45,6 +45,7 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson fftw3f libxxhash libpng)
+find_library(CSV_LIBRARY csv REQUIRED)
 find_library(ONEDNN_LIBRARY dnnl REQUIRED)
 find_path(ONEDNN_INCLUDE dnnl.h REQUIRED)
 find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
@@ -56,7 +57,7 @@ file(GLOB library_sources CONFIGURE_DEPENDS
 file(GLOB format_sources CONFIGURE_DEPENDS lib/formats/*/*.c) # the modules lie one level deeper
 add_library(cvtrain_core STATIC ${library_sources} ${format_sources})
 target_link_libraries(cvtrain_core PUBLIC
-    PkgConfig::LIBRARIES ${ONEDNN_LIBRARY} ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
+    PkgConfig::LIBRARIES ${CSV_LIBRARY} ${ONEDNN_LIBRARY} ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
 
 # The kernels, once for each instruction set. The program picks one when it starts.
 file(GLOB kernel_sources CONFIGURE_DEPENDS lib/device/cpu/simd/*.c lib/ops/*/cpu/*.c lib/kernels/cpu/*.c)

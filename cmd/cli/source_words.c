@@ -18,15 +18,24 @@ static bool set_file(cv_arena *arena, cv_yaml *source, const char *path, cv_erro
     return cv_yaml_set(arena, source, "files", file, err);
 }
 
+static bool names_an_array(const cv_override *option)
+{
+    static const char *const keys[] = {"key", "real", "imag", "attribute"};
+    bool is_yaml = cv_equal(option->value, "null") || option->value[0] == '[';
+    for (int i = 0; i < CV_COUNT(keys); i++)
+        if (cv_equal(option->key, keys[i]))
+            return !is_yaml;
+    return false;
+}
+
 static bool set_option(cv_arena *arena, cv_yaml *source, const cv_override *option, cv_error *err)
 {
-    bool names_an_array = cv_equal(option->key, "key") && !cv_equal(option->value, "null");
-    if (!names_an_array)
+    if (!names_an_array(option))
         return cv_yaml_override(arena, source, option->key, option->value, err);
 
     /* The name is taken as it is typed, whatever it would mean in YAML. */
     cv_yaml *name = cv_yaml_scalar(arena, option->value, NULL, err);
-    return cv_yaml_set(arena, source, "key", name, err);
+    return cv_yaml_set(arena, source, option->key, name, err);
 }
 
 cv_yaml *cv_source_from_words(cv_arena *arena, const cv_yaml *defaults, const char *path, cv_overrides options,

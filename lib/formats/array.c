@@ -1,6 +1,7 @@
 /* What all arrays share: their shape, buffered reading, and being held in memory. */
 #include "formats/array.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +16,19 @@ void *cv_array_create(const cv_input *input, size_t size, cv_error *err)
     array->path = input->path;
     array->buffered = NOTHING_BUFFERED;
     return array;
+}
+
+void cv_array_warn(cv_array *array, const char *format, ...)
+{
+    char *warning = array->traits.warning;
+    size_t room = sizeof array->traits.warning;
+    if (*warning)
+        snprintf(warning + strlen(warning), room - strlen(warning), "; ");
+
+    va_list args;
+    va_start(args, format);
+    vsnprintf(warning + strlen(warning), room - strlen(warning), format, args);
+    va_end(args);
 }
 
 bool cv_array_set_shape(cv_array *array, cv_shape shape, cv_storage_order order, cv_error *err)

@@ -7,6 +7,7 @@
 #include "base/shape.h"
 #include "formats/input.h"
 #include "formats/stamp.h"
+#include "formats/traits.h"
 
 /* A labelled stretch of a recording. */
 typedef struct {
@@ -26,6 +27,9 @@ typedef struct cv_array {
     cv_names texts;
     cv_annotation *annotations;
     int64_t annotation_count;
+    int64_t *captures; /* where each unbroken stretch of a recording starts, ascending from 0; NULL if it is one */
+    int64_t capture_count;
+    cv_traits traits;
     uint64_t version; /* of all the files that it was opened from */
 
     /* What a format sets, to say how it is read. */
@@ -75,6 +79,9 @@ void *cv_array_create(const cv_input *input, size_t size, cv_error *err);
 
 /* Like cv_input_refuse, but NULL. */
 #define cv_no_array(input, err, ...) (cv_input_refuse(input, err, __VA_ARGS__), (cv_array *)NULL)
+
+/* Adds to the array's warning. Whoever surveys the file shows it, so that it comes once and not from every rank. */
+void cv_array_warn(cv_array *array, const char *format, ...) CV_PRINTF(2);
 
 typedef enum { CV_LAST_AXIS_FASTEST, CV_FIRST_AXIS_FASTEST } cv_storage_order; /* as in C, and as in Fortran */
 

@@ -3,6 +3,7 @@
 #define CV_FORMATS_FORMATS_H
 
 #include "formats/array.h"
+#include "formats/columns/compose.h"
 #include "formats/open.h"
 #include "formats/picture.h"
 #include "formats/readers/npy.h"

@@ -232,7 +232,7 @@ static cv_array *open_array(cv_input *input, const cv_format_def *format, cv_err
     return cv_access_adapt(array, input, err);
 }
 
-cv_array *cv_array_open(const char *path, const cv_request *request, cv_error *err)
+cv_array *cv_array_open_stored(const char *path, const cv_request *request, cv_error *err)
 {
     cv_hash versions = {0};
     cv_request recording = *request;

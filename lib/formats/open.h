@@ -6,8 +6,9 @@
 #include "formats/array.h"
 #include "formats/request.h"
 
-/* Tells the format by content, and then by name. Borrows `path`. */
-cv_array *cv_array_open(const char *path, const cv_request *request, cv_error *err);
+/* One array as its file stores it; formats/columns/compose.h has the way in for others. It tells the format by content,
+ * and then by name. Borrows `path`. */
+cv_array *cv_array_open_stored(const char *path, const cv_request *request, cv_error *err);
 
 /* The keys of a file's arrays; none if it holds one with no name. */
 bool cv_array_list(const char *path, const cv_request *request, cv_names *keys, cv_error *err);

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/shape.h"
+#include "yaml/node.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,7 +22,13 @@ typedef enum {
 typedef enum { CV_HEADER_UNKNOWN, CV_HAS_HEADER, CV_HAS_NO_HEADER } cv_header_row;
 
 typedef struct {
-    const char *key; /* the array's name in its file; may be NULL */
+    const char *key;       /* the array's name in its file; may be NULL */
+    const char *attribute; /* of the HDF5 file, or of `key` in it, to read in the array's place; may be NULL */
+
+    /* In place of `key`, for an array that is made of several. Each is a key or a list of them, or NULL. */
+    const cv_yaml *columns; /* always a list, which becomes the last axis */
+    const cv_yaml *real, *imag;
+
     cv_access access;
     bool spares_memory; /* even a small array goes through the cache, and is not held */
     bool trusts_cache;  /* this run has checked the cached copy's checksum already */
@@ -32,7 +39,9 @@ typedef struct {
     cv_shape sample;
     int64_t offset;
 
-    cv_header_row header; /* for CSV */
+    /* For CSV. */
+    cv_header_row header;
+    int64_t skip; /* rows at the top of the file */
 } cv_request;
 
 #endif

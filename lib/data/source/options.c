@@ -10,7 +10,10 @@
 /* What the table fills. A key that is left out stays 0 or NULL, and an axis NO_AXIS. */
 typedef struct {
     const cv_yaml *files;
-    const char *key;
+    const cv_yaml *key;
+    const cv_yaml *real;
+    const cv_yaml *imag;
+    const char *attribute;
     int64_t sample_axis;
     int64_t complex_axis;
     int64_t channel_axis;
@@ -19,6 +22,7 @@ typedef struct {
     const cv_yaml *shape;
     int64_t offset;
     bool header;
+    int64_t skip;
     int64_t window;
     const cv_yaml *tiles;
     const cv_yaml *hop;
@@ -35,7 +39,11 @@ typedef struct {
 
 const cv_arg cv_source_args[] = {
     {"files", CV_ARG_PATH, .many = true, FIELD(files), .help = "A path, a glob or a list of them."},
-    {"key", CV_ARG_TEXT, FIELD(key), .help = "The array, variable, dataset or column, if the file has several."},
+    {"key", CV_ARG_TEXT, .many = true, FIELD(key),
+     .help = "The array, variable, dataset or column, if the file has several. A list of them becomes the last axis."},
+    {"real", CV_ARG_TEXT, .many = true, FIELD(real), .help = "In place of `key`: that of the real parts."},
+    {"imag", CV_ARG_TEXT, .many = true, FIELD(imag), .help = "And that of the imaginary parts."},
+    {"attribute", CV_ARG_TEXT, FIELD(attribute), .help = "An HDF5 attribute, of the file or of `key`."},
     {"sample_axis", CV_ARG_INT, .limit = CV_MAX_AXES, .words = "none", FIELD(sample_axis),
      .help = "The axis that counts samples; 0 if left out. With `none`, each file is one sample."},
     {"complex_axis", CV_ARG_INT, .limit = CV_MAX_AXES, FIELD(complex_axis),
@@ -50,6 +58,8 @@ const cv_arg cv_source_args[] = {
      .help = "Bytes to skip at the start of a raw file."},
     {"header", CV_ARG_BOOL, FIELD(header),
      .help = "Whether the first row of a CSV file names its columns, where that is unclear."},
+    {"skip", CV_ARG_INT, CV_NOT_NEGATIVE, .implied = "0", FIELD(skip),
+     .help = "Rows to skip at the top of a CSV file."},
     {"window", CV_ARG_INT, CV_POSITIVE, FIELD(window),
      .help = "Cuts a recording into samples of this length, along sample_axis or else its longest axis."},
     {"tiles", CV_ARG_INT, CV_POSITIVE, .many = true, FIELD(tiles),
@@ -80,6 +90,29 @@ static source_fields fields_of(const cv_yaml *source)
     };
     cv_args_fill(source, &fields);
     return fields;
+}
+
+static bool check_keys(const cv_yaml *source, const source_fields *fields, cv_error *err)
+{
+    enum { MOST_KEYS = 1 << 16 };
+    const cv_yaml *const lists[] = {fields->key, fields->real, fields->imag};
+    for (int i = 0; i < CV_COUNT(lists); i++) {
+        int length = cv_yaml_length(lists[i]);
+        if (lists[i] && (length < 1 || length > MOST_KEYS))
+            return cv_yaml_refuse(lists[i], err, "a list of keys has 1 to %d of them", MOST_KEYS);
+    }
+
+    if (!fields->real != !fields->imag)
+        return cv_yaml_refuse(source, err, "'real' and 'imag' go together; for real numbers alone, give 'key'");
+    if (fields->real && fields->key)
+        return cv_yaml_refuse(fields->key, err, "'real' and 'imag' take the place of 'key'");
+    if (fields->real && cv_yaml_length(fields->real) != cv_yaml_length(fields->imag))
+        return cv_yaml_refuse(fields->imag, err, "'real' and 'imag' must have as many keys as each other");
+
+    bool has_several_keys = fields->real || (fields->key && fields->key->kind == CV_LIST);
+    if (fields->attribute && has_several_keys)
+        return cv_yaml_refuse(source, err, "an attribute is of the file, or of one 'key'");
+    return true;
 }
 
 static bool check_combination(const cv_yaml *source, const source_fields *fields, cv_error *err)
@@ -133,6 +166,8 @@ cv_yaml *cv_source_resolve(cv_arena *arena, const cv_yaml *written, const char *
         return NULL;
 
     source_fields fields = fields_of(source);
+    if (!check_keys(source, &fields, err))
+        return NULL;
     if (!check_combination(source, &fields, err))
         return NULL;
     if (!check_list_lengths(&fields, err))
@@ -158,11 +193,19 @@ static cv_axis axis_of(int64_t field)
 static cv_request request_of(const source_fields *fields)
 {
     cv_request request = {
-        .key = fields->key,
+        .attribute = fields->attribute,
+        .real = fields->real,
+        .imag = fields->imag,
         .dtype = fields->dtype,
         .sample = cv_shape_of_sizes(fields->shape),
         .offset = fields->offset,
+        .skip = fields->skip,
     };
+    if (fields->key && fields->key->kind == CV_LIST)
+        request.columns = fields->key;
+    else if (fields->key)
+        request.key = fields->key->text;
+
     if (fields->header_is_given)
         request.header = fields->header ? CV_HAS_HEADER : CV_HAS_NO_HEADER;
     return request;

@@ -64,7 +64,7 @@ static void plain_close(cv_array *self)
     cv_mapping_close(&p->mapping);
 }
 
-static void name_element(cv_array *array, cv_number_type type)
+void cv_array_set_number_type(cv_array *array, cv_number_type type)
 {
     static const char *const kinds[] = {
         [CV_NUMBER_FLOAT] = "float",
@@ -72,7 +72,15 @@ static void name_element(cv_array *array, cv_number_type type)
         [CV_NUMBER_UINT] = "uint",
         [CV_NUMBER_BOOL] = "uint",
     };
+    static const cv_encoding encodings[] = {
+        [CV_NUMBER_FLOAT] = CV_ENCODING_FLOAT,
+        [CV_NUMBER_INT] = CV_ENCODING_SIGNED,
+        [CV_NUMBER_UINT] = CV_ENCODING_UNSIGNED,
+        [CV_NUMBER_BOOL] = CV_ENCODING_NONE,
+    };
     uint8_t bits = 8 * type.size;
+    array->traits.encoding = encodings[type.kind];
+    array->traits.bits = bits;
     snprintf(array->element, sizeof array->element, "%s%s%d", type.is_complex ? "complex " : "", kinds[type.kind],
              bits);
 }
@@ -103,7 +111,7 @@ cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv
     array->is_direct = true;
     array->read = plain_read;
     array->close = plain_close;
-    name_element(array, layout->type);
+    cv_array_set_number_type(array, layout->type);
 
     if (!cv_array_set_shape(array, layout->shape, layout->order, err))
         goto failed;

@@ -18,4 +18,7 @@ typedef struct cv_plain_layout {
 /* It refuses a file whose size is not the one that the layout gives. */
 cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv_error *err);
 
+/* Sets the array's `element`, and the encoding among its traits. */
+void cv_array_set_number_type(cv_array *array, cv_number_type type);
+
 #endif
