@@ -227,7 +227,7 @@ cv_array *cv_array_detach(cv_array *array, cv_error *err)
 
     /* The format's own part of the struct is of no more use, and with thousands of files it adds up. */
     close_files(array);
-    if (!array->annotations)
+    if (!array->annotations && !array->captures)
         cv_arena_free(&array->arena);
     cv_array *smaller = realloc(array, sizeof *array);
     return smaller ? smaller : array;

@@ -41,7 +41,7 @@ typedef struct {
 } cv_format_def;
 
 /* What a module exports. Its number goes up when the structs that it shares with the program change. */
-#define CV_MODULE_FORMAT __attribute__((visibility("default"))) const cv_format_def cv_module_format_v2
-#define CV_MODULE_FORMAT_SYMBOL "cv_module_format_v2"
+#define CV_MODULE_FORMAT __attribute__((visibility("default"))) const cv_format_def cv_module_format_v3
+#define CV_MODULE_FORMAT_SYMBOL "cv_module_format_v3"
 
 #endif

@@ -144,6 +144,7 @@ static bool add_channels(scene *s, const cv_input *folder, cv_error *err)
         }
     }
 
+    cv_array_set_number_type(&s->base, (cv_number_type){CV_NUMBER_FLOAT, sizeof(float), .is_complex = true});
     cv_shape shape = s->rasters[0]->shape;
     shape.dim[0] = channels;
     return cv_array_set_shape(&s->base, shape, CV_LAST_AXIS_FASTEST, err);
@@ -192,7 +193,6 @@ static cv_array *polsar_open(const cv_input *folder, cv_error *err)
     array->read = polsar_read;
     array->parts = s->rasters;
     array->part_count = CV_COUNT(s->rasters);
-    snprintf(array->element, sizeof array->element, "complex float32");
 
     if (!add_channels(s, folder, err)) {
         cv_array_close(array);

@@ -86,7 +86,10 @@ cv_array *cv_raw_open(const cv_input *input, const cv_raw_layout *raw, cv_error 
                            data_bytes, sample_bytes, raw->dtype, cv_shape_text(raw->sample).text);
 
     layout.shape = cv_shape_in_rows(data_bytes / sample_bytes, raw->sample);
-    return cv_plain_open(input, &layout, err);
+    cv_array *array = cv_plain_open(input, &layout, err);
+    if (array)
+        array->traits.is_recording = true;
+    return array;
 }
 
 static cv_array *raw_open(const cv_input *input, cv_error *err)

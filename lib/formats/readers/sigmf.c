@@ -188,15 +188,66 @@ static cv_array *open_samples(const cv_input *input, const json_t *root, cv_erro
     return array;
 }
 
-/* Where the first capture after `sample` starts, or else `recording_end`. */
-static int64_t end_of_capture(const json_t *captures, int64_t sample, int64_t recording_end)
+/* The metadata gives the file's first sample this number. */
+static int64_t origin_of(const json_t *root)
 {
-    for (size_t i = 0; i < json_array_size(captures); i++) {
-        int64_t start = count_at(json_array_get(captures, i), "core:sample_start", 0);
-        if (start > sample)
-            return start;
+    return count_at(json_object_get(root, "global"), "core:offset", 0);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    int64_t first = *(const int64_t *)a;
+    int64_t second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+static bool add_captures(cv_array *array, const json_t *root, cv_error *err)
+{
+    const json_t *list = json_object_get(root, "captures");
+    size_t listed = json_array_size(list);
+    int64_t *starts = cv_arena_alloc(&array->arena, 1 + listed, sizeof *starts, err);
+    if (!starts)
+        return false;
+
+    for (size_t i = 0; i < listed; i++)
+        starts[1 + i] = count_at(json_array_get(list, i), "core:sample_start", 0);
+    qsort(starts + 1, listed, sizeof *starts, compare_starts);
+
+    /* Some writers count captures from the file's first sample, which shows in one that would lie before it. */
+    int64_t origin = origin_of(root);
+    if (listed > 0 && starts[1] < origin)
+        origin = 0;
+
+    int64_t samples = array->shape.dim[0];
+    if (listed > 0 && starts[listed] - origin > samples)
+        cv_array_warn(array, "its last capture starts after the end of the samples, so it may be cut short");
+
+    int64_t count = 1;
+    for (size_t i = 1; i <= listed; i++) {
+        int64_t start = starts[i] - origin;
+        if (start > starts[count - 1] && start < samples)
+            starts[count++] = start;
     }
-    return recording_end;
+    if (count > 1) {
+        array->captures = starts;
+        array->capture_count = count;
+    }
+    return true;
+}
+
+/* Where the first capture after `sample` starts, or else the recording ends. */
+static int64_t end_of_capture(const cv_array *array, int64_t sample)
+{
+    int64_t low = 0;
+    int64_t high = array->capture_count;
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+        if (array->captures[middle] > sample)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low < array->capture_count ? array->captures[low] : array->shape.dim[0];
 }
 
 /* One without a label is left out. One without a count runs to the end of its capture. */
@@ -211,15 +262,10 @@ static bool add_annotation(cv_array *array, const json_t *item, const json_t *ro
     if (label_number < 0)
         return false;
 
-    /* The metadata gives the file's first sample this number. */
-    int64_t origin = count_at(json_object_get(root, "global"), "core:offset", 0);
-    int64_t start = count_at(item, "core:sample_start", NO_COUNT);
-    int64_t count = count_at(item, "core:sample_count", 0);
-    if (!json_object_get(item, "core:sample_count"))
-        count = end_of_capture(json_object_get(root, "captures"), start, origin + array->shape.dim[0]) - start;
-
+    int64_t start = count_at(item, "core:sample_start", NO_COUNT) - origin_of(root);
+    int64_t count = count_at(item, "core:sample_count", end_of_capture(array, start) - start);
     array->annotations[array->annotation_count] =
-        (cv_annotation){.start = start - origin, .count = count, .label = label_number};
+        (cv_annotation){.start = start, .count = count, .label = label_number};
     array->annotation_count++;
     return true;
 }
@@ -237,6 +283,17 @@ static bool add_annotations(cv_array *array, const json_t *root, cv_error *err)
     return true;
 }
 
+static bool describe(cv_array *array, const json_t *root, cv_error *err)
+{
+    double rate = json_number_value(json_object_get(json_object_get(root, "global"), "core:sample_rate"));
+    if (rate > 0)
+        array->traits.rate = rate;
+
+    if (!add_captures(array, root, err))
+        return false;
+    return add_annotations(array, root, err);
+}
+
 static cv_array *sigmf_open(const cv_input *input, cv_error *err)
 {
     json_t *root = parse_metadata(input, err);
@@ -244,7 +301,7 @@ static cv_array *sigmf_open(const cv_input *input, cv_error *err)
         return NULL;
 
     cv_array *array = open_samples(input, root, err);
-    if (array && !add_annotations(array, root, err)) {
+    if (array && !describe(array, root, err)) {
         cv_array_close(array);
         array = NULL;
     }

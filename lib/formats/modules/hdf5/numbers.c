@@ -31,6 +31,17 @@ static const char *kind_name(hid_t type)
     return H5Tget_sign(type) == H5T_SGN_NONE ? "uint" : "int";
 }
 
+/* An enum, such as h5py's bool, holds codes and not amounts. */
+static cv_encoding encoding_of(hid_t type)
+{
+    H5T_class_t kind = H5Tget_class(type);
+    if (kind == H5T_FLOAT)
+        return CV_ENCODING_FLOAT;
+    if (kind == H5T_ENUM)
+        return CV_ENCODING_NONE;
+    return H5Tget_sign(type) == H5T_SGN_NONE ? CV_ENCODING_UNSIGNED : CV_ENCODING_SIGNED;
+}
+
 /* False if the type is no number. */
 static bool name_element(cv_array *array, hid_t type)
 {
@@ -38,6 +49,8 @@ static bool name_element(cv_array *array, hid_t type)
         return false;
 
     uint8_t bits = 8 * H5Tget_size(type);
+    array->traits.encoding = encoding_of(type);
+    array->traits.bits = bits;
     snprintf(array->element, sizeof array->element, "%s%s%d", array->is_complex ? "complex " : "", kind_name(type),
              bits);
     return true;

@@ -3,7 +3,7 @@
 #include "formats/modules/mat/file.h"
 #include "formats/modules/mat/sizes.h"
 #include "formats/modules/mat/texts.h"
-#include "formats/plain/numbers.h"
+#include "formats/plain/plain.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -162,6 +162,8 @@ static void describe_numbers(mat_array *m)
     int matlab_class = (int)m->variable->class_type;
     m->type = numeric_classes[matlab_class].type;
     array->is_complex = m->variable->isComplex;
+    if (!m->variable->isLogical)
+        cv_array_set_number_type(array, m->type);
     snprintf(array->element, sizeof array->element, "%s%s", array->is_complex ? "complex " : "",
              numeric_classes[matlab_class].name);
 

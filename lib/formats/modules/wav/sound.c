@@ -32,6 +32,28 @@ static int encoding_of(const sound *s)
     return s->info.format & SF_FORMAT_SUBMASK;
 }
 
+typedef struct {
+    int code;
+    cv_encoding encoding;
+    int bits;         /* of the numbers that the library gives */
+    int stored_bytes; /* 0 if numbers are packed in blocks */
+} coding;
+
+/* The library expands compressed sound to 16 bits. */
+static coding coding_of(const sound *s)
+{
+    static const coding known[] = {
+        {SF_FORMAT_PCM_U8, CV_ENCODING_UNSIGNED, 8, 1}, {SF_FORMAT_PCM_16, CV_ENCODING_SIGNED, 16, 2},
+        {SF_FORMAT_PCM_24, CV_ENCODING_SIGNED, 24, 3},  {SF_FORMAT_PCM_32, CV_ENCODING_SIGNED, 32, 4},
+        {SF_FORMAT_FLOAT, CV_ENCODING_FLOAT, 32, 4},    {SF_FORMAT_DOUBLE, CV_ENCODING_FLOAT, 64, 8},
+        {SF_FORMAT_ULAW, CV_ENCODING_SIGNED, 16, 1},    {SF_FORMAT_ALAW, CV_ENCODING_SIGNED, 16, 1},
+    };
+    for (int i = 0; i < CV_COUNT(known); i++)
+        if (known[i].code == encoding_of(s))
+            return known[i];
+    return (coding){.code = encoding_of(s), .encoding = CV_ENCODING_SIGNED, .bits = 16};
+}
+
 static bool read_frames(const sound *s, int64_t first, int64_t count, float *out)
 {
     if (sf_seek(s->file, first, SEEK_SET) < 0)
@@ -103,6 +125,12 @@ static bool describe(sound *s, cv_error *err)
     sf_command(NULL, SFC_GET_FORMAT_INFO, &encoding, sizeof encoding);
     snprintf(array->element, sizeof array->element, "%s", encoding.name ? encoding.name : "");
     array->is_complex = s->info.channels == STEREO;
+
+    coding numbers = coding_of(s);
+    array->traits.encoding = numbers.encoding;
+    array->traits.bits = numbers.bits;
+    array->traits.is_recording = true;
+    array->traits.rate = s->info.samplerate;
 
     cv_shape shape = {.ndim = 1, .dim = {s->info.frames, s->info.channels}};
     if (has_channel_axis(s)) {
