@@ -10,7 +10,7 @@
 cv_array *cv_access_adapt(cv_array *array, cv_input *input, cv_error *err);
 
 /* If the reads will be out of order, and cv_access_adapt has left a copy of the array in the cache, swaps the input for
- * that copy, which is a .npy file. */
+ * that copy, which cv_copy_open opens. */
 bool cv_access_find_copy(cv_input *input);
 
 #endif

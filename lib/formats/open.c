@@ -4,8 +4,8 @@
 #include "base/os/module.h"
 #include "base/spelling.h"
 #include "formats/access.h"
+#include "formats/cache/copy.h"
 #include "formats/cache/gzip.h"
-#include "formats/readers/npy.h"
 #include "formats/registry.h"
 #include "formats/safetensors.h"
 
@@ -224,7 +224,7 @@ failed:
 static cv_array *open_array(cv_input *input, const cv_format_def *format, cv_error *err)
 {
     if (format->is_slow_to_open && cv_access_find_copy(input))
-        return cv_npy_open(input, err);
+        return cv_copy_open(input, err);
 
     cv_array *array = open_original(input, format, err);
     if (!array)

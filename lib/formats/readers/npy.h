@@ -1,4 +1,4 @@
-/* NumPy's .npy, which is also what arrays are written as, and what the cache holds. */
+/* NumPy's .npy, which is also what arrays are written as. */
 #ifndef CV_FORMATS_READERS_NPY_H
 #define CV_FORMATS_READERS_NPY_H
 
