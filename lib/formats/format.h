@@ -33,11 +33,16 @@ typedef struct {
      * descriptor. */
     cv_array *(*open)(const cv_input *input, cv_error *err);
 
+    /* For a format with a header in one file and numbers in another. If `path` is such a header, and its numbers are
+     * there, gives their path. It must be quick to turn down other paths. May be NULL. */
+    bool (*find_numbers)(const char *path, cv_path *numbers);
+
     bool is_folder;
     bool is_slow_to_open;     /* so a decoded copy is looked for first, if the reads will be out of order */
     bool opens_without_key;   /* though it has a list */
     bool takes_raw_options;   /* dtype, shape and offset */
-    bool takes_header_option; /* header: true or false */
+    bool takes_header_option; /* header and skip */
+    bool has_attributes;      /* which `open` gives in place of an array, if the request names one */
 } cv_format_def;
 
 /* What a module exports. Its number goes up when the structs that it shares with the program change. */

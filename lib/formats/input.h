@@ -3,6 +3,7 @@
 #define CV_FORMATS_INPUT_H
 
 #include "base/error.h"
+#include "formats/paths.h"
 #include "formats/request.h"
 #include "formats/stamp.h"
 
@@ -40,11 +41,6 @@ bool cv_input_check(const cv_input *input, cv_error *err);
 
 /* Starts a watch, which has a descriptor of its own and so outlives the input. Stop it even if this fails. */
 bool cv_input_watch(const cv_input *input, cv_watch *watch, cv_error *err);
-
-/* A path returned by value. It has room for the longest that Linux takes, and an ending. */
-typedef struct {
-    char text[4200];
-} cv_path;
 
 /* A path for libraries that open files themselves. It leads to the decoded copy, if there is one. */
 cv_path cv_input_path(const cv_input *input);

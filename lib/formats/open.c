@@ -24,6 +24,26 @@ cv_file_kind cv_file_kind_of(const char *path)
     return is_array ? CV_FILE_ARRAY : CV_FILE_OTHER;
 }
 
+cv_path cv_file_pair_name(const char *path)
+{
+    cv_path numbers;
+    if (cv_format_find_numbers(path, &numbers))
+        return numbers;
+    return cv_path_of(path);
+}
+
+bool cv_folder_is_array(const char *path)
+{
+    cv_input input;
+    cv_error ignored;
+    bool is_array = false;
+    if (cv_input_open(&input, path, &(cv_request){0}, &ignored))
+        is_array = input.is_folder && cv_format_recognise(&input);
+
+    cv_input_close(&input);
+    return is_array;
+}
+
 /* A pickle opens with the code PROTO and the number of its protocol. */
 static bool is_pickle(const cv_input *input)
 {
@@ -58,6 +78,10 @@ static bool check_options(const cv_input *input, const cv_format_def *format, cv
 
     if (request->header != CV_HEADER_UNKNOWN && !format->takes_header_option)
         return cv_input_refuse(input, err, "header is for CSV files, and this one is %s", format->name);
+    if (request->skip && !format->takes_header_option)
+        return cv_input_refuse(input, err, "skip is for CSV files, and this one is %s", format->name);
+    if (request->attribute && !format->has_attributes)
+        return cv_input_refuse(input, err, "attribute is for HDF5 files, and this one is %s", format->name);
     return true;
 }
 

@@ -17,4 +17,11 @@ typedef enum { CV_FILE_OTHER, CV_FILE_ARRAY, CV_FILE_SAFETENSORS } cv_file_kind;
 
 cv_file_kind cv_file_kind_of(const char *path);
 
+/* The one path that stands for both files of a SigMF, BART or ENVI pair: that of the numbers. Any other file stands for
+ * itself. Only a header makes it look at the disk. */
+cv_path cv_file_pair_name(const char *path);
+
+/* Whether the folder as a whole is one array, as PolSARpro's are. */
+bool cv_folder_is_array(const char *path);
+
 #endif

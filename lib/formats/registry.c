@@ -63,6 +63,14 @@ const cv_format_def *cv_format_by_ending(const char *path)
     return NULL;
 }
 
+bool cv_format_find_numbers(const char *path, cv_path *numbers)
+{
+    for (int i = 0; i < CV_COUNT(formats); i++)
+        if (formats[i]->find_numbers && formats[i]->find_numbers(path, numbers))
+            return true;
+    return false;
+}
+
 void cv_format_append_list(cv_error *err)
 {
     const char *names[CV_COUNT(formats)];

@@ -10,6 +10,9 @@ const cv_format_def *cv_format_recognise(const cv_input *input);
 /* The format that the path's ending promises, or NULL. */
 const cv_format_def *cv_format_by_ending(const char *path);
 
+/* If `path` is the header of a pair of files, in any format, gives the path of its numbers. */
+bool cv_format_find_numbers(const char *path, cv_path *numbers);
+
 /* Appends the formats that can be read to the message, as "A, B and C". */
 void cv_format_append_list(cv_error *err);
 

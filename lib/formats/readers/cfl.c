@@ -90,6 +90,13 @@ done:
     return array;
 }
 
+static bool cfl_find_numbers(const char *path, cv_path *numbers)
+{
+    if (!cv_ends_with(cv_path_inner(path).text, ".hdr"))
+        return false;
+    return cv_path_find(cv_path_stem(path).text, (const char *[]){".cfl", NULL}, numbers);
+}
+
 const cv_format_def cv_format_cfl = {
     .name = "cfl",
     .listed_as = "cfl",
@@ -97,4 +104,5 @@ const cv_format_def cv_format_cfl = {
     .evidence = CV_TOLD_BY_NAME,
     .recognises = cfl_recognises,
     .open = cfl_open,
+    .find_numbers = cfl_find_numbers,
 };

@@ -60,15 +60,17 @@ static bool find_header(const cv_input *raster, cv_path *path)
     return is_header_at(path->text, &raster->request);
 }
 
-static cv_path find_raster(const cv_input *header)
+static bool find_raster(const char *header, cv_path *raster)
 {
-    static const char *const endings[] = {".slc", ".bip", ".bil", ".bsq", ".raw", ".bin", ".dat", ".img"};
-    for (int i = 0; i < CV_COUNT(endings); i++) {
-        cv_path path = cv_input_sibling(header, strlen(".hdr"), endings[i]);
-        if (cv_file_exists(path.text))
-            return path;
-    }
-    return cv_input_sibling(header, strlen(".hdr"), "");
+    static const char *const endings[] = {".slc", ".bip", ".bil", ".bsq", ".raw", ".bin", ".dat", ".img", "", NULL};
+    if (!cv_ends_with(cv_path_inner(header).text, ".hdr"))
+        return false;
+
+    cv_path stem = cv_path_stem(header);
+    if (cv_path_find(stem.text, endings, raster))
+        return true;
+    *raster = stem;
+    return false;
 }
 
 bool cv_envi_recognises(const cv_input *input)
@@ -214,7 +216,7 @@ cv_array *cv_envi_open(const cv_input *input, cv_error *err)
     const cv_input *header = input;
     const cv_input *raster = input;
     if (is_header(input)) {
-        other_path = find_raster(input);
+        find_raster(input->path, &other_path);
         raster = &other;
     } else {
         find_header(input, &other_path);
@@ -239,4 +241,5 @@ const cv_format_def cv_format_envi = {
     .evidence = CV_TOLD_BY_NAME,
     .recognises = cv_envi_recognises,
     .open = cv_envi_open,
+    .find_numbers = find_raster,
 };

@@ -37,4 +37,5 @@ const cv_format_def cv_format_hdf5 = {
     .module = "hdf5",
     .recognises = hdf5_recognises,
     .is_slow_to_open = true,
+    .has_attributes = true,
 };

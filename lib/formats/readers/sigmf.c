@@ -310,10 +310,18 @@ static cv_array *sigmf_open(const cv_input *input, cv_error *err)
     return array;
 }
 
+static bool sigmf_find_numbers(const char *path, cv_path *numbers)
+{
+    if (!cv_ends_with(cv_path_inner(path).text, META_ENDING))
+        return false;
+    return cv_path_find(cv_path_stem(path).text, (const char *[]){DATA_ENDING, NULL}, numbers);
+}
+
 const cv_format_def cv_format_sigmf = {
     .name = "SigMF",
     .listed_as = "SigMF",
     .evidence = CV_TOLD_BY_NAME,
     .recognises = sigmf_recognises,
     .open = sigmf_open,
+    .find_numbers = sigmf_find_numbers,
 };
