@@ -74,3 +74,17 @@ char *cv_text_decode(const char *bytes, size_t size, cv_error *err)
     remove_byte_order_mark(text);
     return text;
 }
+
+char *cv_text_convert(const char *encoding, const char *bytes, size_t size, cv_error *err)
+{
+    char *text = cv_alloc(MOST_GROWTH * size + 1, 1, err);
+    if (!text)
+        return NULL;
+
+    if (!convert(encoding, bytes, size, text)) {
+        free(text);
+        cv_refuse(err, "a text is not valid in %s", encoding);
+        return NULL;
+    }
+    return text;
+}

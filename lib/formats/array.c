@@ -1,11 +1,13 @@
 /* What all arrays share: their shape, buffered reading, and being held in memory. */
 #include "formats/array.h"
 
+#include "base/encoding.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { NOTHING_BUFFERED = -1, LONGEST_UTF8_CHARACTER = 4 };
+enum { NOTHING_BUFFERED = -1 };
 
 void *cv_array_create(const cv_input *input, size_t size, cv_error *err)
 {
@@ -83,52 +85,36 @@ bool cv_array_set_text(cv_array *array, int64_t index, const char *text, size_t 
     return true;
 }
 
-/* A lead byte, and then six bits to a byte as 10xxxxxx. Returns the end of what it wrote. */
-static char *put_utf8(char *to, uint32_t code)
+/* Puts the units side by side, up to the first NUL. Returns the number of bytes. */
+static size_t gather_units(cv_wide_text text, char *units)
 {
-    static const unsigned char lead_bits[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-    *to++ = (char)(lead_bits[following] | (code >> (6 * following)));
-    for (int i = following - 1; i >= 0; i--)
-        *to++ = (char)(0x80 | ((code >> (6 * i)) & 0x3f));
-    return to;
-}
-
-static uint32_t unit_at(cv_wide_text text, int64_t index)
-{
-    uint32_t unit = 0;
-    memcpy(&unit, (const char *)text.units + index * text.stride * text.unit_bytes, text.unit_bytes);
-    return unit;
-}
-
-/* UTF-16 stores a code above 0xffff as a pair of surrogates, each with ten bits of (code - 0x10000). */
-static size_t convert_to_utf8(cv_wide_text text, char *utf8)
-{
-    char *end = utf8;
+    size_t size = 0;
     for (int64_t i = 0; i < text.count; i++) {
-        uint32_t code = unit_at(text, i);
+        const char *unit = (const char *)text.units + i * text.stride * text.unit_bytes;
+        if (memcmp(unit, "\0\0\0", text.unit_bytes) == 0)
+            break;
 
-        bool starts_pair = text.unit_bytes == 2 && code >= 0xd800 && code < 0xdc00;
-        if (starts_pair) {
-            i++;
-            if (i == text.count)
-                break;
-            code = 0x10000 + ((code & 0x3ff) << 10) + (unit_at(text, i) & 0x3ff);
-        }
-        end = put_utf8(end, code);
+        memcpy(units + size, unit, text.unit_bytes);
+        size += text.unit_bytes;
     }
-    return end - utf8;
+    return size;
 }
 
 bool cv_array_set_wide_text(cv_array *array, int64_t index, cv_wide_text text, cv_error *err)
 {
-    char *utf8 = cv_alloc(text.count + 1, LONGEST_UTF8_CHARACTER, err);
-    if (!utf8)
+    static const char *const encodings[] = {[1] = "ISO-8859-1", [2] = "UTF-16LE", [4] = "UCS-4LE"};
+    char *units = cv_alloc(text.count, text.unit_bytes, err);
+    if (!units)
         return false;
 
-    size_t length = convert_to_utf8(text, utf8);
-    bool ok = cv_array_set_text(array, index, utf8, length, err);
+    char *utf8 = cv_text_convert(encodings[text.unit_bytes], units, gather_units(text, units), err);
+    free(units);
+    if (!utf8) {
+        cv_error_prefix(err, "%s", array->path);
+        return false;
+    }
+
+    bool ok = cv_array_set_text(array, index, utf8, strlen(utf8), err);
     free(utf8);
     return ok;
 }
