@@ -85,6 +85,15 @@ bool cv_array_set_text(cv_array *array, int64_t index, const char *text, size_t 
     return true;
 }
 
+static const char *encoding_of(cv_wide_text text)
+{
+    if (text.unit_bytes == 1)
+        return "ISO-8859-1";
+    if (text.unit_bytes == 2)
+        return text.is_big_endian ? "UTF-16BE" : "UTF-16LE";
+    return text.is_big_endian ? "UCS-4BE" : "UCS-4LE";
+}
+
 /* Puts the units side by side, up to the first NUL. Returns the number of bytes. */
 static size_t gather_units(cv_wide_text text, char *units)
 {
@@ -102,12 +111,11 @@ static size_t gather_units(cv_wide_text text, char *units)
 
 bool cv_array_set_wide_text(cv_array *array, int64_t index, cv_wide_text text, cv_error *err)
 {
-    static const char *const encodings[] = {[1] = "ISO-8859-1", [2] = "UTF-16LE", [4] = "UCS-4LE"};
     char *units = cv_alloc(text.count, text.unit_bytes, err);
     if (!units)
         return false;
 
-    char *utf8 = cv_text_convert(encodings[text.unit_bytes], units, gather_units(text, units), err);
+    char *utf8 = cv_text_convert(encoding_of(text), units, gather_units(text, units), err);
     free(units);
     if (!utf8) {
         cv_error_prefix(err, "%s", array->path);

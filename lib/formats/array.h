@@ -94,12 +94,13 @@ float *cv_array_hold(cv_array *array, cv_error *err);
 /* Sets an element of such an array to a text, less the spaces behind it. A NUL ends the text early. */
 bool cv_array_set_text(cv_array *array, int64_t index, const char *text, size_t length, cv_error *err);
 
-/* A text in Latin-1, UTF-16 or UTF-32, in the machine's byte order. */
+/* A text in Latin-1, UTF-16 or UTF-32. */
 typedef struct {
     const void *units;
     int unit_bytes; /* 1, 2 or 4 */
     int64_t count;
     int64_t stride; /* in units */
+    bool is_big_endian;
 } cv_wide_text;
 
 bool cv_array_set_wide_text(cv_array *array, int64_t index, cv_wide_text text, cv_error *err);

@@ -1,8 +1,11 @@
 /* Stored numbers to floats, on a little-endian machine. */
 #include "formats/plain/numbers.h"
 
+#include "base/common.h"
+
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 enum { FLOAT16_FRACTION_BITS = 10, FLOAT16_BIAS = 15, FLOAT16_NOT_FINITE = 31 };
 
@@ -103,4 +106,19 @@ void cv_numbers_convert(cv_number_type type, const unsigned char *restrict from,
         for (int64_t i = 0; i < count; i++)
             to[i] = convert_one(type, from + i * type.size);
     }
+}
+
+int cv_real_part_among(const char *first, const char *second)
+{
+    static const struct {
+        const char *real, *imaginary;
+    } pairs[] = {{"r", "i"}, {"re", "im"}, {"real", "imag"}, {"real", "imaginary"}, {"i", "q"}};
+
+    for (int i = 0; i < CV_COUNT(pairs); i++) {
+        if (strcasecmp(first, pairs[i].real) == 0 && strcasecmp(second, pairs[i].imaginary) == 0)
+            return 0;
+        if (strcasecmp(second, pairs[i].real) == 0 && strcasecmp(first, pairs[i].imaginary) == 0)
+            return 1;
+    }
+    return -1;
 }

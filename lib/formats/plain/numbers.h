@@ -23,6 +23,9 @@ static inline int64_t cv_number_bytes(cv_number_type type)
 /* `count` is of real numbers, so a complex one counts twice. `from` need not be aligned. */
 void cv_numbers_convert(cv_number_type type, const unsigned char *from, int64_t count, float *to);
 
+/* Which of two fields is the real part, 0 or 1, if their names make them a complex number. Otherwise -1. */
+int cv_real_part_among(const char *first, const char *second);
+
 /* An infinity becomes NaN. */
 float cv_float16_to_float(uint16_t bits);
 float cv_bfloat16_to_float(uint16_t bits);

@@ -30,6 +30,15 @@ static bool read_mapped(plain_array *p, int64_t offset, int64_t count, float *ou
     return true;
 }
 
+static bool read_bytes(const plain_array *p, int64_t offset, int64_t size, unsigned char *block, cv_error *err)
+{
+    if (cv_fd_read_at(p->base.watch.fd, block, size, offset))
+        return true;
+
+    const char *reason = errno == ENODATA ? "the file has become shorter" : strerror(errno);
+    return cv_fail(err, "cannot read %s: %s", p->base.path, reason);
+}
+
 static bool read_in_blocks(const plain_array *p, int64_t offset, int64_t count, float *out, cv_error *err)
 {
     unsigned char block[BLOCK_BYTES];
@@ -38,21 +47,56 @@ static bool read_in_blocks(const plain_array *p, int64_t offset, int64_t count, 
 
     for (int64_t done = 0; done < count; done += per_block) {
         int64_t length = cv_min(per_block, count - done);
-        if (!cv_fd_read_at(p->base.watch.fd, block, length * size, offset + done * size)) {
-            const char *reason = errno == ENODATA ? "the file has become shorter" : strerror(errno);
-            return cv_fail(err, "cannot read %s: %s", p->base.path, reason);
-        }
+        if (!read_bytes(p, offset + done * size, length * size, block, err))
+            return false;
         cv_numbers_convert(p->layout.type, block, length, out + done);
     }
     return true;
 }
 
+/* Picks each number out of a block, which is read anew whenever a number lies outside it. */
+static bool read_from_records(const plain_array *p, int64_t first, int64_t count, float *out, cv_error *err)
+{
+    const cv_record_layout *record = &p->layout.record;
+    int64_t parts = cv_array_floats_per_element(&p->base);
+    int64_t size = p->layout.type.size;
+    int64_t end = cv_record_offset(record, first + count - 1) + record->element_bytes;
+
+    unsigned char block[BLOCK_BYTES];
+    int64_t block_start = 0;
+    int64_t block_end = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t element = cv_record_offset(record, first + i);
+        for (int64_t part = 0; part < parts; part++) {
+            int64_t at = element + record->part_offsets[part];
+            if (at < block_start || at + size > block_end) {
+                block_start = at;
+                block_end = cv_min(at + BLOCK_BYTES, end);
+                if (!read_bytes(p, p->layout.offset + at, block_end - at, block, err))
+                    return false;
+            }
+            cv_numbers_convert(p->layout.type, block + (at - block_start), 1, out + i * parts + part);
+        }
+    }
+    return true;
+}
+
+static bool lie_side_by_side(const cv_plain_layout *layout)
+{
+    const cv_record_layout *record = &layout->record;
+    if (record->bytes == 0)
+        return true;
+    return record->bytes == record->elements * cv_number_bytes(layout->type) && record->part_offsets[0] == 0;
+}
+
 static bool plain_read(cv_array *self, int64_t first, int64_t count, float *out, cv_error *err)
 {
     plain_array *p = (plain_array *)self;
+    if (!lie_side_by_side(&p->layout))
+        return read_from_records(p, first, count, out, err);
+
     int64_t offset = p->layout.offset + first * cv_number_bytes(p->layout.type);
     int64_t floats = count * cv_array_floats_per_element(self);
-
     if (p->mapping.data)
         return read_mapped(p, offset, floats, out, err);
     return read_in_blocks(p, offset, floats, out, err);
@@ -85,9 +129,21 @@ void cv_array_set_number_type(cv_array *array, cv_number_type type)
              bits);
 }
 
-static bool check_size(const cv_input *input, const cv_plain_layout *layout, cv_error *err)
+/* It saturates. */
+static int64_t stored_bytes(const cv_plain_layout *layout)
 {
-    int64_t needed = cv_shape_count(layout->shape) * cv_number_bytes(layout->type);
+    const cv_record_layout *record = &layout->record;
+    int64_t count = cv_shape_count(layout->shape);
+    if (record->bytes == 0)
+        return count * cv_number_bytes(layout->type);
+
+    int64_t records = count / record->elements;
+    return records > INT64_MAX / record->bytes ? INT64_MAX : records * record->bytes;
+}
+
+bool cv_plain_check_size(const cv_input *input, const cv_plain_layout *layout, cv_error *err)
+{
+    int64_t needed = stored_bytes(layout);
     int64_t present = input->size - layout->offset - layout->trailing;
 
     if (present < needed)
@@ -115,7 +171,7 @@ cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv
 
     if (!cv_array_set_shape(array, layout->shape, layout->order, err))
         goto failed;
-    if (!check_size(input, layout, err))
+    if (!cv_plain_check_size(input, layout, err))
         goto failed;
     if (!cv_input_watch(input, &array->watch, err))
         goto failed;

@@ -6,10 +6,11 @@
 #include "formats/readers/npy.h"
 
 #include "base/os/file.h"
+#include "base/spelling.h"
 #include "formats/format.h"
 #include "formats/plain/plain.h"
+#include "formats/readers/npy_type.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,17 +26,16 @@ enum {
     LATEST_VERSION = 3,
     LONGEST_DICTIONARY = 1 << 14,
     HEADER_ALIGNMENT = 64,
-    LARGEST_TYPE_SIZE = 4096,
     LONGEST_QUOTED_TYPE = 40, /* in a message */
     TEXT_BLOCK_BYTES = 1 << 16,
 };
 
-/* A type such as '<f4': the byte order, a letter and a size. That is in bytes, but for U in code points. */
+/* What a file's header says. Start from zeros, and free the arena. */
 typedef struct {
-    bool is_big_endian;
-    char letter;
-    int size;
-} descriptor;
+    cv_npy_type type;
+    cv_plain_layout layout; /* but for its type */
+    cv_arena arena;
+} description;
 
 static bool npy_recognises(const cv_input *input)
 {
@@ -81,97 +81,6 @@ static const char *value_of(const char *dictionary, const char *key)
     return at + strspn(at, " ");
 }
 
-static bool parse_descriptor(const char *text, descriptor *type)
-{
-    char quote = text[0];
-    if (quote != '\'' && quote != '"')
-        return false;
-    char byte_order = text[1];
-    if (!byte_order || !strchr("<>|=", byte_order))
-        return false;
-    char letter = text[2];
-    if (!letter)
-        return false;
-
-    char *end;
-    long size = strtol(text + 3, &end, 10);
-    if (*end != quote || size < 1 || size > LARGEST_TYPE_SIZE)
-        return false;
-
-    *type = (descriptor){.is_big_endian = byte_order == '>', .letter = letter, .size = (int)size};
-    return true;
-}
-
-/* Strings of one width: bytes (S), or code points (U). */
-static bool is_text(descriptor type)
-{
-    return type.letter == 'S' || type.letter == 'U';
-}
-
-static bool find_number_type(descriptor type, cv_number_type *number)
-{
-    *number = (cv_number_type){.size = type.size, .is_big_endian = type.is_big_endian};
-    switch (type.letter) {
-    case 'b':
-        number->kind = CV_NUMBER_BOOL;
-        break;
-    case 'i':
-        number->kind = CV_NUMBER_INT;
-        break;
-    case 'u':
-        number->kind = CV_NUMBER_UINT;
-        break;
-    case 'f':
-        number->kind = CV_NUMBER_FLOAT;
-        break;
-    case 'c':
-        number->kind = CV_NUMBER_FLOAT;
-        number->is_complex = true;
-        number->size = type.size / 2;
-        break;
-    default:
-        return false;
-    }
-
-    bool is_power_of_two = (type.size & (type.size - 1)) == 0;
-    if (!is_power_of_two)
-        return false;
-    if (number->kind == CV_NUMBER_FLOAT)
-        return number->size >= 2 && number->size <= (int)sizeof(long double);
-    return number->size <= (int)sizeof(int64_t);
-}
-
-static bool parse_type(const char *text, descriptor *type, cv_number_type *number)
-{
-    if (!parse_descriptor(text, type))
-        return false;
-    if (is_text(*type))
-        return true;
-    return find_number_type(*type, number);
-}
-
-/* Python 2 wrote an L after each size. */
-static bool parse_shape(const char *text, cv_shape *shape)
-{
-    if (*text != '(')
-        return false;
-
-    const char *at = text + 1;
-    for (;;) {
-        at += strspn(at, " ,L");
-        if (*at == ')')
-            return true;
-
-        char *end;
-        errno = 0;
-        int64_t size = strtoll(at, &end, 10);
-        if (end == at || errno || size < 0 || shape->ndim == CV_MAX_AXES)
-            return false;
-        shape->dim[shape->ndim++] = size;
-        at = end;
-    }
-}
-
 static bool parse_arrangement(const char *dictionary, cv_plain_layout *layout)
 {
     const char *fortran_order = value_of(dictionary, "fortran_order");
@@ -182,97 +91,230 @@ static bool parse_arrangement(const char *dictionary, cv_plain_layout *layout)
     else
         return false;
 
-    return parse_shape(value_of(dictionary, "shape"), &layout->shape);
+    return cv_npy_parse_shape(value_of(dictionary, "shape"), &layout->shape) != NULL;
 }
 
-static int64_t bytes_per_text(descriptor type)
+static bool describe(const cv_input *input, description *file, cv_error *err)
 {
-    return type.letter == 'U' ? type.size * (int64_t)sizeof(uint32_t) : type.size;
-}
+    char dictionary[LONGEST_DICTIONARY + 1];
+    if (!read_dictionary(input, dictionary, &file->layout.offset))
+        return cv_input_refuse(input, err, "the .npy header is cut short or damaged");
 
-/* Sets `count` elements from `first` on, from their stored bytes in `block`. */
-static bool set_texts(cv_array *array, descriptor type, uint32_t *block, int64_t first, int64_t count, cv_error *err)
-{
-    if (type.letter == 'S') {
-        for (int64_t i = 0; i < count; i++)
-            if (!cv_array_set_text(array, first + i, (const char *)block + i * type.size, type.size, err))
-                return false;
-        return true;
+    const char *start = value_of(dictionary, "descr");
+    const char *end = cv_npy_parse_type(start, &file->arena, &file->type);
+    if (!end) {
+        int length = (int)cv_min(strcspn(start, ","), LONGEST_QUOTED_TYPE);
+        return cv_input_refuse(input, err,
+                               "its type, %.*s, is not a number or a string; pickled objects cannot be read, so save "
+                               "it after astype(str) or astype(float)",
+                               length, start);
     }
 
-    if (type.is_big_endian)
-        for (int64_t i = 0; i < count * type.size; i++)
-            block[i] = __builtin_bswap32(block[i]);
-
-    for (int64_t i = 0; i < count; i++) {
-        cv_wide_text text = {
-            .units = block + i * type.size, .unit_bytes = sizeof(uint32_t), .count = type.size, .stride = 1};
-        if (!cv_array_set_wide_text(array, first + i, text, err))
-            return false;
-    }
+    /* The name of a field must not be taken for a key. */
+    memset(dictionary + (start - dictionary), ' ', end - start);
+    if (!parse_arrangement(dictionary, &file->layout))
+        return cv_input_refuse(input, err, "the .npy header is damaged, or its shape has more than %d axes",
+                               CV_MAX_AXES);
     return true;
 }
 
-static bool read_texts(cv_array *array, const cv_input *input, const cv_plain_layout *layout, descriptor type,
-                       cv_error *err)
+/* Whether it is a record of two numbers alike, whose names say that they are the parts of a complex one. */
+static bool find_parts(const cv_npy_type *record, cv_number_type *number, cv_record_layout *places)
 {
-    if (!cv_array_set_shape(array, layout->shape, layout->order, err))
+    const cv_npy_type *parts[2];
+    int count = 0;
+    for (int i = 0; i < record->field_count; i++) {
+        const cv_npy_type *field = &record->fields[i];
+        if (!*field->name)
+            continue;
+        if (count == 2 || field->shape.ndim > 0 || !cv_npy_number_type(field, number) || number->is_complex)
+            return false;
+        parts[count++] = field;
+    }
+    if (count != 2 || parts[0]->letter != parts[1]->letter || parts[0]->bytes != parts[1]->bytes ||
+        parts[0]->is_big_endian != parts[1]->is_big_endian)
         return false;
+
+    int real = cv_real_part_among(parts[0]->name, parts[1]->name);
+    if (real < 0)
+        return false;
+    number->is_complex = true;
+    places->part_offsets[0] = parts[real]->offset;
+    places->part_offsets[1] = parts[1 - real]->offset;
+    return true;
+}
+
+/* `places` gets where the parts lie within an element. */
+static bool find_number(const cv_npy_type *type, cv_number_type *number, cv_record_layout *places)
+{
+    if (type->fields)
+        return find_parts(type, number, places);
+    if (!cv_npy_number_type(type, number))
+        return false;
+
+    places->part_offsets[1] = number->size;
+    return true;
+}
+
+static bool is_table(const cv_npy_type *type)
+{
+    return type->fields && !find_parts(type, &(cv_number_type){0}, &(cv_record_layout){0});
+}
+
+static bool set_text(cv_array *array, int64_t index, const cv_npy_type *type, const unsigned char *bytes, cv_error *err)
+{
+    if (type->letter == 'S')
+        return cv_array_set_text(array, index, (const char *)bytes, type->bytes, err);
+
+    cv_wide_text text = {
+        .units = bytes,
+        .unit_bytes = sizeof(uint32_t),
+        .count = type->bytes / (int64_t)sizeof(uint32_t),
+        .stride = 1,
+        .is_big_endian = type->is_big_endian,
+    };
+    return cv_array_set_wide_text(array, index, text, err);
+}
+
+/* `block` has room for `per_block` records. */
+static bool read_texts(cv_array *array, const cv_input *input, const cv_plain_layout *layout, const cv_npy_type *type,
+                       unsigned char *block, int64_t per_block, cv_error *err)
+{
+    const cv_record_layout *record = &layout->record;
     int64_t total = cv_shape_count(layout->shape);
-    int64_t size = bytes_per_text(type);
-    if (total * size != input->size - layout->offset)
-        return cv_input_refuse(input, err, "its size does not match the shape %s in its header",
-                               cv_shape_text(layout->shape).text);
-    if (!cv_array_hold(array, err))
-        return false;
+    int64_t per_read = per_block * record->elements;
 
-    uint32_t block[TEXT_BLOCK_BYTES / sizeof(uint32_t)];
-    int64_t per_block = TEXT_BLOCK_BYTES / size;
-    for (int64_t first = 0; first < total; first += per_block) {
-        int64_t count = cv_min(per_block, total - first);
-        if (!cv_fd_read_at(input->fd, block, count * size, layout->offset + first * size))
+    for (int64_t first = 0; first < total; first += per_read) {
+        int64_t count = cv_min(per_read, total - first);
+        int64_t offset = layout->offset + first / record->elements * record->bytes;
+        if (!cv_fd_read_at(input->fd, block, count / record->elements * record->bytes, offset))
             return cv_input_refuse(input, err, "it is cut short");
-        if (!set_texts(array, type, block, first, count, err))
-            return false;
+
+        for (int64_t i = 0; i < count; i++)
+            if (!set_text(array, first + i, type, block + cv_record_offset(record, i), err))
+                return false;
     }
     return true;
 }
 
-static cv_array *open_texts(const cv_input *input, const cv_plain_layout *layout, descriptor type, cv_error *err)
+static cv_array *open_texts(const cv_input *input, const cv_plain_layout *layout, const cv_npy_type *type,
+                            cv_error *err)
 {
     cv_array *array = cv_array_create(input, sizeof *array, err);
     if (!array)
         return NULL;
+    if (!cv_array_set_shape(array, layout->shape, layout->order, err))
+        goto failed;
+    if (!cv_plain_check_size(input, layout, err))
+        goto failed;
+    if (!cv_array_hold(array, err))
+        goto failed;
 
-    if (!read_texts(array, input, layout, type, err)) {
-        cv_array_close(array);
-        return NULL;
+    int64_t per_block = cv_ceil_div(TEXT_BLOCK_BYTES, layout->record.bytes);
+    unsigned char *block = cv_arena_alloc(&array->arena, per_block, layout->record.bytes, err);
+    if (block && read_texts(array, input, layout, type, block, per_block, err))
+        return array;
+
+failed:
+    cv_array_close(array);
+    return NULL;
+}
+
+/* `element` is the file's type, or one of its fields, whose axes then come last. */
+static cv_array *open_elements(const cv_input *input, const description *file, const cv_npy_type *element,
+                               cv_error *err)
+{
+    cv_plain_layout layout = file->layout;
+    layout.record = (cv_record_layout){
+        .bytes = file->type.bytes,
+        .offset = element->offset,
+        .elements = cv_shape_count(element->shape),
+        .element_bytes = element->bytes,
+    };
+
+    bool is_reordered = element->shape.ndim > 0 && layout.order == CV_FIRST_AXIS_FASTEST;
+    if (is_reordered || layout.record.elements == 0 || layout.shape.ndim + element->shape.ndim > CV_MAX_AXES)
+        return cv_no_array(input, err, "its field '%s' is empty, has too many axes, or is in Fortran order",
+                           element->name);
+    for (int axis = 0; axis < element->shape.ndim; axis++)
+        layout.shape.dim[layout.shape.ndim++] = element->shape.dim[axis];
+
+    if (cv_npy_is_text(element))
+        return open_texts(input, &layout, element, err);
+    if (!find_number(element, &layout.type, &layout.record))
+        return cv_no_array(input, err, "its type is not a number or a string; save it after astype(float)");
+    return cv_plain_open(input, &layout, err);
+}
+
+static cv_array *open_field(const cv_input *input, const description *file, const char *name, cv_error *err)
+{
+    cv_spelling spelling = {.word = ""};
+    const cv_npy_type *only = NULL;
+    for (int i = 0; i < file->type.field_count; i++) {
+        const cv_npy_type *field = &file->type.fields[i];
+        if (!*field->name)
+            continue;
+        if (cv_equal(field->name, name))
+            return open_elements(input, file, field, err);
+
+        cv_spelling_offer(&spelling, field->name);
+        only = field;
     }
+
+    if (name)
+        return cv_no_array(input, err, "it has no field '%s'; it has: %s", name, spelling.choices);
+    if (spelling.offered == 1)
+        return open_elements(input, file, only, err);
+
+    const char *member = input->request.key;
+    return cv_no_array(input, err, "it holds records; say which field to read, with `key: %s%sFIELD`; it has: %s",
+                       member ? member : "", member ? "." : "", spelling.choices);
+}
+
+static cv_array *open_described(const cv_input *input, const description *file, const char *field, cv_error *err)
+{
+    if (field && !file->type.fields)
+        return cv_no_array(input, err, "it holds one array with no name, so there is no '%s' in it", field);
+    if (field || is_table(&file->type))
+        return open_field(input, file, field, err);
+    return open_elements(input, file, &file->type, err);
+}
+
+cv_array *cv_npy_open_field(const cv_input *input, const char *field, cv_error *err)
+{
+    description file = {0};
+    cv_array *array = NULL;
+    if (describe(input, &file, err))
+        array = open_described(input, &file, field, err);
+
+    cv_arena_free(&file.arena);
     return array;
 }
 
-cv_array *cv_npy_open(const cv_input *input, cv_error *err)
+static cv_array *npy_open(const cv_input *input, cv_error *err)
 {
-    char dictionary[LONGEST_DICTIONARY + 1];
-    cv_plain_layout layout = {0};
-    if (!read_dictionary(input, dictionary, &layout.offset))
-        return cv_no_array(input, err, "the .npy header is cut short or damaged");
+    return cv_npy_open_field(input, input->request.key, err);
+}
 
-    descriptor type;
-    const char *type_text = value_of(dictionary, "descr");
-    if (!parse_type(type_text, &type, &layout.type)) {
-        int length = (int)cv_min(strcspn(type_text, ","), LONGEST_QUOTED_TYPE);
-        return cv_no_array(input, err,
-                           "its type, %.*s, is not a number or a string; records and pickled objects cannot be read, "
-                           "so save it after astype(str) or astype(float)",
-                           length, type_text);
+static bool add_field_names(const cv_npy_type *table, cv_names *keys, cv_error *err)
+{
+    for (int i = 0; i < table->field_count; i++) {
+        const char *name = table->fields[i].name;
+        if (*name && cv_names_add(keys, name, strlen(name), err) < 0)
+            return false;
     }
-    if (!parse_arrangement(dictionary, &layout))
-        return cv_no_array(input, err, "the .npy header is damaged, or its shape has more than %d axes", CV_MAX_AXES);
+    return true;
+}
 
-    if (is_text(type))
-        return open_texts(input, &layout, type, err);
-    return cv_plain_open(input, &layout, err);
+static bool npy_list(const cv_input *input, cv_names *keys, cv_error *err)
+{
+    description file = {0};
+    bool ok = describe(input, &file, err);
+    if (ok && is_table(&file.type))
+        ok = add_field_names(&file.type, keys, err);
+
+    cv_arena_free(&file.arena);
+    return ok;
 }
 
 cv_npy_header cv_npy_header_of(cv_shape shape, bool is_complex, bool is_column_major)
@@ -305,5 +347,7 @@ const cv_format_def cv_format_npy = {
     .listed_as = ".npy",
     .endings = {".npy"},
     .recognises = npy_recognises,
-    .open = cv_npy_open,
+    .list = npy_list,
+    .open = npy_open,
+    .opens_without_key = true,
 };

@@ -6,7 +6,8 @@
 #include "formats/array.h"
 #include "formats/input.h"
 
-cv_array *cv_npy_open(const cv_input *input, cv_error *err);
+/* `field` names one of its records' fields, or is NULL. */
+cv_array *cv_npy_open_field(const cv_input *input, const char *field, cv_error *err);
 
 /* The header of a .npy file of float32 or complex64. */
 typedef struct {

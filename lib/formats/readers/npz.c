@@ -41,7 +41,7 @@ static cv_array *npz_open(const cv_input *input, cv_error *err)
 
     cv_array *array = NULL;
     if (cv_cache_decode(&member, input->request.key, (cv_decoder){.run = zip->extract}, err))
-        array = cv_npy_open(&member, err);
+        array = cv_npy_open_field(&member, NULL, err);
     cv_input_close(&member);
     return array;
 }
