@@ -118,7 +118,7 @@ endfunction()
 add_format_module(hdf5 hdf5>=1.10.7 liblzf)
 add_format_module(mat matio)
 add_format_module(wav sndfile)
-add_format_module(zip libzip)
+add_format_module(zip libarchive)
 
 if(CVTRAIN_ARROW_ROOT AND NOT "parquet" IN_LIST CVTRAIN_WITHOUT)
     enable_language(CXX)

@@ -40,6 +40,7 @@ typedef struct {
     bool is_folder;
     bool is_slow_to_open;     /* so a decoded copy is looked for first, if the reads will be out of order */
     bool opens_without_key;   /* though it has a list */
+    bool refuses_wrong_keys;  /* itself, since it takes more keys than it lists */
     bool takes_raw_options;   /* dtype, shape and offset */
     bool takes_header_option; /* header and skip */
     bool has_attributes;      /* which `open` gives in place of an array, if the request names one */

@@ -4,6 +4,7 @@
 #include "base/encoding.h"
 #include "base/memory.h"
 #include "base/os/file.h"
+#include "base/spelling.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -28,7 +29,7 @@ static void examine(cv_input *input, const struct stat *status)
 bool cv_input_open(cv_input *input, const char *path, const cv_request *request, cv_error *err)
 {
     /* Without O_NONBLOCK, opening a pipe would wait for a writer before it could be refused. */
-    *input = (cv_input){.path = path, .request = *request};
+    *input = (cv_input){.path = path, .name = cv_path_of(path), .request = *request};
     input->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
     struct stat status;
@@ -64,6 +65,13 @@ void cv_input_adopt(cv_input *input, int fd)
     examine(input, &status);
 }
 
+cv_input cv_input_duplicate(const cv_input *input)
+{
+    cv_input duplicate = *input;
+    duplicate.fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
+    return duplicate;
+}
+
 bool cv_input_has_at(const cv_input *input, size_t offset, const char *signature)
 {
     size_t length = strlen(signature);
@@ -74,6 +82,26 @@ bool cv_input_has_at(const cv_input *input, size_t offset, const char *signature
 bool cv_input_starts_with(const cv_input *input, const char *signature)
 {
     return cv_input_has_at(input, 0, signature);
+}
+
+bool cv_input_ends_with(const cv_input *input, const char *ending)
+{
+    return cv_ends_with(input->name.text, ending);
+}
+
+/* Not every kind of tar has a signature. All have the sum of the header's bytes in octal, with its own as spaces. */
+bool cv_input_is_tar(const cv_input *input)
+{
+    enum { SUM_AT = 148, SUM_BYTES = 8 };
+    char digits[SUM_BYTES + 1] = "";
+    memcpy(digits, input->magic + SUM_AT, SUM_BYTES);
+
+    long sum = 0;
+    for (int i = 0; i < CV_MAGIC_BYTES; i++) {
+        bool is_own_byte = i >= SUM_AT && i < SUM_AT + SUM_BYTES;
+        sum += is_own_byte ? ' ' : input->magic[i];
+    }
+    return strtol(digits, NULL, 8) == sum;
 }
 
 static char *read_text(int fd, int64_t offset, int64_t size, cv_error *err)
@@ -152,4 +180,18 @@ void cv_input_add_context(const cv_input *input, cv_error *err)
     bool names_it_already = strstr(err->message, input->path) != NULL;
     if (!names_it_already)
         cv_error_prefix(err, "%s", cv_path_name(input->path));
+}
+
+bool cv_input_refuse_key(const cv_input *input, const cv_names *keys, cv_error *err)
+{
+    const char *key = input->request.key;
+    cv_spelling spelling = {.word = ""};
+    for (int i = 0; i < keys->count; i++)
+        cv_spelling_offer(&spelling, keys->items[i]);
+
+    if (keys->count == 0)
+        return cv_input_refuse(input, err, "it holds no arrays");
+    if (key)
+        return cv_input_refuse(input, err, "it has no array or column '%s'; it has: %s", key, spelling.choices);
+    return cv_input_refuse(input, err, "say which array or column to read, with `key`; it has: %s", spelling.choices);
 }

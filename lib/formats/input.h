@@ -3,16 +3,18 @@
 #define CV_FORMATS_INPUT_H
 
 #include "base/error.h"
+#include "base/names.h"
 #include "formats/paths.h"
 #include "formats/request.h"
 #include "formats/stamp.h"
 
 #include <stddef.h>
 
-enum { CV_MAGIC_BYTES = 272 }; /* enough to reach the signature of a tar archive */
+enum { CV_MAGIC_BYTES = 512 }; /* the header of a tar archive */
 
 typedef struct {
     const char *path; /* borrowed */
+    cv_path name;     /* whose ending tells the format: the path, but a.csv once a.csv.gz is unpacked */
     cv_request request;
     int fd;
     int64_t size;
@@ -29,9 +31,17 @@ void cv_input_close(cv_input *input);
 /* Takes over `fd`, a decoded copy, in place of the input's own descriptor. */
 void cv_input_adopt(cv_input *input, int fd);
 
+/* A second input on the same file, to be swapped for a decoded copy while the first is still needed. Close it too. */
+cv_input cv_input_duplicate(const cv_input *input);
+
 /* Both look among the first CV_MAGIC_BYTES. */
 bool cv_input_starts_with(const cv_input *input, const char *signature);
 bool cv_input_has_at(const cv_input *input, size_t offset, const char *signature);
+
+/* Whether the name ends so, whatever the case. */
+bool cv_input_ends_with(const cv_input *input, const char *ending);
+
+bool cv_input_is_tar(const cv_input *input);
 
 /* A part of the file as UTF-8, for the caller to free. One of over `limit` bytes is refused. */
 char *cv_input_text(const cv_input *input, int64_t offset, int64_t size, int64_t limit, cv_error *err);
@@ -50,6 +60,9 @@ cv_path cv_input_sibling(const cv_input *input, size_t cut, const char *end);
 
 /* Puts the input's name in front of an error that is about a file beside it. */
 void cv_input_add_context(const cv_input *input, cv_error *err);
+
+/* Refuses the request's key, or the lack of one, and lists the `keys` that there are. It is false. */
+bool cv_input_refuse_key(const cv_input *input, const cv_names *keys, cv_error *err);
 
 /* Refuses with the file's path in front. It is false. */
 #define cv_input_refuse(input, err, ...) \

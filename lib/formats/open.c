@@ -1,11 +1,10 @@
-/* From a path and a key to an array: unpacks gzip, finds the format, loads its module and asks it for the array. */
+/* From a path and a key to an array: decompresses, finds the format, loads its module and asks it for the array. */
 #include "formats/open.h"
 
 #include "base/os/module.h"
-#include "base/spelling.h"
 #include "formats/access.h"
+#include "formats/cache/compression.h"
 #include "formats/cache/copy.h"
-#include "formats/cache/gzip.h"
 #include "formats/registry.h"
 #include "formats/safetensors.h"
 
@@ -15,7 +14,7 @@ cv_file_kind cv_file_kind_of(const char *path)
     cv_error ignored;
     bool is_array = false;
     if (cv_input_open(&input, path, &(cv_request){0}, &ignored))
-        is_array = cv_format_recognise(&input) || cv_gzip_recognises(&input);
+        is_array = cv_format_recognise(&input) || cv_compression_recognises(&input);
     bool is_safetensors = cv_safetensors_recognises(&input);
     cv_input_close(&input);
 
@@ -57,6 +56,8 @@ static bool refuse_unknown_format(const cv_input *input, cv_error *err)
         return cv_refuse(err, "%s is a folder; name its files with a glob such as *.npy", input->path);
     if (input->size == 0)
         return cv_input_refuse(input, err, "the file is empty");
+    if (cv_input_is_tar(input))
+        return cv_input_refuse(input, err, "it is a tar archive; unpack it, and name its files with a glob");
     if (is_pickle(input))
         return cv_input_refuse(
             input, err, "a Python pickle is never read, since it can run code; save the arrays with numpy.savez");
@@ -88,9 +89,7 @@ static bool check_options(const cv_input *input, const cv_format_def *format, cv
 /* Opens the input and gives its format. Close the input even if this fails. */
 static const cv_format_def *open_input(cv_input *input, const char *path, const cv_request *request, cv_error *err)
 {
-    if (!cv_input_open(input, path, request, err))
-        return NULL;
-    if (cv_gzip_recognises(input) && !cv_gzip_unpack(input, err))
+    if (!cv_input_open_decompressed(input, path, request, err))
         return NULL;
 
     const cv_format_def *format = cv_format_recognise(input);
@@ -151,32 +150,17 @@ static bool has_key(const cv_names *keys, const char *key)
     return false;
 }
 
-static void refuse_key(const cv_input *input, const cv_names *keys, cv_error *err)
-{
-    const char *key = input->request.key;
-    cv_spelling spelling = {.word = ""};
-    for (int i = 0; i < keys->count; i++)
-        cv_spelling_offer(&spelling, keys->items[i]);
-
-    if (keys->count == 0)
-        cv_input_refuse(input, err, "it holds no arrays");
-    else if (key)
-        cv_input_refuse(input, err, "it has no array or column '%s'; it has: %s", key, spelling.choices);
-    else
-        cv_input_refuse(input, err, "say which array or column to read, with `key`; it has: %s", spelling.choices);
-}
-
 /* Listing a file can be slow, so it is done only to explain a failure. */
 static cv_array *open_named_array(const cv_input *input, const cv_format_def *reader, cv_error *err)
 {
     cv_array *array = reader->open(input, err);
-    if (array)
+    if (array || reader->refuses_wrong_keys)
         return array;
 
     cv_names keys = {0};
     bool is_listed = reader->list(input, &keys, err);
     if (is_listed && !has_key(&keys, input->request.key))
-        refuse_key(input, &keys, err);
+        cv_input_refuse_key(input, &keys, err);
     cv_names_free(&keys);
     return NULL;
 }
@@ -189,7 +173,7 @@ static cv_array *open_only_array(const cv_input *input, const cv_format_def *rea
     if (!reader->list(input, &keys, err))
         goto done;
     if (keys.count != 1) {
-        refuse_key(input, &keys, err);
+        cv_input_refuse_key(input, &keys, err);
         goto done;
     }
 
@@ -211,7 +195,7 @@ static cv_array *open_by_key(const cv_input *input, const cv_format_def *format,
     const char *key = input->request.key;
     if (key && !reader->list)
         return cv_no_array(input, err, "it holds one array with no name, so there is no '%s' in it", key);
-    if (!reader->list || reader->opens_without_key)
+    if (!reader->list || reader->opens_without_key || input->request.attribute)
         return reader->open(input, err);
     if (key)
         return open_named_array(input, reader, err);

@@ -39,7 +39,7 @@ static bool recognises(const cv_format_def *format, const cv_input *input)
         return false;
     if (format->recognises)
         return format->recognises(input);
-    return has_ending(format, input->path);
+    return has_ending(format, input->name.text);
 }
 
 const cv_format_def *cv_format_recognise(const cv_input *input)

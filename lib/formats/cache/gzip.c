@@ -1,7 +1,5 @@
-/* Unpacks a gzipped file into the cache, by zlib. */
+/* Unpacks a gzipped file, by zlib. */
 #include "formats/cache/gzip.h"
-
-#include "formats/cache/cache.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -49,7 +47,7 @@ static bool copy_unpacked(gzFile file, const cv_input *input, cv_sink *sink, cv_
     return true;
 }
 
-static bool decode(const cv_input *input, void *context, cv_sink *sink, cv_error *err)
+bool cv_gzip_decompress(const cv_input *input, void *context, cv_sink *sink, cv_error *err)
 {
     gzFile file = open_duplicate(input->fd);
     if (!file)
@@ -58,9 +56,4 @@ static bool decode(const cv_input *input, void *context, cv_sink *sink, cv_error
     bool ok = copy_unpacked(file, input, sink, err);
     gzclose(file);
     return ok;
-}
-
-bool cv_gzip_unpack(cv_input *input, cv_error *err)
-{
-    return cv_cache_decode(input, "", (cv_decoder){.run = decode}, err);
 }

@@ -2,11 +2,11 @@
 #ifndef CV_FORMATS_CACHE_GZIP_H
 #define CV_FORMATS_CACHE_GZIP_H
 
+#include "formats/cache/decoder.h"
 #include "formats/input.h"
 
 bool cv_gzip_recognises(const cv_input *input);
 
-/* Swaps the input for an unpacked copy. */
-bool cv_gzip_unpack(cv_input *input, cv_error *err);
+cv_decode_function cv_gzip_decompress;
 
 #endif

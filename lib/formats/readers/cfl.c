@@ -2,6 +2,7 @@
  *
  *   # Dimensions
  *   128 128 1 8 1 1 */
+#include "formats/cache/compression.h"
 #include "formats/format.h"
 #include "formats/plain/plain.h"
 
@@ -9,12 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ENDING_LENGTH = sizeof ".cfl" - 1, LARGEST_HEADER = 1 << 20 };
+enum { LARGEST_HEADER = 1 << 20 };
 
 static bool cfl_recognises(const cv_input *input)
 {
-    bool is_header = cv_ends_with(input->path, ".hdr") && cv_input_starts_with(input, "# ");
-    return is_header || cv_ends_with(input->path, ".cfl");
+    bool is_header = cv_input_ends_with(input, ".hdr") && cv_input_starts_with(input, "# ");
+    return is_header || cv_input_ends_with(input, ".cfl");
 }
 
 /* Trailing 1s are dropped, and there may be any number of them. */
@@ -60,10 +61,21 @@ static bool read_shape(const cv_input *header, cv_shape *shape, cv_error *err)
     return true;
 }
 
+/* One of the pair, which may be the input itself. The file borrows `path`. */
+static bool open_file(const cv_input *input, const char *ending, cv_path *path, cv_input *file, cv_error *err)
+{
+    if (cv_input_ends_with(input, ending)) {
+        *file = cv_input_duplicate(input);
+        return true;
+    }
+
+    cv_path_find(cv_path_stem(input->path).text, (const char *[]){ending, NULL}, path);
+    return cv_input_open_decompressed(file, path->text, &input->request, err);
+}
+
 static cv_array *cfl_open(const cv_input *input, cv_error *err)
 {
-    cv_path header_path = cv_input_sibling(input, ENDING_LENGTH, ".hdr");
-    cv_path data_path = cv_input_sibling(input, ENDING_LENGTH, ".cfl");
+    cv_path header_path, data_path;
     cv_plain_layout layout = {
         .type = {.kind = CV_NUMBER_FLOAT, .size = sizeof(float), .is_complex = true},
         .order = CV_FIRST_AXIS_FASTEST,
@@ -72,11 +84,11 @@ static cv_array *cfl_open(const cv_input *input, cv_error *err)
     cv_input header = {.fd = -1};
     cv_input data = {.fd = -1};
     cv_array *array = NULL;
-    if (!cv_input_open(&header, header_path.text, &input->request, err))
+    if (!open_file(input, ".hdr", &header_path, &header, err))
         goto done;
     if (!read_shape(&header, &layout.shape, err))
         goto done;
-    if (!cv_input_open(&data, data_path.text, &input->request, err))
+    if (!open_file(input, ".cfl", &data_path, &data, err))
         goto done;
     array = cv_plain_open(&data, &layout, err);
 

@@ -1,7 +1,7 @@
 /* ENVI: a raster of bare numbers, and beside it a header with a line `key = value` for each of its properties. */
 #include "formats/readers/envi.h"
 
-#include "base/os/file.h"
+#include "formats/cache/compression.h"
 #include "formats/format.h"
 #include "formats/plain/plain.h"
 #include "formats/readers/csv.h"
@@ -23,15 +23,18 @@ typedef enum {
 
 static bool is_header(const cv_input *input)
 {
-    return cv_input_starts_with(input, "ENVI") && cv_ends_with(input->path, ".hdr");
+    return cv_input_starts_with(input, "ENVI") && cv_input_ends_with(input, ".hdr");
 }
 
-static bool is_header_at(const char *path, const cv_request *request)
+static bool has_header_at(const char *stem, const cv_request *request, cv_path *path)
 {
+    if (!cv_path_find(stem, (const char *[]){".hdr", NULL}, path))
+        return false;
+
     cv_input candidate;
     cv_error ignored;
     bool is_found = false;
-    if (cv_input_open(&candidate, path, request, &ignored))
+    if (cv_input_open_decompressed(&candidate, path->text, request, &ignored))
         is_found = is_header(&candidate);
 
     cv_input_close(&candidate);
@@ -41,23 +44,22 @@ static bool is_header_at(const char *path, const cv_request *request)
 /* Labels and specs are often named after their scene, and must not be taken for its raster. */
 static bool is_companion(const cv_input *input)
 {
-    return cv_csv_recognises(input) || cv_ends_with(input->path, ".yaml") || cv_ends_with(input->path, ".mat");
+    return cv_csv_recognises(input) || cv_input_ends_with(input, ".yaml") || cv_input_ends_with(input, ".mat");
 }
 
-/* NAME.EXT has NAME.EXT.hdr or NAME.hdr. */
+/* NAME.EXT has NAME.EXT.hdr or NAME.hdr, and so has NAME.EXT.gz unless it has a header of its own. */
 static bool find_header(const cv_input *raster, cv_path *path)
 {
-    *path = cv_input_sibling(raster, 0, ".hdr");
+    *path = cv_path_of("");
     if (is_companion(raster))
         return false;
-    if (is_header_at(path->text, &raster->request))
+    if (has_header_at(raster->path, &raster->request, path))
         return true;
 
-    const char *ending = strrchr(cv_path_name(raster->path), '.');
-    if (!ending)
-        return false;
-    *path = cv_input_sibling(raster, strlen(ending), ".hdr");
-    return is_header_at(path->text, &raster->request);
+    bool has_inner_name = !cv_equal(raster->name.text, raster->path);
+    if (has_inner_name && has_header_at(raster->name.text, &raster->request, path))
+        return true;
+    return has_header_at(cv_path_stem(raster->path).text, &raster->request, path);
 }
 
 static bool find_raster(const char *header, cv_path *raster)
@@ -224,7 +226,7 @@ cv_array *cv_envi_open(const cv_input *input, cv_error *err)
     }
 
     cv_array *array = NULL;
-    if (cv_input_open(&other, other_path.text, &input->request, err))
+    if (cv_input_open_decompressed(&other, other_path.text, &input->request, err))
         array = open_pair(header, raster, err);
     cv_input_close(&other);
 

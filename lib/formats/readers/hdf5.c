@@ -23,7 +23,9 @@ static bool hdf5_recognises(const cv_input *input)
     if (cv_input_starts_with(input, SIGNATURE) || cv_input_starts_with(input, "MATLAB 7.3"))
         return true;
 
-    /* A block of the user's own may come first, whose size is a power of two. */
+    /* A block of the user's own may come first, whose size is a power of two. A tar archive's header looks like one. */
+    if (cv_input_is_tar(input))
+        return false;
     for (int64_t offset = SMALLEST_USER_BLOCK; offset <= LARGEST_USER_BLOCK; offset *= 2)
         if (has_signature_at(input, offset))
             return true;

@@ -21,7 +21,7 @@ static const char *find_dtype(const cv_input *input)
         return input->request.dtype;
 
     for (int i = 0; i < CV_COUNT(known); i++)
-        if (cv_ends_with(input->path, known[i].ending))
+        if (cv_input_ends_with(input, known[i].ending))
             return known[i].dtype;
     return NULL;
 }

@@ -1,6 +1,8 @@
 /* SigMF: bare samples in NAME.sigmf-data, and JSON that describes them in NAME.sigmf-meta. The two are either a pair of
- * files or together in a tar archive. */
+ * files or together in an archive. */
 #include "base/os/file.h"
+#include "formats/archive.h"
+#include "formats/cache/compression.h"
 #include "formats/format.h"
 #include "formats/readers/raw.h"
 
@@ -11,87 +13,91 @@
 #define META_ENDING ".sigmf-meta"
 #define DATA_ENDING ".sigmf-data"
 
-enum { ENDING_LENGTH = sizeof META_ENDING - 1, LARGEST_METADATA = 256 << 20, NO_COUNT = -1 };
+enum { LARGEST_METADATA = 256 << 20, NO_COUNT = -1 };
 
-/* In a tar archive, each member has a block of header, and then its bytes, padded to whole blocks. */
-enum { TAR_BLOCK = 512, TAR_NAME_BYTES = 100, TAR_SIZE_AT = 124, TAR_TYPE_AT = 156, TAR_SIGNATURE_AT = 257 };
-
+/* The bytes of the metadata or of the samples: a file, or a stretch of an archive. */
 typedef struct {
+    cv_path path; /* which the file may borrow */
+    cv_input file;
     int64_t offset, size;
-} extent;
+} part;
 
 static bool is_archive(const cv_input *input)
 {
-    return cv_input_has_at(input, TAR_SIGNATURE_AT, "ustar") && strstr(cv_path_name(input->path), ".sigmf");
+    return strstr(cv_path_name(input->path), ".sigmf") && (cv_input_is_tar(input) || cv_archive_is_zip(input));
 }
 
 /* With a dtype, the samples are taken raw, and need no metadata. */
 static bool sigmf_recognises(const cv_input *input)
 {
-    bool is_data = cv_ends_with(input->path, DATA_ENDING) && !input->request.dtype;
-    return is_data || cv_ends_with(input->path, META_ENDING) || is_archive(input);
+    bool is_data = cv_input_ends_with(input, DATA_ENDING) && !input->request.dtype;
+    return is_data || cv_input_ends_with(input, META_ENDING) || is_archive(input);
 }
 
-/* A block of zeros ends the archive. */
-static bool read_member_header(const cv_input *archive, int64_t offset, char *header)
+static bool open_only_member(const cv_input *archive, const cv_members *members, const char *ending, part *found,
+                             cv_error *err)
 {
-    if (!cv_fd_read_at(archive->fd, header, TAR_BLOCK, offset))
-        return false;
-    return header[0] != '\0';
-}
-
-static bool find_member(const cv_input *archive, const char *ending, extent *found, cv_error *err)
-{
-    char header[TAR_BLOCK + 1] = "";
+    const cv_member *member = NULL;
     int matches = 0;
-    int64_t at = 0;
-    while (read_member_header(archive, at, header)) {
-        extent member = {.offset = at + TAR_BLOCK, .size = strtoll(header + TAR_SIZE_AT, NULL, 8)};
-        if (member.size < 0 || member.size > archive->size - member.offset)
-            return cv_input_refuse(archive, err, "the archive is cut short");
-
-        header[TAR_NAME_BYTES] = '\0';
-        bool is_regular_file = header[TAR_TYPE_AT] == '0' || header[TAR_TYPE_AT] == '\0';
-        if (is_regular_file && cv_ends_with(header, ending)) {
-            *found = member;
+    for (int i = 0; i < members->count; i++) {
+        if (cv_ends_with(members->items[i].name, ending)) {
+            member = &members->items[i];
             matches++;
         }
-        at = member.offset + cv_round_up(member.size, TAR_BLOCK);
     }
-
     if (matches != 1)
-        return cv_input_refuse(archive, err, "the archive has %d %s files, not one; unpack it with tar", matches,
-                               ending);
+        return cv_input_refuse(archive, err, "the archive has %d %s files, not one; unpack it", matches, ending);
+
+    found->size = member->size;
+    if (member->offset < 0)
+        return cv_archive_extract(archive, member->name, &found->file, err);
+
+    found->file = cv_input_duplicate(archive);
+    found->offset = member->offset;
     return true;
 }
 
-static char *read_archived_metadata(const cv_input *archive, cv_error *err)
+static bool open_member(const cv_input *archive, const char *ending, part *found, cv_error *err)
 {
-    extent member = {0};
-    if (!find_member(archive, META_ENDING, &member, err))
-        return NULL;
-    return cv_input_text(archive, member.offset, member.size, LARGEST_METADATA, err);
+    cv_members members = {0};
+    bool ok = false;
+    if (cv_archive_list(archive, &members, err))
+        ok = open_only_member(archive, &members, ending, found, err);
+
+    cv_arena_free(&members.arena);
+    return ok;
 }
 
-static char *read_metadata_file(const cv_input *input, cv_error *err)
+/* `name`, unless it is NULL, is that of a file beside the input, to be taken in place of the one with this ending.
+ * Close the part's file even if this fails. */
+static bool open_part(const cv_input *input, const char *ending, const char *name, part *found, cv_error *err)
 {
-    cv_path path = cv_input_sibling(input, ENDING_LENGTH, META_ENDING);
-    cv_input file;
-    char *text = NULL;
-    if (cv_input_open(&file, path.text, &input->request, err))
-        text = cv_input_text(&file, 0, file.size, LARGEST_METADATA, err);
+    *found = (part){.file.fd = -1};
+    if (is_archive(input))
+        return open_member(input, ending, found, err);
 
-    cv_input_close(&file);
-    return text;
+    if (!name && cv_input_ends_with(input, ending)) {
+        found->file = cv_input_duplicate(input);
+        found->size = input->size;
+        return true;
+    }
+
+    if (name)
+        found->path = cv_input_sibling(input, strlen(cv_path_name(input->path)), cv_path_name(name));
+    else
+        cv_path_find(cv_path_stem(input->path).text, (const char *[]){ending, NULL}, &found->path);
+    bool is_open = cv_input_open_decompressed(&found->file, found->path.text, &input->request, err);
+    found->size = found->file.size;
+    return is_open;
 }
 
 static json_t *parse_metadata(const cv_input *input, cv_error *err)
 {
-    char *text;
-    if (is_archive(input))
-        text = read_archived_metadata(input, err);
-    else
-        text = read_metadata_file(input, err);
+    part metadata;
+    char *text = NULL;
+    if (open_part(input, META_ENDING, NULL, &metadata, err))
+        text = cv_input_text(&metadata.file, metadata.offset, metadata.size, LARGEST_METADATA, err);
+    cv_input_close(&metadata.file);
     if (!text)
         return NULL;
 
@@ -146,45 +152,26 @@ static bool parse_layout(const cv_input *input, const json_t *root, cv_raw_layou
     return true;
 }
 
-static cv_array *open_archived_samples(const cv_input *archive, cv_raw_layout layout, cv_error *err)
-{
-    extent member = {0};
-    if (!find_member(archive, DATA_ENDING, &member, err))
-        return NULL;
-
-    layout.offset += member.offset;
-    layout.trailing += archive->size - member.offset - member.size;
-    return cv_raw_open(archive, &layout, err);
-}
-
 /* The metadata may give the samples' file another name, but not another folder. */
-static cv_path samples_path(const cv_input *input, const json_t *root)
-{
-    const char *dataset = text_at(json_object_get(root, "global"), "core:dataset");
-    if (dataset)
-        return cv_input_sibling(input, strlen(cv_path_name(input->path)), cv_path_name(dataset));
-    return cv_input_sibling(input, ENDING_LENGTH, DATA_ENDING);
-}
-
 static cv_array *open_samples(const cv_input *input, const json_t *root, cv_error *err)
 {
     cv_raw_layout layout;
     if (!parse_layout(input, root, &layout, err))
         return NULL;
-    if (is_archive(input))
-        return open_archived_samples(input, layout, err);
 
-    cv_path path = samples_path(input, root);
-    cv_input file;
+    part samples;
     cv_array *array = NULL;
-    if (cv_input_open(&file, path.text, &input->request, err))
-        array = cv_raw_open(&file, &layout, err);
-    cv_input_close(&file);
+    if (open_part(input, DATA_ENDING, text_at(json_object_get(root, "global"), "core:dataset"), &samples, err)) {
+        layout.offset += samples.offset;
+        layout.trailing += samples.file.size - samples.offset - samples.size;
+        array = cv_raw_open(&samples.file, &layout, err);
+    }
+    cv_input_close(&samples.file);
 
     if (array)
-        array->path = input->path; /* `path` ends with this call */
+        array->path = input->path; /* the part's ends with this call */
     else
-        cv_error_prefix(err, "%s", cv_path_name(input->path));
+        cv_input_add_context(input, err);
     return array;
 }
 
