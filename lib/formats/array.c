@@ -22,15 +22,18 @@ void *cv_array_create(const cv_input *input, size_t size, cv_error *err)
 
 void cv_array_warn(cv_array *array, const char *format, ...)
 {
-    char *warning = array->traits.warning;
-    size_t room = sizeof array->traits.warning;
-    if (*warning)
-        snprintf(warning + strlen(warning), room - strlen(warning), "; ");
-
+    char addition[sizeof array->traits.warning];
     va_list args;
     va_start(args, format);
-    vsnprintf(warning + strlen(warning), room - strlen(warning), format, args);
+    vsnprintf(addition, sizeof addition, format, args);
     va_end(args);
+
+    char *warning = array->traits.warning;
+    if (strstr(warning, addition))
+        return;
+    size_t used = strlen(warning);
+    if (snprintf(warning + used, sizeof addition - used, "%s%s", used ? "; " : "", addition) < 0)
+        warning[used] = '\0';
 }
 
 bool cv_array_set_shape(cv_array *array, cv_shape shape, cv_storage_order order, cv_error *err)

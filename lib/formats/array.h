@@ -80,7 +80,8 @@ void *cv_array_create(const cv_input *input, size_t size, cv_error *err);
 /* Like cv_input_refuse, but NULL. */
 #define cv_no_array(input, err, ...) (cv_input_refuse(input, err, __VA_ARGS__), (cv_array *)NULL)
 
-/* Adds to the array's warning. Whoever surveys the file shows it, so that it comes once and not from every rank. */
+/* Adds to the array's warning, unless it says so already. Whoever surveys the file shows it, so that it comes once and
+ * not from every rank. */
 void cv_array_warn(cv_array *array, const char *format, ...) CV_PRINTF(2);
 
 typedef enum { CV_LAST_AXIS_FASTEST, CV_FIRST_AXIS_FASTEST } cv_storage_order; /* as in C, and as in Fortran */

@@ -7,6 +7,7 @@
 #include "formats/readers/csv.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -184,6 +185,47 @@ static void set_strides(cv_array *array, interleave order)
     array->strides[SAMPLE_AXIS] = order == BY_LINE ? 1 : bands;
 }
 
+/* Whether a value, or any in a list of them in braces, is other than `neutral`. */
+static bool differs_from(const char *value, double neutral)
+{
+    bool is_list = *value == '{';
+    const char *at = is_list ? value + 1 : value;
+    for (;;) {
+        char *end;
+        double number = strtod(at, &end);
+        if (end == at)
+            return false;
+        if (number != neutral && !isnan(number))
+            return true;
+        if (!is_list)
+            return false;
+        at = end + strspn(end, ", \t\r\n");
+    }
+}
+
+static void warn_of_packing(cv_array *array, const char *header)
+{
+    static const struct {
+        const char *key;
+        double neutral;
+    } packings[] = {
+        {"data gain values", 1},
+        {"data offset values", 0},
+        {"data reflectance gain values", 1},
+        {"data reflectance offset values", 0},
+        {"reflectance scale factor", 1},
+    };
+    for (int i = 0; i < CV_COUNT(packings); i++) {
+        const char *value = value_of(header, packings[i].key);
+        if (value && differs_from(value, packings[i].neutral))
+            cv_array_warn(array, "its values are read as stored, without its `%s`", packings[i].key);
+    }
+
+    const char *ignored = value_of(header, "data ignore value");
+    if (ignored && differs_from(ignored, NAN))
+        cv_array_warn(array, "its `data ignore value`, %g, is read like any other number", strtod(ignored, NULL));
+}
+
 static cv_array *open_raster(const cv_input *raster, const char *header, cv_error *err)
 {
     cv_plain_layout layout;
@@ -195,8 +237,11 @@ static cv_array *open_raster(const cv_input *raster, const char *header, cv_erro
         return cv_no_array(raster, err, "its ENVI header needs an interleave of bsq, bil or bip");
 
     cv_array *array = cv_plain_open(raster, &layout, err);
-    if (array)
-        set_strides(array, order);
+    if (!array)
+        return NULL;
+
+    set_strides(array, order);
+    warn_of_packing(array, header);
     return array;
 }
 
