@@ -1,18 +1,16 @@
 /* The WAV module, by libsndfile. Mono is real, stereo is I and Q, and more channels are (samples, channels). Integers
  * have the values that are stored. */
 #include "formats/format.h"
+#include "formats/modules/wav/chunks.h"
 
 #include <inttypes.h>
 #include <sndfile.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     STEREO = 2,
     PIECE_FRAMES = 4096,
     UINT8_CENTRE = 128, /* which libsndfile takes off */
-    LOG_BYTES = 4096,
 };
 
 /* A frame is a sample of each channel. */
@@ -84,37 +82,55 @@ static void wav_close(cv_array *self)
         sf_close(s->file);
 }
 
-/* A recorder that streams leaves the size at or near its largest, signed or not. */
-static bool is_placeholder_size(int64_t size)
+/* The header has given the encoding. This has the library take the samples as bare numbers, whatever their size. */
+static bool reopen_as_raw(sound *s, const cv_input *input, const cv_wav_samples *samples)
 {
-    const int64_t nearly_int32_max = 0x7ffff000;
-    return size == UINT32_MAX || (size >= nearly_int32_max && size <= INT32_MAX);
-}
-
-/* libsndfile reads what there is of a cut file, and only its log tells, with a line "data : 8000 (should be 5000)". */
-static bool is_cut_short(SNDFILE *file)
-{
-    static const char label[] = "\ndata : ";
-    char log[LOG_BYTES] = "";
-    sf_command(file, SFC_GET_LOG_INFO, log, sizeof log);
-    const char *line = strstr(log, label);
-    if (!line)
+    sf_close(s->file);
+    s->info.format = SF_FORMAT_RAW | encoding_of(s) | (samples->is_big_endian ? SF_ENDIAN_BIG : SF_ENDIAN_LITTLE);
+    s->file = sf_open(cv_input_path(input).text, SFM_READ, &s->info);
+    if (!s->file)
         return false;
 
-    char *remark;
-    int64_t claimed = strtoll(line + strlen(label), &remark, 10);
-    return cv_starts_with(remark, " (should be") && !is_placeholder_size(claimed);
+    sf_count_t offset = samples->offset;
+    return sf_command(s->file, SFC_SET_RAW_START_OFFSET, &offset, sizeof offset) == 0;
+}
+
+/* Sets the number of frames. Where numbers are packed in blocks, only the library can count them. */
+static bool count_frames(sound *s, const cv_input *input, const cv_wav_samples *samples, cv_error *err)
+{
+    int64_t frame_bytes = (int64_t)coding_of(s).stored_bytes * s->info.channels;
+    if (frame_bytes == 0) {
+        bool is_uncounted = samples->size > UINT32_MAX || (samples->size > 0 && s->info.frames == 0);
+        if (is_uncounted)
+            return cv_input_refuse(input, err, "the WAV file is compressed, and its header does not give its size");
+        return true;
+    }
+
+    int64_t frames = samples->size / frame_bytes;
+    if (frames > s->info.frames && !reopen_as_raw(s, input, samples))
+        return cv_input_refuse(input, err, "the WAV file cannot be read beyond the size in its header");
+    s->info.frames = frames;
+    return true;
 }
 
 static bool open_file(sound *s, const cv_input *input, cv_error *err)
 {
+    cv_wav_samples samples;
+    if (!cv_wav_find_samples(input, &samples, err))
+        return false;
+
     s->file = sf_open(cv_input_path(input).text, SFM_READ, &s->info);
     if (!s->file)
         return cv_input_refuse(input, err, "the WAV file is damaged, or of an unknown encoding");
-    if (is_cut_short(s->file))
-        return cv_input_refuse(input, err, "the WAV file is cut short");
-
+    if (!count_frames(s, input, &samples, err))
+        return false;
     sf_command(s->file, SFC_SET_NORM_FLOAT, NULL, SF_FALSE);
+
+    if (samples.verdict == CV_WAV_SIZE_UNSET)
+        cv_array_warn(&s->base, "the size in its header was never filled in, so it is read to the end of the file");
+    if (samples.verdict == CV_WAV_SIZE_DOUBTED)
+        cv_array_warn(&s->base, "%" PRId64 " bytes follow the samples that its header counts, and are left out",
+                      input->size - samples.offset - samples.size);
     return true;
 }
 
