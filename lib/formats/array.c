@@ -2,6 +2,7 @@
 #include "formats/array.h"
 
 #include "base/encoding.h"
+#include "base/os/file.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,40 @@ void cv_array_warn(cv_array *array, const char *format, ...)
     size_t used = strlen(warning);
     if (snprintf(warning + used, sizeof addition - used, "%s%s", used ? "; " : "", addition) < 0)
         warning[used] = '\0';
+}
+
+/* There may be thousands, so their watches hold no descriptors. */
+bool cv_array_add_source(cv_array *array, const char *path, cv_error *err)
+{
+    cv_input source;
+    bool is_open = cv_input_open(&source, path, &(cv_request){0}, err);
+    cv_input_close(&source);
+    if (!is_open)
+        return false;
+
+    cv_watch watch = {.path = cv_arena_format(&array->arena, err, "%s", path), .fd = -1, .stamp = source.stamp};
+    if (!watch.path)
+        return false;
+    cv_watch *sources = cv_arena_grow(&array->arena, array->sources, array->source_count, sizeof watch, err);
+    if (!sources)
+        return false;
+
+    sources[array->source_count++] = watch;
+    array->sources = sources;
+    return true;
+}
+
+/* Each is hashed with its file's name, so that two files that are swapped make a difference. */
+cv_stamp cv_array_stamp_sources(const cv_array *array)
+{
+    cv_stamp sum = {0};
+    for (int i = 0; i < array->source_count; i++) {
+        const cv_watch *source = &array->sources[i];
+        cv_hash name = cv_hash_add_text((cv_hash){0}, cv_path_name(source->path));
+        sum.version += cv_hash_add(name, &source->stamp.version, sizeof sum.version).low;
+        sum.status += cv_hash_add(name, &source->stamp.status, sizeof sum.status).low;
+    }
+    return sum;
 }
 
 bool cv_array_set_shape(cv_array *array, cv_shape shape, cv_storage_order order, cv_error *err)
@@ -178,6 +213,9 @@ bool cv_array_check(cv_array *array, cv_error *err)
 
     if (array->watch.path && !cv_watch_check(&array->watch, err))
         return false;
+    for (int i = 0; i < array->source_count; i++)
+        if (!cv_watch_check(&array->sources[i], err))
+            return false;
     for (int i = 0; i < array->part_count; i++)
         if (!cv_array_check(array->parts[i], err))
             return false;
@@ -198,6 +236,7 @@ static void close_files(cv_array *array)
     array->part_count = 0;
 
     cv_watch_stop(&array->watch);
+    array->source_count = 0;
 }
 
 static bool read_into_memory(cv_array *array, cv_error *err)

@@ -49,6 +49,8 @@ typedef struct cv_array {
     bool is_held;     /* all of the array is in the buffer */
     cv_watch watch;   /* on the file that `read` reads */
     bool has_unchecked_reads;
+    cv_watch *sources; /* on the other files that a library reads for it, in the arena */
+    int source_count;
 } cv_array;
 
 /* For those who read an array. To open one, see formats/open.h. */
@@ -83,6 +85,12 @@ void *cv_array_create(const cv_input *input, size_t size, cv_error *err);
 /* Adds to the array's warning, unless it says so already. Whoever surveys the file shows it, so that it comes once and
  * not from every rank. */
 void cv_array_warn(cv_array *array, const char *format, ...) CV_PRINTF(2);
+
+/* Makes another file, which a library will read for this array, a part of its version and of what is watched. */
+bool cv_array_add_source(cv_array *array, const char *path, cv_error *err);
+
+/* Of all those files together, in any order; zeros if there are none. */
+cv_stamp cv_array_stamp_sources(const cv_array *array);
 
 typedef enum { CV_LAST_AXIS_FASTEST, CV_FIRST_AXIS_FASTEST } cv_storage_order; /* as in C, and as in Fortran */
 

@@ -237,6 +237,12 @@ static cv_array *open_array(cv_input *input, const cv_format_def *format, cv_err
     cv_array *array = open_original(input, format, err);
     if (!array)
         return NULL;
+
+    /* The copy of an array with sources has them in its name, so it is found only after they have been checked. */
+    if (array->source_count > 0) {
+        input->sources = cv_array_stamp_sources(array);
+        *input->request.opened = cv_hash_add(*input->request.opened, &input->sources.version, sizeof(uint64_t));
+    }
     return cv_access_adapt(array, input, err);
 }
 

@@ -9,6 +9,7 @@
 #include "base/os/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -48,8 +49,28 @@ cv_stamp cv_stamp_take(int fd, const struct stat *file)
     return (cv_stamp){.version = version.low, .status = hash_status(file)};
 }
 
+/* The file at the path may also be another by now, or gone. */
+static bool check_by_path(cv_watch *watch, cv_error *err)
+{
+    struct stat file;
+    if (stat(watch->path, &file) == 0 && hash_status(&file) == watch->stamp.status)
+        return true;
+
+    watch->fd = open(watch->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (watch->fd < 0)
+        return cv_refuse(err, CV_CHANGED, watch->path);
+
+    bool is_unchanged = cv_watch_check(watch, err);
+    close(watch->fd);
+    watch->fd = -1;
+    return is_unchanged;
+}
+
 bool cv_watch_check(cv_watch *watch, cv_error *err)
 {
+    if (watch->fd < 0)
+        return check_by_path(watch, err);
+
     struct stat file;
     if (fstat(watch->fd, &file) != 0)
         return cv_fail(err, "cannot read %s: %s", watch->path, strerror(errno));

@@ -22,7 +22,7 @@ cv_stamp cv_stamp_take(int fd, const struct stat *file);
 /* An open file, and its stamp from before anything was read. */
 typedef struct {
     char *path; /* NULL if nothing is watched */
-    int fd;
+    int fd;     /* or -1, to look the path up at each check */
     cv_stamp stamp;
     bool is_decoded; /* the file is the cache's copy of the one at `path` */
 } cv_watch;

@@ -38,8 +38,8 @@ static cv_short_text start_of_name(const cv_input *input, int fd)
         return start;
 
     cv_stamp seal = cv_stamp_take(fd, &status);
-    snprintf(start.text, sizeof start.text, "%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-", input->stamp.version,
-             input->stamp.status, seal.version);
+    snprintf(start.text, sizeof start.text, "%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-",
+             input->stamp.version + input->sources.version, input->stamp.status + input->sources.status, seal.version);
     return start;
 }
 
