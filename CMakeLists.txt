@@ -53,7 +53,7 @@ include_directories(lib)
 include_directories(SYSTEM ${ONEDNN_INCLUDE} ${RANDOM123_INCLUDE})
 
 file(GLOB library_sources CONFIGURE_DEPENDS
-    lib/*/*.c lib/base/os/*.c lib/compile/*/*.c lib/data/*/*.c lib/device/cpu/*.c lib/model/*/*.c lib/objective/*/*.c lib/ops/*/*.c lib/run/*/*.c)
+    lib/*/*.c lib/base/os/*.c lib/compile/*/*.c lib/data/*/*.c lib/device/cpu/*.c lib/engine/*/*.c lib/model/*/*.c lib/objective/*/*.c lib/ops/*/*.c lib/run/*/*.c)
 file(GLOB format_sources CONFIGURE_DEPENDS lib/formats/*/*.c) # the modules lie one level deeper
 add_library(cvtrain_core STATIC ${library_sources} ${format_sources})
 target_link_libraries(cvtrain_core PUBLIC

@@ -6,10 +6,12 @@
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
+#include "run/files/classes.h"
 #include "run/files/run_folder.h"
 #include "run/setup/dry_run.h"
 #include "run/setup/prepare.h"
 #include "run/setup/resume.h"
+#include "run/setup/splits.h"
 #include "run/setup/start.h"
 
 #include <inttypes.h>
@@ -72,7 +74,11 @@ static void warn_of_uneven_files(const cv_split *split, const cv_sampling *sampl
 {
     int64_t dropped = split->samples - size->batches * sampling->batch_size;
     bool is_cut_by_limit = size->batches == sampling->limit;
-    if (sampling->drop_last && !is_cut_by_limit && dropped >= sampling->batch_size)
+    bool drops_many = sampling->drop_last && !is_cut_by_limit && dropped >= sampling->batch_size;
+    if (drops_many && split->signatures)
+        cv_log("warning: drop_last leaves out the last batch of each shape, and so %" PRId64 " of %" PRId64 " samples",
+               dropped, split->samples);
+    else if (drops_many)
         cv_log("warning: drop_last ends an epoch when its first lane runs dry, which leaves %" PRId64 " of %" PRId64
                " samples out of the first; turn it off, or even out the lanes",
                dropped, split->samples);
@@ -209,7 +215,12 @@ static bool check_starting_point(const fit *f, cv_safetensors **file, cv_error *
         return cv_start_check(f->e, &f->dry->store, err);
 
     *file = cv_resume_read(f->resumed, f->e, err);
-    return *file != NULL;
+    if (!*file)
+        return false;
+
+    /* The weights that the run started from, which may have numbered its classes, need not be there any more. */
+    json_t *classes = cv_classes_stored(*file);
+    return !classes || cv_experiment_set_classes(f->e, classes, err);
 }
 
 static bool prepare_folder(fit *f, cv_error *err)
@@ -223,11 +234,10 @@ static bool prepare_folder(fit *f, cv_error *err)
     }
 
     cv_safetensors *file = NULL;
-    if (!check_starting_point(f, &file, err))
-        return false;
-
-    bool ok = false;
-    if (f->request.resumes || claim_folder(f, err))
+    bool ok = check_starting_point(f, &file, err);
+    if (ok && !f->request.resumes)
+        ok = claim_folder(f, err);
+    if (ok)
         ok = cv_run_prepare(&f->folder, f->e, file, err);
     cv_safetensors_free(file);
     return ok;

@@ -5,6 +5,7 @@
 #include "cli/ranks.h"
 #include "report/layers.h"
 #include "report/outputs.h"
+#include "run/setup/splits.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/ranks.h"
 #include "run/setup/dry_run.h"
+#include "run/setup/splits.h"
 #include "run/setup/start.h"
 
 #include <inttypes.h>

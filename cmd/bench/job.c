@@ -22,7 +22,8 @@ typedef struct {
 static bool begin_epoch(bench *b, cv_error *err)
 {
     int64_t epoch = b->session->position.epoch;
-    b->epoch_batches = b->feed.base.seek(&b->feed.base, epoch, 0);
+    if (!cv_session_seek(b->session, &b->feed.base, &b->epoch_batches, err))
+        return false;
     if (b->epoch_batches == 0)
         return cv_refuse(err, CV_NO_FULL_BATCH, epoch + 1);
     return true;
@@ -76,9 +77,8 @@ static reading read_meters(const bench *b)
 
     for (int i = 0; i < b->session->phase_count; i++) {
         const cv_phase *phase = b->session->phases[i];
-        cv_program_seconds program = cv_program_time(phase->pass.program);
-        now.seconds[COMPUTE] += program.compute;
-        now.seconds[EXCHANGE] += program.exchange;
+        now.seconds[COMPUTE] += phase->program_seconds.compute;
+        now.seconds[EXCHANGE] += phase->program_seconds.exchange;
         now.seconds[UPDATE] += phase->update_seconds;
     }
     return now;

@@ -92,6 +92,8 @@ void cv_print_metrics(json_t *metrics)
         printf("%-*s", width, name);
         if (json_is_array(value))
             print_texts(value);
+        else if (json_is_string(value))
+            printf(" %s", json_string_value(value));
         else
             print_number(value, 0);
         putchar('\n');

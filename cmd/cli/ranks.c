@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "config/compare.h"
+#include "run/setup/splits.h"
 #include "yaml/write.h"
 
 #include <stdlib.h>
@@ -143,6 +144,20 @@ cv_rank cv_rank_of(const cv_worker *worker)
     };
 }
 
+/* Under a launcher each rank has made its own catalogue, and only rank 0 need have seen the checkpoint that numbers the
+ * classes. */
+static bool share_classes(cv_transport *transport, json_t *catalogue, cv_error *err)
+{
+    char *text = transport->rank == 0 ? json_dumps(cv_catalogue_classes(catalogue), 0) : NULL;
+    size_t size = text ? strlen(text) : 0;
+    bool ok = cv_transport_share(transport, &text, &size, err);
+
+    if (ok && text)
+        json_object_set_new(catalogue, "classes", json_loadb(text, size, 0, NULL));
+    free(text);
+    return ok;
+}
+
 json_t *cv_ranks_serve(cv_worker *worker, const json_t *request, cv_error *err)
 {
     const char *name = json_string_value(json_object_get(request, "command"));
@@ -152,11 +167,16 @@ json_t *cv_ranks_serve(cv_worker *worker, const json_t *request, cv_error *err)
 
     const char *spec = json_string_value(json_object_get(request, "spec"));
     const char *checkpoint = json_string_value(json_object_get(request, "checkpoint"));
-    cv_experiment *e = cv_experiment_rebuild(spec, json_object_get(request, "catalogue"), checkpoint, err);
+    json_t *catalogue = json_object_get(request, "catalogue");
+    if (!share_classes(cv_worker_transport(worker), catalogue, err))
+        return NULL;
+    cv_experiment *e = cv_experiment_rebuild(spec, checkpoint, err);
     if (!e)
         return NULL;
 
-    json_t *result = command->job(worker, e, json_object_get(request, "arguments"), err);
+    json_t *result = NULL;
+    if (cv_experiment_adopt_catalogue(e, catalogue, err))
+        result = command->job(worker, e, json_object_get(request, "arguments"), err);
     cv_experiment_free(e);
     return result;
 }

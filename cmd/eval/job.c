@@ -73,10 +73,13 @@ static json_t *evaluate(cv_split_evaluation *split, cv_experiment *e, cv_error *
 {
     if (!cv_start_tensors(split->session, e, err))
         return NULL;
-    json_t *result = measure(split, split->feed.split->name, err);
-    if (!result)
+    const char *name = split->feed.split->name;
+    json_t *measured = measure(split, name, err);
+    if (!measured)
         return NULL;
 
+    json_t *result = json_pack("{s:s}", "split", name);
+    json_object_update_new(result, measured);
     if (e->classes)
         json_object_set(result, "classes", e->classes);
     if (split->feed.split->groups && !add_groups(result, split, e, err)) {

@@ -6,6 +6,7 @@
 #include "init/starter.h"
 
 #include "run/setup/experiment.h"
+#include "run/setup/splits.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -4,6 +4,7 @@
 #include "engine/trained.h"
 #include "expression/syntax.h"
 #include "run/setup/dry_run.h"
+#include "run/setup/splits.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -138,7 +139,7 @@ static void print_network(const cv_store *store, const cv_model_network *network
 static bool count_trained(const cv_dry_run *dry, const cv_phase_config *phase, int64_t *parameters, cv_error *err)
 {
     const cv_graph *g = dry->network->graph;
-    bool *is_trained = cv_phase_choose_tensors(phase, &dry->store, g, true, err);
+    bool *is_trained = cv_phase_choose_tensors(phase, &dry->store, g, true, &dry->network->arena, err);
     if (!is_trained)
         return false;
 
@@ -146,7 +147,6 @@ static bool count_trained(const cv_dry_run *dry, const cv_phase_config *phase, i
     for (int number = 0; number < cv_graph_tensor_count(g); number++)
         if (is_trained[number])
             *parameters += cv_shape_count(cv_store_find(&dry->store, cv_graph_tensor_name(g, number))->shape);
-    free(is_trained);
     return true;
 }
 

@@ -78,7 +78,14 @@ bool cv_predict_inputs_check(const cv_predict_inputs *inputs, const cv_network *
 cv_batch cv_predict_inputs_batch(const cv_predict_inputs *inputs, const cv_batch *given)
 {
     cv_batch batch = *given;
-    for (int i = 0; i < CV_MAX_SOURCES; i++)
-        batch.values[i] = inputs->source_of[i] == CV_NOT_GIVEN ? NULL : given->values[inputs->source_of[i]];
+    for (int i = 0; i < CV_MAX_SOURCES; i++) {
+        int source = inputs->source_of[i];
+        batch.values[i] = NULL;
+        if (source == CV_NOT_GIVEN)
+            continue;
+
+        batch.values[i] = given->values[source];
+        batch.shapes[i] = given->shapes[source];
+    }
     return batch;
 }

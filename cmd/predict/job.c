@@ -14,37 +14,49 @@ typedef struct {
     cv_split_feed feed;
     cv_predict_inputs inputs;
     cv_batch batch; /* the latest */
-    cv_network *network;
-    cv_value output;
-    cv_pass pass;
-    float *outputs; /* of a batch */
+    cv_variants variants;
+    cv_value output; /* of the first variant */
+    float *outputs;  /* of a batch */
 
     bool writes; /* only rank 0 does */
     cv_predictions predictions;
 } predictor;
 
-/* `layer` may be NULL. */
-static bool prepare(predictor *p, cv_experiment *e, const char *layer, cv_error *err)
+static bool request_output(const void *owner, cv_variant *variant, cv_error *err)
+{
+    const cv_experiment *e = owner;
+    cv_value *output = cv_variant_reserve_outputs(variant, &variant->request, 1, err);
+    if (!output)
+        return false;
+
+    variant->request.output_count = 1;
+    *output = cv_network_find(variant->network, e->shown_layer, err);
+    return *output != NULL;
+}
+
+static bool prepare(predictor *p, cv_experiment *e, cv_error *err)
 {
     cv_context *context = &p->session->context;
     if (!cv_split_feed_describe(&p->feed, e, CV_TEST, CV_EVALUATING, err))
         return false;
     if (!cv_predict_inputs_arrange(&p->inputs, e, &p->feed.samples, err))
         return false;
-    p->network = cv_context_record(context, &p->inputs.samples, CV_EVALUATING, err);
-    if (!p->network)
-        return false;
-    p->output = cv_network_find(p->network, layer, err);
-    if (!p->output)
-        return false;
 
-    cv_program_request request = {.outputs = &p->output, .output_count = 1};
-    if (!cv_pass_open(&p->pass, context, p->network, request, p->feed.samples.split, err))
+    p->variants = (cv_variants){
+        .context = context,
+        .mode = CV_EVALUATING,
+        .name = p->feed.samples.split,
+        .record = request_output,
+        .owner = e,
+    };
+    if (!cv_variants_open(&p->variants, &p->inputs.samples, err))
         return false;
-    p->outputs = cv_pass_alloc_batch(&p->pass, p->output, err);
+    p->output = p->variants.first->request.outputs[0];
+    p->outputs = cv_pass_alloc_batch(&p->variants.first->pass, p->output, err);
     if (!p->outputs)
         return false;
 
+    p->feed.sampling.keeps_order = true;
     if (!cv_split_feed_start(&p->feed, context, err))
         return false;
     return cv_start_tensors(p->session, e, err);
@@ -57,9 +69,16 @@ static bool predict_batch(predictor *p, cv_error *err)
         return false;
 
     p->batch = cv_predict_inputs_batch(&p->inputs, batch);
-    if (!cv_pass_run(&p->pass, &p->batch, err))
+    cv_variant *variant = cv_variants_run(&p->variants, &p->batch, err);
+    if (!variant)
         return false;
-    if (!cv_pass_gather(&p->pass, p->output, p->outputs, err))
+
+    cv_value output = variant->request.outputs[0];
+    if (!cv_shape_equal(output->shape, p->output->shape))
+        return cv_refuse(
+            err, "the outputs have the shapes %s and %s, which one file cannot hold; predict each input by itself",
+            cv_shape_text(p->output->shape).text, cv_shape_text(output->shape).text);
+    if (!cv_pass_gather(&variant->pass, output, p->outputs, err))
         return false;
 
     return !p->writes || cv_predictions_add(&p->predictions, p->outputs, batch->samples, err);
@@ -74,7 +93,7 @@ static bool predict_all(predictor *p, cv_error *err)
 
     while (reached.batches < batches && predict_batch(p, err)) {
         reached.batches++;
-        reached.samples += p->pass.batch->samples;
+        reached.samples += p->batch.samples;
         cv_progress_update(&progress, reached);
     }
 
@@ -95,7 +114,7 @@ static bool predict_into(predictor *p, const cv_experiment *e, const char *path,
 
 static bool predict(predictor *p, cv_experiment *e, const json_t *arguments, cv_error *err)
 {
-    if (!prepare(p, e, cv_result_text(arguments, "layer"), err))
+    if (!prepare(p, e, err))
         return false;
     if (!predict_into(p, e, cv_result_text(arguments, "output"), err))
         return false;
@@ -108,6 +127,7 @@ static bool predict(predictor *p, cv_experiment *e, const json_t *arguments, cv_
 json_t *cv_predict_job(cv_worker *worker, cv_experiment *e, const json_t *arguments, cv_error *err)
 {
     e->shown_layer = cv_result_text(arguments, "layer");
+    json_decref(e->classes);
     e->classes = json_incref(json_object_get(arguments, "classes"));
     e->input_types = json_incref(json_object_get(arguments, "inputs"));
     e->label_offset = cv_result_integer(arguments, "label_offset");
@@ -120,8 +140,7 @@ json_t *cv_predict_job(cv_worker *worker, cv_experiment *e, const json_t *argume
 
     free(p.outputs);
     cv_split_feed_stop(&p.feed);
-    cv_pass_close(&p.pass);
-    cv_network_free(p.network);
+    cv_variants_close(&p.variants);
     cv_session_free(p.session);
     if (!ok)
         return NULL;

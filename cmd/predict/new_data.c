@@ -4,8 +4,10 @@
 
 #include "cli/source_words.h"
 #include "config/schema.h"
+#include "data/source/glob.h"
 #include "expression/syntax.h"
 #include "formats/formats.h"
+#include "run/files/input_types.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -59,14 +61,43 @@ static bool select_options(const rewriter *r, const char *name, bool is_first, c
     return true;
 }
 
+/* Of the first file that a path or a glob names. */
+static bool list_keys(const char *path, cv_names *keys)
+{
+    cv_arena arena = {0};
+    cv_paths matches;
+    cv_error ignored;
+    bool is_listed = cv_glob(path, &matches, &arena, &ignored);
+    is_listed = is_listed && cv_array_list(matches.paths[0], &(cv_request){0}, keys, &ignored);
+    cv_arena_free(&arena);
+    return is_listed;
+}
+
 static bool holds_one_unnamed_array(const char *path)
 {
     cv_names keys = {0};
-    cv_error ignored;
-    bool is_listed = cv_array_list(path, &(cv_request){0}, &keys, &ignored);
+    bool is_listed = list_keys(path, &keys);
     bool has_no_keys = is_listed && keys.count == 0;
     cv_names_free(&keys);
     return has_no_keys;
+}
+
+/* The keys that found the array in training are of no use if the command line has others, or if the file has none. */
+static void forget_keys(cv_yaml *source, cv_overrides options, const char *path)
+{
+    static const char *const keys[] = {"key", "real", "imag"};
+    bool has_keys = false;
+    bool is_given_keys = false;
+    for (int k = 0; k < CV_COUNT(keys); k++) {
+        has_keys = has_keys || cv_yaml_get(source, keys[k]);
+        for (int i = 0; i < options.count; i++)
+            is_given_keys = is_given_keys || cv_equal(options.items[i].key, keys[k]);
+    }
+
+    if (!has_keys || !(is_given_keys || holds_one_unnamed_array(path)))
+        return;
+    for (int k = 0; k < CV_COUNT(keys); k++)
+        cv_yaml_remove(source, keys[k]);
 }
 
 /* A source for `path` with the options of `trained`, which may be NULL, and over them those of the command line. */
@@ -82,8 +113,7 @@ static cv_yaml *make_source(const rewriter *r, const char *name, bool is_first, 
     cv_yaml *defaults = cv_yaml_copy(r->arena, trained, r->err);
     if (!defaults)
         return NULL;
-    if (cv_yaml_get(defaults, "key") && holds_one_unnamed_array(path))
-        cv_yaml_remove(defaults, "key");
+    forget_keys(defaults, options, path);
     return cv_source_from_words(r->arena, defaults, path, options, r->err);
 }
 
@@ -183,9 +213,11 @@ static bool add_given_inputs(const rewriter *r, const char *first_name, cv_yaml 
 static bool lacks_key(const char *path, const char *key)
 {
     cv_names keys = {0};
-    cv_error ignored;
-    bool is_listed = cv_array_list(path, &(cv_request){0}, &keys, &ignored);
-    bool is_absent = is_listed && key && cv_names_find(&keys, key) < 0;
+    bool is_absent = key && list_keys(path, &keys);
+
+    /* In HDF5, x and /x are the same. */
+    for (int i = 0; is_absent && i < keys.count; i++)
+        is_absent = !cv_equal(keys.items[i] + strspn(keys.items[i], "/"), key + strspn(key, "/"));
     cv_names_free(&keys);
     return is_absent;
 }
@@ -315,9 +347,11 @@ static bool replace_splits(cv_experiment *e, cv_yaml *root, const cv_new_data *g
     if (!split)
         return false;
 
-    static const char *const of_the_old_data[] = {"train", "val", "test", "target_transforms", "augment", "sharding"};
+    static const char *const of_the_old_data[] = {"train", "val", "test", "augment", "sharding"};
     for (int i = 0; i < CV_COUNT(of_the_old_data); i++)
         cv_yaml_remove(data, of_the_old_data[i]);
+    if (!cv_input_types_have_target(e->input_types))
+        cv_yaml_remove(data, "target_transforms");
     return cv_yaml_set(&e->arena, data, "test", split, err);
 }
 

@@ -9,6 +9,7 @@
 #include "predict/predictions.h"
 #include "run/setup/constants.h"
 #include "run/setup/feed.h"
+#include "run/setup/splits.h"
 #include "run/setup/start.h"
 
 #include <stdio.h>

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "formats/formats.h"
+#include "run/setup/splits.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -233,7 +234,7 @@ static void log_legend(const cv_predictions *p)
 
 static bool write_map(cv_predictions *p, cv_error *err)
 {
-    int64_t width = p->input->width;
+    int64_t width = p->input->grids[0].width;
     size_t size = 0;
     void *png = cv_png_encode(p->class_map, p->written / width, width, (int)class_count(p), &size, err);
     if (!png)

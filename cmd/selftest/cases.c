@@ -2,6 +2,7 @@
 #include "layers/layer.h"
 #include "layers/registry.h"
 #include "ops/map/functions.h"
+#include "run/setup/splits.h"
 
 #include <assert.h>
 #include <stdlib.h>

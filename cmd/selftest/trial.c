@@ -6,7 +6,10 @@
 
 static bool train_epoch(cv_session *session, cv_feed *feed, cv_error *err)
 {
-    int64_t batches = feed->seek(feed, 0, 0);
+    int64_t batches;
+    if (!cv_session_seek(session, feed, &batches, err))
+        return false;
+
     while (session->position.batch < batches)
         if (!cv_session_train_step(session, feed, batches, err))
             return false;

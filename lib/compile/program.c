@@ -19,8 +19,10 @@ struct cv_program {
     cv_memory_plan memory;
 
     cv_binding *bindings;
-    char *shared, *slices; /* the two regions, on the device */
-    cv_plan **plans;       /* by stage; NULL for an all-reduce */
+    cv_program_memory own_regions;
+    cv_program_memory *regions;
+    int planned_moves; /* of the regions, as the plans have their addresses */
+    cv_plan **plans;   /* by stage; NULL for an all-reduce */
     cv_program_seconds seconds;
 };
 
@@ -51,9 +53,9 @@ static cv_operand operand_of(const cv_program *program, cv_value value)
     else if (storage->home == CV_HOME_GRADIENT)
         operand.data = (char *)program->bindings[storage->tensor].gradient;
     else if (address.region == CV_IN_SHARED)
-        operand.data = program->shared + address.offset;
+        operand.data = program->regions->shared + address.offset;
     else if (address.region == CV_IN_SLICE)
-        operand.data = program->slices + address.offset;
+        operand.data = program->regions->slices + address.offset;
     else
         operand.local_offset = address.offset;
     return operand;
@@ -101,6 +103,30 @@ static bool run_passes(cv_program *program, const cv_program_request *request, i
     return true;
 }
 
+static bool reserve_region(cv_program_memory *regions, char **region, size_t *bytes, size_t needed, cv_error *err)
+{
+    cv_backend *backend = regions->backend;
+    if (*region && *bytes >= needed)
+        return true;
+
+    backend->ops->release(backend, *region, *bytes);
+    *region = backend->ops->alloc(backend, needed, err);
+    *bytes = needed;
+    regions->moves++;
+    return *region != NULL;
+}
+
+void cv_program_memory_release(cv_program_memory *memory)
+{
+    cv_backend *backend = memory->backend;
+    if (!backend)
+        return;
+
+    backend->ops->release(backend, memory->shared, memory->shared_bytes);
+    backend->ops->release(backend, memory->slices, memory->slices_bytes);
+    *memory = (cv_program_memory){0};
+}
+
 static bool allocate(cv_program *program, const cv_binding *bindings, cv_error *err)
 {
     cv_graph *g = program->lowered.graph;
@@ -115,12 +141,13 @@ static bool allocate(cv_program *program, const cv_binding *bindings, cv_error *
         program->bindings[tensor] = bindings[tensor];
     }
 
-    cv_backend *backend = program->at.backend;
-    program->shared = backend->ops->alloc(backend, program->memory.shared_bytes, err);
-    if (!program->shared)
+    cv_program_memory *regions = program->regions;
+    regions->backend = program->at.backend;
+    if (!reserve_region(regions, &regions->shared, &regions->shared_bytes, program->memory.shared_bytes, err))
         return false;
-    program->slices = backend->ops->alloc(backend, program->memory.slice_bytes * program->at.slices, err);
-    return program->slices != NULL;
+
+    size_t slices_bytes = program->memory.slice_bytes * program->at.slices;
+    return reserve_region(regions, &regions->slices, &regions->slices_bytes, slices_bytes, err);
 }
 
 static void upload_constants(const cv_program *program)
@@ -176,6 +203,34 @@ static bool prepare_stage(cv_program *program, int index, cv_error *err)
     return program->plans[index] != NULL;
 }
 
+static void drop_plans(cv_program *program)
+{
+    cv_backend *backend = program->at.backend;
+    for (int s = 0; program->plans && s < program->schedule.stage_count; s++) {
+        backend->ops->drop(backend, program->plans[s]);
+        program->plans[s] = NULL;
+    }
+}
+
+bool cv_program_claim_memory(cv_program *program, cv_error *err)
+{
+    cv_program_memory *regions = program->regions;
+    if (regions->user == program)
+        return true;
+
+    regions->user = program;
+    upload_constants(program);
+    if (program->planned_moves == regions->moves)
+        return true;
+
+    drop_plans(program);
+    for (int s = 0; s < program->schedule.stage_count; s++)
+        if (!prepare_stage(program, s, err))
+            return false;
+    program->planned_moves = regions->moves;
+    return true;
+}
+
 static bool compile(cv_program *program, const cv_program_request *request, const cv_binding *bindings,
                     int64_t max_rows, cv_error *err)
 {
@@ -183,12 +238,7 @@ static bool compile(cv_program *program, const cv_program_request *request, cons
         return false;
     if (!allocate(program, bindings, err))
         return false;
-    upload_constants(program);
-
-    for (int s = 0; s < program->schedule.stage_count; s++)
-        if (!prepare_stage(program, s, err))
-            return false;
-    return true;
+    return cv_program_claim_memory(program, err);
 }
 
 cv_program *cv_program_create(const cv_program_request *request, const cv_binding *bindings,
@@ -199,6 +249,7 @@ cv_program *cv_program_create(const cv_program_request *request, const cv_bindin
         return NULL;
 
     program->at = *placement;
+    program->regions = request->memory ? request->memory : &program->own_regions;
     if (!compile(program, request, bindings, max_rows, err)) {
         cv_program_free(program);
         return NULL;
@@ -211,11 +262,10 @@ void cv_program_free(cv_program *program)
     if (!program)
         return;
 
-    cv_backend *backend = program->at.backend;
-    for (int s = 0; program->plans && s < program->schedule.stage_count; s++)
-        backend->ops->drop(backend, program->plans[s]);
-    backend->ops->release(backend, program->shared, program->memory.shared_bytes);
-    backend->ops->release(backend, program->slices, program->memory.slice_bytes * program->at.slices);
+    drop_plans(program);
+    if (program->regions->user == program)
+        program->regions->user = NULL;
+    cv_program_memory_release(&program->own_regions);
 
     cv_graph_free(program->lowered.graph);
     free(program);
@@ -248,12 +298,12 @@ static bool all_reduce(cv_program *program, int index, cv_error *err)
 {
     const cv_stage *stage = &program->schedule.stages[index];
     const cv_stage_memory *memory = &program->memory.stages[index];
-    char *partials = program->slices + memory->partials_offset;
+    char *partials = program->regions->slices + memory->partials_offset;
 
     cv_bucket bucket = {
         .partials = partials,
         .slice_stride = program->memory.slice_bytes,
-        .total = is_alone(program) ? partials : program->shared + memory->totals_offset,
+        .total = is_alone(program) ? partials : program->regions->shared + memory->totals_offset,
         .double_bytes = memory->double_bytes,
         .bytes = memory->sum_bytes,
         .can_wait = stage->can_wait,
@@ -288,6 +338,11 @@ bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)
 }
 
 /* Questions */
+
+bool cv_program_reads(const cv_program *program, cv_value input)
+{
+    return program->lowered.values[cv_info(input)->id] != NULL;
+}
 
 bool cv_program_gives_gradient(const cv_program *program, int tensor)
 {

@@ -15,6 +15,8 @@ typedef struct {
     cv_value objective;
     const bool *is_trained; /* by the graph's number for a tensor */
     const bool *assigns;    /* likewise: whether a run leaves it as the graph has assigned it; NULL for none */
+
+    struct cv_program_memory *memory; /* to share with other programs; NULL for memory of its own */
 } cv_program_request;
 
 #endif

@@ -38,6 +38,8 @@ typedef struct {
     bool drop_last;
     cv_sharding sharding;
     int64_t shuffle_buffer;
+    bool mixed_shapes;
+    const cv_yaml *classes;    /* a list of names, or NULL */
     const cv_yaml *transforms; /* these three are lists of layers */
     const cv_yaml *target_transforms;
     const cv_yaml *augment;

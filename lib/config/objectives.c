@@ -232,6 +232,10 @@ static bool add_metric(const cv_config_draft *draft, const cv_yaml *entry, cv_ya
     if (!take_operands(draft, args, def->extra_key, &metric.operands))
         return false;
 
+    const char *per = cv_yaml_text(args, "per");
+    if (per)
+        metric.per = (cv_per)cv_arg_word_index(cv_args_find(args->table, "per"), per);
+
     if (is_reserved(metric.name))
         return cv_yaml_refuse(entry, draft->err, "a metric cannot be called %s, which has a meaning already",
                               metric.name);

@@ -2,26 +2,30 @@
  *
  *   source/      a source is one array of each sample, such as x or y: its options, its files, and how they are cut
  *   synthetic/   generators, which make samples from a seed
- *   split/       a split joins sources row by row, or is generated, or is held out of another
+ *   split/       a split joins sources row by row, or is generated
+ *   catalogue/   the one look at every file, and how the sources of a split pair
+ *   hold_out/    taking one split out of another
  *   order/       which samples are in which batch, and the loader that reads them
  *
- * Each of these includes only those above it. The files beside this one describe a file to a user who has no spec. */
+ * Each of these includes only those above it. Beside this file, open.c puts the splits together, and the others
+ * describe a file to a user who has no spec. */
 #ifndef CV_DATA_DATA_H
 #define CV_DATA_DATA_H
 
+#include "data/catalogue/catalogue.h"
 #include "data/describe.h"
+#include "data/open.h"
 #include "data/order/loader.h"
 #include "data/order/order.h"
 #include "data/source/convert.h"
 #include "data/source/options.h"
 #include "data/source/search.h"
 #include "data/source/source.h"
-#include "data/split/catalogue.h"
 #include "data/split/generate.h"
 #include "data/split/groups.h"
-#include "data/split/open.h"
 #include "data/split/reader.h"
 #include "data/split/resolve.h"
+#include "data/split/signatures.h"
 #include "data/split/spec.h"
 #include "data/split/split.h"
 #include "data/synthetic/registry.h"

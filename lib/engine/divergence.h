@@ -2,8 +2,7 @@
 #ifndef CV_ENGINE_DIVERGENCE_H
 #define CV_ENGINE_DIVERGENCE_H
 
-#include "engine/pass.h"
-#include "optim/optimizer.h"
+#include "engine/phase.h"
 
 /* The batches of the step that failed. The feed is at the first of them. */
 typedef struct {
@@ -13,7 +12,7 @@ typedef struct {
 
 /* Sets `err` to the cause. If that is the loss, it runs the batches again to find the layer, and leaves the feed
  * anywhere. All ranks call it together. */
-void cv_divergence_explain(cv_context *context, cv_network *network, const cv_step_outcome *outcome,
-                           cv_failed_batches batches, cv_error *err);
+void cv_divergence_explain(const cv_phase *phase, const cv_step_outcome *outcome, cv_failed_batches batches,
+                           cv_error *err);
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef CV_ENGINE_H
 #define CV_ENGINE_H
 
-#include "engine/evaluation.h"
 #include "engine/layer_times.h"
-#include "engine/measurement.h"
+#include "engine/measuring/evaluation.h"
+#include "engine/measuring/measurement.h"
 #include "engine/session.h"
 
 #endif

@@ -30,7 +30,7 @@ static void add_inputs(cv_network *network, cv_model_source *model)
     }
 }
 
-static bool record_model(cv_network *network, const cv_network_source *source, cv_mode mode)
+static bool record_model(cv_network *network, const cv_network_source *source, bool target_is_one_hot)
 {
     const cv_config *config = source->config;
     cv_model_source model = {
@@ -40,10 +40,11 @@ static bool record_model(cv_network *network, const cv_network_source *source, c
         .blocks = config->model.blocks,
         .networks = config->model.networks,
         .layers = config->model.layers,
-        .training = mode == CV_TRAINING,
+        .training = network->mode == CV_TRAINING,
         .constants = source->constants,
         .store = source->store,
         .target_is_input = network->samples.target_is_input,
+        .target_is_one_hot = target_is_one_hot,
     };
     add_inputs(network, &model);
     if (!cv_model_record(&network->model, network->graph, &model, &network->arena, &network->err))
@@ -54,7 +55,8 @@ static bool record_model(cv_network *network, const cv_network_source *source, c
     return !cv_graph_failed(network->graph);
 }
 
-cv_network *cv_network_create(const cv_network_source *source, const cv_samples *samples, cv_mode mode, cv_error *err)
+static cv_network *create(const cv_network_source *source, const cv_samples *samples, cv_mode mode,
+                          bool target_is_one_hot, cv_error *err)
 {
     cv_network *network = cv_alloc(1, sizeof *network, err);
     if (!network)
@@ -63,12 +65,40 @@ cv_network *cv_network_create(const cv_network_source *source, const cv_samples 
     network->samples = *samples;
     network->mode = mode;
     network->graph = cv_graph_create(&network->err);
-    if (!network->graph || !record_model(network, source, mode)) {
+    if (!network->graph || !record_model(network, source, target_is_one_hot)) {
         *err = network->err;
         cv_network_free(network);
         return NULL;
     }
     return network;
+}
+
+/* A loss on classes takes a y of the output's own shape for one-hot. */
+static bool has_one_hot_target(const cv_config *config, const cv_model *model)
+{
+    if (!model->target || !cv_shape_equal(model->target->shape, model->output->shape))
+        return false;
+
+    for (const cv_phase_config *phase = config->phases; phase < config->phases + config->phase_count; phase++) {
+        for (int i = 0; i < phase->objective.loss_count; i++) {
+            const cv_loss_config *loss = &phase->objective.losses[i];
+            if (loss->def->takes_labels && !loss->operands.target)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The augmentations come first, but need to know what only the output shows. So the model may be recorded twice. */
+cv_network *cv_network_create(const cv_network_source *source, const cv_samples *samples, cv_mode mode, cv_error *err)
+{
+    cv_network *network = create(source, samples, mode, false, err);
+    bool is_augmented = mode == CV_TRAINING && cv_yaml_length(source->config->data.augment) > 0;
+    if (!network || !is_augmented || !has_one_hot_target(source->config, &network->model))
+        return network;
+
+    cv_network_free(network);
+    return create(source, samples, mode, true, err);
 }
 
 void cv_network_free(cv_network *network)
@@ -91,6 +121,14 @@ bool cv_network_check(const cv_network *network, cv_error *err)
 bool cv_network_record_objective(cv_network *network, const cv_objective_config *config, cv_objective *objective,
                                  cv_error *err)
 {
+    for (int i = 0; i < config->metric_count; i++) {
+        const cv_metric_config *metric = &config->metrics[i];
+        if (metric->per == CV_PER_GROUP && network->samples.group_count == 0)
+            return cv_yaml_refuse(metric->args, err,
+                                  "%s is for each group, but the %s split has no `group`, such as `group: file`",
+                                  metric->name, network->samples.split);
+    }
+
     cv_objective_record(objective, config, &network->model, network->graph, network->samples.split);
     return cv_network_check(network, err);
 }
@@ -136,7 +174,7 @@ int cv_network_layer_of(const cv_network *network, const cv_tensor *tensor)
 cv_value cv_network_find(const cv_network *network, const char *name, cv_error *err)
 {
     if (!name)
-        return network->model.output;
+        return network->model.prediction;
 
     cv_value found = cv_graph_find(network->graph, name);
     if (found && !is_a_tensor(network->graph, name))

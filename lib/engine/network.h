@@ -49,7 +49,7 @@ bool cv_network_find_inputs(const cv_network *network, cv_value value, bool is_r
 /* The layer that first uses the tensor in this network, or -1 if none does. */
 int cv_network_layer_of(const cv_network *network, const cv_tensor *tensor);
 
-/* The output of the layer or block of this name, or with NULL, of the model. */
+/* The output of the layer or block of this name, or with NULL, the model's prediction. */
 cv_value cv_network_find(const cv_network *network, const char *name, cv_error *err);
 
 #endif

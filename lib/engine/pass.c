@@ -3,6 +3,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 bool cv_pass_open(cv_pass *pass, cv_context *context, const cv_network *network, cv_program_request request,
                   const char *name, cv_error *err)
@@ -58,28 +59,48 @@ bool cv_pass_run(cv_pass *pass, const cv_batch *batch, cv_error *err)
     return cv_program_run(pass->program, rows, err);
 }
 
-bool cv_pass_gather(cv_pass *pass, cv_value output, float *samples, cv_error *err)
+/* Sets where each rank's samples start in a whole batch, and returns this rank's place in `samples`. */
+static char *share_out_batch(cv_pass *pass, size_t sample_bytes, float *samples)
 {
-    const cv_placement *at = &pass->context->placement;
     const cv_transport *transport = pass->context->transport;
+    int all_slices = pass->context->placement.all_slices;
 
     size_t offset = 0;
     int slice = 0;
-    for (int rank = 0; rank < transport->ranks; rank++) {
+    for (int rank = 0; rank <= transport->ranks; rank++) {
+        for (; slice < cv_first_slice(rank, transport->ranks, all_slices); slice++)
+            offset += pass->batch->rows[slice] * sample_bytes;
         pass->offsets[rank] = offset;
-        int end = cv_first_slice(rank + 1, transport->ranks, at->all_slices);
-        for (; slice < end; slice++) {
-            int64_t rows = pass->batch->rows[slice];
-            if (rank == transport->rank)
-                cv_program_read(pass->program, output, slice - at->first_slice, (char *)samples + offset, rows);
-            offset += rows * cv_type_bytes(output);
-        }
+    }
+    return (char *)samples + pass->offsets[transport->rank];
+}
+
+bool cv_pass_gather(cv_pass *pass, cv_value output, float *samples, cv_error *err)
+{
+    const cv_placement *at = &pass->context->placement;
+    char *own = share_out_batch(pass, cv_type_bytes(output), samples);
+    for (int slice = 0; slice < at->slices; slice++) {
+        int64_t rows = pass->batch->rows[at->first_slice + slice];
+        cv_program_read(pass->program, output, slice, own, rows);
+        own += rows * cv_type_bytes(output);
     }
 
-    pass->offsets[transport->ranks] = offset;
     if (!cv_comm_gather(at->comm, samples, pass->offsets, err))
         return false;
     return at->backend->ops->status(at->backend, err);
+}
+
+bool cv_pass_gather_groups(cv_pass *pass, float *groups, cv_error *err)
+{
+    const cv_placement *at = &pass->context->placement;
+    const cv_batch *batch = pass->batch;
+    char *own = share_out_batch(pass, sizeof(float), groups);
+    for (int slice = 0; slice < at->slices; slice++) {
+        size_t bytes = batch->rows[at->first_slice + slice] * sizeof(float);
+        memcpy(own, batch->groups + slice * batch->room, bytes);
+        own += bytes;
+    }
+    return cv_comm_gather(at->comm, groups, pass->offsets, err);
 }
 
 float *cv_pass_alloc_batch(const cv_pass *pass, cv_value output, cv_error *err)

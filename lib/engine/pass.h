@@ -19,7 +19,7 @@ bool cv_pass_open(cv_pass *pass, cv_context *context, const cv_network *network,
                   const char *name, cv_error *err);
 void cv_pass_close(cv_pass *pass);
 
-/* All ranks call these two together. */
+/* All ranks call these three together. */
 
 /* The batch may lack the parts that the program does not read. */
 bool cv_pass_run(cv_pass *pass, const cv_batch *batch, cv_error *err);
@@ -27,7 +27,10 @@ bool cv_pass_run(cv_pass *pass, const cv_batch *batch, cv_error *err);
 /* An output for each sample of the latest batch, from all ranks, in the order of the batch. */
 bool cv_pass_gather(cv_pass *pass, cv_value output, float *samples, cv_error *err);
 
-/* Room for that, for the caller to free. */
+/* The same for the numbers of the samples' groups. */
+bool cv_pass_gather_groups(cv_pass *pass, float *groups, cv_error *err);
+
+/* Room for a batch of an output, for the caller to free. */
 float *cv_pass_alloc_batch(const cv_pass *pass, cv_value output, cv_error *err);
 
 /* An output that is one shared double, of the latest batch. */

@@ -12,46 +12,47 @@ static int group_count(const cv_phase *phase)
 
 /* Setting up */
 
-static bool open_training_pass(cv_phase *phase, cv_error *err)
+static bool request_training(const cv_phase *phase, cv_variant *variant, cv_error *err)
 {
-    const cv_network *network = phase->network;
     const cv_store *store = &phase->context->store;
-    bool *is_trained = cv_phase_choose_tensors(phase->config, store, network->graph, true, err);
-    bool *is_assigned = cv_phase_choose_tensors(phase->config, store, network->graph, false, err);
+    cv_network *network = variant->network;
+    cv_program_request *request = &variant->request;
+    cv_value *outputs = cv_variant_reserve_outputs(variant, request, CV_MAX_OBJECTIVE_OUTPUTS, err);
+    if (!outputs)
+        return false;
 
-    cv_value outputs[CV_MAX_OBJECTIVE_OUTPUTS];
-    cv_program_request request = {
-        .outputs = outputs,
-        .output_count = cv_objective_outputs(&phase->objective, outputs),
-        .objective = phase->objective.terms,
-        .is_trained = is_trained,
-        .assigns = is_assigned,
-    };
-    const char *name = phase->config->name ? phase->config->name : network->samples.split;
-    bool ok = is_trained && is_assigned && cv_pass_open(&phase->pass, phase->context, network, request, name, err);
-
-    free(is_trained);
-    free(is_assigned);
-    return ok;
+    request->output_count = cv_objective_outputs(variant->objectives, outputs);
+    request->objective = variant->objectives->terms;
+    request->is_trained = cv_phase_choose_tensors(phase->config, store, network->graph, true, &network->arena, err);
+    request->assigns = cv_phase_choose_tensors(phase->config, store, network->graph, false, &network->arena, err);
+    return request->is_trained && request->assigns;
 }
 
-static cv_value denominator_of(const cv_phase *phase, int loss)
+static cv_value denominator_of(const cv_variant *variant, int loss)
 {
-    return cv_objective_part(&phase->objective, loss)->totals[CV_DENOMINATOR];
+    return cv_objective_part(variant->objectives, loss)->totals[CV_DENOMINATOR];
 }
 
 /* The denominators depend on the labels alone, so this program leaves the model out. */
-static bool open_denominator_pass(cv_phase *phase, cv_error *err)
+static bool request_denominators(cv_variant *variant, cv_error *err)
 {
-    cv_value outputs[CV_MAX_LOSSES];
-    cv_program_request request = {.outputs = outputs};
-    for (int loss = 0; loss < CV_MAX_LOSSES; loss++)
-        if (phase->objective.factors[loss])
-            outputs[request.output_count++] = denominator_of(phase, loss);
+    cv_program_request *request = &variant->preview_request;
+    cv_value *outputs = cv_variant_reserve_outputs(variant, request, CV_MAX_LOSSES, err);
+    if (!outputs)
+        return false;
 
-    if (request.output_count == 0)
-        return true;
-    return cv_pass_open(&phase->denominators, phase->context, phase->network, request, "denominators", err);
+    for (int loss = 0; loss < CV_MAX_LOSSES; loss++)
+        if (variant->objectives->factors[loss])
+            outputs[request->output_count++] = denominator_of(variant, loss);
+    return true;
+}
+
+static bool record_variant(const void *owner, cv_variant *variant, cv_error *err)
+{
+    const cv_phase *phase = owner;
+    if (!cv_variant_record_objectives(variant, phase->config, 1, err))
+        return false;
+    return request_training(phase, variant, err) && request_denominators(variant, err);
 }
 
 /* As in PyTorch, a tensor that gets no gradient is left alone, even by weight decay. */
@@ -65,7 +66,7 @@ static bool create_optimizer(cv_phase *phase, cv_error *err)
 
     for (int number = 0; number < cv_graph_tensor_count(g); number++) {
         const cv_tensor *tensor = cv_store_find(store, cv_graph_tensor_name(g, number));
-        is_updated[tensor - store->tensors] = cv_program_gives_gradient(phase->pass.program, number);
+        is_updated[tensor - store->tensors] = cv_program_gives_gradient(phase->variants.first->pass.program, number);
     }
 
     double clip_limit = phase->context->config->trainer.gradient_clip_val;
@@ -110,11 +111,9 @@ bool cv_phase_open(cv_phase *phase, cv_error *err)
     if (!phase->optimizer_prefix || !phase->epoch_prefix)
         return false;
 
-    if (!open_training_pass(phase, err))
+    if (!cv_variants_compile(&phase->variants, err))
         return false;
-    if (!open_denominator_pass(phase, err))
-        return false;
-    if (!cv_tally_open(&phase->tally, phase->context, &phase->objective, &phase->network->samples, err))
+    if (!cv_tally_open(&phase->tally, phase->context, phase->objective, &phase->network->samples, err))
         return false;
 
     if (!create_optimizer(phase, err))
@@ -130,11 +129,20 @@ cv_phase *cv_phase_create(cv_context *context, const cv_samples *samples, const 
 
     phase->config = config;
     phase->context = context;
-    phase->network = cv_context_record(context, samples, CV_TRAINING, err);
-    if (!phase->network || !cv_network_record_objective(phase->network, &config->objective, &phase->objective, err)) {
+    phase->variants = (cv_variants){
+        .context = context,
+        .mode = CV_TRAINING,
+        .name = config->name ? config->name : samples->split,
+        .record = record_variant,
+        .owner = phase,
+    };
+    if (!cv_variants_record(&phase->variants, samples, err)) {
         cv_phase_free(phase);
         return NULL;
     }
+
+    phase->network = phase->variants.first->network;
+    phase->objective = phase->variants.first->objectives;
     return phase;
 }
 
@@ -146,9 +154,7 @@ void cv_phase_free(cv_phase *phase)
         cv_lr_schedule_close(&phase->schedules[group]);
     cv_optimizer_free(phase->optimizer);
     cv_tally_close(&phase->tally);
-    cv_pass_close(&phase->denominators);
-    cv_pass_close(&phase->pass);
-    cv_network_free(phase->network);
+    cv_variants_close(&phase->variants);
     cv_arena_free(&phase->arena);
     free(phase);
 }
@@ -159,52 +165,71 @@ void cv_phase_free(cv_phase *phase)
  * up. So the step's batches are looked at once for their labels, and then again to train. */
 static bool set_factors(cv_phase *phase, cv_feed *feed, int64_t batches, cv_error *err)
 {
-    const cv_value *factors = phase->objective.factors;
     double samples = 0;
     double denominators[CV_MAX_LOSSES] = {0};
 
     for (int64_t i = 0; i < batches; i++) {
         const cv_batch *batch = feed->next(feed, err);
-        if (!batch || !cv_pass_run(&phase->denominators, batch, err))
+        cv_variant *variant = batch ? cv_variants_get(&phase->variants, batch, err) : NULL;
+        if (!variant || !cv_pass_run(&variant->preview, batch, err))
             return false;
 
         samples += (double)batch->samples;
         for (int loss = 0; loss < CV_MAX_LOSSES; loss++)
-            if (factors[loss])
-                denominators[loss] += cv_pass_read_total(&phase->denominators, denominator_of(phase, loss));
+            if (variant->objectives->factors[loss])
+                denominators[loss] += cv_pass_read_total(&variant->preview, denominator_of(variant, loss));
     }
     feed->go_back(feed, batches);
 
-    for (int loss = 0; loss < CV_MAX_LOSSES; loss++) {
-        float factor = denominators[loss] > 0 ? (float)(samples / denominators[loss]) : 0;
-        if (factors[loss])
-            cv_program_write(phase->pass.program, factors[loss], 0, &factor, 1);
-    }
+    for (int loss = 0; loss < CV_MAX_LOSSES; loss++)
+        phase->factors[loss] = denominators[loss] > 0 ? (float)(samples / denominators[loss]) : 0;
     return true;
 }
 
-bool cv_phase_run(cv_phase *phase, const cv_batch *batch, cv_error *err)
+static bool run_and_time(cv_phase *phase, cv_variant *variant, const cv_batch *batch, cv_error *err)
 {
     cv_backend *backend = phase->context->placement.backend;
-    backend->layer_nanoseconds = phase->layer_nanoseconds;
-    bool ok = cv_pass_run(&phase->pass, batch, err);
+    cv_program_seconds before = cv_program_time(variant->pass.program);
+    if (variant->network->model.layer_count == phase->network->model.layer_count)
+        backend->layer_nanoseconds = phase->layer_nanoseconds;
+    bool ok = cv_pass_run(&variant->pass, batch, err);
     backend->layer_nanoseconds = NULL;
+
+    cv_program_seconds after = cv_program_time(variant->pass.program);
+    phase->program_seconds.compute += after.compute - before.compute;
+    phase->program_seconds.exchange += after.exchange - before.exchange;
     return ok;
+}
+
+cv_variant *cv_phase_run(cv_phase *phase, const cv_batch *batch, cv_error *err)
+{
+    cv_variant *variant = cv_variants_get(&phase->variants, batch, err);
+    if (!variant || !cv_tally_prepare(&phase->tally, variant->objectives, &variant->pass, batch, err))
+        return NULL;
+
+    const cv_value *factors = variant->objectives->factors;
+    for (int loss = 0; loss < CV_MAX_LOSSES; loss++)
+        if (factors[loss])
+            cv_program_write(variant->pass.program, factors[loss], 0, &phase->factors[loss], 1);
+
+    return run_and_time(phase, variant, batch, err) ? variant : NULL;
 }
 
 static bool add_gradients(cv_phase *phase, const cv_batch *batch, cv_error *err)
 {
-    if (!cv_phase_run(phase, batch, err))
+    cv_variant *variant = cv_phase_run(phase, batch, err);
+    if (!variant)
         return false;
 
-    const cv_value *loss = phase->objective.group_of[0]->totals;
-    cv_optimizer_add_loss(phase->optimizer, phase->pass.program, loss[CV_TERMS], loss[CV_DENOMINATOR]);
-    return cv_tally_add(&phase->tally, &phase->pass, err);
+    const cv_value *loss = variant->objectives->group_of[0]->totals;
+    cv_optimizer_add_loss(phase->optimizer, variant->pass.program, loss[CV_TERMS], loss[CV_DENOMINATOR]);
+    return cv_tally_add(&phase->tally, variant->objectives, &variant->pass, err);
 }
 
 bool cv_phase_train(cv_phase *phase, cv_feed *feed, int64_t batches, int64_t epochs, int64_t steps, cv_error *err)
 {
-    if (phase->denominators.program && !set_factors(phase, feed, batches, err))
+    bool has_factors = phase->variants.first->preview.program != NULL;
+    if (has_factors && !set_factors(phase, feed, batches, err))
         return false;
 
     for (int64_t i = 0; i < batches; i++) {

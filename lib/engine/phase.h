@@ -2,7 +2,8 @@
 #ifndef CV_ENGINE_PHASE_H
 #define CV_ENGINE_PHASE_H
 
-#include "engine/tally.h"
+#include "engine/measuring/tally.h"
+#include "engine/variants.h"
 #include "optim/optim.h"
 
 #include <stdatomic.h>
@@ -11,11 +12,14 @@ typedef struct {
     const cv_phase_config *config;
     cv_context *context;
 
-    /* Its own, so that a batch norm's running statistics follow only the uses that this phase makes of it. */
-    cv_network *network;
-    cv_objective objective;
-    cv_pass pass;         /* forward and backward */
-    cv_pass denominators; /* of a list's losses; not open unless the objective has factors */
+    /* Their networks are its own, so that a batch norm's running statistics follow only the uses that this phase makes
+     * of it. A pass goes forward and backward. A preview gives the denominators of a list's losses, if the objective
+     * has factors. */
+    cv_variants variants;
+    const cv_network *network; /* these two are the first variant's */
+    const cv_objective *objective;
+    float factors[CV_MAX_LOSSES]; /* for the current step */
+
     cv_optimizer *optimizer;
     cv_lr_schedule schedules[CV_MAX_GROUPS]; /* by the optimiser's groups */
 
@@ -23,6 +27,7 @@ typedef struct {
     cv_tally tally;
     double first_rate;
 
+    cv_program_seconds program_seconds;
     double update_seconds;
     atomic_llong *layer_nanoseconds; /* others may set it; as the back end's, by this network's layers */
 
@@ -39,7 +44,7 @@ bool cv_phase_open(cv_phase *phase, cv_error *err);
 void cv_phase_free(cv_phase *phase);
 
 /* One batch, forward and backward, with no update. All ranks call it together. */
-bool cv_phase_run(cv_phase *phase, const cv_batch *batch, cv_error *err);
+cv_variant *cv_phase_run(cv_phase *phase, const cv_batch *batch, cv_error *err);
 
 /* Adds up the gradients of the feed's next few batches, and updates the tensors once. `epochs` and `steps` are those
  * that the run has finished. All ranks call it together. */

@@ -20,7 +20,12 @@ typedef struct {
     bool target_is_input; /* y is x after its transforms */
     int64_t count;        /* the most that an epoch can have */
     int64_t max_rows;     /* the most that any rank can have in a slice */
+    int signature;        /* that the parts' shapes are of; see data/split/signatures.h */
+    int group_count;
 } cv_samples;
+
+/* Adds their shapes to an error that came of recording a model for them. */
+void cv_samples_add_context(const cv_samples *samples, cv_error *err);
 
 /* A source of batches, in an order that it can repeat. Epochs and batches count from 0. */
 typedef struct cv_feed {
@@ -30,6 +35,8 @@ typedef struct cv_feed {
     const cv_batch *(*next)(struct cv_feed *self, cv_error *err);
     /* Makes the last few come again. */
     void (*go_back)(struct cv_feed *self, int64_t batches);
+    /* From the next seek on, the parts whose bits are set need not be filled. */
+    void (*skip)(struct cv_feed *self, uint64_t parts);
 } cv_feed;
 
 #endif

@@ -1,5 +1,6 @@
 #include "engine/session.h"
 #include "engine/divergence.h"
+#include "engine/measuring/ranges.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -61,6 +62,17 @@ double cv_session_rate(const cv_session *session, const cv_phase *phase)
 static int64_t batches_in_a_step(const cv_session *session)
 {
     return session->context.config->trainer.accumulate_grad_batches;
+}
+
+bool cv_session_seek(cv_session *session, cv_feed *feed, int64_t *epoch_batches, cv_error *err)
+{
+    const cv_position *at = &session->position;
+    cv_phase *phase = cv_session_main_phase(session);
+    if (at->batch == 0 && !cv_tally_find_ranges(&phase->tally, &phase->network->samples, feed, at->epoch, err))
+        return false;
+
+    *epoch_batches = feed->seek(feed, at->epoch, at->batch);
+    return true;
 }
 
 /* For a step in which no phase is due. */
@@ -152,7 +164,7 @@ bool cv_session_check(cv_session *session, cv_feed *feed, cv_error *err)
         return true;
 
     cv_failed_batches batches = seek_step(session, feed, earliest.step);
-    cv_divergence_explain(&session->context, failed->network, &earliest, batches, err);
+    cv_divergence_explain(failed, &earliest, batches, err);
     if (failed->config->name)
         cv_error_prefix(err, "phase %s", failed->config->name);
     return false;

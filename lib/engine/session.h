@@ -1,7 +1,8 @@
 /* A session: a model on one rank's device, inside the caller's own process. It reads and writes no file, and knows
  * nothing of how the ranks were started. The commands are its clients.
  *
- *   forward    cv_context_record, cv_network_find, and then a cv_pass for the values that are wanted
+ *   forward    cv_context_record, cv_network_find, and then a cv_pass for the values that are wanted; or for
+ *              samples that may differ in shape, cv_variants
  *   evaluate   cv_evaluation_create
  *   train      cv_session_open_training, and then cv_session_train_step
  *
@@ -41,6 +42,9 @@ bool cv_session_open_training(cv_session *session, const cv_samples *samples, cv
 cv_phase *cv_session_main_phase(const cv_session *session);
 /* Of a phase's next step, for the tensors that are in none of its optimiser's groups. */
 double cv_session_rate(const cv_session *session, const cv_phase *phase);
+
+/* Puts the feed at the session's position, and gives how many batches the epoch has. */
+bool cv_session_seek(cv_session *session, cv_feed *feed, int64_t *epoch_batches, cv_error *err);
 
 /* One step, on the next batches of an epoch that has `epoch_batches`. The feed must be at the session's position. A
  * step that fails may be reported only by a later one, or by cv_session_check. */

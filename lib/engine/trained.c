@@ -11,9 +11,9 @@ static bool is_chosen(const cv_phase_config *phase, const cv_tensor *tensor)
 }
 
 bool *cv_phase_choose_tensors(const cv_phase_config *phase, const cv_store *store, const cv_graph *g,
-                              bool only_trainable, cv_error *err)
+                              bool only_trainable, cv_arena *arena, cv_error *err)
 {
-    bool *chosen = cv_alloc(cv_graph_tensor_count(g), sizeof(bool), err);
+    bool *chosen = cv_arena_alloc(arena, cv_graph_tensor_count(g), sizeof(bool), err);
     if (!chosen)
         return NULL;
 

@@ -6,9 +6,9 @@
 #include "params/store.h"
 
 /* By the graph's tensors: whether each is of what the phase trains. With `only_trainable`, a running statistic or a
- * frozen tensor is not. The caller frees the list. */
+ * frozen tensor is not. */
 bool *cv_phase_choose_tensors(const cv_phase_config *phase, const cv_store *store, const cv_graph *g,
-                              bool only_trainable, cv_error *err);
+                              bool only_trainable, cv_arena *arena, cv_error *err);
 
 /* The first trainable tensor that no phase trains, or NULL. */
 const cv_tensor *cv_phases_find_neglected(const cv_config *config, const cv_store *store);

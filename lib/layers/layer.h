@@ -30,6 +30,14 @@ typedef struct cv_body {
     cv_body_survey (*survey)(struct cv_body *self, const cv_type *input, const cv_type *state);
 } cv_body;
 
+/* What a `normalize` with `restore` has done, so that it can be undone: normalized = (x - mean) / deviation. */
+typedef struct {
+    cv_value normalized; /* NULL if there is none */
+    cv_value mean, deviation;
+    cv_shape shape; /* of x, as those two broadcast against it */
+    const cv_yaml *args;
+} cv_units;
+
 /* One use of a layer in a model. */
 typedef struct {
     const struct cv_layer_def *def;
@@ -39,13 +47,15 @@ typedef struct {
     const cv_value *inputs;
     int input_count;
     bool training, is_frozen;
-    bool is_transform; /* it is among data.transforms or data.target_transforms */
-    bool is_called;    /* from an expression, and so can have no parameters */
+    bool is_transform;      /* it is among data.transforms or data.target_transforms */
+    bool is_called;         /* from an expression, and so can have no parameters */
+    bool target_is_one_hot; /* so y's first axis is its classes, and no augmentation moves it */
 
     cv_graph *g;
     cv_store *store;
     const cv_constants *constants;
-    cv_body *body; /* if it has the argument `layers` */
+    cv_body *body;   /* if it has the argument `layers` */
+    cv_units *units; /* if it is a transform */
 } cv_layer;
 
 typedef enum {

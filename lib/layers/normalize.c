@@ -1,4 +1,5 @@
 /* Centring and scaling by numbers that are given, measured over the training split, or each sample's own. */
+#include "layers/arguments.h"
 #include "layers/axes.h"
 #include "layers/tensors.h"
 
@@ -18,6 +19,10 @@ static const cv_arg normalize_args[] = {
      .words = "auto sample",
      .fallback = "1",
      .help = "The same. A measured one is the root of the mean of |x - mean|^2, or 1 where that is 0."},
+    {.name = "restore",
+     .type = CV_ARG_BOOL,
+     .implied = "false",
+     .help = "As the last of data.target_transforms: predictions and metrics are in y's own units again."},
     {0},
 };
 
@@ -93,6 +98,18 @@ static cv_value deviation_of(const cv_layer *layer, cv_value x, cv_value centred
     return measured_numbers(layer, "std", CV_INIT_ROOT_MEAN_SQUARE, centred);
 }
 
+static void offer_units(const cv_layer *layer, cv_units units)
+{
+    if (!layer->units)
+        cv_graph_refuse(layer->g, "restore is for data.target_transforms");
+    else if (layer->units->normalized)
+        cv_graph_refuse(layer->g, "only one normalize can have restore");
+    else if (cv_args_is(layer->args, "mean", "sample") || cv_args_is(layer->args, "std", "sample"))
+        cv_graph_refuse(layer->g, "restore cannot undo `sample`, since a prediction has no y to measure");
+    else
+        *layer->units = units;
+}
+
 static cv_value normalize_record(const cv_layer *layer, cv_value x)
 {
     cv_graph *g = layer->g;
@@ -102,8 +119,13 @@ static cv_value normalize_record(const cv_layer *layer, cv_value x)
     cv_value mean = mean_of(layer, x);
     cv_value centred = cv_op_sub(g, x, mean);
     cv_value deviation = deviation_of(layer, x, centred);
-    cv_value normalized = cv_op_div(g, centred, deviation);
-    return cv_op_reshape(g, normalized, shape);
+    cv_value normalized = cv_op_reshape(g, cv_op_div(g, centred, deviation), shape);
+
+    cv_units units = {
+        .normalized = normalized, .mean = mean, .deviation = deviation, .shape = x->shape, .args = layer->args};
+    if (cv_layer_is_set(layer, "restore"))
+        offer_units(layer, units);
+    return normalized;
 }
 
 const cv_layer_def cv_layer_normalize = {

@@ -9,7 +9,7 @@
      .help = "The axes, each with a draw of its own."}
 #define TARGET_ARG \
     CV_TARGET_ARG("If left out, it does if it has these axes, counted from the end, at the same lengths. So do named " \
-                  "inputs.")
+                  "inputs. The classes of a one-hot y never count as such an axis.")
 /* clang-format on */
 
 /* One real number for each sample. */
@@ -24,6 +24,7 @@ typedef struct {
     cv_value (*along_axis)(const cv_layer *layer, cv_value value, int axis, int which_draw);
     bool needs_every_axis; /* otherwise an axis that does not match is passed over */
     bool suits_any_length;
+    int first_axis; /* of the value, that can move */
 } move;
 
 /* Moves the layer's input, or another value whose axes are matched with the input's from the end. NULL if that lacks
@@ -41,13 +42,21 @@ static cv_value apply_move(const cv_layer *layer, cv_value value, move how)
             continue;
 
         int own_axis = axis + further_axes;
-        bool matches = own_axis >= 0 && (how.suits_any_length || value->shape.dim[own_axis] == x->shape.dim[axis]);
+        bool matches =
+            own_axis >= how.first_axis && (how.suits_any_length || value->shape.dim[own_axis] == x->shape.dim[axis]);
         if (!matches && how.needs_every_axis)
             return NULL;
         if (matches && layer->training)
             value = how.along_axis(layer, value, own_axis, axis);
     }
     return value;
+}
+
+/* For y or a named input. */
+static move following(const cv_layer *layer, bool is_target)
+{
+    bool keeps_classes = is_target && layer->target_is_one_hot && cv_target_rule_of(layer->args) == CV_TARGET_UNSAID;
+    return (move){.needs_every_axis = is_target, .first_axis = keeps_classes ? 1 : 0};
 }
 
 /* Flips */
@@ -80,8 +89,9 @@ static cv_value flip_record(const cv_layer *layer, cv_value x)
 /* A flip of y that is asked for suits an axis of any length, as in super-resolution. */
 static cv_value flip_follow(const cv_layer *layer, cv_value other, bool is_target)
 {
-    bool is_asked_for = is_target && cv_target_rule_of(layer->args) == CV_TARGET_FOLLOWS;
-    move flip = {.along_axis = flip_axis, .needs_every_axis = is_target, .suits_any_length = is_asked_for};
+    move flip = following(layer, is_target);
+    flip.along_axis = flip_axis;
+    flip.suits_any_length = is_target && cv_target_rule_of(layer->args) == CV_TARGET_FOLLOWS;
     return apply_move(layer, other, flip);
 }
 
@@ -132,7 +142,9 @@ static cv_value shift_record(const cv_layer *layer, cv_value x)
 
 static cv_value shift_follow(const cv_layer *layer, cv_value other, bool is_target)
 {
-    return apply_move(layer, other, (move){.along_axis = shift_axis, .needs_every_axis = is_target});
+    move shift = following(layer, is_target);
+    shift.along_axis = shift_axis;
+    return apply_move(layer, other, shift);
 }
 
 const cv_layer_def cv_layer_random_shift = {

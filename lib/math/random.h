@@ -12,6 +12,7 @@ typedef enum {
     CV_RANDOM_HOLD_OUT,
     CV_RANDOM_SYNTHETIC,
     CV_RANDOM_SAMPLE,
+    CV_RANDOM_WINDOW_OFFSET,
 } cv_random_purpose;
 
 /* The key. Keys that differ in any member give independent numbers. */

@@ -49,6 +49,7 @@ typedef struct cv_builder {
     cv_error *err;
 
     cv_sample sample;
+    cv_units units;
     cv_definitions definitions;
     cv_wiring outermost; /* around all lists: it has `training` */
     cv_wiring top_level; /* of model.layers, once that is recorded */

@@ -140,6 +140,8 @@ bool cv_layer_record(cv_builder *b, const cv_instance *written, cv_wire *output)
         .is_frozen = use.is_frozen,
         .is_transform = b->is_transforming,
         .is_called = use.is_called,
+        .target_is_one_hot = b->source.target_is_one_hot,
+        .units = b->is_transforming ? &b->units : NULL,
         .g = b->g,
         .store = b->source.store,
         .constants = &b->source.constants,

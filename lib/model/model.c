@@ -5,6 +5,7 @@
 #include "model/lists.h"
 #include "model/networks.h"
 #include "model/transforms.h"
+#include "model/units.h"
 
 #include <assert.h>
 
@@ -92,7 +93,7 @@ static bool name_for_losses(cv_builder *b, cv_wire output)
 
 bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source, cv_arena *arena, cv_error *err)
 {
-    *model = (cv_model){.builder = create_builder(model, g, source, arena, err)};
+    *model = (cv_model){.store = source->store, .builder = create_builder(model, g, source, arena, err)};
     cv_builder *b = model->builder;
     if (!b || !cv_blocks_check(source->blocks, err) || !cv_networks_check(arena, &b->definitions, err))
         return false;
@@ -108,9 +109,26 @@ bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source
 
     model->output = wire.value;
     model->target = b->sample.target.value;
+    model->prediction = cv_units_restore(b, model->output);
+    model->restored_target = cv_units_restore(b, model->target);
     mark_used(model, wire.layer);
     mark_used(model, b->sample.target.layer);
     return name_for_losses(b, wire);
+}
+
+static bool rename_value(cv_builder *b, const char *name, cv_value value)
+{
+    const cv_wire *earlier = cv_wiring_find(&b->top_level, name);
+    if (!value || value == earlier->value)
+        return true;
+    return cv_wiring_add(&b->top_level, (cv_wire){.name = name, .value = value, .layer = earlier->layer});
+}
+
+bool cv_model_restore_names(cv_model *model)
+{
+    if (!rename_value(model->builder, "output", model->prediction))
+        return false;
+    return rename_value(model->builder, "y", model->restored_target);
 }
 
 cv_value cv_model_evaluate(cv_model *model, const cv_yaml *expression, const char *place)

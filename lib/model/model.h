@@ -5,6 +5,7 @@
  *   spec/blocks   named lists, and their $arguments
  *   builder       the state of recording, and the model's rows
  *   resolve       from an entry's `type` to a layer's definition and arguments
+ *   units         undoing the normalisation of targets
  *   follow        giving y and the named inputs an augmentation's change
  *   expressions   the names and the calls of an expression
  *   bodies        the layers of a loop
@@ -27,5 +28,8 @@ bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source
  * and the named entries. `place` must be its own, since that keys its draws. A network's first use adds layers and
  * tensors. On failure it gives NULL, and the graph has failed with a located error. */
 cv_value cv_model_evaluate(cv_model *model, const cv_yaml *expression, const char *place);
+
+/* From now on, such an expression's `output` and `y` are in the data's own units. */
+bool cv_model_restore_names(cv_model *model);
 
 #endif

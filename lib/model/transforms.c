@@ -3,6 +3,7 @@
 #include "model/transforms.h"
 
 #include "model/lists.h"
+#include "model/units.h"
 
 #include <assert.h>
 
@@ -41,7 +42,14 @@ static bool transform_target(cv_builder *b)
 
     if (!sample->target.value && cv_yaml_length(list) > 0)
         return cv_yaml_refuse(list, b->err, "there are target_transforms, but the data has no y");
-    return transform(b, list, "_target_transforms", &sample->target);
+
+    cv_value untransformed = sample->target.value;
+    if (!transform(b, list, "_target_transforms", &sample->target))
+        return false;
+
+    if (b->units.normalized && cv_yaml_length(list) > 0)
+        b->model->untransformed_target = untransformed;
+    return cv_units_check(b);
 }
 
 /* The augmentations are recorded for evaluation too, and their results dropped, so that all graphs of a spec have the

@@ -41,6 +41,11 @@ typedef struct {
     cv_value output;
     cv_value target; /* y, transformed and augmented, or NULL */
 
+    /* See model/units.h. Without `restore`, the first two are the output and the target, and the last is NULL. */
+    cv_value prediction, restored_target;
+    cv_value untransformed_target; /* what a prediction must have the type of, to record the target's transforms */
+
+    cv_store *store;
     struct cv_builder *builder; /* to record more with */
 } cv_model;
 
@@ -57,6 +62,7 @@ typedef struct {
     cv_value target;
     const char *input_names[CV_MAX_LAYER_INPUTS];
     bool target_is_input; /* after its transforms */
+    bool target_is_one_hot;
 
     /* Values that the later entries of model.layers get in place of those of these names. */
     int replacement_count;

@@ -108,6 +108,10 @@ cv_value cv_loss_class_weights(cv_graph *g, const cv_yaml *args, const char *key
         return cv_graph_refuse(g, "%s has %d entries, but the output has %" PRId64 " classes", key,
                                cv_yaml_length(given), classes);
 
+    for (int k = 0; k < cv_yaml_length(given); k++)
+        if (cv_yaml_item(given, k)->kind == CV_STRING)
+            return cv_graph_refuse(g, "%s: '%s' cannot stand in a list", key, cv_yaml_item(given, k)->text);
+
     float *weights = cv_graph_alloc(g, classes, sizeof(float));
     for (int k = 0; weights && k < classes; k++)
         weights[k] = given ? (float)cv_yaml_item(given, k)->real : 1;

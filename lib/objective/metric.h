@@ -10,7 +10,17 @@
 
 enum { CV_MAX_TOTALS = 3 };
 
-/* The table of a metric that has no arguments but CV_OPERAND_ARGS. Any other table must have those too. */
+/* What a metric is found for, before the mean is taken. These are in the order of CV_PER_ARG's words. */
+typedef enum { CV_PER_SPLIT, CV_PER_GROUP, CV_PER_SAMPLE } cv_per;
+
+/* clang-format off */
+#define CV_PER_ARG \
+    {"per", CV_ARG_WORD, .words = "split group sample", .implied = "split", \
+     .help = "`group` or `sample` finds it for each of those, and takes the mean."}
+#define CV_METRIC_ARGS CV_PER_ARG, CV_OPERAND_ARGS
+/* clang-format on */
+
+/* The table of a metric that has no arguments but CV_METRIC_ARGS. Any other table must have those too. */
 extern const cv_arg cv_metric_args[];
 
 /* What a metric's totals are recorded from. */
@@ -18,6 +28,7 @@ typedef struct {
     const cv_yaml *args;
     const cv_operands *operands;
     const cv_loss *compared; /* with the fields for classes or for values, as the metric asks */
+    bool is_by_sample;       /* each sample keeps its own totals */
 } cv_measured;
 
 /* Totals that one or more metrics are made from. Those with the same operands and no other arguments share them. */
@@ -27,12 +38,15 @@ typedef struct {
     void (*record)(cv_graph *g, const cv_measured *measured, cv_value totals[CV_MAX_TOTALS]);
 } cv_totals_def;
 
-/* How many elements `x` has over the global batch. */
-cv_value cv_metric_count(cv_graph *g, cv_value x);
+/* The totals of a metric: the sum of x, that of each of its channels, and how many elements it has. */
+cv_value cv_metric_total(cv_graph *g, const cv_measured *measured, cv_value x);
+cv_value cv_metric_channel_totals(cv_graph *g, const cv_measured *measured, cv_value x);
+cv_value cv_metric_count(cv_graph *g, const cv_measured *measured, cv_value x);
 
 /* For each sample in the order of the epoch: scores (classes, pixels) and labels (pixels). */
 typedef struct {
     float *scores, *labels;
+    float *groups; /* NULL unless the metric is for each group */
     int64_t samples, classes, pixels;
     int64_t ignored_label;
 } cv_scores;
@@ -52,6 +66,7 @@ typedef struct {
     enum { CV_COMPARES_VALUES, CV_COMPARES_CLASSES, CV_COMPARES_NOTHING } compares;
     const char *extra_key; /* a further argument that is an expression, or NULL */
     bool needs_peak;
+    bool extra_is_range; /* if that argument is left out, then for a group it is the group's largest |y| */
 
     const cv_totals_def *totals;
     double (*from_totals)(const cv_findings *found);

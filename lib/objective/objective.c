@@ -50,22 +50,44 @@ static bool record_operands(const recorder *r, const char *noun, const char *nam
     return cv_operands_record(operands, written, takes_labels, r->model, r->g, owner.text);
 }
 
+/* Such as _loss.dice, or in the phase named critic, _critic.loss.dice. */
+static const char *tensor_prefix_of(const recorder *r, const cv_loss_config *loss)
+{
+    if (!r->config->phase)
+        return cv_arena_format(&r->g->arena, r->g->err, "_loss.%s", loss->name);
+    return cv_arena_format(&r->g->arena, r->g->err, "_%s.loss.%s", r->config->phase, loss->name);
+}
+
 /* In the order written, which is the order in which batch norms update their running statistics. */
 static bool record_all_operands(const recorder *r)
 {
     cv_objective *objective = r->objective;
+    cv_model *model = r->model;
     for (int i = 0; i < r->config->loss_count; i++) {
         const cv_loss_config *loss = &r->config->losses[i];
-        if (!record_operands(r, "loss", loss->name, &loss->operands, loss->def->takes_labels,
-                             &objective->loss_operands[i]))
+        cv_operands *operands = &objective->loss_operands[i];
+        *operands = (cv_operands){
+            .output = model->output,
+            .target = model->target,
+            .store = model->store,
+            .tensor_prefix = tensor_prefix_of(r, loss),
+        };
+        if (!operands->tensor_prefix)
+            cv_graph_give_up(r->g);
+        if (!record_operands(r, "loss", loss->name, &loss->operands, loss->def->takes_labels, operands))
             return false;
     }
+
+    /* Only the last phase has metrics, so no loss is recorded after this. */
+    if (r->config->metric_count > 0 && !cv_model_restore_names(model))
+        cv_graph_give_up(r->g);
 
     for (int i = 0; i < r->config->metric_count; i++) {
         const cv_metric_config *metric = &r->config->metrics[i];
         bool takes_labels = metric->def->compares == CV_COMPARES_CLASSES;
-        if (!record_operands(r, "metric", metric->name, &metric->operands, takes_labels,
-                             &objective->metrics[i].operands))
+        cv_operands *operands = &objective->metrics[i].operands;
+        *operands = (cv_operands){.output = model->prediction, .target = model->restored_target};
+        if (!record_operands(r, "metric", metric->name, &metric->operands, takes_labels, operands))
             return false;
     }
     return true;
@@ -226,6 +248,8 @@ static bool share_totals(const recorder *r, int first, int second)
 {
     const cv_metric_def *a = r->config->metrics[first].def;
     const cv_metric_def *b = r->config->metrics[second].def;
+    if (r->config->metrics[first].per != CV_PER_SPLIT)
+        return false;
     if (a->totals != b->totals || a->kind.args != cv_metric_args || b->kind.args != cv_metric_args)
         return false;
     return are_same_operands(&r->objective->metrics[first].operands, &r->objective->metrics[second].operands);
@@ -237,7 +261,7 @@ static const char *name_group(const recorder *r, int index)
     const cv_metric_config *metric = &r->config->metrics[index];
     const cv_totals_def *totals = metric->def->totals;
     for (int earlier = 0; earlier < index; earlier++)
-        if (r->config->metrics[earlier].def->totals == totals)
+        if (r->config->metrics[earlier].def->totals == totals && r->config->metrics[earlier].per == CV_PER_SPLIT)
             return cv_arena_format(&r->g->arena, r->g->err, "%s.%s", totals->name, metric->name);
     return totals->name;
 }
@@ -260,12 +284,46 @@ static const cv_total_group *record_metric_totals(const recorder *r, int index)
     return add_group(r->objective, name, totals);
 }
 
+static void record_by_sample(const recorder *r, int index)
+{
+    const cv_metric_config *chosen = &r->config->metrics[index];
+    cv_metric *metric = &r->objective->metrics[index];
+    cv_graph *g = r->g;
+
+    if (chosen->def->extra_is_range && chosen->per == CV_PER_GROUP && !metric->operands.extra) {
+        metric->range = cv_graph_add_input(g, CV_F32, (cv_shape){0});
+        metric->range_peaks = cv_op_for_each_sample(g, cv_peak_power(g, metric->compared.target));
+        metric->operands.extra = metric->range;
+    }
+
+    cv_measured measured = {
+        .args = chosen->args,
+        .operands = &metric->operands,
+        .compared = &metric->compared,
+        .is_by_sample = true,
+    };
+    cv_value totals[CV_MAX_TOTALS] = {0};
+    chosen->def->totals->record(g, &measured, totals);
+
+    cv_value peak = cv_op_fill(g, (cv_shape){0}, 0);
+    if (chosen->def->needs_peak)
+        peak = cv_peak_power(g, metric->compared.target);
+    metric->by_sample = cv_metric_total(g, &measured, peak);
+    for (int k = 0; k < CV_MAX_TOTALS && totals[k]; k++)
+        metric->by_sample = cv_op_concat(g, metric->by_sample, totals[k], 0);
+}
+
 static void record_metric(const recorder *r, int index)
 {
     const cv_metric_def *def = r->config->metrics[index].def;
     cv_metric *metric = &r->objective->metrics[index];
     if (!compare(r, index))
         return;
+
+    if (def->totals && r->config->metrics[index].per != CV_PER_SPLIT) {
+        record_by_sample(r, index);
+        return;
+    }
 
     if (def->needs_peak)
         metric->peaks = cv_peak_power(r->g, metric->compared.target);
@@ -317,6 +375,16 @@ const cv_loss *cv_objective_on_classes(const cv_objective *objective, bool as_la
     return NULL;
 }
 
+bool cv_objective_has_binary_targets(const cv_objective *objective)
+{
+    for (int i = 0; i < objective->config->loss_count; i++) {
+        const cv_loss *loss = &objective->losses[i];
+        if (is_on_classes(loss, &objective->config->losses[i].operands, false) && loss->y_holds == CV_Y_IS_OTHER)
+            return true;
+    }
+    return false;
+}
+
 const cv_total_group *cv_objective_part(const cv_objective *objective, int loss)
 {
     assert(objective->config->loss_count > 1);
@@ -338,59 +406,8 @@ int cv_objective_outputs(const cv_objective *objective, cv_value outputs[CV_MAX_
         }
         if (metric->peaks)
             outputs[count++] = metric->peaks;
+        if (metric->by_sample)
+            outputs[count++] = metric->by_sample;
     }
     return count;
-}
-
-/* Results */
-
-static const double *sums_of(const cv_objective *objective, const cv_observations *observed, int result)
-{
-    return observed->sums + objective->group_of[result]->offset;
-}
-
-static double loss_result(const cv_objective *objective, const cv_observations *observed, int result)
-{
-    return cv_ratio_of_totals(&(cv_findings){.sums = sums_of(objective, observed, result)});
-}
-
-/* The loss of a list is made from its parts, each over the whole split, so that it does not depend on the batches. */
-static void add_loss_results(const cv_objective *objective, const cv_observations *observed, cv_results *results)
-{
-    const cv_objective_config *config = objective->config;
-    if (config->loss_count == 1) {
-        results->values[0] = loss_result(objective, observed, 0);
-        return;
-    }
-
-    for (int i = 0; i < config->loss_count; i++) {
-        int result = cv_result_of_part(config, i);
-        results->values[result] = loss_result(objective, observed, result);
-        results->values[0] += results->values[result] * config->losses[i].scale;
-    }
-}
-
-bool cv_objective_results(const cv_objective *objective, const cv_observations *observed, cv_transport *transport,
-                          cv_results *results, cv_error *err)
-{
-    *results = (cv_results){.samples = observed->samples};
-    add_loss_results(objective, observed, results);
-
-    for (int i = 0; i < objective->config->metric_count; i++) {
-        const cv_metric_def *metric = objective->config->metrics[i].def;
-        int result = cv_result_of_metric(i);
-
-        if (metric->from_totals) {
-            cv_findings found = {
-                .args = objective->config->metrics[i].args,
-                .sums = sums_of(objective, observed, result),
-                .classes = objective->metrics[i].compared.classes,
-                .peak = observed->peaks[i],
-            };
-            results->values[result] = metric->from_totals(&found);
-        } else if (!metric->from_scores(&observed->scores[i], transport, &results->values[result], err)) {
-            return false;
-        }
-    }
-    return true;
 }

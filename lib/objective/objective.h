@@ -26,6 +26,7 @@ typedef struct {
     const cv_yaml *args;
     const char *name;
     cv_written_operands operands;
+    cv_per per;
 } cv_metric_config;
 
 /* What a spec has chosen. */
@@ -77,6 +78,9 @@ typedef struct {
     /* For each sample, if the metric needs them: */
     cv_value scores; /* which go with the labels of `compared` */
     cv_value peaks;
+    cv_value by_sample;   /* of a metric with `per`: what cv_parts_add takes */
+    cv_value range;       /* an input, which must be the largest |y| of the sample's group */
+    cv_value range_peaks; /* the sample's own largest |y|^2, to find that from */
 } cv_metric;
 
 typedef struct {
@@ -94,7 +98,7 @@ typedef struct {
     cv_total_group groups[CV_MAX_RESULTS];
     int group_count;
     int64_t sum_count;                              /* doubles, in all the groups */
-    const cv_total_group *group_of[CV_MAX_RESULTS]; /* by result; NULL for a metric of scores */
+    const cv_total_group *group_of[CV_MAX_RESULTS]; /* by result; NULL for a metric of scores, or with `per` */
 } cv_objective;
 
 /* On top of a model that is recorded in `g`, to which the operands may add layers. All else belongs to the layer after
@@ -106,24 +110,14 @@ bool cv_objective_record(cv_objective *objective, const cv_objective_config *con
 /* The first loss, or else metric, that takes y for classes; or NULL. With `as_labels`, y must be labels or one-hot. */
 const cv_loss *cv_objective_on_classes(const cv_objective *objective, bool as_labels);
 
+/* Whether a loss takes y for choices of two classes. */
+bool cv_objective_has_binary_targets(const cv_objective *objective);
+
 /* The totals of one loss of a list. */
 const cv_total_group *cv_objective_part(const cv_objective *objective, int loss);
 
 /* All that a program must give for the results. Returns how many. */
 enum { CV_MAX_OBJECTIVE_OUTPUTS = CV_MAX_RESULTS * CV_MAX_TOTALS };
 int cv_objective_outputs(const cv_objective *objective, cv_value outputs[CV_MAX_OBJECTIVE_OUTPUTS]);
-
-/* What has been found over some batches. */
-typedef struct {
-    double *sums; /* the groups', end to end */
-    int64_t samples;
-
-    /* By metric, of those that need them: */
-    double peaks[CV_MAX_METRICS];
-    cv_scores scores[CV_MAX_METRICS];
-} cv_observations;
-
-bool cv_objective_results(const cv_objective *objective, const cv_observations *observed, cv_transport *transport,
-                          cv_results *results, cv_error *err);
 
 #endif

@@ -21,7 +21,6 @@ static cv_value fill_target(cv_graph *g, cv_value target, cv_shape of_output, bo
 bool cv_operands_record(cv_operands *operands, const cv_written_operands *written, bool takes_labels, cv_model *model,
                         cv_graph *g, const char *owner)
 {
-    *operands = (cv_operands){.output = model->output, .target = model->target};
     if (written->output)
         operands->output = evaluate(model, g, written->output, owner, "output");
     if (written->target && !cv_graph_failed(g))

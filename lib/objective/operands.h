@@ -8,6 +8,10 @@ typedef struct {
     cv_value output;
     cv_value target; /* NULL if the spec names none, and the data has no y */
     cv_value extra;  /* of the kind's `extra_key`; NULL if that is left out */
+
+    /* For a loss that has tensors of its own. */
+    cv_store *store;
+    const char *tensor_prefix;
 } cv_operands;
 
 /* The same, as the spec has them: text or a number, or NULL for the default. */
@@ -23,8 +27,9 @@ typedef struct {
     CV_NAME_ARG
 /* clang-format on */
 
-/* `owner`, such as "loss kl", sets their draws apart from all others. A target of one number is repeated for each
- * element of the output, or if it `takes_labels`, for each label. False after a refusal, which is left in the graph. */
+/* Replaces the output and the target of `operands` by those that are written. `owner`, such as "loss kl", sets their
+ * draws apart from all others. A target of one number is repeated for each element of the output, or if it
+ * `takes_labels`, for each label. False after a refusal, which is left in the graph. */
 bool cv_operands_record(cv_operands *operands, const cv_written_operands *written, bool takes_labels, cv_model *model,
                         cv_graph *g, const char *owner);
 

@@ -7,7 +7,7 @@
 /* clang-format off */
 #define CV_DATA_RANGE_ARG \
     {"data_range", CV_ARG_ANY, \
-     .help = "An expression for the range of the moduli, one number for each sample; the target's largest, if left out."}
+     .help = "An expression for the range of the moduli, one number for each sample; if left out, the target's largest, or under `per: group` the group's."}
 /* clang-format on */
 
 /* One number for each window. The target has the output's shape, and `data_range` may be NULL. */

@@ -97,12 +97,27 @@ static float spread_of(const cv_tensor *tensor, int parts, const double *moments
     return variance > rounding * power ? (float)sqrt(variance) : 1;
 }
 
+/* Each channel counts a class, so this is labels / (classes x count). A class with no label gets 1. */
+static void balance(const double *counts, int64_t classes, float *weights)
+{
+    double labels = 0;
+    for (int64_t k = 0; k < classes; k++)
+        labels += counts[k];
+    for (int64_t k = 0; k < classes; k++)
+        weights[k] = counts[k] > 0 ? (float)(labels / ((double)classes * counts[k])) : 1;
+}
+
 bool cv_store_set_measured(const cv_store *store, const cv_tensor *tensor, cv_dtype dtype, const double *moments,
                            cv_error *err)
 {
     float *values = cv_alloc(tensor->count, sizeof(float), err);
     if (!values)
         return false;
+
+    if (tensor->init == CV_INIT_BALANCE) {
+        balance(moments + CV_SUM_LINE * tensor->count, tensor->count, values);
+        return write_and_free(store, tensor, values);
+    }
 
     for (int64_t i = 0; i < tensor->count; i++) {
         if (tensor->init == CV_INIT_MEAN)

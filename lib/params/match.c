@@ -16,10 +16,46 @@ typedef struct {
     bool *is_taken;                   /* by the file's */
 } matcher;
 
+/* torch.compile and DistributedDataParallel put a level of their own into the names of what they wrap. */
+static const char *after_wrappers(const char *name)
+{
+    static const char *const wrappers[] = {"_orig_mod.", "module."};
+    for (int i = 0; i < CV_COUNT(wrappers); i++)
+        if (cv_starts_with(name, wrappers[i]))
+            return after_wrappers(name + strlen(wrappers[i]));
+    return name;
+}
+
+/* Whether `stored` is `name` with such levels anywhere in it. */
+static bool is_wrapped_name(const char *stored, const char *name)
+{
+    for (;;) {
+        stored = after_wrappers(stored);
+        size_t length = strcspn(stored, ".");
+        if (strncmp(stored, name, length + 1) != 0)
+            return false;
+        if (!stored[length])
+            return true;
+
+        stored += length + 1;
+        name += length + 1;
+    }
+}
+
+const cv_stored_tensor *cv_match_name(const cv_safetensors *file, const char *name)
+{
+    const cv_stored_tensor *found = cv_safetensors_find(file, name);
+    bool is_from_cvtrain = cv_safetensors_metadata(file, "cvtrain_format") != NULL;
+    for (int i = 0; !found && !is_from_cvtrain && i < file->tensor_count; i++)
+        if (is_wrapped_name(file->tensors[i].name, name))
+            found = &file->tensors[i];
+    return found;
+}
+
 /* Not a run's own state, and not a count that only PyTorch's batch norm keeps. */
 static bool is_of_a_model(const cv_stored_tensor *stored)
 {
-    return stored->name[0] != '_' && !strstr(stored->name, "num_batches_tracked");
+    return after_wrappers(stored->name)[0] != '_' && !strstr(stored->name, "num_batches_tracked");
 }
 
 static bool fits(const cv_tensor *tensor, const cv_stored_tensor *stored)
@@ -205,7 +241,7 @@ static bool is_left_to_the_model(const matcher *m, const cv_tensor *tensor, cons
 {
     if (m->how.is_checkpoint)
         return false;
-    if (tensor->source)
+    if (tensor->source || tensor->init == CV_INIT_BALANCE)
         return !m->how.takes_constants;
     return cv_tensor_is_measured(tensor) && !stored;
 }
@@ -214,7 +250,7 @@ static bool match_tensor(matcher *m, int number, cv_error *err)
 {
     const cv_tensor *tensor = &m->store->tensors[number];
     bool is_paired = m->how.by_order && !cv_tensor_is_measured(tensor);
-    const cv_stored_tensor *stored = is_paired ? m->matches[number] : cv_safetensors_find(m->file, tensor->name);
+    const cv_stored_tensor *stored = is_paired ? m->matches[number] : cv_match_name(m->file, tensor->name);
     const cv_stored_tensor *other = m->how.others ? m->how.others[number] : NULL;
     if (other && (m->how.is_checkpoint || !stored || tensor->source)) {
         m->matches[number] = other;
@@ -283,7 +319,7 @@ const cv_stored_tensor **cv_match_tensors(const cv_store *store, const cv_safete
 
 const cv_stored_tensor *cv_match_tensor(const cv_tensor *tensor, const cv_safetensors *file, cv_error *err)
 {
-    const cv_stored_tensor *stored = cv_safetensors_find(file, tensor->name);
+    const cv_stored_tensor *stored = cv_match_name(file, tensor->name);
     if (!fits(tensor, stored)) {
         explain_misfit(file, tensor, stored, err);
         return NULL;

@@ -24,4 +24,7 @@ const cv_stored_tensor **cv_match_tensors(const cv_store *store, const cv_safete
 /* The tensor of this one's name, which must fit it and be finite. */
 const cv_stored_tensor *cv_match_tensor(const cv_tensor *tensor, const cv_safetensors *file, cv_error *err);
 
+/* The file's tensor of this name, or else of this name within a compiled or wrapped PyTorch model; or NULL. */
+const cv_stored_tensor *cv_match_name(const cv_safetensors *file, const char *name);
+
 #endif

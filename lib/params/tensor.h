@@ -15,6 +15,7 @@ typedef enum {
     CV_INIT_MEAN,
     CV_INIT_DEVIATION,
     CV_INIT_ROOT_MEAN_SQUARE,
+    CV_INIT_BALANCE, /* the mean of all the channels over this one's mean */
 } cv_init_rule;
 
 typedef struct {

@@ -19,13 +19,11 @@ static const char *const shown_names[SHOWN_COUNT] = {"input", "output", "target"
 typedef struct {
     cv_session *session;
     cv_split_feed feed;
-    cv_network *network;
-    cv_objective objectives[CV_MAX_PHASES];
-    const cv_objective *objective; /* the last phase's */
-    cv_pass pass;
+    cv_variants variants;
+    cv_variant *variant; /* of the latest batch */
 
-    bool is_generator; /* its output reads none of the data */
-    cv_value shown[SHOWN_COUNT];
+    bool is_generator;     /* its output reads none of the data */
+    const cv_value *shown; /* the variant's values, by the enum above */
     float *batches[SHOWN_COUNT];
     int64_t classes; /* 0 if there is no confusion matrix */
     int64_t ignored_label;
@@ -35,62 +33,68 @@ typedef struct {
 /* Setting up */
 
 /* What a loss compares the model's output with, or else a y of its shape. NULL if there is neither. */
-static cv_value target_of_output(const examiner *x)
+static cv_value target_of_output(const cv_model *model, const cv_objective *objective)
 {
-    const cv_model *model = &x->network->model;
-    for (int i = 0; i < x->objective->config->loss_count; i++)
-        if (x->objective->loss_operands[i].output == model->output && x->objective->losses[i].target)
-            return x->objective->losses[i].target;
+    for (int i = 0; i < objective->config->loss_count; i++)
+        if (objective->loss_operands[i].output == model->output && objective->losses[i].target)
+            return objective->losses[i].target;
 
     bool y_fits = model->target && cv_shape_equal(model->target->shape, model->output->shape);
     return y_fits ? model->target : NULL;
 }
 
-static void choose_shown_values(examiner *x)
+static void choose_shown_values(const cv_network *network, const cv_objective *objective, cv_value *shown)
 {
-    const cv_loss *on_classes = cv_objective_on_classes(x->objective, false);
-    x->shown[INPUT] = x->network->inputs[CV_X];
+    const cv_loss *on_classes = cv_objective_on_classes(objective, false);
+    shown[INPUT] = network->inputs[CV_X];
 
     if (on_classes) {
-        x->shown[CLASSES] = cv_op_argmax(x->network->graph, on_classes->scores);
-        x->shown[LABELS] = on_classes->labels;
-        x->classes = on_classes->classes <= MOST_CLASSES ? on_classes->classes : 0;
-        x->ignored_label = on_classes->ignored_label;
+        shown[CLASSES] = cv_op_argmax(network->graph, on_classes->scores);
+        shown[LABELS] = on_classes->labels;
     } else {
-        x->shown[OUTPUT] = x->network->model.output;
-        x->shown[TARGET] = target_of_output(x);
+        shown[OUTPUT] = network->model.output;
+        shown[TARGET] = target_of_output(&network->model, objective);
     }
+}
+
+static bool record_shown_values(const void *owner, cv_variant *variant, cv_error *err)
+{
+    const cv_config *config = owner;
+    if (!cv_variant_record_objectives(variant, config->phases, config->phase_count, err))
+        return false;
+    cv_value *shown = cv_arena_alloc(&variant->network->arena, SHOWN_COUNT, sizeof(cv_value), err);
+    cv_value *outputs = cv_variant_reserve_outputs(variant, &variant->request, SHOWN_COUNT, err);
+    if (!shown || !outputs)
+        return false;
+
+    choose_shown_values(variant->network, &variant->objectives[config->phase_count - 1], shown);
+    variant->values = shown;
+    for (int which = 0; which < SHOWN_COUNT; which++)
+        if (shown[which])
+            outputs[variant->request.output_count++] = shown[which];
+    return true;
 }
 
 static bool find_whether_generator(examiner *x, cv_error *err)
 {
+    const cv_variant *first = x->variants.first;
     bool is_read[CV_MAX_SOURCES];
-    if (!cv_network_find_inputs(x->network, x->network->model.output, is_read, err))
+    if (!cv_network_find_inputs(first->network, first->network->model.output, is_read, err))
         return false;
 
-    x->is_generator = cv_is_a_picture(x->shown[OUTPUT]);
+    x->is_generator = cv_is_a_picture(first->values[OUTPUT]);
     for (int i = 0; i < CV_MAX_SOURCES; i++)
         if (is_read[i])
             x->is_generator = false;
     return true;
 }
 
-static bool open_pass(examiner *x, cv_error *err)
+static bool allocate_confusion(examiner *x, const cv_objective *objective, cv_error *err)
 {
-    cv_value outputs[SHOWN_COUNT];
-    cv_program_request request = {.outputs = outputs};
-    for (int which = 0; which < SHOWN_COUNT; which++)
-        if (x->shown[which])
-            outputs[request.output_count++] = x->shown[which];
-    if (!cv_pass_open(&x->pass, &x->session->context, x->network, request, x->feed.samples.split, err))
-        return false;
-
-    for (int which = 0; which < SHOWN_COUNT; which++) {
-        if (!x->shown[which])
-            continue;
-        x->batches[which] = cv_pass_alloc_batch(&x->pass, x->shown[which], err);
-        if (!x->batches[which])
-            return false;
+    const cv_loss *on_classes = cv_objective_on_classes(objective, false);
+    if (on_classes && on_classes->classes <= MOST_CLASSES) {
+        x->classes = on_classes->classes;
+        x->ignored_label = on_classes->ignored_label;
     }
 
     x->confusion = cv_alloc(x->classes * x->classes, sizeof(int64_t), err);
@@ -102,16 +106,22 @@ static bool prepare(examiner *x, cv_experiment *e, cv_split_id split, cv_error *
     cv_context *context = &x->session->context;
     if (!cv_split_feed_describe(&x->feed, e, split, CV_EVALUATING, err))
         return false;
-    x->network = cv_context_record(context, &x->feed.samples, CV_EVALUATING, err);
-    if (!x->network || !cv_network_record_objectives(x->network, e->config, x->objectives, err))
-        return false;
-    x->objective = &x->objectives[e->config->phase_count - 1];
 
-    choose_shown_values(x);
-    if (!find_whether_generator(x, err) || !open_pass(x, err))
+    x->variants = (cv_variants){
+        .context = context,
+        .mode = CV_EVALUATING,
+        .name = x->feed.samples.split,
+        .record = record_shown_values,
+        .owner = e->config,
+    };
+    if (!cv_variants_open(&x->variants, &x->feed.samples, err))
         return false;
 
-    cv_split_feed_expect_labels(&x->feed, e->config, x->objective);
+    const cv_objective *objective = &x->variants.first->objectives[e->config->phase_count - 1];
+    if (!find_whether_generator(x, err) || !allocate_confusion(x, objective, err))
+        return false;
+
+    cv_split_feed_expect_labels(&x->feed, e->config, objective);
     if (!cv_split_feed_start(&x->feed, context, err))
         return false;
     return cv_start_tensors(x->session, e, err);
@@ -141,7 +151,8 @@ static json_t *draw(const examiner *x, int which, int64_t row, cv_error *err)
 static json_t *make_gallery(const examiner *x, int which, int64_t most, cv_error *err)
 {
     json_t *gallery = json_array();
-    for (int64_t row = 0; cv_is_a_picture(x->shown[which]) && row < cv_min(most, x->pass.batch->samples); row++)
+    for (int64_t row = 0; cv_is_a_picture(x->shown[which]) && row < cv_min(most, x->variant->pass.batch->samples);
+         row++)
         json_array_append_new(gallery, cv_picture_of_image(picture_of(x, which, row), err));
     return gallery;
 }
@@ -159,7 +170,7 @@ static void add_pictures(const examiner *x, json_t *findings, cv_error *err)
     if (!cv_is_a_picture(x->shown[OUTPUT]) && !cv_is_a_picture(x->shown[CLASSES]))
         return;
 
-    for (int64_t row = 0; row < cv_min(PICTURED_SAMPLES, x->pass.batch->samples); row++) {
+    for (int64_t row = 0; row < cv_min(PICTURED_SAMPLES, x->variant->pass.batch->samples); row++) {
         json_t *pictures = json_object();
         for (int which = 0; which < SHOWN_COUNT; which++)
             if (cv_is_a_picture(x->shown[which]))
@@ -173,24 +184,33 @@ static void add_pictures(const examiner *x, json_t *findings, cv_error *err)
 static void count_confusions(examiner *x)
 {
     assert(x->shown[LABELS]);
-    int64_t count = x->pass.batch->samples * cv_shape_count(x->shown[LABELS]->shape);
+    int64_t count = x->variant->pass.batch->samples * cv_shape_count(x->shown[LABELS]->shape);
     for (int64_t i = 0; i < count; i++) {
         float label = x->batches[LABELS][i];
         int64_t predicted = (int64_t)x->batches[CLASSES][i];
-        if (label != (float)x->ignored_label && label >= 0 && label < (float)x->classes)
+        if (label != (float)x->ignored_label && label >= 0 && label < (float)x->classes && predicted < x->classes)
             x->confusion[(int64_t)label * x->classes + predicted]++;
     }
+}
+
+static bool gather(examiner *x, int which, cv_error *err)
+{
+    free(x->batches[which]);
+    x->batches[which] = cv_pass_alloc_batch(&x->variant->pass, x->shown[which], err);
+    return x->batches[which] && cv_pass_gather(&x->variant->pass, x->shown[which], x->batches[which], err);
 }
 
 /* Pictures are made only if `findings` is given. */
 static bool examine_batch(examiner *x, json_t *findings, cv_error *err)
 {
     const cv_batch *batch = x->feed.base.next(&x->feed.base, err);
-    if (!batch || !cv_pass_run(&x->pass, batch, err))
+    x->variant = batch ? cv_variants_run(&x->variants, batch, err) : NULL;
+    if (!x->variant)
         return false;
 
+    x->shown = x->variant->values;
     for (int which = findings ? INPUT : CLASSES; which < SHOWN_COUNT; which++)
-        if (x->shown[which] && !cv_pass_gather(&x->pass, x->shown[which], x->batches[which], err))
+        if (x->shown[which] && !gather(x, which, err))
             return false;
 
     if (findings)
@@ -216,7 +236,7 @@ static bool examine_split(examiner *x, json_t *findings, cv_error *err)
     cv_progress_begin(&progress, "evaluating", reached, batches, 0);
     while (reached.batches < batches && examine_batch(x, reached.batches == 0 ? findings : NULL, err)) {
         reached.batches++;
-        reached.samples += x->pass.batch->samples;
+        reached.samples += x->variant->pass.batch->samples;
         cv_progress_update(&progress, reached);
     }
     cv_progress_end(&progress);
@@ -237,8 +257,7 @@ bool cv_describe_outputs(json_t *findings, cv_experiment *e, cv_rank rank, cv_sp
         free(x.batches[which]);
     free(x.confusion);
     cv_split_feed_stop(&x.feed);
-    cv_pass_close(&x.pass);
-    cv_network_free(x.network);
+    cv_variants_close(&x.variants);
     cv_session_free(x.session);
     return ok;
 }

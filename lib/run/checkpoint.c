@@ -2,6 +2,7 @@
 #include "run/files/checkpoint_file.h"
 #include "run/files/input_types.h"
 #include "run/files/migration.h"
+#include "run/setup/splits.h"
 #include "run/setup/start.h"
 
 #include <inttypes.h>
@@ -46,7 +47,7 @@ static bool write_with_metadata(const cv_run_state *run, cv_safetensors contents
     cv_short_text fingerprint = cv_hash_text(cv_experiment_fingerprint(e));
     char *classes = json_dumps(e->classes, 0);
 
-    json_t *input_types = cv_input_types_list(&cv_session_main_phase(run->session)->network->samples);
+    json_t *input_types = cv_input_types_list(cv_session_main_phase(run->session)->network);
     char *inputs = json_dumps(input_types, 0);
     json_decref(input_types);
 
@@ -116,7 +117,7 @@ static bool restore_current(const cv_run_state *run, const cv_safetensors *file,
 
 bool cv_checkpoint_restore(const cv_run_state *run, const cv_safetensors *file, cv_error *err)
 {
-    const cv_objective *objective = &cv_session_main_phase(run->session)->objective;
+    const cv_objective *objective = cv_session_main_phase(run->session)->objective;
     cv_safetensors current;
     bool ok = cv_checkpoint_migrate(file, objective, &current, err);
     if (ok)

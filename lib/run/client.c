@@ -16,7 +16,7 @@ bool cv_client_open_training(cv_session *session, cv_experiment *e, cv_split_id 
         return false;
 
     for (int i = 0; i < session->phase_count; i++)
-        cv_split_feed_expect_labels(feed, e->config, &session->phases[i]->objective);
+        cv_split_feed_expect_labels(feed, e->config, session->phases[i]->objective);
     return cv_split_feed_start(feed, &session->context, err);
 }
 
@@ -40,7 +40,7 @@ bool cv_split_evaluation_open(cv_split_evaluation *split, cv_session *session, c
         return false;
 
     for (int i = 0; i < e->config->phase_count; i++)
-        cv_split_feed_expect_labels(&split->feed, e->config, &split->evaluation->objectives[i]);
+        cv_split_feed_expect_labels(&split->feed, e->config, split->evaluation->tallies[i].objective);
     return cv_split_feed_start(&split->feed, &session->context, err);
 }
 
@@ -100,8 +100,9 @@ bool cv_split_evaluation_run(cv_split_evaluation *split, const char *label, cv_s
                              cv_error *err)
 {
     cv_feed *feed = &split->feed.base;
-    int64_t batches = feed->seek(feed, 0, 0);
-    cv_evaluation_reset(split->evaluation);
+    int64_t batches;
+    if (!cv_evaluation_begin(split->evaluation, feed, &batches, err))
+        return false;
 
     cv_progress progress;
     cv_progress_begin(&progress, label, (cv_progress_point){0}, batches, 0);

@@ -173,7 +173,9 @@ static bool run_epoch(run *r, bool *is_closed, cv_error *err)
     double start = cv_seconds();
     *is_closed = false;
 
-    int64_t batches = r->feed.base.seek(&r->feed.base, r->at->epoch, r->at->batch);
+    int64_t batches;
+    if (!cv_session_seek(r->session, &r->feed.base, &batches, err))
+        return false;
     if (batches == 0)
         cv_log("warning: " CV_NO_FULL_BATCH, r->at->epoch + 1);
     if (!train_epoch(r, batches, err))

@@ -4,6 +4,7 @@
 #include "launch/worker.h"
 #include "ops/conv/cuda/engines.h"
 #include "run/client.h"
+#include "run/setup/splits.h"
 #include "support/lab.h"
 
 #include <glob.h>

@@ -200,7 +200,7 @@ TEST(what_is_recorded_after_the_last_layer_has_a_name_too)
     cv_session *session = create_training_session();
 
     const cv_network *network = cv_session_main_phase(session)->network;
-    const cv_node *of_the_loss = cv_info(cv_session_main_phase(session)->objective.terms)->maker;
+    const cv_node *of_the_loss = cv_info(cv_session_main_phase(session)->objective->terms)->maker;
 
     ck_assert_str_eq(cv_network_layer_name(network, of_the_loss->layer - 1), "second");
     ck_assert_str_eq(cv_network_layer_name(network, of_the_loss->layer), "loss");

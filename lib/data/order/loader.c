@@ -7,6 +7,7 @@
 #include "base/common.h"
 #include "data/order/stream.h"
 #include "data/split/reader.h"
+#include "data/split/signatures.h"
 #include "math/random.h"
 
 #include <pthread.h>
@@ -23,9 +24,10 @@ struct cv_loader {
     /* The thread uses these while `is_reading`, and the caller may change them only when it is not. */
     cv_split split; /* a copy, whose rows may be selected */
     cv_order order;
-    cv_reader reader;    /* under global sharding */
-    cv_stream **streams; /* for each of the rank's slices; all NULL unless by_file */
-    int64_t start;       /* the batch that was sought */
+    cv_reader reader;               /* under global sharding */
+    cv_stream **streams;            /* for each of the rank's slices; all NULL unless by_file */
+    int64_t start;                  /* the batch that was sought */
+    int64_t floats[CV_MAX_SOURCES]; /* in a sample of the batch that is being read */
     cv_batch *ring;
     int64_t kept, ring_size;
 
@@ -69,7 +71,7 @@ static bool read_slice(cv_loader *loader, cv_batch *batch, int64_t number, int o
         int64_t at = own * batch->room + row;
         float *places[CV_MAX_SOURCES];
         for (int index = 0; index < CV_MAX_SOURCES; index++)
-            places[index] = batch->values[index] + at * loader->split.sources[index].floats;
+            places[index] = batch->values[index] + at * loader->floats[index];
 
         int64_t sample = 0;
         if (stream) {
@@ -81,13 +83,30 @@ static bool read_slice(cv_loader *loader, cv_batch *batch, int64_t number, int o
                 return false;
         }
         batch->keys[at] = key_of_sample(order, sample);
+        if (loader->split.groups)
+            batch->groups[at] = (float)loader->split.groups[cv_split_row(&loader->split, sample)];
     }
     return true;
+}
+
+static void set_shapes(cv_loader *loader, cv_batch *batch, int signature)
+{
+    batch->signature = signature;
+    for (int index = 0; index < CV_MAX_SOURCES; index++) {
+        const cv_source *source = &loader->split.sources[index];
+        if (!source->exists)
+            continue;
+
+        batch->shapes[index] = cv_signature_shape(&loader->split, signature, index);
+        loader->floats[index] = cv_source_floats(source, batch->shapes[index]);
+    }
 }
 
 static bool read_batch(cv_loader *loader, int64_t number, cv_error *err)
 {
     cv_batch *batch = &loader->ring[number % loader->ring_size];
+    set_shapes(loader, batch, cv_order_signature(&loader->order, number));
+
     batch->samples = 0;
     for (int slice = 0; slice < loader->order.sampling.slices; slice++) {
         batch->rows[slice] = cv_order_rows(&loader->order, number, slice);
@@ -166,7 +185,8 @@ static bool allocate_batch(cv_loader *loader, cv_batch *batch, cv_error *err)
 
     batch->rows = cv_arena_alloc(&loader->arena, sampling->slices, sizeof(int64_t), err);
     batch->keys = cv_arena_alloc(&loader->arena, rows, sizeof(uint64_t), err);
-    if (!batch->rows || !batch->keys)
+    batch->groups = cv_arena_alloc(&loader->arena, rows, sizeof(float), err);
+    if (!batch->rows || !batch->keys || !batch->groups)
         return false;
 
     for (int index = 0; index < CV_MAX_SOURCES; index++) {
@@ -282,7 +302,26 @@ void cv_loader_select(cv_loader *loader, const int64_t *rows, int64_t count)
     stop_reading(loader);
     loader->split.rows = rows;
     loader->split.samples = count;
+    loader->order.is_planned = false;
     pthread_mutex_unlock(&loader->lock);
+}
+
+void cv_loader_skip(cv_loader *loader, uint64_t sources)
+{
+    pthread_mutex_lock(&loader->lock);
+    stop_reading(loader);
+    loader->split.skipped_sources = sources;
+    pthread_mutex_unlock(&loader->lock);
+}
+
+static void set_epoch(cv_loader *loader, int64_t epoch)
+{
+    const cv_sampling *sampling = &loader->order.sampling;
+    cv_split *split = &loader->split;
+    split->is_shifted = split->sources[CV_X].cut.has_random_offset && !sampling->is_evaluation;
+    split->offsets = (cv_random){.seed = sampling->seed, .purpose = CV_RANDOM_WINDOW_OFFSET, .epoch = epoch};
+
+    cv_order_set_epoch(&loader->order, epoch);
 }
 
 int64_t cv_loader_seek(cv_loader *loader, int64_t epoch, int64_t batch)
@@ -290,7 +329,7 @@ int64_t cv_loader_seek(cv_loader *loader, int64_t epoch, int64_t batch)
     pthread_mutex_lock(&loader->lock);
     stop_reading(loader);
 
-    cv_order_set_epoch(&loader->order, epoch);
+    set_epoch(loader, epoch);
     loader->start = batch;
     loader->taken = batch;
     loader->farthest = batch;

@@ -2,9 +2,10 @@
 #include "data/order/order.h"
 
 #include "base/common.h"
-#include "data/source/search.h"
+#include "data/split/signatures.h"
 #include "math/random.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Of a batch's `rows`, a slice has those from its start up to the next slice's. */
@@ -31,11 +32,9 @@ int64_t cv_sampling_max_rows(const cv_sampling *sampling, const cv_split *split)
     return cv_ceil_div(cv_min(sampling->batch_size, split->samples), sampling->slices);
 }
 
-static int64_t samples_before_row(const cv_split *split, int64_t row)
+static bool has_mixed_shapes(const cv_order *order)
 {
-    if (!split->rows)
-        return row;
-    return cv_last_at_most(split->rows, split->samples, row - 1) + 1;
+    return order->split->signatures != NULL;
 }
 
 bool cv_order_create(cv_order *order, const cv_split *split, const cv_sampling *sampling, cv_arena *arena,
@@ -52,9 +51,14 @@ bool cv_order_create(cv_order *order, const cv_split *split, const cv_sampling *
         return false;
 
     for (int file = 1; file < file_count; file++)
-        order->first_samples[file] = samples_before_row(split, x->first_rows[file]);
+        order->first_samples[file] = cv_split_samples_before(split, x->first_rows[file]);
     order->first_samples[file_count] = split->samples;
-    return true;
+
+    if (!has_mixed_shapes(order))
+        return true;
+    assert(!sampling->by_file);
+    return cv_mixed_epoch_create(&order->mixed, split->samples, split->signature_count, sampling->batch_size, arena,
+                                 err);
 }
 
 /* Which of `count` things is at `position` in this epoch. */
@@ -93,12 +97,37 @@ static int64_t count_streamed_batches(const cv_order *order)
     return sampling->drop_last ? until_one_is_dry : until_all_are_dry;
 }
 
+static void plan_mixed_batches(cv_order *order)
+{
+    const cv_split *split = order->split;
+    cv_mixed_epoch_begin(&order->mixed);
+
+    int previous = 0;
+    for (int64_t position = 0; position < split->samples; position++) {
+        int64_t sample = item_at(order, position, split->samples);
+        int signature = cv_split_signature(split, sample);
+        if (order->sampling.keeps_order && signature != previous)
+            cv_mixed_epoch_close_batch(&order->mixed, previous);
+
+        cv_mixed_epoch_add(&order->mixed, sample, signature);
+        previous = signature;
+    }
+
+    cv_mixed_epoch_end(&order->mixed, !order->sampling.drop_last);
+    order->is_planned = true;
+}
+
 void cv_order_set_epoch(cv_order *order, int64_t epoch)
 {
     const cv_sampling *sampling = &order->sampling;
+    bool is_planned = order->is_planned && order->epoch == epoch;
     order->epoch = epoch;
 
-    if (sampling->by_file) {
+    if (has_mixed_shapes(order)) {
+        if (!is_planned)
+            plan_mixed_batches(order);
+        order->batches = order->mixed.count;
+    } else if (sampling->by_file) {
         deal_files(order);
         order->batches = count_streamed_batches(order);
     } else if (sampling->drop_last) {
@@ -111,9 +140,11 @@ void cv_order_set_epoch(cv_order *order, int64_t epoch)
         order->batches = cv_min(order->batches, sampling->limit);
 }
 
-/* Under global sharding, where only the last batch may be short. */
 static int64_t global_batch_rows(const cv_order *order, int64_t batch)
 {
+    if (has_mixed_shapes(order))
+        return cv_mixed_epoch_batch(&order->mixed, batch)->size;
+
     int64_t batch_size = order->sampling.batch_size;
     return cv_min(batch_size, order->split->samples - batch * batch_size);
 }
@@ -129,10 +160,17 @@ int64_t cv_order_rows(const cv_order *order, int64_t batch, int slice)
     return cv_max(0, cv_min(share, left));
 }
 
+int cv_order_signature(const cv_order *order, int64_t batch)
+{
+    return has_mixed_shapes(order) ? cv_mixed_epoch_batch(&order->mixed, batch)->signature : 0;
+}
+
 int64_t cv_order_sample(const cv_order *order, int64_t batch, int slice, int64_t row)
 {
     const cv_sampling *sampling = &order->sampling;
     int64_t row_in_batch = slice_start(global_batch_rows(order, batch), slice, sampling->slices) + row;
+    if (has_mixed_shapes(order))
+        return order->mixed.samples[cv_mixed_epoch_batch(&order->mixed, batch)->start + row_in_batch];
     return item_at(order, batch * sampling->batch_size + row_in_batch, order->split->samples);
 }
 
@@ -144,7 +182,7 @@ static bool is_small(const cv_order *order, int64_t batch)
     return 2 * rows < order->sampling.batch_size;
 }
 
-/* Batches only shrink as an epoch goes on, so the first small one can be found by bisection. */
+/* Under by_file, batches only shrink as an epoch goes on, so the first small one can be found by bisection. */
 static int64_t count_small_batches(const cv_order *order)
 {
     int64_t last_large = -1;
@@ -167,7 +205,9 @@ bool cv_sampling_measure(const cv_sampling *sampling, const cv_split *split, int
     bool ok = cv_order_create(&order, split, sampling, &arena, err);
     if (ok) {
         cv_order_set_epoch(&order, epoch);
-        *size = (cv_epoch_size){.batches = order.batches, .small_batches = count_small_batches(&order)};
+        *size = (cv_epoch_size){.batches = order.batches};
+        if (sampling->by_file)
+            size->small_batches = count_small_batches(&order);
     }
     cv_arena_free(&arena);
     return ok;

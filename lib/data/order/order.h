@@ -1,6 +1,7 @@
 /* Which samples make up each slice of each batch. Any rank can work this out for all, from sizes and counters.
  *
  * Under global sharding, an epoch is one permutation of the samples, cut into batches, and each batch into slices.
+ * Where samples differ in shape, data/order/mixed.h makes the batches.
  *
  * Under by_file it is a permutation of the files, which are dealt to the slices in turn. A slice's files, end to end,
  * are its *stream*, and it takes its share of each batch from there. Streams may run dry at different times. */
@@ -8,6 +9,7 @@
 #define CV_DATA_ORDER_ORDER_H
 
 #include "base/memory.h"
+#include "data/order/mixed.h"
 #include "data/split/split.h"
 
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
     bool shuffle;
     bool drop_last;
     bool by_file;
+    bool keeps_order;       /* a change of shape ends a batch, so that no sample overtakes another */
     bool only_goes_forward; /* a promise that lets global sharding read its files front to back, as by_file does */
 } cv_sampling;
 
@@ -29,7 +32,7 @@ int64_t cv_sampling_max_rows(const cv_sampling *sampling, const cv_split *split)
 
 typedef struct {
     int64_t batches;
-    int64_t small_batches; /* under half of the batch size */
+    int64_t small_batches; /* under half of the batch size; counted only under by_file */
 } cv_epoch_size;
 
 bool cv_sampling_measure(const cv_sampling *sampling, const cv_split *split, int64_t epoch, cv_epoch_size *size,
@@ -40,6 +43,10 @@ typedef struct {
     cv_sampling sampling;
     int64_t epoch;
     int64_t batches;
+
+    /* For mixed shapes. */
+    cv_mixed_epoch mixed;
+    bool is_planned; /* `mixed` is of this epoch; whoever changes the split's samples clears this */
 
     /* For by_file. A generated split counts as one file. */
     int file_count;
@@ -55,6 +62,9 @@ void cv_order_set_epoch(cv_order *order, int64_t epoch);
 
 /* How many rows a slice of a batch has. */
 int64_t cv_order_rows(const cv_order *order, int64_t batch, int slice);
+
+/* Of the samples of a batch. */
+int cv_order_signature(const cv_order *order, int64_t batch);
 
 /* Under global sharding: the sample in a row of a slice. */
 int64_t cv_order_sample(const cv_order *order, int64_t batch, int slice, int64_t row);

@@ -1,10 +1,9 @@
-/* A box of the array is read as it is stored, in stretches that are as long as possible, and then put in the sample's
+/* A box of the array is read as it is stored, in runs that are as long as possible, and then put in the sample's
  * order if that is another. */
 #include "data/source/box.h"
 
 #include "base/common.h"
 #include "base/memory.h"
-#include "data/source/search.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -58,18 +57,17 @@ static void add_axis(stored_box *box, const cv_axis_cut *cut, int64_t stride, in
     box->ndim++;
 }
 
-static int64_t annotation_holding(const cv_cutter *cutter, int64_t row)
-{
-    return cv_last_at_most(cutter->annotation_rows, cutter->array->annotation_count, row);
-}
-
-/* Windows start at an annotation's start. A sample that is no window has the annotation at its centre. */
-static int64_t start_in_annotation(const cv_cutter *cutter, const cv_annotation *annotation, int64_t window)
+/* Windows start at their stretch's start, or some way on, and none passes its end. A sample that is no window has the
+ * stretch at its centre. */
+static int64_t start_in_stretch(const cv_cutter *cutter, const cv_stretch *stretch, int64_t window)
 {
     const cv_axis_cut *time = &cutter->axes[cutter->along];
-    if (cutter->cut.way == CV_BY_WINDOW)
-        return annotation->start + window * time->hop;
-    return annotation->start + (annotation->count - time->extent) / 2;
+    if (cutter->cut.way != CV_BY_WINDOW)
+        return stretch->start + (stretch->count - time->extent) / 2;
+
+    int64_t last_start = cv_max(0, stretch->count - time->extent);
+    int64_t offset = (int64_t)(cutter->offset * (double)cv_min(time->hop, last_start + 1));
+    return stretch->start + cv_min(window * time->hop + offset, last_start);
 }
 
 /* `rows` is above 1 only for neighbours along the sample axis, which make one larger box. */
@@ -77,11 +75,11 @@ static stored_box box_of(const cv_cutter *cutter, int64_t row, int64_t rows)
 {
     const cv_array *array = cutter->array;
 
-    const cv_annotation *annotation = NULL;
-    if (cutter->annotation_rows) {
-        int64_t index = annotation_holding(cutter, row);
-        annotation = &array->annotations[index];
-        row -= cutter->annotation_rows[index];
+    const cv_stretch *stretch = NULL;
+    if (cv_cutter_is_of_a_recording(cutter)) {
+        int64_t index = cv_stretch_holding(&cutter->stretches, row);
+        stretch = &cutter->stretches.items[index];
+        row -= cutter->stretches.first_rows[index];
     }
 
     stored_box box = {.elements = 1};
@@ -90,10 +88,10 @@ static stored_box box_of(const cv_cutter *cutter, int64_t row, int64_t rows)
         int64_t low = 0;
         int64_t high = array->shape.dim[axis];
 
-        if (annotation && axis == cutter->along) {
-            low = annotation->start;
-            high = annotation->start + annotation->count;
-            cut.start = start_in_annotation(cutter, annotation, row);
+        if (stretch && axis == cutter->along) {
+            low = stretch->start;
+            high = stretch->start + stretch->count;
+            cut.start = start_in_stretch(cutter, stretch, row);
         } else if (cut.positions > 1) {
             cut.start += row % cut.positions * cut.hop;
             row /= cut.positions;
@@ -129,10 +127,30 @@ static void advance(odometer *at, const stored_box *box)
     }
 }
 
-/* The box's elements, densely and in the order of storage. */
-static bool read_stretches(cv_array *array, const stored_box *box, float *to, cv_error *err)
+/* At full scale, the whole numbers of n bits run from -1 to just below 1, and floats stay as they are. */
+static void apply_scale(const cv_cutter *cutter, float *values, int64_t count)
 {
-    /* The innermost axes that have no gaps make one stretch. */
+    const cv_traits *traits = &cutter->array->traits;
+    float factor = cutter->cut.scale;
+    float centre = 0;
+    if (cutter->cut.is_full_scale && traits->encoding != CV_ENCODING_FLOAT) {
+        float half_range = ldexpf(1, traits->bits - 1);
+        factor = 1 / half_range;
+        centre = traits->encoding == CV_ENCODING_UNSIGNED ? half_range : 0;
+    }
+    if (factor == 0)
+        return;
+
+    for (int64_t i = 0; i < count; i++)
+        values[i] = (values[i] - centre) * factor;
+}
+
+/* The box's elements, scaled, densely and in the order of storage. */
+static bool read_runs(const cv_cutter *cutter, const stored_box *box, float *to, cv_error *err)
+{
+    cv_array *array = cutter->array;
+
+    /* The innermost axes that have no gaps make one run. */
     int64_t length = 1;
     int outer_axes = box->ndim;
     while (outer_axes > 0 && box->stride[outer_axes - 1] == length) {
@@ -146,10 +164,12 @@ static bool read_stretches(cv_array *array, const stored_box *box, float *to, cv
             return false;
         advance(&at, box);
     }
+
+    apply_scale(cutter, to, box->elements * floats_per_element(array));
     return true;
 }
 
-/* Takes what read_stretches gave to its places in the sample. An element has `parts` floats: 1 or 2. */
+/* Takes what read_runs gave to its places in the sample. An element has `parts` floats: 1 or 2. */
 static void scatter(const stored_box *box, int64_t parts, const float *from, float *out)
 {
     int innermost = box->ndim - 1;
@@ -199,12 +219,12 @@ static bool read_box(cv_cutter *cutter, int64_t row, int64_t rows, float *out, c
     stored_box box = box_of(cutter, row, rows);
     int64_t parts = floats_per_element(cutter->array);
     if (is_stored_in_sample_order(&box, parts))
-        return read_stretches(cutter->array, &box, out, err);
+        return read_runs(cutter, &box, out, err);
 
     int64_t floats = rows * cutter->floats;
     if (!reserve_scratch(cutter, floats, err))
         return false;
-    if (!read_stretches(cutter->array, &box, cutter->scratch, err))
+    if (!read_runs(cutter, &box, cutter->scratch, err))
         return false;
 
     if (box.is_padded)
@@ -215,13 +235,14 @@ static bool read_box(cv_cutter *cutter, int64_t row, int64_t rows, float *out, c
 
 static bool read_rows(cv_cutter *cutter, int64_t first, int64_t count, float *out, cv_error *err)
 {
-    if (cutter->annotation_rows && cutter->cut.gives_annotation) {
+    const cv_stretches *stretches = &cutter->stretches;
+    if (cutter->cut.gives_annotation) {
         for (int64_t i = 0; i < count; i++)
-            out[i] = (float)cutter->array->annotations[annotation_holding(cutter, first + i)].label;
+            out[i] = (float)stretches->items[cv_stretch_holding(stretches, first + i)].label;
         return true;
     }
 
-    bool are_neighbours = cutter->cut.way == CV_BY_ROW && !cutter->annotation_rows;
+    bool are_neighbours = cutter->cut.way == CV_BY_ROW && !cutter->cut.follows_annotations;
     int64_t rows_per_box = are_neighbours ? count : 1;
     for (int64_t done = 0; done < count; done += rows_per_box) {
         if (!read_box(cutter, first + done, rows_per_box, out + done * cutter->floats, err))

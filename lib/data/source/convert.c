@@ -78,7 +78,7 @@ done:
 
 static bool write_npy(const cv_survey *survey, cv_shape shape, const char *path, cv_output *out, cv_error *err)
 {
-    cv_npy_header header = cv_npy_header_of(shape, survey->is_complex, false);
+    cv_npy_header header = cv_npy_header_of(shape, survey->first.is_complex, false);
     if (!cv_output_open(out, path, err))
         return false;
     if (!cv_output_write(out, header.bytes, header.size, err))
@@ -102,7 +102,7 @@ static bool write_npy(const cv_survey *survey, cv_shape shape, const char *path,
 
 static bool check_convertible(const cv_survey *survey, const char *path, cv_error *err)
 {
-    if (survey->shape.ndim >= CV_MAX_AXES)
+    if (survey->first.shape.ndim >= CV_MAX_AXES)
         return cv_refuse(err, "the result would have more than %d axes", CV_MAX_AXES);
 
     for (size_t i = 0; i < survey->file_count; i++) {
@@ -123,11 +123,12 @@ bool cv_source_convert(const cv_yaml *source, const char *path, cv_source *writt
         goto done;
     if (!check_convertible(&survey, path, err))
         goto done;
+    cv_survey_log_warnings(&survey);
 
     *written = (cv_source){
         .exists = true,
-        .is_complex = survey.is_complex,
-        .shape = cv_shape_in_rows(survey.rows, survey.shape),
+        .is_complex = survey.first.is_complex,
+        .shape = cv_shape_in_rows(survey.rows, survey.first.shape),
     };
     is_whole = write_npy(&survey, written->shape, path, &out, err);
 

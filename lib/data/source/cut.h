@@ -30,12 +30,27 @@ typedef struct {
     /* The height and width of a tile or patch, and the moves between them. A window uses the first of each. */
     int64_t extent[2];
     int64_t hop[2];
+    bool has_random_offset; /* in training, the windows of a recording start at a fresh offset in each epoch */
 
     cv_shape size;            /* that the last axes are cropped or padded to */
     bool follows_annotations; /* samples are taken from the labelled stretches of a recording */
     bool gives_annotation;    /* and a sample is the stretch's label, not its values */
     float label_offset;
+    float scale; /* 0 if there is none */
+    bool is_full_scale;
 } cv_cut;
+
+/* How many whole pieces fit in a length. */
+static inline int64_t cv_count_pieces(int64_t length, int64_t extent, int64_t hop)
+{
+    return length < extent ? 0 : (length - extent) / hop + 1;
+}
+
+/* What a file's pieces are cut from. */
+typedef struct {
+    int64_t length; /* of a recording, or the height of a scene */
+    int64_t width;  /* of a scene, in pieces */
+} cv_grid;
 
 static inline bool cv_cut_is_of_scenes(const cv_cut *cut)
 {

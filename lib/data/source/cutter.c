@@ -5,7 +5,6 @@
 #include "base/common.h"
 #include "base/memory.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,8 +74,7 @@ static bool move_channels_to_the_front(const cv_cutter *cutter, axis_list *list,
 /* As many whole pieces as fit. */
 static cv_axis_cut whole_pieces(int64_t length, int64_t extent, int64_t hop)
 {
-    int64_t positions = length < extent ? 0 : (length - extent) / hop + 1;
-    return (cv_axis_cut){.positions = positions, .hop = hop, .extent = extent};
+    return (cv_axis_cut){.positions = cv_count_pieces(length, extent, hop), .hop = hop, .extent = extent};
 }
 
 static bool cut_rows(cv_cutter *cutter, axis_list *list, cv_error *err)
@@ -116,6 +114,7 @@ static bool cut_recording(cv_cutter *cutter, axis_list *list, cv_error *err)
             remove_axis(list, list->axes[i]);
     }
     list->axes[list->count++] = cutter->along;
+    cutter->grid.length = shape->dim[cutter->along];
 
     if (cut->way == CV_BY_WINDOW)
         cutter->axes[cutter->along] = whole_pieces(shape->dim[cutter->along], cut->extent[0], cut->hop[0]);
@@ -129,6 +128,7 @@ static bool cut_scene(cv_cutter *cutter, axis_list *list, cv_error *err)
     if (list->count < 2)
         return cv_refuse(err, "tiles and patches need a scene (C, H, W), and a label map (H, W)");
 
+    cutter->grid.length = cutter->axes[list->axes[list->count - 2]].extent;
     for (int i = 0; i < 2; i++) {
         cv_axis_cut *axis = &cutter->axes[list->axes[list->count - 2 + i]];
         int64_t length = axis->extent;
@@ -138,7 +138,7 @@ static bool cut_scene(cv_cutter *cutter, axis_list *list, cv_error *err)
         else
             *axis = (cv_axis_cut){.positions = length, .hop = 1, .start = -(extent / 2), .extent = extent};
     }
-    cutter->width = cutter->axes[list->axes[list->count - 1]].positions;
+    cutter->grid.width = cutter->axes[list->axes[list->count - 1]].positions;
 
     if (cut->way == CV_BY_PIXEL)
         list->count -= 2;
@@ -148,16 +148,19 @@ static bool cut_scene(cv_cutter *cutter, axis_list *list, cv_error *err)
 static bool cut_samples(cv_cutter *cutter, axis_list *list, cv_error *err)
 {
     const cv_cut *cut = &cutter->cut;
-    if (cut->way == CV_BY_WINDOW || cut->follows_annotations)
+    if (cv_cutter_is_of_a_recording(cutter))
         return cut_recording(cutter, list, err);
-    if (cut->way == CV_BY_ROW)
+
+    bool is_one_value = list->count == 0 && !cut->sample_axis.is_given;
+    if (cut->way == CV_BY_ROW && !is_one_value)
         return cut_rows(cutter, list, err);
     if (cv_cut_is_of_scenes(cut))
         return cut_scene(cutter, list, err);
     return true;
 }
 
-/* Crops or pads the sample's last axes about their centre. */
+/* Crops or pads the sample's last axes about their centre. That is entry n / 2 of n, where fftshift puts the zero
+ * frequency. */
 static bool resize(cv_cutter *cutter, const axis_list *list, cv_error *err)
 {
     const cv_shape *size = &cutter->cut.size;
@@ -166,46 +169,38 @@ static bool resize(cv_cutter *cutter, const axis_list *list, cv_error *err)
 
     for (int i = 0; i < size->ndim; i++) {
         cv_axis_cut *axis = &cutter->axes[list->axes[list->count - size->ndim + i]];
-        axis->start = (axis->extent - size->dim[i]) / 2;
+        axis->start = axis->extent / 2 - size->dim[i] / 2;
         axis->extent = size->dim[i];
     }
     return true;
 }
 
-/* An annotation gives as many windows as fit in it, and at least one. Without windows it is one sample. */
-static bool count_annotation_rows(cv_cutter *cutter, cv_error *err)
+/* With no window and no size, a sample is as long as the annotations are. */
+static bool take_length_of_annotations(cv_cutter *cutter, cv_error *err)
 {
-    const cv_array *array = cutter->array;
-    cv_axis_cut *time = &cutter->axes[cutter->along];
-    bool has_windows = cutter->cut.way == CV_BY_WINDOW;
-    bool has_a_set_length = has_windows || cutter->cut.size.ndim > 0;
-
-    for (int64_t i = 0; i < array->annotation_count; i++) {
-        const cv_annotation *annotation = &array->annotations[i];
-        int64_t start = annotation->start;
-        int64_t length = annotation->count;
-        if (start < 0 || length < 1 || start + length > array->shape.dim[cutter->along])
-            return cv_refuse(err,
-                             "the annotation of %" PRId64 " samples from %" PRId64 " does not lie within the recording",
-                             length, start);
-
-        if (!has_a_set_length && i == 0)
-            time->extent = length;
-        if (!has_a_set_length && length != time->extent)
+    const cv_stretches *stretches = &cutter->stretches;
+    for (int64_t i = 0; i < stretches->count; i++) {
+        if (stretches->items[i].count != stretches->items[0].count)
             return cv_refuse(err, "its annotations differ in length; give x a window or a size");
-
-        int64_t rows = 1;
-        if (has_windows)
-            rows += cv_max(0, length - time->extent) / time->hop;
-        cutter->annotation_rows[i + 1] = cutter->annotation_rows[i] + rows;
+        cutter->axes[cutter->along].extent = stretches->items[i].count;
     }
     return true;
 }
 
+static bool find_stretches(cv_cutter *cutter, cv_error *err)
+{
+    const cv_cut *cut = &cutter->cut;
+    if (!cv_stretches_find(&cutter->stretches, cutter->array, cut, cutter->along, err))
+        return false;
+
+    bool has_a_set_length = cut->way == CV_BY_WINDOW || cut->size.ndim > 0;
+    return has_a_set_length || take_length_of_annotations(cutter, err);
+}
+
 static int64_t count_rows(const cv_cutter *cutter)
 {
-    if (cutter->annotation_rows)
-        return cutter->annotation_rows[cutter->array->annotation_count];
+    if (cv_cutter_is_of_a_recording(cutter))
+        return cutter->stretches.rows;
 
     int64_t rows = 1;
     for (int axis = 0; axis < cutter->array->shape.ndim; axis++)
@@ -242,15 +237,14 @@ static bool settle_sample(cv_cutter *cutter, const axis_list *list, cv_error *er
     return true;
 }
 
-static bool follow_annotations(cv_cutter *cutter, cv_error *err)
+static bool check_scale(const cv_cutter *cutter, cv_error *err)
 {
-    if (!cutter->array->annotations)
-        return cv_refuse(err, "only a SigMF recording has annotations");
-
-    cutter->annotation_rows = cv_alloc(cutter->array->annotation_count + 1, sizeof(int64_t), err);
-    if (!cutter->annotation_rows)
-        return false;
-    return count_annotation_rows(cutter, err);
+    const cv_cut *cut = &cutter->cut;
+    if (cutter->array->is_text && (cut->is_full_scale || cut->scale != 0))
+        return cv_refuse(err, "it holds texts, which take no scale");
+    if (cut->is_full_scale && cutter->array->traits.encoding == CV_ENCODING_NONE)
+        return cv_refuse(err, "it does not say how many bits its numbers have, so `scale` must be a factor");
+    return true;
 }
 
 static bool lay_out(cv_cutter *cutter, cv_error *err)
@@ -274,7 +268,9 @@ static bool lay_out(cv_cutter *cutter, cv_error *err)
     bool is_empty = cv_shape_count(*shape) == 0;
     if (!is_empty && !resize(cutter, &list, err))
         return false;
-    if (cut->follows_annotations && !follow_annotations(cutter, err))
+    if (cv_cutter_is_of_a_recording(cutter) && !find_stretches(cutter, err))
+        return false;
+    if (!check_scale(cutter, err))
         return false;
     return settle_sample(cutter, &list, err);
 }
@@ -309,7 +305,7 @@ static bool is_scattered(const cv_cutter *cutter)
 
     int64_t stride = array->strides[cutter->along];
     bool follows_outermost_axis = stride * array->shape.dim[cutter->along] >= cv_shape_count(array->shape);
-    if (follows_outermost_axis)
+    if (array->shape.ndim == 0 || follows_outermost_axis)
         return false;
 
     bool reads_any_stretch_quickly = array->is_direct && !array->piece;
@@ -352,7 +348,7 @@ void cv_cutter_close(cv_cutter *cutter)
     if (!cutter)
         return;
     cv_array_close(cutter->array);
-    free(cutter->annotation_rows);
+    cv_stretches_free(&cutter->stretches);
     free(cutter->scratch);
     free(cutter);
 }

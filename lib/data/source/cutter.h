@@ -5,13 +5,16 @@
  *
  *                              axis 0          axis 1            axis 2           rows
  *   tiles of 32, hop 16        1 of extent 3   5 of 32, by 16    2 of 32, by 16   10
- *   patches of 13              1 of extent 3   100 of 13, by 1   60 of 13, by 1   6000, each starting 6 before its
- * pixel rows along axis 0          3 of extent 1   1 of 100          1 of 60          3
+ *   patches of 13              1 of extent 3   100 of 13, by 1   60 of 13, by 1   6000
+ *   rows along axis 0          3 of extent 1   1 of 100          1 of 60          3
+ *
+ * A patch starts half its extent before its pixel. The positions of windows start afresh in each stretch.
  */
 #ifndef CV_DATA_SOURCE_CUTTER_H
 #define CV_DATA_SOURCE_CUTTER_H
 
 #include "data/source/cut.h"
+#include "data/source/stretches.h"
 
 /* At a position, a box has `extent` entries from start + position * hop. Those outside the array are zeros. */
 typedef struct {
@@ -35,12 +38,20 @@ typedef struct {
 
     cv_axis_cut axes[CV_MAX_AXES]; /* for each axis of the array */
     int along;                     /* the axis that rows or windows follow */
-    int64_t width;                 /* of a scene, in positions */
-    int64_t *annotation_rows;      /* if it follows annotations: the first row of each, and then the total */
+    cv_grid grid;
+    cv_stretches stretches; /* of a recording */
+
+    /* From 0 to below 1: how far on the next windows start, as a share of the most that they could. */
+    double offset;
 
     float *scratch; /* for a box whose entries are not stored in the sample's order */
     int64_t scratch_floats;
 } cv_cutter;
+
+static inline bool cv_cutter_is_of_a_recording(const cv_cutter *cutter)
+{
+    return cutter->cut.way == CV_BY_WINDOW || cutter->cut.follows_annotations;
+}
 
 /* Borrows `path`. */
 cv_cutter *cv_cutter_open(const char *path, const cv_cut *cut, cv_access access, cv_error *err);

@@ -1,16 +1,19 @@
-/* The files that a path or a glob names. */
+/* The paths that a path, a folder or a glob names. */
 #ifndef CV_DATA_SOURCE_GLOB_H
 #define CV_DATA_SOURCE_GLOB_H
 
 #include "base/memory.h"
-#include "yaml/node.h"
 
 typedef struct {
-    const char **paths; /* in natural order, and all valid UTF-8 */
+    const char **paths;
     size_t count;
-} cv_matches;
+} cv_paths;
 
-/* `pattern` has been resolved as a path. A plain path is its own match, even if there is no such file. */
-bool cv_glob(const cv_yaml *pattern, cv_matches *matches, cv_arena *arena, cv_error *err);
+/* The path must outlive the list. */
+bool cv_paths_add(cv_paths *list, const char *path, cv_arena *arena, cv_error *err);
+
+/* Gives the matches in natural order. One may come twice. A folder stands for all the files below it, unless it is an
+ * array itself. A path with no wildcards is its own match, even if there is no such file. */
+bool cv_glob(const char *pattern, cv_paths *matches, cv_arena *arena, cv_error *err);
 
 #endif

@@ -6,6 +6,7 @@
 #include "yaml/fields.h"
 
 #include <assert.h>
+#include <math.h>
 
 /* What the table fills. A key that is left out stays 0 or NULL, and an axis NO_AXIS. */
 typedef struct {
@@ -28,10 +29,13 @@ typedef struct {
     const cv_yaml *hop;
     const cv_yaml *patches;
     int64_t label_offset;
+    double scale;
 
     /* What a field alone cannot tell. */
     bool sample_axis_is_none;
     bool header_is_given;
+    bool scale_is_full;
+    bool hop_is_random;
 } source_fields;
 
 #define FIELD(member) CV_FIELD(source_fields, member)
@@ -43,7 +47,8 @@ const cv_arg cv_source_args[] = {
      .help = "The array, variable, dataset or column, if the file has several. A list of them becomes the last axis."},
     {"real", CV_ARG_TEXT, .many = true, FIELD(real), .help = "In place of `key`: that of the real parts."},
     {"imag", CV_ARG_TEXT, .many = true, FIELD(imag), .help = "And that of the imaginary parts."},
-    {"attribute", CV_ARG_TEXT, FIELD(attribute), .help = "An HDF5 attribute, of the file or of `key`."},
+    {"attribute", CV_ARG_TEXT, FIELD(attribute),
+     .help = "An HDF5 attribute, of the file or of `key`. It is one sample, unless sample_axis is given."},
     {"sample_axis", CV_ARG_INT, .limit = CV_MAX_AXES, .words = "none", FIELD(sample_axis),
      .help = "The axis that counts samples; 0 if left out. With `none`, each file is one sample."},
     {"complex_axis", CV_ARG_INT, .limit = CV_MAX_AXES, FIELD(complex_axis),
@@ -52,6 +57,8 @@ const cv_arg cv_source_args[] = {
      .help = "An axis to move to the front of each sample."},
     {"size", CV_ARG_INT, CV_POSITIVE, .many = true, FIELD(size),
      .help = "Crops or zero-pads the last axes about their centre."},
+    {"scale", CV_ARG_REAL, .words = "full", FIELD(scale),
+     .help = "A factor for the values. `full` divides whole numbers of n bits by 2^(n-1), and centres unsigned ones."},
     {"dtype", CV_ARG_TEXT, FIELD(dtype), .help = "Of a raw file, as SigMF writes it: cf32_le, ci16_le, ru8."},
     {"shape", CV_ARG_INT, CV_POSITIVE, .many = true, FIELD(shape), .help = "Of one sample of a raw file."},
     {"offset", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = CV_MAX_ELEMENTS, .implied = "0", FIELD(offset),
@@ -64,8 +71,9 @@ const cv_arg cv_source_args[] = {
      .help = "Cuts a recording into samples of this length, along sample_axis or else its longest axis."},
     {"tiles", CV_ARG_INT, CV_POSITIVE, .many = true, FIELD(tiles),
      .help = "Cuts a scene (C, H, W), and its label map alike, into whole tiles of this size."},
-    {"hop", CV_ARG_INT, CV_POSITIVE, .many = true, FIELD(hop),
-     .help = "From one window or tile to the next; its size if left out."},
+    {"hop", CV_ARG_INT, CV_POSITIVE, .many = true, .words = "random", FIELD(hop),
+     .help = "From one window or tile to the next; its size if left out. `random` also starts the windows at a fresh "
+             "offset in each epoch of training."},
     {"patches", CV_ARG_INT, CV_POSITIVE, .many = true, FIELD(patches),
      .help = "Cuts a patch of this size around each pixel of a scene whose label is not 0."},
     {"label_offset", CV_ARG_INT, .limit = 1 << 24, .implied = "0", FIELD(label_offset),
@@ -87,8 +95,12 @@ static source_fields fields_of(const cv_yaml *source)
         .channel_axis = NO_AXIS,
         .sample_axis_is_none = cv_args_is(source, "sample_axis", "none"),
         .header_is_given = cv_args_get(source, "header") != NULL,
+        .scale_is_full = cv_args_is(source, "scale", "full"),
+        .hop_is_random = cv_args_is(source, "hop", "random"),
     };
     cv_args_fill(source, &fields);
+    if (fields.hop_is_random)
+        fields.hop = NULL;
     return fields;
 }
 
@@ -126,6 +138,8 @@ static bool check_combination(const cv_yaml *source, const source_fields *fields
         return cv_yaml_refuse(source, err, "only one of window, tiles and patches can cut a source");
     if (fields->hop && !has_window && !has_tiles)
         return cv_yaml_refuse(fields->hop, err, "'hop' needs a window or tiles");
+    if (fields->hop_is_random && !has_window)
+        return cv_yaml_refuse(cv_args_get(source, "hop"), err, "`hop: random` needs a window");
     if (has_window && fields->sample_axis_is_none)
         return cv_yaml_refuse(cv_args_get(source, "window"), err,
                               "with a window, sample_axis is the axis of time, and cannot be none");
@@ -155,7 +169,17 @@ static bool check_list_lengths(const source_fields *fields, cv_error *err)
         int length = cv_yaml_length(list);
         if (list && (length < 1 || length > limits[i].most))
             return cv_yaml_refuse(list, err, "'%s' takes 1 to %d numbers here", limits[i].key, limits[i].most);
+        if (list && cv_shape_count(cv_shape_of_sizes(list)) == 0)
+            return cv_yaml_refuse(list, err, "a list in '%s' holds only numbers", limits[i].key);
     }
+    return true;
+}
+
+static bool check_scale(const cv_yaml *source, const source_fields *fields, cv_error *err)
+{
+    const cv_yaml *scale = cv_args_get(source, "scale");
+    if (scale && !fields->scale_is_full && !isnormal((float)fields->scale))
+        return cv_yaml_refuse(scale, err, "'scale' must be `full`, or a factor other than 0 that float32 can hold");
     return true;
 }
 
@@ -169,6 +193,8 @@ cv_yaml *cv_source_resolve(cv_arena *arena, const cv_yaml *written, const char *
     if (!check_keys(source, &fields, err))
         return NULL;
     if (!check_combination(source, &fields, err))
+        return NULL;
+    if (!check_scale(source, &fields, err))
         return NULL;
     if (!check_list_lengths(&fields, err))
         return NULL;
@@ -227,14 +253,18 @@ static void set_pieces(cv_cut *cut, cv_cut_way way, cv_shape extent, const cv_ya
 cv_source_options cv_source_options_of(const cv_yaml *source)
 {
     source_fields fields = fields_of(source);
+    bool is_whole = fields.sample_axis_is_none || (fields.attribute && fields.sample_axis == NO_AXIS);
     cv_cut cut = {
         .request = request_of(&fields),
-        .way = fields.sample_axis_is_none ? CV_BY_FILE : CV_BY_ROW,
+        .way = is_whole ? CV_BY_FILE : CV_BY_ROW,
         .sample_axis = axis_of(fields.sample_axis),
         .complex_axis = axis_of(fields.complex_axis),
         .channel_axis = axis_of(fields.channel_axis),
         .size = cv_shape_of_sizes(fields.size),
         .label_offset = (float)fields.label_offset,
+        .scale = (float)fields.scale,
+        .is_full_scale = fields.scale_is_full,
+        .has_random_offset = fields.hop_is_random,
     };
 
     if (fields.window > 0)

@@ -2,9 +2,9 @@
 #include "data/source/survey.h"
 
 #include "base/common.h"
+#include "base/log.h"
 #include "data/source/box.h"
-#include "data/source/glob.h"
-#include "data/source/source.h"
+#include "data/source/files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,13 +55,6 @@ static bool hash_rows(cv_survey *survey, cv_cutter *cutter, cv_error *err)
     return ok;
 }
 
-static const char *kind_name(bool is_text, bool is_complex)
-{
-    if (is_text)
-        return "text";
-    return is_complex ? "complex" : "real";
-}
-
 /* In a column that was meant to hold numbers, the first text that is no number is the one to mend. */
 static const char *telling_text(const cv_names *texts)
 {
@@ -73,54 +66,127 @@ static const char *telling_text(const cv_names *texts)
     return texts->count > 0 ? texts->items[0] : "";
 }
 
-static bool check_like_the_first(const cv_survey *survey, const cv_cutter *cutter, cv_error *err)
+static bool check_samples(const cv_survey *survey, const cv_cutter *cutter, cv_error *err)
 {
     const cv_array *array = cutter->array;
     if (cutter->is_text && !survey->takes_text)
         return cv_refuse(err, "%s holds texts, such as '%.40s', which can only be labels or groups", array->path,
                          telling_text(&array->texts));
-
-    bool has_same_shape = cv_shape_equal(cutter->shape, survey->shape);
-    if (has_same_shape && cutter->is_complex == survey->is_complex && cutter->is_text == survey->is_text)
-        return true;
-
-    cv_refuse(err, "%s has %s samples of shape %s, but %s has %s ones of shape %s", array->path,
-              kind_name(cutter->is_text, cutter->is_complex), cv_shape_text(cutter->shape).text, survey->first_path,
-              kind_name(survey->is_text, survey->is_complex), cv_shape_text(survey->shape).text);
-    if (!has_same_shape)
-        cv_error_append(err, "; `size` crops or pads them to one");
-    return false;
+    return cv_check_agreement(&survey->first, cutter, survey->shape_rule, err);
 }
 
-static bool note_sizes(cv_survey *survey, const char *path, const cv_cutter *cutter, cv_error *err)
+/* Returns the number of the shape, or -1. */
+static int note_shape(cv_survey *survey, cv_shape shape, cv_error *err)
 {
-    cv_surveyed_file *files = cv_arena_grow(&survey->arena, survey->files, survey->file_count, sizeof *files, err);
-    if (!files)
-        return false;
-    files[survey->file_count++] = (cv_surveyed_file){
-        .path = path,
-        .rows = cutter->rows,
-        .version = cutter->array->version,
-    };
-    survey->files = files;
+    cv_hash hash = cv_hash_add((cv_hash){0}, shape.dim, shape.ndim * sizeof shape.dim[0]);
+    cv_short_text name = cv_hash_text(hash);
+    int number = cv_names_add(&survey->shape_names, name.text, strlen(name.text), err);
 
-    if (survey->rows == 0) {
-        survey->first_path = path;
-        survey->array_shape = cutter->array->shape;
-        survey->shape = cutter->shape;
-        survey->is_complex = cutter->is_complex;
-        survey->is_text = cutter->is_text;
-        survey->width = cutter->width;
+    if (number == survey->shape_count) {
+        survey->shapes = cv_arena_grow(&survey->arena, survey->shapes, number, sizeof shape, err);
+        if (!survey->shapes)
+            return -1;
+        survey->shapes[survey->shape_count++] = shape;
     }
-    survey->rows += cutter->rows;
+    if (number > 0)
+        survey->hash = cv_hash_add(survey->hash, &hash, sizeof hash);
+    return number;
+}
 
+static bool note_stretches(cv_survey *survey, const cv_cutter *cutter, cv_surveyed_file *file, cv_error *err)
+{
+    const cv_stretches *stretches = &cutter->stretches;
+    for (int64_t i = 0; i < stretches->count; i++) {
+        int64_t count = survey->stretch_count++;
+        survey->stretch_rows = cv_arena_grow(&survey->arena, survey->stretch_rows, count, sizeof(int64_t), err);
+        survey->stretch_starts = cv_arena_grow(&survey->arena, survey->stretch_starts, count, sizeof(int64_t), err);
+        if (!survey->stretch_rows || !survey->stretch_starts)
+            return false;
+
+        survey->stretch_rows[count] = survey->rows + stretches->first_rows[i];
+        survey->stretch_starts[count] = stretches->items[i].start;
+        int64_t later_windows = stretches->rows - 1 - stretches->first_rows[i];
+        file->last_start = stretches->items[i].start + later_windows * cutter->cut.hop[0];
+    }
+    return true;
+}
+
+static void hash_sizes(cv_survey *survey, const cv_cutter *cutter)
+{
     survey->hash = cv_hash_add(survey->hash, &cutter->rows, sizeof cutter->rows);
     for (int axis = 0; axis < cutter->array->shape.ndim; axis++) {
         int64_t positions = cutter->axes[axis].positions;
         if (positions > 1)
             survey->scene_sizes = cv_hash_add(survey->scene_sizes, &positions, sizeof positions);
     }
-    return true;
+}
+
+static bool note_file(cv_survey *survey, const char *path, const cv_cutter *cutter, cv_error *err)
+{
+    cv_surveyed_file *file = &survey->files[survey->file_count++];
+    *file = (cv_surveyed_file){
+        .path = path,
+        .rows = cutter->rows,
+        .version = cutter->array->version,
+        .grid = cutter->grid,
+        .rate = cutter->array->traits.rate,
+    };
+
+    if (survey->rows == 0) {
+        survey->first = cv_first_file_of(path, cutter);
+        survey->array_shape = cutter->array->shape;
+    }
+    hash_sizes(survey, cutter);
+    if (!note_stretches(survey, cutter, file, err))
+        return false;
+    survey->rows += cutter->rows;
+
+    if (cutter->rows > 0)
+        file->shape = note_shape(survey, cutter->shape, err);
+    return file->shape >= 0;
+}
+
+/* Counts a warning, and is true if it is the first of its kind. */
+static bool is_first_warning(cv_survey_warnings *warnings)
+{
+    return warnings->count++ == 0;
+}
+
+/* A warning that cannot be allocated is only lost. */
+static void note_warnings(cv_survey *survey, const char *path, const cv_cutter *cutter)
+{
+    const cv_array *array = cutter->array;
+    cv_arena *arena = &survey->arena;
+    cv_error ignored;
+
+    if (*array->traits.warning && is_first_warning(&survey->of_values))
+        survey->of_values.first = cv_arena_format(arena, &ignored, "%s: %s", path, array->traits.warning);
+
+    bool is_too_short = cutter->rows == 0 && cv_cut_is_into_pieces(&cutter->cut) && !cutter->cut.follows_annotations;
+    if (is_too_short && is_first_warning(&survey->of_short_files))
+        survey->of_short_files.first =
+            cv_arena_format(arena, &ignored, "%s is smaller than one window or tile, and gives no sample", path);
+
+    /* Those that take texts are labels and groups. */
+    bool differs = cutter->rows > 0 && cv_full_scales_differ(&survey->first.traits, &array->traits);
+    if (differs && !survey->takes_text && !cutter->cut.is_full_scale && is_first_warning(&survey->of_encodings))
+        survey->of_encodings.first = cv_arena_format(
+            arena, &ignored, "%s holds %s, but %s holds %s; their values stay as stored, unless there is `scale: full`",
+            path, array->element, survey->first.path, survey->first.element);
+}
+
+void cv_survey_log_warnings(const cv_survey *survey)
+{
+    const cv_survey_warnings *const kinds[] = {&survey->of_values, &survey->of_short_files, &survey->of_encodings};
+    for (int i = 0; i < CV_COUNT(kinds); i++) {
+        if (!kinds[i]->first)
+            continue;
+
+        if (kinds[i]->count > 1)
+            cv_log("warning: %s (%zu files have such a warning)", kinds[i]->first, kinds[i]->count);
+        else
+            cv_log("warning: %s", kinds[i]->first);
+    }
 }
 
 static bool note_texts(cv_survey *survey, const cv_names *texts, cv_error *err)
@@ -136,11 +202,12 @@ static bool note_texts(cv_survey *survey, const cv_names *texts, cv_error *err)
 
 static bool survey_open_file(cv_survey *survey, const char *path, cv_cutter *cutter, cv_error *err)
 {
-    if (!note_sizes(survey, path, cutter, err))
+    if (!note_file(survey, path, cutter, err))
         return false;
+    note_warnings(survey, path, cutter);
 
     if (cutter->rows > 0) {
-        if (!check_like_the_first(survey, cutter, err))
+        if (!check_samples(survey, cutter, err))
             return false;
         if (!hash_rows(survey, cutter, err))
             return false;
@@ -151,28 +218,20 @@ static bool survey_open_file(cv_survey *survey, const char *path, cv_cutter *cut
     return true;
 }
 
-static bool survey_pattern(cv_survey *survey, const cv_yaml *pattern, cv_error *err)
+static bool survey_file(cv_survey *survey, const char *path, cv_error *err)
 {
-    cv_matches matches;
-    if (!cv_glob(pattern, &matches, &survey->arena, err))
+    cv_cutter *cutter = cv_cutter_open(path, &survey->cut, survey->access, err);
+    if (!cutter)
         return false;
 
-    for (size_t i = 0; i < matches.count; i++) {
-        cv_cutter *cutter = cv_cutter_open(matches.paths[i], &survey->cut, survey->access, err);
-        if (!cutter)
-            return false;
-
-        bool ok = survey_open_file(survey, matches.paths[i], cutter, err);
-        cv_cutter_close(cutter);
-        if (!ok)
-            return false;
-    }
-    return true;
+    bool ok = survey_open_file(survey, path, cutter, err);
+    cv_cutter_close(cutter);
+    return ok;
 }
 
 static bool refuse_no_samples(const cv_survey *survey, const cv_yaml *files, cv_error *err)
 {
-    if (!survey->first_path)
+    if (!survey->first.path)
         return cv_yaml_refuse(files, err, "there are no samples in an empty list of files");
 
     const char *reason = "";
@@ -180,17 +239,23 @@ static bool refuse_no_samples(const cv_survey *survey, const cv_yaml *files, cv_
         reason = ": no annotation has a core:label";
     else if (cv_cut_is_into_pieces(&survey->cut))
         reason = ": it is smaller than one window or tile";
-    return cv_yaml_refuse(files, err, "there are no samples in %s, of shape %s%s", survey->first_path,
+    return cv_yaml_refuse(files, err, "there are no samples in %s, of shape %s%s", survey->first.path,
                           cv_shape_text(survey->array_shape).text, reason);
 }
 
 bool cv_survey_files(cv_survey *survey, const cv_yaml *files, cv_error *err)
 {
+    cv_paths found;
+    if (!cv_source_find_files(files, &found, &survey->arena, err))
+        return false;
+    survey->files = cv_arena_alloc(&survey->arena, found.count, sizeof *survey->files, err);
+    if (!survey->files)
+        return false;
+
     survey->floats_to_hash = CV_SMALL_SOURCE_FLOATS;
-    for (int i = 0; i < cv_yaml_length(files); i++) {
-        const cv_yaml *pattern = cv_yaml_item(files, i);
-        if (!survey_pattern(survey, pattern, err)) {
-            cv_yaml_locate(pattern, err);
+    for (size_t i = 0; i < found.count; i++) {
+        if (!survey_file(survey, found.paths[i], err)) {
+            cv_yaml_locate(files, err);
             return false;
         }
     }
@@ -203,6 +268,7 @@ bool cv_survey_files(cv_survey *survey, const cv_yaml *files, cv_error *err)
 void cv_survey_free(cv_survey *survey)
 {
     cv_names_free(&survey->texts);
+    cv_names_free(&survey->shape_names);
     cv_arena_free(&survey->arena);
     *survey = (cv_survey){0};
 }

@@ -88,7 +88,7 @@ static bool number_groups(cv_split *split, const float *values, value_set set, c
 bool cv_split_read_groups(cv_split *split, cv_arena *arena, cv_error *err)
 {
     const cv_source *source = &split->sources[CV_GROUP];
-    if (source->floats != 1)
+    if (source->floats != 1 || source->shape_count > 1)
         return cv_yaml_refuse(cv_args_get(split->spec, "group"), err,
                               "a sample's group is one real number or one text, not %s %s",
                               source->is_complex ? "complex" : "real", cv_shape_text(source->shape).text);

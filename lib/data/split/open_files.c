@@ -43,11 +43,13 @@ static bool admit(cv_open_files *files, const cv_array *array)
         descriptors++; /* a library has one of its own */
     if (files->retained_descriptors + descriptors > descriptor_budget())
         return false;
-    if (array->library_bytes > 0 && is_memory_spent(files))
+
+    int64_t bytes = array->library_bytes + array->piece * (int64_t)cv_array_element_bytes(array);
+    if (bytes > 0 && is_memory_spent(files))
         return false;
 
     files->retained_descriptors += descriptors;
-    files->retained_bytes += array->library_bytes;
+    files->retained_bytes += bytes;
     return true;
 }
 
@@ -67,8 +69,9 @@ static cv_cutter *open_as_catalogued(const cv_source *source, int file, cv_acces
 
     /* The version has shown any change already, unless the file system records its times loosely. */
     int64_t rows = source->first_rows[file + 1] - source->first_rows[file];
-    bool is_alike = cutter->rows == rows && cv_shape_equal(cutter->shape, source->shape) &&
-                    cutter->is_complex == source->is_complex;
+    cv_shape shape = source->shapes[source->shape_numbers[file]];
+    bool is_alike =
+        cutter->rows == rows && cv_shape_equal(cutter->shape, shape) && cutter->is_complex == source->is_complex;
     if (!is_alike) {
         cv_refuse(err, CV_CHANGED, path);
         cv_cutter_close(cutter);
@@ -86,7 +89,8 @@ cv_cutter *cv_open_files_get(cv_open_files *files, const cv_source *source, int 
     if (own->latest && own->latest_file == file)
         return own->latest;
 
-    bool may_retain = access != CV_READ_IN_ORDER && source->cut.way != CV_BY_FILE;
+    bool is_read_once_an_epoch = source->cut.way == CV_BY_FILE && source->pairing == CV_PAIRED_BY_ROW;
+    bool may_retain = access != CV_READ_IN_ORDER && !is_read_once_an_epoch;
     if (may_retain && !own->retained) {
         own->retained = cv_alloc(source->file_count, sizeof(cv_cutter *), err);
         if (!own->retained)

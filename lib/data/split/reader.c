@@ -11,11 +11,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static int file_holding(const cv_source *source, int64_t row)
-{
-    return (int)cv_last_at_most(source->first_rows, source->file_count, row);
-}
-
 /* A file numbers its texts in its own way. This turns those numbers into the source's. */
 static bool renumber_texts(const cv_source *source, const cv_cutter *cutter, float *values, cv_error *err)
 {
@@ -28,30 +23,49 @@ static bool renumber_texts(const cv_source *source, const cv_cutter *cutter, flo
     return true;
 }
 
+/* The source whose values the losses get as their target. */
+static int target_source(const cv_split *split)
+{
+    return split->target_is_input ? CV_X : CV_Y;
+}
+
+/* A window moves on into the next one's place only if that is the split's too, and so never into another split. */
+static double offset_of_window(const cv_split *split, int64_t row)
+{
+    const cv_source *x = &split->sources[CV_X];
+    int64_t stretch = cv_last_at_most(x->stretch_rows, x->stretch_count, row);
+    int64_t stretch_end = stretch + 1 < x->stretch_count ? x->stretch_rows[stretch + 1] : x->first_rows[x->file_count];
+
+    bool next_is_a_sample = cv_split_samples_before(split, row + 2) > cv_split_samples_before(split, row + 1);
+    if (row + 1 < stretch_end && !next_is_a_sample)
+        return 0;
+    return cv_random_uniform(&split->offsets, stretch);
+}
+
 bool cv_reader_read_source(cv_reader *reader, int index, int64_t row, float *place, cv_error *err)
 {
     const cv_split *split = reader->split;
     const cv_source *source = &split->sources[index];
-    if (source->is_per_file)
-        row = file_holding(&split->sources[CV_X], row);
+    int64_t own_row = cv_split_source_row(split, index, row);
     if (source->file_values) {
-        *place = source->file_values[row];
+        *place = source->file_values[own_row];
         return true;
     }
 
-    int file = file_holding(source, row);
-    int64_t row_in_file = row - source->first_rows[file];
+    int file = cv_source_file_holding(source, own_row);
+    int64_t row_in_file = own_row - source->first_rows[file];
     cv_cutter *cutter = cv_open_files_get(&reader->files, source, index, file, reader->access, err);
     if (!cutter)
         return false;
+
+    cutter->offset = split->is_shifted ? offset_of_window(split, row) : 0;
     if (!cv_cutter_read_finite(cutter, row_in_file, 1, place, err))
         return false;
-
     if (cutter->is_text && !renumber_texts(source, cutter, place, err))
         return false;
-    if (index == CV_Y)
-        return cv_labels_check(split, place, cutter->array->path, row_in_file, err);
-    return true;
+
+    cv_targets y = {.values = place, .floats = cutter->floats, .where = cutter->array->path, .row = row_in_file};
+    return index != target_source(split) || cv_targets_check(split, &y, err);
 }
 
 bool cv_reader_read(cv_reader *reader, int64_t sample, float *const places[CV_MAX_SOURCES], cv_error *err)
@@ -60,11 +74,18 @@ bool cv_reader_read(cv_reader *reader, int64_t sample, float *const places[CV_MA
     int64_t row = cv_split_row(split, sample);
     if (split->generator) {
         cv_split_generate(split, row, places);
-        return cv_labels_check(split, places[CV_Y], split->generator->kind.name, row, err);
+        cv_targets y = {
+            .values = places[CV_Y],
+            .floats = split->sources[CV_Y].floats,
+            .where = split->generator->kind.name,
+            .row = row,
+        };
+        return cv_targets_check(split, &y, err);
     }
 
     for (int index = 0; index < CV_MAX_SOURCES; index++) {
-        if (!split->sources[index].exists || !places[index])
+        bool is_skipped = !places[index] || split->skipped_sources >> index & 1;
+        if (!split->sources[index].exists || is_skipped)
             continue;
         if (!cv_reader_read_source(reader, index, row, places[index], err))
             return false;
@@ -97,16 +118,16 @@ static bool read_all_labels(const cv_split *split, cv_error *err)
 bool cv_split_check_labels(const cv_split *split, cv_error *err)
 {
     enum { MOST_SAMPLES = 1 << 18 };
-    if (split->classes == 0 || split->generator)
+    const cv_source *y = &split->sources[CV_Y];
+    if (split->expected.kind == CV_ANY_TARGETS || split->generator || !y->exists)
         return true;
 
-    const cv_source *y = &split->sources[CV_Y];
-    if (y->text_count > split->classes)
+    if (y->text_count > split->expected.classes)
         return cv_yaml_refuse(split->spec, err,
                               "the labels name %d classes, from '%s' to '%s', but the model scores %" PRId64,
-                              y->text_count, y->texts[0], y->texts[y->text_count - 1], split->classes);
+                              y->text_count, y->texts[0], y->texts[y->text_count - 1], split->expected.classes);
 
-    if (split->samples > cv_min(MOST_SAMPLES, CV_SMALL_SOURCE_FLOATS / y->floats))
+    if (y->file_values || split->samples > cv_min(MOST_SAMPLES, CV_SMALL_SOURCE_FLOATS / y->floats))
         return true;
     return read_all_labels(split, err);
 }

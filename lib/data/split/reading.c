@@ -61,3 +61,8 @@ cv_cut cv_split_cut(const cv_split_spec *spec, int index, cv_reading reading)
         follow_x(&cut, &x, index);
     return cut;
 }
+
+bool cv_split_leaves_reading_open(const cv_split_spec *spec, int index)
+{
+    return spec->sources[index].origin == CV_FROM_FILES && is_unspecified(&spec->sources[index].cut);
+}

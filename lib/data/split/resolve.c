@@ -136,11 +136,31 @@ static cv_yaml *resolve_generated(cv_arena *arena, const cv_yaml *written, cv_er
     return split;
 }
 
+static bool check_share(const cv_yaml *split, const char *name, cv_error *err)
+{
+    const cv_yaml *fraction = cv_yaml_get(split, "fraction");
+    const cv_yaml *folds = cv_yaml_get(split, "folds");
+    const cv_yaml *fold = cv_yaml_get(split, "fold");
+    if (fraction && (folds || fold))
+        return cv_yaml_refuse(fraction, err, "%s has either a 'fraction', or 'folds' and 'fold'; null removes a key",
+                              name);
+    if (fraction)
+        return true;
+
+    if (!folds || !fold)
+        return cv_yaml_refuse(split, err, "%s needs the key 'fraction', or both 'folds' and 'fold'", name);
+    if (folds->integer < 2)
+        return cv_yaml_refuse(folds, err, "there must be 2 folds or more");
+    if (fold->integer >= folds->integer)
+        return cv_yaml_refuse(fold, err, "folds are counted from 0, so the last is %d", (int)folds->integer - 1);
+    return true;
+}
+
 static cv_yaml *resolve_held_out(cv_arena *arena, const cv_yaml *data, const cv_yaml *written, const char *name,
                                  cv_error *err)
 {
     cv_yaml *split = cv_args_resolve(arena, written, cv_drawn_split_args, name, err);
-    if (!split)
+    if (!split || !check_share(split, name, err))
         return NULL;
 
     const cv_yaml *from = cv_yaml_get(split, "from");

@@ -16,6 +16,8 @@ typedef struct {
     const cv_yaml *group;
 } files_split_fields;
 
+enum { MOST_FOLDS = 10000 };
+
 #define FILES(member) CV_FIELD(files_split_fields, member)
 #define HOLD_OUT(member) CV_FIELD(cv_hold_out_spec, member)
 
@@ -35,12 +37,14 @@ const cv_arg cv_named_inputs_args[] = {
 const cv_arg cv_drawn_split_args[] = {
     {"from", CV_ARG_WORD, .words = "train val test", .required = true, HOLD_OUT(from),
      .help = "The split that these samples leave."},
-    {"fraction", CV_ARG_REAL, CV_ZERO_TO_BELOW_ONE, .required = true, HOLD_OUT(fraction),
-     .help = "Their share of its whole."},
+    {"fraction", CV_ARG_REAL, CV_ZERO_TO_BELOW_ONE, HOLD_OUT(fraction), .help = "Their share of its whole."},
+    {"folds", CV_ARG_INT, CV_POSITIVE, .limit = MOST_FOLDS, HOLD_OUT(folds),
+     .help = "In place of `fraction`: deals the whole into this many folds."},
+    {"fold", CV_ARG_INT, CV_NOT_NEGATIVE, HOLD_OUT(fold), .help = "The fold that they are, counted from 0."},
     {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", HOLD_OUT(seed), .help = "Picks them."},
     {"stratify", CV_ARG_BOOL, .implied = "false", HOLD_OUT(stratify), .help = "Keeps the classes' shares."},
-    {"by", CV_ARG_WORD, .words = "sample group", .implied = "sample", HOLD_OUT(by),
-     .help = "`group` keeps groups whole."},
+    {"by", CV_ARG_WORD, .words = "sample group time", .implied = "sample", HOLD_OUT(by),
+     .help = "`group` keeps groups whole. `time` takes the end of each recording, or the last rows."},
     {0},
 };
 

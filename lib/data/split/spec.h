@@ -44,10 +44,11 @@ typedef struct {
 
 typedef struct {
     cv_split_id from;
-    double fraction;
+    double fraction;     /* 0 with folds */
+    int64_t folds, fold; /* 0 with a fraction */
     int64_t seed;
     bool stratify;
-    enum { CV_HOLD_OUT_SAMPLES, CV_HOLD_OUT_GROUPS } by;
+    enum { CV_HOLD_OUT_SAMPLES, CV_HOLD_OUT_GROUPS, CV_HOLD_OUT_TIME } by;
 } cv_hold_out_spec;
 
 typedef struct {

@@ -9,11 +9,41 @@
 
 static const cv_arg cross_entropy_args[] = {
     {"label_smoothing", CV_ARG_REAL, CV_ZERO_TO_ONE, .fallback = "0", .help = "The share spread over all classes."},
-    {"weight", CV_ARG_REAL, CV_NOT_NEGATIVE, .many = true, .help = "One weight for each class."},
+    {"weight", CV_ARG_REAL, CV_NOT_NEGATIVE, .many = true, .words = "balanced",
+     .help = "One weight for each class. `balanced` measures labels / (classes x count) on the training split."},
     CV_IGNORE_INDEX_ARG,
     CV_LOSS_ARGS,
     {0},
 };
+
+static cv_value shares_of(cv_graph *g, const cv_loss *loss, cv_value y)
+{
+    return loss->y_holds == CV_Y_HOLDS_LABELS ? cv_class_indicators(g, loss->labels, loss->classes) : y;
+}
+
+/* They are a tensor, so that a checkpoint has them without the training data. */
+static cv_value balanced_weights(cv_graph *g, const cv_loss *loss, const cv_operands *operands)
+{
+    cv_tensor tensor = {
+        .name = cv_arena_format(&g->arena, g->err, "%s.weight", operands->tensor_prefix),
+        .dtype = CV_F32,
+        .shape = {.ndim = 1, .dim = {loss->classes}},
+        .init = CV_INIT_BALANCE,
+    };
+    if (!tensor.name)
+        return cv_graph_give_up(g);
+
+    cv_value weights = cv_store_declare(operands->store, g, &tensor);
+    cv_graph_name(g, tensor.name, cv_op_mul(g, shares_of(g, loss, operands->target), loss->counted));
+    return cv_op_per_channel(g, weights, operands->output->shape.ndim);
+}
+
+static cv_value class_weights_of(cv_graph *g, const cv_yaml *args, const cv_loss *loss, const cv_operands *operands)
+{
+    if (cv_args_is(args, "weight", "balanced"))
+        return balanced_weights(g, loss, operands);
+    return cv_loss_class_weights(g, args, "weight", operands->output);
+}
 
 static cv_loss cross_entropy_record(cv_graph *g, const cv_yaml *args, const cv_operands *operands)
 {
@@ -24,11 +54,10 @@ static cv_loss cross_entropy_record(cv_graph *g, const cv_yaml *args, const cv_o
         return loss;
 
     /* w[k], and 0 where the label is ignored. Channels-last is how log_softmax has its classes. */
-    cv_value class_weights = cv_op_channels_last(g, cv_loss_class_weights(g, args, "weight", output));
+    cv_value class_weights = cv_op_channels_last(g, class_weights_of(g, args, &loss, operands));
     cv_value counted_weights = cv_op_mul(g, class_weights, cv_op_channels_last(g, loss.counted));
 
-    cv_value shares = loss.y_holds == CV_Y_HOLDS_LABELS ? cv_class_indicators(g, loss.labels, loss.classes) : y;
-    loss.weights = cv_op_mul(g, counted_weights, shares);
+    loss.weights = cv_op_mul(g, counted_weights, shares_of(g, &loss, y));
 
     double smoothing = cv_args_real(args, "label_smoothing");
     cv_value factors = cv_op_times(g, loss.weights, smoothing - 1);

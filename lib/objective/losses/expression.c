@@ -7,7 +7,7 @@
 /* clang-format on */
 
 static const cv_arg loss_args[] = {VALUE_ARG, CV_NAME_ARG, CV_SCALE_ARG, {0}};
-static const cv_arg metric_args[] = {VALUE_ARG, CV_NAME_ARG, {0}};
+static const cv_arg metric_args[] = {VALUE_ARG, CV_PER_ARG, CV_NAME_ARG, {0}};
 
 static cv_loss record_loss(cv_graph *g, const cv_yaml *args, const cv_operands *operands)
 {
@@ -21,8 +21,8 @@ static cv_loss record_loss(cv_graph *g, const cv_yaml *args, const cv_operands *
 static void record_totals(cv_graph *g, const cv_measured *measured, cv_value totals[CV_MAX_TOTALS])
 {
     cv_loss loss = record_loss(g, measured->args, measured->operands);
-    totals[0] = cv_op_total(g, loss.terms);
-    totals[1] = cv_op_total(g, loss.weights);
+    totals[0] = cv_metric_total(g, measured, loss.terms);
+    totals[1] = cv_metric_total(g, measured, loss.weights);
 }
 
 static const cv_totals_def value_totals = {.name = "value", .record = record_totals};

@@ -64,8 +64,8 @@ const cv_loss_def cv_loss_si_snr = {
 static void record_totals(cv_graph *g, const cv_measured *measured, cv_value totals[CV_MAX_TOTALS])
 {
     cv_value of_lines = decibels(g, measured->operands->output, measured->compared->target);
-    totals[0] = cv_op_total(g, of_lines);
-    totals[1] = cv_metric_count(g, of_lines);
+    totals[0] = cv_metric_total(g, measured, of_lines);
+    totals[1] = cv_metric_count(g, measured, of_lines);
 }
 
 static const cv_totals_def decibel_totals = {.name = "decibels", .record = record_totals};

@@ -6,7 +6,7 @@
 
 static const cv_arg accuracy_args[] = {
     {"top_k", CV_ARG_INT, CV_POSITIVE, .implied = "1", .help = "The label may be any of this many best classes."},
-    CV_OPERAND_ARGS,
+    CV_METRIC_ARGS,
     {0},
 };
 
@@ -41,8 +41,8 @@ static void record_hits(cv_graph *g, const cv_measured *measured, cv_value total
     const cv_loss *loss = measured->compared;
     const cv_yaml *top_k = cv_args_get(measured->args, "top_k");
     cv_value is_hit = record_is_hit(g, loss, top_k ? top_k->integer : 1);
-    totals[0] = cv_op_total(g, cv_op_mul(g, is_hit, loss->counted));
-    totals[1] = cv_op_total(g, loss->counted);
+    totals[0] = cv_metric_total(g, measured, cv_op_mul(g, is_hit, loss->counted));
+    totals[1] = cv_metric_total(g, measured, loss->counted);
 }
 
 static const cv_totals_def hit_totals = {.name = "hits", .record = record_hits};
@@ -61,9 +61,9 @@ static void record_confusion(cv_graph *g, const cv_measured *measured, cv_value 
     cv_value predicted = counted_indicators(g, loss, cv_op_argmax(g, loss->scores));
     cv_value labelled = counted_indicators(g, loss, loss->labels);
 
-    totals[HITS] = cv_op_channel_totals(g, cv_op_mul(g, predicted, labelled));
-    totals[TARGETS] = cv_op_channel_totals(g, labelled);
-    totals[PREDICTIONS] = cv_op_channel_totals(g, predicted);
+    totals[HITS] = cv_metric_channel_totals(g, measured, cv_op_mul(g, predicted, labelled));
+    totals[TARGETS] = cv_metric_channel_totals(g, measured, labelled);
+    totals[PREDICTIONS] = cv_metric_channel_totals(g, measured, predicted);
 }
 
 static const cv_totals_def confusion_totals = {.name = "confusion", .record = record_confusion};

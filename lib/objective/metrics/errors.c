@@ -5,22 +5,22 @@
 static void record_squared_error(cv_graph *g, const cv_measured *measured, cv_value totals[CV_MAX_TOTALS])
 {
     const cv_loss *loss = measured->compared;
-    totals[0] = cv_op_total(g, cv_op_unary(g, CV_MAP_ABS2, loss->error));
-    totals[1] = cv_metric_count(g, loss->error);
+    totals[0] = cv_metric_total(g, measured, cv_op_unary(g, CV_MAP_ABS2, loss->error));
+    totals[1] = cv_metric_count(g, measured, loss->error);
 }
 
 static void record_absolute_error(cv_graph *g, const cv_measured *measured, cv_value totals[CV_MAX_TOTALS])
 {
     const cv_loss *loss = measured->compared;
-    totals[0] = cv_op_total(g, cv_op_unary(g, CV_MAP_ABS, loss->error));
-    totals[1] = cv_metric_count(g, loss->error);
+    totals[0] = cv_metric_total(g, measured, cv_op_unary(g, CV_MAP_ABS, loss->error));
+    totals[1] = cv_metric_count(g, measured, loss->error);
 }
 
 static void record_powers(cv_graph *g, const cv_measured *measured, cv_value totals[CV_MAX_TOTALS])
 {
     const cv_loss *loss = measured->compared;
-    totals[0] = cv_op_total(g, cv_op_unary(g, CV_MAP_ABS2, loss->error));
-    totals[1] = cv_op_total(g, cv_op_unary(g, CV_MAP_ABS2, loss->target));
+    totals[0] = cv_metric_total(g, measured, cv_op_unary(g, CV_MAP_ABS2, loss->error));
+    totals[1] = cv_metric_total(g, measured, cv_op_unary(g, CV_MAP_ABS2, loss->target));
 }
 
 static const cv_totals_def squared_error_totals = {.name = "squared_error", .record = record_squared_error};
@@ -46,7 +46,7 @@ const cv_metric_def cv_metric_mae = {
 
 static const cv_arg nmse_args[] = {
     {"db", CV_ARG_BOOL, .implied = "false", .help = "Gives it in decibels: 10 log10 of the ratio."},
-    CV_OPERAND_ARGS,
+    CV_METRIC_ARGS,
     {0},
 };
 
@@ -64,7 +64,9 @@ const cv_metric_def cv_metric_nmse = {
 };
 
 const cv_metric_def cv_metric_psnr = {
-    .kind = {.name = "psnr", .help = "10 log10(max |y|^2 / mse), both over the whole split.", .args = cv_metric_args},
+    .kind = {.name = "psnr",
+             .help = "10 log10(max |y|^2 / mse), both over the whole split, or under `per` over each group or sample.",
+             .args = cv_metric_args},
     .maximises = true,
     .needs_peak = true,
     .totals = &squared_error_totals,

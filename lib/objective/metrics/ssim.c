@@ -3,14 +3,14 @@
 #include "objective/metric.h"
 #include "ops/ops.h"
 
-static const cv_arg ssim_args[] = {CV_DATA_RANGE_ARG, CV_OPERAND_ARGS, {0}};
+static const cv_arg ssim_args[] = {CV_DATA_RANGE_ARG, CV_METRIC_ARGS, {0}};
 
 static void record_ssim(cv_graph *g, const cv_measured *measured, cv_value totals[CV_MAX_TOTALS])
 {
     const cv_operands *operands = measured->operands;
     cv_value similarity = cv_similarity(g, operands->output, measured->compared->target, operands->extra);
-    totals[0] = cv_op_total(g, similarity);
-    totals[1] = cv_metric_count(g, similarity);
+    totals[0] = cv_metric_total(g, measured, similarity);
+    totals[1] = cv_metric_count(g, measured, similarity);
 }
 
 static const cv_totals_def ssim_totals = {.name = "similarity", .record = record_ssim};
@@ -22,6 +22,7 @@ const cv_metric_def cv_metric_ssim = {
              .args = ssim_args},
     .maximises = true,
     .extra_key = "data_range",
+    .extra_is_range = true,
     .totals = &ssim_totals,
     .from_totals = cv_ratio_of_totals,
 };

@@ -2,8 +2,10 @@
 #include "base/log.h"
 #include "compile/compile.h"
 #include "engine/trained.h"
+#include "objective/results.h"
 #include "run/setup/constants.h"
 #include "run/setup/feed.h"
+#include "run/setup/splits.h"
 
 #include <stdlib.h>
 
@@ -11,7 +13,7 @@ static bool differentiate(cv_dry_run *dry, const cv_phase_config *phase, const c
                           cv_error *err)
 {
     const cv_graph *g = dry->network->graph;
-    bool *is_trained = cv_phase_choose_tensors(phase, &dry->store, g, true, err);
+    bool *is_trained = cv_phase_choose_tensors(phase, &dry->store, g, true, &dry->network->arena, err);
     if (!is_trained)
         return false;
 
@@ -22,7 +24,6 @@ static bool differentiate(cv_dry_run *dry, const cv_phase_config *phase, const c
         *learns = *learns || lowered.gets_gradient[tensor];
 
     cv_graph_free(lowered.graph);
-    free(is_trained);
     return ok;
 }
 
@@ -71,6 +72,81 @@ static bool check_training(cv_dry_run *dry, const cv_config *config, cv_error *e
     return true;
 }
 
+/* Where each score is a choice of its own, several of them are as many classes. 0 if y is not classes. */
+static int64_t count_scored_classes(const cv_dry_run *dry, const cv_config *config)
+{
+    for (int i = 0; i < config->phase_count; i++) {
+        const cv_loss *loss = cv_objective_on_classes(&dry->objectives[i], false);
+        if (loss && loss->y_holds == CV_Y_IS_OTHER)
+            return cv_max(loss->classes, loss->target->shape.dim[0]);
+        if (loss)
+            return loss->classes;
+    }
+    return 0;
+}
+
+static bool check_labels(const cv_dry_run *dry, cv_experiment *e, const cv_split_feed *feed, cv_error *err)
+{
+    const cv_config *config = e->config;
+    int64_t scored = count_scored_classes(dry, config);
+    int named = cv_yaml_length(config->data.classes);
+    if (scored > 0 && named > scored)
+        return cv_yaml_refuse(config->data.classes, err,
+                              "data.classes has %d names, but the model scores %" PRId64 " classes", named, scored);
+    if (!cv_experiment_fit_classes(e, scored, err))
+        return false;
+
+    for (int i = 0; i < config->phase_count; i++)
+        cv_split_feed_expect_labels(feed, config, &dry->objectives[i]);
+    return cv_split_check_labels(feed->split, err);
+}
+
+static bool check_signature(const cv_dry_run *dry, const cv_network_source *source, const cv_samples *samples,
+                            cv_error *err)
+{
+    cv_network *network = cv_network_create(source, samples, dry->network->mode, err);
+    cv_objective *objectives = network ? cv_alloc(source->config->phase_count, sizeof *objectives, err) : NULL;
+
+    bool ok = objectives && cv_network_record_objectives(network, source->config, objectives, err);
+    for (int i = 0; ok && i < source->config->phase_count; i++)
+        ok = cv_objectives_check_alike(&dry->objectives[i], &objectives[i], err);
+    if (!ok)
+        cv_samples_add_context(samples, err);
+
+    free(objectives);
+    cv_network_free(network);
+    return ok;
+}
+
+/* So many are tried before training. Any others are tried when their first batch comes. */
+enum { MOST_CHECKED_SIGNATURES = 256 };
+
+static bool check_other_signatures(const cv_dry_run *dry, const cv_network_source *source, const cv_split_feed *feed,
+                                   cv_error *err)
+{
+    const cv_split *split = feed->split;
+    if (!split->signatures)
+        return true;
+    bool *is_checked = cv_arena_alloc(&dry->network->arena, split->signature_count, sizeof(bool), err);
+    if (!is_checked)
+        return false;
+    is_checked[feed->samples.signature] = true;
+
+    int checked = 1;
+    for (int64_t sample = 0; sample < split->samples && checked < MOST_CHECKED_SIGNATURES; sample++) {
+        int signature = cv_split_signature(split, sample);
+        if (is_checked[signature])
+            continue;
+
+        cv_samples samples = cv_split_feed_samples(feed, signature);
+        if (!check_signature(dry, source, &samples, err))
+            return false;
+        is_checked[signature] = true;
+        checked++;
+    }
+    return true;
+}
+
 static bool record(cv_dry_run *dry, cv_experiment *e, cv_split_id split, cv_dry_run_kind kind, cv_error *err)
 {
     const cv_config *config = e->config;
@@ -88,9 +164,9 @@ static bool record(cv_dry_run *dry, cv_experiment *e, cv_split_id split, cv_dry_
 
     if (!cv_network_record_objectives(dry->network, config, dry->objectives, err))
         return false;
-    for (int i = 0; i < config->phase_count; i++)
-        cv_split_feed_expect_labels(&feed, config, &dry->objectives[i]);
-    if (!cv_split_check_labels(feed.split, err))
+    if (!check_labels(dry, e, &feed, err))
+        return false;
+    if (!check_other_signatures(dry, &source, &feed, err))
         return false;
 
     return kind == CV_DRY_EVALUATION || check_training(dry, config, err);

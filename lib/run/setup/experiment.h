@@ -18,10 +18,12 @@ typedef struct {
      * texts are the paths of constants when a network is recorded. */
     cv_yaml *settled_spec;
 
-    json_t *classes;         /* their names, if labels are text */
-    json_t *input_types;     /* that the checkpoint was trained on, if it says; see run/files/input_types.h */
-    int64_t label_offset;    /* what class 0 is called in the labels' file */
-    const char *shown_layer; /* whose output a prediction is; NULL for the last */
+    json_t *classes;           /* their names, if they have any */
+    json_t *inherited_classes; /* those of model.weights */
+    json_t *own_classes;       /* those of the labels alone, until cv_experiment_fit_classes has merged the two */
+    json_t *input_types;       /* that the checkpoint was trained on, if it says; see run/files/input_types.h */
+    int64_t label_offset;      /* what class 0 is called in the labels' file */
+    const char *shown_layer;   /* whose output a prediction is; NULL for the last */
 
     /* Once the device is chosen: */
     int gpus;
@@ -46,23 +48,9 @@ cv_experiment *cv_experiment_parse(const char *name, const char *text, cv_overri
 cv_experiment *cv_experiment_read(const char *path, cv_yaml **root, cv_error *err);
 bool cv_experiment_configure(cv_experiment *e, cv_yaml *root, const char *path, cv_overrides overrides, cv_error *err);
 
-/* Another process's experiment, with its data open, from the text of its settled spec and its catalogue. It borrows
- * `checkpoint`, which may be NULL. */
-cv_experiment *cv_experiment_rebuild(const char *spec, json_t *catalogue, const char *checkpoint, cv_error *err);
+/* Another process's experiment, from the text of its settled spec. It borrows `checkpoint`, which may be NULL. */
+cv_experiment *cv_experiment_rebuild(const char *spec, const char *checkpoint, cv_error *err);
 
 void cv_experiment_free(cv_experiment *e);
-
-/* Looks at the splits whose bits are set in `wanted`, and settles the slices. */
-bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err);
-
-/* How an open split is visited, in training or in evaluation. */
-bool cv_experiment_sampling(const cv_experiment *e, cv_split_id split, bool training, cv_sampling *sampling,
-                            cv_error *err);
-
-/* Of the open splits. */
-cv_hash cv_experiment_fingerprint(const cv_experiment *e);
-
-/* A new list of the classes' names; or failing those, of their numbers as the labels' file has them. */
-json_t *cv_experiment_class_names(const cv_experiment *e, int64_t count);
 
 #endif

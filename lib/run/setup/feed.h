@@ -28,6 +28,9 @@ typedef struct {
 /* Fills in the first half, which is enough to record a network. The split must be open. */
 bool cv_split_feed_describe(cv_split_feed *feed, cv_experiment *e, cv_split_id split, cv_mode mode, cv_error *err);
 
+/* Its `samples` are those of the largest signature. These are of any. */
+cv_samples cv_split_feed_samples(const cv_split_feed *feed, int signature);
+
 /* Tells the split which labels the objective can take, so that it checks each as it is read. */
 void cv_split_feed_expect_labels(const cv_split_feed *feed, const cv_config *config, const cv_objective *objective);
 

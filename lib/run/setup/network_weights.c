@@ -17,7 +17,7 @@ const cv_network_file *cv_network_file_of(const cv_model_config *model, const ch
 /* The file may be of a run that had this network, with generator.0.weight, or that was this network, with 0.weight. */
 const char *cv_name_in_network_file(const cv_network_file *source, const cv_safetensors *file, const char *tensor)
 {
-    if (!source->is_whole_model && cv_safetensors_find(file, tensor))
+    if (!source->is_whole_model && cv_match_name(file, tensor))
         return tensor;
     return tensor + strlen(source->network) + 1;
 }
@@ -38,7 +38,7 @@ static bool match_tensor(const cv_network_file *source, const cv_safetensors *fi
     in_file.name = cv_name_in_network_file(source, file, tensor->name);
 
     bool can_be_had_elsewhere = tensor->source || cv_tensor_is_measured(tensor);
-    if (can_be_had_elsewhere && !cv_safetensors_find(file, in_file.name))
+    if (can_be_had_elsewhere && !cv_match_name(file, in_file.name))
         return true;
 
     *match = cv_match_tensor(&in_file, file, err);

@@ -8,6 +8,7 @@
 #include "run/files/config_file.h"
 #include "run/files/events.h"
 #include "run/files/log_file.h"
+#include "run/setup/splits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

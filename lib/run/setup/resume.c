@@ -4,6 +4,7 @@
 #include "config/canonical.h"
 #include "config/compare.h"
 #include "run/files/checkpoint_file.h"
+#include "run/setup/splits.h"
 #include "yaml/write.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "run/setup/start.h"
 #include "base/os/file.h"
-#include "engine/measurement.h"
+#include "engine/measuring/measurement.h"
 #include "params/initial.h"
 #include "params/match.h"
 #include "run/progress.h"
@@ -74,6 +74,7 @@ bool cv_start_check_part(const cv_experiment *e, const cv_store *store, cv_error
 
 static bool measure_split(cv_measurement *measurement, cv_feed *feed, cv_error *err)
 {
+    feed->skip(feed, cv_variants_unread_parts(&measurement->variants));
     int64_t batches = feed->seek(feed, 0, 0);
     cv_progress progress;
     cv_progress_point reached = {0};
@@ -110,7 +111,7 @@ static bool set_measured(const cv_measurement *measurement, const cv_store *stor
 static bool measure(cv_context *context, cv_experiment *e, const cv_tensor *tensor, bool *is_filled, cv_error *err)
 {
     if (!e->splits[CV_TRAIN].name)
-        return cv_refuse(err, "`auto` measures %s on data.train, but there is none", tensor->name);
+        return cv_refuse(err, "%s is measured on data.train, but there is none", tensor->name);
 
     cv_split_feed feed;
     if (!cv_split_feed_describe(&feed, e, CV_TRAIN, CV_EVALUATING, err))

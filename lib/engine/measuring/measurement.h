@@ -1,14 +1,13 @@
 /* Measuring the data for the tensors that start from it, as those of `normalize` do under `auto`. */
-#ifndef CV_ENGINE_MEASUREMENT_H
-#define CV_ENGINE_MEASUREMENT_H
+#ifndef CV_ENGINE_MEASURING_MEASUREMENT_H
+#define CV_ENGINE_MEASURING_MEASUREMENT_H
 
-#include "engine/pass.h"
+#include "engine/variants.h"
 
 /* The moments of one value of the model, over some batches. Start from zeros. */
 typedef struct {
-    cv_network *network;
-    cv_pass pass;
-    cv_value watched, moments;
+    cv_variants variants;
+    const cv_tensor *tensor;
     double *sums, *of_batch;
 } cv_measurement;
 

@@ -1,19 +1,20 @@
 /* What an objective has found so far in a pass over a split. It is the same on every rank. */
-#ifndef CV_ENGINE_TALLY_H
-#define CV_ENGINE_TALLY_H
+#ifndef CV_ENGINE_MEASURING_TALLY_H
+#define CV_ENGINE_MEASURING_TALLY_H
 
 #include "engine/pass.h"
+#include "objective/results.h"
 #include "params/state.h"
 
 /* Start from zeros. */
 typedef struct {
     cv_context *context;
-    const cv_objective *objective;
-    cv_observations observed; /* its sums are a copy of the device's, as of the last cv_tally_fetch */
+    const cv_objective *objective; /* of the first variant */
+    cv_observations observed;      /* its sums are a copy of the device's, as of the last cv_tally_fetch */
 
     double *device_sums;
-    float *slice_peaks;
-    int64_t capacity; /* in samples */
+    float *batch_values, *batch_groups; /* room for what is gathered from a batch */
+    int64_t capacity;                   /* in samples */
     size_t host_bytes;
 } cv_tally;
 
@@ -23,8 +24,11 @@ bool cv_tally_open(cv_tally *tally, cv_context *context, const cv_objective *obj
 void cv_tally_close(cv_tally *tally);
 void cv_tally_reset(cv_tally *tally);
 
-/* Adds the latest batch of a pass that has the objective's outputs. All ranks call it together. */
-bool cv_tally_add(cv_tally *tally, cv_pass *pass, cv_error *err);
+/* These take the objective as one variant has it. The first comes before its pass is run on the batch, and the second
+ * after. All ranks call them together. */
+bool cv_tally_prepare(cv_tally *tally, const cv_objective *objective, cv_pass *pass, const cv_batch *batch,
+                      cv_error *err);
+bool cv_tally_add(cv_tally *tally, const cv_objective *objective, cv_pass *pass, cv_error *err);
 /* Waits for the device. */
 bool cv_tally_fetch(cv_tally *tally, cv_error *err);
 

@@ -1,6 +1,6 @@
 /* From the spec and the catalogue to splits that can be read. */
-#ifndef CV_DATA_SPLIT_OPEN_H
-#define CV_DATA_SPLIT_OPEN_H
+#ifndef CV_DATA_OPEN_H
+#define CV_DATA_OPEN_H
 
 #include "base/memory.h"
 #include "data/split/spec.h"

@@ -1,13 +1,14 @@
 /* Opening a split: its sources, then which rows are samples, then their groups, and last the splits that leave it. */
-#include "data/split/open.h"
+#include "data/open.h"
 
 #include "base/os/file.h"
+#include "data/catalogue/catalogue.h"
+#include "data/hold_out/hold_out.h"
 #include "data/source/entry.h"
-#include "data/split/catalogue.h"
 #include "data/split/groups.h"
-#include "data/split/hold_out.h"
 #include "data/split/reader.h"
 #include "data/split/reading.h"
+#include "data/split/signatures.h"
 
 #include <string.h>
 
@@ -16,7 +17,7 @@ static float *make_per_file(cv_source *source, const cv_source *x, cv_arena *are
 {
     float *values = cv_arena_alloc(arena, x->file_count, sizeof(float), err);
     source->exists = true;
-    source->is_per_file = true;
+    source->pairing = CV_PAIRED_BY_FILE;
     source->file_values = values;
     return values;
 }
@@ -88,7 +89,7 @@ static bool open_source(const opener *with, cv_split *split, int index, cv_error
     case CV_FROM_FILES:
     case CV_FROM_ANNOTATIONS:
         source->cut = cv_split_cut(with->spec, index, listed.reading);
-        source->is_per_file = listed.is_per_file;
+        source->pairing = listed.pairing;
         break;
     case CV_FROM_FOLDER_NAME:
         return follow_folder_names(source, x, with->arena, err);
@@ -126,10 +127,10 @@ static bool open_generator(const opener *with, cv_split *split, cv_error *err)
     return split->generator->describe(split->generator_args, split->sources, err);
 }
 
-/* Makes the samples those rows whose label is stored as something other than 0. */
+/* Leaves out the rows whose label is stored as 0, or is under the label_offset. */
 static bool select_labelled_rows(cv_split *split, cv_reader *reader, cv_arena *arena, cv_error *err)
 {
-    float unlabelled = -split->sources[CV_Y].cut.label_offset;
+    float offset = split->sources[CV_Y].cut.label_offset;
     int64_t *rows = NULL;
     int64_t count = 0;
 
@@ -137,7 +138,7 @@ static bool select_labelled_rows(cv_split *split, cv_reader *reader, cv_arena *a
         float label = 0;
         if (!cv_reader_read_source(reader, CV_Y, row, &label, err))
             return false;
-        if (label == unlabelled)
+        if (label == -offset || (offset > 0 && label < 0))
             continue;
 
         rows = cv_arena_grow(arena, rows, count, sizeof *rows, err);
@@ -186,27 +187,27 @@ static bool open_whole(const opener *with, cv_split *split, cv_error *err)
     for (int index = 0; index <= CV_GROUP; index++) {
         cv_source *source = &split->sources[index];
         if (source->exists)
-            source->floats = cv_shape_count(source->shape) * (source->is_complex ? 2 : 1);
+            source->floats = cv_source_floats(source, source->shape);
     }
 
     if (split->sources[CV_Y].cut.way == CV_BY_PIXEL && !drop_unlabelled_pixels(split, with->arena, err))
         return false;
     if (split->sources[CV_GROUP].exists && !cv_split_read_groups(split, with->arena, err))
         return false;
-    return true;
+    return cv_split_find_signatures(split, with->arena, err);
 }
 
 /* The test split leaves first, so that adding a validation split does not move it. */
 static bool hold_out_parts(cv_split splits[CV_SPLIT_COUNT], const cv_split_spec specs[CV_SPLIT_COUNT],
                            cv_split_id whole, cv_arena *arena, cv_error *err)
 {
-    int64_t total = splits[whole].samples;
+    cv_hold_out_history history = {.samples = splits[whole].samples};
     for (int part = CV_SPLIT_COUNT - 1; part >= 0; part--) {
         if (specs[part].form != CV_SPLIT_HELD_OUT || specs[part].hold_out.from != whole)
             continue;
 
         splits[part].name = cv_split_names[part];
-        if (!cv_split_hold_out(&splits[part], &specs[part].hold_out, &splits[whole], total, arena, err))
+        if (!cv_split_hold_out(&splits[part], &specs[part].hold_out, &splits[whole], &history, arena, err))
             return false;
     }
     return true;
