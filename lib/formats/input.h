@@ -20,7 +20,7 @@ typedef struct {
     int64_t size;
     cv_stamp stamp;
     cv_stamp sources; /* of the other files that its array is read from, once that is open */
-    bool is_decoded; /* the file at `path` is compressed or slow to read, and `fd` is its decoded copy */
+    bool is_decoded;  /* the file at `path` is compressed or slow to read, and `fd` is its decoded copy */
     bool is_folder;
     unsigned char magic[CV_MAGIC_BYTES]; /* its first bytes, and then zeros */
 } cv_input;

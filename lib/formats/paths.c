@@ -17,6 +17,23 @@ cv_path cv_path_of(const char *path)
     return copy;
 }
 
+cv_path cv_path_in(const char *folder, const char *name)
+{
+    if (name[0] == '/' || !*folder)
+        return cv_path_of(name);
+
+    cv_path path;
+    snprintf(path.text, sizeof path.text, "%s%s%s", folder, cv_ends_with(folder, "/") ? "" : "/", name);
+    return path;
+}
+
+cv_path cv_path_parent(const char *path)
+{
+    cv_path parent;
+    snprintf(parent.text, sizeof parent.text, "%.*s", (int)(cv_path_name(path) - path), path);
+    return parent;
+}
+
 cv_path cv_path_inner(const char *path)
 {
     cv_path inner = cv_path_of(path);

@@ -11,6 +11,12 @@ typedef struct {
 
 cv_path cv_path_of(const char *path);
 
+/* `name` if it is absolute or `folder` is "", and otherwise that name in the folder. */
+cv_path cv_path_in(const char *folder, const char *name);
+
+/* Less its last part, and so "" for a bare name. */
+cv_path cv_path_parent(const char *path);
+
 /* Less the ending of a compression, if it has one: a.csv for a.csv.gz. */
 cv_path cv_path_inner(const char *path);
 

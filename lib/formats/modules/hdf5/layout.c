@@ -2,6 +2,8 @@
  * matters with many files, since the library takes over half a megabyte for each that is open. */
 #include "formats/modules/hdf5/layout.h"
 
+#include "formats/modules/hdf5/file.h"
+
 static bool describe_number(hid_t type, cv_number_type *number)
 {
     /* Not static, since the library's types are made when it starts. */
@@ -65,17 +67,14 @@ static bool describe_type(const cv_dataset *d, cv_number_type *number)
 /* A link may have led to another. */
 static bool is_in_own_file(const cv_dataset *d)
 {
-    cv_path opened = {""};
-    if (H5Fget_name(d->file, opened.text, sizeof opened.text) <= 0)
-        return false;
-    cv_path holder = {""};
-    if (H5Fget_name(d->dataset, holder.text, sizeof holder.text) <= 0)
-        return false;
-    return cv_equal(opened.text, holder.text);
+    return cv_equal(cv_hdf5_path_of(d->file).text, cv_hdf5_path_of(d->dataset).text);
 }
 
 bool cv_dataset_find_layout(const cv_dataset *d, int64_t file_size, cv_plain_layout *layout)
 {
+    if (d->attribute || d->field.depth > 0)
+        return false;
+
     /* Chunked, compact, external and unwritten data has no offset, and HADDR_UNDEF is beyond any file. */
     if (H5Dget_storage_size(d->dataset) == 0)
         return false;

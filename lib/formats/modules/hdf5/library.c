@@ -1,7 +1,7 @@
 /* The lock around libhdf5, its setting up, and its stack of errors. */
 #include "formats/modules/hdf5/library.h"
 
-#include "formats/modules/hdf5/lzf.h"
+#include "formats/modules/hdf5/io/lzf.h"
 
 #include <hdf5.h>
 #include <pthread.h>
@@ -41,5 +41,12 @@ cv_short_text cv_hdf5_reason(void)
 {
     cv_short_text reason = {""};
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_cause, &reason);
+
+    bool is_too_new = strstr(reason.text, "bad version number") || strstr(reason.text, "unknown datatype class");
+    if (is_too_new)
+        snprintf(reason.text, sizeof reason.text,
+                 ": it is damaged, or too new for libhdf5 %d.%d; write it without libver='latest', and complex "
+                 "numbers as compounds",
+                 H5_VERS_MAJOR, H5_VERS_MINOR);
     return reason;
 }

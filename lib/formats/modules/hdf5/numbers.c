@@ -2,7 +2,6 @@
 #include "formats/modules/hdf5/numbers.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 enum {
     LARGEST_NUMBER_BYTES = 16,
@@ -56,66 +55,39 @@ static bool name_element(cv_array *array, hid_t type)
     return true;
 }
 
-static bool are_real_and_imaginary(const char *first, const char *second)
-{
-    static const struct {
-        const char *real, *imaginary;
-    } pairs[] = {{"r", "i"}, {"re", "im"}, {"real", "imag"}};
-
-    for (int i = 0; i < CV_COUNT(pairs); i++)
-        if (strcasecmp(first, pairs[i].real) == 0 && strcasecmp(second, pairs[i].imaginary) == 0)
-            return true;
-    return false;
-}
-
 /* The library matches members by name, so the memory type has the file's names, at the places that are wanted. */
-static bool add_part(cv_dataset *d, unsigned member, const char *name, bool is_real)
+static bool add_part(cv_dataset *d, hid_t pair, unsigned member, size_t offset)
 {
     hid_t type = H5Tget_member_type(d->type, member);
-    bool is_named = name_element(&d->base, type);
+    char *name = H5Tget_member_name(d->type, member);
+    bool ok = name_element(&d->base, type) && H5Tinsert(pair, name, offset, H5T_NATIVE_FLOAT) >= 0;
+    H5free_memory(name);
     H5Tclose(type);
-    if (!is_named)
-        return false;
-
-    size_t offset = is_real ? 0 : sizeof(float);
-    return H5Tinsert(d->memory_type, name, offset, H5T_NATIVE_FLOAT) >= 0;
+    return ok;
 }
 
-static bool add_parts(cv_dataset *d, const char *first, const char *second)
+static bool set_complex_type(cv_dataset *d, int real_member)
 {
-    bool is_real_first = are_real_and_imaginary(first, second);
-    if (!is_real_first && !are_real_and_imaginary(second, first))
-        return false;
-
     d->base.is_complex = true;
-    d->memory_type = H5Tcreate(H5T_COMPOUND, 2 * sizeof(float));
-    if (!add_part(d, 0, first, is_real_first))
-        return false;
-    return add_part(d, 1, second, !is_real_first);
-}
+    hid_t pair = H5Tcreate(H5T_COMPOUND, 2 * sizeof(float));
 
-static bool set_complex_type(cv_dataset *d)
-{
-    if (H5Tget_nmembers(d->type) != 2)
-        return false;
+    bool ok = true;
+    for (int member = 0; ok && member < 2; member++)
+        ok = add_part(d, pair, member, member == real_member ? 0 : sizeof(float));
+    if (ok)
+        d->memory_type = cv_field_wrap(&d->field, pair);
 
-    char *first = H5Tget_member_name(d->type, 0);
-    char *second = H5Tget_member_name(d->type, 1);
-    bool is_complex = false;
-    if (first && second)
-        is_complex = add_parts(d, first, second);
-
-    H5free_memory(first);
-    H5free_memory(second);
-    return is_complex;
+    H5Tclose(pair);
+    return ok;
 }
 
 static bool set_type(cv_dataset *d)
 {
-    if (H5Tget_class(d->type) == H5T_COMPOUND)
-        return set_complex_type(d);
+    int real_member = cv_field_real_member(d->type);
+    if (real_member >= 0)
+        return set_complex_type(d, real_member);
 
-    d->memory_type = H5Tcopy(H5T_NATIVE_FLOAT);
+    d->memory_type = cv_field_wrap(&d->field, H5T_NATIVE_FLOAT);
     return name_element(&d->base, d->type);
 }
 
@@ -137,21 +109,37 @@ static int64_t choose_piece(const cv_dataset *d, hid_t creation)
         return 0;
 
     int64_t rows_in_a_band = cv_max(1, cv_min((int64_t)chunk[0], d->stored.dim[0]));
-    int64_t band = rows_in_a_band * cv_shape_count(cv_shape_without(d->stored, 0));
+    int64_t band = rows_in_a_band * cv_shape_count(cv_shape_without(d->stored, 0)) * cv_shape_count(d->field.shape);
     int64_t element_bytes = (int64_t)cv_array_element_bytes(&d->base);
     return cv_min(cv_round_up(LEAST_PIECE_BYTES / element_bytes, band), MOST_PIECE_BYTES / element_bytes);
+}
+
+static bool hold_attribute(cv_dataset *d, cv_error *err)
+{
+    float *numbers = cv_array_hold(&d->base, err);
+    if (!numbers)
+        return false;
+
+    if (H5Aread(d->attribute, d->memory_type, numbers) < 0)
+        return cv_dataset_refuse_with_reason(d, "cannot be read", err);
+    return true;
 }
 
 bool cv_dataset_prepare_numbers(cv_dataset *d, cv_error *err)
 {
     if (!set_type(d))
-        return cv_dataset_refuse(
-            d, "holds records or lists; those that can be read are complex numbers as {r, i}, {re, im} or {real, imag}",
-            err);
+        return cv_dataset_refuse(d, "holds neither numbers nor texts, but lists of different lengths or the like", err);
+    if (d->attribute)
+        return hold_attribute(d, err);
 
     hid_t creation = H5Dget_create_plist(d->dataset);
     d->base.piece = choose_piece(d, creation);
     H5Pclose(creation);
+
+    /* The library reads only whole records. */
+    int64_t per_record = cv_shape_count(d->field.shape);
+    if (per_record > 1)
+        d->base.piece = cv_round_up(cv_max(d->base.piece, LEAST_PIECE_BYTES / sizeof(float)), per_record);
     return true;
 }
 
@@ -199,12 +187,13 @@ static bool read_box(const cv_dataset *d, const box *wanted, float *out, cv_erro
 
 bool cv_dataset_read_numbers(const cv_dataset *d, int64_t first, int64_t count, float *out, cv_error *err)
 {
+    int64_t per_record = cv_shape_count(d->field.shape);
     int64_t done = 0;
     while (done < count) {
-        box next = largest_box(&d->stored, first + done, count - done);
+        box next = largest_box(&d->stored, (first + done) / per_record, (count - done) / per_record);
         if (!read_box(d, &next, out + done * cv_array_floats_per_element(&d->base), err))
             return false;
-        done += next.count;
+        done += next.count * per_record;
     }
     return true;
 }

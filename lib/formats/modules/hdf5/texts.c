@@ -20,6 +20,21 @@ bool cv_dataset_holds_texts(const cv_dataset *d)
     return d->is_matlab && (kind == H5T_REFERENCE || is_char_matrix(d->dataset));
 }
 
+static bool read_into(const cv_dataset *d, hid_t dataset, hid_t type, void *elements, cv_error *err)
+{
+    hid_t wrapped = cv_field_wrap(&d->field, type);
+    herr_t status;
+    if (d->attribute)
+        status = H5Aread(d->attribute, wrapped, elements);
+    else
+        status = H5Dread(dataset, wrapped, H5S_ALL, H5S_ALL, H5P_DEFAULT, elements);
+
+    if (status < 0)
+        cv_dataset_refuse_with_reason(d, "cannot be read", err);
+    H5Tclose(wrapped);
+    return status >= 0;
+}
+
 /* All `count` elements of `dataset`, for the caller to free. */
 static void *read_all(const cv_dataset *d, hid_t dataset, hid_t type, int64_t count, cv_error *err)
 {
@@ -32,8 +47,7 @@ static void *read_all(const cv_dataset *d, hid_t dataset, hid_t type, int64_t co
     if (!elements)
         return NULL;
 
-    if (H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, elements) < 0) {
-        cv_dataset_refuse_with_reason(d, "cannot be read", err);
+    if (!read_into(d, dataset, type, elements, err)) {
         free(elements);
         return NULL;
     }
@@ -173,7 +187,7 @@ static bool read_cell_array(cv_dataset *d, int64_t count, cv_error *err)
 
 bool cv_dataset_read_texts(cv_dataset *d, cv_error *err)
 {
-    int64_t count = cv_shape_count(d->stored);
+    int64_t count = cv_shape_count(d->base.shape);
     H5T_class_t kind = H5Tget_class(d->type);
 
     if (kind == H5T_REFERENCE)
