@@ -22,7 +22,7 @@ typedef struct {
 bool cv_csv_recognises(const cv_input *input)
 {
     static const char *const endings[] = {".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz", NULL};
-    return cv_ends_with_any(input->path, endings);
+    return cv_ends_with_any(input->name.text, endings);
 }
 
 static bool add_column_names(const cv_sheet *sheet, cv_names *keys, cv_error *err)
