@@ -38,6 +38,8 @@ typedef struct {
     bool (*find_numbers)(const char *path, cv_path *numbers);
 
     bool is_folder;
+    bool is_table;            /* `open` itself sees to `columns`, `real`, `imag` and key=value folders */
+    bool is_never_streamed;   /* so slow to read that even reads in order are from a decoded copy */
     bool is_slow_to_open;     /* so a decoded copy is looked for first, if the reads will be out of order */
     bool opens_without_key;   /* though it has a list */
     bool refuses_wrong_keys;  /* itself, since it takes more keys than it lists */

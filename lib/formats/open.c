@@ -136,6 +136,14 @@ bool cv_array_list(const char *path, const cv_request *request, cv_names *keys, 
     return ok;
 }
 
+const cv_format_def *cv_array_format(const char *path, const cv_request *request, cv_error *err)
+{
+    cv_input input;
+    const cv_format_def *format = open_input(&input, path, request, err);
+    cv_input_close(&input);
+    return format;
+}
+
 static const char *without_leading_slash(const char *key)
 {
     return key[0] == '/' ? key + 1 : key;
@@ -231,6 +239,8 @@ failed:
 
 static cv_array *open_array(cv_input *input, const cv_format_def *format, cv_error *err)
 {
+    if (format->is_never_streamed && input->request.access == CV_READ_IN_ORDER)
+        input->request.access = CV_READ_AT_RANDOM;
     if (format->is_slow_to_open && cv_access_find_copy(input))
         return cv_copy_open(input, err);
 

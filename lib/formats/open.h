@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "formats/array.h"
+#include "formats/format.h"
 #include "formats/request.h"
 
 /* One array as its file stores it; formats/columns/compose.h has the way in for others. It tells the format by content,
@@ -12,6 +13,9 @@ cv_array *cv_array_open_stored(const char *path, const cv_request *request, cv_e
 
 /* The keys of a file's arrays; none if it holds one with no name. */
 bool cv_array_list(const char *path, const cv_request *request, cv_names *keys, cv_error *err);
+
+/* NULL if the file is in none that can be read. */
+const cv_format_def *cv_array_format(const char *path, const cv_request *request, cv_error *err);
 
 typedef enum { CV_FILE_OTHER, CV_FILE_ARRAY, CV_FILE_SAFETENSORS } cv_file_kind;
 
