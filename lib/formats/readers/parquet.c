@@ -1,288 +1,247 @@
-/* A Parquet column as an array. The parquet module decodes the column into entries, and this puts rows together.
- *
- * Each entry has a repetition level: 0 starts a row, and d goes on with the list at depth d. So a row [[a, b, c],
- * [d, e, f]] has the levels 0 2 2 1 2 2. A row's shape fixes its levels, and any other pattern is a ragged list.
- *
- * An entry also has a definition level, which is lower than usual for a null or an empty list. */
+/* Parquet files: which columns a request means. formats/columns/parquet_column.c reads each of them. */
 #include "base/os/module.h"
+#include "base/spelling.h"
+#include "formats/columns/parquet_column.h"
+#include "formats/columns/partition.h"
+#include "formats/columns/stack.h"
 #include "formats/format.h"
-#include "formats/modules/parquet/column.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
-enum {
-    BLOCK_ENTRIES = 4096,
-    MOST_SKIPPED_ROWS = 1 << 16, /* beyond which it is quicker to seek than to read on */
-};
-
+/* The stored columns that a key means: the one of that name, or else the fields of the struct of that name. */
 typedef struct {
-    cv_array base;
-    const cv_parquet_functions *module;
-    cv_column *column;
-    cv_column_info info;
-    cv_shape row_shape;
-    char name[128]; /* for messages */
-    char message[CV_PARQUET_MESSAGE_BYTES];
-
-    /* A block of entries. */
-    float values[BLOCK_ENTRIES];
-    int16_t definitions[BLOCK_ENTRIES];
-    int16_t repetitions[BLOCK_ENTRIES];
-    int64_t filled;
-    int64_t next;
-    int64_t row; /* that the next entry belongs to */
-} parquet_array;
+    int count;
+    int columns[2]; /* the first of them */
+    bool are_fields;
+} matches;
 
 static bool parquet_recognises(const cv_input *input)
 {
     return cv_input_starts_with(input, "PAR1");
 }
 
-static bool refuse_as_module_says(const parquet_array *p, cv_error *err)
+static bool open_table(cv_parquet_table *table, const cv_input *input, cv_error *err)
 {
-    return cv_refuse(err, "%s: %s", p->base.path, p->message);
-}
-
-static bool refuse_row(const parquet_array *p, const char *problem, cv_error *err)
-{
-    return cv_refuse(err, "%s: row %" PRId64 " of %s %s", p->base.path, p->row, p->name, problem);
-}
-
-static bool refuse_ragged(const parquet_array *p, cv_error *err)
-{
-    return refuse_row(p, "is a list of another length than the first row's", err);
-}
-
-/* Makes the next entry available, if there is one. */
-static bool peek(parquet_array *p, cv_error *err)
-{
-    if (p->next < p->filled)
-        return true;
-
-    p->next = 0;
-    p->filled = p->module->read(p->column, BLOCK_ENTRIES, p->values, p->definitions, p->repetitions, p->message);
-    if (p->filled < 0)
-        return refuse_as_module_says(p, err);
-    return true;
-}
-
-/* Of the entry that has been peeked at. The column's end counts as the start of a row. */
-static int next_level(const parquet_array *p)
-{
-    return p->next < p->filled ? p->repetitions[p->next] : 0;
-}
-
-static bool check_present(const parquet_array *p, cv_error *err)
-{
-    if (p->next == p->filled)
-        return refuse_row(p, "is missing: the file is damaged", err);
-    if (p->definitions[p->next] != p->info.present)
-        return refuse_row(p, p->info.depth > 0 ? "has a null or an empty list" : "is null", err);
-    return true;
-}
-
-/* It stops at the start of the row group that holds `row`. */
-static bool seek(parquet_array *p, int64_t row, cv_error *err)
-{
-    p->next = 0;
-    p->filled = 0;
-    p->row = p->module->seek(p->column, row, p->message);
-    if (p->row < 0)
-        return refuse_as_module_says(p, err);
-    return true;
-}
-
-/* Only the first list at each depth is measured. If the others differ, reading the row will say so. */
-static bool measure_first_row(parquet_array *p, cv_error *err)
-{
-    if (!seek(p, 0, err))
-        return false;
-    if (!peek(p, err))
-        return false;
-    if (!check_present(p, err))
-        return false;
-
-    int deepest_unmeasured = p->row_shape.ndim;
-    for (;;) {
-        p->next++;
-        if (!peek(p, err))
-            return false;
-
-        int level = next_level(p);
-        if (level <= 0)
-            return seek(p, 0, err);
-        if (level <= deepest_unmeasured) {
-            deepest_unmeasured = level;
-            p->row_shape.dim[level - 1]++;
-        }
-    }
-}
-
-static bool find_row_shape(parquet_array *p, cv_error *err)
-{
-    if (p->info.depth >= CV_MAX_AXES)
-        return refuse_row(p, "has too many levels of lists", err);
-
-    p->row_shape.ndim = p->info.depth;
-    for (int axis = 0; axis < p->row_shape.ndim; axis++)
-        p->row_shape.dim[axis] = 1;
-
-    if (p->info.rows == 0)
-        return true;
-    return measure_first_row(p, err);
-}
-
-/* Moves `index` on to the row's next element, and gives the level that this must have: 0 after the last. */
-static int advance_index(int64_t *index, const cv_shape *shape)
-{
-    for (int axis = shape->ndim - 1; axis >= 0; axis--) {
-        index[axis]++;
-        if (index[axis] < shape->dim[axis])
-            return axis + 1;
-        index[axis] = 0;
-    }
-    return 0;
-}
-
-/* With no `out`, the row is checked and skipped. */
-static bool read_row(parquet_array *p, float *out, cv_error *err)
-{
-    if (!peek(p, err))
-        return false;
-
-    int64_t index[CV_MAX_AXES] = {0};
-    int level;
-    do {
-        if (!check_present(p, err))
-            return false;
-        if (out)
-            *out++ = p->values[p->next];
-        p->next++;
-
-        level = advance_index(index, &p->row_shape);
-        if (!peek(p, err))
-            return false;
-        if (next_level(p) != level)
-            return refuse_ragged(p, err);
-    } while (level > 0);
-
-    p->row++;
-    return true;
-}
-
-/* It is asked for whole rows, since a piece is. */
-static bool parquet_read(cv_array *self, int64_t first, int64_t count, float *out, cv_error *err)
-{
-    parquet_array *p = (parquet_array *)self;
-    int64_t row_size = cv_shape_count(p->row_shape);
-    int64_t first_row = first / row_size;
-
-    bool is_within_reach = first_row >= p->row && first_row <= p->row + MOST_SKIPPED_ROWS;
-    if (!is_within_reach && !seek(p, first_row, err))
-        return false;
-    while (p->row < first_row)
-        if (!read_row(p, NULL, err))
-            return false;
-
-    for (int64_t i = 0; i < count / row_size; i++)
-        if (!read_row(p, out + i * row_size, err))
-            return false;
-    return true;
-}
-
-static void parquet_close(cv_array *self)
-{
-    parquet_array *p = (parquet_array *)self;
-    if (p->column)
-        p->module->close(p->column);
-}
-
-static const cv_parquet_functions *load_module(const cv_input *input, cv_error *err)
-{
-    const cv_parquet_functions *module = cv_module_symbol("parquet", "cv_parquet_functions_v1", err);
-    if (!module)
+    *table = (cv_parquet_table){.input = input};
+    table->module = cv_module_symbol("parquet", "cv_parquet_functions_v2", err);
+    if (!table->module) {
         cv_error_prefix(err, "%s is a Parquet file", input->path);
-    return module;
-}
-
-/* The context of a cv_text_sink that adds to a set of names. */
-typedef struct {
-    cv_names *names;
-    cv_error *err;
-} collector;
-
-static int collect(void *context, const char *text, size_t length)
-{
-    const collector *c = context;
-    return cv_names_add(c->names, text, length, c->err);
-}
-
-static bool parquet_list(const cv_input *input, cv_names *keys, cv_error *err)
-{
-    const cv_parquet_functions *module = load_module(input, err);
-    if (!module)
         return false;
+    }
 
     char message[CV_PARQUET_MESSAGE_BYTES];
-    collector names = {.names = keys, .err = err};
-    cv_text_sink sink = {.add = collect, .context = &names};
-    if (module->list(cv_input_path(input).text, sink, message) < 0)
+    table->file = table->module->open_file(cv_input_path(input).text, &table->contents, message);
+    if (!table->file)
         return cv_input_refuse(input, err, "%s", message);
     return true;
 }
 
-static bool describe(parquet_array *p, cv_error *err)
+static bool add_column_names(const cv_parquet_table *table, cv_names *keys, cv_error *err)
 {
-    if (!find_row_shape(p, err))
-        return false;
-
-    cv_array *array = &p->base;
-    snprintf(array->element, sizeof array->element, "%s", p->info.element);
-    array->is_text = cv_equal(p->info.element, "text");
-    array->piece = cv_round_up(BLOCK_ENTRIES, cv_shape_count(p->row_shape));
-    return cv_array_set_shape(array, cv_shape_in_rows(p->info.rows, p->row_shape), CV_LAST_AXIS_FASTEST, err);
+    for (int i = 0; i < table->contents.column_count; i++) {
+        const char *name = table->contents.names[i];
+        if (cv_names_add(keys, name, strlen(name), err) < 0)
+            return false;
+    }
+    return true;
 }
 
-static bool open_column(parquet_array *p, const cv_input *input, cv_error *err)
+static bool parquet_list(const cv_input *input, cv_names *keys, cv_error *err)
 {
-    cv_array *array = &p->base;
-    collector texts = {.names = &array->texts, .err = err};
-    cv_text_sink sink = {.add = collect, .context = &texts};
-    p->column = p->module->open(cv_input_path(input).text, input->request.key, sink, &p->info, p->message);
-    if (!p->column)
-        return refuse_as_module_says(p, err);
-
-    if (!describe(p, err))
+    cv_parquet_table table;
+    if (!open_table(&table, input, err))
         return false;
-    if (!array->is_text)
-        return true;
 
-    /* Texts are numbered as they are met, so all are read at once, while the collector lives. */
-    if (!cv_array_hold(array, err))
+    bool is_listed = add_column_names(&table, keys, err);
+    table.module->close_file(table.file);
+    if (!is_listed)
         return false;
-    return parquet_read(array, 0, cv_shape_count(array->shape), array->buffer, err);
+    return cv_partition_list(input->path, keys, err);
+}
+
+/* Ends a message with the file's columns. It is NULL. */
+static cv_array *append_columns(const cv_parquet_table *table, cv_error *err)
+{
+    cv_names keys = {0};
+    cv_error ignored;
+    add_column_names(table, &keys, &ignored);
+
+    cv_spelling spelling = {.word = ""};
+    for (int i = 0; i < keys.count; i++)
+        cv_spelling_offer(&spelling, keys.items[i]);
+    cv_error_append(err, "; it has: %s", spelling.choices);
+
+    cv_names_free(&keys);
+    return NULL;
+}
+
+/* The columns whose name is the key and then `next`. */
+static matches match_names(const cv_parquet_table *table, const char *key, char next)
+{
+    size_t length = strlen(key);
+    matches found = {.are_fields = next == '.'};
+    for (int i = 0; i < table->contents.column_count; i++) {
+        const char *name = table->contents.names[i];
+        if (strncmp(name, key, length) != 0 || name[length] != next)
+            continue;
+
+        if (found.count < CV_COUNT(found.columns))
+            found.columns[found.count] = i;
+        found.count++;
+    }
+    return found;
+}
+
+static matches find_columns(const cv_parquet_table *table, const char *key)
+{
+    matches found = match_names(table, key, '\0');
+    if (found.count > 0)
+        return found;
+    return match_names(table, key, '.');
+}
+
+/* Whether two fields of the struct `key` are a real and an imaginary part, in this order. */
+static bool are_complex_parts(const cv_parquet_table *table, const char *key, int real, int imaginary)
+{
+    static const char *const pairs[][2] = {{"re", "im"}, {"real", "imag"}, {"r", "i"}, {"i", "q"}};
+    const char *real_name = table->contents.names[real] + strlen(key) + 1;
+    const char *imaginary_name = table->contents.names[imaginary] + strlen(key) + 1;
+
+    for (int i = 0; i < CV_COUNT(pairs); i++)
+        if (strcasecmp(real_name, pairs[i][0]) == 0 && strcasecmp(imaginary_name, pairs[i][1]) == 0)
+            return true;
+    return false;
+}
+
+/* A piece of the stack is a piece of each of its columns, so that all of them are read front to back. */
+static bool add_part(cv_array *stack, int width, cv_array *part, const char *key, cv_error *err)
+{
+    if (!part)
+        return false;
+    if (!part->is_direct)
+        stack->piece = part->piece * width;
+    return cv_stack_add(stack, part, key, err);
+}
+
+static cv_array *open_complex(const cv_parquet_table *table, int real, int imaginary, cv_error *err)
+{
+    cv_selection pair = {.width = 1, .count = 2, .is_paired = true};
+    cv_array *stack = cv_stack_create(table->input->path, pair, err);
+    if (!stack)
+        return NULL;
+
+    const int columns[] = {real, imaginary};
+    for (int i = 0; i < CV_COUNT(columns); i++) {
+        cv_array *part = cv_parquet_column_open(table, columns[i], err);
+        if (!add_part(stack, pair.width, part, table->contents.names[columns[i]], err)) {
+            cv_array_close(stack);
+            return NULL;
+        }
+    }
+    return stack;
+}
+
+static cv_array *open_struct(const cv_parquet_table *table, const char *key, matches fields, cv_error *err)
+{
+    int first = fields.columns[0];
+    int second = fields.columns[1];
+    if (fields.count == 2 && are_complex_parts(table, key, first, second))
+        return open_complex(table, first, second, err);
+    if (fields.count == 2 && are_complex_parts(table, key, second, first))
+        return open_complex(table, second, first, err);
+
+    cv_input_refuse(table->input, err, "'%s' is a struct, so name one of its fields, such as '%s'", key,
+                    table->contents.names[first]);
+    return append_columns(table, err);
+}
+
+static cv_array *open_key(const cv_parquet_table *table, const char *key, cv_error *err)
+{
+    const cv_input *input = table->input;
+    matches found = find_columns(table, key);
+    if (found.count == 1)
+        return cv_parquet_column_open(table, found.columns[0], err);
+    if (found.count > 1 && found.are_fields)
+        return open_struct(table, key, found, err);
+    if (found.count > 1)
+        return cv_no_array(input, err, "the column '%s' holds maps, or two columns have that name", key);
+
+    if (cv_partition_has(input->path, key))
+        return cv_partition_open(input, key, table->contents.rows, err);
+    cv_input_refuse(input, err, "it has no array or column '%s'", key);
+    return append_columns(table, err);
+}
+
+static cv_array *open_selection(const cv_parquet_table *table, cv_selection selection, cv_error *err)
+{
+    cv_array *stack = cv_stack_create(table->input->path, selection, err);
+    if (!stack)
+        return NULL;
+
+    for (int i = 0; i < selection.count; i++) {
+        const char *key = cv_selection_key(&table->input->request, i);
+        if (!add_part(stack, selection.width, open_key(table, key, err), key, err)) {
+            cv_array_close(stack);
+            return NULL;
+        }
+    }
+    return stack;
+}
+
+/* A file of one column or one struct needs no key. */
+static cv_array *open_only_column(const cv_parquet_table *table, cv_error *err)
+{
+    const cv_parquet_contents *contents = &table->contents;
+    if (contents->column_count == 0)
+        return cv_no_array(table->input, err, "it holds no arrays");
+    if (contents->column_count == 1)
+        return cv_parquet_column_open(table, 0, err);
+
+    char *root = cv_format(err, "%.*s", (int)strcspn(contents->names[0], "."), contents->names[0]);
+    if (!root)
+        return NULL;
+
+    cv_array *array = NULL;
+    if (find_columns(table, root).count == contents->column_count) {
+        array = open_key(table, root, err);
+    } else {
+        cv_input_refuse(table->input, err, "say which array or column to read, with `key`");
+        append_columns(table, err);
+    }
+    free(root);
+    return array;
+}
+
+static cv_array *open_request(const cv_parquet_table *table, cv_error *err)
+{
+    const cv_request *request = &table->input->request;
+    cv_selection selection = cv_selection_of(request);
+    if (selection.count > 0)
+        return open_selection(table, selection, err);
+    if (request->key)
+        return open_key(table, request->key, err);
+    return open_only_column(table, err);
 }
 
 static cv_array *parquet_open(const cv_input *input, cv_error *err)
 {
-    const cv_parquet_functions *module = load_module(input, err);
-    if (!module)
-        return NULL;
-    parquet_array *p = cv_array_create(input, sizeof *p, err);
-    if (!p)
+    cv_parquet_table table;
+    if (!open_table(&table, input, err))
         return NULL;
 
-    p->module = module;
-    p->base.read = parquet_read;
-    p->base.close = parquet_close;
-    snprintf(p->name, sizeof p->name, "column '%s'", input->request.key);
+    cv_array *array = open_request(&table, err);
+    table.module->close_file(table.file);
+    if (!array)
+        return NULL;
 
-    if (!open_column(p, input, err)) {
-        cv_array_close(&p->base);
+    /* The columns of a stack have no watches, since one on their file serves them all. */
+    if (array->part_count > 0 && !cv_input_watch(input, &array->watch, err)) {
+        cv_array_close(array);
         return NULL;
     }
-    return &p->base;
+    return array;
 }
 
 /* It loads its module itself, since that gives entries and not arrays. */
@@ -293,5 +252,7 @@ const cv_format_def cv_format_parquet = {
     .recognises = parquet_recognises,
     .list = parquet_list,
     .open = parquet_open,
+    .is_table = true,
     .is_slow_to_open = true,
+    .opens_without_key = true,
 };

@@ -1,17 +1,41 @@
 // The Parquet module: Apache Arrow's column reader behind a C interface. It holds one page of one column at a time.
 #include "formats/modules/parquet/column.h"
 
+#include <arrow/extension/fixed_shape_tensor.h>
 #include <arrow/util/float16.h>
 #include <parquet/api/reader.h>
+#include <parquet/arrow/schema.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+namespace
+{
+
+using tensor_type = std::shared_ptr<arrow::extension::FixedShapeTensorType>;
+
+// What Arrow's schema says of a column, beyond Parquet's.
+struct leaf {
+    std::string name;
+    tensor_type tensor; // may be null
+    bool is_in_map = false;
+};
+
+} // namespace
+
+struct cv_parquet_file {
+    std::shared_ptr<parquet::ParquetFileReader> reader;
+    std::vector<leaf> leaves; // one for each column
+    std::vector<const char *> names;
+};
+
 struct cv_column {
-    std::unique_ptr<parquet::ParquetFileReader> file;
+    std::shared_ptr<parquet::ParquetFileReader> file;
+    tensor_type tensor;
     const parquet::ColumnDescriptor *descriptor = nullptr;
     int index = -1; // among the file's columns
     cv_text_sink texts{};
@@ -37,27 +61,38 @@ struct entries {
     int16_t *repetitions;
 };
 
-void list_columns(const char *path, cv_text_sink names)
+// `above` is what the fields around this one have said.
+void find_leaves(const parquet::arrow::SchemaField &field, leaf above, std::vector<leaf> &leaves)
 {
-    const auto metadata = parquet::ParquetFileReader::OpenFile(path, MAPS_MEMORY)->metadata();
-    for (int i = 0; i < metadata->num_columns(); i++) {
-        const std::string &name = metadata->schema()->GetColumnRoot(i)->name();
-        if (names.add(names.context, name.data(), name.size()) < 0)
-            throw std::bad_alloc();
+    std::shared_ptr<arrow::DataType> type = field.field->type();
+    if (type->id() == arrow::Type::EXTENSION) {
+        above.tensor = std::dynamic_pointer_cast<tensor_type::element_type>(type);
+        type = std::static_pointer_cast<arrow::ExtensionType>(type)->storage_type();
+    }
+    if (type->id() == arrow::Type::MAP)
+        above.is_in_map = true;
+    if (field.is_leaf())
+        leaves.at(field.column_index) = above;
+
+    for (const parquet::arrow::SchemaField &child : field.children) {
+        leaf below = above;
+        if (type->id() == arrow::Type::STRUCT && !above.is_in_map)
+            below.name += "." + child.field->name();
+        find_leaves(child, below, leaves);
     }
 }
 
-// A record or a map is stored as several columns under one name.
-int find_column(const parquet::SchemaDescriptor &schema, const std::string &name)
+// The manifest joins Parquet's schema to the one that Arrow keeps in the file's metadata.
+std::vector<leaf> list_leaves(const parquet::FileMetaData &metadata)
 {
-    std::vector<int> matches;
-    for (int i = 0; i < schema.num_columns(); i++)
-        if (schema.GetColumnRoot(i)->name() == name)
-            matches.push_back(i);
+    parquet::arrow::SchemaManifest manifest;
+    PARQUET_THROW_NOT_OK(parquet::arrow::SchemaManifest::Make(metadata.schema(), metadata.key_value_metadata(),
+                                                              parquet::ArrowReaderProperties(), &manifest));
 
-    if (matches.size() != 1)
-        throw std::runtime_error("the column '" + name + "' holds records or maps, not numbers");
-    return matches[0];
+    std::vector<leaf> leaves(metadata.num_columns());
+    for (const parquet::arrow::SchemaField &field : manifest.schema_fields)
+        find_leaves(field, leaf{.name = field.field->name(), .tensor = nullptr}, leaves);
+    return leaves;
 }
 
 bool is_unsigned(const parquet::ColumnDescriptor &column)
@@ -71,15 +106,36 @@ bool is_unsigned(const parquet::ColumnDescriptor &column)
     throw std::runtime_error("the column '" + name + "' holds " + type + ", not booleans, integers, floats or texts");
 }
 
+void set_element(cv_column_info *info, const char *kind, cv_encoding encoding, int bits)
+{
+    info->encoding = encoding;
+    info->bits = bits;
+    if (bits > 0)
+        std::snprintf(info->element, sizeof info->element, "%s%d", kind, bits);
+    else
+        std::snprintf(info->element, sizeof info->element, "%s", kind);
+}
+
+// Integers of 8 and 16 bits are stored in 32.
+void set_integer(cv_column_info *info, const parquet::ColumnDescriptor &column, int stored_bits)
+{
+    const auto *integer = dynamic_cast<const parquet::IntLogicalType *>(column.logical_type().get());
+    const int bits = integer ? integer->bit_width() : stored_bits;
+    if (is_unsigned(column))
+        set_element(info, "uint", CV_ENCODING_UNSIGNED, bits);
+    else
+        set_element(info, "int", CV_ENCODING_SIGNED, bits);
+}
+
 // The physical type is how a value is stored, and the logical type is what it means.
-const char *element_name(const parquet::ColumnDescriptor &column, const std::string &name)
+void describe_element(const parquet::ColumnDescriptor &column, const std::string &name, cv_column_info *info)
 {
     const parquet::LogicalType &logical = *column.logical_type();
     const parquet::Type::type physical = column.physical_type();
     if (logical.is_float16())
-        return "float16";
+        return set_element(info, "float", CV_ENCODING_FLOAT, 16);
     if (physical == parquet::Type::BYTE_ARRAY && (logical.is_string() || logical.is_enum()))
-        return "text";
+        return set_element(info, "text", CV_ENCODING_NONE, 0);
 
     // A decimal or a date is stored as an integer that is not its value, so it is refused and not misread.
     const bool means_itself = logical.is_none() || logical.is_int() || logical.is_null();
@@ -88,27 +144,34 @@ const char *element_name(const parquet::ColumnDescriptor &column, const std::str
 
     switch (physical) {
     case parquet::Type::BOOLEAN:
-        return "bool";
+        return set_element(info, "bool", CV_ENCODING_NONE, 0);
     case parquet::Type::INT32:
-        return is_unsigned(column) ? "uint32" : "int32";
+        return set_integer(info, column, 32);
     case parquet::Type::INT64:
-        return is_unsigned(column) ? "uint64" : "int64";
+        return set_integer(info, column, 64);
     case parquet::Type::FLOAT:
-        return "float32";
+        return set_element(info, "float", CV_ENCODING_FLOAT, 32);
     case parquet::Type::DOUBLE:
-        return "float64";
+        return set_element(info, "float", CV_ENCODING_FLOAT, 64);
     default:
         refuse_type(name, parquet::TypeToString(physical));
     }
 }
 
-std::unique_ptr<parquet::ParquetFileReader> open_file(const char *path)
+void describe_tensor(const leaf &column, cv_column_info *info)
 {
-    parquet::ReaderProperties properties;
-    properties.enable_buffered_stream();
-    properties.set_buffer_size(READ_BUFFER_BYTES);
-    properties.set_page_checksum_verification(true);
-    return parquet::ParquetFileReader::OpenFile(path, MAPS_MEMORY, properties);
+    info->is_tensor = column.tensor != nullptr;
+    if (!info->is_tensor)
+        return;
+
+    const std::vector<int64_t> &permutation = column.tensor->permutation();
+    if (!std::is_sorted(permutation.begin(), permutation.end()))
+        throw std::runtime_error("the column '" + column.name +
+                                 "' holds tensors with a permutation of their axes; save them in row-major order, as "
+                                 "numpy.ascontiguousarray gives");
+
+    info->tensor_ndim = static_cast<int>(column.tensor->ndim());
+    info->tensor_shape = column.tensor->shape().data();
 }
 
 int64_t count_rows(const parquet::FileMetaData &metadata)
@@ -119,20 +182,42 @@ int64_t count_rows(const parquet::FileMetaData &metadata)
     return rows;
 }
 
-cv_column *open_column(const char *path, const std::string &name, cv_text_sink texts, cv_column_info *info)
+cv_parquet_file *open_file(const char *path, cv_parquet_contents *contents)
 {
+    parquet::ReaderProperties properties;
+    properties.enable_buffered_stream();
+    properties.set_buffer_size(READ_BUFFER_BYTES);
+    properties.set_page_checksum_verification(true);
+
+    auto file = std::make_unique<cv_parquet_file>();
+    file->reader = parquet::ParquetFileReader::OpenFile(path, MAPS_MEMORY, properties);
+    file->leaves = list_leaves(*file->reader->metadata());
+    for (const leaf &column : file->leaves)
+        file->names.push_back(column.name.c_str());
+
+    contents->rows = count_rows(*file->reader->metadata());
+    contents->column_count = static_cast<int>(file->names.size());
+    contents->names = file->names.data();
+    return file.release();
+}
+
+cv_column *open_column(const cv_parquet_file &file, int index, cv_text_sink texts, cv_column_info *info)
+{
+    const leaf &described = file.leaves.at(index);
+    if (described.is_in_map)
+        refuse_type(described.name, "maps");
+
     auto column = std::make_unique<cv_column>();
     column->texts = texts;
-    column->file = open_file(path);
+    column->file = file.reader;
+    column->tensor = described.tensor;
+    column->index = index;
+    column->descriptor = file.reader->metadata()->schema()->Column(index);
 
-    const parquet::FileMetaData &metadata = *column->file->metadata();
-    column->index = find_column(*metadata.schema(), name);
-    column->descriptor = metadata.schema()->Column(column->index);
-
-    info->element = element_name(*column->descriptor, name);
+    describe_element(*column->descriptor, described.name, info);
+    describe_tensor(described, info);
     info->depth = column->descriptor->max_repetition_level();
     info->present = column->descriptor->max_definition_level();
-    info->rows = count_rows(metadata);
     return column.release();
 }
 
@@ -245,17 +330,19 @@ template <typename Result, typename Work> Result guarded(char *message, Result f
     }
 }
 
-int guarded_list(const char *path, cv_text_sink names, char *message)
+cv_parquet_file *guarded_open_file(const char *path, cv_parquet_contents *contents, char *message)
 {
-    return guarded<int>(message, -1, [&] {
-        list_columns(path, names);
-        return 0;
-    });
+    return guarded<cv_parquet_file *>(message, nullptr, [&] { return open_file(path, contents); });
 }
 
-cv_column *guarded_open(const char *path, const char *name, cv_text_sink texts, cv_column_info *info, char *message)
+void close_file(cv_parquet_file *file)
 {
-    return guarded<cv_column *>(message, nullptr, [&] { return open_column(path, name, texts, info); });
+    delete file;
+}
+
+cv_column *guarded_open(const cv_parquet_file *file, int index, cv_text_sink texts, cv_column_info *info, char *message)
+{
+    return guarded<cv_column *>(message, nullptr, [&] { return open_column(*file, index, texts, info); });
 }
 
 int64_t guarded_seek(cv_column *column, int64_t row, char *message)
@@ -277,8 +364,9 @@ void close_column(cv_column *column)
 
 } // namespace
 
-extern "C" __attribute__((visibility("default"))) const cv_parquet_functions cv_parquet_functions_v1 = {
-    .list = guarded_list,
+extern "C" __attribute__((visibility("default"))) const cv_parquet_functions cv_parquet_functions_v2 = {
+    .open_file = guarded_open_file,
+    .close_file = close_file,
     .open = guarded_open,
     .seek = guarded_seek,
     .read = guarded_read,
