@@ -1,240 +1,272 @@
-/* Finds where the data of a table starts. Above it may be titles, and then a header, and nothing says which. What could
- * be read in two ways is refused. */
+/* Finds where the data of a table starts. Above it may be comments, titles, a header and units, and nothing says which.
+ * What could be read in two ways is refused. */
 #include "formats/delimited/sheet.h"
 
-#include "base/names.h"
+#include "formats/columns/selection.h"
 #include "formats/delimited/cell.h"
+#include "formats/delimited/header.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <inttypes.h>
 
 enum {
-    LARGEST_FILE = 64 << 20,
-    MOST_TITLES = 20,
-    MOST_CLASSES = 1000,
+    DEEPEST_HEADER = 20, /* of those that are found by a key */
+    FEW_COLUMNS = 2,     /* whose numbers, such as 0,1, could be data by chance */
     NOT_FOUND = -1,
 };
 
-static bool holds_numbers_from(const cv_sheet *sheet, int64_t first_row, int column)
+/* A key that is a number may be a column's number instead, so it shows nothing. */
+static bool has_name(const cv_row *row, const char *key)
 {
-    bool has_number = false;
-    for (int64_t i = first_row; i < sheet->count; i++) {
-        const char *cell = cv_table_cell(&sheet->rows[i], column);
-        if (cv_cell_is_number(cell))
-            has_number = true;
-        else if (!cv_cell_is_missing(cell))
-            return false;
-    }
-    return has_number;
+    return key && (!cv_cell_is_number(key) || cv_cell_is_imaginary_unit(key)) && cv_row_find(row, key) >= 0;
 }
 
-bool cv_sheet_holds_numbers(const cv_sheet *sheet, int column)
+static bool has_requested_name(const cv_row *row, const cv_request *request)
 {
-    return holds_numbers_from(sheet, 0, column);
-}
+    enum { MOST_KEYS_TRIED = 8 };
+    cv_selection selection = cv_selection_of(request);
+    if (selection.count == 0)
+        return has_name(row, request->key);
 
-/* False if there are too many different texts. */
-static bool count_texts_below_top(const cv_sheet *sheet, int column, cv_names *texts, int *counts)
-{
-    cv_error ignored;
-    for (int64_t i = 1; i < sheet->count; i++) {
-        const char *cell = cv_table_cell(&sheet->rows[i], column);
-        int number = cv_names_add(texts, cell, strlen(cell), &ignored);
-        if (number < 0 || number >= MOST_CLASSES)
-            return false;
-        counts[number]++;
-    }
-    return true;
-}
-
-/* Whether, below the first row, each text of the last column comes more than once. */
-static bool ends_in_classes(const cv_sheet *sheet)
-{
-    int counts[MOST_CLASSES] = {0};
-    cv_names texts = {0};
-    bool is_counted = count_texts_below_top(sheet, sheet->columns - 1, &texts, counts);
-    int class_count = texts.count;
-    cv_names_free(&texts);
-    if (!is_counted || class_count == 0)
-        return false;
-
-    for (int i = 0; i < class_count; i++)
-        if (counts[i] == 1)
-            return false;
-    return true;
-}
-
-static bool top_cell_comes_again(const cv_sheet *sheet, int column)
-{
-    const char *top = cv_table_cell(&sheet->rows[0], column);
-    for (int64_t i = 1; i < sheet->count; i++)
-        if (cv_equal(top, cv_table_cell(&sheet->rows[i], column)))
+    for (int i = 0; i < cv_min(selection.count, MOST_KEYS_TRIED); i++)
+        if (has_name(row, cv_selection_key(request, i)))
             return true;
     return false;
 }
 
-/* What one cell says of the first row. Only the first column may have an empty name, as pandas and R give their index.
- */
-static cv_header_row judge_top_cell(const cv_sheet *sheet, int column)
+static int find_row_with_key(cv_head head, const cv_request *request)
 {
-    const char *cell = cv_table_cell(&sheet->rows[0], column);
-    bool is_empty = *cell == '\0';
-    if (cv_cell_is_number(cell) || (is_empty && column > 0))
-        return CV_HAS_NO_HEADER;
-    if (!is_empty && cv_cell_is_missing(cell))
-        return CV_HEADER_UNKNOWN;
-
-    if (holds_numbers_from(sheet, 1, column) || cv_cell_names_labels(cell))
-        return CV_HAS_HEADER;
-    if (top_cell_comes_again(sheet, column))
-        return CV_HAS_NO_HEADER;
-    return CV_HEADER_UNKNOWN;
-}
-
-/* One cell that must be a name outweighs any that look like data, since a name can be a number. */
-static cv_header_row judge_first_row(const cv_sheet *sheet)
-{
-    bool looks_like_data = false;
-    for (int column = 0; column < sheet->columns; column++) {
-        cv_header_row verdict = judge_top_cell(sheet, column);
-        if (verdict == CV_HAS_HEADER)
-            return CV_HAS_HEADER;
-        if (verdict == CV_HAS_NO_HEADER)
-            looks_like_data = true;
-    }
-    if (looks_like_data)
-        return CV_HAS_NO_HEADER;
-
-    /* Among classes that all repeat, a text that comes only at the top is a name. */
-    return ends_in_classes(sheet) ? CV_HAS_HEADER : CV_HEADER_UNKNOWN;
-}
-
-/* A row near the top that has the key is the header. A key that is a number may be a column's number instead. */
-static int64_t find_row_with_key(const cv_sheet *sheet)
-{
-    const char *key = sheet->input->request.key;
-    if (!key || cv_cell_is_number(key))
-        return NOT_FOUND;
-
-    for (int64_t i = 0; i < cv_min(sheet->count, MOST_TITLES); i++)
-        if (cv_table_find_cell(&sheet->rows[i], key) >= 0)
+    for (int i = 0; i < cv_min(head.count, DEEPEST_HEADER); i++)
+        if (has_requested_name(&head.rows[i], request))
             return i;
     return NOT_FOUND;
 }
 
-static bool is_lone_text(const cv_table_row *row)
+/* Leaves `names` alone unless the comment has a name for each column. Its writer may have used another delimiter. */
+static bool split_comment(cv_table *table, const char *comment, int width, cv_row *names, cv_error *err)
 {
-    return row->count == 1 && !cv_cell_is_number(row->cells[0]);
-}
+    const char delimiters[] = {table->delimiter, ',', ' '};
+    cv_splitter *splitter = &table->splitter;
+    for (int i = 0; i < CV_COUNT(delimiters); i++) {
+        if (!cv_splitter_start(splitter, comment, delimiters[i], err))
+            return false;
 
-/* In a single column, a title shows only as a second text above the numbers. */
-static bool has_title_above_name(const cv_sheet *sheet)
-{
-    if (sheet->count <= 2)
-        return false;
-
-    const cv_table_row *title = &sheet->rows[0];
-    const cv_table_row *name = &sheet->rows[1];
-    if (!is_lone_text(title) || !is_lone_text(name) || cv_cell_is_missing(name->cells[0]))
-        return false;
-    return holds_numbers_from(sheet, 2, 0);
-}
-
-/* A title is a lone text above wider rows. */
-static int64_t count_titles(const cv_sheet *sheet)
-{
-    if (sheet->columns == 1)
-        return has_title_above_name(sheet) ? 1 : 0;
-
-    int64_t most = cv_min(sheet->count, MOST_TITLES) - 1;
-    int64_t titles = 0;
-    while (titles < most && is_lone_text(&sheet->rows[titles]))
-        titles++;
-    return titles;
-}
-
-static void drop_rows(cv_sheet *sheet, int64_t count)
-{
-    sheet->rows += count;
-    sheet->count -= count;
-}
-
-static bool take_header(cv_sheet *sheet, cv_error *err)
-{
-    sheet->header = &sheet->rows[0];
-    sheet->columns = sheet->header->count;
-    drop_rows(sheet, 1);
-
-    for (int64_t i = 0; i < sheet->count; i++) {
-        const cv_table_row *row = &sheet->rows[i];
-        if (row->count > sheet->columns)
-            return cv_input_refuse(
-                sheet->input, err,
-                "line %d has %d cells, but the header names %d; is a decimal comma taken for a delimiter?", row->line,
-                row->count, sheet->columns);
+        bool fits = !splitter->is_in_quotes && splitter->row.count == width;
+        if (fits && cv_row_count_numbers(&splitter->row) < width)
+            return cv_row_copy(names, &splitter->row, &table->arena, err);
     }
     return true;
 }
 
-/* Takes the header, if the user has not said whether there is one. */
-static bool infer_header(cv_sheet *sheet, bool has_titles, cv_error *err)
+/* NumPy writes its header as a comment. Of several that fit, it is the one with the key, or else the last. */
+static bool find_names_in_comments(cv_sheet *sheet, int width, cv_row *names, cv_error *err)
 {
-    const cv_table_row *first = &sheet->rows[0];
-    cv_header_row verdict = judge_first_row(sheet);
-    if (verdict == CV_HAS_HEADER)
-        return take_header(sheet, err);
-    if (verdict == CV_HEADER_UNKNOWN)
-        return cv_input_refuse(
-            sheet->input, err,
-            "cannot tell whether '%s' on line %d names a column or is a value; say `header: true` or `header: false`",
-            first->cells[0], first->line);
-
-    /* The title may be the header of one column, whose values such as 2,5 have been cut in two. */
-    if (has_titles && sheet->columns == 2 && sheet->table.delimiter == ',')
-        return cv_input_refuse(sheet->input, err,
-                               "line %d could be two columns under a title, or one with a decimal comma; save it with "
-                               "decimal points, or say `header: false` for two columns",
-                               first->line);
+    cv_table *table = &sheet->table;
+    for (int i = 0; i < table->comment_count; i++) {
+        if (!split_comment(table, table->comments[i], width, names, err))
+            return false;
+        if (has_requested_name(names, &sheet->input->request))
+            break;
+    }
     return true;
 }
 
-static bool find_data(cv_sheet *sheet, cv_error *err)
+static bool names_labels(const cv_row *row)
 {
-    int64_t row_with_key = find_row_with_key(sheet);
-    bool has_key = row_with_key != NOT_FOUND;
-    int64_t titles = has_key ? row_with_key : count_titles(sheet);
-    drop_rows(sheet, titles);
-
-    cv_header_row requested = sheet->input->request.header;
-    if (requested == CV_HAS_NO_HEADER)
-        return true;
-    if (requested == CV_HAS_HEADER || has_key)
-        return take_header(sheet, err);
-    return infer_header(sheet, titles > 0, err);
+    for (int column = 0; column < row->count; column++)
+        if (cv_cell_names_labels(row->cells[column]))
+            return true;
+    return false;
 }
 
-bool cv_sheet_read(cv_sheet *sheet, const cv_input *input, cv_error *err)
+static bool refuse_unclear_header(const cv_sheet *sheet, const cv_row *top, cv_error *err)
+{
+    const char *question = "names a column or is a value";
+    if (cv_header_is_column_numbers(top))
+        question = "numbers a column, as pandas does, or is a value";
+    return cv_input_refuse(sheet->input, err,
+                           "cannot tell whether '%s' on line %" PRId64 " %s; say `header: true` or `header: false`",
+                           top->cells[0], top->line, question);
+}
+
+/* Whether the first row is the header. A comment with `names` may be the header instead. */
+static bool judge_first_row(cv_sheet *sheet, cv_head head, const cv_row *names, bool *is_header, cv_error *err)
+{
+    const cv_request *request = &sheet->input->request;
+    const cv_row *top = &head.rows[0];
+    bool is_numbered = cv_header_is_column_numbers(top);
+    cv_header_row verdict = cv_header_judge(head);
+
+    if (request->header == CV_HAS_HEADER) {
+        *is_header = names->count == 0 || verdict == CV_HAS_HEADER;
+        return true;
+    }
+
+    /* pandas writes no comments. */
+    bool is_comment_the_header = names->count > 0 && (is_numbered || (verdict != CV_HAS_HEADER && names_labels(names)));
+    if (is_comment_the_header)
+        verdict = CV_HAS_NO_HEADER;
+
+    if (verdict == CV_HEADER_UNKNOWN && !is_numbered && !cv_header_judge_texts(&sheet->table, top, &verdict, err))
+        return false;
+    if (verdict == CV_HEADER_UNKNOWN)
+        return refuse_unclear_header(sheet, top, err);
+
+    *is_header = verdict == CV_HAS_HEADER;
+    sheet->is_header_inferred = *is_header;
+    if (*is_header && is_numbered && *top->cells[0] && top->count <= FEW_COLUMNS)
+        sheet->doubtful_header_line = top->line;
+    return true;
+}
+
+/* The title may be the header of one column, whose values such as 2,5 have been cut in two. */
+static bool check_title(const cv_sheet *sheet, cv_head data, cv_error *err)
+{
+    bool could_be_one_column = cv_head_width(data) == 2 && sheet->table.delimiter == ',';
+    if (!could_be_one_column || sheet->header.count > 0)
+        return true;
+    return cv_input_refuse(sheet->input, err,
+                           "line %" PRId64 " could be two columns under a title, or one with a decimal comma; save it "
+                           "with decimal points, or say `header: false` for two columns",
+                           data.rows[0].line);
+}
+
+static void take_header(cv_sheet *sheet, cv_head *head)
+{
+    sheet->header = head->rows[0];
+    *head = cv_head_below(*head, 1);
+}
+
+/* Drops the titles and the header from `head`. */
+static bool find_header(cv_sheet *sheet, cv_head *head, cv_error *err)
+{
+    const cv_request *request = &sheet->input->request;
+    int row_with_key = find_row_with_key(*head, request);
+    if (request->header == CV_HAS_NO_HEADER) {
+        *head = cv_head_below(*head, row_with_key == NOT_FOUND ? cv_head_count_titles(*head) : row_with_key);
+        return true;
+    }
+
+    cv_row names = {0};
+    if (!find_names_in_comments(sheet, cv_head_width(*head), &names, err))
+        return false;
+    if (row_with_key != 0 && has_requested_name(&names, request)) {
+        sheet->header = names;
+        return true;
+    }
+    if (row_with_key != NOT_FOUND) {
+        *head = cv_head_below(*head, row_with_key);
+        take_header(sheet, head);
+        return true;
+    }
+
+    int titles = cv_head_count_titles(*head);
+    *head = cv_head_below(*head, titles);
+    bool is_header = false;
+    if (!judge_first_row(sheet, *head, &names, &is_header, err))
+        return false;
+
+    if (is_header)
+        take_header(sheet, head);
+    else
+        sheet->header = names;
+    return titles == 0 || check_title(sheet, *head, err);
+}
+
+static void drop_units(cv_sheet *sheet, cv_head *head)
+{
+    cv_units_row verdict = cv_head_judge_units(*head);
+    if (verdict == CV_PERHAPS_UNITS)
+        sheet->doubtful_units_line = head->rows[0].line;
+    if (verdict != CV_NO_UNITS)
+        *head = cv_head_below(*head, 1);
+}
+
+/* The data starts right after the last row that is not data, so that a missing value in its first row is seen. */
+static bool find_first_line(cv_sheet *sheet, cv_head whole, cv_head data, cv_error *err)
+{
+    if (data.count == whole.count) {
+        sheet->first_line = whole.rows[0].line;
+        return true;
+    }
+
+    const cv_row *row;
+    if (!cv_table_seek(&sheet->table, data.rows[-1].line, err))
+        return false;
+    if (!cv_table_next(&sheet->table, &row, err))
+        return false;
+
+    sheet->first_line = sheet->table.lines.number + 1;
+    return true;
+}
+
+bool cv_sheet_open(cv_sheet *sheet, const cv_input *input, cv_error *err)
 {
     *sheet = (cv_sheet){.input = input};
-    sheet->text = cv_input_text(input, 0, input->size, LARGEST_FILE, err);
-    if (!sheet->text)
+    if (!cv_table_open(&sheet->table, input, err))
         return false;
-    if (!cv_table_split(&sheet->table, sheet->text, err)) {
-        cv_error_prefix(err, "%s", input->path);
+
+    cv_head whole;
+    if (!cv_head_read(&whole, &sheet->table, err))
         return false;
-    }
-    if (sheet->table.count == 0)
+    if (whole.count == 0 && input->request.skip > 0)
+        return cv_input_refuse(input, err, "it has no rows after the %" PRId64 " lines that `skip` leaves out",
+                               input->request.skip);
+    if (whole.count == 0)
         return cv_input_refuse(input, err, "the file is empty");
 
-    sheet->rows = sheet->table.rows;
-    sheet->count = sheet->table.count;
-    for (int64_t i = 0; i < sheet->count; i++)
-        sheet->columns = (int)cv_max(sheet->columns, sheet->rows[i].count);
-    return find_data(sheet, err);
+    cv_head data = whole;
+    if (!find_header(sheet, &data, err))
+        return false;
+    if (sheet->header.count > 0)
+        drop_units(sheet, &data);
+
+    sheet->columns = sheet->header.count > 0 ? sheet->header.count : cv_head_width(data);
+    return find_first_line(sheet, whole, data, err);
 }
 
-void cv_sheet_free(cv_sheet *sheet)
+void cv_sheet_close(cv_sheet *sheet)
 {
-    cv_arena_free(&sheet->table.arena);
-    free(sheet->text);
+    cv_table_close(&sheet->table);
+}
+
+bool cv_sheet_rewind(cv_sheet *sheet, cv_error *err)
+{
+    sheet->empty_rows = 0;
+    sheet->has_given_row = false;
+    return cv_table_seek(&sheet->table, sheet->first_line, err);
+}
+
+/* In a single column, pandas writes a missing value as "". That is a row of data, unlike an empty line. */
+static bool is_empty_row(const cv_sheet *sheet, const cv_row *row)
+{
+    bool is_missing_value = sheet->columns == 1 && sheet->table.splitter.written_cells == 1;
+    return row->count == 0 && !is_missing_value;
+}
+
+bool cv_sheet_next(cv_sheet *sheet, const cv_row **row, cv_error *err)
+{
+    int64_t empty_rows = 0;
+    for (;;) {
+        if (!cv_table_next(&sheet->table, row, err))
+            return false;
+        if (!*row)
+            return true;
+        if (!is_empty_row(sheet, *row))
+            break;
+
+        if (sheet->empty_rows + empty_rows == 0)
+            sheet->first_empty_line = (*row)->line;
+        empty_rows++;
+    }
+
+    if (sheet->has_given_row)
+        sheet->empty_rows += empty_rows;
+    sheet->has_given_row = true;
+
+    if (sheet->header.count > 0 && (*row)->count > sheet->columns)
+        return cv_input_refuse(sheet->input, err,
+                               "line %" PRId64 " has %d cells, but the header names %d; is a decimal comma taken for a "
+                               "delimiter? If the table starts further down, `skip` leaves out the lines above it",
+                               (*row)->line, (*row)->count, sheet->columns);
+    return true;
 }

@@ -1,210 +1,148 @@
-/* Finds the delimiter of a text, and cuts the text into cells in place. */
+/* Looks at the top of a text for its delimiter and its comments, and then makes rows of its lines. */
 #include "formats/delimited/table.h"
 
 #include "base/text.h"
+#include "formats/delimited/delimiter.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-#define DOS_END_OF_FILE "\x1a"
 #define EXCEL_HINT "sep="
-#define NUMPY_COMMENT "# "
 
-typedef struct {
-    const char *start, *end;
-} span;
+enum {
+    MOST_COMMENTS = 32,
+    MOST_VOTING_LINES = 64,
+    ENOUGH_VOTING_BYTES = 1 << 20,
+};
 
-static span last_line(const char *text)
+/* As NumPy writes one. Without the space it could be #N/A, or a column called #. */
+static bool is_comment(const char *line)
 {
-    const char *end = text + strlen(text);
-    while (end > text && strchr("\r\n " DOS_END_OF_FILE, end[-1]))
-        end--;
-
-    const char *start = end;
-    while (start > text && !strchr("\r\n", start[-1]))
-        start--;
-    return (span){start, end};
+    return line[0] == '#' && (line[1] == ' ' || line[1] == '\0');
 }
 
-/* From the end, since the line may start within quotes. */
-static bool has_unquoted(span line, char wanted)
+static bool is_blank(const char *line)
 {
-    bool is_quoted = false;
-    for (const char *at = line.end; at > line.start; at--) {
-        if (at[-1] == wanted && !is_quoted)
-            return true;
-        if (at[-1] == '"')
-            is_quoted = !is_quoted;
-    }
-    return false;
+    return line[strspn(line, " \t")] == '\0';
 }
 
-static bool is_numbers_with_spaces(span line)
+static bool keep_comment(cv_table *table, const char *line, cv_error *err)
 {
-    const char *start = line.start + strspn(line.start, " ");
-    if (start >= line.end)
+    if (!table->comments)
+        table->comments = cv_arena_alloc(&table->arena, MOST_COMMENTS, sizeof(char *), err);
+    if (!table->comments)
         return false;
 
-    bool has_space = memchr(start, ' ', line.end - start) != NULL;
-    bool has_only_numbers = start + strspn(start, "0123456789+-.eEj() ") >= line.end;
-    return has_space && has_only_numbers;
-}
-
-/* From the last row, which is never a title. A comma may be a decimal one, so it is tried after the others. */
-static char find_delimiter(const char *text)
-{
-    span line = last_line(text);
-    for (const char *candidate = ";\t,"; *candidate; candidate++)
-        if (has_unquoted(line, *candidate))
-            return *candidate;
-    return is_numbers_with_spaces(line) ? ' ' : ',';
-}
-
-/* A cell is written over its own text, which is never shorter. */
-typedef struct {
-    char *from; /* the next character to read */
-    char *to;   /* where the current cell ends so far */
-    int line;
-    char delimiter;
-} scanner;
-
-typedef enum { NEXT_CELL, END_OF_ROW, UNCLOSED_QUOTE } cell_ending;
-
-/* Within quotes, "" stands for one. False if they are never closed. */
-static bool copy_quoted(scanner *s)
-{
-    s->from++;
-    while (*s->from) {
-        if (*s->from == '"') {
-            s->from++;
-            if (*s->from != '"')
-                return true;
-        }
-        if (*s->from == '\n')
-            s->line++;
-        *s->to++ = *s->from++;
-    }
-    return false;
-}
-
-static void copy_unquoted(scanner *s)
-{
-    char *from = s->from;
-    char *to = s->to;
-    char delimiter = s->delimiter;
-    while (*from && *from != delimiter && *from != '\r' && *from != '\n')
-        *to++ = *from++;
-
-    s->from = from;
-    s->to = to;
-}
-
-static cell_ending pass_ending(scanner *s)
-{
-    char ending = *s->from;
-    if (ending == '\0')
-        return END_OF_ROW;
-
-    s->from++;
-    if (ending == '\r' && *s->from == '\n')
-        s->from++;
-    return ending == s->delimiter ? NEXT_CELL : END_OF_ROW;
-}
-
-static cell_ending take_cell(scanner *s, const char **cell)
-{
-    s->from += strspn(s->from, " ");
-    s->to = s->from;
-    *cell = s->to;
-
-    if (*s->from == '"' && !copy_quoted(s))
-        return UNCLOSED_QUOTE;
-    copy_unquoted(s);
-    cell_ending ending = pass_ending(s);
-
-    while (s->to > *cell && strchr(" \t" DOS_END_OF_FILE, s->to[-1]))
-        s->to--;
-    *s->to = '\0';
-    return ending;
-}
-
-static bool take_row(scanner *s, cv_arena *arena, cv_table_row *row, cv_error *err)
-{
-    s->line++;
-    *row = (cv_table_row){.line = s->line};
-
-    cell_ending ending = NEXT_CELL;
-    for (int column = 0; ending == NEXT_CELL; column++) {
-        row->cells = cv_arena_grow(arena, row->cells, column, sizeof(char *), err);
-        if (!row->cells)
-            return false;
-
-        ending = take_cell(s, &row->cells[column]);
-        if (ending == UNCLOSED_QUOTE)
-            return cv_refuse(err, "a quote on line %d is never closed", row->line);
-        if (*row->cells[column])
-            row->count = column + 1;
-    }
-    return true;
-}
-
-static bool append_row(cv_table *table, cv_table_row row, cv_error *err)
-{
-    table->rows = cv_arena_grow(&table->arena, table->rows, table->count, sizeof row, err);
-    if (!table->rows)
+    const char *text = cv_arena_format(&table->arena, err, "%s", line + 1);
+    if (!text)
         return false;
 
-    table->rows[table->count] = row;
-    table->count++;
+    if (table->comment_count < MOST_COMMENTS)
+        table->comment_count++;
+    table->comments[table->comment_count - 1] = text;
     return true;
 }
 
 /* A first line such as sep=; names the delimiter. */
-static void take_excel_hint(scanner *s)
+static bool take_excel_hint(cv_table *table, const char *line)
 {
-    if (!cv_starts_with(s->from, EXCEL_HINT))
-        return;
+    if (!cv_starts_with(line, EXCEL_HINT))
+        return false;
 
-    char named = s->from[strlen(EXCEL_HINT)];
-    if (named && strchr(";,\t|", named)) {
-        s->delimiter = named;
-        s->from += strlen(EXCEL_HINT) + 1;
-    }
+    char named = line[strlen(EXCEL_HINT)];
+    if (!named || !strchr(";,\t|", named))
+        return false;
+
+    table->delimiter = named;
+    table->is_delimiter_stated = true;
+    return true;
 }
 
-/* NumPy writes its header as a comment, so a comment before any row is a row. */
-static void pass_comment(scanner *s, bool is_first_row)
+/* Stops before the first row. */
+static bool look_at_top(cv_table *table, cv_error *err)
 {
-    if (!cv_starts_with(s->from, NUMPY_COMMENT))
-        return;
+    cv_delimiter_votes votes = {0};
+    int64_t lines_above = table->lines.number;
+    size_t bytes = 0;
 
-    if (is_first_row)
-        s->from += strlen(NUMPY_COMMENT);
-    else
-        s->from += strcspn(s->from, "\r\n");
-}
-
-bool cv_table_split(cv_table *table, char *text, cv_error *err)
-{
-    scanner s = {.from = text, .delimiter = find_delimiter(text)};
-    take_excel_hint(&s);
-    *table = (cv_table){.delimiter = s.delimiter};
-
-    while (*s.from) {
-        pass_comment(&s, table->count == 0);
-
-        cv_table_row row;
-        if (!take_row(&s, &table->arena, &row, err))
+    while (votes.lines < MOST_VOTING_LINES && bytes < ENOUGH_VOTING_BYTES) {
+        const char *line;
+        if (!cv_lines_next(&table->lines, &line, err))
             return false;
-        if (row.count > 0 && !append_row(table, row, err))
+        if (!line)
+            break;
+
+        bool is_above_rows = votes.lines == 0;
+        if (is_above_rows && take_excel_hint(table, line)) {
+            lines_above = table->lines.number;
+        } else if (is_comment(line)) {
+            if (is_above_rows && !keep_comment(table, line, err))
+                return false;
+        } else if (!is_blank(line)) {
+            if (!cv_delimiter_vote(&votes, line, &table->splitter, err))
+                return false;
+            bytes += strlen(line);
+        }
+    }
+
+    if (!table->is_delimiter_stated)
+        table->delimiter = cv_delimiter_winner(&votes);
+    return cv_lines_seek(&table->lines, lines_above, err);
+}
+
+bool cv_table_open(cv_table *table, const cv_input *input, cv_error *err)
+{
+    *table = (cv_table){.lines.input = input};
+    if (!cv_lines_seek(&table->lines, cv_max(input->request.skip, 0), err))
+        return false;
+    return look_at_top(table, err);
+}
+
+void cv_table_close(cv_table *table)
+{
+    cv_lines_free(&table->lines);
+    cv_splitter_free(&table->splitter);
+    cv_arena_free(&table->arena);
+}
+
+static bool finish_quoted_cells(cv_table *table, cv_error *err)
+{
+    cv_splitter *splitter = &table->splitter;
+    while (splitter->is_in_quotes) {
+        const char *line;
+        if (!cv_lines_next(&table->lines, &line, err))
+            return false;
+        if (!line || splitter->row_bytes > CV_LONGEST_LINE)
+            return cv_input_refuse(table->lines.input, err, "a quote on line %" PRId64 " is never closed",
+                                   splitter->row.line);
+        if (!cv_splitter_continue(splitter, line, err))
             return false;
     }
     return true;
 }
 
-int cv_table_find_cell(const cv_table_row *row, const char *text)
+bool cv_table_next(cv_table *table, const cv_row **row, cv_error *err)
 {
-    for (int column = 0; column < row->count; column++)
-        if (cv_equal(row->cells[column], text))
-            return column;
-    return -1;
+    *row = NULL;
+    const char *line;
+    do {
+        if (!cv_lines_next(&table->lines, &line, err))
+            return false;
+    } while (line && is_comment(line));
+    if (!line)
+        return true;
+
+    table->splitter.row.line = table->lines.number;
+    if (!cv_splitter_start(&table->splitter, line, table->delimiter, err))
+        return false;
+    if (!finish_quoted_cells(table, err))
+        return false;
+
+    *row = &table->splitter.row;
+    return true;
+}
+
+bool cv_table_seek(cv_table *table, int64_t line, cv_error *err)
+{
+    return cv_lines_seek(&table->lines, line - 1, err);
 }

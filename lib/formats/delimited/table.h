@@ -1,35 +1,31 @@
-/* Delimited text as rows of cells. */
+/* Delimited text, a row at a time. */
 #ifndef CV_FORMATS_DELIMITED_TABLE_H
 #define CV_FORMATS_DELIMITED_TABLE_H
 
-#include "base/memory.h"
-
-#include <stdint.h>
+#include "formats/delimited/lines.h"
+#include "formats/delimited/splitter.h"
 
 typedef struct {
-    const char **cells; /* without quotes, or spaces at their ends */
-    int count;          /* up to the last cell that is not empty; at least 1 */
-    int line;
-} cv_table_row;
-
-/* Empty rows and comments are left out. */
-typedef struct {
-    cv_table_row *rows;
-    int64_t count;
+    cv_lines lines;
+    cv_splitter splitter;
     char delimiter;
+    bool is_delimiter_stated; /* by a line such as sep=; */
+
+    /* Those above the first row, as lines without their #. Of very many, some in the middle are left out. */
+    const char **comments;
+    int comment_count;
     cv_arena arena;
 } cv_table;
 
-/* The cells point into `text`, which is changed. Free the table's arena even if this fails. */
-bool cv_table_split(cv_table *table, char *text, cv_error *err);
+/* It starts after the lines that the input's request skips. Borrows the input. Close the table even if this fails. */
+bool cv_table_open(cv_table *table, const cv_input *input, cv_error *err);
+void cv_table_close(cv_table *table);
 
-/* "" beyond the row's end. */
-static inline const char *cv_table_cell(const cv_table_row *row, int column)
-{
-    return column < row->count ? row->cells[column] : "";
-}
+/* Gives the next row, or NULL after the last. It lasts until the next call. Comments are left out, and an empty row
+ * has no cells. */
+bool cv_table_next(cv_table *table, const cv_row **row, cv_error *err);
 
-/* The first column that holds `text`, or -1. */
-int cv_table_find_cell(const cv_table_row *row, const char *text);
+/* The next row will be the one that starts on this line. */
+bool cv_table_seek(cv_table *table, int64_t line, cv_error *err);
 
 #endif

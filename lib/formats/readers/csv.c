@@ -1,23 +1,26 @@
-/* Label lists and small tables, as spreadsheets save them. An array is one column of texts, or any columns of numbers.
- * What could be read in two ways is refused. */
+/* Tables of text, as spreadsheets, instruments and scripts save them. An array is one column of texts, or any columns
+ * of numbers. The file is gone through once to survey it and once to read it, and is never held. */
 #include "formats/readers/csv.h"
 
-#include "base/spelling.h"
+#include "formats/columns/partition.h"
 #include "formats/delimited/cell.h"
-#include "formats/delimited/sheet.h"
+#include "formats/delimited/header.h"
+#include "formats/delimited/survey.h"
 #include "formats/format.h"
 
+#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
-
-enum { MOST_COLUMN_DIGITS = 8, THOUSANDS_GROUP = 3 };
+enum { PIECE_ELEMENTS = 1 << 14 };
 
 typedef struct {
-    int first, count;
-} column_range;
+    cv_array base;
+    cv_input input; /* with the descriptor of the array's watch */
+    cv_sheet sheet;
+    cv_choice choice;
+    int64_t next_row; /* or INT64_MAX if the sheet has to be rewound */
+} csv_array;
 
 bool cv_csv_recognises(const cv_input *input)
 {
@@ -25,252 +28,235 @@ bool cv_csv_recognises(const cv_input *input)
     return cv_ends_with_any(input->path, endings);
 }
 
+/* A table whose columns are only numbered is one array. */
 static bool add_column_names(const cv_sheet *sheet, cv_names *keys, cv_error *err)
 {
-    if (!sheet->header)
+    const cv_row *header = &sheet->header;
+    if (header->count == 0 || cv_header_is_column_numbers(header))
         return true;
 
-    for (int column = 0; column < sheet->columns; column++) {
-        const char *name = sheet->header->cells[column];
+    for (int column = 0; column < header->count; column++) {
+        const char *name = header->cells[column];
         if (*name && cv_names_add(keys, name, strlen(name), err) < 0)
             return false;
     }
-    return true;
+    return cv_partition_list(sheet->input->path, keys, err);
 }
 
 static bool csv_list(const cv_input *input, cv_names *keys, cv_error *err)
 {
     cv_sheet sheet;
     bool ok = false;
-    if (cv_sheet_read(&sheet, input, err))
+    if (cv_sheet_open(&sheet, input, err))
         ok = add_column_names(&sheet, keys, err);
 
-    cv_sheet_free(&sheet);
+    cv_sheet_close(&sheet);
     return ok;
 }
 
-static bool refuse_key(const cv_sheet *sheet, const char *key, cv_error *err)
+/* The survey has seen this row, so it is missing only from a file that has changed. */
+static const cv_row *next_row(csv_array *c, cv_error *err)
 {
-    if (!sheet->header)
-        return cv_input_refuse(sheet->input, err,
-                               "it has no header, so a key is a column's number from 0 to %d, not '%s'",
-                               sheet->columns - 1, key);
+    const cv_row *row;
+    if (!cv_sheet_next(&c->sheet, &row, err))
+        return NULL;
+    if (!row)
+        cv_refuse(err, CV_CHANGED, c->base.path);
 
-    cv_spelling spelling = {.word = ""};
-    for (int column = 0; column < sheet->columns; column++)
-        cv_spelling_offer(&spelling, sheet->header->cells[column]);
-    return cv_input_refuse(sheet->input, err, "it has no column '%s'; it has: %s", key, spelling.choices);
+    c->next_row++;
+    return row;
 }
 
-/* -1 if it is none. */
-static int parse_column_number(const char *key)
+static bool seek_row(csv_array *c, int64_t row, cv_error *err)
 {
-    size_t length = strlen(key);
-    if (length == 0 || length > MOST_COLUMN_DIGITS || strspn(key, DIGITS) != length)
-        return -1;
-    return (int)strtol(key, NULL, 10);
-}
-
-static int count_columns_named(const cv_table_row *header, const char *name)
-{
-    int count = 0;
-    for (int column = 0; column < header->count; column++)
-        if (cv_equal(header->cells[column], name))
-            count++;
-    return count;
-}
-
-/* A key is a column's name or, failing that, its number. */
-static bool find_column(const cv_sheet *sheet, const char *key, int *column, cv_error *err)
-{
-    int matches = sheet->header ? count_columns_named(sheet->header, key) : 0;
-    if (matches > 1)
-        return cv_input_refuse(sheet->input, err, "two columns are called '%s'; give the number of one, counted from 0",
-                               key);
-
-    if (matches == 1)
-        *column = cv_table_find_cell(sheet->header, key);
-    else
-        *column = parse_column_number(key);
-    if (*column < 0 || *column >= sheet->columns)
-        return refuse_key(sheet, key, err);
-    return true;
-}
-
-/* Without a key, all are taken but the nameless index that pandas and R write. */
-static bool choose_columns(const cv_sheet *sheet, column_range *columns, cv_error *err)
-{
-    const char *key = sheet->input->request.key;
-    if (key) {
-        columns->count = 1;
-        return find_column(sheet, key, &columns->first, err);
+    if (row < c->next_row) {
+        if (!cv_sheet_rewind(&c->sheet, err))
+            return false;
+        c->next_row = 0;
     }
 
-    bool has_index = sheet->header && *sheet->header->cells[0] == '\0';
-    columns->first = has_index ? 1 : 0;
-    columns->count = sheet->columns - columns->first;
+    while (c->next_row < row)
+        if (!next_row(c, err))
+            return false;
     return true;
 }
 
-/* What the chosen cells have in them, taken together. */
-typedef struct {
-    bool has_complex;
-    bool has_point;
-    bool has_decimal_comma; /* one that cannot be grouping thousands */
-    const cv_table_row *first_with_comma;
-} number_survey;
-
-/* Thousands come in groups of three, and not after a leading zero. */
-static bool must_be_decimal(const char *cell, const char *comma)
+/* False if the cell is no number. */
+static bool read_cell(const cv_row *row, cv_chosen_column chosen, float *real, float *imaginary)
 {
-    const char *first_digit = *cell == '-' ? cell + 1 : cell;
-    return strspn(comma + 1, DIGITS) != THOUSANDS_GROUP || *first_digit == '0';
-}
-
-static bool survey_cell(number_survey *survey, const cv_table_row *row, const char *cell)
-{
-    cv_cell_number number;
-    if (!cv_cell_parse_number(cell, &number))
-        return false;
-
-    if (number.is_complex)
-        survey->has_complex = true;
-    if (strchr(cell, '.'))
-        survey->has_point = true;
-
-    const char *comma = strchr(cell, ',');
-    if (comma && must_be_decimal(cell, comma))
-        survey->has_decimal_comma = true;
-    if (comma && !survey->first_with_comma)
-        survey->first_with_comma = row;
-    return true;
-}
-
-static bool refuse_not_a_number(const cv_sheet *sheet, const cv_table_row *row, int column, column_range columns,
-                                cv_error *err)
-{
-    const char *cell = cv_table_cell(row, column);
-    cv_input_refuse(sheet->input, err, "line %d, column %d %s '%s', which is no number", row->line, column + 1,
-                    *cell ? "has" : "is empty:", cell);
-    if (columns.count > 1 && !cv_cell_is_missing(cell))
-        cv_error_append(err, "; `key` picks one column");
-    return false;
-}
-
-static bool survey_numbers(const cv_sheet *sheet, column_range columns, number_survey *survey, cv_error *err)
-{
-    for (int64_t i = 0; i < sheet->count; i++) {
-        const cv_table_row *row = &sheet->rows[i];
-        for (int column = columns.first; column < columns.first + columns.count; column++)
-            if (!survey_cell(survey, row, cv_table_cell(row, column)))
-                return refuse_not_a_number(sheet, row, column, columns, err);
-    }
-    return true;
-}
-
-/* A comma is taken for a decimal one only if there are no points about, and something shows that it is: a cell such as
- * 2,5, or semicolons between the cells, which spreadsheets write where commas are decimal. */
-static bool check_commas(const cv_sheet *sheet, const number_survey *survey, cv_error *err)
-{
-    if (!survey->first_with_comma)
+    *real = chosen.value;
+    *imaginary = 0;
+    if (chosen.column == CV_FROM_FOLDER)
         return true;
 
-    bool shows_decimal = survey->has_decimal_comma || sheet->table.delimiter == ';';
-    if (!shows_decimal || survey->has_point)
-        return cv_input_refuse(sheet->input, err,
-                               "a comma on line %d could be decimal or could group thousands; save the numbers with "
-                               "points, and without grouping",
-                               survey->first_with_comma->line);
+    cv_cell_number number;
+    if (!cv_cell_parse_number(cv_row_cell(row, chosen.column), &number))
+        return false;
+
+    *real = (float)cv_cell_value(&number.real);
+    *imaginary = (float)cv_cell_value(&number.imaginary);
     return true;
 }
 
-static bool fill_numbers(cv_array *array, const cv_sheet *sheet, column_range columns, cv_error *err)
+static bool read_numbers(const csv_array *c, const cv_row *row, float *out)
 {
-    number_survey survey = {0};
-    if (!survey_numbers(sheet, columns, &survey, err))
-        return false;
-    if (!check_commas(sheet, &survey, err))
-        return false;
+    const cv_choice *choice = &c->choice;
+    int width = choice->selection.width;
+    for (int i = 0; i < width; i++) {
+        float real;
+        float imaginary;
+        if (!read_cell(row, choice->columns[i], &real, &imaginary))
+            return false;
 
-    array->is_complex = survey.has_complex;
-    snprintf(array->element, sizeof array->element, "%snumbers", array->is_complex ? "complex " : "");
-    float *out = cv_array_hold(array, err);
-    if (!out)
-        return false;
+        float unused;
+        if (choice->selection.is_paired && !read_cell(row, choice->columns[width + i], &imaginary, &unused))
+            return false;
 
-    for (int64_t i = 0; i < sheet->count; i++) {
-        for (int column = columns.first; column < columns.first + columns.count; column++) {
-            cv_cell_number number = {0};
-            cv_cell_parse_number(cv_table_cell(&sheet->rows[i], column), &number);
-            *out++ = (float)number.real;
-            if (array->is_complex)
-                *out++ = (float)number.imaginary;
-        }
+        *out++ = real;
+        if (c->base.is_complex)
+            *out++ = imaginary;
     }
     return true;
 }
 
-/* Such as 1,234.5 or 1'234.5, which must not become the name of a class. */
-static bool is_grouped_number(const char *cell)
+/* It is asked for whole rows, since a piece is. */
+static bool csv_read(cv_array *self, int64_t first, int64_t count, float *out, cv_error *err)
 {
-    bool has_only_numerals = strspn(cell, DIGITS "+-., '") == strlen(cell);
-    return has_only_numerals && strpbrk(cell, ".,") && !cv_cell_is_number(cell);
-}
-
-static bool fill_texts(cv_array *array, const cv_sheet *sheet, int column, cv_error *err)
-{
-    if (!cv_array_hold(array, err))
+    csv_array *c = (csv_array *)self;
+    int64_t width = c->choice.selection.width;
+    if (!seek_row(c, first / width, err))
         return false;
 
-    for (int64_t i = 0; i < sheet->count; i++) {
-        const cv_table_row *row = &sheet->rows[i];
-        const char *cell = cv_table_cell(row, column);
-        if (!*cell)
-            return cv_input_refuse(sheet->input, err, "line %d, column %d is empty", row->line, column + 1);
-        if (is_grouped_number(cell))
-            return cv_input_refuse(sheet->input, err,
-                                   "line %d has '%s'; save the numbers without grouping their thousands", row->line,
-                                   cell);
+    for (int64_t done = 0; done < count; done += width) {
+        const cv_row *row = next_row(c, err);
+        if (!row)
+            return false;
+        if (!read_numbers(c, row, out + done * cv_array_floats_per_element(self)))
+            return cv_refuse(err, CV_CHANGED, self->path);
+    }
+    return true;
+}
 
+static bool check_text(const cv_sheet *sheet, const cv_row *row, int column, cv_error *err)
+{
+    const char *cell = cv_row_cell(row, column);
+    if (!*cell)
+        return cv_input_refuse(sheet->input, err, "line %" PRId64 ", column %d is empty", row->line, column + 1);
+
+    if (sheet->is_header_inferred && cv_equal(cell, sheet->header.cells[column]))
+        return cv_input_refuse(sheet->input, err,
+                               "'%s' heads a column on line %" PRId64 ", but is a value on line %" PRId64
+                               "; say `header: true` or `header: false`",
+                               cell, sheet->header.line, row->line);
+    return cv_sheet_check_ungrouped(sheet, row, cell, err);
+}
+
+static bool hold_texts(csv_array *c, cv_error *err)
+{
+    cv_array *array = &c->base;
+    if (!cv_array_hold(array, err))
+        return false;
+    if (!seek_row(c, 0, err))
+        return false;
+
+    int column = c->choice.columns[0].column;
+    for (int64_t i = 0; i < array->shape.dim[0]; i++) {
+        const cv_row *row = next_row(c, err);
+        if (!row)
+            return false;
+        if (!check_text(&c->sheet, row, column, err))
+            return false;
+
+        const char *cell = cv_row_cell(row, column);
         if (!cv_array_set_text(array, i, cell, strlen(cell), err))
             return false;
     }
     return true;
 }
 
-static bool fill(cv_array *array, const cv_sheet *sheet, cv_error *err)
+static void warn_of_doubts(cv_array *array, const cv_sheet *sheet, const cv_sheet_survey *survey)
 {
-    column_range columns;
-    if (!choose_columns(sheet, &columns, err))
+    if (survey->could_be_one_column)
+        cv_array_warn(array, "its commas are taken to separate two columns (`header: false` confirms that); if they "
+                             "are decimal commas, save it with points or put sep=; on its first line");
+    if (sheet->doubtful_header_line)
+        cv_array_warn(array,
+                      "line %" PRId64 " is taken for the column numbers that pandas writes; `header: false` keeps it",
+                      sheet->doubtful_header_line);
+    if (sheet->doubtful_units_line)
+        cv_array_warn(array, "line %" PRId64 " has words above the numbers, and is left out as a row of units",
+                      sheet->doubtful_units_line);
+
+    if (sheet->empty_rows == 1)
+        cv_array_warn(array, "line %" PRId64 " is an empty row among the data, and is left out",
+                      sheet->first_empty_line);
+    if (sheet->empty_rows > 1)
+        cv_array_warn(array, "%" PRId64 " empty rows among the data are left out, the first on line %" PRId64,
+                      sheet->empty_rows, sheet->first_empty_line);
+}
+
+static bool survey_file(csv_array *c, const cv_input *input, cv_sheet_survey *survey, cv_error *err)
+{
+    if (!cv_input_watch(input, &c->base.watch, err))
+        return false;
+    c->input = *input;
+    c->input.fd = c->base.watch.fd;
+
+    if (!cv_sheet_open(&c->sheet, &c->input, err))
+        return false;
+    if (!cv_choice_make(&c->choice, &c->sheet, &c->base.arena, err))
         return false;
 
-    bool is_one_column = columns.count == 1;
-    cv_shape shape = {.ndim = is_one_column ? 1 : 2, .dim = {sheet->count, columns.count}};
+    c->next_row = INT64_MAX;
+    return cv_sheet_survey_take(survey, &c->sheet, &c->choice, err);
+}
+
+static bool describe(csv_array *c, const cv_sheet_survey *survey, cv_error *err)
+{
+    cv_array *array = &c->base;
+    cv_selection selection = c->choice.selection;
+    cv_shape shape = {.ndim = selection.adds_axis ? 2 : 1, .dim = {survey->rows, selection.width}};
     if (!cv_array_set_shape(array, shape, CV_LAST_AXIS_FASTEST, err))
         return false;
 
-    if (is_one_column && !cv_sheet_holds_numbers(sheet, columns.first))
-        return fill_texts(array, sheet, columns.first, err);
-    return fill_numbers(array, sheet, columns, err);
+    warn_of_doubts(array, &c->sheet, survey);
+    if (survey->is_text)
+        return hold_texts(c, err);
+
+    array->is_complex = survey->is_complex;
+    array->piece = cv_round_up(PIECE_ELEMENTS, selection.width);
+    snprintf(array->element, sizeof array->element, "%snumbers", array->is_complex ? "complex " : "");
+    return true;
+}
+
+static void csv_close(cv_array *self)
+{
+    cv_sheet_close(&((csv_array *)self)->sheet);
 }
 
 static cv_array *csv_open(const cv_input *input, cv_error *err)
 {
-    cv_array *array = cv_array_create(input, sizeof *array, err);
-    if (!array)
+    csv_array *c = cv_array_create(input, sizeof *c, err);
+    if (!c)
         return NULL;
+    c->base.read = csv_read;
+    c->base.close = csv_close;
 
-    cv_sheet sheet;
-    bool is_filled = false;
-    if (cv_sheet_read(&sheet, input, err))
-        is_filled = fill(array, &sheet, err);
-    cv_sheet_free(&sheet);
+    cv_sheet_survey survey;
+    if (!survey_file(c, input, &survey, err))
+        goto failed;
 
-    if (!is_filled) {
-        cv_array_close(array);
-        return NULL;
+    if (cv_choice_is_single(&c->choice) && c->choice.columns[0].column == CV_FROM_FOLDER) {
+        cv_array_close(&c->base);
+        return cv_partition_open(input, input->request.key, survey.rows, err);
     }
-    return array;
+    if (!describe(c, &survey, err))
+        goto failed;
+    return &c->base;
+
+failed:
+    cv_array_close(&c->base);
+    return NULL;
 }
 
 const cv_format_def cv_format_csv = {
@@ -281,6 +267,8 @@ const cv_format_def cv_format_csv = {
     .recognises = cv_csv_recognises,
     .list = csv_list,
     .open = csv_open,
+    .is_table = true,
+    .is_never_streamed = true,
     .is_slow_to_open = true,
     .opens_without_key = true,
     .takes_header_option = true,
