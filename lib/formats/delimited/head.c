@@ -63,7 +63,8 @@ static bool starts_with_text(const cv_row *row)
     return !cv_cell_is_number(row->cells[0]);
 }
 
-/* In a single column, a title shows only as a second text above the numbers. */
+/* In a single column, two texts above the numbers could also be a name and a stray value. So the first must be unlike a
+ * name, by having several words or standing apart, or the second must be a name for certain. */
 static bool has_title_above_name(cv_head head)
 {
     if (head.count <= 2)
@@ -72,6 +73,10 @@ static bool has_title_above_name(cv_head head)
     const cv_row *title = &head.rows[0];
     const cv_row *name = &head.rows[1];
     if (!starts_with_text(title) || !starts_with_text(name) || cv_cell_is_missing(name->cells[0]))
+        return false;
+
+    bool looks_like_title = strchr(title->cells[0], ' ') || name->line > title->line + 1;
+    if (!cv_row_names_labels(name) && (!looks_like_title || cv_row_names_labels(title)))
         return false;
     return holds_only_numbers(cv_head_below(head, 2), 0);
 }
@@ -114,11 +119,22 @@ int cv_head_count_titles(cv_head head)
     return titles;
 }
 
+/* A dash stands for no unit, but also for no value. */
+static bool is_all_dashes(const cv_row *row)
+{
+    for (int column = 0; column < row->count; column++)
+        if (!cv_equal(row->cells[column], "-"))
+            return false;
+    return row->count > 1;
+}
+
 /* One bare word could be a stray value, even if it is a known unit such as A. So could several that are not known. */
 cv_units_row cv_head_judge_units(cv_head head)
 {
     if (head.count < 2)
         return CV_NO_UNITS;
+    if (is_all_dashes(&head.rows[0]))
+        return CV_PERHAPS_UNITS;
 
     int units = 0;
     int other_words = 0;

@@ -121,7 +121,46 @@ static cv_header_row judge_top_cell(cv_head head, int column, bool is_complex)
     return CV_HEADER_UNKNOWN;
 }
 
-/* One cell that must be a name outweighs any that look like data, since a name can be a number. */
+/* As channels and frequencies do, they rise or fall all along the row. Any two fractions would do that. */
+static bool could_numbers_be_names(const cv_row *row)
+{
+    int count = 0;
+    int rises = 0;
+    int falls = 0;
+    bool are_whole = true;
+    double previous = 0;
+    for (int column = 0; column < row->count; column++) {
+        cv_cell_number number;
+        if (!cv_cell_parse_number(row->cells[column], &number) || cv_cell_is_imaginary_unit(row->cells[column]))
+            continue;
+
+        double value = cv_cell_value(&number.real);
+        rises += count > 0 && value > previous;
+        falls += count > 0 && value < previous;
+        are_whole = are_whole && cv_cell_is_integer(row->cells[column]);
+        previous = value;
+        count++;
+    }
+
+    bool are_in_order = rises == count - 1 || falls == count - 1;
+    return are_in_order && (are_whole || count > 2);
+}
+
+static bool is_mostly_numbers(const cv_row *row)
+{
+    return 2 * cv_row_count_numbers(row) >= row->count && !cv_row_names_labels(row);
+}
+
+bool cv_header_is_doubtful(const cv_row *row)
+{
+    enum { FEW_COLUMN_NUMBERS = 2, FEW_NUMBERS = 4 };
+    if (cv_header_is_column_numbers(row))
+        return *row->cells[0] != '\0' && row->count <= FEW_COLUMN_NUMBERS;
+    return is_mostly_numbers(row) && cv_row_count_numbers(row) <= FEW_NUMBERS;
+}
+
+/* A word above numbers is a name, and outweighs cells that look like data, since a name can be a number. But in a row
+ * that is mostly numbers, it could as well be a damaged value. */
 cv_header_row cv_header_judge(cv_head head)
 {
     const cv_row *top = &head.rows[0];
@@ -136,7 +175,7 @@ cv_header_row cv_header_judge(cv_head head)
     for (int column = 0; column < width; column++) {
         cv_header_row own = judge_top_cell(head, column, is_complex);
         if (own == CV_HAS_HEADER)
-            return CV_HAS_HEADER;
+            return is_mostly_numbers(top) && !could_numbers_be_names(top) ? CV_HEADER_UNKNOWN : CV_HAS_HEADER;
         if (own == CV_HAS_NO_HEADER)
             verdict = CV_HAS_NO_HEADER;
     }

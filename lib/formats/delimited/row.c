@@ -16,9 +16,17 @@ int cv_row_count_numbers(const cv_row *row)
 {
     int numbers = 0;
     for (int column = 0; column < row->count; column++)
-        if (cv_cell_is_number(row->cells[column]))
+        if (cv_cell_is_number(row->cells[column]) && !cv_cell_is_imaginary_unit(row->cells[column]))
             numbers++;
     return numbers;
+}
+
+bool cv_row_names_labels(const cv_row *row)
+{
+    for (int column = 0; column < row->count; column++)
+        if (cv_cell_names_labels(row->cells[column]))
+            return true;
+    return false;
 }
 
 bool cv_row_copy(cv_row *copy, const cv_row *row, cv_arena *arena, cv_error *err)

@@ -21,7 +21,12 @@ static inline const char *cv_row_cell(const cv_row *row, int column)
 /* The first column that holds `text`, or -1. */
 int cv_row_find(const cv_row *row, const char *text);
 
+/* A lone i or j does not count. */
 int cv_row_count_numbers(const cv_row *row);
+
+/* Whether a cell is a word that is often the name of a column of labels. */
+bool cv_row_names_labels(const cv_row *row);
+
 bool cv_row_copy(cv_row *copy, const cv_row *row, cv_arena *arena, cv_error *err);
 
 #endif

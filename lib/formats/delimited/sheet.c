@@ -10,7 +10,6 @@
 
 enum {
     DEEPEST_HEADER = 20, /* of those that are found by a key */
-    FEW_COLUMNS = 2,     /* whose numbers, such as 0,1, could be data by chance */
     NOT_FOUND = -1,
 };
 
@@ -70,22 +69,18 @@ static bool find_names_in_comments(cv_sheet *sheet, int width, cv_row *names, cv
     return true;
 }
 
-static bool names_labels(const cv_row *row)
-{
-    for (int column = 0; column < row->count; column++)
-        if (cv_cell_names_labels(row->cells[column]))
-            return true;
-    return false;
-}
-
 static bool refuse_unclear_header(const cv_sheet *sheet, const cv_row *top, cv_error *err)
 {
     const char *question = "names a column or is a value";
     if (cv_header_is_column_numbers(top))
         question = "numbers a column, as pandas does, or is a value";
+
+    int first_text = 0;
+    while (first_text < top->count && cv_cell_is_number(top->cells[first_text]))
+        first_text++;
     return cv_input_refuse(sheet->input, err,
                            "cannot tell whether '%s' on line %" PRId64 " %s; say `header: true` or `header: false`",
-                           top->cells[0], top->line, question);
+                           top->cells[first_text < top->count ? first_text : 0], top->line, question);
 }
 
 /* Whether the first row is the header. A comment with `names` may be the header instead. */
@@ -102,18 +97,20 @@ static bool judge_first_row(cv_sheet *sheet, cv_head head, const cv_row *names, 
     }
 
     /* pandas writes no comments. */
-    bool is_comment_the_header = names->count > 0 && (is_numbered || (verdict != CV_HAS_HEADER && names_labels(names)));
+    bool is_comment_the_header =
+        names->count > 0 && (is_numbered || (verdict != CV_HAS_HEADER && cv_row_names_labels(names)));
     if (is_comment_the_header)
         verdict = CV_HAS_NO_HEADER;
 
-    if (verdict == CV_HEADER_UNKNOWN && !is_numbered && !cv_header_judge_texts(&sheet->table, top, &verdict, err))
+    bool is_all_texts = cv_row_count_numbers(top) == 0;
+    if (verdict == CV_HEADER_UNKNOWN && is_all_texts && !cv_header_judge_texts(&sheet->table, top, &verdict, err))
         return false;
     if (verdict == CV_HEADER_UNKNOWN)
         return refuse_unclear_header(sheet, top, err);
 
     *is_header = verdict == CV_HAS_HEADER;
     sheet->is_header_inferred = *is_header;
-    if (*is_header && is_numbered && *top->cells[0] && top->count <= FEW_COLUMNS)
+    if (*is_header && cv_header_is_doubtful(top))
         sheet->doubtful_header_line = top->line;
     return true;
 }

@@ -35,8 +35,8 @@ bool cv_sheet_check_ungrouped(const cv_sheet *sheet, const cv_row *row, const ch
     if (!has_only_numerals || !strpbrk(cell, ".,") || cv_cell_is_number(cell))
         return true;
     return cv_input_refuse(sheet->input, err,
-                           "line %" PRId64 " has '%s'; save the numbers without grouping their thousands", row->line,
-                           cell);
+                           "line %" PRId64 " has '%s'; save the numbers plainly, without grouping their thousands",
+                           row->line, cell);
 }
 
 static bool refuse_not_a_number(const surveyor *s, const cv_row *row, int column, cv_error *err)

@@ -24,8 +24,8 @@ typedef struct {
 
 bool cv_csv_recognises(const cv_input *input)
 {
-    static const char *const endings[] = {".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz", NULL};
-    return cv_ends_with_any(input->path, endings);
+    static const char *const endings[] = {".csv", ".tsv", ".txt", NULL};
+    return cv_ends_with_any(input->name.text, endings);
 }
 
 /* A table whose columns are only numbered is one array. */
@@ -181,10 +181,10 @@ static void warn_of_doubts(cv_array *array, const cv_sheet *sheet, const cv_shee
                              "are decimal commas, save it with points or put sep=; on its first line");
     if (sheet->doubtful_header_line)
         cv_array_warn(array,
-                      "line %" PRId64 " is taken for the column numbers that pandas writes; `header: false` keeps it",
+                      "line %" PRId64 " is taken for a header, though it has numbers; `header: false` keeps it as data",
                       sheet->doubtful_header_line);
     if (sheet->doubtful_units_line)
-        cv_array_warn(array, "line %" PRId64 " has words above the numbers, and is left out as a row of units",
+        cv_array_warn(array, "line %" PRId64 " has no numbers, and is left out as a row of units",
                       sheet->doubtful_units_line);
 
     if (sheet->empty_rows == 1)
