@@ -8,6 +8,9 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC
     BUILD_FOLDER="${CMAKE_BINARY_DIR}" SOURCE_FOLDER="${CMAKE_SOURCE_DIR}" ARROW_FOLDER="${CVTRAIN_ARROW_ROOT}")
 
+# A suite that reads files through the library finds the modules beside itself, as the program does.
+file(CREATE_LINK ${CMAKE_BINARY_DIR}/modules ${CMAKE_CURRENT_BINARY_DIR}/modules SYMBOLIC)
+
 # The golden digests hold for one compiler with one set of options.
 set(build_kind "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION} ${CMAKE_BUILD_TYPE}")
 if(CVTRAIN_SANITIZE)
