@@ -46,6 +46,10 @@ static void explain_mismatch(const cv_survey *x, const cv_survey *other, const c
         cv_error_append(err, "; x has %zu files and %s has %zu", x->file_count, name, other->file_count);
     cv_error_append(err, "; the arrays have the shapes %s and %s, and sample_axis says which axis counts samples",
                     cv_shape_text(x->array_shape).text, cv_shape_text(other->array_shape).text);
+
+    bool has_csv = cv_ends_with(x->files[at].path, ".csv") || cv_ends_with(other->files[at].path, ".csv");
+    if (has_csv && llabs(x->files[at].rows - other->files[at].rows) == 1)
+        cv_error_append(err, "; if a CSV file starts with the column numbers that pandas writes, say `header: true`");
 }
 
 static const char *name_of(const cv_split_spec *spec, int index)
