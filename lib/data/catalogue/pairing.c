@@ -5,6 +5,7 @@
 #include "base/os/file.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool pairs_file_by_file(const cv_pair *pair)
@@ -49,6 +50,10 @@ static bool check_counts(const cv_pair *pair, cv_error *err)
         cv_error_append(err, "; x has %zu files and %s has %zu", x->file_count, pair->name, other->file_count);
     cv_error_append(err, "; the arrays have the shapes %s and %s, and sample_axis says which axis counts samples",
                     cv_shape_text(x->array_shape).text, cv_shape_text(other->array_shape).text);
+
+    bool has_csv = cv_ends_with(of_x->path, ".csv") || cv_ends_with(of_other->path, ".csv");
+    if (has_csv && llabs(of_x->rows - of_other->rows) == 1)
+        cv_error_append(err, "; if a CSV file starts with the column numbers that pandas writes, say `header: true`");
     return false;
 }
 
