@@ -11,36 +11,26 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The spec may be saved anywhere. What cannot be made absolute, such as a glob, stays as it is. */
-static const char *absolute(const char *path, cv_arena *arena, cv_error *err)
-{
-    char *resolved = realpath(path, NULL);
-    const char *copy = cv_arena_format(arena, err, "%s", resolved ? resolved : path);
-    free(resolved);
-    return copy;
-}
+/* That no shell gives a meaning to. */
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 
-static bool suggest_split(const cv_invocation *invocation, cv_suggestion *suggestion, cv_arena *arena, cv_error *err)
+static bool make_guess(const cv_invocation *invocation, cv_guess *guess, cv_arena *arena, cv_error *err)
 {
     const char *data = invocation->operands[0];
-    const char *data_path = absolute(data, arena, err);
-    if (!data_path)
+    const cv_yaml *source = cv_source_from_words(arena, NULL, data, invocation->overrides, err);
+    if (!source)
         return false;
 
     const char *labels = cv_option_value(invocation, "y");
-    const char *labels_path = labels ? absolute(labels, arena, err) : NULL;
-    if (labels && !labels_path)
+    const cv_yaml *targets = labels ? cv_source_from_words(arena, NULL, labels, (cv_overrides){0}, err) : NULL;
+    if (labels && !targets)
+        return false;
+    if (!cv_guess_make(guess, source, cv_yaml_get(targets, "files"), NULL, err))
         return false;
 
-    const cv_yaml *source = cv_source_from_words(arena, NULL, data_path, invocation->overrides, err);
-    if (!source)
-        return false;
-    if (!cv_source_describe(source, labels_path, NULL, suggestion, err))
-        return false;
-
-    if (!suggestion->split)
+    if (!guess->roles.x)
         return cv_refuse(err, "%s holds no array that could be samples; `cvtrain inspect` says what it has", data);
-    if (labels && !suggestion->has_y)
+    if (labels && !(guess->roles.y && guess->roles.y->is_of_targets))
         return cv_refuse(err, "no array of %s has an entry for each sample of %s; `cvtrain inspect` shows their shapes",
                          labels, data);
     return true;
@@ -49,14 +39,22 @@ static bool suggest_split(const cv_invocation *invocation, cv_suggestion *sugges
 /* For the caller to free. */
 static char *make_spec(const cv_invocation *invocation, cv_error *err)
 {
-    cv_arena arena = {0};
-    cv_suggestion suggestion = {0};
-    char *text = NULL;
-    if (suggest_split(invocation, &suggestion, &arena, err))
-        text = cv_starter_spec(&suggestion, err);
+    const char *output = cv_option_value(invocation, "output");
+    char *folder = cv_path_folder(output ? output : "spec.yaml", err);
+    if (!folder)
+        return NULL;
 
-    free(suggestion.split);
+    cv_arena arena = {0};
+    cv_guess guess = {0};
+    char *text = NULL;
+    if (make_guess(invocation, &guess, &arena, err))
+        text = cv_starter_spec(&guess, folder, err);
+    if (text && !cv_log_is_muted())
+        cv_suggest_omissions(&guess, "note: ", stderr);
+
+    cv_arena_free(&guess.arena);
     cv_arena_free(&arena);
+    free(folder);
     return text;
 }
 
@@ -73,7 +71,11 @@ static bool deliver(const char *text, const char *output, cv_error *err)
     if (!cv_file_replace(path, &(cv_bytes){text, strlen(text)}, 1, err))
         return false;
 
-    cv_log("wrote %s; to train it: cvtrain fit %s", path, path);
+    bool needs_quotes = path[strspn(path, PLAIN_CHARACTERS)] != '\0';
+    if (needs_quotes)
+        cv_log("wrote %s; `cvtrain fit` trains it", path);
+    else
+        cv_log("wrote %s; to train it: cvtrain fit %s", path, path);
     return true;
 }
 
@@ -90,8 +92,9 @@ static int run_init(const cv_invocation *invocation, cv_error *err)
 
 const cv_command cv_command_init = {
     .name = "init",
-    .summary = "Write a commented spec that trains on a data file.",
-    .details = "It guesses what is x and what is y, so read what it writes.",
+    .summary = "Write a commented spec that trains on some data.",
+    .details = "The data is a file, a glob in quotes, or a folder, which may have a folder for each class.\n"
+               "It guesses what is x and what is y, so read what it writes. Any options are kept on x.",
     .operand = "DATAFILE",
     .keys = CV_SOURCE_KEYS,
     .options =

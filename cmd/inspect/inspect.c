@@ -63,22 +63,30 @@ static bool inspect_tensors(const char *path, cv_overrides overrides, cv_error *
 
 /* A data file. */
 
+static void print_guess(const cv_guess *guess)
+{
+    puts("\n# A guess, to paste into a spec:\ndata:");
+    for (cv_split_id split = 0; split < CV_SPLIT_COUNT; split++) {
+        if (!cv_guess_has_split(guess, split))
+            continue;
+
+        cv_suggest_split(guess, split, NULL, stdout);
+        if (!cv_guess_has_y(guess))
+            puts("    # y: the targets");
+    }
+    cv_suggest_omissions(guess, "    # ", stdout);
+}
+
 static bool inspect_data(const char *path, cv_overrides options, cv_error *err)
 {
     cv_arena arena = {0};
-    cv_suggestion suggestion = {0};
-    bool ok = false;
+    cv_guess guess = {0};
     const cv_yaml *source = cv_source_from_words(&arena, NULL, path, options, err);
-    if (source)
-        ok = cv_source_describe(source, NULL, stdout, &suggestion, err);
+    bool ok = source && cv_guess_make(&guess, source, NULL, stdout, err);
+    if (ok && guess.roles.x)
+        print_guess(&guess);
 
-    if (suggestion.split) {
-        printf("\n# A guess, to paste into a spec:\ndata:\n  train:\n%s", suggestion.split);
-        if (!suggestion.has_y)
-            puts("    # y: the targets");
-    }
-
-    free(suggestion.split);
+    cv_arena_free(&guess.arena);
     cv_arena_free(&arena);
     return ok;
 }
@@ -116,6 +124,17 @@ static bool starts_as_binary(const char *path)
     return is_binary;
 }
 
+/* As a glob or a folder does. */
+static bool stands_for_other_files(const char *path)
+{
+    cv_arena arena = {0};
+    cv_paths matches;
+    cv_error ignored;
+    bool does = cv_glob(path, &matches, &arena, &ignored) && !cv_equal(matches.paths[0], path);
+    cv_arena_free(&arena);
+    return does;
+}
+
 static bool inspect(const char *path, cv_overrides overrides, cv_error *err)
 {
     cv_file_kind kind = cv_file_kind_of(path);
@@ -127,7 +146,7 @@ static bool inspect(const char *path, cv_overrides overrides, cv_error *err)
         return cv_inspect_spec(path, overrides, err);
 
     bool is_data = kind == CV_FILE_ARRAY || has_source_option(overrides) || starts_as_binary(path);
-    if (is_data)
+    if (is_data || stands_for_other_files(path))
         return inspect_data(path, overrides, err);
     return cv_inspect_spec(path, overrides, err);
 }

@@ -5,15 +5,15 @@
  *   split/       a split joins sources row by row, or is generated
  *   catalogue/   the one look at every file, and how the sources of a split pair
  *   hold_out/    taking one split out of another
+ *   guess/       what to train on, for a user who has no spec
  *   order/       which samples are in which batch, and the loader that reads them
  *
- * Each of these includes only those above it. Beside this file, open.c puts the splits together, and the others
- * describe a file to a user who has no spec. */
+ * Each of these includes only those above it. open.c puts the splits together. */
 #ifndef CV_DATA_DATA_H
 #define CV_DATA_DATA_H
 
 #include "data/catalogue/catalogue.h"
-#include "data/describe.h"
+#include "data/guess/suggest.h"
 #include "data/open.h"
 #include "data/order/loader.h"
 #include "data/order/order.h"

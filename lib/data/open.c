@@ -130,7 +130,7 @@ static bool open_generator(const opener *with, cv_split *split, cv_error *err)
 /* Leaves out the rows whose label is stored as 0, or is under the label_offset. */
 static bool select_labelled_rows(cv_split *split, cv_reader *reader, cv_arena *arena, cv_error *err)
 {
-    float offset = split->sources[CV_Y].cut.label_offset;
+    const cv_cut *cut = &split->sources[CV_Y].cut;
     int64_t *rows = NULL;
     int64_t count = 0;
 
@@ -138,7 +138,9 @@ static bool select_labelled_rows(cv_split *split, cv_reader *reader, cv_arena *a
         float label = 0;
         if (!cv_reader_read_source(reader, CV_Y, row, &label, err))
             return false;
-        if (label == -offset || (offset > 0 && label < 0))
+
+        bool is_unlabelled = cv_cut_marks_unlabelled(cut) ? label < 0 : label == -cut->label_offset;
+        if (is_unlabelled)
             continue;
 
         rows = cv_arena_grow(arena, rows, count, sizeof *rows, err);

@@ -259,6 +259,27 @@ static void subtract_label_offset(const cv_cutter *cutter, int64_t count, float 
         values[i] -= cutter->cut.label_offset;
 }
 
+static int find_label(const cv_yaml *labels, float value)
+{
+    for (int number = 0; number < cv_yaml_length(labels); number++)
+        if ((float)cv_yaml_item(labels, number)->integer == value)
+            return number;
+    return -1;
+}
+
+/* In a label map, a 0 that is not listed is an unlabelled pixel, and becomes -1 as under a label_offset of 1. */
+static bool number_labels(const cv_cutter *cutter, int64_t count, float *values, cv_error *err)
+{
+    bool is_label_map = cutter->floats > 1 || cutter->cut.way == CV_BY_PIXEL;
+    for (int64_t i = 0; i < count * cutter->floats; i++) {
+        int number = find_label(cutter->cut.labels, values[i]);
+        if (number < 0 && !(is_label_map && values[i] == 0))
+            return cv_refuse(err, "%s has the label %.9g, which is not in `labels`", cutter->array->path, values[i]);
+        values[i] = (float)number;
+    }
+    return true;
+}
+
 bool cv_cutter_read(cv_cutter *cutter, int64_t first, int64_t count, float *out, cv_error *err)
 {
     /* If the file has changed, that explains a failed read better than the read's own error does. */
@@ -269,7 +290,7 @@ bool cv_cutter_read(cv_cutter *cutter, int64_t first, int64_t count, float *out,
 
     if (cutter->cut.label_offset != 0)
         subtract_label_offset(cutter, count, out);
-    return true;
+    return !cutter->cut.labels || number_labels(cutter, count, out, err);
 }
 
 /* Without an early exit, so that the loop is vectorised. */

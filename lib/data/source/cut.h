@@ -36,9 +36,16 @@ typedef struct {
     bool follows_annotations; /* samples are taken from the labelled stretches of a recording */
     bool gives_annotation;    /* and a sample is the stretch's label, not its values */
     float label_offset;
-    float scale; /* 0 if there is none */
+    const cv_yaml *labels; /* the numbers that stand for the classes, or NULL */
+    float scale;           /* 0 if there is none */
     bool is_full_scale;
 } cv_cut;
+
+/* Whether a label that is read as negative is that of a pixel which has none. */
+static inline bool cv_cut_marks_unlabelled(const cv_cut *cut)
+{
+    return cut->label_offset > 0 || cut->labels;
+}
 
 /* How many whole pieces fit in a length. */
 static inline int64_t cv_count_pieces(int64_t length, int64_t extent, int64_t hop)

@@ -232,6 +232,8 @@ static bool settle_sample(cv_cutter *cutter, const axis_list *list, cv_error *er
 
     if (cutter->is_text && cut->label_offset != 0)
         return cv_refuse(err, "it holds texts, which take no label_offset");
+    if ((cutter->is_text || cutter->is_complex) && cut->labels)
+        return cv_refuse(err, "`labels` is for real numbers, and it holds %s", cutter->array->element);
     if (cutter->floats == 0 && cutter->rows > 0)
         return cv_refuse(err, "its rows are empty");
     return true;

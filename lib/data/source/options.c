@@ -29,6 +29,7 @@ typedef struct {
     const cv_yaml *hop;
     const cv_yaml *patches;
     int64_t label_offset;
+    const cv_yaml *labels;
     double scale;
 
     /* What a field alone cannot tell. */
@@ -77,7 +78,9 @@ const cv_arg cv_source_args[] = {
     {"patches", CV_ARG_INT, CV_POSITIVE, .many = true, FIELD(patches),
      .help = "Cuts a patch of this size around each pixel of a scene whose label is not 0."},
     {"label_offset", CV_ARG_INT, .limit = 1 << 24, .implied = "0", FIELD(label_offset),
-     .help = "Subtracted from labels, for classes counted from 1."},
+     .help = "Subtracted from labels, for classes counted from 1. In a label map, values under it are ignored."},
+    {"labels", CV_ARG_INT, .limit = 1 << 24, .many = true, FIELD(labels),
+     .help = "The numbers that stand for the classes 0, 1, 2 and so on, such as [10, 20, 30]."},
     {0},
 };
 
@@ -183,6 +186,23 @@ static bool check_scale(const cv_yaml *source, const source_fields *fields, cv_e
     return true;
 }
 
+static bool check_labels(const source_fields *fields, cv_error *err)
+{
+    enum { MOST_LABELS = 4096 };
+    const cv_yaml *labels = fields->labels;
+    int count = cv_yaml_length(labels);
+    if (labels && fields->label_offset != 0)
+        return cv_yaml_refuse(labels, err, "'labels' numbers the classes already, so there is no label_offset");
+    if (labels && (count < 1 || count > MOST_LABELS))
+        return cv_yaml_refuse(labels, err, "'labels' takes 1 to %d numbers", MOST_LABELS);
+
+    for (int i = 0; i < count; i++)
+        for (int earlier = 0; earlier < i; earlier++)
+            if (cv_yaml_item(labels, earlier)->integer == cv_yaml_item(labels, i)->integer)
+                return cv_yaml_refuse(labels, err, "'labels' has %s twice", cv_yaml_item(labels, i)->text);
+    return true;
+}
+
 cv_yaml *cv_source_resolve(cv_arena *arena, const cv_yaml *written, const char *owner, cv_error *err)
 {
     cv_yaml *source = cv_args_resolve(arena, written, cv_source_args, owner, err);
@@ -194,7 +214,7 @@ cv_yaml *cv_source_resolve(cv_arena *arena, const cv_yaml *written, const char *
         return NULL;
     if (!check_combination(source, &fields, err))
         return NULL;
-    if (!check_scale(source, &fields, err))
+    if (!check_scale(source, &fields, err) || !check_labels(&fields, err))
         return NULL;
     if (!check_list_lengths(&fields, err))
         return NULL;
@@ -262,6 +282,7 @@ cv_source_options cv_source_options_of(const cv_yaml *source)
         .channel_axis = axis_of(fields.channel_axis),
         .size = cv_shape_of_sizes(fields.size),
         .label_offset = (float)fields.label_offset,
+        .labels = fields.labels,
         .scale = (float)fields.scale,
         .is_full_scale = fields.scale_is_full,
         .has_random_offset = fields.hop_is_random,

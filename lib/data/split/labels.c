@@ -71,7 +71,7 @@ static bool check_binary(const cv_targets *y, cv_error *err)
 static void ignore_pixels_under_offset(const cv_split *split, const cv_targets *y)
 {
     bool is_label_map = y->floats > 1;
-    if (!is_label_map || split->sources[CV_Y].cut.label_offset <= 0 || !split->expected.has_ignored_label)
+    if (!is_label_map || !cv_cut_marks_unlabelled(&split->sources[CV_Y].cut) || !split->expected.has_ignored_label)
         return;
 
     for (int64_t i = 0; i < y->floats; i++)
