@@ -56,10 +56,10 @@ float complex array_element(cv_array *array, int64_t index)
     }
 
     cv_error err = {0};
-    float parts[2] = {0};
-    if (!cv_array_read(array, place, 1, parts, &err))
+    float complex value = 0;
+    if (!cv_array_read(array, place, 1, (float *)&value, &err))
         ck_abort_msg("%s", err.message);
-    return CMPLXF(parts[0], parts[1]);
+    return value;
 }
 
 const char *array_text(const char *path, const char *options)

@@ -12,6 +12,7 @@ typedef struct {
     cv_array base;
     cv_selection selection;
     const char *first_key;
+    float block[2 * BLOCK_ELEMENTS]; /* of one part */
 } stack_array;
 
 bool cv_stack_must_reorder(const cv_array *stack, const cv_array *part)
@@ -65,17 +66,18 @@ static bool interleave_part(stack_array *s, int index, int64_t first, int64_t co
     int64_t start = cv_ceil_div(first - column, width);
     int64_t end = cv_ceil_div(first + count - column, width);
     assert(end - start <= BLOCK_ELEMENTS);
-    if (start == end)
+    if (end <= start)
         return true;
 
-    float values[2 * BLOCK_ELEMENTS];
-    if (!read_part(&s->base, part, start, end - start, values, err))
+    if (!read_part(&s->base, part, start, end - start, s->block, err))
         return false;
 
     for (int64_t i = start; i < end; i++) {
+        const float *from = s->block + (i - start) * part_floats;
         float *to = out + (i * width + column - first) * floats + component;
-        for (int64_t k = 0; k < part_floats; k++)
-            to[k] = values[(i - start) * part_floats + k];
+        to[0] = from[0];
+        if (part->is_complex)
+            to[1] = from[1];
     }
     return true;
 }
