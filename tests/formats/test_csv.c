@@ -82,6 +82,8 @@ TEST_CASES(a_sheet_that_could_be_misread_is_refused, unclear_sheets)
 static const struct {
     const char *name, *text, *options, *want;
 } written_sheets[] = {
+    {.name = "a column called i, under a title", .text = "My run\ni\n1.5\n", .want = "(1) 1.5"},
+    {.name = "a complex column called i", .text = "i\n(1+2j)\n", .want = "(1) 1+2i"},
     {
         .name = "frequencies for names",
         .text = "t,2.1,2.2,2.3,2.4,2.5\n0,1,2,3,4,5\n",
@@ -212,6 +214,7 @@ TEST_NAMED_CASES(a_sheet_is_read_as_its_writer_meant_it, written_sheets)
 static const struct {
     const char *name, *text, *options, *want, *warning;
 } doubtful_sheets[] = {
+    {.name = "a comma before an exponent", .text = "1,5e-1\n", .want = "(1, 2) 1 0.5", .warning = "sep=;"},
     {
         .name = "a few numbers for names",
         .text = "t,1,2\n0.5,7,8\n",
@@ -258,6 +261,7 @@ TEST_NAMED_CASES(a_guess_that_could_be_wrong_is_told, doubtful_sheets)
 static const struct {
     const char *name, *text, *options, *message;
 } faulty_sheets[] = {
+    {.name = "an i among real numbers", .text = "1.5\ni\n2.5\n", .message = "line 2, column 1 has 'i'"},
     {.name = "a word under a name, with no key",
      .text = "snr\noops\n1.5\n2.5\n",
      .message = "line 2, column 1 has 'oops'"},

@@ -60,7 +60,7 @@ static bool holds_only_numbers(cv_head head, int column)
 
 static bool starts_with_text(const cv_row *row)
 {
-    return !cv_cell_is_number(row->cells[0]);
+    return !cv_cell_is_number(row->cells[0]) || cv_cell_is_imaginary_unit(row->cells[0]);
 }
 
 /* In a single column, two texts above the numbers could also be a name and a stray value. So the first must be unlike a
@@ -76,7 +76,9 @@ static bool has_title_above_name(cv_head head)
         return false;
 
     bool looks_like_title = strchr(title->cells[0], ' ') || name->line > title->line + 1;
-    if (!cv_row_names_labels(name) && (!looks_like_title || cv_row_names_labels(title)))
+    bool has_unit = cv_cell_is_word(name->cells[0]) && strpbrk(name->cells[0], "([");
+    bool is_surely_name = has_unit || cv_row_names_labels(name);
+    if (!is_surely_name && (!looks_like_title || cv_row_names_labels(title)))
         return false;
     return holds_only_numbers(cv_head_below(head, 2), 0);
 }

@@ -91,11 +91,19 @@ static cv_header_row judge_column_numbers(cv_head head)
     return is_chance || column_numbers_fit_in(head) ? CV_HAS_NO_HEADER : CV_HEADER_UNKNOWN;
 }
 
-static bool has_complex_number(cv_head head)
+/* Whether a cell is such as 2+3i or -j. Whoever writes (2+3j) writes no lone j. */
+static bool has_bare_complex_number(cv_head head)
 {
-    for (int column = cv_head_width(head) - 1; column >= 0; column--)
-        if (cv_head_count_column(head, column).has_complex)
-            return true;
+    for (int i = 0; i < head.count; i++) {
+        for (int column = 0; column < head.rows[i].count; column++) {
+            const char *cell = head.rows[i].cells[column];
+            cv_cell_number number;
+            if (*cell == '(' || cv_cell_is_imaginary_unit(cell) || !cv_cell_parse_number(cell, &number))
+                continue;
+            if (cv_cell_is_complex(&number))
+                return true;
+        }
+    }
     return false;
 }
 
@@ -169,7 +177,7 @@ cv_header_row cv_header_judge(cv_head head)
         return judge_column_numbers(head);
 
     bool has_imaginary_unit = cv_row_find(top, "i") >= 0 || cv_row_find(top, "j") >= 0;
-    bool is_complex = has_imaginary_unit && has_complex_number(head);
+    bool is_complex = has_imaginary_unit && has_bare_complex_number(head);
 
     cv_header_row verdict = CV_HEADER_UNKNOWN;
     for (int column = 0; column < width; column++) {

@@ -23,6 +23,11 @@ typedef struct {
     bool has_decimal_comma;        /* one that cannot be grouping thousands */
     int64_t first_line_with_comma; /* or 0 */
 
+    /* A lone i is a stray word unless there are other complex numbers, without brackets. */
+    bool has_bare_complex;
+    bool has_lone_unit;
+    cv_error first_lone_unit;
+
     /* A single column is known to be numbers or texts only at its end. */
     cv_cell_counts counts;
     bool has_other_cell;
@@ -94,24 +99,33 @@ static bool survey_cell(surveyor *s, const cv_row *row, int column, cv_error *er
         return true;
     }
 
-    if (cv_cell_is_complex(&number)) {
+    if (cv_cell_is_imaginary_unit(cell) && !s->choice->selection.is_paired) {
+        if (!s->has_lone_unit)
+            refuse_not_a_number(s, row, column, &s->first_lone_unit);
+        s->has_lone_unit = true;
+    } else if (cv_cell_is_complex(&number)) {
         if (s->choice->selection.is_paired)
             return cv_input_refuse(s->sheet->input, err,
                                    "line %" PRId64 ", column %d has '%s', which is complex already, so it cannot be "
                                    "`real` or `imag`; give the column as `key`",
                                    row->line, column + 1, cell);
         s->found->is_complex = true;
+        s->has_bare_complex = s->has_bare_complex || *cell != '(';
     }
     note_decimal_mark(s, row, &number.real);
     note_decimal_mark(s, row, &number.imaginary);
     return true;
 }
 
+/* Such as 7, 0,5 or -1,25e-3. */
 static bool could_be_one_number(const cv_row *row)
 {
-    if (row->count == 1)
-        return cv_cell_is_integer(row->cells[0]);
-    return row->count == 2 && cv_cell_is_integer(row->cells[0]) && row->cells[1][strspn(row->cells[1], DIGITS)] == '\0';
+    if (row->count == 0 || row->count > 2 || !cv_cell_is_integer(row->cells[0]))
+        return false;
+
+    const char *after_comma = cv_row_cell(row, 1);
+    char after_digits = after_comma[strspn(after_comma, DIGITS)];
+    return after_digits == '\0' || after_digits == 'e' || after_digits == 'E';
 }
 
 static bool survey_row(surveyor *s, const cv_row *row, cv_error *err)
@@ -170,6 +184,10 @@ static bool conclude(const surveyor *s, cv_error *err)
 
     if (s->has_other_cell) {
         *err = s->first_other_cell;
+        return false;
+    }
+    if (s->has_lone_unit && !s->has_bare_complex) {
+        *err = s->first_lone_unit;
         return false;
     }
     return check_commas(s, err);
