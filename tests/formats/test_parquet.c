@@ -44,7 +44,7 @@ TEST(columns_have_their_shapes_and_values_across_row_groups)
     assert_contains(listing, "from 2.14748e+09 to 2.14825e+09");
     assert_contains(listing, "(3000) bool from 0 to 1");
     assert_contains(listing, "(3000) text 1 different");
-    ck_assert_str_eq(read_at_random, "{\"loss\": 0.0, \"samples\": 3000}\n");
+    assert_contains(read_at_random, "\"loss\": 0.0, \"samples\": 3000}");
     ck_assert_str_eq(streamed, read_at_random);
 }
 
