@@ -1,4 +1,5 @@
 /* Images whose sizes are in a text file beside them: cfl, ENVI and PolSARpro. */
+#include "formats/arrays.h"
 #include "support/lab.h"
 
 static void write_cfl(const char *sizes)
@@ -71,4 +72,56 @@ TEST(a_polsarpro_folder_needs_every_raster)
     ck_assert_int_eq(remove("C3/C33.bin"), 0);
 
     assert_contains(refusal("convert C3 b.npy"), "C33.bin");
+}
+
+TEST(a_polsarpro_s2_folder_is_four_complex_channels)
+{
+    make_folder("S2");
+    write_file("S2/config.txt", "Nrow\n1\n---------\nNcol\n1\n");
+    const char *const entries[] = {"11", "12", "21", "22"};
+    for (int k = 0; k < CV_COUNT(entries); k++)
+        write_bytes(text_of("S2/s%s.bin", entries[k]), (float[]){(float)k, 5}, 2 * sizeof(float));
+
+    ck_assert_str_eq(values_of("S2"), "(4, 1, 1) 0+5i 1+5i 2+5i 3+5i");
+    ck_assert(cv_folder_is_array("S2"));
+    ck_assert(!cv_folder_is_array("."));
+}
+
+static void write_envi(const char *raster, const char *header, const char *more)
+{
+    write_file(raster, "\1\2");
+    write_file(header, text_of("ENVI\nsamples = 2\nlines = 1\ndata type = 1\n%s\n", more));
+}
+
+TEST(envi_endings_may_be_capitals)
+{
+    write_envi("A.IMG", "A.HDR", "");
+
+    ck_assert_str_eq(values_of("A.IMG"), "(1, 1, 2) 1 2");
+    ck_assert_str_eq(values_of("A.HDR"), "(1, 1, 2) 1 2");
+}
+
+TEST(envi_metadata_that_changes_what_values_mean_draws_a_warning)
+{
+    write_envi("a.img", "a.hdr", "data gain values = {\n1, 0.5}\ndata offset values = {0, 0}\ndata ignore value = 0");
+
+    const char *warning = warning_of("a.img");
+
+    ck_assert_str_eq(values_of("a.img"), "(1, 1, 2) 1 2");
+    assert_contains(warning, "data gain values");
+    assert_contains(warning, "data ignore value");
+    assert_lacks(warning, "data offset values");
+}
+
+TEST(the_numbers_stand_for_a_pair_of_files)
+{
+    write_cfl("4");
+    write_envi("B.BIN", "B.BIN.HDR", "");
+    shell("touch r.sigmf-meta r.sigmf-data.gz lone.hdr");
+
+    ck_assert_str_eq(text_of("%s", cv_file_pair_name("a.hdr").text), "a.cfl");
+    ck_assert_str_eq(text_of("%s", cv_file_pair_name("a.cfl").text), "a.cfl");
+    ck_assert_str_eq(text_of("%s", cv_file_pair_name("B.BIN.HDR").text), "B.BIN");
+    ck_assert_str_eq(text_of("%s", cv_file_pair_name("r.sigmf-meta").text), "r.sigmf-data.gz");
+    ck_assert_str_eq(text_of("%s", cv_file_pair_name("lone.hdr").text), "lone.hdr");
 }

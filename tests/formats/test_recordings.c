@@ -1,4 +1,5 @@
 /* Radio recordings: raw IQ, and SigMF. */
+#include "formats/arrays.h"
 #include "support/lab.h"
 #include "support/specs.h"
 
@@ -38,14 +39,45 @@ static void write_recording(int lte_length)
                        lte_length));
 }
 
-static const char *const sigmf_names[] = {"r.sigmf-meta", "r.sigmf-data", "r.sigmf"};
+static const char *const sigmf_names[] = {"r.sigmf-meta", "r.sigmf-data"};
 
-TEST_CASES(sigmf_is_read_by_either_file_or_from_an_archive, sigmf_names)
+TEST_CASES(sigmf_is_read_by_either_file, sigmf_names)
 {
     write_recording(1);
-    shell("tar cf r.sigmf r.sigmf-meta r.sigmf-data");
 
     ck_assert_str_eq(converted(given), "(6) 0+1i 0+1i 0+1i 0+1i 9+9i 1+0i");
+}
+
+TEST(a_gzipped_file_is_known_by_its_inner_name)
+{
+    write_raw_iq();
+    write_recording(1);
+
+    shell("gzip a.cs16 r.sigmf-data");
+
+    ck_assert_str_eq(values_of("a.cs16.gz"), "(2) 1-2i 3+4i");
+    ck_assert_str_eq(values_of("r.sigmf-data.gz"), "(6) 0+1i 0+1i 0+1i 0+1i 9+9i 1+0i");
+    ck_assert_str_eq(values_of("r.sigmf-meta"), "(6) 0+1i 0+1i 0+1i 0+1i 9+9i 1+0i");
+}
+
+TEST(sigmf_gives_its_rate_and_its_captures_from_the_first_sample)
+{
+    write_recording(1);
+    write_file("r.sigmf-meta",
+               "{\"global\": {\"core:datatype\": \"cu8\", \"core:sample_rate\": 2.4e6, \"core:offset\": 100},\n"
+               " \"captures\": [{\"core:sample_start\": 100}, {\"core:sample_start\": 104}]}");
+
+    cv_error err = {0};
+    cv_array *array = cv_array_detach(opened("r.sigmf-meta"), &err);
+
+    assert_ok(array, err);
+    ck_assert_int_eq(array->capture_count, 2);
+    ck_assert_int_eq(array->captures[0], 0);
+    ck_assert_int_eq(array->captures[1], 4);
+    ck_assert(array->traits.is_recording);
+    ck_assert_int_eq(array->traits.encoding, CV_ENCODING_UNSIGNED);
+    assert_near(array->traits.rate, 2.4e6, 0);
+    cv_array_close(array);
 }
 
 TEST(inspect_suggests_annotations_for_labels)

@@ -158,7 +158,7 @@ typedef struct {
 } array_format;
 
 static const array_format array_formats[] = {
-    {.parser = "npy", .data_path = "a.npy"},
+    {.parser = "npy", .data_path = "a.npy", .key = "a"},
     {.parser = "idx", .data_path = "a.idx"},
     {.parser = "csv", .data_path = "a.csv", .key = "a"},
     {.parser = "cfl", .header_path = "b.hdr", .data_path = "b.cfl"},
