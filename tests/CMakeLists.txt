@@ -88,14 +88,6 @@ if(TARGET test_allocation)
     set_target_properties(count_allocations PROPERTIES C_VISIBILITY_PRESET default)
 endif()
 
-# These open arrays themselves, and so look for the modules beside themselves.
-file(CREATE_LINK ../modules ${CMAKE_CURRENT_BINARY_DIR}/modules SYMBOLIC)
-foreach(name test_archives test_hdf5 test_hdf5_storage test_npy test_rasters test_recordings test_wav)
-    if(TARGET ${name})
-        target_sources(${name} PRIVATE formats/arrays.c)
-    endif()
-endforeach()
-
 if(TARGET test_hdf5)
     target_sources(test_hdf5 PRIVATE formats/bursts.c formats/hdf5_files.c)
     target_sources(test_hdf5_storage PRIVATE formats/hdf5_files.c)

@@ -15,8 +15,7 @@ typedef struct {
     cv_path_style paths;
 } writer;
 
-/* Would this program, or one that reads YAML 1.1, take the bare text for something other than a string? */
-static bool needs_quotes(const char *text)
+bool cv_yaml_is_no_string(const char *text)
 {
     static const char *const special_words[] = {"yes", "no", "on", "off", "<<"};
     for (int i = 0; i < CV_COUNT(special_words); i++)
@@ -41,7 +40,7 @@ static bool emit_string(writer *w, const char *text)
 {
     if (!text)
         return false;
-    return emit_text(w, text, !needs_quotes(text));
+    return emit_text(w, text, !cv_yaml_is_no_string(text));
 }
 
 /* An absolute path is expanded again when it is read, so a ${ in a folder's name is escaped as $${. */

@@ -1,5 +1,5 @@
 /* Archives and compressed files, which need the zip module. */
-#include "formats/arrays.h"
+#include "support/arrays.h"
 #include "support/lab.h"
 
 #include <archive.h>
@@ -66,8 +66,8 @@ TEST(a_wrong_key_is_answered_with_the_members_of_an_npz)
 {
     write_npz("größe.npy");
 
-    assert_contains(values_of("a.npz", .key = "n"), "it has: größe");
-    ck_assert_str_eq(values_of("a.npz", .key = "größe"), "(2) 5 6");
+    assert_contains(array_refusal("a.npz", "key: n"), "it has: größe");
+    ck_assert_str_eq(array_text("a.npz", "key: größe"), "(2) 5 6");
 }
 
 TEST(an_npz_member_is_checked_against_its_crc)
@@ -80,7 +80,7 @@ TEST(an_npz_member_is_checked_against_its_crc)
 
     flip_bit("a.npz", numbers - bytes + 1);
 
-    assert_contains(values_of("a.npz"), "a.npz: m.npy is damaged");
+    assert_contains(array_refusal("a.npz", NULL), "a.npz: m.npy is damaged");
 }
 
 TEST(a_field_of_an_npz_member_is_named_after_it)
@@ -89,8 +89,8 @@ TEST(a_field_of_an_npz_member_is_named_after_it)
     replace_in_file("t.npy", "'RECORD_WITH_TWO_FIELDS________'", "[('a', '|u1'), ('b', '|u1')]    ");
     write_archive("a.npz", set_stored_zip, NULL, (member[]){{"t.npy", "t.npy"}, {0}});
 
-    ck_assert_str_eq(values_of("a.npz", .key = "t.b"), "(2) 2 4");
-    assert_contains(values_of("a.npz", .key = "t"), "`key: t.FIELD`; it has: a, b");
+    ck_assert_str_eq(array_text("a.npz", "key: t.b"), "(2) 2 4");
+    assert_contains(array_refusal("a.npz", "key: t"), "`key: t.FIELD`; it has: a, b");
 }
 
 static void write_recording(void)
@@ -122,7 +122,7 @@ TEST_NAMED_CASES(a_sigmf_archive_may_have_long_names_and_come_from_any_system, s
     };
     write_archive(given.path, given.format, given.filter, members);
 
-    ck_assert_str_eq(values_of(given.path), "(2) 1+2i 3+4i");
+    ck_assert_str_eq(array_text(given.path, NULL), "(2) 1+2i 3+4i");
 }
 
 TEST(a_cut_sigmf_archive_is_refused)
@@ -133,7 +133,7 @@ TEST(a_cut_sigmf_archive_is_refused)
 
     ck_assert_int_eq(truncate("r.sigmf", 3 * 512 + 2), 0);
 
-    assert_contains(values_of("r.sigmf"), "r.sigmf: the archive is cut short");
+    assert_contains(array_refusal("r.sigmf", NULL), "r.sigmf: the archive is cut short");
 }
 
 /* Only the headers are written, and the rest is a hole in the file. */
@@ -144,7 +144,7 @@ TEST(a_member_of_8_gib_is_read_where_it_lies)
           "tar -b1 --format=gnu -c r.sigmf-meta r.sigmf-data | head -c 1536 > r.sigmf\n"
           "truncate -s +8589934590 r.sigmf; printf '\\5\\6' >> r.sigmf; truncate -s +1024 r.sigmf");
 
-    cv_array *array = opened("r.sigmf", .access = CV_READ_AT_RANDOM);
+    cv_array *array = open_array("r.sigmf", NULL, CV_READ_AT_RANDOM);
 
     cv_error err = {0};
     float last[2];
@@ -168,9 +168,9 @@ TEST_NAMED_CASES(a_compressed_file_is_read_whole_or_not_at_all, compressions)
 {
     write_recording();
     write_archive(given.name, archive_write_set_format_raw, given.filter, (member[]){{"data", "data"}, {0}});
-    ck_assert_str_eq(values_of(given.name), "(2) 1+2i 3+4i");
+    ck_assert_str_eq(array_text(given.name, NULL), "(2) 1+2i 3+4i");
 
     cut_file(given.name, 2);
 
-    assert_contains(values_of(given.name), "cut short");
+    assert_contains(array_refusal(given.name, NULL), "cut short");
 }

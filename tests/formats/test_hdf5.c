@@ -1,7 +1,7 @@
 /* HDF5 files, as the library itself writes them. */
-#include "formats/arrays.h"
 #include "formats/bursts.h"
 #include "formats/hdf5_files.h"
+#include "support/arrays.h"
 #include "support/lab.h"
 
 #include <lzf.h>
@@ -34,7 +34,7 @@ TEST(i_and_q_are_complex)
     hid_t pair = pair_type("Q", "i", H5T_NATIVE_INT8, 2);
     add_dataset("a.h5", (dataset){.name = "x", .type = pair, .ndim = 1, .sizes = {2}, .data = "\1\2\3\4"});
 
-    ck_assert_str_eq(values_of("a.h5"), "(2) 2+1i 4+3i");
+    ck_assert_str_eq(array_text("a.h5", NULL), "(2) 2+1i 4+3i");
 }
 
 static hid_t string_type(size_t size)
@@ -65,10 +65,10 @@ TEST(each_field_of_a_table_is_an_array)
 {
     add_table();
 
-    ck_assert_str_eq(values_of("a.h5", .key = "table.snr"), "(2) 1.5 2.5");
-    ck_assert_str_eq(values_of("a.h5", .key = "table/iq"), "(2, 2) 1+2i 3+4i 5+6i 7+8i");
-    ck_assert_str_eq(values_of("a.h5", .key = "table.mode"), "(2) am fm");
-    assert_contains(values_of("a.h5", .key = "table"), "it has: /table.snr, /table.iq, /table.mode");
+    ck_assert_str_eq(array_text("a.h5", "key: table.snr"), "(2) 1.5 2.5");
+    ck_assert_str_eq(array_text("a.h5", "key: table/iq"), "(2, 2) 1+2i 3+4i 5+6i 7+8i");
+    ck_assert_str_eq(array_text("a.h5", "key: table.mode"), "(2) am fm");
+    assert_contains(array_refusal("a.h5", "key: table"), "it has: /table.snr, /table.iq, /table.mode");
 }
 
 TEST(an_attribute_is_an_array)
@@ -80,10 +80,10 @@ TEST(an_attribute_is_an_array)
     add_attribute("a.h5", "/", (dataset){.name = "site", .type = string_type(4), .data = "lab"});
     add_attribute("a.h5", "iq", (dataset){.name = "gain", .type = pair, .ndim = 1, .sizes = {2}, .data = "\1\2\3\4"});
 
-    ck_assert_str_eq(values_of("a.h5", .attribute = "max"), "() 0.25");
-    ck_assert_str_eq(values_of("a.h5", .attribute = "site"), "() lab");
-    ck_assert_str_eq(values_of("a.h5", .key = "iq", .attribute = "gain"), "(2) 1+2i 3+4i");
-    assert_contains(values_of("a.h5", .attribute = "gain"), "no attribute 'gain'; it has: max, site");
+    ck_assert_str_eq(array_text("a.h5", "attribute: max"), "() 0.25");
+    ck_assert_str_eq(array_text("a.h5", "attribute: site"), "() lab");
+    ck_assert_str_eq(array_text("a.h5", "key: iq, attribute: gain"), "(2) 1+2i 3+4i");
+    assert_contains(array_refusal("a.h5", "attribute: gain"), "no attribute 'gain'; it has: max, site");
 }
 
 TEST(attributes_that_change_what_values_mean_draw_a_warning)
@@ -93,9 +93,9 @@ TEST(attributes_that_change_what_values_mean_draw_a_warning)
     add_attribute("a.h5", "iq", (dataset){.name = "add_offset", .type = H5T_NATIVE_FLOAT, .data = &(float){0}});
     add_attribute("a.h5", "iq", (dataset){.name = "_FillValue", .type = H5T_NATIVE_INT, .data = &(int){-3}});
 
-    const char *warning = warning_of("a.h5");
+    const char *warning = array_warning("a.h5", NULL);
 
-    ck_assert_str_eq(values_of("a.h5"), "(2) 2+1i 4-3i");
+    ck_assert_str_eq(array_text("a.h5", NULL), "(2) 2+1i 4-3i");
     assert_contains(warning, "scale_factor");
     assert_contains(warning, "_FillValue");
     assert_lacks(warning, "add_offset");
@@ -137,7 +137,7 @@ TEST_CASES(complex_numbers_that_a_later_library_wrote_are_read, later_versions)
 {
     write_type_of_version(given);
 
-    ck_assert_str_eq(values_of("a.h5"), "() 1+2i");
+    ck_assert_str_eq(array_text("a.h5", NULL), "() 1+2i");
 }
 
 TEST(a_damaged_header_is_not_given_a_new_checksum)
@@ -146,14 +146,14 @@ TEST(a_damaged_header_is_not_given_a_new_checksum)
 
     replace_in_file("a.h5", "V\2", "F\2");
 
-    assert_contains(values_of("a.h5"), "checksum");
+    assert_contains(array_refusal("a.h5", NULL), "checksum");
 }
 
 TEST(a_type_that_is_too_new_is_refused_with_the_cure)
 {
     write_type_of_version(7);
 
-    assert_contains(values_of("a.h5"), "without libver='latest'");
+    assert_contains(array_refusal("a.h5", NULL), "without libver='latest'");
 }
 
 static size_t pack_by_lzf(unsigned flags, size_t count, const unsigned parameters[], size_t size, size_t *room,
@@ -193,8 +193,8 @@ TEST(lzf_is_read_on_strings_and_after_scaleoffset)
     add_dataset("a.h5", packed);
     add_dataset("a.h5", strings);
 
-    assert_contains(values_of("a.h5", .key = "packed"), "(512) 70 71 72 73 70");
-    assert_contains(values_of("a.h5", .key = "modes"), "(512) am fm am");
+    assert_contains(array_refusal("a.h5", "key: packed"), "(512) 70 71 72 73 70");
+    assert_contains(array_refusal("a.h5", "key: modes"), "(512) am fm am");
 }
 
 TEST(a_tar_of_hdf5_files_is_not_its_first_file)
@@ -203,7 +203,7 @@ TEST(a_tar_of_hdf5_files_is_not_its_first_file)
 
     shell("tar cf all.tar a.h5");
 
-    assert_contains(values_of("all.tar"), "all.tar: it is a tar archive; unpack it");
+    assert_contains(array_refusal("all.tar", NULL), "all.tar: it is a tar archive; unpack it");
 }
 
 TEST(what_cannot_be_read_is_refused_with_its_cause)

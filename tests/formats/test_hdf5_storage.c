@@ -1,6 +1,6 @@
 /* HDF5 data that is not all there, or is in other files. */
-#include "formats/arrays.h"
 #include "formats/hdf5_files.h"
+#include "support/arrays.h"
 #include "support/lab.h"
 
 #include <sys/time.h>
@@ -55,17 +55,17 @@ static const struct {
 TEST_NAMED_CASES(a_source_that_is_cut_or_empty_or_lost_is_named, ways)
 {
     write_set();
-    ck_assert_str_eq(values_of(given.name), given.want);
-    ck_assert_str_eq(warning_of(given.name), "");
+    ck_assert_str_eq(array_text(given.name, NULL), given.want);
+    ck_assert_str_eq(array_warning(given.name, NULL), "");
 
     cut_file("set/b.h5", 4);
-    assert_contains(values_of(given.name), "b.h5");
+    assert_contains(array_refusal(given.name, NULL), "b.h5");
 
     ck_assert_int_eq(remove("set/b.h5"), 0);
-    assert_contains(values_of(given.name), "b.h5");
+    assert_contains(array_refusal(given.name, NULL), "b.h5");
 
     assert_hdf5(H5Fclose(open_or_create("set/b.h5")));
-    assert_contains(values_of(given.name), "b.h5");
+    assert_contains(array_refusal(given.name, NULL), "b.h5");
 }
 
 TEST(a_source_that_is_too_small_is_named)
@@ -74,7 +74,7 @@ TEST(a_source_that_is_too_small_is_named)
 
     write_numbers("set/b.h5", 1, (float[]){3});
 
-    assert_contains(values_of("set/virtual.h5"), "set/b.h5: 'x' has 1 elements where 2 are mapped");
+    assert_contains(array_refusal("set/virtual.h5", NULL), "set/b.h5: 'x' has 1 elements where 2 are mapped");
 }
 
 TEST(a_gap_among_numbered_sources_is_named)
@@ -90,11 +90,11 @@ TEST(a_gap_among_numbered_sources_is_named)
     hid_t file = open_or_create("all.h5");
     assert_hdf5(H5Dclose(H5Dcreate2(file, "x", H5T_NATIVE_FLOAT, target, H5P_DEFAULT, creation, H5P_DEFAULT)));
     assert_hdf5(H5Fclose(file));
-    ck_assert_str_eq(values_of("all.h5"), "(3) 1 2 3");
+    ck_assert_str_eq(array_text("all.h5", NULL), "(3) 1 2 3");
 
     ck_assert_int_eq(remove("1.h5"), 0);
 
-    assert_contains(values_of("all.h5"), "its source 1.h5 is not there");
+    assert_contains(array_refusal("all.h5", NULL), "its source 1.h5 is not there");
 }
 
 TEST(a_virtual_dataset_that_is_its_own_source_is_refused)
@@ -102,7 +102,7 @@ TEST(a_virtual_dataset_that_is_its_own_source_is_refused)
     write_virtual("a.h5", 2, (mapping[]){{"b.h5", 0, 2}, {0}});
     write_virtual("b.h5", 2, (mapping[]){{"a.h5", 0, 2}, {0}});
 
-    assert_contains(values_of("a.h5"), "in a circle");
+    assert_contains(array_refusal("a.h5", NULL), "in a circle");
 }
 
 TEST(a_part_with_no_source_draws_a_warning_even_if_another_has_two)
@@ -111,7 +111,7 @@ TEST(a_part_with_no_source_draws_a_warning_even_if_another_has_two)
 
     write_virtual("set/gap.h5", 4, (mapping[]){{"a.h5", 0, 2}, {"b.h5", 0, 2}, {0}});
 
-    assert_contains(warning_of("set/gap.h5"), "have no source");
+    assert_contains(array_warning("set/gap.h5", NULL), "have no source");
 }
 
 TEST(a_broken_link_does_not_leave_another_array_as_the_only_one)
@@ -121,8 +121,8 @@ TEST(a_broken_link_does_not_leave_another_array_as_the_only_one)
     assert_hdf5(H5Lcreate_soft("/gone", file, "iq", H5P_DEFAULT, H5P_DEFAULT));
     assert_hdf5(H5Fclose(file));
 
-    assert_contains(values_of("a.h5"), "it has: /iq, /x");
-    assert_contains(values_of("a.h5", .key = "iq"), "'iq' is a link to '/gone'");
+    assert_contains(array_refusal("a.h5", NULL), "it has: /iq, /x");
+    assert_contains(array_refusal("a.h5", "key: iq"), "'iq' is a link to '/gone'");
 }
 
 TEST(external_storage_is_found_beside_its_file_and_must_be_whole)
@@ -132,13 +132,13 @@ TEST(external_storage_is_found_beside_its_file_and_must_be_whole)
     assert_hdf5(H5Pset_external(creation, "x.raw", 1, H5F_UNLIMITED));
     add_dataset("set/a.h5", (dataset){"x", H5T_NATIVE_UINT8, 1, {2}, .creation = creation});
     write_file("set/x.raw", "-\1\2");
-    ck_assert_str_eq(values_of("set/a.h5"), "(2) 1 2");
+    ck_assert_str_eq(array_text("set/a.h5", NULL), "(2) 1 2");
 
     cut_file("set/x.raw", 1);
-    assert_contains(values_of("set/a.h5"), "set/x.raw, which is cut short");
+    assert_contains(array_refusal("set/a.h5", NULL), "set/x.raw, which is cut short");
 
     ck_assert_int_eq(remove("set/x.raw"), 0);
-    assert_contains(values_of("set/a.h5"), "x.raw, which cannot be read");
+    assert_contains(array_refusal("set/a.h5", NULL), "x.raw, which cannot be read");
 }
 
 enum { TOO_MANY_TO_HOLD = 1 << 17 };
@@ -164,7 +164,7 @@ TEST(a_source_that_changes_under_a_reader_is_named)
 {
     write_large_source(1);
     write_virtual("a.h5", TOO_MANY_TO_HOLD, (mapping[]){{"source.h5", 0, TOO_MANY_TO_HOLD}, {0}});
-    cv_array *array = opened("a.h5");
+    cv_array *array = open_array("a.h5", NULL, CV_READ_IN_ORDER);
 
     write_large_source(2);
 
@@ -179,13 +179,13 @@ TEST(a_source_that_has_changed_makes_a_new_version_and_a_new_copy)
 {
     write_large_source(1);
     write_virtual("a.h5", TOO_MANY_TO_HOLD, (mapping[]){{"source.h5", 0, TOO_MANY_TO_HOLD}, {0}});
-    cv_array *cached = opened("a.h5", .access = CV_READ_SCATTERED);
-    cv_array *direct = opened("a.h5");
+    cv_array *cached = open_array("a.h5", NULL, CV_READ_SCATTERED);
+    cv_array *direct = open_array("a.h5", NULL, CV_READ_IN_ORDER);
     ck_assert_uint_eq(direct->version, cached->version);
     cv_array_close(direct);
 
     write_large_source(2);
-    cv_array *changed = opened("a.h5", .access = CV_READ_SCATTERED);
+    cv_array *changed = open_array("a.h5", NULL, CV_READ_SCATTERED);
 
     ck_assert_uint_ne(changed->version, cached->version);
     assert_near(first_of(changed), 2, 0);
@@ -199,10 +199,10 @@ TEST(a_file_that_is_open_for_writing_is_refused)
     write_numbers("a.h5", 1, (float[]){1});
 
     hid_t writer = open_or_create("a.h5");
-    assert_contains(values_of("a.h5"), "a.h5 is still being written");
+    assert_contains(array_refusal("a.h5", NULL), "a.h5 is still being written");
 
     assert_hdf5(H5Fclose(writer));
-    ck_assert_str_eq(values_of("a.h5"), "(1) 1");
+    ck_assert_str_eq(array_text("a.h5", NULL), "(1) 1");
 }
 
 TEST(a_file_whose_writer_lets_others_read_is_refused_too)
@@ -211,7 +211,7 @@ TEST(a_file_whose_writer_lets_others_read_is_refused_too)
 
     assert_hdf5(H5Fstart_swmr_write(writer));
 
-    assert_contains(values_of("a.h5"), "a.h5 is still being written");
+    assert_contains(array_refusal("a.h5", NULL), "a.h5 is still being written");
     assert_hdf5(H5Fclose(writer));
 }
 
@@ -219,7 +219,7 @@ TEST(a_dataset_that_was_never_written_draws_a_warning)
 {
     write_numbers("a.h5", 2, NULL);
 
-    assert_contains(warning_of("a.h5"), "never written");
+    assert_contains(array_warning("a.h5", NULL), "never written");
 }
 
 /* The second reader finds the copy, and does not open the dataset. */
@@ -234,9 +234,9 @@ TEST(chunks_that_were_never_written_draw_a_warning_from_the_cache_too)
     assert_hdf5(H5Dwrite(x, H5T_NATIVE_INT16, H5S_ALL, first_half, H5P_DEFAULT, scratch(half * sizeof(int16_t))));
     assert_hdf5(H5Dclose(x));
     assert_hdf5(H5Fclose(file));
-    assert_contains(warning_of("a.h5", .access = CV_READ_AT_RANDOM), "never written");
+    assert_contains(array_warning("a.h5", NULL), "never written");
 
-    cv_array *copy = opened("a.h5", .access = CV_READ_AT_RANDOM);
+    cv_array *copy = open_array("a.h5", NULL, CV_READ_AT_RANDOM);
 
     ck_assert_int_eq(count_cached_copies(), 1);
     assert_contains(copy->traits.warning, "never written");

@@ -1,5 +1,5 @@
 /* NumPy's arrays. */
-#include "formats/arrays.h"
+#include "support/arrays.h"
 #include "support/lab.h"
 
 static const struct {
@@ -97,7 +97,7 @@ TEST_NAMED_CASES(a_record_of_two_parts_is_complex, pairs)
 {
     write_records(given.name, "(2,)", (int16_t[]){1, -2, 3, 4}, 4 * sizeof(int16_t));
 
-    ck_assert_str_eq(values_of("a.npy"), given.want);
+    ck_assert_str_eq(array_text("a.npy", NULL), given.want);
 }
 
 TEST(the_fields_of_other_records_are_read_by_key)
@@ -105,23 +105,23 @@ TEST(the_fields_of_other_records_are_read_by_key)
     write_records("[('shape', '|u1'), ('iq', [('re', '|i1'), ('im', '|i1')], (2,)), ('mode', '|S2')]", "(2,)",
                   "\1\2\3\4\5am\6\7\10\11\12fm", 14);
 
-    ck_assert_str_eq(values_of("a.npy", .key = "shape"), "(2) 1 6");
-    ck_assert_str_eq(values_of("a.npy", .key = "iq"), "(2, 2) 2+3i 4+5i 7+8i 9+10i");
-    ck_assert_str_eq(values_of("a.npy", .key = "mode"), "(2) am fm");
-    assert_contains(values_of("a.npy"), "it has: shape, iq, mode");
+    ck_assert_str_eq(array_text("a.npy", "key: shape"), "(2) 1 6");
+    ck_assert_str_eq(array_text("a.npy", "key: iq"), "(2, 2) 2+3i 4+5i 7+8i 9+10i");
+    ck_assert_str_eq(array_text("a.npy", "key: mode"), "(2) am fm");
+    assert_contains(array_refusal("a.npy", NULL), "it has: shape, iq, mode");
 }
 
 TEST(wide_texts_become_utf8)
 {
     write_npy("a.npy", ">U2", "(2,)", "\0\0\0\xe9\0\0\0\0\0\1\xd1\x1e\0\0\0a", 16);
 
-    ck_assert_str_eq(values_of("a.npy"), "(2) \u00e9 \U0001d11ea");
+    ck_assert_str_eq(array_text("a.npy", NULL), "(2) \u00e9 \U0001d11ea");
 }
 
 TEST(the_options_of_other_formats_are_refused)
 {
     write_reals("a.npy", "(1,)", 1);
 
-    assert_contains(values_of("a.npy", .skip = 1), "skip is for CSV files");
-    assert_contains(values_of("a.npy", .attribute = "max"), "attribute is for HDF5 files");
+    assert_contains(array_refusal("a.npy", "skip: 1"), "skip is for CSV files");
+    assert_contains(array_refusal("a.npy", "attribute: max"), "attribute is for HDF5 files");
 }

@@ -1,5 +1,5 @@
 /* Images whose sizes are in a text file beside them: cfl, ENVI and PolSARpro. */
-#include "formats/arrays.h"
+#include "support/arrays.h"
 #include "support/lab.h"
 
 static void write_cfl(const char *sizes)
@@ -82,7 +82,7 @@ TEST(a_polsarpro_s2_folder_is_four_complex_channels)
     for (int k = 0; k < CV_COUNT(entries); k++)
         write_bytes(text_of("S2/s%s.bin", entries[k]), (float[]){(float)k, 5}, 2 * sizeof(float));
 
-    ck_assert_str_eq(values_of("S2"), "(4, 1, 1) 0+5i 1+5i 2+5i 3+5i");
+    ck_assert_str_eq(array_text("S2", NULL), "(4, 1, 1) 0+5i 1+5i 2+5i 3+5i");
     ck_assert(cv_folder_is_array("S2"));
     ck_assert(!cv_folder_is_array("."));
 }
@@ -97,17 +97,17 @@ TEST(envi_endings_may_be_capitals)
 {
     write_envi("A.IMG", "A.HDR", "");
 
-    ck_assert_str_eq(values_of("A.IMG"), "(1, 1, 2) 1 2");
-    ck_assert_str_eq(values_of("A.HDR"), "(1, 1, 2) 1 2");
+    ck_assert_str_eq(array_text("A.IMG", NULL), "(1, 1, 2) 1 2");
+    ck_assert_str_eq(array_text("A.HDR", NULL), "(1, 1, 2) 1 2");
 }
 
 TEST(envi_metadata_that_changes_what_values_mean_draws_a_warning)
 {
     write_envi("a.img", "a.hdr", "data gain values = {\n1, 0.5}\ndata offset values = {0, 0}\ndata ignore value = 0");
 
-    const char *warning = warning_of("a.img");
+    const char *warning = array_warning("a.img", NULL);
 
-    ck_assert_str_eq(values_of("a.img"), "(1, 1, 2) 1 2");
+    ck_assert_str_eq(array_text("a.img", NULL), "(1, 1, 2) 1 2");
     assert_contains(warning, "data gain values");
     assert_contains(warning, "data ignore value");
     assert_lacks(warning, "data offset values");

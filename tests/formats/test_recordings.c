@@ -1,5 +1,5 @@
 /* Radio recordings: raw IQ, and SigMF. */
-#include "formats/arrays.h"
+#include "support/arrays.h"
 #include "support/lab.h"
 #include "support/specs.h"
 
@@ -55,9 +55,9 @@ TEST(a_gzipped_file_is_known_by_its_inner_name)
 
     shell("gzip a.cs16 r.sigmf-data");
 
-    ck_assert_str_eq(values_of("a.cs16.gz"), "(2) 1-2i 3+4i");
-    ck_assert_str_eq(values_of("r.sigmf-data.gz"), "(6) 0+1i 0+1i 0+1i 0+1i 9+9i 1+0i");
-    ck_assert_str_eq(values_of("r.sigmf-meta"), "(6) 0+1i 0+1i 0+1i 0+1i 9+9i 1+0i");
+    ck_assert_str_eq(array_text("a.cs16.gz", NULL), "(2) 1-2i 3+4i");
+    ck_assert_str_eq(array_text("r.sigmf-data.gz", NULL), "(6) 0+1i 0+1i 0+1i 0+1i 9+9i 1+0i");
+    ck_assert_str_eq(array_text("r.sigmf-meta", NULL), "(6) 0+1i 0+1i 0+1i 0+1i 9+9i 1+0i");
 }
 
 TEST(sigmf_gives_its_rate_and_its_captures_from_the_first_sample)
@@ -68,7 +68,7 @@ TEST(sigmf_gives_its_rate_and_its_captures_from_the_first_sample)
                " \"captures\": [{\"core:sample_start\": 100}, {\"core:sample_start\": 104}]}");
 
     cv_error err = {0};
-    cv_array *array = cv_array_detach(opened("r.sigmf-meta"), &err);
+    cv_array *array = cv_array_detach(open_array("r.sigmf-meta", NULL, CV_READ_IN_ORDER), &err);
 
     assert_ok(array, err);
     ck_assert_int_eq(array->capture_count, 2);

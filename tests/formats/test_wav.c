@@ -1,5 +1,5 @@
 /* WAV files in each of their containers, with sizes that are right or wrong. */
-#include "formats/arrays.h"
+#include "support/arrays.h"
 #include "support/lab.h"
 
 typedef enum { RIFF, RIFX, RF64, WAVE64 } container;
@@ -85,8 +85,8 @@ TEST_NAMED_CASES(stereo_is_iq_as_stored, containers)
 {
     write_wav((header){given.kind, .size = 8}, 0);
 
-    ck_assert_str_eq(values_of("a.wav"), FRAMES);
-    ck_assert_str_eq(warning_of("a.wav"), "");
+    ck_assert_str_eq(array_text("a.wav", NULL), FRAMES);
+    ck_assert_str_eq(array_warning("a.wav", NULL), "");
 }
 
 TEST_NAMED_CASES(a_cut_file_is_refused, containers)
@@ -95,7 +95,7 @@ TEST_NAMED_CASES(a_cut_file_is_refused, containers)
 
     cut_file("a.wav", 4);
 
-    assert_contains(values_of("a.wav"), "a.wav: the WAV file is cut short");
+    assert_contains(array_refusal("a.wav", NULL), "a.wav: the WAV file is cut short");
 }
 
 static const struct {
@@ -115,8 +115,8 @@ TEST_NAMED_CASES(a_size_that_was_never_filled_in_means_the_whole_file, unset_siz
 {
     write_wav(given.written, 0);
 
-    ck_assert_str_eq(values_of("a.wav"), FRAMES);
-    assert_contains(warning_of("a.wav"), "never filled in");
+    ck_assert_str_eq(array_text("a.wav", NULL), FRAMES);
+    assert_contains(array_warning("a.wav", NULL), "never filled in");
 }
 
 TEST(chunks_after_the_samples_are_not_samples)
@@ -125,23 +125,23 @@ TEST(chunks_after_the_samples_are_not_samples)
 
     shell("printf 'LIST\\4\\0\\0\\0INFO' >> a.wav");
 
-    ck_assert_str_eq(values_of("a.wav"), FRAMES);
-    ck_assert_str_eq(warning_of("a.wav"), "");
+    ck_assert_str_eq(array_text("a.wav", NULL), FRAMES);
+    ck_assert_str_eq(array_warning("a.wav", NULL), "");
 }
 
 TEST(samples_that_the_header_does_not_count_draw_a_warning)
 {
     write_wav((header){RIFF, .size = 4}, 0);
 
-    ck_assert_str_eq(values_of("a.wav"), "(1) 1-2i");
-    assert_contains(warning_of("a.wav"), "4 bytes follow");
+    ck_assert_str_eq(array_text("a.wav", NULL), "(1) 1-2i");
+    assert_contains(array_warning("a.wav", NULL), "4 bytes follow");
 }
 
 TEST(a_size_that_wrapped_at_4_gib_is_corrected)
 {
     write_wav((header){RIFF, .size = 8}, INT64_C(1) << 32);
 
-    cv_array *array = opened("a.wav");
+    cv_array *array = open_array("a.wav", NULL, CV_READ_IN_ORDER);
 
     cv_error err = {0};
     float last[2];
@@ -155,16 +155,18 @@ TEST(a_file_over_4_gib_that_does_not_match_its_wrapped_size_is_refused)
 {
     write_wav((header){RIFF, .size = 400}, INT64_C(1) << 32);
 
-    assert_contains(values_of("a.wav"), "over 4 GiB");
+    assert_contains(array_refusal("a.wav", NULL), "over 4 GiB");
 }
 
 TEST(the_header_gives_the_rate_and_the_bits)
 {
     write_wav((header){RIFF, .size = 12, .bits = 24}, 0);
 
-    cv_traits traits = traits_of("a.wav");
+    cv_array *array = open_array("a.wav", NULL, CV_READ_IN_ORDER);
+    cv_traits traits = array->traits;
+    cv_array_close(array);
 
-    ck_assert_str_eq(values_of("a.wav"), FRAMES);
+    ck_assert_str_eq(array_text("a.wav", NULL), FRAMES);
     ck_assert(traits.is_recording);
     ck_assert_int_eq(traits.encoding, CV_ENCODING_SIGNED);
     ck_assert_int_eq(traits.bits, 24);

@@ -8,6 +8,8 @@ static cv_request request_of(const cv_yaml *options)
 {
     cv_request request = {.real = cv_yaml_get(options, "real"), .imag = cv_yaml_get(options, "imag")};
 
+    request.attribute = cv_yaml_text(options, "attribute");
+
     const cv_yaml *key = cv_yaml_get(options, "key");
     if (key && key->kind == CV_LIST)
         request.columns = key;

@@ -2,12 +2,13 @@
 
 #include "base/text.h"
 #include "formats/input.h"
+#include "yaml/write.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
-/* Whether YAML is sure to read it as this text. With a / or . or _ in it, it cannot be a word such as `no`. */
+/* Whether YAML is sure to read it as this text. */
 static bool needs_no_quotes(const char *text)
 {
     if (!isalpha((unsigned char)text[0]) && text[0] != '/')
@@ -16,7 +17,7 @@ static bool needs_no_quotes(const char *text)
         if (!isalnum((unsigned char)*c) && !strchr("/._-", *c))
             return false;
     }
-    return strpbrk(text, "/._") != NULL;
+    return !cv_yaml_is_no_string(text);
 }
 
 void cv_print_quoted(const char *text, FILE *out)

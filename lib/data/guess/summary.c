@@ -37,6 +37,7 @@ static void note_number(cv_array_summary *summary, float value)
 
 static void note_value(cv_array_summary *summary, float value)
 {
+    summary->seen++;
     if (!isfinite(value))
         summary->not_finite++;
     if (value != floorf(value))
@@ -50,28 +51,26 @@ static void note_value(cv_array_summary *summary, float value)
         summary->numbers = NULL;
 }
 
-static bool note_values(cv_array *array, int64_t most, cv_array_summary *summary, cv_error *err)
+/* The array's elements go to `count` summaries in turn, and each gets `most` at most. */
+static bool note_values(cv_array *array, int64_t most, cv_array_summary *summaries, int count, cv_error *err)
 {
     enum { PIECE = 4096 };
     float values[2 * PIECE];
-    int64_t total = cv_min(cv_shape_count(array->shape), most);
+    int64_t total = cv_min(cv_shape_count(array->shape) / count, most) * count;
     for (int64_t first = 0; first < total; first += PIECE) {
-        int64_t count = cv_min(PIECE, total - first);
-        if (!cv_array_read(array, first, count, values, err))
+        int64_t length = cv_min(PIECE, total - first);
+        if (!cv_array_read(array, first, length, values, err))
             return false;
 
-        for (int64_t i = 0; i < count; i++) {
-            if (array->is_complex)
-                note_value(summary, hypotf(values[2 * i], values[2 * i + 1]));
-            else
-                note_value(summary, values[i]);
+        for (int64_t i = 0; i < length; i++) {
+            float value = array->is_complex ? hypotf(values[2 * i], values[2 * i + 1]) : values[i];
+            note_value(&summaries[(first + i) % count], value);
         }
     }
-    summary->seen += total;
     return true;
 }
 
-static bool summarise(cv_array *array, cv_array_summary *summary, cv_arena *arena, cv_error *err)
+static bool begin_summary(const cv_array *array, cv_array_summary *summary, cv_arena *arena, cv_error *err)
 {
     summary->format = array->format;
     summary->shape = array->shape;
@@ -83,13 +82,23 @@ static bool summarise(cv_array *array, cv_array_summary *summary, cv_arena *aren
     summary->least = INFINITY;
     summary->most = -INFINITY;
     summary->is_whole = !array->is_complex;
+    if (summary->is_complex || summary->is_text)
+        return true;
 
-    if (summary->is_whole && !summary->is_text) {
-        summary->numbers = cv_arena_alloc(arena, CV_MOST_GUESSED_CLASSES + 1, sizeof(float), err);
-        if (!summary->numbers)
+    summary->numbers = cv_arena_alloc(arena, CV_MOST_GUESSED_CLASSES + 1, sizeof(float), err);
+    return summary->numbers != NULL;
+}
+
+/* Of the array, or of each of its `count` columns. */
+static bool summarise(cv_array *array, cv_array_summary *summaries, int count, cv_arena *arena, cv_error *err)
+{
+    for (int i = 0; i < count; i++) {
+        if (!begin_summary(array, &summaries[i], arena, err))
             return false;
+        if (count > 1)
+            summaries[i].shape.ndim = 1;
     }
-    return note_values(array, MOST_VALUES_SEEN, summary, err);
+    return note_values(array, MOST_VALUES_SEEN, summaries, count, err);
 }
 
 bool cv_summary_extend(cv_array_summary *summary, cv_paths files, cv_request request, cv_error *err)
@@ -100,7 +109,7 @@ bool cv_summary_extend(cv_array_summary *summary, cv_paths files, cv_request req
 
     for (size_t i = 0; summary->numbers && i < files.count; i++) {
         cv_array *array = cv_array_open(files.paths[i], &request, err);
-        bool is_read = array && note_values(array, INT64_MAX, summary, err);
+        bool is_read = array && note_values(array, INT64_MAX, summary, 1, err);
         cv_array_close(array);
         if (!is_read)
             return false;
@@ -120,9 +129,9 @@ static void print_line(const cv_summaries *list, const cv_array *array, const cv
 {
     FILE *out = list->listing;
     const char *title = summary->key ? summary->key : summary->format;
-    fprintf(out, "%-*s  %-20s %-16s ", list->key_width, title, cv_shape_text(array->shape).text, array->element);
+    fprintf(out, "%-*s  %-20s %-16s ", list->key_width, title, cv_shape_text(summary->shape).text, array->element);
 
-    int64_t numbers = array->is_text ? 0 : cv_shape_count(array->shape);
+    int64_t numbers = array->is_text ? 0 : cv_shape_count(summary->shape);
     if (numbers > 0)
         fprintf(out, "%s %g to %g", array->is_complex ? "moduli" : "from", summary->least, summary->most);
     if (summary->not_finite > 0)
@@ -146,20 +155,69 @@ static void print_unreadable(const cv_summaries *list, const cv_array_summary *s
     fprintf(list->listing, "%-*s  cannot be read: %s\n", list->key_width, summary->key, reason);
 }
 
-/* Sets `is_read`, or else the error. */
-static void look_at(const cv_summaries *list, cv_request request, cv_array_summary *summary, cv_error *err)
+/* Sets `is_read`, or else the error. Closes the array. */
+static bool look_at(const cv_summaries *list, cv_array *array, cv_array_summary *summaries, int count, cv_error *err)
+{
+    bool is_read = summarise(array, summaries, count, list->arena, err);
+    for (int i = 0; is_read && i < count; i++) {
+        summaries[i].is_read = true;
+        if (list->listing)
+            print_line(list, array, &summaries[i]);
+    }
+
+    if (list->listing && *array->traits.warning)
+        cv_log("warning: %s: %s", array->path, array->traits.warning);
+    cv_array_close(array);
+    return is_read;
+}
+
+static bool look_at_one(const cv_summaries *list, cv_request request, cv_array_summary *summary, bool is_among_others,
+                        cv_error *err)
 {
     request.key = summary->key;
     cv_array *array = cv_array_open(summary->path, &request, err);
-    if (!array)
-        return;
+    if (array && look_at(list, array, summary, 1, err))
+        return true;
 
-    summary->is_read = summarise(array, summary, list->arena, err);
-    if (summary->is_read && list->listing)
-        print_line(list, array, summary);
-    if (list->listing && *array->traits.warning)
-        cv_log("warning: %s: %s", summary->path, array->traits.warning);
-    cv_array_close(array);
+    if (list->listing && is_among_others)
+        print_unreadable(list, summary, err->message);
+    return false;
+}
+
+/* NULL unless all of them are real numbers. */
+static cv_array *open_together(const cv_summaries *list, cv_request request, const cv_array_summary *columns, int count)
+{
+    cv_error ignored;
+    cv_yaml *keys = cv_yaml_create(list->arena, CV_LIST, NULL, &ignored);
+    for (int i = 0; keys && i < count; i++)
+        if (!cv_yaml_append(list->arena, keys, NULL, cv_yaml_scalar(list->arena, columns[i].key, NULL, &ignored),
+                            &ignored))
+            return NULL;
+
+    request.columns = keys;
+    cv_array *array = keys ? cv_array_open(columns->path, &request, &ignored) : NULL;
+    if (array && array->is_complex) {
+        cv_array_close(array);
+        return NULL;
+    }
+    return array;
+}
+
+/* Each opening of a CSV file goes through all of it. So its columns are opened together, and where that fails,
+ * each half is tried. True if any of them is read. */
+static bool look_at_columns(const cv_summaries *list, cv_request request, cv_array_summary *columns, int count,
+                            cv_error *err)
+{
+    cv_array *together = count > 1 ? open_together(list, request, columns, count) : NULL;
+    if (together && look_at(list, together, columns, count, err))
+        return true;
+
+    if (count == 1)
+        return look_at_one(list, request, columns, true, err);
+
+    int half = count / 2;
+    bool is_any_read = look_at_columns(list, request, columns, half, err);
+    return look_at_columns(list, request, columns + half, count - half, err) || is_any_read;
 }
 
 cv_array_summary *cv_summaries_append(cv_summaries *list, cv_error *err)
@@ -222,15 +280,13 @@ bool cv_summaries_look_at(cv_summaries *list, const char *path, cv_request reque
     if (!add_arrays(list, path, &request, err))
         return false;
 
-    bool has_several = list->count - first > 1;
+    int count = list->count - first;
+    const cv_format_def *format = count > 1 ? cv_array_format(path, &request, err) : NULL;
+    if (format && cv_equal(format->name, "CSV"))
+        return look_at_columns(list, request, list->arrays + first, count, err);
+
     bool is_any_read = false;
-    for (int i = first; i < list->count; i++) {
-        cv_array_summary *summary = &list->arrays[i];
-        look_at(list, request, summary, err);
-        if (summary->is_read)
-            is_any_read = true;
-        else if (list->listing && has_several)
-            print_unreadable(list, summary, err->message);
-    }
+    for (int i = first; i < list->count; i++)
+        is_any_read |= look_at_one(list, request, &list->arrays[i], count > 1, err);
     return is_any_read;
 }
