@@ -67,7 +67,7 @@ static const selftest_case cases[] = {
                   "gelu, rms_norm, {type: gelu, approximate: tanh}, silu, elu, tanh, leaky_relu,"
                   "{type: dropout, p: 0.2}, {type: zleaky_relu, name: z}, {type: add, from: [input, z]},"
                   "angle, sigmoid",
-        .training = "loss: [bce_with_logits, {type: l1, scale: 0.5}], metrics: [f1, psnr],"
+        .training = "loss: [{type: bce_with_logits, target: sigmoid(y)}, {type: l1, scale: 0.5}], metrics: [f1, psnr],"
                     "optimizer: {type: rmsprop, eps: 1e-2, momentum: 0.5, centered: true}",
     },
     {

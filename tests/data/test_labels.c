@@ -43,7 +43,7 @@ TEST(a_class_that_training_did_not_have_is_refused)
 
     const char *message = refusal("eval a/last.safetensors");
 
-    assert_contains(message, "the label 'cat', which is none of the training split's classes: bat, owl");
+    assert_contains(message, "the label 'cat', which is none of the model's classes: bat, owl");
 }
 
 static void write_string_labels(void)

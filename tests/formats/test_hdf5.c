@@ -193,8 +193,8 @@ TEST(lzf_is_read_on_strings_and_after_scaleoffset)
     add_dataset("a.h5", packed);
     add_dataset("a.h5", strings);
 
-    assert_contains(array_refusal("a.h5", "key: packed"), "(512) 70 71 72 73 70");
-    assert_contains(array_refusal("a.h5", "key: modes"), "(512) am fm am");
+    assert_contains(array_text("a.h5", "key: packed"), "(512) 70 71 72 73 70");
+    assert_contains(array_text("a.h5", "key: modes"), "(512) am fm am");
 }
 
 TEST(a_tar_of_hdf5_files_is_not_its_first_file)

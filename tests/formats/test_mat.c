@@ -98,9 +98,9 @@ TEST(the_suggestion_pairs_images_and_names_what_it_leaves)
     };
     write_combs(arrays, CV_COUNT(arrays));
 
-    assert_contains(run("inspect a.mat").out, "x: {files: a.mat, key: \"kspace\"}\n"
-                                              "    y: {files: a.mat, key: \"image\"}\n"
-                                              "    # not used: \"mask\"\n");
+    assert_contains(run("inspect a.mat").out, "x: {files: a.mat, key: kspace}\n"
+                                              "    y: {files: a.mat, key: image}\n"
+                                              "    # not used: mask, rate\n");
 }
 
 TEST(the_suggestion_finds_one_hot_columns)
@@ -113,7 +113,7 @@ TEST(the_suggestion_finds_one_hot_columns)
 
     const char *spec = run("init a.mat").out;
 
-    assert_contains(spec, "key: \"t\", sample_axis: -1}");
+    assert_contains(spec, "key: t, sample_axis: -1}");
     assert_contains(spec, "out_features: 3}");
 }
 

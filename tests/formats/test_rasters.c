@@ -1,4 +1,5 @@
 /* Images whose sizes are in a text file beside them: cfl, ENVI and PolSARpro. */
+#include "formats/open.h"
 #include "support/arrays.h"
 #include "support/lab.h"
 

@@ -93,11 +93,13 @@ static bool find_roles(cv_guess *guess, cv_error *err)
 
 /* How x is cut */
 
-static bool has_time_column(const cv_summaries *list)
+static bool has_time(const cv_guess *guess)
 {
-    for (int i = 0; i < list->count; i++)
-        if (!list->arrays[i].is_of_targets && cv_sounds_like_time(list->arrays[i].key))
+    for (int i = 0; i < guess->list.count; i++) {
+        const cv_array_summary *array = &guess->list.arrays[i];
+        if (!array->is_of_targets && array != guess->roles.y && cv_sounds_like_time(array->key))
             return true;
+    }
     return false;
 }
 
@@ -216,8 +218,9 @@ bool cv_guess_make(cv_guess *guess, const cv_yaml *source, const cv_yaml *target
     if (targets && (!cv_location_find(&guess->targets, targets, &guess->arena, err) || !look_at_targets(guess, err)))
         return false;
 
-    guess->has_time = has_time_column(&guess->list);
     if (!find_roles(guess, err))
         return false;
+
+    guess->has_time = has_time(guess);
     return !guess->roles.x || choose_cut(guess, err);
 }
