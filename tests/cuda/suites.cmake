@@ -38,7 +38,7 @@ set(emulated_suites test_numerics test_metrics test_layers test_norms test_rando
     test_loops test_functions test_spectra test_losses test_programs test_session test_operands)
 # These train for many steps with kernels that the others have, which is too slow under the sanitizers.
 if(NOT CVTRAIN_SANITIZE)
-    list(APPEND emulated_suites test_groups test_phases)
+    list(APPEND emulated_suites test_groups test_phases test_mixed_shapes)
 endif()
 foreach(name ${emulated_suites})
     add_suite(${name}_emulated ${name} --emulated)

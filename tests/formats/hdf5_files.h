@@ -10,8 +10,8 @@ typedef struct {
     const char *name;
     hid_t type;
     int ndim;
-    hsize_t sizes[3];
-    hsize_t chunk[3]; /* if it is given, the data is compressed */
+    hsize_t sizes[4];
+    hsize_t chunk[4]; /* if it is given, the data is compressed */
     hid_t creation;   /* other properties, if it is given */
     const void *data; /* if it is not, nothing is written */
 } dataset;

@@ -244,7 +244,7 @@ static dataset bursts_as_floats(void)
 static void write_compressed_bursts(void)
 {
     dataset x = bursts_as_floats();
-    memcpy(x.chunk, (hsize_t[]){33, 50, 1}, sizeof x.chunk);
+    memcpy(x.chunk, (hsize_t[4]){33, 50, 1}, sizeof x.chunk);
     add_dataset("a.h5", x);
 
     uint8_t one_hot[BURSTS][BURST_CLASSES] = {0};

@@ -133,6 +133,31 @@ void write_array(const char *path, const char *type, const char *shape, const vo
     write_npy(path, type, shape, data, count_elements(shape) * element_bytes);
 }
 
+static void make_folder_of(const char *path)
+{
+    int length = (int)(cv_path_name(path) - path);
+    if (length > 0)
+        make_folder(text_of("%.*s", length, path));
+}
+
+void write_counting(const char *path, const char *shape, int first)
+{
+    size_t count = count_elements(shape);
+    float *numbers = scratch(count * sizeof(float));
+    for (size_t k = 0; k < count; k++)
+        numbers[k] = (float)first + (float)k;
+
+    make_folder_of(path);
+    write_array(path, "<f4", shape, numbers);
+}
+
+void write_drawn(const char *path, const char *type, const char *shape)
+{
+    size_t parts = cv_equal(type, "<c8") ? 2 : 1;
+    make_folder_of(path);
+    write_array(path, type, shape, draw_normals(count_elements(shape) * parts));
+}
+
 void write_shards(const int *sizes, int count)
 {
     enum { FEATURES = 4, CLASSES = 3 };

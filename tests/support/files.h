@@ -32,6 +32,10 @@ void write_npy(const char *path, const char *type, const char *shape, const void
     write_npy(path, "<f4", shape, (float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}))
 #define write_complexes(path, shape, ...) \
     write_npy(path, "<c8", shape, (float complex[]){__VA_ARGS__}, sizeof((float complex[]){__VA_ARGS__}))
+/* Of float32: `first`, `first` + 1 and so on. Its folder is made. */
+void write_counting(const char *path, const char *shape, int first);
+/* Of float32 or complex64, which are "<f4" and "<c8". Its folder is made. */
+void write_drawn(const char *path, const char *type, const char *shape);
 /* Of a shape as Python writes it. */
 size_t count_elements(const char *shape);
 

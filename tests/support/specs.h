@@ -4,6 +4,9 @@
 
 #include <complex.h>
 
+/* Layers that give their input back, and have a parameter so that `fit` takes them. */
+#define LEARNS_NOTHING "{type: parameter, shape: [1], dtype: real}, input + 0 * _"
+
 /* `data` and `layers` are what goes between the brackets of those keys, and `rest` is further lines of YAML. */
 void write_spec(const char *data, const char *layers, const char *rest);
 /* Fits y.npy to x.npy, unshuffled, by the mean squared error. */

@@ -64,12 +64,6 @@ static bool name_matches(const char *pattern, const char *name)
     return fnmatch(pattern, name, FNM_PERIOD) == 0;
 }
 
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 /* Walking. `path` is what has been matched so far, which is "" for the current folder, and `rest` what has not. */
 
 static bool walk(search *s, const char *path, const char *rest);
@@ -104,7 +98,7 @@ static bool walk_entries(search *s, const char *folder, const char *pattern, boo
         bool is_passed_over = only_folders && entries[i]->d_type == DT_REG;
         if (ok && !is_passed_over && name_matches(pattern, entries[i]->d_name)) {
             const char *path = joined(s, folder, entries[i]->d_name);
-            ok = path && ((only_folders && !is_folder(path)) || walk(s, path, rest));
+            ok = path && ((only_folders && !cv_folder_exists(path)) || walk(s, path, rest));
         }
         free(entries[i]);
     }
@@ -130,7 +124,7 @@ static bool visit(search *s, const char *folder, const char *rest, bool *is_new)
 
 static bool take(search *s, const char *path)
 {
-    if (!is_folder(path) || cv_folder_is_array(path))
+    if (!cv_folder_exists(path) || cv_folder_is_array(path))
         return cv_paths_add(s->matches, path, s->arena, s->err);
 
     bool is_new = false;
@@ -142,7 +136,7 @@ static bool take(search *s, const char *path)
 /* `stars` is the pattern from its ** on, which stands for any number of folders. */
 static bool walk_every_depth(search *s, const char *folder, const char *stars, const char *rest)
 {
-    if (*folder && !is_folder(folder))
+    if (*folder && !cv_folder_exists(folder))
         return true;
 
     bool is_new = false;
@@ -272,7 +266,7 @@ bool cv_glob(const char *pattern, cv_paths *matches, cv_arena *arena, cv_error *
     if (!ok)
         return false;
 
-    if (matches->count == 0 && is_folder(pattern))
+    if (matches->count == 0 && cv_folder_exists(pattern))
         return cv_refuse(err, "the folder %s has no files", pattern);
     if (matches->count == 0)
         return cv_refuse(err, "no file matches %s", pattern);

@@ -168,16 +168,30 @@ static int64_t label_offset_of(const cv_yaml *root)
     return offset ? offset->integer : 0;
 }
 
+static cv_yaml *read_spec(cv_experiment *e, const char *path, cv_error *err)
+{
+    cv_file_kind kind = cv_file_kind_of(path);
+    if (kind == CV_FILE_SAFETENSORS)
+        return read_stored_spec(e, path, err);
+
+    cv_yaml *root = cv_yaml_read(&e->arena, path, err);
+    bool may_be_data = kind == CV_FILE_ARRAY || cv_folder_exists(path);
+    if (!may_be_data || (root && root->kind == CV_MAP))
+        return root;
+
+    if (root)
+        cv_refuse(err, "%s is no spec", path);
+    cv_error_append(err, "; if it is data, `cvtrain init` on it writes a spec");
+    return NULL;
+}
+
 cv_experiment *cv_experiment_read(const char *path, cv_yaml **root, cv_error *err)
 {
     cv_experiment *e = cv_alloc(1, sizeof *e, err);
     if (!e)
         return NULL;
 
-    if (cv_file_kind_of(path) == CV_FILE_SAFETENSORS)
-        *root = read_stored_spec(e, path, err);
-    else
-        *root = cv_yaml_read(&e->arena, path, err);
+    *root = read_spec(e, path, err);
     if (!*root) {
         cv_experiment_free(e);
         return NULL;
