@@ -1,6 +1,14 @@
 /* The commands that the manual shows. */
 #include "support/lab.h"
 
+static void write_iq_table(const char *path)
+{
+    const char *text = "I,Q\n";
+    for (int row = 0; row < 300; row++)
+        text = text_of("%s%.3f,%.3f\n", text, draw_normal(), draw_normal());
+    write_file(path, text);
+}
+
 /* Small stand-ins for what the pages take a reader to have. A format is known by its contents, not by its name. */
 static void write_readers_files(void)
 {
@@ -37,8 +45,8 @@ static void write_readers_files(void)
     make_folder("data/amplifier");
     const char *splits[] = {"train", "val", "test"};
     for (int k = 0; k < 3; k++) {
-        write_array(text_of("data/amplifier/%s_input.csv", splits[k]), "<f4", "(300, 2)", draw_normals(600));
-        write_array(text_of("data/amplifier/%s_output.csv", splits[k]), "<f4", "(300, 2)", draw_normals(600));
+        write_iq_table(text_of("data/amplifier/%s_input.csv", splits[k]));
+        write_iq_table(text_of("data/amplifier/%s_output.csv", splits[k]));
     }
 }
 
