@@ -18,7 +18,7 @@ typedef struct {
 
 /* `has_positions` if y's classes are for the positions of a sample, and not one-hot. */
 cv_draft_network cv_draft_network_plan(const cv_source *x, const cv_source *y, int64_t classes, bool has_positions);
-void cv_draft_network_print(const cv_draft_network *network);
+void cv_draft_network_print(const cv_draft_network *d);
 
 /* Such as [2, 128]. */
 cv_short_text cv_list_of(cv_shape shape);

@@ -320,7 +320,7 @@ static void record_metric(const recorder *r, int index)
     if (!compare(r, index))
         return;
 
-    if (def->totals && r->config->metrics[index].per != CV_PER_SPLIT) {
+    if (!def->from_scores && r->config->metrics[index].per != CV_PER_SPLIT) {
         record_by_sample(r, index);
         return;
     }
