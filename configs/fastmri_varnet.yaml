@@ -8,7 +8,6 @@ data:
     x: &inputs
       inputs:
         kspace: kspace # (coils, height, width), all three of which differ between volumes
-        image: reconstruction_rss # the model takes only its size from this
         peak: {attribute: max} # of the volume
     y: reconstruction_rss
     group: file
@@ -60,14 +59,13 @@ model: # with no biases, and with cardioid, it treats data of any scale alike
     - measured = sampled * kspace
     - {type: cascade, repeat: 12, recompute: true}
     - sqrt(sum(abs2(to_image(_)), dims=[0]))
-    - crop_to(_, image)
 
-# A few brain volumes have images that are wider than their k-space, so the target is cropped too.
-loss: {type: ssim, data_range: peak, target: &cropped 'crop_to(y, output)'}
+# The images of the files show only the centre. A few brain volumes have images that are wider than their k-space.
+loss: {type: ssim, data_range: peak, output: &output 'crop_to(output, y)', target: &target 'crop_to(y, output)'}
 metrics: # the mean over volumes, each with its own maximum as the range
-  - {type: nmse, per: group, target: *cropped}
-  - {type: psnr, per: group, target: *cropped}
-  - {type: ssim, per: group, target: *cropped}
+  - {type: nmse, per: group, output: *output, target: *target}
+  - {type: psnr, per: group, output: *output, target: *target}
+  - {type: ssim, per: group, output: *output, target: *target}
 optimizer: {type: adam, lr: 3e-4}
 lr_scheduler: {type: step, step_size: 40, gamma: 0.1}
 trainer: {max_epochs: 50, slices: 4}

@@ -20,7 +20,7 @@ typedef struct {
 } cv_option;
 
 /* clang-format off */
-#define CV_QUIET_OPTION {"quiet", .help = "Show no progress or notes."}
+#define CV_QUIET_OPTION {"quiet", .help = "Show no progress, notes or warnings."}
 #define CV_RANK_OPTIONS \
     {"ranks", "N", .spec_key = "trainer.ranks", .help = "Processes to start."}, \
     {"threads", "N", .spec_key = "trainer.threads", .help = "Threads in each."}, \

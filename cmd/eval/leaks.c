@@ -84,13 +84,37 @@ static bool read_same_array(const cv_request *a, const cv_request *b)
     return have_same_key && are_same_keys(a->columns, b->columns) && are_same_keys(a->real, b->real);
 }
 
-/* A file that is cut in another way now has no rows to compare, so all its samples count if any was trained on. */
-static bool was_trained_on(const cv_split *trained, int file, int64_t row_in_file, int64_t rows_of_file)
+/* Whether the interval overlaps a window that was trained on, among the rows from `first` up to `end`. */
+static bool overlaps_training(const cv_split *trained, int64_t first, int64_t end, cv_interval interval)
 {
-    int64_t first = trained->sources[CV_X].first_rows[file];
-    int64_t end = trained->sources[CV_X].first_rows[file + 1];
-    if (end - first == rows_of_file)
-        return has_row(trained, first + row_in_file);
+    const cv_source *x = &trained->sources[CV_X];
+    int64_t low = cv_split_samples_before(trained, first);
+    int64_t after = cv_split_samples_before(trained, end);
+
+    /* The first of those samples that ends after the interval starts. */
+    for (int64_t high = after; low < high;) {
+        int64_t middle = (low + high) / 2;
+        cv_interval window = cv_source_interval(x, cv_split_row(trained, middle));
+        if (window.start + window.extent > interval.start)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low < after && cv_source_interval(x, cv_split_row(trained, low)).start < interval.start + interval.extent;
+}
+
+/* `row` is one of `x`, whose `file` is the training split's `known`. A file that is cut in a wholly other way now has
+ * nothing to compare, so all its samples count if any was trained on. */
+static bool was_trained_on(const cv_split *trained, int known, const cv_source *x, int file, int64_t row)
+{
+    const cv_source *of_training = &trained->sources[CV_X];
+    int64_t first = of_training->first_rows[known];
+    int64_t end = of_training->first_rows[known + 1];
+
+    if (end - first == x->first_rows[file + 1] - x->first_rows[file])
+        return has_row(trained, first + row - x->first_rows[file]);
+    if (x->cut.way == CV_BY_WINDOW && of_training->cut.way == CV_BY_WINDOW)
+        return overlaps_training(trained, first, end, cv_source_interval(x, row));
     return cv_split_samples_before(trained, end) > cv_split_samples_before(trained, first);
 }
 
@@ -102,10 +126,8 @@ static int64_t count_in_files(const cv_split *scored, const cv_split *trained, c
     int64_t shared = 0;
     for (int file = 0; file < x->file_count; file++) {
         int known = cv_names_find(files, identity_of(x->paths[file]).text);
-        int64_t first = x->first_rows[file];
-        int64_t end = x->first_rows[file + 1];
-        for (int64_t row = first; known >= 0 && row < end; row++)
-            shared += has_row(scored, row) && was_trained_on(trained, file_of[known], row - first, end - first);
+        for (int64_t row = x->first_rows[file]; known >= 0 && row < x->first_rows[file + 1]; row++)
+            shared += has_row(scored, row) && was_trained_on(trained, file_of[known], x, file, row);
     }
     return shared;
 }

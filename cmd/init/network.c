@@ -44,6 +44,15 @@ static cv_shape with_channels(cv_shape given)
     return (cv_shape){.ndim = 1, .dim = {cv_shape_count(given)}};
 }
 
+/* The same for samples of different shapes, whose first axis is the channels only if all have as many. */
+static cv_shape with_common_channels(const cv_source *x)
+{
+    bool has_channels = x->shape.ndim >= 2 && x->shape.dim[0] <= MOST_CHANNELS;
+    for (int i = 0; i < x->shape_count; i++)
+        has_channels = has_channels && x->shapes[i].dim[0] == x->shape.dim[0];
+    return has_channels ? x->shape : cv_shape_in_rows(1, x->shape);
+}
+
 static void print_unit(const cv_draft_network *d)
 {
     fputs("  blocks:\n    unit:\n", d->out);
@@ -58,7 +67,7 @@ static void print_unit(const cv_draft_network *d)
 
 static int64_t pooling_factor(const cv_draft_network *d, int64_t length)
 {
-    if (d->keeps_shape || length / 2 < POOLED_SIDE)
+    if (d->keeps_shape || d->x->shape_count > 1 || length / 2 < POOLED_SIDE)
         return 1;
     if (d->spatial_axes == 1 && length > LONG_SIGNAL)
         return 4;
@@ -160,7 +169,10 @@ static cv_shape at_each_position(cv_shape shape, cv_shape input)
 cv_draft_network cv_draft_network_plan(const cv_source *x, const cv_source *y, int64_t classes, bool has_positions)
 {
     cv_draft_network d = {.x = x, .y = y, .classes = classes, .keeps_shape = has_positions};
-    d.shape = has_positions ? with_positions_of(x->shape, y->shape) : with_channels(x->shape);
+    if (has_positions)
+        d.shape = with_positions_of(x->shape, y->shape);
+    else
+        d.shape = x->shape_count > 1 ? with_common_channels(x) : with_channels(x->shape);
     d.spatial_axes = d.shape.ndim - 1;
     if (classes)
         return d;

@@ -2,6 +2,7 @@
 #include "init/starter.h"
 
 #include "base/log.h"
+#include "data/guess/names.h"
 #include "init/mri.h"
 #include "init/network.h"
 #include "run/setup/splits.h"
@@ -65,8 +66,18 @@ static bool holds_out_files(const draft *d)
         return files > 1;
 
     bool has_labels_by_file = d->train->sources[CV_Y].pairing == CV_PAIRED_BY_FILE;
+    if (d->train->sources[CV_X].cut.follows_annotations)
+        return files > 1 && !d->train->groups;
+
     int64_t kinds = has_labels_by_file ? cv_max(1, d->network.classes) : 1;
     return is_cut_into_neighbours(d) && !d->train->groups && files >= FEWEST_TO_HOLD_OUT * kinds;
+}
+
+static bool has_several_people(const draft *d)
+{
+    const cv_array_summary *group = d->guess->roles.group;
+    bool has_people = group && d->train->groups && cv_sounds_like_a_person(group->key);
+    return has_people && cv_max(group->text_count, group->number_count) > 1;
 }
 
 /* Neighbours in time are alike, so a validation split of random ones would flatter the model. */
@@ -81,6 +92,8 @@ static void print_validation(const draft *d)
             fputs("    group: file\n", d->out);
         fprintf(d->out, "  val: {from: train, fraction: 0.2, by: group%s} # whole files leave the training split\n",
                 has_annotations ? "" : stratify);
+    } else if (has_several_people(d)) {
+        fputs("  val: {from: train, fraction: 0.2, by: group} # whole groups leave the training split\n", d->out);
     } else if (d->train->samples < FEWEST_TO_HOLD_OUT) {
         return;
     } else if (is_cut_into_neighbours(d) || d->guess->has_time || is_mri(d->guess)) {
@@ -125,9 +138,15 @@ static void print_class_names(const draft *d)
         fprintf(d->out, "%s%.0f%s", k == 0 ? "  classes: [" : "", numbers[k], k + 1 < count ? ", " : "]\n");
 }
 
-static void print_reshape(cv_shape from, cv_shape to, FILE *out)
+/* Samples of different shapes only ever gain a first axis. */
+static void print_reshape(const cv_source *source, cv_shape to, FILE *out)
 {
-    if (!cv_shape_equal(from, to))
+    if (cv_shape_equal(source->shape, to))
+        return;
+
+    if (source->shape_count > 1)
+        fputs("    - input[None] # axis 0 is the channel\n", out);
+    else
         fprintf(out, "    - {type: reshape, shape: %s} # axis 0 is the channel\n", cv_list_of(to).text);
 }
 
@@ -138,7 +157,7 @@ static void print_transforms(const draft *d)
     const cv_draft_network *network = &d->network;
 
     fputs("  transforms:\n", d->out);
-    print_reshape(network->x->shape, network->shape, d->out);
+    print_reshape(network->x, network->shape, d->out);
     if (!cv_guess_has_y(d->guess)) {
         fprintf(d->out, "%s%s  augment: [{type: noise, snr_db: 10}]\n", normalize, restore);
         return;
@@ -149,7 +168,7 @@ static void print_transforms(const draft *d)
         return;
 
     fputs("  target_transforms:\n", d->out);
-    print_reshape(network->y->shape, network->target, d->out);
+    print_reshape(network->y, network->target, d->out);
     fprintf(d->out, "%s%s", normalize, restore);
 }
 
@@ -157,6 +176,8 @@ static void print_model(const draft *d)
 {
     const cv_draft_network *network = &d->network;
     fprintf(d->out, "  batch_size: %d\n", cv_shape_count(network->x->shape) > LARGE_SAMPLE ? 8 : 32);
+    if (network->x->shape_count > 1)
+        fputs("  mixed_shapes: true # a batch has samples of one shape\n", d->out);
     print_class_names(d);
     print_transforms(d);
     cv_draft_network_print(network);
@@ -187,8 +208,7 @@ static void print_spec(const draft *d, bool may_hold_out)
 static void print_probe(const draft *d, bool may_hold_out)
 {
     print_splits(d, may_hold_out);
-    fprintf(d->out, "  mixed_shapes: %s\nmodel: {layers: [identity]}\nloss: mse\n",
-            is_mri(d->guess) ? "true" : "false");
+    fputs("  mixed_shapes: true\nmodel: {layers: [identity]}\nloss: mse\n", d->out);
 }
 
 static char *print_to_text(draft d, void (*print)(const draft *, bool), bool may_hold_out, cv_error *err)

@@ -61,16 +61,21 @@ static bool select_options(const rewriter *r, const char *name, bool is_first, c
     return true;
 }
 
-/* Of the first file that a path or a glob names. */
-static bool list_keys(const char *path, cv_names *keys)
+/* That a path or a glob names; "" if there is none. */
+static cv_path first_file_of(const char *path)
 {
     cv_arena arena = {0};
     cv_paths matches;
     cv_error ignored;
-    bool is_listed = cv_glob(path, &matches, &arena, &ignored);
-    is_listed = is_listed && cv_array_list(matches.paths[0], &(cv_request){0}, keys, &ignored);
+    cv_path first = cv_path_of(cv_glob(path, &matches, &arena, &ignored) ? matches.paths[0] : "");
     cv_arena_free(&arena);
-    return is_listed;
+    return first;
+}
+
+static bool list_keys(const char *path, cv_names *keys)
+{
+    cv_error ignored;
+    return cv_array_list(first_file_of(path).text, &(cv_request){0}, keys, &ignored);
 }
 
 static bool holds_one_unnamed_array(const char *path)
@@ -222,6 +227,16 @@ static bool lacks_key(const char *path, const char *key)
     return is_absent;
 }
 
+static bool lacks_attribute(const char *path, const cv_yaml *source)
+{
+    cv_request request = {.key = cv_yaml_text(source, "key"), .attribute = cv_yaml_text(source, "attribute")};
+    cv_error ignored;
+    cv_path first = first_file_of(path);
+    cv_array *array = request.attribute ? cv_array_open(first.text, &request, &ignored) : NULL;
+    cv_array_close(array);
+    return request.attribute && !array;
+}
+
 /* A named input that was a key of the split's files becomes that key of the new file. One that is not to be had is
  * left out, if the checkpoint has its type: only the model can tell whether it is needed. */
 static bool add_remaining_inputs(const rewriter *r, cv_yaml *inputs)
@@ -233,7 +248,9 @@ static bool add_remaining_inputs(const rewriter *r, cv_yaml *inputs)
             continue;
 
         bool needs_own_file = !r->path || cv_yaml_get(trained->items[i], "files");
-        if (r->input_types && (needs_own_file || lacks_key(r->path, cv_yaml_text(trained->items[i], "key"))))
+        bool is_missing = needs_own_file || lacks_key(r->path, cv_yaml_text(trained->items[i], "key")) ||
+                          lacks_attribute(r->path, trained->items[i]);
+        if (r->input_types && is_missing)
             continue;
         if (needs_own_file)
             return cv_refuse(r->err, "the model also reads '%s'; give its file as %s=FILE", name, name);

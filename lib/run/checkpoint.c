@@ -46,12 +46,13 @@ static bool write_with_metadata(const cv_run_state *run, cv_safetensors contents
     const cv_experiment *e = run->experiment;
     cv_short_text fingerprint = cv_hash_text(cv_experiment_fingerprint(e));
     char *classes = json_dumps(e->classes, 0);
+    char *recordings = json_dumps(e->splits[CV_TRAIN].sources[CV_X].recordings, 0);
 
     json_t *input_types = cv_input_types_list(cv_session_main_phase(run->session)->network);
     char *inputs = json_dumps(input_types, 0);
     json_decref(input_types);
 
-    enum { ALWAYS = 4, OPTIONAL = 2 };
+    enum { ALWAYS = 4, OPTIONAL = 3 };
     cv_metadata metadata[ALWAYS + OPTIONAL] = {
         {"cvtrain_format", CV_CHECKPOINT_FORMAT},
         {"data_fingerprint", fingerprint.text},
@@ -61,6 +62,8 @@ static bool write_with_metadata(const cv_run_state *run, cv_safetensors contents
     int count = ALWAYS;
     if (classes)
         metadata[count++] = (cv_metadata){"classes", classes};
+    if (recordings)
+        metadata[count++] = (cv_metadata){"recordings", recordings};
     if (awaits_first_validation(run))
         metadata[count++] = (cv_metadata){"train_fingerprint", e->splits[CV_TRAIN].fingerprint};
 
@@ -69,6 +72,7 @@ static bool write_with_metadata(const cv_run_state *run, cv_safetensors contents
     bool ok = inputs ? cv_safetensors_write(path, &contents, err) : cv_fail(err, "out of memory");
     free(inputs);
     free(classes);
+    free(recordings);
     return ok;
 }
 

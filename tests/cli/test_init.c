@@ -119,7 +119,7 @@ static void write_codes(void)
 static void write_class_folders(const char *root)
 {
     for (int k = 0; k < 10; k++)
-        write_drawn(text_of("%s/%s/%d.npy", root, k % 2 ? "tank" : "truck", k), "<c8", "(6, 6)");
+        write_drawn(text_of("%s/%s/%d.npy", root, k % 2 ? "train" : "truck", k), "<c8", "(6, 6)");
 }
 
 static void write_chips(void)
@@ -162,6 +162,35 @@ static void write_masks(void)
     write_map("(6, 8, 8)", 2, 255);
 }
 
+static void write_split_files(void)
+{
+    write_drawn("set/x_train.npy", "<c8", "(8, 4)");
+    write_drawn("set/x_test.npy", "<c8", "(2, 4)");
+    write_reals("set/y_train.npy", "(8,)", 0, 1, 0, 1, 0, 1, 0, 1);
+    write_reals("set/y_test.npy", "(2,)", 1, 2);
+}
+
+static void write_pictures(void)
+{
+    for (int k = 0; k < 5; k++) {
+        write_drawn(text_of("set/noisy/%d.npy", k), "<c8", "(16, 16)");
+        write_drawn(text_of("set/clean/%d.npy", k), "<c8", "(16, 16)");
+    }
+}
+
+static void write_listed_clips(void)
+{
+    for (int k = 0; k < 4; k++)
+        write_drawn(text_of("clips/%d.npy", k), "<c8", text_of("(%d,)", 30 + k));
+    write_file("a.csv", "file,label\n0.npy,cat\n1.npy,dog\n2.npy,cat\n3.npy,dog\n");
+}
+
+static void write_subjects(void)
+{
+    write_table("a.csv", "a,b,code,label");
+    replace_in_file("a.csv", "code", "subject");
+}
+
 static const struct {
     const char *name;
     void (*write)(void);
@@ -178,6 +207,11 @@ static const struct {
     {"a folder for each split", write_split_chips, "chips", {"  test:\n    x: {files: \"../chips/test/*/*.npy\""}},
     {"recordings", write_recordings, "takes", {"group: file", "by: group"}},
     {"a scene", write_scene, "x.npy --y y.npy", {"patches: 13, channel_axis: -1}", "label_offset: 1}"}},
+    {"a file for each split", write_split_files, "set", {"x_train.npy", "  test:", "out_features: 3}"}},
+    {"a test split beside the file", write_split_files, "set/x_train.npy --y set/y_train.npy", {"y_test.npy"}},
+    {"pairs of pictures", write_pictures, "set", {"y: {files: \"../set/clean/*.npy\", sample_axis: none}"}},
+    {"clips and their table", write_listed_clips, "clips --y a.csv", {"sample_axis: none", "mixed_shapes: true"}},
+    {"subjects", write_subjects, "a.csv", {"key: subject}", "by: group"}},
     {"masks", write_masks, "x.npy --y y.npy", {"labels: [0, 255]}", "miou"}},
 };
 

@@ -39,6 +39,29 @@ TEST(a_random_split_of_overlapping_windows_draws_a_warning)
     assert_lacks(run("fit spec.yaml data.train.x.hop=4").err, "overlap");
 }
 
+TEST(windows_that_are_cut_anew_count_as_trained_on_only_if_they_overlap_training)
+{
+    write_windows("fraction: 0.25, by: time");
+    run("fit spec.yaml --out a");
+
+    outcome same_period = run("eval a/last.safetensors data.train.x.hop=2");
+    outcome longer_period = run("eval a/last.safetensors data.train.x.hop=2 data.val.fraction=0.5");
+
+    assert_lacks(same_period.err, "trained on");
+    assert_contains(longer_period.err, "8 of the 13 samples");
+}
+
+TEST(stratify_says_that_it_cannot_act_on_the_end_of_a_scene)
+{
+    write_drawn("x.npy", "<f4", "(2, 4, 1)");
+    write_reals("y.npy", "(4, 1)", 1, 1, 2, 2);
+    write_spec("train: {x: {files: x.npy, patches: 1}, y: {files: y.npy, label_offset: 1}},"
+               "val: {from: train, fraction: 0.5, by: time, stratify: true}",
+               "flatten", "loss: cross_entropy");
+
+    assert_contains(run("eval spec.yaml").err, "`stratify` cannot change that");
+}
+
 enum { ROWS = 12, FOLDS = 3 };
 
 /* The sum of `code` over some samples has a bit for each. */

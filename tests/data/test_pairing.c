@@ -72,6 +72,44 @@ TEST(clips_whose_names_do_not_line_up_are_refused)
     assert_contains(refusal("fit spec.yaml"), "a file may be missing");
 }
 
+TEST(clips_whose_numbers_do_not_line_up_are_refused)
+{
+    write_clips((int[]){8, 8}, (int[]){8, 8}, "");
+    shell("mv noisy/clip0.npy noisy/wind_0.npy && mv noisy/clip1.npy noisy/rain_1.npy");
+
+    assert_contains(refusal("fit spec.yaml"), "rain_1.npy would go with");
+}
+
+TEST(a_table_that_lists_the_files_in_another_order_is_refused)
+{
+    write_counting("clip2.npy", "(2,)", 0);
+    write_counting("clip10.npy", "(2,)", 0);
+    write_spec("train: {x: {files: clip*.npy, sample_axis: none}, y: {files: a.csv, key: label}}", "identity",
+               "loss: cross_entropy");
+
+    write_file("a.csv", "file,label\nclip10.npy,cat\nclip2.npy,dog\n");
+    assert_contains(refusal("eval spec.yaml --split train"), "whose 'file' is clip10.npy");
+
+    write_file("a.csv", "file,label\nclip2.npy,dog\nclip10.npy,cat\n");
+    run("eval spec.yaml --split train");
+}
+
+TEST(recordings_unlike_those_of_training_draw_warnings)
+{
+    write_sigmf("a", "ri8", "\1\2", ", \"core:sample_rate\": 8000", "");
+    write_sigmf("b", "ru8", "\1\2", ", \"core:sample_rate\": 16000", "");
+    write_spec("train: {x: {files: a.sigmf-meta, window: 2}, y: input}", LEARNS_NOTHING, "loss: mse");
+
+    const char *of_fit = run("fit spec.yaml --out a 'data.val={x: {files: b.sigmf-meta, window: 2}, y: input}'").err;
+    const char *of_other = run("predict a/last.safetensors --input b.sigmf-meta --output out.npy").err;
+    const char *of_same = run("predict a/last.safetensors --input a.sigmf-meta --output out.npy").err;
+
+    assert_contains(of_fit, "has 16000 samples a second, but the training data has 8000");
+    assert_contains(of_other, "has 16000 samples a second");
+    assert_contains(of_other, "holds unsigned numbers of 8 bits, but the training data holds signed");
+    assert_lacks(of_same, "warning");
+}
+
 TEST(a_random_hop_cuts_x_and_y_alike_at_a_fresh_offset_in_each_epoch)
 {
     enum { EPOCHS = 6 };

@@ -90,6 +90,24 @@ TEST(numbers_as_labels_for_named_classes_draw_a_warning)
     assert_contains(done.err, "0 is taken for 'am'");
 }
 
+TEST(labels_that_are_numbered_otherwise_than_in_training_draw_a_warning)
+{
+    write_drawn("x.npy", "<f4", "(2, 3)");
+    write_reals("y.npy", "(2,)", 1, 2);
+    write_spec("train: {x: x.npy, y: {files: y.npy, label_offset: 1}}", "{type: linear, out_features: 3}",
+               "loss: cross_entropy");
+    run("fit spec.yaml --out a");
+    const char *tune = "fit spec.yaml model.weights=a/last.safetensors";
+
+    outcome forgotten = run("eval a/last.safetensors --split test 'data.test={x: x.npy, y: y.npy}'");
+    outcome swapped = run("%s 'data.train.y={files: y.npy, labels: [2, 1]}'", tune);
+    outcome alike = run("%s 'data.train.y={files: y.npy, labels: [1, 2]}'", tune);
+
+    assert_contains(forgotten.err, "class 0 is the label 0 in test, but was the label 1");
+    assert_contains(swapped.err, "class 0 is the label 2 in train, but was the label 1");
+    assert_lacks(alike.err, "warning");
+}
+
 TEST(classes_can_be_named_in_the_spec)
 {
     write_reals("x.npy", "(2, 2)", 1, 0, 0, 1);

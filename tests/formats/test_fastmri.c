@@ -17,15 +17,21 @@ static float *draw_small(size_t count, bool is_modulus)
     return numbers;
 }
 
-static void write_volume(const char *path, hsize_t slices, hsize_t coils, hsize_t width)
+static void write_kspace(const char *path, hsize_t slices, hsize_t coils, hsize_t width)
 {
     hid_t pair = H5Tcreate(H5T_COMPOUND, sizeof(float complex));
     assert_hdf5(H5Tinsert(pair, "r", 0, H5T_NATIVE_FLOAT));
     assert_hdf5(H5Tinsert(pair, "i", sizeof(float), H5T_NATIVE_FLOAT));
     const float *kspace = draw_small(2 * slices * coils * HEIGHT * width, false);
-    const float *images = draw_small(slices * IMAGE_SIDE * IMAGE_SIDE, true);
 
     add_dataset(path, (dataset){"kspace", pair, 4, {slices, coils, HEIGHT, width}, .data = kspace});
+}
+
+static void write_volume(const char *path, hsize_t slices, hsize_t coils, hsize_t width)
+{
+    const float *images = draw_small(slices * IMAGE_SIDE * IMAGE_SIDE, true);
+
+    write_kspace(path, slices, coils, width);
     add_dataset(path,
                 (dataset){"reconstruction_rss", H5T_NATIVE_FLOAT, 3, {slices, IMAGE_SIDE, IMAGE_SIDE}, .data = images});
     add_attribute(path, "/", (dataset){.name = "max", .type = H5T_NATIVE_DOUBLE, .data = &(double){4e-4}});
@@ -38,19 +44,23 @@ static void write_volumes(const char *folder, int count)
         write_volume(text_of("%s/file%d.h5", folder, k), volumes[k].slices, volumes[k].coils, volumes[k].width);
 }
 
-TEST(the_varnet_config_trains_and_scores_each_volume)
+/* The files of fastMRI's test set have no images, and so no maximum. */
+TEST(the_varnet_config_trains_scores_each_volume_and_predicts_from_kspace_alone)
 {
     write_volumes("multicoil_train", 1);
     write_volumes("multicoil_val", 2);
+    write_kspace("new.h5", 1, 2, 9);
     setenv("FASTMRI", current_folder(), 1);
 
     run("fit '" SOURCE_FOLDER "/configs/fastmri_varnet.yaml' --out a --ranks 1 trainer.max_epochs=1 "
         "model.layers.6.repeat=1");
     const char *scores = run("eval a/last.safetensors --json --ranks 1").out;
+    run("predict a/last.safetensors --input new.h5 --output out.npy --ranks 1");
 
     ck_assert_int_eq(field_size(scores, "groups"), 2);
     assert_near(number_field(scores, "psnr"), logged("a", 1, "val_psnr"), 1e-5);
     assert_near(number_field(scores, "ssim"), logged("a", 1, "val_ssim"), 1e-6);
+    ck_assert_float_gt(read_npy("out.npy", "(1, 20, 9)")[0], 0);
 }
 
 TEST(init_knows_the_volumes)

@@ -5,6 +5,7 @@
 #include "data/catalogue/catalogue.h"
 
 #include "base/common.h"
+#include "data/catalogue/file_names.h"
 #include "data/catalogue/pairing.h"
 #include "data/source/entry.h"
 #include "data/source/survey.h"
@@ -128,6 +129,8 @@ static bool find_pairing(const split_survey *split, int index, candidate *source
     cv_pair pair = pair_of(split, index, &source->surveys[source->reading]);
     bool is_listed_by_hand = cv_split_files(split->spec, index)->kind == CV_LIST;
     if (!is_listed_by_hand && !cv_pair_check_names(&pair, err))
+        return false;
+    if (!cv_pair_check_listed_names(&pair, err))
         return false;
     return cv_pair_check_random_offsets(&pair, source->pairing, err);
 }

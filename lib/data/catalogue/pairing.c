@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool pairs_file_by_file(const cv_pair *pair)
+bool cv_pairs_file_by_file(const cv_pair *pair)
 {
     return pair->x->file_count == pair->other->file_count;
 }
@@ -39,14 +39,14 @@ static bool check_counts(const cv_pair *pair, cv_error *err)
 
     if (x->rows != other->rows)
         cv_yaml_refuse(pair->node, err, "x has %" PRId64 " rows but %s has %" PRId64, x->rows, pair->name, other->rows);
-    else if (pairs_file_by_file(pair) && of_x->rows != of_other->rows)
+    else if (cv_pairs_file_by_file(pair) && of_x->rows != of_other->rows)
         cv_yaml_refuse(pair->node, err, "x and %s pair file by file, but their rows differ", pair->name);
     else
         return true;
 
     cv_error_append(err, ": %s has %" PRId64 " and %s has %" PRId64, of_x->path, of_x->rows, of_other->path,
                     of_other->rows);
-    if (!pairs_file_by_file(pair))
+    if (!cv_pairs_file_by_file(pair))
         cv_error_append(err, "; x has %zu files and %s has %zu", x->file_count, pair->name, other->file_count);
     cv_error_append(err, "; the arrays have the shapes %s and %s, and sample_axis says which axis counts samples",
                     cv_shape_text(x->array_shape).text, cv_shape_text(other->array_shape).text);
@@ -110,7 +110,7 @@ bool cv_pair_by_row(const cv_pair *pair, cv_error *err)
     if (cv_cut_is_of_scenes(&x->cut) && cv_cut_is_of_scenes(&other->cut) && !check_scenes(pair, err))
         return false;
 
-    if (have_same_windows(pair) && pairs_file_by_file(pair)) {
+    if (have_same_windows(pair) && cv_pairs_file_by_file(pair)) {
         for (size_t i = 0; i < x->file_count; i++)
             if (!check_recordings(pair, &x->files[i], &other->files[i], err))
                 return false;
@@ -119,7 +119,7 @@ bool cv_pair_by_row(const cv_pair *pair, cv_error *err)
         return false;
 
     bool are_windows = x->cut.way == CV_BY_WINDOW && other->cut.way == CV_BY_WINDOW;
-    if (!are_windows || pairs_file_by_file(pair))
+    if (!are_windows || cv_pairs_file_by_file(pair))
         return true;
     return check_has_no_rests(pair, x, err) && check_has_no_rests(pair, other, err);
 }
@@ -134,57 +134,11 @@ bool cv_pair_by_file(const cv_pair *pair, cv_pairing *pairing)
     if (cv_cut_is_into_pieces(&other->cut) || other->rows != (int64_t)pair->x->file_count)
         return false;
 
-    for (size_t i = 0; pairs_file_by_file(pair) && i < other->file_count; i++)
+    for (size_t i = 0; cv_pairs_file_by_file(pair) && i < other->file_count; i++)
         if (other->files[i].rows != 1)
             return false;
     *pairing = CV_PAIRED_BY_FILE;
     return true;
-}
-
-/* Adds the file's name up to its last dot, and returns that stem's number. */
-static int add_stem(cv_names *stems, const char *path, cv_error *err)
-{
-    const char *name = cv_path_name(path);
-    const char *dot = strrchr(name, '.');
-    return cv_names_add(stems, name, dot ? (size_t)(dot - name) : strlen(name), err);
-}
-
-/* Stems are numbered as they come. So if the other's all differ, the number of a stem is that of its file. */
-static bool compare_stems(const cv_pair *pair, cv_names *stems, cv_error *err)
-{
-    const cv_surveyed_file *others = pair->other->files;
-    int count = (int)pair->other->file_count;
-    for (int i = 0; i < count; i++)
-        if (add_stem(stems, others[i].path, err) < 0)
-            return false;
-    if (stems->count < count)
-        return true;
-
-    for (int i = 0; i < count; i++) {
-        const char *path = pair->x->files[i].path;
-        int namesake = add_stem(stems, path, err);
-        if (namesake < 0)
-            return false;
-
-        bool is_misplaced = namesake < count && namesake != i && !cv_equal(path, others[namesake].path);
-        if (is_misplaced)
-            return cv_yaml_refuse(pair->node, err,
-                                  "files pair in their natural order, so %s would go with %s and not with %s; a file "
-                                  "may be missing from x or %s, or else list them in the order that is meant",
-                                  path, others[i].path, others[namesake].path, pair->name);
-    }
-    return true;
-}
-
-bool cv_pair_check_names(const cv_pair *pair, cv_error *err)
-{
-    if (!pairs_file_by_file(pair))
-        return true;
-
-    cv_names stems = {0};
-    bool ok = compare_stems(pair, &stems, err);
-    cv_names_free(&stems);
-    return ok;
 }
 
 bool cv_pair_check_random_offsets(const cv_pair *pair, cv_pairing pairing, cv_error *err)
@@ -193,7 +147,7 @@ bool cv_pair_check_random_offsets(const cv_pair *pair, cv_pairing pairing, cv_er
         return cv_yaml_refuse(pair->node, err, "`hop: random` belongs to x, whose offsets %s then follows", pair->name);
 
     bool stays_put = pairing != CV_PAIRED_BY_ROW || pair->other->cut.gives_annotation;
-    if (!pair->x->cut.has_random_offset || stays_put || (have_same_windows(pair) && pairs_file_by_file(pair)))
+    if (!pair->x->cut.has_random_offset || stays_put || (have_same_windows(pair) && cv_pairs_file_by_file(pair)))
         return true;
     return cv_yaml_refuse(pair->node, err,
                           "under `hop: random`, %s needs a row for each file, or recordings that pair with x's file by "

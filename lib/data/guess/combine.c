@@ -92,10 +92,14 @@ bool cv_combine_complex_parts(cv_summaries *list, cv_error *err)
 
 /* Tables */
 
+bool cv_is_of_a_table(const cv_array_summary *array)
+{
+    return cv_equal(array->format, "CSV") || cv_equal(array->format, "Parquet");
+}
+
 bool cv_is_a_column(const cv_array_summary *array)
 {
-    bool is_of_a_table = cv_equal(array->format, "CSV") || cv_equal(array->format, "Parquet");
-    return is_of_a_table && array->is_read && array->key && array->shape.ndim == 1;
+    return cv_is_of_a_table(array) && array->is_read && array->key && array->shape.ndim == 1;
 }
 
 static bool has_few_values(const cv_array_summary *column)
@@ -128,6 +132,8 @@ static int find_target_column(const cv_summaries *list, bool of_targets)
 static bool is_a_feature(const cv_array_summary *array, bool of_targets)
 {
     if (array->is_of_targets != of_targets || !is_free_and_numeric(array) || !cv_is_a_column(array))
+        return false;
+    if (!of_targets && cv_sounds_like_a_label(array->key))
         return false;
     return !cv_sounds_like_an_index(array->key) && !(cv_sounds_like_a_group(array->key) && has_few_values(array));
 }

@@ -14,4 +14,6 @@ bool cv_combine_columns(cv_summaries *list, bool in_data_too, cv_error *err);
 
 bool cv_is_a_column(const cv_array_summary *array);
 
+bool cv_is_of_a_table(const cv_array_summary *array);
+
 #endif

@@ -21,6 +21,7 @@ typedef struct {
     cv_roles roles; /* its x is NULL if nothing could be that */
 
     bool targets_are_like_x; /* in their format, and so in how they are read */
+    bool are_files_stacked;  /* each is a sample, and the shapes in the list have a first axis that counts them */
     bool has_time;           /* as a column or an array */
 
     /* What is added to the user's options. */

@@ -67,9 +67,26 @@ bool cv_sounds_like_a_mask(const char *key)
     return is_named(key, WORDS("mask", "masks", "seg", "segment"));
 }
 
+bool cv_sounds_like_a_label(const char *key)
+{
+    return is_named(key, WORDS("label", "class", "target"));
+}
+
+/* Both must, since `target` beside `clutter` is a class. */
+bool cv_sound_like_x_and_y(const char *x, const char *y)
+{
+    bool is_x = cv_sounds_like_x(x) || is_named(x, WORDS("image", "img", "imgs", "data", "mixture", "features"));
+    return is_x && (cv_sounds_like_y(y) || cv_sounds_like_a_mask(y));
+}
+
+bool cv_sounds_like_a_person(const char *key)
+{
+    return is_named(key, WORDS("patient", "subject", "speaker"));
+}
+
 bool cv_sounds_like_a_group(const char *key)
 {
-    return is_named(key, WORDS("z", "snr", "snrs", "group", "patient", "subject"));
+    return cv_sounds_like_a_person(key) || is_named(key, WORDS("z", "snr", "snrs", "group"));
 }
 
 bool cv_sounds_like_kspace(const char *key)
@@ -104,20 +121,37 @@ bool cv_sounds_like_an_index(const char *key)
     return cv_sounds_like_time(key) || starts_with_any(key, WORDS("index", "idx", "id", "row", "unnamed"));
 }
 
-static const struct {
-    const char *word;
-    cv_split_id split;
-} split_words[] = {
+const cv_split_word cv_split_words[] = {
     {"train", CV_TRAIN},    {"training", CV_TRAIN}, {"val", CV_VAL},      {"valid", CV_VAL},
-    {"validation", CV_VAL}, {"test", CV_TEST},      {"testing", CV_TEST},
+    {"validation", CV_VAL}, {"test", CV_TEST},      {"testing", CV_TEST}, {NULL},
 };
+
+cv_word cv_find_training_word(const char *text)
+{
+    cv_word last = {0};
+    for (const cv_split_word *known = cv_split_words; known->split == CV_TRAIN; known++) {
+        int length = (int)strlen(known->word);
+        for (const char *at = strcasestr(text, known->word); at; at = strcasestr(at + 1, known->word))
+            if (is_boundary(text, at) && is_boundary(text, at + length) && (!last.start || at > last.start))
+                last = (cv_word){at, length};
+    }
+    return last;
+}
+
+cv_short_text cv_in_case_of(cv_word model, const char *word)
+{
+    cv_short_text spelt = {""};
+    for (size_t i = 0; word[i] && i + 1 < sizeof spelt.text; i++)
+        spelt.text[i] = (char)(isupper((unsigned char)model.start[i > 0]) ? toupper(word[i]) : word[i]);
+    return spelt;
+}
 
 /* A group's name counts here too, as in /test/x. */
 cv_split_id cv_split_in_name(const char *key)
 {
-    for (int i = 0; key && i < CV_COUNT(split_words); i++)
-        if (find_word(key, split_words[i].word))
-            return split_words[i].split;
+    for (int i = 0; key && cv_split_words[i].word; i++)
+        if (find_word(key, cv_split_words[i].word))
+            return cv_split_words[i].split;
     return CV_TRAIN;
 }
 
@@ -144,10 +178,10 @@ static cv_short_text without(const char *key, const char *word, size_t word_leng
 
 cv_short_text cv_name_without_split(const char *key)
 {
-    for (int i = 0; key && i < CV_COUNT(split_words); i++) {
-        const char *word = find_word(key, split_words[i].word);
+    for (int i = 0; key && cv_split_words[i].word; i++) {
+        const char *word = find_word(key, cv_split_words[i].word);
         if (word)
-            return without(key, word, strlen(split_words[i].word));
+            return without(key, word, strlen(cv_split_words[i].word));
     }
     return without(key ? key : "", NULL, 0);
 }

@@ -18,7 +18,7 @@ static bool is_vector(const cv_array_summary *array)
     return long_axes(array) == 1;
 }
 
-/* Whole numbers are classes if they count up from 0 or 1, or if they repeat. */
+/* Whole numbers are classes if they count up from 0 or 1, or if they repeat: many different ones must do so often. */
 static bool holds_labels(const cv_array_summary *array)
 {
     if (array->is_text)
@@ -28,7 +28,9 @@ static bool holds_labels(const cv_array_summary *array)
 
     bool has_no_gaps = array->most - array->least == (float)(array->number_count - 1);
     bool counts_up = has_no_gaps && (array->least == 0 || array->least == 1);
-    return counts_up || 2 * array->number_count <= array->seen;
+    enum { FEW = 16, OFTEN = 20 };
+    int64_t repeats = array->number_count > FEW && !cv_sounds_like_a_label(array->key) ? OFTEN : 2;
+    return counts_up || repeats * array->number_count <= array->seen;
 }
 
 /* Whether `array` has x's long axes, but for some of them that could be channels. */
@@ -44,13 +46,12 @@ static bool has_positions_of(const cv_array_summary *x, const cv_array_summary *
     return own.ndim >= 2 && matched == own.ndim && whole.ndim - own.ndim <= MOST_OTHER_AXES;
 }
 
-/* The mask of k-space says what was measured, and is no target. */
 static bool is_mask(const cv_array_summary *x, const cv_array_summary *array)
 {
     if (!holds_labels(array) || array->is_text || !has_positions_of(x, array))
         return false;
     if (cv_sounds_like_a_mask(array->key))
-        return array->is_of_targets || !cv_sounds_like_kspace(x->key);
+        return true;
 
     /* Rows of 0s and 1s are more often one-hot. */
     bool is_named = array->is_of_targets || cv_sounds_like_y(array->key);
@@ -207,11 +208,13 @@ static cv_array_summary *choose_x(const cv_summaries *list)
     return x;
 }
 
+/* The mask of k-space says what was measured, and is no target. */
 static bool is_candidate(const cv_array_summary *x, const cv_array_summary *array)
 {
     bool is_of_same_split = cv_split_in_name(array->key) == cv_split_in_name(x->key);
     bool is_an_index = is_vector(array) && cv_sounds_like_an_index(array->key);
-    return array != x && array->is_read && !array->is_part && !is_an_index && is_of_same_split;
+    bool is_sampling = cv_sounds_like_kspace(x->key) && cv_sounds_like_a_mask(array->key) && !array->is_of_targets;
+    return array != x && array->is_read && !array->is_part && !is_an_index && !is_sampling && is_of_same_split;
 }
 
 /* Windows and whole files may take a label for each file, which only the user can know of. */

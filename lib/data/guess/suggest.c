@@ -134,11 +134,20 @@ static int find_complex_axis(const printer *p)
     if (x->shape.ndim <= (has_sample_axis ? 2 : 1))
         return CV_MAX_AXES;
 
-    int sample_axis = given(p, "sample_axis") ? (int)given(p, "sample_axis")->integer : guess->roles.sample_axis;
+    bool is_given = given(p, "sample_axis") && !guess->are_files_stacked;
+    int sample_axis = is_given ? (int)given(p, "sample_axis")->integer : guess->roles.sample_axis;
     for (int axis = x->shape.ndim - 1; axis >= 0; axis--)
         if (x->shape.dim[axis] == 2 && !(has_sample_axis && axis == (sample_axis + x->shape.ndim) % x->shape.ndim))
             return axis;
     return CV_MAX_AXES;
+}
+
+/* The user's own counts the file's axes already. */
+static void print_complex_axis(const printer *p)
+{
+    int axis = find_complex_axis(p);
+    if (axis != CV_MAX_AXES)
+        fprintf(p->out, ", complex_axis: %d", given(p, "complex_axis") ? axis : axis - p->guess->are_files_stacked);
 }
 
 static void print_shape(const char *option, cv_shape shape, FILE *out)
@@ -222,8 +231,8 @@ static void print_x(const printer *p)
             repeat_option(p, option->name);
     }
 
-    if (!given(p, "complex_axis") && find_complex_axis(p) != CV_MAX_AXES)
-        fprintf(p->out, ", complex_axis: %d", find_complex_axis(p));
+    if (!given(p, "complex_axis"))
+        print_complex_axis(p);
     print_cut(p);
     end_source(p);
 }
@@ -274,6 +283,11 @@ static void print_numbering(const printer *p)
         fprintf(p->out, "%s%.0f%s", k == 0 ? ", labels: [" : "", numbers[k], k + 1 < count ? ", " : "]");
 }
 
+static bool has_a_file_for_each_sample(const printer *p)
+{
+    return !p->y->is_of_targets || p->guess->targets.files[CV_TRAIN].count == p->guess->data.files[CV_TRAIN].count;
+}
+
 static void print_y(const printer *p)
 {
     const cv_roles *roles = &p->guess->roles;
@@ -287,13 +301,16 @@ static void print_y(const printer *p)
     }
     if (is_like_x || roles->target == CV_TARGET_MASKS)
         repeat_option(p, "size");
-    if (is_like_x && !p->y->is_complex && find_complex_axis(p) != CV_MAX_AXES)
-        fprintf(p->out, ", complex_axis: %d", find_complex_axis(p));
+    if (is_like_x && !p->y->is_complex)
+        print_complex_axis(p);
 
     bool has_several_axes = cv_shape_squeezed(p->y->shape).ndim > 1;
     bool has_rows = cv_source_options_of(p->guess->source).cut.way == CV_BY_ROW && p->guess->window == 0;
     if (has_several_axes && has_rows && roles->sample_axis != 0 && roles->target != CV_TARGET_LABEL_MAP)
         fputs(", sample_axis: -1", p->out);
+
+    if (p->guess->are_files_stacked && has_several_axes && has_a_file_for_each_sample(p))
+        fputs(", sample_axis: none", p->out);
 
     print_numbering(p);
     end_source(p);
@@ -392,6 +409,9 @@ void cv_suggest_omissions(const cv_guess *guess, const char *prefix, FILE *out)
     print_unused_files(guess->data.left_out, prefix, out);
     print_unused_files(guess->targets.left_out, prefix, out);
 
+    if (guess->labels_are_folders && strstr(guess->data.patterns[CV_TRAIN], "**"))
+        fprintf(out, "%sa file's class is the folder that it lies directly in; the folders above that are not used\n",
+                prefix);
     if (guess->roles.y && leaves_out_class_0(guess))
         fprintf(out,
                 "%spixels whose label is 0 are taken for unlabelled, and left out; with tiles=32 they are a class\n",

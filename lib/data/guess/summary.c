@@ -46,7 +46,7 @@ static void note_value(cv_array_summary *summary, float value)
     summary->most = fmaxf(summary->most, value);
 
     if (summary->numbers && summary->is_whole)
-        note_number(summary, value);
+        note_number(summary, value + 0.0F); /* -0 is 0 */
     if (!summary->is_whole || summary->number_count > CV_MOST_GUESSED_CLASSES)
         summary->numbers = NULL;
 }
@@ -103,9 +103,7 @@ static bool summarise(cv_array *array, cv_array_summary *summaries, int count, c
 
 bool cv_summary_extend(cv_array_summary *summary, cv_paths files, cv_request request, cv_error *err)
 {
-    request.key = summary->key;
     request.access = CV_READ_IN_ORDER;
-    summary->seen = 0;
 
     for (size_t i = 0; summary->numbers && i < files.count; i++) {
         cv_array *array = cv_array_open(files.paths[i], &request, err);

@@ -65,7 +65,7 @@ bool cv_summaries_look_at(cv_summaries *list, const char *path, cv_request reque
 /* Room for one more, at the end. It may move the others. */
 cv_array_summary *cv_summaries_append(cv_summaries *list, cv_error *err);
 
-/* Adds all the values that the array has in these files, for as long as they could be classes. */
+/* Adds all the values that the request's array has in these files, for as long as they could be classes. */
 bool cv_summary_extend(cv_array_summary *summary, cv_paths files, cv_request request, cv_error *err);
 
 #endif

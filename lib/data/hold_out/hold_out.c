@@ -99,12 +99,21 @@ static bool take_samples(cv_split *split, const cv_selection *chosen, cv_fate fa
     return true;
 }
 
+static bool ignores_stratify(const cv_selection *chosen)
+{
+    const cv_source *sources = chosen->whole->sources;
+    bool is_end_of_pieces = chosen->how->by == CV_HOLD_OUT_TIME && cv_cut_is_into_pieces(&sources[CV_X].cut);
+    bool has_a_class_for_each_file = sources[CV_Y].pairing != CV_PAIRED_BY_ROW || sources[CV_Y].file_values;
+    return chosen->how->stratify && is_end_of_pieces && !has_a_class_for_each_file;
+}
+
 static bool divide(cv_split *part, cv_split *whole, const cv_selection *chosen, cv_arena *arena, cv_error *err)
 {
     *part = *whole;
     part->name = chosen->name;
     part->spec = chosen->node;
     part->overlaps_its_whole = sides_overlap(chosen);
+    part->ignores_stratify = ignores_stratify(chosen);
 
     if (!take_samples(part, chosen, CV_SAMPLE_IS_HELD, arena, err))
         return false;

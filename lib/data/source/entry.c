@@ -1,7 +1,8 @@
 /* Writing and reading an entry, which looks like this:
  *
  *   {"shapes": [[1, 128]], "complex": true, "streamed": false, "texts": [], "paths": ["/data/a.npy", "/data/b.npy"],
- *    "files": [500, 8127..., 0, 0, 0, 320, -4402..., 0, 0, 0], "stretch_rows": [], "stretch_starts": []}
+ *    "files": [500, 8127..., 0, 0, 0, 320, -4402..., 0, 0, 0], "stretch_rows": [], "stretch_starts": [], "recordings":
+ * null}
  *
  * "files" has a few numbers for each path, end to end. */
 #include "data/source/entry.h"
@@ -46,6 +47,22 @@ static void add_file(const cv_surveyed_file *file, json_t *paths, json_t *files)
         json_array_append_new(files, json_integer(numbers[i]));
 }
 
+/* A scale is the user's own word on the size of the values. */
+static json_t *recordings_of(const cv_survey *survey)
+{
+    const cv_traits *traits = &survey->first.traits;
+    if (!traits->is_recording)
+        return json_null();
+
+    cv_short_text numbers = {"floats"};
+    if (traits->encoding != CV_ENCODING_FLOAT)
+        snprintf(numbers.text, sizeof numbers.text, "%s numbers of %d bits",
+                 traits->encoding == CV_ENCODING_SIGNED ? "signed" : "unsigned", traits->bits);
+
+    bool is_as_stored = traits->encoding != CV_ENCODING_NONE && !survey->cut.is_full_scale && survey->cut.scale == 0;
+    return json_pack("{s:f, s:s*}", "rate", traits->rate, "numbers", is_as_stored ? numbers.text : NULL);
+}
+
 json_t *cv_source_entry_create(cv_survey *survey)
 {
     json_t *shapes = json_array();
@@ -58,10 +75,11 @@ json_t *cv_source_entry_create(cv_survey *survey)
         add_file(&survey->files[i], paths, files);
 
     /* clang-format off */
-    return json_pack("{s:o, s:b, s:b, s:o, s:o, s:o, s:o, s:o}",
+    return json_pack("{s:o, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o}",
                      "shapes", shapes,
                      "complex", survey->first.is_complex,
                      "streamed", survey->access == CV_READ_IN_ORDER,
+                     "recordings", recordings_of(survey),
                      "texts", sorted_texts(&survey->texts),
                      "paths", paths,
                      "files", files,
@@ -172,6 +190,8 @@ bool cv_source_entry_read(const json_t *entry, const json_t *classes, cv_source 
 {
     source->exists = true;
     source->is_complex = json_is_true(json_object_get(entry, "complex"));
+    const json_t *recordings = json_object_get(entry, "recordings");
+    source->recordings = json_is_object(recordings) ? recordings : NULL;
     source->was_streamed = json_is_true(json_object_get(entry, "streamed"));
 
     if (!read_shapes(entry, source, arena, err))

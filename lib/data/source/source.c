@@ -13,6 +13,14 @@ int cv_source_file_holding(const cv_source *source, int64_t row)
     return (int)cv_last_at_most(source->first_rows, source->file_count, row);
 }
 
+cv_recordings cv_recordings_read(const json_t *kept)
+{
+    return (cv_recordings){
+        .rate = json_number_value(json_object_get(kept, "rate")),
+        .numbers = json_string_value(json_object_get(kept, "numbers")),
+    };
+}
+
 cv_interval cv_source_interval(const cv_source *source, int64_t row)
 {
     const cv_cut *cut = &source->cut;

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "data/source/cut.h"
 
+#include <jansson.h>
+
 /* A split's sources are numbered: x, y, any further named inputs, and last the groups, which are no part of a batch. */
 enum { CV_X, CV_Y, CV_MAX_SOURCES = 33, CV_GROUP = CV_MAX_SOURCES };
 
@@ -35,6 +37,7 @@ typedef struct {
     uint64_t *versions;
     int64_t *first_rows; /* of each file, with the files end to end, and then the total */
     bool was_streamed;
+    const json_t *recordings; /* if they are that: a cv_recordings, as the catalogue and a checkpoint keep it */
     cv_cut cut;
     cv_grid *grids; /* by file */
 
@@ -59,6 +62,15 @@ static inline int64_t cv_source_floats(const cv_source *source, cv_shape shape)
 {
     return cv_shape_count(shape) * (source->is_complex ? 2 : 1);
 }
+
+/* What the recordings of a source have in common. */
+typedef struct {
+    double rate;         /* 0 if they do not say */
+    const char *numbers; /* such as "floats"; NULL if they are scaled */
+} cv_recordings;
+
+/* Zeros for NULL. */
+cv_recordings cv_recordings_read(const json_t *kept);
 
 int cv_source_file_holding(const cv_source *source, int64_t row);
 

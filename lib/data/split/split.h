@@ -28,6 +28,7 @@ typedef struct {
     cv_source sources[CV_GROUP + 1];
     bool target_is_input;
     bool overlaps_its_whole; /* it is held out, and some of its windows or tiles overlap those that stayed */
+    bool ignores_stratify;   /* it is held out by time from recordings or scenes, within which the class changes */
     cv_expected_targets expected;
 
     /* Whoever reads a copy of the split may set these. */

@@ -20,6 +20,7 @@ void cv_experiment_free(cv_experiment *e)
     json_decref(e->inherited_classes);
     json_decref(e->own_classes);
     json_decref(e->input_types);
+    json_decref(e->trained_recordings);
     cv_arena_free(&e->arena);
     free(e);
 }
@@ -139,7 +140,13 @@ static cv_yaml *parse_stored_spec(cv_experiment *e, const cv_safetensors *file, 
     if (inputs)
         e->input_types = json_loads(inputs, 0, NULL);
 
+    const char *recordings = cv_safetensors_metadata(file, "recordings");
+    if (recordings)
+        e->trained_recordings = json_loads(recordings, 0, NULL);
+
+    /* Overrides will change the tree. */
     cv_yaml *data = cv_yaml_get(root, "data");
+    e->trained_data = data ? cv_yaml_copy(&e->arena, data, err) : NULL;
     if (data && !adopt_data_paths(e, data, cv_safetensors_metadata(file, "data_fingerprint"), err))
         return NULL;
     return root;
@@ -158,6 +165,21 @@ static cv_yaml *read_stored_spec(cv_experiment *e, const char *path, cv_error *e
     cv_yaml *root = parse_stored_spec(e, file, err);
     cv_safetensors_free(file);
     return root;
+}
+
+void cv_experiment_inherit(cv_experiment *e)
+{
+    const char *path = e->config->model.weights;
+    cv_error ignored;
+    cv_safetensors *file = path && !e->checkpoint ? cv_safetensors_read(path, &ignored) : NULL;
+    if (!file)
+        return;
+
+    if (!e->classes && !e->inherited_classes)
+        e->inherited_classes = cv_classes_stored(file);
+    if (e->config->model.strict && cv_safetensors_metadata(file, "spec"))
+        e->trained_data = cv_yaml_get(parse_spec_of(&e->arena, file, path, &ignored), "data");
+    cv_safetensors_free(file);
 }
 
 /* It is read before anything replaces the training split, as `predict` does. */

@@ -18,12 +18,14 @@ typedef struct {
      * texts are the paths of constants when a network is recorded. */
     cv_yaml *settled_spec;
 
-    json_t *classes;           /* their names, if they have any */
-    json_t *inherited_classes; /* those of model.weights */
-    json_t *own_classes;       /* those of the labels alone, until cv_experiment_fit_classes has merged the two */
-    json_t *input_types;       /* that the checkpoint was trained on, if it says; see run/files/input_types.h */
-    int64_t label_offset;      /* what class 0 is called in the labels' file */
-    const char *shown_layer;   /* whose output a prediction is; NULL for the last */
+    json_t *classes;             /* their names, if they have any */
+    json_t *inherited_classes;   /* those of model.weights */
+    json_t *own_classes;         /* those of the labels alone, until cv_experiment_fit_classes has merged the two */
+    json_t *input_types;         /* that the checkpoint was trained on, if it says; see run/files/input_types.h */
+    json_t *trained_recordings;  /* the same, if its x was recordings; see cv_recordings */
+    const cv_yaml *trained_data; /* the data in the spec of the checkpoint, or of one that gives all the weights */
+    int64_t label_offset;        /* what class 0 is called in the labels' file */
+    const char *shown_layer;     /* whose output a prediction is; NULL for the last */
 
     /* Once the device is chosen: */
     int gpus;
@@ -47,6 +49,10 @@ cv_experiment *cv_experiment_parse(const char *name, const char *text, cv_overri
  * experiment has no config. */
 cv_experiment *cv_experiment_read(const char *path, cv_yaml **root, cv_error *err);
 bool cv_experiment_configure(cv_experiment *e, cv_yaml *root, const char *path, cv_overrides overrides, cv_error *err);
+
+/* Takes the classes and the data of model.weights, if that is a checkpoint. A file that cannot be read is reported
+ * where the weights are checked; under a launcher, only rank 0 need have it. */
+void cv_experiment_inherit(cv_experiment *e);
 
 /* Another process's experiment, from the text of its settled spec. It borrows `checkpoint`, which may be NULL. */
 cv_experiment *cv_experiment_rebuild(const char *spec, const char *checkpoint, cv_error *err);

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "run/files/classes.h"
+#include "run/setup/doubts.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -91,17 +92,6 @@ static bool take_named_classes(cv_experiment *e, const cv_yaml *written, cv_erro
     return ok;
 }
 
-/* A file that cannot be read is reported where the weights are checked. Under a launcher, only rank 0 need have it. */
-static json_t *classes_of_weights(const cv_experiment *e)
-{
-    const char *path = e->config->model.weights;
-    cv_error ignored;
-    cv_safetensors *file = path && !e->checkpoint ? cv_safetensors_read(path, &ignored) : NULL;
-    json_t *classes = file ? cv_classes_stored(file) : NULL;
-    cv_safetensors_free(file);
-    return classes;
-}
-
 /* Until the model shows how many classes it scores, none of the inherited ones gives up its number. */
 static void inherit_classes(cv_experiment *e)
 {
@@ -140,28 +130,6 @@ static bool check_mixed_shapes(const cv_experiment *e, cv_error *err)
     return true;
 }
 
-static void warn_of_splits(const cv_experiment *e, unsigned wanted)
-{
-    const json_t *names = e->classes ? e->classes : e->inherited_classes;
-    bool has_warned_of_numbers = !names || e->config->data.classes;
-
-    for (int id = 0; id < CV_SPLIT_COUNT; id++) {
-        const cv_split *split = &e->splits[id];
-        if (split->overlaps_its_whole)
-            cv_log("warning: windows or tiles of %s overlap those that it leaves behind, so it will score too well; "
-                   "hold it out `by: time`, or `by: group` with `group: file`",
-                   split->name);
-
-        bool has_numbers = wanted >> id & 1 && split->sources[CV_Y].exists && split->sources[CV_Y].text_count == 0;
-        if (has_numbers && !has_warned_of_numbers)
-            cv_log(
-                "warning: the labels of %s are numbers, but the model's classes have names; 0 is taken for '%s', and "
-                "so on in the order that `cvtrain inspect` shows for the checkpoint",
-                split->name, json_string_value(json_array_get(names, 0)));
-        has_warned_of_numbers = has_warned_of_numbers || has_numbers;
-    }
-}
-
 bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err)
 {
     const cv_data_config *data = &e->config->data;
@@ -173,8 +141,7 @@ bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err)
 
     if (cv_yaml_length(data->classes) > 0 && !take_named_classes(e, data->classes, err))
         return false;
-    if (!e->classes && !e->inherited_classes)
-        e->inherited_classes = classes_of_weights(e);
+    cv_experiment_inherit(e);
 
     cv_catalogue_request request = {
         .wanted = wanted,
@@ -192,7 +159,7 @@ bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err)
 
     if (!open_catalogued_splits(e, err) || !check_mixed_shapes(e, err))
         return false;
-    warn_of_splits(e, wanted);
+    cv_warn_of_doubts(e, wanted);
     return true;
 }
 
