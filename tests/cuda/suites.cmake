@@ -34,11 +34,11 @@ set_tests_properties(test_emulated test_engines test_gpu_check PROPERTIES LABELS
 set_tests_properties(test_emulated PROPERTIES COST 1000)
 
 # The suites of values worked out by hand run a second time, on the emulator.
-set(emulated_suites test_numerics test_metrics test_layers test_norms test_random_layers test_tensors test_physics
-    test_loops test_functions test_spectra test_losses test_programs test_session test_operands)
-# These train for many steps with kernels that the others have, which is too slow under the sanitizers.
+set(emulated_suites test_numerics test_metrics test_layers test_norms test_tensors test_physics test_spectra
+    test_losses test_programs test_session test_operands)
+# These are too slow under the sanitizers, where test_emulated runs every kernel.
 if(NOT CVTRAIN_SANITIZE)
-    list(APPEND emulated_suites test_groups test_phases test_mixed_shapes)
+    list(APPEND emulated_suites test_random_layers test_loops test_functions test_groups test_phases test_mixed_shapes)
 endif()
 foreach(name ${emulated_suites})
     add_suite(${name}_emulated ${name} --emulated)

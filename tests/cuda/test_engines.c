@@ -174,16 +174,20 @@ static const char *stand_in_data(const char *config)
         return "{type: synthetic, task: gaussian, samples: 64, shape: [28, 28], dtype: real, classes: 10}";
     if (cv_equal(config, "flevoland.yaml"))
         return "{type: synthetic, task: gaussian, samples: 64, shape: [6, 13, 13], classes: 15}";
+    if (cv_equal(config, "fastmri_varnet.yaml"))
+        return "{type: synthetic, task: phantom, samples: 4, shape: [1, 64, 44], coils: 3}";
     return NULL;
 }
 
 static cv_experiment *open_config(const char *path)
 {
     const char *data = stand_in_data(cv_path_name(path));
-    cv_override stand_ins[] = {{"data.train", data}, {"data.val", data}};
-    cv_overrides overrides = {0};
-    if (data)
-        overrides = (cv_overrides){stand_ins, CV_COUNT(stand_ins)};
+    cv_override stand_ins[] = {{"data.train", data}, {"data.val", data}, {"loss", "mean(output)"}, {"metrics", "[]"}};
+    cv_overrides overrides = {stand_ins, data ? 2 : 0};
+
+    /* These read what only its real files have. */
+    if (strstr(path, "fastmri"))
+        overrides.count = CV_COUNT(stand_ins);
 
     cv_error err = {0};
     cv_experiment *e = cv_experiment_load(path, overrides, &err);
