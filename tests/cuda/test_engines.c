@@ -18,7 +18,7 @@ TEST(the_real_module_loads_and_asks_cuda_for_a_device)
 
 /* Planning one convolution. */
 
-enum { WORKSPACE_BYTES = 256 << 20, MOST_CONVOLUTIONS = 256 };
+enum { WORKSPACE_BYTES = 256 << 20, MOST_CONVOLUTIONS = 512 };
 
 typedef struct {
     cv_op_kind kind;
