@@ -30,15 +30,15 @@ target_link_libraries(test_engines PRIVATE ${CUDNN_LIBRARY})
 set_tests_properties(test_engines PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
 set_tests_properties(test_emulated test_engines test_gpu_check PROPERTIES LABELS cuda)
-# The longest suite starts first, so that it does not run alone at the end.
-set_tests_properties(test_emulated PROPERTIES COST 1000)
+# The longest suites start first, so that they do not run alone at the end.
+set_tests_properties(test_emulated test_gpu_check PROPERTIES COST 1000)
 
-# The suites of values worked out by hand run a second time, on the emulator.
-set(emulated_suites test_numerics test_metrics test_layers test_norms test_tensors test_physics test_spectra
-    test_losses test_programs test_session test_operands)
-# These are too slow under the sanitizers, where test_emulated runs every kernel.
+# The suites of values worked out by hand run a second time, on the emulator. That is too slow under the sanitizers,
+# where test_emulated runs every kernel.
 if(NOT CVTRAIN_SANITIZE)
-    list(APPEND emulated_suites test_random_layers test_loops test_functions test_groups test_phases test_mixed_shapes)
+    set(emulated_suites test_numerics test_metrics test_layers test_norms test_random_layers test_tensors test_physics
+        test_loops test_functions test_spectra test_losses test_programs test_session test_operands test_groups
+        test_phases test_mixed_shapes)
 endif()
 foreach(name ${emulated_suites})
     add_suite(${name}_emulated ${name} --emulated)
