@@ -53,9 +53,11 @@ TEST(both_files_of_a_pair_are_one_recording)
 /* Root can read any folder, so it gives up that right for this command. */
 TEST(a_folder_that_cannot_be_read_is_an_error)
 {
+    const char *as_a_user = geteuid() == 0 ? "setpriv --bounding-set=-dac_override,-dac_read_search" : "";
+    if (try_shell(text_of("%s true", as_a_user)).status != 0)
+        skip_test("root cannot give up its rights here");
     write_tree();
     ck_assert_int_eq(chmod("set/day", 0), 0);
-    const char *as_a_user = geteuid() == 0 ? "setpriv --bounding-set=-dac_override,-dac_read_search" : "";
 
     outcome done = try_shell(text_of("%s \"$CVTRAIN\" convert 'set/*/*.npy' out.npy", as_a_user));
 
