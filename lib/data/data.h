@@ -19,7 +19,6 @@
 #include "data/order/order.h"
 #include "data/source/convert.h"
 #include "data/source/options.h"
-#include "data/source/search.h"
 #include "data/source/source.h"
 #include "data/split/generate.h"
 #include "data/split/groups.h"

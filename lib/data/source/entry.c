@@ -7,7 +7,7 @@
  * "files" has a few numbers for each path, end to end. */
 #include "data/source/entry.h"
 
-#include "data/source/search.h"
+#include "base/search.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #include "data/source/source.h"
 
 #include "base/os/file.h"
+#include "base/search.h"
 #include "base/spelling.h"
-#include "data/source/search.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "data/source/stretches.h"
 
 #include "base/common.h"
-#include "data/source/search.h"
+#include "base/search.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 
 #include "base/common.h"
 #include "base/memory.h"
+#include "base/search.h"
 #include "data/source/box.h"
-#include "data/source/search.h"
 #include "data/split/generate.h"
 #include "data/split/labels.h"
 

@@ -3,7 +3,7 @@
 #ifndef CV_DATA_SPLIT_SPLIT_H
 #define CV_DATA_SPLIT_SPLIT_H
 
-#include "data/source/search.h"
+#include "base/search.h"
 #include "data/source/source.h"
 #include "data/synthetic/generator.h"
 #include "math/random.h"

@@ -1,6 +1,7 @@
 /* SigMF: bare samples in NAME.sigmf-data, and JSON that describes them in NAME.sigmf-meta. The two are either a pair of
  * files or together in an archive. */
 #include "base/os/file.h"
+#include "base/search.h"
 #include "formats/archive.h"
 #include "formats/cache/compression.h"
 #include "formats/format.h"
@@ -225,16 +226,8 @@ static bool add_captures(cv_array *array, const json_t *root, cv_error *err)
 /* Where the first capture after `sample` starts, or else the recording ends. */
 static int64_t end_of_capture(const cv_array *array, int64_t sample)
 {
-    int64_t low = 0;
-    int64_t high = array->capture_count;
-    while (low < high) {
-        int64_t middle = (low + high) / 2;
-        if (array->captures[middle] > sample)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low < array->capture_count ? array->captures[low] : array->shape.dim[0];
+    int64_t next = cv_last_at_most(array->captures, array->capture_count, sample) + 1;
+    return next < array->capture_count ? array->captures[next] : array->shape.dim[0];
 }
 
 /* One without a label is left out. One without a count runs to the end of its capture. */

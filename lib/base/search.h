@@ -1,6 +1,6 @@
-/* Searching the sorted lists that index a source. */
-#ifndef CV_DATA_SOURCE_SEARCH_H
-#define CV_DATA_SOURCE_SEARCH_H
+/* Searching sorted lists. */
+#ifndef CV_BASE_SEARCH_H
+#define CV_BASE_SEARCH_H
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
 /* Bisection, and the order of texts. */
-#include "data/source/search.h"
+#include "base/search.h"
 
 #include <string.h>
 
