@@ -43,12 +43,11 @@ static void append_overrides_of_files(const cv_yaml *node, const char *key, cv_e
     }
 }
 
-/* The split whose files hold this one's samples. */
 static cv_split_id owner_of(const cv_config *config, cv_split_id split)
 {
     cv_split_spec specs[CV_SPLIT_COUNT];
     cv_split_specs_read(config->data.section, specs);
-    return specs[split].form == CV_SPLIT_HELD_OUT ? specs[split].hold_out.from : split;
+    return cv_split_owner(specs, split);
 }
 
 static bool open_split(cv_experiment *e, cv_split_id split, cv_error *err)
@@ -71,8 +70,9 @@ static bool open_split(cv_experiment *e, cv_split_id split, cv_error *err)
 /* For a split that an override has given, and for a test split that may have been meant. */
 static void note_unused_splits(const cv_invocation *invocation, const cv_config *config, cv_split_id scored)
 {
+    cv_split_id owner = owner_of(config, scored);
     for (cv_split_id split = 0; split < CV_SPLIT_COUNT; split++) {
-        if (split == scored || split == owner_of(config, scored) || !config->data.splits[split])
+        if (split == scored || split == owner || !config->data.splits[split])
             continue;
 
         bool is_given = split == CV_TEST && !cv_option_is_given(invocation, "split");

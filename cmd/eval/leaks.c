@@ -47,18 +47,11 @@ static cv_experiment *find_training(const char *checkpoint, cv_overrides overrid
     return e;
 }
 
-static bool has_row(const cv_split *split, int64_t row)
-{
-    if (!split->rows)
-        return row < split->samples;
-    return cv_split_samples_before(split, row + 1) > cv_split_samples_before(split, row);
-}
-
 static int64_t count_shared_rows(const cv_split *scored, const cv_split *trained)
 {
     int64_t shared = 0;
     for (int64_t sample = 0; sample < scored->samples; sample++)
-        shared += has_row(trained, cv_split_row(scored, sample));
+        shared += cv_split_has_row(trained, cv_split_row(scored, sample));
     return shared;
 }
 
@@ -112,7 +105,7 @@ static bool was_trained_on(const cv_split *trained, int known, const cv_source *
     int64_t end = of_training->first_rows[known + 1];
 
     if (end - first == x->first_rows[file + 1] - x->first_rows[file])
-        return has_row(trained, first + row - x->first_rows[file]);
+        return cv_split_has_row(trained, first + row - x->first_rows[file]);
     if (x->cut.way == CV_BY_WINDOW && of_training->cut.way == CV_BY_WINDOW)
         return overlaps_training(trained, first, end, cv_source_interval(x, row));
     return cv_split_samples_before(trained, end) > cv_split_samples_before(trained, first);
@@ -127,7 +120,7 @@ static int64_t count_in_files(const cv_split *scored, const cv_split *trained, c
     for (int file = 0; file < x->file_count; file++) {
         int known = cv_names_find(files, identity_of(x->paths[file]).text);
         for (int64_t row = x->first_rows[file]; known >= 0 && row < x->first_rows[file + 1]; row++)
-            shared += has_row(scored, row) && was_trained_on(trained, file_of[known], x, file, row);
+            shared += cv_split_has_row(scored, row) && was_trained_on(trained, file_of[known], x, file, row);
     }
     return shared;
 }

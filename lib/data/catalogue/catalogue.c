@@ -227,13 +227,6 @@ done:
     return ok;
 }
 
-/* The split whose files hold the samples of this one. */
-static cv_split_id owner_of_data(const cataloguer *work, cv_split_id id)
-{
-    const cv_split_spec *spec = &work->specs[id];
-    return spec->form == CV_SPLIT_HELD_OUT ? spec->hold_out.from : id;
-}
-
 json_t *cv_catalogue_label_texts(const json_t *catalogue, cv_split_id id)
 {
     return cv_source_entry_texts(cv_catalogue_source(catalogue, id, CV_Y).entry);
@@ -247,7 +240,7 @@ static bool settle_classes(const cataloguer *work, cv_split_id id, json_t *class
 
     if (!classes) {
         bool has_training_split = work->specs[CV_TRAIN].form != CV_NO_SPLIT;
-        cv_split_id numbering = has_training_split ? owner_of_data(work, CV_TRAIN) : id;
+        cv_split_id numbering = has_training_split ? cv_split_owner(work->specs, CV_TRAIN) : id;
         if (!add_split(work, numbering, err))
             return false;
         classes = cv_catalogue_label_texts(work->catalogue, numbering);
@@ -271,7 +264,7 @@ json_t *cv_data_catalogue(const cv_yaml *data, const cv_catalogue_request *reque
         if (!is_wanted)
             continue;
 
-        cv_split_id owner = owner_of_data(&work, id);
+        cv_split_id owner = cv_split_owner(work.specs, id);
         if (!add_split(&work, owner, err))
             goto failed;
         if (!settle_classes(&work, owner, request->classes, err))

@@ -103,7 +103,7 @@ static bool ignores_stratify(const cv_selection *chosen)
 {
     const cv_source *sources = chosen->whole->sources;
     bool is_end_of_pieces = chosen->how->by == CV_HOLD_OUT_TIME && cv_cut_is_into_pieces(&sources[CV_X].cut);
-    bool has_a_class_for_each_file = sources[CV_Y].pairing != CV_PAIRED_BY_ROW || sources[CV_Y].file_values;
+    bool has_a_class_for_each_file = sources[CV_Y].pairing != CV_PAIRED_BY_ROW;
     return chosen->how->stratify && is_end_of_pieces && !has_a_class_for_each_file;
 }
 

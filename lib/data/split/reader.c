@@ -36,8 +36,7 @@ static double offset_of_window(const cv_split *split, int64_t row)
     int64_t stretch = cv_last_at_most(x->stretch_rows, x->stretch_count, row);
     int64_t stretch_end = stretch + 1 < x->stretch_count ? x->stretch_rows[stretch + 1] : x->first_rows[x->file_count];
 
-    bool next_is_a_sample = cv_split_samples_before(split, row + 2) > cv_split_samples_before(split, row + 1);
-    if (row + 1 < stretch_end && !next_is_a_sample)
+    if (row + 1 < stretch_end && !cv_split_has_row(split, row + 1))
         return 0;
     return cv_random_uniform(&split->offsets, stretch);
 }

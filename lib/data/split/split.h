@@ -77,6 +77,14 @@ static inline int64_t cv_split_samples_before(const cv_split *split, int64_t row
     return split->rows ? cv_last_at_most(split->rows, split->samples, row - 1) + 1 : row;
 }
 
+/* Whether one of its samples is of this row. */
+static inline bool cv_split_has_row(const cv_split *split, int64_t row)
+{
+    if (!split->rows)
+        return row < split->samples;
+    return cv_split_samples_before(split, row + 1) > cv_split_samples_before(split, row);
+}
+
 /* The most in one sample, of all the sources that a batch holds. */
 static inline int64_t cv_split_sample_floats(const cv_split *split)
 {
