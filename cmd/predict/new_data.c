@@ -230,11 +230,20 @@ static bool lacks_key(const char *path, const char *key)
 static bool lacks_attribute(const char *path, const cv_yaml *source)
 {
     cv_request request = {.key = cv_yaml_text(source, "key"), .attribute = cv_yaml_text(source, "attribute")};
+    if (!request.attribute)
+        return false;
+
     cv_error ignored;
     cv_path first = first_file_of(path);
-    cv_array *array = request.attribute ? cv_array_open(first.text, &request, &ignored) : NULL;
+    cv_array *array = cv_array_open(first.text, &request, &ignored);
+    bool is_absent = array == NULL;
     cv_array_close(array);
-    return request.attribute && !array;
+    return is_absent;
+}
+
+static bool lacks_array(const char *path, const cv_yaml *source)
+{
+    return lacks_key(path, cv_yaml_text(source, "key")) || lacks_attribute(path, source);
 }
 
 /* A named input that was a key of the split's files becomes that key of the new file. One that is not to be had is
@@ -248,9 +257,7 @@ static bool add_remaining_inputs(const rewriter *r, cv_yaml *inputs)
             continue;
 
         bool needs_own_file = !r->path || cv_yaml_get(trained->items[i], "files");
-        bool is_missing = needs_own_file || lacks_key(r->path, cv_yaml_text(trained->items[i], "key")) ||
-                          lacks_attribute(r->path, trained->items[i]);
-        if (r->input_types && is_missing)
+        if (r->input_types && (needs_own_file || lacks_array(r->path, trained->items[i])))
             continue;
         if (needs_own_file)
             return cv_refuse(r->err, "the model also reads '%s'; give its file as %s=FILE", name, name);
