@@ -51,27 +51,10 @@ static int find_part(const cv_names *parts, name_part part)
     return cv_names_find(parts, text.text);
 }
 
-/* One stem that is out of place is proof. Numbers may agree by chance, so they count only if both have the same ones.
- */
-static bool compare_parts(const cv_pair *pair, part_finder *part_of, cv_names *parts, cv_error *err)
+static bool compare_parts(const cv_pair *pair, part_finder *part_of, const cv_names *parts, cv_error *err)
 {
     const cv_surveyed_file *others = pair->other->files;
-    int count = (int)pair->other->file_count;
-    if (!add_parts(parts, pair->other, part_of, err))
-        return false;
-    if (parts->count < count)
-        return true;
-
-    if (part_of == number_of) {
-        cv_names own = {0};
-        bool ok = add_parts(&own, pair->x, part_of, err) && add_parts(parts, pair->x, part_of, err);
-        bool are_the_same = own.count == count && parts->count == count;
-        cv_names_free(&own);
-        if (!ok || !are_the_same)
-            return ok;
-    }
-
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < parts->count; i++) {
         const char *path = pair->x->files[i].path;
         int namesake = find_part(parts, part_of(path));
         if (namesake >= 0 && namesake != i && !cv_equal(path, others[namesake].path))
@@ -83,16 +66,45 @@ static bool compare_parts(const cv_pair *pair, part_finder *part_of, cv_names *p
     return true;
 }
 
+/* One stem that is out of place is proof. */
+static bool check_stems(const cv_pair *pair, cv_error *err)
+{
+    cv_names stems = {0};
+    bool ok = add_parts(&stems, pair->other, stem_of, err);
+    if (ok && (size_t)stems.count == pair->other->file_count)
+        ok = compare_parts(pair, stem_of, &stems, err);
+
+    cv_names_free(&stems);
+    return ok;
+}
+
+static bool are_same_names(const cv_names *a, const cv_names *b)
+{
+    for (int i = 0; i < a->count; i++)
+        if (cv_names_find(b, a->items[i]) < 0)
+            return false;
+    return a->count == b->count;
+}
+
+/* Numbers may agree by chance, so they count only if both have the same ones. */
+static bool check_numbers(const cv_pair *pair, cv_error *err)
+{
+    cv_names own = {0};
+    cv_names others = {0};
+    bool ok = add_parts(&own, pair->x, number_of, err) && add_parts(&others, pair->other, number_of, err);
+    if (ok && (size_t)others.count == pair->other->file_count && are_same_names(&own, &others))
+        ok = compare_parts(pair, number_of, &others, err);
+
+    cv_names_free(&own);
+    cv_names_free(&others);
+    return ok;
+}
+
 bool cv_pair_check_names(const cv_pair *pair, cv_error *err)
 {
-    static part_finder *const finders[] = {stem_of, number_of};
-    bool ok = true;
-    for (int i = 0; ok && i < CV_COUNT(finders) && cv_pairs_file_by_file(pair); i++) {
-        cv_names parts = {0};
-        ok = compare_parts(pair, finders[i], &parts, err);
-        cv_names_free(&parts);
-    }
-    return ok;
+    if (!cv_pairs_file_by_file(pair))
+        return true;
+    return check_stems(pair, err) && check_numbers(pair, err);
 }
 
 /* Tables */
