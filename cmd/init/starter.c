@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "data/guess/names.h"
+#include "data/guess/quote.h"
 #include "init/mri.h"
 #include "init/network.h"
 #include "run/setup/splits.h"
@@ -122,11 +123,14 @@ static void print_splits(const draft *d, bool may_hold_out)
 static void print_heading(const draft *d)
 {
     const cv_source *x = d->network.x;
+    const char *kind = x->is_complex ? "complex" : "real";
+    const char *others = x->shape_count > 1 ? " or smaller" : "";
+
     fputs("# A first spec, from `cvtrain init`. Check that x and y are what you mean; `cvtrain inspect` on the data "
           "lists its arrays.\n",
           d->out);
-    fprintf(d->out, "# It reads %" PRId64 " %s samples of shape %s%s.\n", d->train->samples,
-            x->is_complex ? "complex" : "real", cv_shape_text(x->shape).text, x->shape_count > 1 ? " or smaller" : "");
+    fprintf(d->out, "# It reads %" PRId64 " %s samples of shape %s%s.\n", d->train->samples, kind,
+            cv_shape_text(x->shape).text, others);
     cv_suggest_omissions(d->guess, "# ", d->out);
 }
 
@@ -134,8 +138,12 @@ static void print_class_names(const draft *d)
 {
     int64_t count;
     const float *numbers = cv_guess_class_numbers(d->guess, &count);
-    for (int64_t k = 0; numbers && k < count; k++)
-        fprintf(d->out, "%s%.0f%s", k == 0 ? "  classes: [" : "", numbers[k], k + 1 < count ? ", " : "]\n");
+    if (!numbers)
+        return;
+
+    fputs("  classes: ", d->out);
+    cv_print_whole_numbers(numbers, count, d->out);
+    fputc('\n', d->out);
 }
 
 /* Samples of different shapes only ever gain a first axis. */

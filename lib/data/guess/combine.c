@@ -72,8 +72,10 @@ static bool join_by_convention(cv_summaries *list, int convention, cv_names *res
         int other = waiting[number];
         if (list->arrays[other].is_part || cv_part_in_name(list->arrays[other].key, convention).part == name.part)
             continue;
-        bool is_real = name.part == CV_REAL_PART;
-        if (!join_parts(list, is_real ? i : other, is_real ? other : i, name.rest.text, err))
+
+        int real = name.part == CV_REAL_PART ? i : other;
+        int imaginary = name.part == CV_REAL_PART ? other : i;
+        if (!join_parts(list, real, imaginary, name.rest.text, err))
             return false;
     }
     return true;

@@ -82,3 +82,11 @@ void cv_print_path(const char *path, const char *folder, FILE *out)
     else
         cv_print_quoted(path, out);
 }
+
+void cv_print_whole_numbers(const float *numbers, int64_t count, FILE *out)
+{
+    fputc('[', out);
+    for (int64_t k = 0; k < count; k++)
+        fprintf(out, "%s%.0f", k > 0 ? ", " : "", numbers[k]);
+    fputc(']', out);
+}

@@ -279,8 +279,10 @@ static void print_numbering(const printer *p)
     if (!numbers && !is_numbered_by_user && y->numbers && count > 0 && y->most == (float)count)
         fputs(", label_offset: 1", p->out);
 
-    for (int64_t k = 0; numbers && k < count; k++)
-        fprintf(p->out, "%s%.0f%s", k == 0 ? ", labels: [" : "", numbers[k], k + 1 < count ? ", " : "]");
+    if (numbers) {
+        fputs(", labels: ", p->out);
+        cv_print_whole_numbers(numbers, count, p->out);
+    }
 }
 
 static bool has_a_file_for_each_sample(const printer *p)

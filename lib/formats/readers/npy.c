@@ -266,9 +266,10 @@ static cv_array *open_field(const cv_input *input, const description *file, cons
     if (spelling.offered == 1)
         return open_elements(input, file, only, err);
 
-    const char *member = input->request.key;
+    const char *member = input->request.key ? input->request.key : "";
+    const char *dot = input->request.key ? "." : "";
     return cv_no_array(input, err, "it holds records; say which field to read, with `key: %s%sFIELD`; it has: %s",
-                       member ? member : "", member ? "." : "", spelling.choices);
+                       member, dot, spelling.choices);
 }
 
 static cv_array *open_described(const cv_input *input, const description *file, const char *field, cv_error *err)

@@ -35,12 +35,12 @@ static void warn_of_recordings(const cv_split *split, const json_t *trained)
 /* Labels */
 
 /* What the labels' file has for a class; false if its list ends before that. */
-static bool label_of(const cv_cut *cut, int class, int64_t *label)
+static bool label_of(const cv_cut *cut, int number, int64_t *label)
 {
-    if (cut->labels && class >= cv_yaml_length(cut->labels))
+    if (cut->labels && number >= cv_yaml_length(cut->labels))
         return false;
 
-    *label = cut->labels ? (int64_t)cv_yaml_item(cut->labels, class)->real : class + (int64_t)cut->label_offset;
+    *label = cut->labels ? (int64_t)cv_yaml_item(cut->labels, number)->real : number + (int64_t)cut->label_offset;
     return true;
 }
 
@@ -48,11 +48,11 @@ static bool label_of(const cv_cut *cut, int class, int64_t *label)
 static int first_conflict(const cv_cut *a, const cv_cut *b)
 {
     int classes = (int)cv_max(1, cv_max(cv_yaml_length(a->labels), cv_yaml_length(b->labels)));
-    for (int class = 0; class < classes; class ++) {
+    for (int number = 0; number < classes; number++) {
         int64_t of_a;
         int64_t of_b;
-        if (label_of(a, class, &of_a) && label_of(b, class, &of_b) && of_a != of_b)
-            return class;
+        if (label_of(a, number, &of_a) && label_of(b, number, &of_b) && of_a != of_b)
+            return number;
     }
     return -1;
 }
@@ -77,14 +77,14 @@ static bool warn_of_numbering(const cv_split *split, const cv_yaml *trained)
     }
 
     cv_cut model = numbering_of(of_training);
-    int class = first_conflict(own, &model);
+    int number = first_conflict(own, &model);
     int64_t now = 0;
     int64_t then = 0;
-    label_of(own, class, &now);
-    label_of(&model, class, &then);
+    label_of(own, number, &now);
+    label_of(&model, number, &then);
     cv_log("warning: class %d is the label %" PRId64 " in %s, but was the label %" PRId64 " when the model was "
            "trained; to keep the classes' numbers, give y the `%s` that `cvtrain inspect` shows for the checkpoint",
-           class, now, split->name, then, model.labels ? "labels" : "label_offset");
+           number, now, split->name, then, model.labels ? "labels" : "label_offset");
     return true;
 }
 

@@ -186,7 +186,9 @@ static size_t size_width(int flags)
 /* The size of the messages comes last in it. */
 static size_t prefix_size(int flags)
 {
-    return FLAGS_AT + 1 + (flags & HAS_TIMES ? 16 : 0) + (flags & HAS_ATTRIBUTE_LIMITS ? 4 : 0) + size_width(flags);
+    size_t times = flags & HAS_TIMES ? 16 : 0;
+    size_t attribute_limits = flags & HAS_ATTRIBUTE_LIMITS ? 4 : 0;
+    return FLAGS_AT + 1 + times + attribute_limits + size_width(flags);
 }
 
 size_t cv_header_size(const unsigned char *prefix)
