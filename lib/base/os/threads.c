@@ -1,5 +1,6 @@
-/* Fork and join. Each thread starts on its own run of items, which keeps their data in its cache from one call to
- * the next, and then helps with the others' runs. */
+/* Fork and join, on two levels. An outer loop deals each thread a run of its items, which keeps their data in its cache
+ * from one call to the next. A thread that has finished its run takes from the others', and when none is left it helps
+ * with the inner loops that the busy threads offer. */
 #include "base/os/threads.h"
 
 #include "base/memory.h"
@@ -11,65 +12,75 @@
 
 enum { CACHE_LINE_BYTES = 64, LONGEST_SLEEP_SECONDS = 60 };
 
-/* A thread of the pool, and its run of items. */
+typedef struct {
+    cv_threads_function *function;
+    void *context;
+    bool backwards;
+    atomic_int unfinished; /* items */
+} loop;
+
+/* Consecutive items of a loop. The other members may be read only by a thread that has claimed an item: until that is
+ * finished, nothing rewrites them. */
+typedef struct {
+    atomic_int unclaimed;
+    loop *of;
+    int begin, end;
+    char padding[CACHE_LINE_BYTES]; /* keeps the next run off this one's cache line */
+} run;
+
 typedef struct {
     cv_threads *pool;
     pthread_t handle;
     int index;
-    int begin, end;
-    atomic_int next;                /* the first of the run that no thread has taken */
-    char padding[CACHE_LINE_BYTES]; /* keeps the next member off this one's cache line */
+    loop inner;
+    run dealt;   /* of the outer loop */
+    run offered; /* all of `inner` */
 } member;
 
 struct cv_threads {
-    int threads;
+    int threads, started;
     double spin_seconds;
-    cv_eventcount start;  /* counts loops */
-    cv_eventcount finish; /* counts each thread's end of each loop, except the caller's */
-
-    /* The current loop. */
-    cv_threads_function *function; /* NULL asks the threads to leave */
-    void *context;
-    bool backwards;
-
+    cv_eventcount news; /* counts the beginnings and the ends of loops */
+    atomic_bool is_closing;
+    loop outer;
     member members[];
 };
 
-static void work_on_run(cv_threads *pool, member *owner, int thread)
+/* Returns how many items were unclaimed before, which is 0 if it got none. */
+static int claim(run *from)
 {
-    for (;;) {
-        int item = atomic_fetch_add(&owner->next, 1);
-        if (item >= owner->end)
-            return;
+    int unclaimed = atomic_load(&from->unclaimed);
+    while (unclaimed > 0 && !atomic_compare_exchange_weak(&from->unclaimed, &unclaimed, unclaimed - 1))
+        continue;
+    return unclaimed;
+}
 
-        if (pool->backwards)
-            item = owner->begin + owner->end - 1 - item;
-        pool->function(pool->context, item, thread);
+static void work_on_run(cv_threads *pool, run *from, int thread)
+{
+    for (int unclaimed = claim(from); unclaimed > 0; unclaimed = claim(from)) {
+        loop *of = from->of;
+        int item = of->backwards ? from->begin + unclaimed - 1 : from->end - unclaimed;
+        of->function(of->context, item, thread);
+
+        if (atomic_fetch_sub(&of->unfinished, 1) == 1)
+            cv_eventcount_notify(&pool->news);
     }
 }
 
-static void work(cv_threads *pool, int thread)
+static void look_for_work(cv_threads *pool, int thread)
 {
     for (int i = 0; i < pool->threads; i++)
-        work_on_run(pool, &pool->members[(thread + i) % pool->threads], thread);
+        work_on_run(pool, &pool->members[(thread + i) % pool->threads].dealt, thread);
+    for (int i = 0; i < pool->threads; i++)
+        work_on_run(pool, &pool->members[(thread + i) % pool->threads].offered, thread);
 }
 
-static void wait_for_start(cv_threads *pool, unsigned loops_done)
+static void wait_for_news(cv_threads *pool, unsigned seen)
 {
     /* A thread that has already slept in vain does not spin again. */
     double spin_seconds = pool->spin_seconds;
-    while (!cv_eventcount_wait(&pool->start, loops_done, spin_seconds, LONGEST_SLEEP_SECONDS))
+    while (!cv_eventcount_wait(&pool->news, seen, spin_seconds, LONGEST_SLEEP_SECONDS))
         spin_seconds = 0;
-}
-
-static void wait_for_finish(cv_threads *pool, unsigned count_when_done)
-{
-    for (;;) {
-        unsigned seen = atomic_load(&pool->finish.rings);
-        if (seen == count_when_done)
-            return;
-        cv_eventcount_wait(&pool->finish, seen, pool->spin_seconds, LONGEST_SLEEP_SECONDS);
-    }
 }
 
 static void *thread_main(void *argument)
@@ -77,25 +88,25 @@ static void *thread_main(void *argument)
     member *self = argument;
     cv_threads *pool = self->pool;
 
-    for (unsigned loops_done = 0;; loops_done++) {
-        wait_for_start(pool, loops_done);
-        if (!pool->function)
+    for (;;) {
+        unsigned seen = atomic_load(&pool->news.rings);
+        if (atomic_load(&pool->is_closing))
             return NULL;
 
-        work(pool, self->index);
-        cv_eventcount_notify(&pool->finish);
+        look_for_work(pool, self->index);
+        wait_for_news(pool, seen);
     }
 }
 
 static int add_thread(cv_threads *pool)
 {
-    member *added = &pool->members[pool->threads];
+    member *added = &pool->members[pool->started];
     added->pool = pool;
-    added->index = pool->threads;
+    added->index = pool->started;
 
     int error_number = pthread_create(&added->handle, NULL, thread_main, added);
     if (error_number == 0)
-        pool->threads++;
+        pool->started++;
     return error_number;
 }
 
@@ -105,12 +116,13 @@ cv_threads *cv_threads_create(int threads, double spin_seconds, cv_error *err)
     if (!pool)
         return NULL;
     pool->spin_seconds = spin_seconds;
-    pool->threads = 1;
+    pool->threads = threads;
+    pool->started = 1;
 
-    while (pool->threads < threads) {
+    while (pool->started < threads) {
         int error_number = add_thread(pool);
         if (error_number != 0) {
-            cv_fail(err, "cannot start thread %d of %d: %s", pool->threads + 1, threads, strerror(error_number));
+            cv_fail(err, "cannot start thread %d of %d: %s", pool->started + 1, threads, strerror(error_number));
             cv_threads_free(pool);
             return NULL;
         }
@@ -118,34 +130,43 @@ cv_threads *cv_threads_create(int threads, double spin_seconds, cv_error *err)
     return pool;
 }
 
-static void share_out(cv_threads *pool, int items)
+static void begin_loop(loop *fresh, int items, cv_threads_function *function, void *context, bool backwards)
 {
-    for (int i = 0; i < pool->threads; i++) {
-        member *owner = &pool->members[i];
-        owner->begin = (int)((int64_t)i * items / pool->threads);
-        owner->end = (int)((int64_t)(i + 1) * items / pool->threads);
-        atomic_store(&owner->next, owner->begin);
-    }
+    fresh->function = function;
+    fresh->context = context;
+    fresh->backwards = backwards;
+    atomic_store(&fresh->unfinished, items);
+}
+
+static void open_run(run *fresh, loop *of, int64_t begin, int64_t end)
+{
+    fresh->of = of;
+    fresh->begin = (int)begin;
+    fresh->end = (int)end;
+    atomic_store(&fresh->unclaimed, (int)(end - begin));
 }
 
 void cv_threads_run_either_way(cv_threads *pool, int items, cv_threads_function *function, void *context,
                                bool backwards)
 {
+    begin_loop(&pool->outer, items, function, context, backwards);
     if (items <= 1 || pool->threads == 1) {
         for (int i = 0; i < items; i++)
             function(context, backwards ? items - 1 - i : i, 0);
         return;
     }
 
-    pool->function = function;
-    pool->context = context;
-    pool->backwards = backwards;
-    share_out(pool, items);
+    for (int64_t i = 0; i < pool->threads; i++)
+        open_run(&pool->members[i].dealt, &pool->outer, i * items / pool->threads, (i + 1) * items / pool->threads);
+    cv_eventcount_notify(&pool->news);
 
-    unsigned count_when_done = atomic_load(&pool->finish.rings) + pool->threads - 1;
-    cv_eventcount_notify(&pool->start);
-    work(pool, 0);
-    wait_for_finish(pool, count_when_done);
+    for (;;) {
+        unsigned seen = atomic_load(&pool->news.rings);
+        look_for_work(pool, 0);
+        if (atomic_load(&pool->outer.unfinished) == 0)
+            return;
+        wait_for_news(pool, seen);
+    }
 }
 
 void cv_threads_run(cv_threads *pool, int items, cv_threads_function *function, void *context)
@@ -153,14 +174,36 @@ void cv_threads_run(cv_threads *pool, int items, cv_threads_function *function, 
     cv_threads_run_either_way(pool, items, function, context, false);
 }
 
+int cv_threads_for_each_item(const cv_threads *pool)
+{
+    int unfinished = atomic_load(&pool->outer.unfinished);
+    return (pool->threads + unfinished - 1) / unfinished;
+}
+
+void cv_threads_offer(cv_threads *pool, int thread, int items, cv_threads_function *function, void *context)
+{
+    member *self = &pool->members[thread];
+    begin_loop(&self->inner, items, function, context, false);
+    open_run(&self->offered, &self->inner, 0, items);
+    cv_eventcount_notify(&pool->news);
+
+    work_on_run(pool, &self->offered, thread);
+    for (;;) {
+        unsigned seen = atomic_load(&pool->news.rings);
+        if (atomic_load(&self->inner.unfinished) == 0)
+            return;
+        wait_for_news(pool, seen);
+    }
+}
+
 void cv_threads_free(cv_threads *pool)
 {
     if (!pool)
         return;
 
-    pool->function = NULL;
-    cv_eventcount_notify(&pool->start);
-    for (int i = 1; i < pool->threads; i++)
+    atomic_store(&pool->is_closing, true);
+    cv_eventcount_notify(&pool->news);
+    for (int i = 1; i < pool->started; i++)
         pthread_join(pool->members[i].handle, NULL);
     free(pool);
 }

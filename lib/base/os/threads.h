@@ -17,6 +17,13 @@ void cv_threads_run(cv_threads *pool, int items, cv_threads_function *function, 
 void cv_threads_run_either_way(cv_threads *pool, int items, cv_threads_function *function, void *context,
                                bool backwards);
 
+/* Within an item of such a loop: how many threads there now are for each unfinished item. It is 1 if none is idle. */
+int cv_threads_for_each_item(const cv_threads *pool);
+
+/* Within an item of such a loop: an inner loop, with which idle threads help. Its items are begun in order, so one may
+ * wait for an earlier one. They cannot have inner loops of their own. */
+void cv_threads_offer(cv_threads *pool, int thread, int items, cv_threads_function *function, void *context);
+
 void cv_threads_free(cv_threads *pool);
 
 #endif
