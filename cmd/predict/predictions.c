@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "formats/formats.h"
+#include "math/elementary.h"
 #include "run/setup/splits.h"
 
 #include <inttypes.h>
@@ -154,7 +155,7 @@ static void print_header(const cv_predictions *p, FILE *out)
 
 static void print_sigmoid(double score, FILE *out)
 {
-    fprintf(out, ",%.6g", 1 / (1 + exp(-score)));
+    fprintf(out, ",%.6g", 1 / (1 + cv_double_exp(-score)));
 }
 
 static void print_sigmoids(const cv_predictions *p, const float *scores, FILE *out)
@@ -169,9 +170,9 @@ static void print_softmax(const cv_predictions *p, const float *scores, double h
 {
     double sum = 0;
     for (int64_t k = 0; k < score_count(p); k++)
-        sum += exp(scores[k] - highest);
+        sum += cv_double_exp(scores[k] - highest);
     for (int64_t k = 0; k < score_count(p); k++)
-        fprintf(out, ",%.6g", exp(scores[k] - highest) / sum);
+        fprintf(out, ",%.6g", cv_double_exp(scores[k] - highest) / sum);
 }
 
 static void print_row(const cv_predictions *p, int64_t sample, const float *scores, FILE *out)

@@ -1,5 +1,6 @@
 /* Folds operators and functions of numbers, as Python would. */
 #include "expression/numbers.h"
+#include "math/elementary.h"
 
 #include <complex.h>
 #include <math.h>
@@ -35,6 +36,30 @@ static bool is_complex_power(const cv_term *base, const cv_term *exponent)
     return base->number.re < 0 && exponent->number.re != floor(exponent->number.re);
 }
 
+/* These two are spelled out, because the C library's round differently from one processor to the next. */
+
+static double squared_modulus(double complex z)
+{
+    return creal(z) * creal(z) + cimag(z) * cimag(z);
+}
+
+static double complex complex_quotient(double complex a, double complex b)
+{
+    return a * conj(b) / squared_modulus(b);
+}
+
+/* a^b = exp(b (log |a| + i arg a)) */
+static double complex complex_power(double complex a, double complex b)
+{
+    if (a == 0)
+        return cv_double_power(0, creal(b));
+
+    double complex log_a = cv_double_log(squared_modulus(a)) / 2 + I * cv_double_angle(creal(a), cimag(a));
+    double complex exponent = b * log_a;
+    cv_wave wave = cv_double_wave(cimag(exponent));
+    return cv_double_exp(creal(exponent)) * (wave.cosine + I * wave.sine);
+}
+
 static double complex calculate(cv_operator op, double complex a, double complex b, bool is_complex)
 {
     switch (op) {
@@ -45,11 +70,11 @@ static double complex calculate(cv_operator op, double complex a, double complex
     case CV_OPERATOR_TIMES:
         return a * b;
     case CV_OPERATOR_OVER:
-        return is_complex ? a / b : creal(a) / creal(b);
+        return is_complex ? complex_quotient(a, b) : creal(a) / creal(b);
     case CV_OPERATOR_FLOOR_OVER:
         return floor(creal(a) / creal(b));
     default:
-        return is_complex ? cpow(a, b) : pow(creal(a), creal(b));
+        return is_complex ? complex_power(a, b) : cv_double_power(creal(a), creal(b));
     }
 }
 

@@ -1,6 +1,7 @@
 /* White Gaussian noise at a given ratio of signal to noise. */
 #include "layers/arguments.h"
 #include "layers/draws.h"
+#include "math/elementary.h"
 
 #include <math.h>
 
@@ -43,13 +44,13 @@ static cv_value noise_variance(const cv_layer *layer, cv_value x, ratios snr)
     cv_graph *g = layer->g;
     cv_value squares = cv_op_unary(g, CV_MAP_ABS2, x);
     cv_value power = cv_op_mean(g, squares, CV_ALL_AXES);
-    cv_value at_low = cv_op_times(g, power, pow(10, -snr.low / 10) / cv_dtype_parts(x->dtype));
+    cv_value at_low = cv_op_times(g, power, cv_double_power(10, -snr.low / 10) / cv_dtype_parts(x->dtype));
     if (snr.low == snr.high)
         return at_low;
 
     /* u (high - low) decibels less is a factor of 10^(-u (high - low) / 10). */
     cv_value u = cv_layer_draw_uniform(layer, (cv_shape){0}, DRAW_OF_RATIO);
-    cv_value factor = cv_op_exp(g, cv_op_times(g, u, -log(10) * (snr.high - snr.low) / 10));
+    cv_value factor = cv_op_exp(g, cv_op_times(g, u, -cv_double_log(10) * (snr.high - snr.low) / 10));
     return cv_op_mul(g, at_low, factor);
 }
 

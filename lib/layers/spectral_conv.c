@@ -3,6 +3,7 @@
 #include "layers/axes.h"
 #include "layers/checks.h"
 #include "layers/tensors.h"
+#include "math/elementary.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -50,8 +51,8 @@ static cv_value analysis_matrix(cv_graph *g, int64_t modes, int64_t length)
         for (int64_t t = 0; t < length; t++) {
             double angle = angle_of(mode, modes, t, length);
             float *entry = entries[mode * length + t];
-            entry[0] = (float)cos(angle);
-            entry[1] = (float)sin(-angle);
+            entry[0] = (float)cv_double_cos(angle);
+            entry[1] = (float)cv_double_sin(-angle);
         }
     }
     return cv_graph_add_constant(g, CV_C64, (cv_shape){2, {modes, length}}, entries);
@@ -69,8 +70,8 @@ static cv_value synthesis_matrix(cv_graph *g, int64_t modes, int64_t length)
         for (int64_t mode = 0; mode < modes; mode++) {
             double angle = angle_of(mode, modes, t, length);
             float *entry = entries[t * modes + mode];
-            entry[0] = (float)(scale * cos(angle));
-            entry[1] = (float)(scale * sin(angle));
+            entry[0] = (float)(scale * cv_double_cos(angle));
+            entry[1] = (float)(scale * cv_double_sin(angle));
         }
     }
     return cv_graph_add_constant(g, CV_C64, (cv_shape){2, {length, modes}}, entries);

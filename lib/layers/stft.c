@@ -4,6 +4,7 @@
  * is one resampling, by a table that grows as the frames do. */
 #include "layers/axes.h"
 #include "layers/checks.h"
+#include "math/elementary.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -48,7 +49,7 @@ static const double *make_window(const cv_layer *layer, int64_t size, int64_t le
         level = 0.54;
 
     for (int64_t i = 0; i < length; i++)
-        window[(size - length) / 2 + i] = level - (1 - level) * cos(2 * CV_PI * (double)i / (double)length);
+        window[(size - length) / 2 + i] = level - (1 - level) * cv_double_cos(2 * CV_PI * (double)i / (double)length);
     return window;
 }
 

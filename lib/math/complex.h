@@ -22,7 +22,8 @@ typedef struct {
 /* The squares of the parts could overflow or vanish, so z is first divided by 2^n, where n is the exponent of its
  * larger part. That is exact. If 2^n has the bits b, then 2^-n has those of 1, less b's excess over them.
  *
- * For z = 0, b is 0, which read as a float is 0 too, and that makes the modulus 0. */
+ * For z = 0, b is 0, which read as a float is 0 too, and that makes the modulus 0. A subnormal z counts as 0, since
+ * gradients divide by the modulus. */
 CV_FORMULA cv_polar cv_polar_of(cv_complex z)
 {
     /* Above 2^126, the reciprocal is not a normal float. */
@@ -35,13 +36,10 @@ CV_FORMULA cv_polar cv_polar_of(cv_complex z)
     float scale = cv_float_of_bits(scale_bits);
     float inverse_scale = cv_float_of_bits(2 * CV_BITS_OF_ONE - scale_bits);
 
-    float re = z.re * inverse_scale;
-    float im = z.im * inverse_scale;
-    float square = re * re + im * im;
-
     /* 0 takes the direction of 1. */
-    re = square == 0 ? 1.0f : re;
-    float root = sqrtf(square == 0 ? 1.0f : square);
+    float re = scale == 0 ? 1.0f : z.re * inverse_scale;
+    float im = scale == 0 ? 0.0f : z.im * inverse_scale;
+    float root = sqrtf(fmaf(re, re, im * im));
     float inverse_root = 1.0f / root;
 
     cv_polar polar = {root * scale, re * inverse_root, im * inverse_root};

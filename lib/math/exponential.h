@@ -1,4 +1,4 @@
-/* The exponential, written out so that loops over it vectorise, and every back end rounds it alike.
+/* The exponential of a float, and what is made of it.
  *
  * Let n be the integer nearest to x / ln 2, and r = x - n ln 2, so that |r| <= ln 2 / 2 < 0.35. Then
  *
@@ -10,64 +10,72 @@
 
 #include "math/float_bits.h"
 
-/* Between these, 2^n is a normal float. */
-enum { CV_EXP_LEAST = -87, CV_EXP_MOST = 88 };
+/* The least and the greatest x whose exponential is a normal float. */
+#define CV_EXP_LEAST (-87.3365402f)
+#define CV_EXP_MOST 88.7228317f
 
-/* e^x = power (1 + rest). The two are kept apart for e^x - 1, which near 0 is `rest` alone. */
+/* e^x = 2^n (1 + r + r^2 rest) */
 typedef struct {
-    float power, rest;
+    uint32_t exponent; /* n, in the place of a float's exponent */
+    float r, rest;
 } cv_exponential;
 
-/* e^r - 1, by Horner's rule. */
-CV_FORMULA float cv_exponential_series(float r)
-{
-    float sum = 1.0f / 5040;
-    sum = 1.0f / 720 + r * sum;
-    sum = 1.0f / 120 + r * sum;
-    sum = 1.0f / 24 + r * sum;
-    sum = 1.0f / 6 + r * sum;
-    sum = 1.0f / 2 + r * sum;
-    return r + r * r * sum;
-}
-
-/* Of x clamped to the range above. A NaN passes through. */
+/* Of an x in the range above. */
 CV_FORMULA cv_exponential cv_exponential_of(float x)
 {
-    x = x < CV_EXP_LEAST ? (float)CV_EXP_LEAST : x;
-    x = x > CV_EXP_MOST ? (float)CV_EXP_MOST : x;
-
     /* Floats near 1.5 * 2^23 are 1 apart, so adding that rounds to an integer, which it leaves in the low bits. */
     const float rounder = 0x1.8p23f;
     const float log2_e = 1.44269504f;
-    float rounded = x * log2_e + rounder;
+    float rounded = fmaf(x, log2_e, rounder);
     float n = rounded - rounder;
 
-    /* x and n ln 2 nearly cancel, so ln 2 comes in two pieces (Cody and Waite). The first, 355 / 512, has so few bits
-     * that its product with n is exact. */
+    /* x and n ln 2 nearly cancel, so ln 2 comes in two pieces (Cody and Waite). */
     const float ln2_high = 0.693359375f;
     const float ln2_low = -2.12194440e-4f;
-    float r = x - n * ln2_high - n * ln2_low;
+    float r = fmaf(n, -ln2_low, fmaf(n, -ln2_high, x));
 
-    /* The shift moves n into the place of the exponent, and drops the bits of the rounder. */
-    float power = cv_float_of_bits((cv_bits_of_float(rounded) << CV_FRACTION_BITS) + CV_BITS_OF_ONE);
+    float rest = 1.0f / 5040;
+    rest = fmaf(r, rest, 1.0f / 720);
+    rest = fmaf(r, rest, 1.0f / 120);
+    rest = fmaf(r, rest, 1.0f / 24);
+    rest = fmaf(r, rest, 1.0f / 6);
+    rest = fmaf(r, rest, 1.0f / 2);
 
-    cv_exponential e = {power, cv_exponential_series(r)};
+    /* The shift drops the bits of the rounder. */
+    cv_exponential e = {cv_bits_of_float(rounded) << CV_FRACTION_BITS, r, rest};
     return e;
 }
 
-/* 0 below the range, and infinite above it. */
+/* Where the result would be subnormal, it is 0: see math/elementary.h. */
 CV_FORMULA float cv_exp(float x)
 {
     cv_exponential e = cv_exponential_of(x);
-    float y = x < CV_EXP_LEAST ? 0.0f : e.power + e.power * e.rest;
-    return x > CV_EXP_MOST ? INFINITY : y;
+    float near_one = fmaf(e.r, fmaf(e.r, e.rest, 1), 1);
+    float y = cv_float_of_bits(cv_bits_of_float(near_one) + e.exponent);
+
+    y = x < CV_EXP_LEAST ? 0.0f : y;
+    return x <= CV_EXP_MOST ? y : x + INFINITY; /* a NaN passes through */
 }
 
 /* e^x - 1, for x <= 0. */
 CV_FORMULA float cv_expm1(float x)
 {
-    cv_exponential e = cv_exponential_of(x);
-    return (e.power - 1) + e.power * e.rest;
+    cv_exponential e = cv_exponential_of(x < CV_EXP_LEAST ? CV_EXP_LEAST : x);
+    float power = cv_float_of_bits(CV_BITS_OF_ONE + e.exponent);
+    return fmaf(power, fmaf(e.r * e.rest, e.r, e.r), power - 1);
+}
+
+/* tanh |x| = -d / (2 + d), with d = e^-2|x| - 1, which keeps its digits near 0. */
+CV_FORMULA float cv_hyperbolic_tangent(float x)
+{
+    float d = cv_expm1(-2 * fabsf(x));
+    float divisor = 2 + d;
+    float t = -d / divisor;
+
+    /* The divisor was rounded up by `excess`, which took t excess / divisor from t; and 1 / divisor = (1 + t) / 2. */
+    float excess = (divisor - 2) - d;
+    t = fmaf(t * excess, fmaf(t, 0.5f, 0.5f), t);
+    return copysignf(t, x);
 }
 
 #endif

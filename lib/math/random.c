@@ -2,6 +2,7 @@
 #include "math/random.h"
 
 #include "base/common.h"
+#include "math/elementary.h"
 
 #include <Random123/philox.h>
 #include <math.h>
@@ -38,11 +39,11 @@ double cv_random_uniform(const cv_random *key, uint64_t index)
 void cv_random_normals(const cv_random *key, uint64_t index, double pair[2])
 {
     philox4x64_ctr_t bits = draw(key, index);
-    double radius = sqrt(-2 * log(unit_interval(bits.v[0])));
-    double angle = 2 * CV_PI * unit_interval(bits.v[1]);
+    double radius = sqrt(-2 * cv_double_log(unit_interval(bits.v[0])));
+    cv_wave wave = cv_double_wave_at_turns(unit_interval(bits.v[1]));
 
-    pair[0] = radius * cos(angle);
-    pair[1] = radius * sin(angle);
+    pair[0] = radius * wave.cosine;
+    pair[1] = radius * wave.sine;
 }
 
 /* A Feistel network. Each round takes (left, right) to (right, left ^ f(right)), which can be undone whatever f is. So

@@ -7,6 +7,7 @@
  *
  * The variances are a sample's, over n - 1. They are computed over n here, and the constant is scaled to match. */
 #include "objective/ssim.h"
+#include "math/elementary.h"
 #include "objective/peak.h"
 #include "ops/ops.h"
 
@@ -86,7 +87,7 @@ cv_value cv_similarity(cv_graph *g, cv_value output, cv_value target, cv_value d
     cv_value covariance = cv_op_sub(g, local_mean(g, cv_op_mul(g, a, b)), product);
     cv_value variances = cv_op_sub(g, local_mean(g, sum_of_squares(g, a, b)), squares);
 
-    double taps = pow(SIDE, shape.ndim - 1);
+    double taps = cv_double_power(SIDE, shape.ndim - 1);
     cv_value luminance = likeness(g, product, squares, range_squared, k1 * k1);
     cv_value structure = likeness(g, covariance, variances, range_squared, k2 * k2 * (taps - 1) / taps);
     return cv_op_mul(g, luminance, structure);

@@ -1,4 +1,5 @@
 #include "optim/curves.h"
+#include "math/elementary.h"
 
 #include <math.h>
 
@@ -44,7 +45,7 @@ static double step_rate(const cv_lr_schedule_context *context, int64_t intervals
 {
     const curve_settings *s = context->settings;
     int64_t changes = intervals / s->step_size;
-    return context->base * pow(s->gamma, (double)changes);
+    return context->base * cv_double_power(s->gamma, (double)changes);
 }
 
 const cv_lr_schedule_def cv_step_schedule = {
@@ -95,7 +96,7 @@ static const cv_arg exponential_args[] = {
 static double exponential_rate(const cv_lr_schedule_context *context, int64_t intervals)
 {
     const curve_settings *s = context->settings;
-    return context->base * pow(s->gamma, (double)intervals);
+    return context->base * cv_double_power(s->gamma, (double)intervals);
 }
 
 const cv_lr_schedule_def cv_exponential_schedule = {
@@ -121,7 +122,7 @@ static double cosine_rate(const cv_lr_schedule_context *context, int64_t interva
 {
     const curve_settings *s = context->settings;
     double angle = CV_PI * (double)intervals / (double)s->t_max;
-    return s->eta_min + (context->base - s->eta_min) * (1 + cos(angle)) / 2;
+    return s->eta_min + (context->base - s->eta_min) * (1 + cv_double_cos(angle)) / 2;
 }
 
 const cv_lr_schedule_def cv_cosine_schedule = {

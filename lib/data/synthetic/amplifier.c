@@ -7,6 +7,7 @@
 #include "data/synthetic/amplifier.h"
 
 #include "base/common.h"
+#include "math/elementary.h"
 
 #include <complex.h>
 #include <math.h>
@@ -17,6 +18,13 @@ enum { FREQUENCY_STREAM = 1, PHASE_STREAM, NOISE_STREAM };
 static const double bandwidth = 0.2, input_rms = 0.3, noise_rms = 0.002;
 static const double gain = 1.2, turn = 0.3, compression = 0.5;
 static const double complex echo_before = 0.1 * I, echo_after = -0.05;
+
+/* exp(i angle) */
+static double complex unit_at(double angle)
+{
+    cv_wave wave = cv_double_wave(angle);
+    return wave.cosine + I * wave.sine;
+}
 
 typedef struct {
     cv_generator_args common;
@@ -54,8 +62,8 @@ static tones draw_tones(const cv_random *key)
     tones drawn;
     for (int k = 0; k < TONES; k++) {
         double frequency = bandwidth * ((k + cv_random_uniform(&frequency_key, k)) / TONES - 0.5);
-        drawn.step[k] = cexp(2 * CV_PI * I * frequency);
-        drawn.now[k] = input_rms / sqrt(TONES) * cexp(2 * CV_PI * I * cv_random_uniform(&phase_key, k));
+        drawn.step[k] = unit_at(2 * CV_PI * frequency);
+        drawn.now[k] = input_rms / sqrt(TONES) * unit_at(2 * CV_PI * cv_random_uniform(&phase_key, k));
     }
     return drawn;
 }
@@ -73,7 +81,7 @@ static double complex next_input(tones *signal)
 static double complex distort(double complex u)
 {
     double power = creal(u * conj(u));
-    return gain * u * cexp(I * turn * power) / sqrt(1 + compression * power);
+    return gain * u * unit_at(turn * power) / sqrt(1 + compression * power);
 }
 
 static void store(float *place, int64_t t, double complex z)

@@ -7,6 +7,7 @@
 #include "data/synthetic/coils.h"
 
 #include "base/common.h"
+#include "math/elementary.h"
 
 #include <assert.h>
 #include <math.h>
@@ -29,7 +30,10 @@ static void place_coils(coil *array, int coils, const cv_random *key)
         double radius = least_radius + (most_radius - least_radius) * cv_random_uniform(key, drawn++);
         double phase = 2 * CV_PI * cv_random_uniform(key, drawn++);
         double angle = 2 * CV_PI * (turn + (i + jitter) / coils);
-        array[i] = (coil){.x = radius * cos(angle), .y = radius * sin(angle), .cosine = cos(phase), .sine = sin(phase)};
+        array[i] = (coil){.x = radius * cv_double_cos(angle),
+                          .y = radius * cv_double_sin(angle),
+                          .cosine = cv_double_cos(phase),
+                          .sine = cv_double_sin(phase)};
     }
 }
 

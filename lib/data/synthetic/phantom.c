@@ -12,6 +12,7 @@
 #include "base/common.h"
 #include "data/synthetic/coils.h"
 #include "data/synthetic/fft.h"
+#include "math/elementary.h"
 
 #include <math.h>
 #include <string.h>
@@ -146,8 +147,8 @@ static void paint_ellipse(const complex_image *image, const ellipse *shape, cons
 {
     double height = (double)image->height;
     double width = (double)image->width;
-    double cosine = cos(shape->angle);
-    double sine = sin(shape->angle);
+    double cosine = cv_double_cos(shape->angle);
+    double sine = cv_double_sin(shape->angle);
 
     double one_pixel = 2 / fmin(height, width);
     double reach = fmax(shape->long_radius, shape->short_radius) + one_pixel;
@@ -241,8 +242,9 @@ static void apply_field_and_noise(const complex_image *image, double deviation, 
 
             double noise[2];
             cv_random_normals(&noise_key, index, noise);
-            pixel[0] = (float)(modulus * cos(phase) + deviation * noise[0]);
-            pixel[1] = (float)(modulus * sin(phase) + deviation * noise[1]);
+            cv_wave wave = cv_double_wave(phase);
+            pixel[0] = (float)(modulus * wave.cosine + deviation * noise[0]);
+            pixel[1] = (float)(modulus * wave.sine + deviation * noise[1]);
         }
     }
 }

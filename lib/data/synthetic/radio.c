@@ -8,6 +8,7 @@
 #include "data/synthetic/radio.h"
 
 #include "base/common.h"
+#include "math/elementary.h"
 #include "yaml/fields.h"
 
 #include <math.h>
@@ -64,7 +65,7 @@ typedef struct {
 static iq_point psk_point(int number, int count)
 {
     double angle = 2 * CV_PI * number / count;
-    return (iq_point){.re = cos(angle), .im = sin(angle)};
+    return (iq_point){.re = cv_double_cos(angle), .im = cv_double_sin(angle)};
 }
 
 /* Two bits as -3, -1, 1 or 3. The mean square of these is 5, so a pair of them has the mean power 10. */
@@ -101,10 +102,10 @@ static void generate(const cv_generator_args *common, const cv_source *sources, 
     int64_t period = args->samples_per_symbol;
     int64_t delay = (int64_t)cv_random_below(key, DELAY_DRAW, period);
     double phase = 2 * CV_PI * cv_random_uniform(key, PHASE_DRAW);
-    iq_point carrier = {.re = cos(phase), .im = sin(phase)};
+    iq_point carrier = {.re = cv_double_cos(phase), .im = cv_double_sin(phase)};
 
     /* The symbols have power 1, so the noise has power 10^(-snr / 10): half of it in each part. */
-    double deviation = sqrt(0.5 * pow(10, -args->snr_db / 10));
+    double deviation = sqrt(0.5 * cv_double_power(10, -args->snr_db / 10));
 
     float *x = places[CV_X];
     int64_t length = sources[CV_X].floats / 2;
@@ -117,7 +118,7 @@ static void generate(const cv_generator_args *common, const cv_source *sources, 
             to = draw_symbol(modulation, &symbol_key, (t + delay) / period + 1);
         }
 
-        double blend = 0.5 - 0.5 * cos(CV_PI * (double)within_symbol / (double)period);
+        double blend = 0.5 - 0.5 * cv_double_cos(CV_PI * (double)within_symbol / (double)period);
         double re = from.re + blend * (to.re - from.re);
         double im = from.im + blend * (to.im - from.im);
 

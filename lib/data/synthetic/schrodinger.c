@@ -12,6 +12,7 @@
 #include "data/synthetic/schrodinger.h"
 
 #include "data/synthetic/fft.h"
+#include "math/elementary.h"
 
 #include <complex.h>
 #include <math.h>
@@ -83,7 +84,7 @@ static void draw_wave(float complex *psi, const cv_shape *shape, double bandwidt
     double power = 0;
     for (int64_t i = 0; i < count; i++) {
         fourier_mode mode = mode_at(shape, i);
-        double envelope = exp(-mode.k_squared / (2 * bandwidth * bandwidth));
+        double envelope = cv_double_exp(-mode.k_squared / (2 * bandwidth * bandwidth));
 
         double normals[2];
         cv_random_normals(key, mode.id, normals);
@@ -99,8 +100,9 @@ static void draw_wave(float complex *psi, const cv_shape *shape, double bandwidt
 /* z * scale * exp(i angle) */
 static float complex turned(float complex z, double angle, double scale)
 {
-    float re = (float)(scale * cos(angle));
-    float im = (float)(scale * sin(angle));
+    cv_wave wave = cv_double_wave(angle);
+    float re = (float)(scale * wave.cosine);
+    float im = (float)(scale * wave.sine);
     return (crealf(z) * re - cimagf(z) * im) + (crealf(z) * im + cimagf(z) * re) * I;
 }
 

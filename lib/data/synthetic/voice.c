@@ -1,6 +1,7 @@
 /* One syllable at 8 kHz: the harmonics of a gliding pitch, each as loud as two resonances make it, under an envelope
  * that rises and falls. */
 #include "data/synthetic/voice.h"
+#include "math/elementary.h"
 
 #include <complex.h>
 #include <math.h>
@@ -84,11 +85,12 @@ static void generate(const cv_generator_args *common, const cv_source *sources, 
 
         /* The sum of amplitudes[k] sin((k + 1) phase), by Horner's rule. */
         phase += 2 * CV_PI * voice.pitch * (1 + voice.glide * progress) / sample_rate;
-        double complex turn = cos(phase) + I * sin(phase);
+        cv_wave wave = cv_double_wave(phase);
+        double complex turn = wave.cosine + I * wave.sine;
         double complex sum = 0;
         for (int k = harmonics - 1; k >= 0; k--)
             sum = (sum + amplitudes[k]) * turn;
-        places[CV_X][t] = (float)(sin(CV_PI * progress) * cimag(sum));
+        places[CV_X][t] = (float)(cv_double_sin(CV_PI * progress) * cimag(sum));
     }
 }
 

@@ -8,6 +8,7 @@
  *
  * with m the largest of the other scores. For every class but the top one, m is the top score, and the sum is the
  * item's whole sum less one term. So one pass over an item's scores serves all its classes. */
+#include "math/elementary.h"
 #include "objective/metric.h"
 
 #include <math.h>
@@ -54,12 +55,12 @@ static double score_of(const ranking *r, const item *it, int64_t k)
 
 static uint64_t term(double score, double largest)
 {
-    return (uint64_t)(FIXED_ONE * (score < largest ? exp(score - largest) : 1));
+    return (uint64_t)(FIXED_ONE * (score < largest ? cv_double_exp(score - largest) : 1));
 }
 
 static double log_odds_from(double score, double largest_other, uint64_t sum_of_others)
 {
-    return score - largest_other - log((double)sum_of_others / FIXED_ONE);
+    return score - largest_other - cv_double_log((double)sum_of_others / FIXED_ONE);
 }
 
 static double log_odds(const ranking *r, const item *it, int64_t k)

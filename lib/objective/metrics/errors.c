@@ -1,4 +1,5 @@
 /* The metrics of the distance between the output and y. */
+#include "math/elementary.h"
 #include "objective/metric.h"
 #include "ops/ops.h"
 
@@ -29,7 +30,7 @@ static const cv_totals_def power_totals = {.name = "powers", .record = record_po
 
 static double peak_signal_to_noise(const cv_findings *found)
 {
-    return 10 * log10(found->peak / cv_ratio_of_totals(found));
+    return 10 * cv_double_log10(found->peak / cv_ratio_of_totals(found));
 }
 
 const cv_metric_def cv_metric_mse = {
@@ -54,7 +55,7 @@ static double normalised_error(const cv_findings *found)
 {
     bool is_in_decibels = cv_args_get(found->args, "db") && cv_args_bool(found->args, "db");
     double ratio = cv_ratio_of_totals(found);
-    return is_in_decibels ? 10 * log10(ratio) : ratio;
+    return is_in_decibels ? 10 * cv_double_log10(ratio) : ratio;
 }
 
 const cv_metric_def cv_metric_nmse = {

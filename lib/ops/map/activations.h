@@ -87,12 +87,10 @@ CV_FORMULA cv_curve cv_silu(float x, float k)
     return cv_curve_of(x * gate.value, gate.value + x * gate.slope);
 }
 
-/* tanh |x| = (1 - e^-2|x|) / (1 + e^-2|x|). Written with e^-2|x| - 1, it keeps its digits near 0. */
 CV_FORMULA cv_curve cv_tanh(float x, float k)
 {
-    float e = cv_expm1(-2 * fabsf(x));
-    float t = -e / (2 + e);
-    return cv_curve_of(copysignf(t, x), 1 - t * t);
+    float t = cv_hyperbolic_tangent(x);
+    return cv_curve_of(t, 1 - t * t);
 }
 
 /* The normal distribution's share beyond |x|, given its density at x. This is formula 26.2.17 of Abramowitz and Stegun,

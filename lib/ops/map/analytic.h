@@ -4,7 +4,6 @@
 #ifndef CV_OPS_MAP_ANALYTIC_H
 #define CV_OPS_MAP_ANALYTIC_H
 
-#include "math/elementary.h"
 #include "ops/map/formulas.h"
 
 /* Real functions */

@@ -8,8 +8,7 @@
 #ifndef CV_OPS_MAP_FORMULAS_H
 #define CV_OPS_MAP_FORMULAS_H
 
-#include "math/complex.h"
-#include "math/exponential.h"
+#include "math/elementary.h"
 
 /* Arithmetic with the constant */
 
@@ -131,14 +130,14 @@ CV_FORMULA cv_complex cv_formula_exp(cv_complex a, cv_complex b, float k)
 
 CV_FORMULA cv_complex cv_formula_log1p(cv_complex a, cv_complex b, float k)
 {
-    return cv_complex_of(log1pf(a.re), 0);
+    return cv_complex_of(cv_log1p(a.re), 0);
 }
 
 /* log(1 + e^a) = max(a, 0) + log(1 + e^-|a|), which cannot overflow */
 CV_FORMULA cv_complex cv_formula_softplus(cv_complex a, cv_complex b, float k)
 {
     float positive_part = a.re < 0 ? 0.0f : a.re;
-    return cv_complex_of(positive_part + log1pf(cv_exp(-fabsf(a.re))), 0);
+    return cv_complex_of(positive_part + cv_log1p(cv_exp(-fabsf(a.re))), 0);
 }
 
 /* The modulus and the angle
@@ -172,8 +171,8 @@ CV_FORMULA cv_complex cv_gradient_through_angle(cv_polar p, float angle_gradient
 /* t, and 0 at 0, whatever the signs of its zeros */
 CV_FORMULA cv_complex cv_formula_angle(cv_complex z, cv_complex b, float k)
 {
-    bool is_zero = z.re == 0 && z.im == 0;
-    return cv_complex_of(is_zero ? 0.0f : atan2f(z.im, z.re), 0);
+    bool is_zero = (z.re == 0) & (z.im == 0);
+    return cv_complex_of(is_zero ? 0.0f : cv_angle_of(z), 0);
 }
 
 CV_FORMULA cv_complex cv_formula_angle_grad(cv_complex z, cv_complex g, float k)

@@ -34,10 +34,10 @@ CV_FORMULA void cv_draw_pair(const cv_draw *op, double u, double v, float out[2]
     /* A point at a uniform angle. At Box and Muller's radius, its two coordinates are independent normal values. */
     float radius = 1;
     if (op->distribution == CV_DRAW_NORMAL)
-        radius = sqrtf(-2 * logf((float)u));
-    float angle = (float)(2 * CV_PI * v);
-    out[0] = radius * cosf(angle);
-    out[1] = radius * sinf(angle);
+        radius = sqrtf((float)(-2 * cv_log_in_double((float)u)));
+    cv_complex point = cv_point_at_turns(v);
+    out[0] = radius * point.re;
+    out[1] = radius * point.im;
 }
 
 /* The floats of a sample from number 4 quad on. */

@@ -113,8 +113,8 @@ static void adam_prepare(const void *settings, double rate, int64_t step, float 
     double beta1 = s->betas->items[0]->real;
     double beta2 = s->betas->items[1]->real;
 
-    k[CV_ADAM_CORRECTED_RATE] = (float)(rate / (1 - pow(beta1, (double)step)));
-    k[CV_ADAM_ROOT_CORRECTION] = (float)(1 / sqrt(1 - pow(beta2, (double)step)));
+    k[CV_ADAM_CORRECTED_RATE] = (float)(rate / (1 - cv_double_power(beta1, (double)step)));
+    k[CV_ADAM_ROOT_CORRECTION] = (float)(1 / sqrt(1 - cv_double_power(beta2, (double)step)));
     k[CV_ADAM_WEIGHT_DECAY] = (float)s->weight_decay;
     k[CV_ADAM_SHRINK] = 1;
 

@@ -1,7 +1,7 @@
 /* Log-softmax and argmax, along each line of a sample. */
 #include "device/cpu/kernel.h"
 #include "device/cpu/simd/simd.h"
-#include "math/exponential.h"
+#include "math/elementary.h"
 #include "ops/lines.h"
 
 #include <math.h>
@@ -38,7 +38,7 @@ CV_INLINE void log_softmax_line(const float *restrict x, float *restrict y, int6
 #pragma omp simd
     for (int64_t i = 0; i < length; i++)
         y[i] = cv_exp(x[i] - largest);
-    const float log_sum = (float)log(sum_in_double(y, length));
+    const float log_sum = cv_log1p((float)(sum_in_double(y, length) - 1));
 
     for (int64_t i = 0; i < length; i++)
         y[i] = x[i] - largest - log_sum;

@@ -1,6 +1,7 @@
 /* Log-softmax and argmax: a thread for each line. */
 #include "device/cuda/launch.cuh"
 #include "ops/lines.h"
+#include "math/elementary.h"
 
 CV_DEVICE int64_t index_of_first_largest(const float *x, int64_t length)
 {
@@ -18,8 +19,8 @@ CV_DEVICE void log_softmax_line(const float *x, float *y, int64_t length)
 
     double sum = 0;
     for (int64_t i = 0; i < length; i++)
-        sum += expf(x[i] - largest);
-    const float log_sum = (float)log(sum);
+        sum += cv_exp(x[i] - largest);
+    const float log_sum = cv_log1p((float)(sum - 1));
 
     for (int64_t i = 0; i < length; i++)
         y[i] = x[i] - largest - log_sum;
