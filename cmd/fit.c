@@ -142,35 +142,17 @@ static bool check_training(cv_experiment *e, const cv_dry_run *dry, cv_error *er
     return check_first_epoch(e, err);
 }
 
-/* How many things could each work on a slice. `*what` gets their name. */
-static int64_t count_workers(const cv_site *site, const cv_experiment *e, const char **what)
-{
-    int ranks = cv_site_ranks(site, e->ranks);
-    cv_auto_int threads = e->config->trainer.threads;
-
-    int64_t workers = ranks;
-    if (e->gpus == 0 && !threads.is_auto)
-        workers = ranks * threads.value;
-    else if (e->gpus == 0 && !site->cluster)
-        workers = cv_max(ranks, cv_core_count());
-
-    *what = "ranks";
-    if (workers != ranks)
-        *what = threads.is_auto ? "cores" : "threads";
-    return workers;
-}
-
+/* Threads can share a slice, but ranks cannot. */
 static void advise_on_slices(const cv_site *site, const cv_experiment *e)
 {
-    const char *what;
-    int64_t workers = count_workers(site, e, &what);
-    if (workers <= e->slices)
+    int ranks = cv_site_ranks(site, e->ranks);
+    if (ranks <= e->slices)
         return;
 
     bool is_limited_by_batch = e->slices == e->config->data.batch_size;
-    cv_log("note: a batch has %d slice%s, so only that many of the %" PRId64
-           " %s can work; raise trainer.slices%s to use them all",
-           e->slices, plural(e->slices), workers, what, is_limited_by_batch ? " and data.batch_size" : "");
+    cv_log("note: a batch has %d slice%s, so only that many of the %d ranks can work; raise trainer.slices%s to use "
+           "them all",
+           e->slices, plural(e->slices), ranks, is_limited_by_batch ? " and data.batch_size" : "");
 }
 
 /* The run folder, which only the lead process has. Nothing in it is made or changed until all checks have passed. */

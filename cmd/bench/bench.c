@@ -53,9 +53,7 @@ static int threads_of_a_rank(const cv_site *site, const cv_experiment *e, int ra
     if (!asked.is_auto || site->cluster)
         return (int)asked.value;
 
-    int64_t cores = cv_core_count() / ranks;
-    int64_t slices = cv_ceil_div(e->slices, ranks);
-    return (int)cv_max(1, cv_min(cores, slices));
+    return (int)cv_max(1, cv_core_count() / ranks);
 }
 
 typedef struct {

@@ -9,20 +9,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* oneDNN brings in OpenMP, which on loading pins the process to one core if any of these is set. cvtrain runs its own
- * threads, so they mean nothing to it. This runs before any library's constructor, even the C library's, which has
- * therefore not set `environ` yet. */
-static void forget_openmp_binding(int argc, char **argv, char **environment)
-{
-    static const char *const names[] = {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"};
-    environ = environment;
-    for (int i = 0; i < CV_COUNT(names); i++)
-        unsetenv(names[i]);
-}
-
-typedef void early_function(int argc, char **argv, char **environment);
-__attribute__((section(".preinit_array"), used)) static early_function *const before_libraries = forget_openmp_binding;
-
 /* A file that is opened gets the lowest free descriptor. If that is a closed stream's, it gets the messages too. */
 static bool fill_standard_streams(void)
 {

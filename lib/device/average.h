@@ -2,12 +2,12 @@
 #ifndef CV_DEVICE_AVERAGE_H
 #define CV_DEVICE_AVERAGE_H
 
-#include "math/formula.h"
+#include "math/elementary.h"
 
 /* decay average + (1 - decay) weight. In this form, an average that equals its weight stays exactly so. */
 CV_FORMULA float cv_moved_average(float average, float weight, float decay)
 {
-    return weight + decay * (average - weight);
+    return cv_without_subnormal(weight + decay * (average - weight));
 }
 
 #endif

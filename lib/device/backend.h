@@ -14,6 +14,9 @@
 
 enum { CV_MAX_LIBRARIES = 6, CV_MAX_KERNELS = 48 };
 
+/* As `tile_bytes`: so much that a slice is never cut. */
+#define CV_WHOLE_SLICE ((size_t)1 << 60)
+
 typedef struct cv_backend cv_backend;
 /* A segment that a back end has made ready to run. */
 typedef struct cv_plan cv_plan;
@@ -93,6 +96,8 @@ struct cv_backend {
 
     /* On the CPU, each call adds its time to its layer's entry. */
     atomic_llong *layer_nanoseconds;
+    /* On the CPU, one for each thread: its part of each loop within a slice, as if all were equally fast. */
+    atomic_llong *thread_work;
     /* On a GPU, CV_MAX_KERNELS of them: each launch is waited for, and adds its time. */
     cv_kernel_time *kernel_times;
     /* Polled during a wait for the device, which false ends. */

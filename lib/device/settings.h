@@ -6,7 +6,9 @@
 
 typedef struct {
     int threads;
-    double spin; /* seconds that an idle thread stays awake */
+    int threads_for_a_slice; /* if there are several; tiles are then larger */
+    bool shares_small_loops; /* which is slower, but lets small tests reach the threads */
+    double spin;             /* seconds that an idle thread stays awake */
     bool deterministic;
     int instruction_set; /* see device/cpu/processor.h */
 

@@ -318,7 +318,7 @@ static void close_comparison(cv_backend *backend)
 
 /* It fuses nothing and takes each slice whole, so that the calls are ones that every back end has. */
 static const cv_backend_ops comparison_ops = {
-    .tile_bytes = (size_t)1 << 60,
+    .tile_bytes = CV_WHOLE_SLICE,
     .steps_between_checks = 1,
     .close = close_comparison,
     .status = status,

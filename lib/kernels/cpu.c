@@ -1,8 +1,7 @@
 #include "kernels/cpu.h"
 #include "device/cpu/cpu.h"
+#include "device/cpu/plan.h"
 #include "kernels/cpu/set.h"
-#include "ops/conv/onednn.h"
-#include "ops/fft/fftw.h"
 
 #include <assert.h>
 
@@ -11,17 +10,19 @@ static const cv_kernel_set *const sets[] = {
 #ifdef __x86_64__
     [CV_AVX2] = &cv_kernel_set_avx2,
     [CV_AVX512] = &cv_kernel_set_avx512,
+#elif defined(__aarch64__)
+    [CV_NEON] = &cv_kernel_set_neon,
 #endif
 };
 
 cv_backend *cv_cpu_open(const cv_backend_settings *settings, cv_error *err)
 {
     assert(settings->instruction_set >= 0 && settings->instruction_set < CV_COUNT(sets));
-    cv_backend *backend = cv_cpu_create(settings, sets[settings->instruction_set], err);
-    if (!backend)
-        return NULL;
+    return cv_cpu_create(settings, sets[settings->instruction_set], err);
+}
 
-    cv_onednn_configure(settings->instruction_set, &backend->libraries[0]);
-    cv_fftw_configure(&backend->libraries[1]);
-    return backend;
+const cv_kernel *cv_cpu_best_kernel(const cv_call *call, cv_error *err)
+{
+    int instruction_set = cv_cpu_instruction_set(err);
+    return instruction_set < 0 ? NULL : cv_cpu_choose_kernel(sets[instruction_set], call);
 }

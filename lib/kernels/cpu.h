@@ -2,10 +2,12 @@
 #ifndef CV_KERNELS_CPU_H
 #define CV_KERNELS_CPU_H
 
-#include "device/backend.h"
+#include "device/cpu/kernel.h"
 #include "device/cpu/processor.h"
 
-/* Applies the settings to every library. The first call in a process fixes oneDNN's instruction set. */
 cv_backend *cv_cpu_open(const cv_backend_settings *settings, cv_error *err);
+
+/* For work outside a program: the kernel that this processor would run. */
+const cv_kernel *cv_cpu_best_kernel(const cv_call *call, cv_error *err);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/os/machine.h"
 #include "base/text.h"
 #include "comm/staged.h"
+#include "device/cpu/processor.h"
 #include "launch/cores.h"
 #include "launch/gpus.h"
 #include "launch/handshake.h"
@@ -30,10 +31,12 @@ static cv_backend *open_cpu(const cv_transport *transport, const cv_handshake *a
 {
     const cv_handshake *own = &all[transport->rank];
 
-    /* All ranks use the best instruction set that all have. */
+    /* Every instruction set gives the same bits. But the portable one has programs that exchange other things, so if
+     * one rank needs it, all take it. */
     int instruction_set = own->best_instruction_set;
     for (int rank = 0; rank < transport->ranks; rank++)
-        instruction_set = (int)cv_min(instruction_set, all[rank].best_instruction_set);
+        if (all[rank].best_instruction_set == CV_PORTABLE)
+            instruction_set = CV_PORTABLE;
 
     int sharers = 0; /* of this rank's cores, itself among them */
     int place = 0;
@@ -45,15 +48,13 @@ static cv_backend *open_cpu(const cv_transport *transport, const cv_handshake *a
     }
 
     int threads = settings->threads;
-    if (threads == 0) {
-        int64_t own_cores = cv_core_count() / cv_max(sharers, 1);
-        int64_t most_slices = cv_ceil_div(settings->slices, transport->ranks);
-        threads = (int)cv_max(1, cv_min(own_cores, most_slices));
-    }
+    if (threads == 0)
+        threads = (int)cv_max(1, cv_core_count() / cv_max(sharers, 1));
 
     /* The time to spin depends on all the shared cores, so it is found before binding to some of them. */
     cv_backend_settings chosen = {
         .threads = threads,
+        .threads_for_a_slice = (int)(threads / cv_ceil_div(settings->slices, transport->ranks)),
         .spin = cv_cores_spin_seconds(sharers * threads),
         .deterministic = settings->deterministic,
         .instruction_set = instruction_set,

@@ -23,6 +23,8 @@
     {.name = "groups", .type = CV_ARG_INT, .range = CV_POSITIVE, .fallback = "1", \
      .help = "Independent groups of channels."}, \
     {.name = "in_channels", .type = CV_ARG_INT, .range = CV_POSITIVE, .help = "Checked against the input, if given."}, \
+    {.name = "algorithm", .type = CV_ARG_WORD, .words = "auto direct", .implied = "auto", \
+     .help = "`direct` rules out Winograd's, whose error at an output is relative to the largest value near it."}, \
     CV_BIAS_ARG, \
     CV_DTYPE_ARG, \
     CV_INIT_ARG
@@ -44,6 +46,7 @@ static bool read_window(const cv_layer *layer, cv_value x, cv_window *w)
     if (!cv_layer_expect_size(layer, "in_channels", w->in_channels))
         return false;
 
+    w->algorithm = cv_args_is(layer->args, "algorithm", "direct") ? CV_DIRECT_ALGORITHM : CV_ANY_ALGORITHM;
     w->out_channels = cv_args_int(layer->args, "out_channels");
     w->groups = cv_args_int(layer->args, "groups");
     if (w->in_channels % w->groups != 0 || w->out_channels % w->groups != 0) {

@@ -9,18 +9,11 @@
 #define CV_DD_LN2 cv_dd_of(0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56)
 #define CV_DD_QUARTER_TURN cv_dd_of(CV_QUARTER_TURN, 0x1.1a62633145c07p-54)
 
-/* Unrolled, the series below have constant coefficients, and no division. */
-#ifdef __CUDACC__
-#define CV_UNROLL_SERIES
-#else
-#define CV_UNROLL_SERIES _Pragma("GCC unroll 32")
-#endif
-
 /* 1 + x / first (1 + x / (first + 1) (... (1 + x / last))), which is the tail of the exponential's series. */
 CV_FORMULA double cv_factorial_series(double x, int first, int last)
 {
     double sum = 1;
-    CV_UNROLL_SERIES
+    CV_UNROLL
     for (int k = last; k >= first; k--)
         sum = 1 + x * (1.0 / k) * sum;
     return sum;
@@ -30,7 +23,7 @@ CV_FORMULA double cv_factorial_series(double x, int first, int last)
 CV_FORMULA double cv_wave_series(double x, int first, int last)
 {
     double sum = 1;
-    CV_UNROLL_SERIES
+    CV_UNROLL
     for (int k = last; k >= first; k -= 2)
         sum = 1 + x * (1.0 / (k * (k + 1))) * sum;
     return sum;
@@ -40,7 +33,7 @@ CV_FORMULA double cv_wave_series(double x, int first, int last)
 CV_FORMULA double cv_odd_series(double x, int first, int last)
 {
     double sum = 0;
-    CV_UNROLL_SERIES
+    CV_UNROLL
     for (int k = last; k >= first; k -= 2)
         sum = 1.0 / k + x * sum;
     return sum;

@@ -32,7 +32,7 @@ CV_FORMULA cv_hyperbolic cv_hyperbolic_of(float x)
 {
     enum { SQUARINGS = 8 };
     double growing = cv_factorial_series((fabsf(x) > 90 ? 90.0f : fabsf(x)) / (double)(1 << SQUARINGS), 1, 11);
-    CV_UNROLL_SERIES
+    CV_UNROLL
     for (int i = 0; i < SQUARINGS; i++)
         growing *= growing;
 

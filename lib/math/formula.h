@@ -14,4 +14,11 @@
 #define CV_FORMULA static inline __attribute__((always_inline))
 #endif
 
+/* For a short loop of constant length, whose variables can then stay in registers. */
+#if defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__)
+#define CV_UNROLL /* nvcc needs no telling; instrumented, the unrolled loops take minutes to compile */
+#else
+#define CV_UNROLL _Pragma("GCC unroll 32")
+#endif
+
 #endif

@@ -3,6 +3,7 @@
 #define CV_OPS_H
 
 #include "ir/graph.h"
+#include "ops/attention/attention.h"
 #include "ops/conv/conv.h"
 #include "ops/copy/broadcast.h"
 #include "ops/copy/shapes.h"

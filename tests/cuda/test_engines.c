@@ -160,7 +160,7 @@ static cv_backend *open_planner(const cv_backend *cpu, survey *s)
     self->base.ops = &self->ops;
 
     /* As on CUDA, a tile is a whole slice, and no convolutions are fused. */
-    self->ops.tile_bytes = (size_t)1 << 60;
+    self->ops.tile_bytes = CV_WHOLE_SLICE;
     self->ops.accepts_fused = NULL;
     self->ops.plan = plan_convolutions;
     self->ops.drop = drop_nothing;

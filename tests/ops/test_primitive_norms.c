@@ -1,6 +1,5 @@
-/* Batch norm's passes, apart and fused. ops/norm/whiten.h defines them. */
+/* Batch norm's passes. ops/norm/whiten.h defines them. */
 #include "ops/norm/channel_formulas.h"
-#include "ops/norm/fused.h"
 #include "ops/ops.h"
 #include "support/primitive.h"
 
@@ -114,87 +113,6 @@ TEST_KERNELS(affine_maps_match, dtypes)
     execute((cv_call){&cv_affine_op, &lines, .in = {x, coefficients, addend}, .out = {y}});
 
     assert_matches(y, want, 1e-6);
-}
-
-/* Fused passes */
-
-/* A complex x, and u = affine(x, coefficients). */
-typedef struct {
-    cv_lines lines;
-    cv_operand x, coefficients, u;
-} whitened;
-
-static whitened draw_whitened(void)
-{
-    const int64_t channels = draw_between(17, 31);
-    whitened w = {.lines = lines_of(CV_C64, channels)};
-    w.x = noise(CV_C64, CV_ROWS, PIXELS * channels);
-    w.coefficients = draw_coefficients(w.lines);
-    w.u = noise_like(w.x);
-
-    execute((cv_call){&cv_affine_op, &w.lines, .in = {w.x, w.coefficients}, .out = {w.u}});
-    return w;
-}
-
-static void assert_same_bytes(cv_operand a, cv_operand b)
-{
-    ck_assert_mem_eq(a.data, b.data, size_of(a) * cv_dtype_size(a.type.dtype));
-}
-
-#define ACTIVATION_ROW(number, ...) {#number, number, number##_GRAD},
-
-static const struct {
-    const char *name;
-    cv_map_function function, gradient;
-} activations[] = {CV_ACTIVATIONS(ACTIVATION_ROW)};
-
-TEST_KERNELS(a_fused_activation_gives_the_bytes_of_its_parts, activations)
-{
-    whitened w = draw_whitened();
-    cv_activation both = {.lines = w.lines, .map = {.function = given.function, .is_complex = true, .constant = 0.2f}};
-    cv_operand apart = noise_like(w.x);
-    cv_operand fused = noise_like(w.x);
-
-    execute((cv_call){&cv_map_op, &both.map, .in = {w.u}, .out = {apart}});
-    execute((cv_call){&cv_activate_op, &both, .in = {w.x, w.coefficients}, .out = {fused}});
-
-    assert_same_bytes(fused, apart);
-}
-
-TEST_KERNELS(a_fused_gradient_and_its_moments_give_the_bytes_of_their_parts, activations)
-{
-    whitened w = draw_whitened();
-    cv_activation both = {.lines = w.lines, .map = {.function = given.gradient, .is_complex = true, .constant = 0.2f}};
-    cv_operand dy = noise_like(w.x);
-    cv_operand apart = noise_like(w.x);
-    cv_operand fused = noise_like(w.x);
-    cv_operand moments_apart = room_for_moments(w.lines);
-    cv_operand moments_fused = room_for_moments(w.lines);
-
-    execute((cv_call){&cv_map_op, &both.map, .in = {w.u, dy}, .out = {apart}});
-    execute((cv_call){&cv_cross_moments_op, &w.lines, .in = {w.x, apart, w.coefficients}, .out = {moments_apart}});
-    execute((cv_call){&cv_activate_grad_op, &both, .in = {w.x, w.coefficients, dy}, .out = {fused, moments_fused}});
-
-    assert_same_bytes(fused, apart);
-    assert_same_bytes(moments_fused, moments_apart);
-}
-
-static const struct {
-    const char *name;
-} draws[] = {{"a first draw"}, {"a second"}, {"a third"}, {"a fourth"}};
-
-TEST_KERNELS(a_pair_of_affine_maps_gives_the_bytes_of_its_parts, draws)
-{
-    whitened w = draw_whitened();
-    cv_operand other = noise_like(w.x);
-    cv_operand others = draw_coefficients(w.lines);
-    cv_operand apart = noise_like(w.x);
-    cv_operand fused = noise_like(w.x);
-
-    execute((cv_call){&cv_affine_op, &w.lines, .in = {other, others, w.u}, .out = {apart}});
-    execute((cv_call){&cv_affine_pair_op, &w.lines, .in = {other, others, w.x, w.coefficients}, .out = {fused}});
-
-    assert_same_bytes(fused, apart);
 }
 
 /* The covariance is A A^T for a random A = (a b; c d). */

@@ -1,4 +1,5 @@
 /* Convolutions and pooling. */
+#include "ops/conv/winograd_pass.h"
 #include "ops/ops.h"
 #include "support/primitive.h"
 
@@ -32,6 +33,14 @@ static const named_window winograd_convolutions[] = {
     {"a line, 48 channels",   {1, 1, 48, 48, {1, 1, 8}, {1, 1, 8}, {1, 1, 3}, {1, 1, 1}, {1, 1, 1}, {0, 0, 1}}},
     {"an image, 8 channels",  {2, 1,  8,  8, {1, 8, 8}, {1, 8, 8}, {1, 3, 3}, {1, 1, 1}, {1, 1, 1}, {0, 1, 1}}},
     {"an image, 48 channels", {2, 1, 48, 48, {1, 8, 8}, {1, 8, 8}, {1, 3, 3}, {1, 1, 1}, {1, 1, 1}, {0, 1, 1}}},
+    {"seven taps",            {1, 1, 16, 16, {1, 1, 40}, {1, 1, 40}, {1, 1, 7}, {1, 1, 1}, {1, 1, 1}, {0, 0, 3}}},
+    {"dilated",               {1, 1,  8,  8, {1, 1, 32}, {1, 1, 32}, {1, 1, 3}, {1, 1, 1}, {1, 1, 4}, {0, 0, 4}}},
+    {"5 x 3, strided",        {2, 1,  8,  8, {1, 16, 8}, {1, 8, 8}, {1, 5, 3}, {1, 2, 1}, {1, 1, 1}, {0, 2, 1}}},
+    {"a volume",              {3, 1,  8,  8, {4, 8, 8}, {4, 8, 8}, {3, 3, 3}, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}}},
+};
+
+static const named_window peaked_convolutions[] = {
+    {"3 x 3", {2, 1, 8, 8, {1, 12, 12}, {1, 12, 12}, {1, 3, 3}, {1, 1, 1}, {1, 1, 1}, {0, 1, 1}}},
 };
 
 static const named_window pools[] = {
@@ -161,11 +170,9 @@ static void assert_convolution_matches(const convolution *c)
     assert_matches(c->dw, c->want_dw.exact, tolerance);
 }
 
-static bool suits_winograd(const cv_window *w)
+static bool has_fused_gradients(const convolution *c)
 {
-    bool is_line_of_three = w->ndim == 1 && cv_volume(w->kernel) == 3;
-    bool is_three_by_three = w->ndim == 2 && cv_volume(w->kernel) == 9;
-    return w->groups == 1 && (is_line_of_three || is_three_by_three);
+    return has_fast_paths() && cv_takes_winograd(&(cv_call){&cv_conv_grads_op, c->window, .in = {c->dy}});
 }
 
 TEST_KERNELS(real_convolutions_and_their_gradients_match, convolutions)
@@ -184,7 +191,7 @@ TEST_KERNELS(complex_convolutions_and_their_gradients_match, convolutions)
     run_each_pass(&c);
     assert_convolution_matches(&c);
 
-    if (suits_winograd(c.window)) {
+    if (has_fused_gradients(&c)) {
         run_gradients_fused(&c);
         assert_convolution_matches(&c);
     }
@@ -206,14 +213,31 @@ TEST_KERNELS(winograd_errs_at_most_twice_as_much_as_the_direct_way, winograd_con
 {
     convolution c = draw_convolution(&given.window, CV_C64, false);
 
+    ck_assert(cv_takes_winograd(&(cv_call){&cv_conv_op, c.window, .in = {c.x}}));
+
     run_each_pass(&c);
     assert_errs_at_most_twice_as_much(c.y, c.want_y);
     assert_errs_at_most_twice_as_much(c.dx, c.want_dx);
     assert_errs_at_most_twice_as_much(c.dw, c.want_dw);
+}
 
-    run_gradients_fused(&c);
-    assert_errs_at_most_twice_as_much(c.dx, c.want_dx);
-    assert_errs_at_most_twice_as_much(c.dw, c.want_dw);
+/* Raw k-space has such a peak. */
+TEST_KERNELS(the_direct_algorithm_keeps_the_digits_of_outputs_beside_a_peak, peaked_convolutions)
+{
+    enum { PEAK = 5 * 12 + 5 };
+    cv_window window = given.window;
+    window.algorithm = CV_DIRECT_ALGORITHM;
+    convolution c = draw_convolution(&window, CV_C64, false);
+    ((float complex *)c.x.data)[PEAK * window.in_channels] = 1e7f;
+
+    run_each_pass(&c);
+
+    for (int64_t to = 0; to < cv_volume(window.out) * window.out_channels; to++) {
+        int64_t pixel = to / window.out_channels;
+        bool sees_peak = llabs(pixel / 12 - PEAK / 12) <= 1 && llabs(pixel % 12 - PEAK % 12) <= 1;
+        if (!sees_peak)
+            assert_near(at(c.y, to), c.want_y.exact[to], 1e-4);
+    }
 }
 
 /* Pooling */

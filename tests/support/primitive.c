@@ -70,22 +70,28 @@ static int count_operands(const cv_operand *operands, int most)
     return count;
 }
 
-static void run_alone_in_a_segment(cv_call call, bool is_whole_batch)
+void execute_with(cv_call call, execution how)
 {
     call.input_count = count_operands(call.in, CV_MAX_INPUTS);
     call.output_count = count_operands(call.out, CV_MAX_OUTPUTS);
+    const bool is_portable = how.instruction_set == CV_PORTABLE;
     cv_segment segment = {
         .calls = &call,
         .call_count = 1,
         .per_slice = call.out[0].type.scope != CV_SHARED,
         .slices = 1,
         .all_slices = 1,
-        .tile_rows = is_whole_batch ? ROWS : TILE_ROWS,
-        .is_whole_batch = is_whole_batch,
+        .tile_rows = is_portable || how.is_whole_batch ? ROWS : how.tile_rows,
+        .is_whole_batch = how.is_whole_batch && !is_portable,
     };
 
     cv_error err = {0};
-    cv_backend_settings settings = {.threads = 1, .deterministic = true, .instruction_set = instruction_set};
+    cv_backend_settings settings = {
+        .threads = how.threads,
+        .shares_small_loops = true,
+        .deterministic = true,
+        .instruction_set = how.instruction_set,
+    };
     cv_backend *cpu = cv_cpu_open(&settings, &err);
     assert_ok(cpu, err);
     cv_plan *plan = cpu->ops->plan(cpu, &segment, &err);
@@ -100,13 +106,20 @@ static void run_alone_in_a_segment(cv_call call, bool is_whole_batch)
 
 void execute(cv_call call)
 {
-    run_alone_in_a_segment(call, false);
+    execute_with(call, (execution){.instruction_set = instruction_set, .threads = 1, .tile_rows = TILE_ROWS});
 }
 
 void execute_as_whole_batch(cv_call call)
 {
-    run_alone_in_a_segment(call, true);
+    execute_with(call, (execution){.instruction_set = instruction_set, .threads = 1, .is_whole_batch = true});
 }
+
+bool has_fast_paths(void)
+{
+    return instruction_set != CV_PORTABLE;
+}
+
+/* Comparing */
 
 void assert_matches(cv_operand got, const double complex *want, double tolerance)
 {

@@ -31,6 +31,17 @@ double complex *zeros_like(cv_operand operand);
 /* The call needs only its op, its attributes and its operands. */
 void execute(cv_call call);
 void execute_as_whole_batch(cv_call call);
+/* Whether the case's instruction set can run a fused primitive. */
+bool has_fast_paths(void);
+
+typedef struct {
+    int instruction_set, threads;
+    int64_t tile_rows;
+    bool is_whole_batch;
+} execution;
+
+/* The portable set takes the slice whole, whatever is asked. */
+void execute_with(cv_call call, execution how);
 
 /* The tolerance is relative to each expected value, plus the root mean square of all. */
 void assert_matches(cv_operand got, const double complex *want, double tolerance);

@@ -1,46 +1,53 @@
-/* FFTW's plans for the generators. They last as long as the process. */
+/* The generators use the CPU's kernel outside any program. Its plans last as long as the process. */
 #include "data/synthetic/fft.h"
+#include "base/memory.h"
+#include "kernels/cpu.h"
+#include "ops/fft/fft.h"
 
 #include <assert.h>
-#include <fftw3.h>
+#include <pthread.h>
 
 /* A shape for each of three splits, in a few experiments. */
 enum { MOST_SHAPES = 12 };
 
 typedef struct {
+    cv_fft op;
+    cv_call call;
+    cv_planned_call planned;
+    char *memory; /* the kernel's scratch, and then its staging; NULL until it is planned */
+} direction;
+
+typedef struct {
     cv_shape shape;
-    fftwf_plan forward; /* NULL if the entry is free */
-    fftwf_plan inverse;
+    direction forward, inverse;
 } shape_plans;
 
 static shape_plans plans[MOST_SHAPES];
+static pthread_mutex_t memory_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The shape's entry, or else the first that is free, or else NULL. */
 static shape_plans *find_plans(cv_shape shape)
 {
     for (int i = 0; i < MOST_SHAPES; i++) {
-        if (!plans[i].forward || cv_shape_equal(plans[i].shape, shape))
+        if (!plans[i].inverse.memory || cv_shape_equal(plans[i].shape, shape))
             return &plans[i];
     }
     return NULL;
 }
 
-static fftwf_plan make_plan(cv_shape shape, int sign)
+static bool plan_direction(direction *d, cv_shape shape, bool is_inverse, cv_error *err)
 {
-    int sizes[CV_MAX_AXES];
-    for (int i = 0; i < shape.ndim; i++)
-        sizes[i] = (int)shape.dim[i];
+    const cv_operand sample = {.type = {.dtype = CV_C64, .scope = CV_ROWS, .shape = shape}};
+    d->op = (cv_fft){.axes = (1u << shape.ndim) - 1, .inverse = is_inverse};
+    d->call = (cv_call){&cv_fft_op, &d->op, .input_count = 1, .output_count = 1, .in = {sample}, .out = {sample}};
 
-    /* FFTW_ESTIMATE reads none of this. But unless it has the full size, the plan depends on its address. */
-    fftwf_complex *values = fftwf_alloc_complex(cv_shape_count(shape));
-    if (!values)
-        return NULL;
+    const cv_kernel *kernel = cv_cpu_best_kernel(&d->call, err);
+    d->planned = (cv_planned_call){.call = &d->call, .kernel = kernel, .tile_rows = 1};
+    if (!kernel || !kernel->plan(&d->planned, err))
+        return false;
 
-    /* Without SIMD, so that every processor generates the same bits. */
-    unsigned flags = FFTW_ESTIMATE | FFTW_UNALIGNED | FFTW_NO_SIMD;
-    fftwf_plan plan = fftwf_plan_dft(shape.ndim, sizes, values, values, sign, flags);
-    fftwf_free(values);
-    return plan;
+    d->memory = cv_alloc(1, d->planned.scratch_bytes + d->planned.staging_bytes, err);
+    return d->memory != NULL;
 }
 
 bool cv_generator_plan_fft(cv_shape shape, cv_error *err)
@@ -48,30 +55,33 @@ bool cv_generator_plan_fft(cv_shape shape, cv_error *err)
     shape_plans *entry = find_plans(shape);
     if (!entry)
         return cv_fail(err, "too many shapes of generated data");
+    if (entry->inverse.memory)
+        return true;
 
-    if (!entry->forward) {
-        entry->shape = shape;
-        entry->forward = make_plan(shape, FFTW_FORWARD);
-        entry->inverse = make_plan(shape, FFTW_BACKWARD);
-    }
-    if (!entry->forward || !entry->inverse)
-        return cv_fail(err, "FFTW has no plan for the shape %s", cv_shape_text(shape).text);
-    return true;
+    entry->shape = shape;
+    return plan_direction(&entry->forward, shape, false, err) && plan_direction(&entry->inverse, shape, true, err);
 }
 
-static const shape_plans *plans_of(cv_shape shape)
+static void transform(cv_shape shape, bool is_inverse, float *values)
 {
-    const shape_plans *entry = find_plans(shape);
-    assert(entry && entry->forward && entry->inverse);
-    return entry;
+    shape_plans *entry = find_plans(shape);
+    assert(entry && entry->inverse.memory);
+    direction *d = is_inverse ? &entry->inverse : &entry->forward;
+
+    cv_tile tile = {.in = {values}, .rows = 1, .scratch = d->memory, .staging = d->memory + d->planned.scratch_bytes};
+    tile.out[0] = values;
+
+    pthread_mutex_lock(&memory_lock);
+    d->planned.kernel->run(&d->planned, &tile);
+    pthread_mutex_unlock(&memory_lock);
 }
 
 void cv_generator_fft(cv_shape shape, float *values)
 {
-    fftwf_execute_dft(plans_of(shape)->forward, (fftwf_complex *)values, (fftwf_complex *)values);
+    transform(shape, false, values);
 }
 
 void cv_generator_inverse_fft(cv_shape shape, float *values)
 {
-    fftwf_execute_dft(plans_of(shape)->inverse, (fftwf_complex *)values, (fftwf_complex *)values);
+    transform(shape, true, values);
 }

@@ -5,11 +5,13 @@
 #include "device/cpu/processor.h"
 #include "device/cpu/run.h"
 #include "device/cpu/step.h"
-#include "device/cpu/subnormals.h"
 
+#include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { WORK_OF_A_FEW_MICROSECONDS = 1 << 15 };
 
 static bool accepts_fused(const cv_backend *backend, const cv_call *call)
 {
@@ -47,9 +49,7 @@ static void add_chunk(void *context, int chunk, int thread)
     int64_t start = cv_chunk_start(&work->chunks, chunk);
     size_t bytes = cv_chunk_length(&work->chunks, chunk) * sizeof(float);
 
-    unsigned mode = cv_cpu_flush_subnormals();
     work->set->add(work->to + start, work->from + start, bytes, work->dtype);
-    cv_cpu_restore_mode(mode);
 }
 
 static void add(cv_backend *backend, void *to, const void *from, size_t bytes, cv_dtype dtype)
@@ -65,14 +65,13 @@ static void close_cpu(cv_backend *backend)
     cv_cpu *cpu = (cv_cpu *)backend;
     cv_threads_free(cpu->pool);
     cv_cpu_release(backend, cpu->workspace.data, cpu->workspace.bytes);
+    cv_cpu_release(backend, cpu->scratch.data, cpu->scratch.bytes);
     cv_cpu_release(backend, cpu->packed.data, cpu->packed.bytes);
     free(cpu);
 }
 
 static const cv_backend_ops cpu_ops = {
-    .tile_bytes = 256 << 10, /* half of a small L2 cache; a constant, because tiles shape the sums */
-    .whole_batch_bytes = 512 << 10,
-    .accepts_fused = accepts_fused,
+    .tile_bytes = CV_WHOLE_SLICE,
     .status = status,
     .steps_between_checks = 1,
     .alloc = cv_cpu_alloc,
@@ -89,6 +88,15 @@ static const cv_backend_ops cpu_ops = {
     .close = close_cpu,
 };
 
+/* The definitions take a slice whole, and one call at a time. What the fast paths do besides moves no bit. */
+static void ask_for_fast_programs(cv_backend_ops *ops, const cv_backend_settings *settings)
+{
+    const size_t half_a_small_cache = 256 << 10;
+    ops->tile_bytes = half_a_small_cache * cv_max(1, settings->threads_for_a_slice);
+    ops->whole_batch_bytes = 512 << 10;
+    ops->accepts_fused = accepts_fused;
+}
+
 cv_backend *cv_cpu_create(const cv_backend_settings *settings, const cv_kernel_set *set, cv_error *err)
 {
     cv_cpu *cpu = cv_alloc(1, sizeof *cpu, err);
@@ -96,6 +104,13 @@ cv_backend *cv_cpu_create(const cv_backend_settings *settings, const cv_kernel_s
         return NULL;
 
     cpu->set = set;
+    cpu->least_shared_work = settings->shares_small_loops ? 1 : WORK_OF_A_FEW_MICROSECONDS;
+    cpu->ops = cpu_ops;
+    if (set->fast_paths)
+        ask_for_fast_programs(&cpu->ops, settings);
+
+    /* A library may have asked the processor to flush subnormal numbers. The threads inherit this. */
+    fesetenv(FE_DFL_ENV);
     cpu->pool = cv_threads_create(settings->threads, settings->spin, err);
     if (!cpu->pool) {
         free(cpu);
@@ -104,7 +119,7 @@ cv_backend *cv_cpu_create(const cv_backend_settings *settings, const cv_kernel_s
 
     cv_backend *backend = &cpu->base;
     *backend = (cv_backend){
-        .ops = &cpu_ops,
+        .ops = &cpu->ops,
         .device = "cpu",
         .threads = settings->threads,
         .deterministic = settings->deterministic,

@@ -5,11 +5,14 @@
 #include "base/error.h"
 #include "device/backend.h"
 
-/* Files in a family's cpu/ are compiled once for each instruction set, with CV_ISA set to its name. What they export
- * takes that name as a suffix: CV_FOR_ISA(cv_map_kernel) may be cv_map_kernel_avx2. */
+/* A family's plain/ has the definitions of its primitives, and its cpu/ has fast paths to the same bits. Both are
+ * compiled once for each instruction set, with CV_ISA set to its name; the portable set has only the definitions. What
+ * they export takes that name as a suffix: CV_FOR_ISA(cv_map_kernel) may be cv_map_kernel_avx2. */
 #define CV_FOR_ISA(name) CV_SUFFIXED(name, CV_ISA)
 #define CV_SUFFIXED(name, isa) CV_PASTED(name, isa)
 #define CV_PASTED(name, isa) name##_##isa
+
+#define CV_INLINE static inline __attribute__((always_inline))
 
 enum { CV_PACK_PARTS = 8, CV_PREFETCH_RANGES = 8 };
 
@@ -30,14 +33,23 @@ typedef struct {
 
     /* The kernel's `plan` may set these. */
     size_t packed_bytes;  /* shared operands in the kernel's own layout, made by `pack` before each run */
-    size_t scratch_bytes; /* for one thread, during one tile */
-    size_t carry_bytes;   /* for one thread, from a slice's first tile to its last */
+    size_t scratch_bytes; /* for each thread that works on a tile */
+    size_t staging_bytes; /* for a tile, whatever threads work on it */
+    size_t carry_bytes;   /* for a slice, from its first tile to its last */
     int pack_parts;       /* that threads share out: 1, or up to CV_PACK_PARTS */
-    void *state;          /* which `drop` frees */
+    void *state;          /* one block, which the back end frees */
 
     /* Any thread may set this, to fail the run. */
     _Atomic(const char *) failure;
 } cv_planned_call;
+
+/* As many as there are threads, if there are enough `packed_bytes` to be worth sharing. */
+static inline int cv_pack_parts_for(const cv_planned_call *planned)
+{
+    enum { LEAST_PART_BYTES = 32 << 10 };
+    int64_t worth_sharing = 1 + (int64_t)planned->packed_bytes / LEAST_PART_BYTES;
+    return (int)cv_min(worth_sharing, cv_min(CV_PACK_PARTS, planned->threads));
+}
 
 typedef struct {
     const char *at, *end;
@@ -50,41 +62,48 @@ typedef struct {
     int count;
 } cv_prefetch_queue;
 
-/* A few rows of one slice. */
+/* to += from, as CV_F32 or CV_F64 */
+typedef void cv_add_function(void *to, const void *from, size_t bytes, cv_dtype dtype);
+
+/* A few rows of one slice. In the portable set, a tile is always the whole slice. */
 typedef struct {
     const void *in[CV_MAX_INPUTS];
     void *out[CV_MAX_OUTPUTS];
-    int64_t rows;
-    int64_t strip_elements; /* if not 0: within a chain, the operands are only so many elements */
-    bool first, last;       /* of its slice: a partial sum is complete after the last */
-    void *scratch, *carry;
+    int64_t first_row, rows;
+    bool first, last; /* of its slice: a partial sum is complete after the last */
+    /* If there are any: the call is elementwise, and its operands are only so many of the tile's elements. */
+    int64_t strip_elements, strip_start;
+    void *scratch, *staging, *carry;
     cv_prefetch_queue *prefetch;
+
+    /* For share.h and long_sum.h. */
+    const cv_plan *plan; /* NULL where loops are not to be shared */
     int thread;
+    cv_add_function *add;
 } cv_tile;
 
 /* All of a rank's slices. */
 typedef struct {
-    const cv_plan *plan;
     const cv_segment *segment;
     const int64_t *rows; /* by slice */
 } cv_whole_batch;
 
 /* Only `run` is required, or of a whole-batch kernel `run_whole_batch`. */
 struct cv_kernel {
-    /* A primitive's row names its first kernel. A call that this one does not accept is offered to the next. */
+    /* A primitive's row names its first fast path. A call that this one does not accept is offered to the next. */
     bool (*accepts)(const cv_call *call);
     const cv_kernel *otherwise;
     /* The kernel that takes this one's place in a whole-batch segment. */
     const cv_kernel *whole_batch;
 
-    /* All its operands are of one shape, and it can run on a strip of their elements. It has no scratch. */
-    bool is_elementwise;
+    /* Whether this call can run on a strip of its elements, with no scratch. An operand of another scope than the
+     * result's is then given whole. */
+    bool (*is_elementwise)(const cv_call *call);
 
     bool (*plan)(cv_planned_call *planned, cv_error *err);
-    void (*pack)(cv_planned_call *planned, int part, void *scratch, int thread);
+    void (*pack)(cv_planned_call *planned, int part, void *scratch);
     void (*run)(cv_planned_call *planned, const cv_tile *tile);
-    void (*run_whole_batch)(cv_planned_call *planned, const cv_whole_batch *whole);
-    void (*drop)(cv_planned_call *planned);
+    void (*run_whole_batch)(cv_planned_call *planned, const cv_whole_batch *whole, const cv_tile *tile);
 };
 
 #endif

@@ -15,12 +15,13 @@ typedef struct {
 typedef bool cv_update_kernel(const cv_step_call *call, const cv_span *span, const cv_update_target *target);
 
 typedef struct {
-    const cv_kernel *const *kernels; /* by primitive */
+    /* By primitive. One that it lacks has no `run`, and the portable set has no table of fast paths. */
+    const cv_kernel *const *definitions, *const *fast_paths;
     int kernel_count;
     cv_update_kernel *const *updates; /* by rule */
     int update_count;
 
-    void (*add)(void *to, const void *from, size_t bytes, cv_dtype dtype);
+    cv_add_function *add;
     double (*sum_squares)(const float *values, int64_t count);
 } cv_kernel_set;
 

@@ -11,10 +11,13 @@ const cv_kernel *cv_cpu_choose_kernel(const cv_kernel_set *set, const cv_call *c
     if (primitive < 0 || primitive >= set->kernel_count)
         return NULL;
 
-    const cv_kernel *kernel = set->kernels[primitive];
+    const cv_kernel *kernel = set->fast_paths ? set->fast_paths[primitive] : NULL;
     while (kernel && kernel->accepts && !kernel->accepts(call))
         kernel = kernel->otherwise;
-    return kernel;
+
+    if (!kernel || !kernel->run)
+        kernel = set->definitions[primitive];
+    return kernel && kernel->run ? kernel : NULL;
 }
 
 static bool plan_call(const cv_plan *plan, const cv_call *call, cv_planned_call *planned, cv_error *err)
@@ -71,6 +74,7 @@ static bool lay_out_memory(cv_plan *plan, cv_error *err)
 {
     size_t packed_bytes = 0;
     size_t carries_end = plan->segment.local_bytes;
+    size_t staging_bytes = 0;
     size_t scratch_bytes = 0;
     for (int i = 0; i < plan->segment.call_count; i++) {
         cv_planned_call *planned = &plan->calls[i];
@@ -78,22 +82,28 @@ static bool lay_out_memory(cv_plan *plan, cv_error *err)
         packed_bytes += cv_round_up(planned->packed_bytes, CV_ALIGNMENT);
         planned->carry_offset = carries_end;
         carries_end += cv_round_up(planned->carry_bytes, CV_ALIGNMENT);
+        staging_bytes = cv_max(staging_bytes, planned->staging_bytes);
         scratch_bytes = cv_max(scratch_bytes, planned->scratch_bytes);
     }
-    plan->scratch_offset = carries_end;
+    plan->staging_offset = carries_end;
+    plan->workspace_bytes = cv_round_up(carries_end + staging_bytes, CV_ALIGNMENT);
 
     cv_cpu *cpu = plan->cpu;
-    size_t thread_bytes = cv_round_up(plan->scratch_offset + scratch_bytes, CV_ALIGNMENT);
+    const int threads = cpu->base.threads;
+    const int64_t under_way = plan->segment.per_slice ? cv_min(threads, plan->segment.slices) : 1;
     if (!cv_cpu_reserve(&cpu->base, &cpu->packed, packed_bytes, err))
         return false;
-    return cv_cpu_reserve(&cpu->base, &cpu->workspace, thread_bytes * cpu->base.threads, err);
+    if (!cv_cpu_reserve(&cpu->base, &cpu->workspace, under_way * plan->workspace_bytes, err))
+        return false;
+    return cv_cpu_reserve(&cpu->base, &cpu->scratch, threads * cv_round_up(scratch_bytes, CV_ALIGNMENT), err);
 }
 
 static bool plan_calls(cv_plan *plan, cv_error *err)
 {
     const cv_segment *segment = &plan->segment;
     plan->packings = cv_alloc(segment->call_count, CV_PACK_PARTS * sizeof(cv_packing), err);
-    if (!plan->packings)
+    plan->busy_slices = cv_alloc(1 + segment->slices, sizeof(int), err);
+    if (!plan->packings || !plan->busy_slices)
         return false;
 
     for (int i = 0; i < segment->call_count; i++) {
@@ -131,11 +141,9 @@ void cv_cpu_drop(cv_backend *backend, cv_plan *plan)
     if (!plan)
         return;
 
-    for (int i = 0; i < plan->segment.call_count; i++) {
-        cv_planned_call *planned = &plan->calls[i];
-        if (planned->state)
-            planned->kernel->drop(planned);
-    }
+    for (int i = 0; i < plan->segment.call_count; i++)
+        free(plan->calls[i].state);
+    free(plan->busy_slices);
     free(plan->packings);
     free(plan);
 }

@@ -10,12 +10,13 @@ typedef struct {
     int part;
 } cv_packing;
 
-/* A thread's part of the workspace holds the tile's local values, then each call's carry, and then the scratch, which
+/* A slice's part of the workspace holds the tile's local values, then each call's carry, and then the staging, which
  * the calls use in turn. */
 struct cv_plan {
     cv_cpu *cpu;
     cv_segment segment;
-    size_t scratch_offset;
+    size_t staging_offset, workspace_bytes;
+    int *busy_slices; /* during a run: those that have rows */
 
     cv_packing *packings;
     int packing_count;
@@ -26,7 +27,7 @@ struct cv_plan {
     cv_planned_call calls[];
 };
 
-/* The first in the primitive's chain that accepts the call, or NULL. */
+/* The first fast path that accepts the call, or else its definition, or else NULL. */
 const cv_kernel *cv_cpu_choose_kernel(const cv_kernel_set *set, const cv_call *call);
 
 cv_plan *cv_cpu_plan(cv_backend *backend, const cv_segment *segment, cv_error *err);

@@ -9,7 +9,11 @@
 #include <cpuid.h>
 #endif
 
+#if defined(__x86_64__)
 static const char *const names[] = {[CV_PORTABLE] = "portable", [CV_AVX2] = "avx2", [CV_AVX512] = "avx512"};
+#else
+static const char *const names[] = {[CV_PORTABLE] = "portable", [CV_NEON] = "neon"};
+#endif
 
 static int best_instruction_set(void)
 {
@@ -21,8 +25,12 @@ static int best_instruction_set(void)
         return CV_AVX512;
     if (has_avx2)
         return CV_AVX2;
-#endif
     return CV_PORTABLE;
+#elif defined(__aarch64__)
+    return CV_NEON;
+#else
+    return CV_PORTABLE;
+#endif
 }
 
 int cv_cpu_instruction_set(cv_error *err)

@@ -1,8 +1,8 @@
 #include "device/cpu/run.h"
 #include "base/os/clock.h"
 #include "device/cpu/plan.h"
+#include "device/cpu/share.h"
 #include "device/cpu/strips.h"
-#include "device/cpu/subnormals.h"
 
 #include <string.h>
 
@@ -10,26 +10,13 @@
 typedef struct {
     int slice;
     int64_t row;
+    char *workspace;
 } position;
 
-/* Addresses */
-
-static char *workspace_of(const cv_plan *plan, int thread)
-{
-    const cv_cpu *cpu = plan->cpu;
-    size_t thread_bytes = cpu->workspace.bytes / cpu->base.threads;
-    return cpu->workspace.data + thread * thread_bytes;
-}
-
-static char *scratch_of(const cv_plan *plan, int thread)
-{
-    return workspace_of(plan, thread) + plan->scratch_offset;
-}
-
-static char *locate(const cv_plan *plan, const cv_operand *operand, position at, int thread)
+static char *locate(const cv_plan *plan, const cv_operand *operand, position at)
 {
     if (!operand->data)
-        return workspace_of(plan, thread) + operand->local_offset;
+        return at.workspace + operand->local_offset;
     if (operand->type.scope == CV_SHARED)
         return operand->data;
 
@@ -59,13 +46,11 @@ static void pack_part(void *context, int item, int thread)
 {
     const cv_plan *plan = context;
     cv_planned_call *planned = plan->packings[item].planned;
-    unsigned mode = cv_cpu_flush_subnormals();
     double start = start_clock(plan);
 
-    planned->kernel->pack(planned, plan->packings[item].part, scratch_of(plan, thread), thread);
+    planned->kernel->pack(planned, plan->packings[item].part, cv_cpu_scratch(plan->cpu, thread));
 
     stop_clock(plan, planned, start);
-    cv_cpu_restore_mode(mode);
 }
 
 static void pack(cv_plan *plan)
@@ -84,11 +69,24 @@ static void pack(cv_plan *plan)
 typedef struct {
     cv_plan *plan;
     const int64_t *rows;
+    int busy_count; /* of slices that have rows */
 } slice_work;
 
 static int64_t rows_of(const slice_work *work, int slice)
 {
     return work->plan->segment.per_slice ? work->rows[slice] : 1;
+}
+
+/* With no operands. */
+static cv_tile bare_tile(const cv_plan *plan, int thread, cv_prefetch_queue *prefetch)
+{
+    return (cv_tile){
+        .scratch = cv_cpu_scratch(plan->cpu, thread),
+        .prefetch = prefetch,
+        .plan = plan,
+        .thread = thread,
+        .add = plan->cpu->set->add,
+    };
 }
 
 static cv_tile tile_at(const slice_work *work, const cv_planned_call *planned, position at, int thread,
@@ -99,20 +97,18 @@ static cv_tile tile_at(const slice_work *work, const cv_planned_call *planned, p
     const int64_t rows_left = cv_call_rows(call, rows_of(work, at.slice) - at.row);
     at.row = cv_call_rows(call, at.row);
 
-    cv_tile tile = {
-        .rows = cv_min(planned->tile_rows, rows_left),
-        .first = at.row == 0,
-        .last = rows_left <= planned->tile_rows,
-        .scratch = scratch_of(plan, thread),
-        .carry = workspace_of(plan, thread) + planned->carry_offset,
-        .prefetch = prefetch,
-        .thread = thread,
-    };
-    for (int i = 0; i < call->input_count; i++)
-        tile.in[i] = locate(plan, &call->in[i], at, thread);
-    for (int i = 0; i < call->output_count; i++)
-        tile.out[i] = locate(plan, &call->out[i], at, thread);
+    cv_tile tile = bare_tile(plan, thread, prefetch);
+    tile.first_row = at.row;
+    tile.rows = cv_min(planned->tile_rows, rows_left);
+    tile.first = at.row == 0;
+    tile.last = rows_left <= planned->tile_rows;
+    tile.staging = at.workspace + plan->staging_offset;
+    tile.carry = at.workspace + planned->carry_offset;
 
+    for (int i = 0; i < call->input_count; i++)
+        tile.in[i] = locate(plan, &call->in[i], at);
+    for (int i = 0; i < call->output_count; i++)
+        tile.out[i] = locate(plan, &call->out[i], at);
     return tile;
 }
 
@@ -123,17 +119,39 @@ static void run_call(const cv_plan *plan, cv_planned_call *planned, const cv_til
     stop_clock(plan, planned, start);
 }
 
-/* `tiles` has each call's. */
-static void run_chain(const cv_plan *plan, cv_planned_call *chain, const cv_tile *tiles)
-{
-    const int64_t elements = tiles[0].rows * cv_shape_count(chain->call->out[0].type.shape);
+typedef struct {
+    const cv_plan *plan;
+    cv_planned_call *calls;
+    const cv_tile *tiles; /* each call's */
+    int64_t elements;
+} chain;
 
-    for (int64_t first = 0; first < elements; first += CV_STRIP_ELEMENTS) {
-        for (int c = 0; c < chain->chain_length; c++) {
-            cv_tile strip = cv_strip_of(&chain[c], &tiles[c], first, cv_min(CV_STRIP_ELEMENTS, elements - first));
-            run_call(plan, &chain[c], &strip);
+static void run_strips(const void *context, const cv_tile *own, int64_t begin, int64_t end)
+{
+    const chain *work = context;
+    cv_tile strips[CV_LONGEST_CHAIN];
+    for (int c = 0; c < work->calls->chain_length; c++) {
+        strips[c] = work->tiles[c];
+        strips[c].scratch = own->scratch;
+    }
+
+    for (int64_t first = begin * CV_STRIP_ELEMENTS; first < end * CV_STRIP_ELEMENTS; first += CV_STRIP_ELEMENTS) {
+        const int64_t count = cv_min(CV_STRIP_ELEMENTS, work->elements - first);
+        for (int c = 0; c < work->calls->chain_length; c++) {
+            cv_move_to_strip(&work->calls[c], &work->tiles[c], first, count, &strips[c]);
+            run_call(work->plan, &work->calls[c], &strips[c]);
         }
     }
+}
+
+static void run_chain(const cv_plan *plan, cv_planned_call *calls, const cv_tile *tiles)
+{
+    chain work = {.plan = plan, .calls = calls, .tiles = tiles};
+    work.elements = tiles[0].rows * cv_shape_count(calls->call->out[0].type.shape);
+
+    const int64_t strip_floats = (int64_t)CV_STRIP_BYTES / sizeof(float);
+    int64_t strips = cv_ceil_div(work.elements, CV_STRIP_ELEMENTS);
+    cv_share(&tiles[0], strips, calls->chain_length * strip_floats, run_strips, &work);
 }
 
 static void run_calls(const slice_work *work, position at, int thread, cv_prefetch_queue *prefetch)
@@ -180,67 +198,71 @@ static cv_prefetch_queue prefetch_after(const slice_work *work, position at)
     int64_t rows = cv_min(plan->segment.tile_rows, work->rows[next.slice] - next.row);
     for (int i = plan->prefetched_count - 1; i >= 0; i--) {
         const cv_operand *operand = plan->prefetched[i];
-        const char *begin = locate(plan, operand, next, 0);
+        const char *begin = locate(plan, operand, next);
         queue.ranges[queue.count++] = (cv_range){.at = begin, .end = begin + rows * cv_type_bytes(&operand->type)};
     }
     return queue;
 }
 
-static void zero_partial_sums(const cv_plan *plan, int slice, int thread)
+static void zero_partial_sums(const cv_plan *plan, int slice)
 {
     for (int c = 0; c < plan->segment.call_count; c++) {
         const cv_call *call = &plan->segment.calls[c];
         for (int i = 0; i < call->output_count; i++) {
             const cv_operand *out = &call->out[i];
             if (out->type.scope == CV_PARTIAL)
-                memset(locate(plan, out, (position){.slice = slice}, thread), 0, cv_type_bytes(&out->type));
+                memset(locate(plan, out, (position){.slice = slice}), 0, cv_type_bytes(&out->type));
         }
     }
 }
 
-static void run_slice(void *context, int slice, int thread)
+/* A workspace goes with the thread, unless there are fewer slices than threads. */
+static char *workspace_of(const slice_work *work, int item, int thread)
+{
+    const cv_cpu *cpu = work->plan->cpu;
+    int part = work->busy_count < cpu->base.threads ? item : thread;
+    return cpu->workspace.data + part * work->plan->workspace_bytes;
+}
+
+static void run_slice(void *context, int item, int thread)
 {
     const slice_work *work = context;
     cv_plan *plan = work->plan;
-    const int64_t rows = rows_of(work, slice);
-    if (rows == 0) {
-        zero_partial_sums(plan, slice, thread);
-        return;
-    }
+    position at = {.slice = plan->busy_slices[item], .workspace = workspace_of(work, item, thread)};
 
-    unsigned mode = cv_cpu_flush_subnormals();
-    for (position at = {.slice = slice}; at.row < rows; at.row += plan->segment.tile_rows) {
+    for (; at.row < rows_of(work, at.slice); at.row += plan->segment.tile_rows) {
         cv_prefetch_queue prefetch = prefetch_after(work, at);
         for (int32_t turn = 0; turn < cv_segment_turns(&plan->segment); turn++)
             run_calls(work, at, thread, &prefetch);
     }
-    cv_cpu_restore_mode(mode);
 }
 
-/* The whole batch at once */
-
-typedef struct {
-    const cv_plan *plan;
-    cv_item_function *function;
-    const void *context;
-} item_work;
-
-static void run_item(void *context, int item, int thread)
+static void run_slices(cv_plan *plan, const int64_t *rows, int slices)
 {
-    const item_work *work = context;
-    unsigned mode = cv_cpu_flush_subnormals();
-    double start = start_clock(work->plan);
-
-    work->function(work->context, item, scratch_of(work->plan, thread));
-
-    stop_clock(work->plan, &work->plan->calls[0], start);
-    cv_cpu_restore_mode(mode);
+    slice_work work = {.plan = plan, .rows = rows};
+    for (int slice = 0; slice < slices; slice++) {
+        if (rows_of(&work, slice) > 0)
+            plan->busy_slices[work.busy_count++] = slice;
+        else
+            zero_partial_sums(plan, slice);
+    }
+    cv_threads_run_either_way(plan->cpu->pool, work.busy_count, run_slice, &work, plan->cpu->backwards);
 }
 
-void cv_cpu_share_out(const cv_whole_batch *whole, int items, cv_item_function *function, const void *context)
+/* The whole batch at once is one item, whose loops all the threads share. */
+static void run_whole_batch(void *context, int item, int thread)
 {
-    item_work work = {.plan = whole->plan, .function = function, .context = context};
-    cv_threads_run(whole->plan->cpu->pool, items, run_item, &work);
+    const slice_work *work = context;
+    cv_plan *plan = work->plan;
+    cv_planned_call *product = &plan->calls[0];
+
+    cv_prefetch_queue nothing = {0};
+    cv_tile tile = bare_tile(plan, thread, &nothing);
+    cv_whole_batch whole = {.segment = &plan->segment, .rows = work->rows};
+
+    double start = start_clock(plan);
+    product->kernel->run_whole_batch(product, &whole, &tile);
+    stop_clock(plan, product, start);
 }
 
 bool cv_cpu_run(cv_backend *backend, cv_plan *plan, const int64_t *rows, cv_error *err)
@@ -256,14 +278,10 @@ bool cv_cpu_run(cv_backend *backend, cv_plan *plan, const int64_t *rows, cv_erro
         cpu->backwards = !cpu->backwards;
 
     pack(plan);
-    if (segment->is_whole_batch) {
-        cv_planned_call *product = &plan->calls[0];
-        cv_whole_batch whole = {.plan = plan, .segment = segment, .rows = rows};
-        product->kernel->run_whole_batch(product, &whole);
-    } else {
-        slice_work work = {.plan = plan, .rows = rows};
-        cv_threads_run_either_way(cpu->pool, slices, run_slice, &work, cpu->backwards);
-    }
+    if (segment->is_whole_batch)
+        cv_threads_run(cpu->pool, 1, run_whole_batch, &(slice_work){.plan = plan, .rows = rows});
+    else
+        run_slices(plan, rows, slices);
 
     for (int i = 0; i < segment->call_count; i++)
         if (plan->calls[i].failure)

@@ -8,15 +8,23 @@
 
 typedef struct {
     cv_backend base;
+    cv_backend_ops ops;
     const cv_kernel_set *set;
     cv_threads *pool;
-    cv_error error; /* of a step, which has no other way to report one */
+    int64_t least_shared_work; /* in a part of a loop: see share.h */
+    cv_error error;            /* of a step, which has no other way to report one */
 
     /* These hold nothing between runs, so all plans share them, and they stay in cache. */
     cv_cpu_buffer packed;
-    cv_cpu_buffer workspace; /* an equal part for each thread */
+    cv_cpu_buffer workspace; /* a part for each slice that can be under way at once */
+    cv_cpu_buffer scratch;   /* an equal part for each thread */
 
     bool backwards; /* how the latest run went through the slices */
 } cv_cpu;
+
+static inline char *cv_cpu_scratch(const cv_cpu *cpu, int thread)
+{
+    return cpu->scratch.data + thread * (cpu->scratch.bytes / cpu->base.threads);
+}
 
 #endif

@@ -2,7 +2,6 @@
 #include "device/average.h"
 #include "device/cpu/chunks.h"
 #include "device/cpu/state.h"
-#include "device/cpu/subnormals.h"
 #include "device/decide.h"
 
 /* The norm */
@@ -70,10 +69,8 @@ static void update_chunk(void *context, int chunk, int thread)
     for (int slot = 0; slot < call->slot_count; slot++)
         target.slots[slot] = call->slots[slot] + start;
 
-    unsigned mode = cv_cpu_flush_subnormals();
     if (!work->kernel(call, work->span, &target))
         work->overflowed = true;
-    cv_cpu_restore_mode(mode);
 }
 
 static void update_span(const cv_cpu *cpu, cv_update_kernel *kernel, const cv_step_call *call, cv_span *span)
@@ -123,10 +120,8 @@ static void average_chunk(void *context, int chunk, int thread)
     int64_t start = cv_chunk_start(&work->chunks, chunk);
     int64_t end = start + cv_chunk_length(&work->chunks, chunk);
 
-    unsigned mode = cv_cpu_flush_subnormals();
     for (int64_t i = start; i < end; i++)
         work->averages[i] = cv_moved_average(work->averages[i], work->weights[i], decay);
-    cv_cpu_restore_mode(mode);
 }
 
 void cv_cpu_average(cv_backend *backend, float *averages, const float *weights, int64_t count, float decay)

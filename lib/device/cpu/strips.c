@@ -9,7 +9,8 @@ static bool may_be_chained(const cv_planned_call *planned)
 {
     const cv_type *result = &planned->call->out[0].type;
     int64_t elements = planned->tile_rows * cv_shape_count(result->shape);
-    return planned->kernel->is_elementwise && result->scope == CV_ROWS && elements >= FEWEST_ELEMENTS;
+    bool is_elementwise = planned->kernel->is_elementwise && planned->kernel->is_elementwise(planned->call);
+    return is_elementwise && result->scope != CV_PARTIAL && elements >= FEWEST_ELEMENTS;
 }
 
 /* That of the latest call before this one to write the operand's place. */
@@ -47,8 +48,9 @@ void cv_cpu_find_chains(const cv_segment *segment, cv_planned_call *calls)
         while (candidates < longest && may_be_chained(&calls[first + candidates]))
             candidates++;
 
+        /* A call alone is a chain too, so that threads can share its strips. */
         int length = candidates > 1 ? cv_chain_length(segment, first, candidates) : 1;
-        if (length > 1)
+        if (candidates > 0)
             mark_chain(calls, first, length);
         first += length;
     }
@@ -61,14 +63,14 @@ static char *place_of(const cv_tile *tile, int strip, const void *whole, const c
     return (char *)whole + first * cv_dtype_size(operand->type.dtype);
 }
 
-cv_tile cv_strip_of(const cv_planned_call *planned, const cv_tile *tile, int64_t first, int64_t count)
+void cv_move_to_strip(const cv_planned_call *planned, const cv_tile *tile, int64_t first, int64_t count, cv_tile *strip)
 {
     const cv_call *call = planned->call;
-    cv_tile strip = *tile;
-    strip.strip_elements = count;
+    strip->strip_start = first;
+    strip->strip_elements = count;
 
     for (int i = 0; i < call->input_count; i++)
-        strip.in[i] = place_of(tile, planned->input_strips[i], tile->in[i], &call->in[i], first);
-    strip.out[0] = place_of(tile, planned->strip, tile->out[0], &call->out[0], first);
-    return strip;
+        if (call->in[i].type.scope == call->out[0].type.scope)
+            strip->in[i] = place_of(strip, planned->input_strips[i], tile->in[i], &call->in[i], first);
+    strip->out[0] = place_of(strip, planned->strip, tile->out[0], &call->out[0], first);
 }

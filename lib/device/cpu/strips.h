@@ -11,7 +11,8 @@ enum { CV_STRIP_ELEMENTS = 512, CV_STRIP_BYTES = CV_STRIP_ELEMENTS * 2 * sizeof(
 /* Marks the chains among a segment's planned calls, and has them ask for their scratch. */
 void cv_cpu_find_chains(const cv_segment *segment, cv_planned_call *calls);
 
-/* The part of a call's tile that is the strip from this element on. */
-cv_tile cv_strip_of(const cv_planned_call *planned, const cv_tile *tile, int64_t first, int64_t count);
+/* Points a copy of a call's tile at the strip from this element on. */
+void cv_move_to_strip(const cv_planned_call *planned, const cv_tile *tile, int64_t first, int64_t count,
+                      cv_tile *strip);
 
 #endif

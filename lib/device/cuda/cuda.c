@@ -194,7 +194,7 @@ static void close_cuda(cv_backend *backend)
 }
 
 static const cv_backend_ops cuda_ops = {
-    .tile_bytes = (size_t)1 << 60, /* a tile is a whole slice */
+    .tile_bytes = CV_WHOLE_SLICE,
     .bucket_bytes = 256 << 10,
     .status = cv_cuda_status,
     .steps_between_checks = 32,

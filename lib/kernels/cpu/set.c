@@ -1,15 +1,27 @@
 #include "kernels/cpu/set.h"
-#include "device/cpu/simd/buffers.h"
+#include "math/ways.h"
 #include "ops/list.h"
-#include "ops/update/cpu/loop.h"
 #include "optim/list.h"
 
-#define DECLARE_KERNEL(number, definition, kernel, ...) extern const cv_kernel kernel;
-#define KERNEL_ROW(number, definition, kernel, ...) [number] = &(kernel),
+#ifdef CV_VECTORS
+#include "ops/update/cpu/loop.h"
+#else
+#include "ops/update/plain/loop.h"
+#endif
 
-CV_PRIMITIVES(DECLARE_KERNEL)
+#define DECLARE_KERNELS(number, op, definition, fast_path, ...) \
+    extern const cv_kernel CV_FOR_ISA(definition), CV_FOR_ISA(fast_path);
+#define DEFINITION_ROW(number, op, definition, ...) [number] = &CV_FOR_ISA(definition),
+#define FAST_PATH_ROW(number, op, definition, fast_path, ...) [number] = &CV_FOR_ISA(fast_path),
 
-static const cv_kernel *const kernels[CV_OP_COUNT] = {CV_PRIMITIVES(KERNEL_ROW)};
+CV_PRIMITIVES(DECLARE_KERNELS)
+
+const cv_kernel CV_FOR_ISA(cv_no_kernel) = {0};
+
+static const cv_kernel *const definitions[CV_OP_COUNT] = {CV_PRIMITIVES(DEFINITION_ROW)};
+#ifdef CV_VECTORS
+static const cv_kernel *const fast_paths[CV_OP_COUNT] = {CV_PRIMITIVES(FAST_PATH_ROW)};
+#endif
 
 #define DEFINE_UPDATE(number, definition, rule)                                                                    \
     static bool definition##_kernel(const cv_step_call *call, const cv_span *span, const cv_update_target *target) \
@@ -23,11 +35,41 @@ CV_OPTIMIZERS(DEFINE_UPDATE)
 
 static cv_update_kernel *const updates[CV_RULE_COUNT] = {CV_OPTIMIZERS(UPDATE_ROW)};
 
+static void add_floats(float *restrict to, const float *restrict from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] += from[i];
+}
+
+static void add_doubles(double *restrict to, const double *restrict from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] += from[i];
+}
+
+static void add(void *to, const void *from, size_t bytes, cv_dtype dtype)
+{
+    if (dtype == CV_F64)
+        add_doubles(to, from, bytes / sizeof(double));
+    else
+        add_floats(to, from, bytes / sizeof(float));
+}
+
+static double sum_squares(const float *values, int64_t count)
+{
+    double sum;
+    cv_sum_by_ways(values, count, true, 1, &sum);
+    return sum;
+}
+
 const cv_kernel_set CV_FOR_ISA(cv_kernel_set) = {
-    .kernels = kernels,
+    .definitions = definitions,
+#ifdef CV_VECTORS
+    .fast_paths = fast_paths,
+#endif
     .kernel_count = CV_OP_COUNT,
     .updates = updates,
     .update_count = CV_RULE_COUNT,
-    .add = CV_FOR_ISA(cv_add_buffers),
-    .sum_squares = CV_FOR_ISA(cv_sum_squares),
+    .add = add,
+    .sum_squares = sum_squares,
 };

@@ -4,7 +4,7 @@
 
 #include "device/cpu/kernel_set.h"
 
-/* Only x86-64 has the last two. */
-extern const cv_kernel_set cv_kernel_set_portable, cv_kernel_set_avx2, cv_kernel_set_avx512;
+/* A build has the first, and those of its kind of processor. */
+extern const cv_kernel_set cv_kernel_set_portable, cv_kernel_set_avx2, cv_kernel_set_avx512, cv_kernel_set_neon;
 
 #endif

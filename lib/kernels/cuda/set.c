@@ -5,8 +5,8 @@
 #include "ops/list.h"
 #include "ops/matmul/cuda/gemm.h"
 
-#define DECLARE_LAUNCHER(number, definition, kernel, launcher) extern const cv_cuda_launcher launcher;
-#define LAUNCHER_ROW(number, definition, kernel, launcher) [number] = &(launcher),
+#define DECLARE_LAUNCHER(number, op, definition, fast_path, launcher) extern const cv_cuda_launcher launcher;
+#define LAUNCHER_ROW(number, op, definition, fast_path, launcher) [number] = &(launcher),
 
 CV_PRIMITIVES(DECLARE_LAUNCHER)
 

@@ -35,8 +35,9 @@ cv_type cv_window_output(const cv_window *window, cv_dtype dtype)
 
 bool cv_window_equal(const cv_window *a, const cv_window *b)
 {
-    /* There may be padding after `ndim`, but all that follows is of one type. */
-    size_t start = offsetof(cv_window, groups);
-    bool rest_is_equal = memcmp((const char *)a + start, (const char *)b + start, sizeof(cv_window) - start) == 0;
-    return a->ndim == b->ndim && rest_is_equal;
+    /* There may be padding around the sizes, but those are all of one type. */
+    const size_t start = offsetof(cv_window, groups);
+    const size_t bytes = offsetof(cv_window, algorithm) - start;
+    bool sizes_are_equal = memcmp((const char *)a + start, (const char *)b + start, bytes) == 0;
+    return a->ndim == b->ndim && a->algorithm == b->algorithm && sizes_are_equal;
 }

@@ -6,6 +6,8 @@
 
 enum { CV_WINDOW_AXES = 3 };
 
+typedef enum { CV_ANY_ALGORITHM, CV_DIRECT_ALGORITHM } cv_conv_algorithm;
+
 /* A window that slides over channels-last samples. With under three axes, the first entries are 1 (`pad`: 0).
  * `pad` is the padding in front of each axis; that behind follows from `out`. */
 typedef struct {
@@ -13,6 +15,7 @@ typedef struct {
     int64_t groups, in_channels, out_channels;
     int64_t in[CV_WINDOW_AXES], out[CV_WINDOW_AXES];
     int64_t kernel[CV_WINDOW_AXES], stride[CV_WINDOW_AXES], dilation[CV_WINDOW_AXES], pad[CV_WINDOW_AXES];
+    cv_conv_algorithm algorithm; /* of a convolution */
 } cv_window;
 
 static inline int64_t cv_volume(const int64_t sizes[CV_WINDOW_AXES])

@@ -1,9 +1,8 @@
 #include "ops/fft/fft.h"
 #include "ir/ir.h"
+#include "math/elementary.h"
 #include "ops/list.h"
 #include "ops/map/map.h"
-
-#include <math.h>
 
 cv_value cv_op_fft(cv_graph *g, cv_value x, cv_fft fft)
 {
@@ -35,7 +34,7 @@ static double flops(const cv_node *node)
     for (int axis = 0; axis < shape.ndim; axis++)
         if (fft->axes >> axis & 1)
             points *= (double)shape.dim[axis];
-    return 5 * (double)cv_shape_count(shape) * log2(points);
+    return 5 * (double)cv_shape_count(shape) * cv_double_log(points) / cv_double_log(2);
 }
 
 const cv_op_def cv_fft_op = {

@@ -1,4 +1,4 @@
-/* The discrete Fourier transform, unnormalised. */
+/* The discrete Fourier transform, unnormalised. The CPU's kernels can also work in place. */
 #ifndef CV_OPS_FFT_FFT_H
 #define CV_OPS_FFT_FFT_H
 

@@ -10,6 +10,8 @@
 
 #include "math/elementary.h"
 
+typedef cv_complex cv_formula(cv_complex a, cv_complex b, float k);
+
 /* Arithmetic with the constant */
 
 CV_FORMULA cv_complex cv_formula_fill(cv_complex a, cv_complex b, float k)

@@ -7,7 +7,7 @@
 /* The attributes of three primitives, each C (m, n) = A (m, k) B (k, n) on dense matrices, perhaps stored transposed.
  *
  *   gemm     The samples of a slice extend m when C is CV_ROWS (B is then shared), and k when C is CV_PARTIAL (A is
- *            then transposed, and B is not).
+ *            then transposed, and B is not). It is only ever one of the three products of a linear layer.
  *   mix      The same, but each element is a vector of `count` complex numbers, which are multiplied one by one.
  *   matmul   A sample holds `count` matrices B, and as many A unless one is shared by all. B is as stored, and A is as
  *            stored or its conjugate transpose. */
@@ -16,6 +16,8 @@ typedef struct {
     bool transpose_a, transpose_b, conjugate_a, conjugate_b;
     int64_t count;
 } cv_gemm;
+
+enum { CV_MATMUL_CHUNK = 256 }; /* the most terms in a chain */
 
 extern const cv_op_def cv_gemm_op, cv_mix_op, cv_matmul_op;
 

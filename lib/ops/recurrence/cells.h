@@ -80,6 +80,11 @@ CV_FORMULA cv_complex cv_gated(float gate, cv_complex v)
     return cv_complex_of(gate * v.re, gate * v.im);
 }
 
+CV_FORMULA cv_complex cv_faded(cv_complex v)
+{
+    return cv_complex_of(cv_without_subnormal(v.re), cv_without_subnormal(v.im));
+}
+
 CV_FORMULA float cv_gate_of(cv_complex p, cv_complex q)
 {
     return cv_sigmoid(p.re + q.re, 0).value;
@@ -215,6 +220,15 @@ CV_FORMULA void cv_cell_step_grad(cv_cell_kind cell, const cv_cell_output *out, 
     } else {
         in->p[0] = cv_squashed_grad(out->kept[0], out->hidden);
         in->memory = cv_complex_of(0, 0);
+    }
+
+    /* Over many steps a gradient may fade. It ends at 0. */
+    in->memory = cv_faded(in->memory);
+    CV_UNROLL
+    for (int gate = 0; gate < cv_cell_gates(cell); gate++) {
+        in->p[gate] = cv_faded(in->p[gate]);
+        if (cv_cell_has_two_gradients(cell))
+            in->q[gate] = cv_faded(in->q[gate]);
     }
 }
 

@@ -23,4 +23,20 @@ CV_FORMULA float cv_update_gradient(const cv_update *update, float sum)
     return sum / update->divisor * update->clip;
 }
 
+/* The moments of a weight that gets no gradient fade, and so does the weight under decay. They end at 0. */
+CV_FORMULA void cv_drop_subnormals(const cv_update *update, cv_trainee *x)
+{
+    x->weight = cv_without_subnormal(x->weight);
+    CV_UNROLL
+    for (int slot = 0; slot < update->slot_count; slot++)
+        x->slots[slot] = cv_without_subnormal(x->slots[slot]);
+}
+
+CV_FORMULA void cv_apply_rule(cv_update_rule *rule, const cv_update *update, cv_trainee *first, cv_trainee *second)
+{
+    rule(update, first, second);
+    cv_drop_subnormals(update, first);
+    cv_drop_subnormals(update, second);
+}
+
 #endif

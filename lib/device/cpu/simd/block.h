@@ -5,18 +5,27 @@
  *
  *     sum[r][v] += left[r, k] * right[k, v]      r < height <= CV_BLOCK_ROWS,  v < vectors <= CV_BLOCK_VECTORS
  *
- * The 12 sums, 2 vectors and 1 broadcast float fit the 16 registers of AVX2. `height` and `vectors` must be constants
- * where these functions are inlined, so that the loops over them unroll and the sums need no memory. */
+ * The sums, a row of vectors and a broadcast float must fit the registers: 16 of AVX2, or 32 of the others. `height`
+ * and `vectors` must be constants where these functions are inlined, so that the loops over them unroll and the sums
+ * need no memory. */
 #ifndef CV_DEVICE_CPU_SIMD_BLOCK_H
 #define CV_DEVICE_CPU_SIMD_BLOCK_H
 
 #include "device/cpu/simd/simd.h"
 
-enum {
-    CV_BLOCK_ROWS = 6,
-    CV_BLOCK_VECTORS = 2,
-    CV_PANEL = CV_BLOCK_VECTORS * CV_LANES, /* floats across a block, and across a packed panel of a right factor */
-};
+#if CV_LANES == 8
+#define CV_BLOCK_ROWS 6
+#define CV_BLOCK_VECTORS 2
+#define CV_BLOCK_HEIGHTS(X, ...) \
+    X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(5, __VA_ARGS__) X(6, __VA_ARGS__)
+#else
+#define CV_BLOCK_ROWS 8
+#define CV_BLOCK_VECTORS 3
+#define CV_BLOCK_HEIGHTS(X, ...) \
+    X(1, __VA_ARGS__)            \
+    X(2, __VA_ARGS__)            \
+    X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__) X(8, __VA_ARGS__)
+#endif
 
 typedef struct {
     cv_vec at[CV_BLOCK_ROWS][CV_BLOCK_VECTORS];
@@ -35,7 +44,7 @@ typedef struct {
  * spill them. */
 CV_INLINE cv_vec cv_accumulate(cv_vec sum, cv_vec a, cv_vec b)
 {
-#ifdef __FMA__
+#ifdef __x86_64__
     __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
 #else
@@ -87,20 +96,32 @@ CV_INLINE void cv_block_multiply(cv_block *sum, int height, int vectors, const f
     }
 }
 
-/* Writes the block to `to`, or adds it to what is there. Strides are in floats. */
-CV_INLINE void cv_block_store(const cv_block *block, int height, int vectors, float *to, int64_t row_stride,
-                              int64_t vector_stride, bool accumulates)
+/* Loads the block, or adds what is in memory to it. Strides are in floats. */
+CV_INLINE void cv_block_add(cv_block *block, int height, int vectors, const float *from, int64_t row_stride,
+                            int64_t vector_stride, bool adds)
 {
     CV_UNROLL
     for (int r = 0; r < height; r++) {
         CV_UNROLL
         for (int64_t v = 0; v < vectors; v++) {
-            float *at = to + r * row_stride + v * vector_stride;
-            cv_vec value = block->at[r][v];
-            if (accumulates)
-                value += cv_load(at);
-            cv_store(at, value);
+            cv_vec value = cv_load(from + v * vector_stride);
+            if (adds)
+                value += block->at[r][v];
+            block->at[r][v] = value;
         }
+        from += row_stride;
+    }
+}
+
+CV_INLINE void cv_block_store(const cv_block *block, int height, int vectors, float *to, int64_t row_stride,
+                              int64_t vector_stride)
+{
+    CV_UNROLL
+    for (int r = 0; r < height; r++) {
+        CV_UNROLL
+        for (int64_t v = 0; v < vectors; v++)
+            cv_store(to + v * vector_stride, block->at[r][v]);
+        to += row_stride;
     }
 }
 
@@ -118,28 +139,16 @@ CV_INLINE int cv_block_height(int64_t remaining_rows)
     return (int)cv_even_piece(remaining_rows, CV_BLOCK_ROWS);
 }
 
-/* Calls `function(height, ...)` with the height as a constant. A height over CV_BLOCK_ROWS is taken as that. */
-#define CV_WITH_HEIGHT(height, function, ...) \
-    switch (height) {                         \
-    case 1:                                   \
-        function(1, __VA_ARGS__);             \
-        break;                                \
-    case 2:                                   \
-        function(2, __VA_ARGS__);             \
-        break;                                \
-    case 3:                                   \
-        function(3, __VA_ARGS__);             \
-        break;                                \
-    case 4:                                   \
-        function(4, __VA_ARGS__);             \
-        break;                                \
-    case 5:                                   \
-        function(5, __VA_ARGS__);             \
-        break;                                \
-    default:                                  \
-        function(6, __VA_ARGS__);             \
-        break;                                \
+/* Calls `function(height, ...)` with the height as a constant. */
+#define CV_WITH_HEIGHT(height, ...)                   \
+    switch (height) {                                 \
+        CV_BLOCK_HEIGHTS(CV_HEIGHT_CASE, __VA_ARGS__) \
+    default:                                          \
+        break;                                        \
     }
-_Static_assert(CV_BLOCK_ROWS == 6, "CV_WITH_HEIGHT needs a case for each height");
+#define CV_HEIGHT_CASE(height, function, ...) \
+    case height:                              \
+        function(height, __VA_ARGS__);        \
+        break;
 
 #endif

@@ -20,7 +20,6 @@ CV_INLINE void cv_prefetch_next(cv_prefetch_queue *queue, int64_t lines)
         return;
     }
 
-    CV_UNROLL
     for (int64_t line = 0; line < lines; line++) {
         __builtin_prefetch(at, FOR_READING, INTO_L2);
         at += LINE_BYTES;

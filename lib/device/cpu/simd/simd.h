@@ -1,72 +1,32 @@
-/* Vectors of floats at the width of the instruction set being compiled. Arithmetic uses the compiler's vector
- * operators; only what they cannot express is written for each set. */
+/* What the fast paths need beyond math/lanes.h: partial vectors, shuffles and doubles. Only what the compiler's vector
+ * operators cannot express is written for each instruction set. */
 #ifndef CV_DEVICE_CPU_SIMD_SIMD_H
 #define CV_DEVICE_CPU_SIMD_SIMD_H
 
-#include "base/common.h"
+#include "device/cpu/kernel.h"
+#include "math/lanes.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#if defined(__AVX512F__)
-#include <immintrin.h>
-#define CV_LANES 16
-#elif defined(__AVX2__)
-#include <immintrin.h>
-#define CV_LANES 8
-#else
-#define CV_LANES 4
-#endif
-
-#define CV_INLINE static inline __attribute__((always_inline))
 /* For a loop over the lanes of a vector, which is vectorised only if it has not been unrolled first. */
 #define CV_KEEP_LOOP _Pragma("GCC unroll 1")
-#ifdef __SANITIZE_ADDRESS__
-#define CV_UNROLL /* instrumented, the unrolled loops take minutes to compile */
-#else
-#define CV_UNROLL _Pragma("GCC unroll 16")
-#endif
 
 enum {
     CV_DOUBLE_LANES = CV_LANES / 2,
     CV_CACHE_LINE = 16, /* floats */
 };
 
-/* A vector may lie wherever a float may. */
-typedef float cv_vec __attribute__((vector_size(4 * CV_LANES), aligned(4), may_alias));
-
 /* Half as many doubles, in a register of the same size. */
 typedef double cv_dvec __attribute__((vector_size(4 * CV_LANES), aligned(8), may_alias));
 
-/* CV_LANES complex numbers, with their parts apart. */
-typedef struct {
-    cv_vec re, im;
-} cv_cvec;
-
-CV_INLINE cv_vec cv_load(const float *from)
-{
-    return *(const cv_vec *)from;
-}
-
-CV_INLINE void cv_store(float *to, cv_vec v)
-{
-    *(cv_vec *)to = v;
-}
-
-/* The value in every lane. Subtracting zero changes no value, while adding it would change -0. */
-CV_INLINE cv_vec cv_splat(float value)
-{
-    return value - (cv_vec){0};
-}
-
 /* Each set defines:
- *   cv_fma, cv_dvec_fma                 a b + c, fused where the set can
+ *   cv_dvec_fma                         a b + c, rounded once
  *   cv_load_some, cv_store_some         the first `count` lanes, for 0 <= count < CV_LANES; the others load as 0
  *   cv_swap, cv_dvec_swap               the two lanes of each pair exchanged
- *   cv_duplicate_even                   the first lane of each pair, in both
+ *   cv_duplicate_even, _odd             the first lane of each pair in both, or the second
  *   cv_widen                            one half of a vector, as doubles
  *   cv_split, cv_merge                  two vectors of (re, im) pairs to one of each part, and back
- *   cv_unzip, cv_zip                    the same, more cheaply, with the numbers in an order of the set's own
+ *   cv_merge_pairs                      the pairs of two vectors, interleaved
+ *   cv_unzip, cv_zip                    cv_split and cv_merge, more cheaply, with the numbers in an order of the set's
+ * own
  *
  * Where a function takes `half`, it gives the lower half of its result for 0, and the upper for 1. */
 
@@ -82,11 +42,6 @@ enum {
 };
 
 #if defined(__AVX512F__)
-
-CV_INLINE cv_vec cv_fma(cv_vec a, cv_vec b, cv_vec c)
-{
-    return _mm512_fmadd_ps(a, b, c);
-}
 
 CV_INLINE cv_dvec cv_dvec_fma(cv_dvec a, cv_dvec b, cv_dvec c)
 {
@@ -118,6 +73,11 @@ CV_INLINE cv_vec cv_duplicate_even(cv_vec v)
     return _mm512_moveldup_ps(v);
 }
 
+CV_INLINE cv_vec cv_duplicate_odd(cv_vec v)
+{
+    return _mm512_movehdup_ps(v);
+}
+
 CV_INLINE cv_dvec cv_dvec_swap(cv_dvec v)
 {
     return _mm512_permute_pd(v, CV_SWAP_8_DOUBLES);
@@ -143,6 +103,13 @@ CV_INLINE cv_vec cv_merge(cv_cvec z, int half)
     return _mm512_permutex2var_ps(z.re, sources, z.im);
 }
 
+CV_INLINE cv_vec cv_merge_pairs(cv_vec a, cv_vec b, int half)
+{
+    __m512i pairs = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11);
+    __m512i sources = _mm512_add_epi64(pairs, _mm512_set1_epi64(half ? 4 : 0));
+    return (cv_vec)_mm512_permutex2var_pd((cv_dvec)a, sources, (cv_dvec)b);
+}
+
 CV_INLINE cv_cvec cv_unzip(cv_vec low, cv_vec high)
 {
     return (cv_cvec){_mm512_shuffle_ps(low, high, CV_EVEN_LANES), _mm512_shuffle_ps(low, high, CV_ODD_LANES)};
@@ -154,11 +121,6 @@ CV_INLINE cv_vec cv_zip(cv_cvec z, int half)
 }
 
 #elif defined(__AVX2__)
-
-CV_INLINE cv_vec cv_fma(cv_vec a, cv_vec b, cv_vec c)
-{
-    return _mm256_fmadd_ps(a, b, c);
-}
 
 CV_INLINE cv_dvec cv_dvec_fma(cv_dvec a, cv_dvec b, cv_dvec c)
 {
@@ -198,6 +160,11 @@ CV_INLINE cv_vec cv_duplicate_even(cv_vec v)
     return _mm256_moveldup_ps(v);
 }
 
+CV_INLINE cv_vec cv_duplicate_odd(cv_vec v)
+{
+    return _mm256_movehdup_ps(v);
+}
+
 CV_INLINE cv_dvec cv_dvec_swap(cv_dvec v)
 {
     return _mm256_permute_pd(v, CV_SWAP_4_DOUBLES);
@@ -235,16 +202,20 @@ CV_INLINE cv_vec cv_merge(cv_cvec z, int half)
     return _mm256_permute2f128_ps(low, high, CV_LOWER_HALVES);
 }
 
-#else
-
-CV_INLINE cv_vec cv_fma(cv_vec a, cv_vec b, cv_vec c)
+CV_INLINE cv_vec cv_merge_pairs(cv_vec a, cv_vec b, int half)
 {
-    return a * b + c;
+    cv_dvec low = _mm256_unpacklo_pd((cv_dvec)a, (cv_dvec)b);
+    cv_dvec high = _mm256_unpackhi_pd((cv_dvec)a, (cv_dvec)b);
+    if (half)
+        return (cv_vec)_mm256_permute2f128_pd(low, high, CV_UPPER_HALVES);
+    return (cv_vec)_mm256_permute2f128_pd(low, high, CV_LOWER_HALVES);
 }
+
+#else /* NEON */
 
 CV_INLINE cv_dvec cv_dvec_fma(cv_dvec a, cv_dvec b, cv_dvec c)
 {
-    return a * b + c;
+    return vfmaq_f64(c, a, b);
 }
 
 CV_INLINE cv_vec cv_load_some(const float *from, int64_t count)
@@ -262,34 +233,42 @@ CV_INLINE void cv_store_some(float *to, cv_vec v, int64_t count)
 
 CV_INLINE cv_vec cv_swap(cv_vec v)
 {
-    return (cv_vec){v[1], v[0], v[3], v[2]};
+    return vrev64q_f32(v);
 }
 
 CV_INLINE cv_vec cv_duplicate_even(cv_vec v)
 {
-    return (cv_vec){v[0], v[0], v[2], v[2]};
+    return vtrn1q_f32(v, v);
+}
+
+CV_INLINE cv_vec cv_duplicate_odd(cv_vec v)
+{
+    return vtrn2q_f32(v, v);
 }
 
 CV_INLINE cv_dvec cv_dvec_swap(cv_dvec v)
 {
-    return (cv_dvec){v[1], v[0]};
+    return vextq_f64(v, v, 1);
 }
 
 CV_INLINE cv_dvec cv_widen(cv_vec v, int half)
 {
-    return half ? (cv_dvec){v[2], v[3]} : (cv_dvec){v[0], v[1]};
+    return half ? vcvt_high_f64_f32(v) : vcvt_f64_f32(vget_low_f32(v));
 }
 
 CV_INLINE cv_cvec cv_split(cv_vec low, cv_vec high)
 {
-    return (cv_cvec){{low[0], low[2], high[0], high[2]}, {low[1], low[3], high[1], high[3]}};
+    return (cv_cvec){vuzp1q_f32(low, high), vuzp2q_f32(low, high)};
 }
 
 CV_INLINE cv_vec cv_merge(cv_cvec z, int half)
 {
-    if (half)
-        return (cv_vec){z.re[2], z.im[2], z.re[3], z.im[3]};
-    return (cv_vec){z.re[0], z.im[0], z.re[1], z.im[1]};
+    return half ? vzip2q_f32(z.re, z.im) : vzip1q_f32(z.re, z.im);
+}
+
+CV_INLINE cv_vec cv_merge_pairs(cv_vec a, cv_vec b, int half)
+{
+    return (cv_vec)(half ? vzip2q_f64((cv_dvec)a, (cv_dvec)b) : vzip1q_f64((cv_dvec)a, (cv_dvec)b));
 }
 
 #define cv_unzip cv_split
@@ -349,36 +328,11 @@ CV_INLINE cv_vec cv_pairs(float re, float im)
     return cv_merge((cv_cvec){cv_splat(re), cv_splat(im)}, 0);
 }
 
-CV_INLINE cv_cvec cv_cvec_zero(void)
+/* A stride for rows of so many floats. It is an odd number of cache lines, so that rows fall in different sets of the
+ * cache, and it leaves room for a whole vector to be stored at a row's last float. */
+CV_INLINE int64_t cv_padded_row(int64_t floats)
 {
-    return (cv_cvec){{0}, {0}};
-}
-
-CV_INLINE cv_cvec cv_cvec_conj(cv_cvec a)
-{
-    return (cv_cvec){a.re, -a.im};
-}
-
-CV_INLINE cv_cvec cv_cvec_add(cv_cvec a, cv_cvec b)
-{
-    return (cv_cvec){a.re + b.re, a.im + b.im};
-}
-
-CV_INLINE cv_cvec cv_cvec_sub(cv_cvec a, cv_cvec b)
-{
-    return (cv_cvec){a.re - b.re, a.im - b.im};
-}
-
-/* a + ib */
-CV_INLINE cv_cvec cv_cvec_add_i(cv_cvec a, cv_cvec b)
-{
-    return (cv_cvec){a.re - b.im, a.im + b.re};
-}
-
-/* a - ib */
-CV_INLINE cv_cvec cv_cvec_sub_i(cv_cvec a, cv_cvec b)
-{
-    return (cv_cvec){a.re + b.im, a.im - b.re};
+    return (cv_ceil_div(floats + CV_LANES - 1, CV_CACHE_LINE) | 1) * CV_CACHE_LINE;
 }
 
 #endif

@@ -1,84 +1,17 @@
-/* The kernel of winograd_pass.h: the geometry of a pass, and the way through a tile's patches. */
-#include "ops/conv/cpu/winograd.h"
+/* The fast path of Winograd's algorithm: the way through a tile's patches, a group at a time. */
+#include "base/memory.h"
+#include "device/cpu/long_sum.h"
+#include "device/cpu/share.h"
+#include "ops/conv/cpu/kernels.h"
 #include "ops/conv/cpu/winograd_lines.h"
 #include "ops/conv/cpu/winograd_products.h"
 #include "ops/conv/cpu/winograd_taps.h"
-#include "ops/conv/onednn.h"
-#include "ops/conv/window.h"
-#include "ops/list.h"
 
-enum {
-    MAX_CHANNEL_PAIRS = 16384,  /* beyond this the transformed weight, 12 times the size, costs more than it saves */
-    CHANNELS_PER_PACK_PART = 4, /* input channels that are worth a thread */
-};
-
-static cv_winograd_image image_of(const int64_t size[3], int64_t channels)
-{
-    const int64_t padded = cv_round_up(channels, CV_LANES);
-    const int64_t max_columns = (int64_t)CV_WINOGRAD_INPUTS * CV_GROUP_PATCHES;
-
-    return (cv_winograd_image){
-        .height = size[1],
-        .width = size[2],
-        .channels = channels,
-        .padded_channels = padded,
-        .line_stride = max_columns * 2 * padded + CV_CACHE_LINE,
-        .plane_stride = CV_GROUP_PATCHES * padded + CV_CACHE_LINE,
-    };
-}
-
-static cv_winograd pass_of(const cv_call *call)
-{
-    const cv_window *w = call->attributes;
-    const cv_winograd_image x = image_of(w->in, w->in_channels);
-    const cv_winograd_image y = image_of(w->out, w->out_channels);
-
-    cv_winograd pass = {
-        .is_adjoint = call->op->primitive == CV_OP_CONV_INPUT_GRAD || call->op->primitive == CV_OP_CONV_GRADS,
-        .lines = w->ndim == 1 ? 1 : CV_WINOGRAD_POINTS,
-        .taps = cv_volume(w->kernel),
-    };
-    if (pass.is_adjoint) {
-        pass.in = y;
-        pass.out = x;
-        pass.pad_top = w->kernel[1] - 1 - w->pad[1];
-        pass.pad_left = w->kernel[2] - 1 - w->pad[2];
-    } else {
-        pass.in = x;
-        pass.out = y;
-        pass.pad_top = w->pad[1];
-        pass.pad_left = w->pad[2];
-    }
-
-    pass.patches_across = cv_ceil_div(pass.out.width, CV_WINOGRAD_OUTPUTS);
-    pass.patches_in_sample = pass.patches_across * cv_ceil_div(pass.out.height, CV_WINOGRAD_OUTPUTS);
-    pass.weight_plane_stride = pass.in.channels * pass.out.padded_channels + CV_CACHE_LINE;
-    return pass;
-}
-
-static bool winograd_accepts(const cv_call *call)
-{
-    const cv_window *w = call->attributes;
-    if (call->in[0].type.dtype != CV_C64 || w->ndim > 2 || w->groups != 1)
-        return false;
-
-    for (int axis = 3 - w->ndim; axis < 3; axis++) {
-        if (w->kernel[axis] != CV_WINOGRAD_TAPS || w->stride[axis] != 1 || w->dilation[axis] != 1)
-            return false;
-    }
-    return w->in_channels * w->out_channels <= MAX_CHANNEL_PAIRS;
-}
-
-/* Whether the call gives an image: the output, or the input's gradient. */
-static bool convolves(const cv_call *call)
-{
-    return call->op->primitive != CV_OP_CONV_WEIGHT_GRAD;
-}
-
-static bool gives_weight_gradient(const cv_call *call)
-{
-    return call->op->primitive == CV_OP_CONV_WEIGHT_GRAD || call->op->primitive == CV_OP_CONV_GRADS;
-}
+typedef struct {
+    cv_winograd_layout layout;
+    cv_long_sum sum;
+    cv_corner corners[]; /* of the views, and after them the table of taps */
+} state;
 
 /* A thread's scratch has, for each side of the pass, all its lines and then the planes of one of them. */
 typedef struct {
@@ -86,66 +19,44 @@ typedef struct {
     float *out_lines, *out_planes;
 } workspace;
 
-static int64_t side_floats(const cv_winograd *pass, const cv_winograd_image *image)
+static int64_t side_floats(const cv_winograd_layout *w, const cv_winograd_image *image)
 {
-    return pass->lines * image->line_stride + CV_LINE_PLANES * image->plane_stride;
+    return w->shape.lines * image->line_stride + CV_LINE_PLANES * image->plane_stride;
 }
 
-static workspace workspace_in(const cv_winograd *pass, float *scratch)
+static workspace workspace_in(const cv_winograd_layout *w, float *scratch)
 {
-    float *out_lines = scratch + side_floats(pass, &pass->in);
+    float *out_lines = scratch + side_floats(w, &w->in);
     return (workspace){
         .in_lines = scratch,
-        .in_planes = scratch + pass->lines * pass->in.line_stride,
+        .in_planes = scratch + w->shape.lines * w->in.line_stride,
         .out_lines = out_lines,
-        .out_planes = out_lines + pass->lines * pass->out.line_stride,
+        .out_planes = out_lines + w->shape.lines * w->out.line_stride,
     };
 }
 
-static bool winograd_plan(cv_planned_call *planned, cv_error *err)
+/* Groups */
+
+/* As many as fill whole blocks, unless that would leave only a few. */
+static int64_t group_size(int64_t remaining)
 {
-    const cv_call *call = planned->call;
-    const cv_winograd pass = pass_of(call);
-
-    size_t weight_bytes = pass.lines * CV_LINE_PLANES * pass.weight_plane_stride * sizeof(float);
-    if (convolves(call))
-        planned->packed_bytes = weight_bytes;
-    if (gives_weight_gradient(call))
-        planned->carry_bytes = weight_bytes;
-    planned->scratch_bytes = (side_floats(&pass, &pass.in) + side_floats(&pass, &pass.out)) * sizeof(float);
-
-    int64_t useful_parts = cv_ceil_div(pass.in.channels, CHANNELS_PER_PACK_PART);
-    planned->pack_parts = (int)cv_min(CV_PACK_PARTS, cv_min(planned->threads, useful_parts));
-    return true;
+    return cv_min(remaining, cv_round_up(cv_even_piece(remaining, CV_GROUP_PATCHES), CV_BLOCK_ROWS));
 }
 
-static void winograd_pack(cv_planned_call *planned, int part, void *scratch, int thread)
+/* Makes a group of the tile's patches from `first` on. */
+static void take_patches(const cv_winograd *shape, int64_t first, int64_t end, cv_patch_group *group)
 {
-    const cv_winograd pass = pass_of(planned->call);
-    const float *weight = (const float *)planned->call->in[1].data;
-
-    int64_t begin = part * pass.in.channels / planned->pack_parts;
-    int64_t end = (part + 1) * pass.in.channels / planned->pack_parts;
-    CV_FOR_ISA(cv_taps_to_points)(&pass, weight, begin, end, planned->packed);
-}
-
-/* Makes a group of the tile's patches from `first` on. They are numbered by sample, row and column. */
-static void take_patches(const cv_winograd *pass, int64_t first, int64_t total, cv_patch_group *group)
-{
-    group->patches = cv_even_piece(total - first, CV_GROUP_PATCHES);
+    const int64_t side_by_side = shape->axis[CV_ACROSS].patches_in_subgrid;
+    group->patches = group_size(end - first);
     group->run_count = 0;
 
     for (int64_t taken = 0; taken < group->patches;) {
-        int64_t in_sample = (first + taken) % pass->patches_in_sample;
-        int64_t down = in_sample / pass->patches_across;
-        int64_t across = in_sample % pass->patches_across;
+        const int64_t in_sample = (first + taken) % shape->patches;
         cv_patch_run run = {
-            .sample = (first + taken) / pass->patches_in_sample,
-            .y = down * CV_WINOGRAD_OUTPUTS,
-            .x = across * CV_WINOGRAD_OUTPUTS,
-            .first_patch = taken,
-            .patches = cv_min(pass->patches_across - across, group->patches - taken),
+            .sample = (first + taken) / shape->patches,
+            .patches = cv_min(side_by_side - in_sample % side_by_side, group->patches - taken),
         };
+        cv_winograd_patch_corners(shape, in_sample, &run.in, &run.out);
 
         for (int64_t patch = taken; patch < taken + run.patches; patch++)
             group->input_columns[patch] = patch * CV_WINOGRAD_OUTPUTS + group->run_count * CV_PATCH_OVERLAP;
@@ -156,100 +67,221 @@ static void take_patches(const cv_winograd *pass, int64_t first, int64_t total, 
     }
 }
 
+/* The sums of the weight's gradient, if there are any. */
+typedef struct {
+    float *chain;
+    bool continues;
+} sums;
+
 /* The sums read the line of outputs before the convolution writes over it. They need the planes of the whole group,
  * which then serve the convolution too. Alone, it makes those of one block at a time, which stay in the first cache. */
-static void run_line(const cv_planned_call *planned, const cv_tile *tile, const cv_winograd *pass,
-                     const cv_patch_group *group, int64_t line, bool accumulates)
+static void run_line(const cv_planned_call *planned, const cv_tile *tile, const cv_patch_group *group, int64_t line,
+                     sums s)
 {
-    const workspace space = workspace_in(pass, tile->scratch);
-    const float *in_line = space.in_lines + line * pass->in.line_stride;
-    float *out_line = space.out_lines + line * pass->out.line_stride;
-    const int64_t weight_offset = line * CV_LINE_PLANES * pass->weight_plane_stride;
+    const cv_winograd_layout *w = planned->state;
+    const workspace space = workspace_in(w, tile->scratch);
+    const float *in_line = space.in_lines + line * w->in.line_stride;
+    float *out_line = space.out_lines + line * w->out.line_stride;
+    const int64_t weight_offset = line * CV_LINE_PLANES * w->weight_plane_stride;
     const int64_t patches = group->patches;
-    cv_prefetch_queue *queue = tile->prefetch;
 
-    const bool has_sums = gives_weight_gradient(planned->call);
-    if (has_sums) {
-        float *sums = (float *)tile->carry + weight_offset;
-        CV_FOR_ISA(cv_line_to_planes)(&pass->in, group->input_columns, patches, in_line, space.in_planes);
-        CV_FOR_ISA(cv_sum_planes)(pass, patches, space.in_planes, out_line, space.out_planes, sums, accumulates, queue);
+    if (s.chain) {
+        CV_FOR_ISA(cv_line_to_planes)(&w->in, group->input_columns, patches, in_line, space.in_planes);
+        CV_FOR_ISA(cv_sum_planes)
+        (w, patches, space.in_planes, out_line, space.out_planes, s.chain + weight_offset, s.continues, tile->prefetch);
     }
-    if (!convolves(planned->call))
+    if (!w->shape.pass.convolves)
         return;
 
-    const float *weight = planned->packed + weight_offset;
     for (int64_t patch = 0; patch < patches;) {
         int64_t count = cv_block_height(patches - patch);
         float *planes = space.in_planes;
-        if (has_sums)
-            planes += patch * pass->in.padded_channels;
+        if (s.chain)
+            planes += patch * w->in.plane_row;
         else
-            CV_FOR_ISA(cv_line_to_planes)(&pass->in, group->input_columns + patch, count, in_line, planes);
+            CV_FOR_ISA(cv_line_to_planes)(&w->in, group->input_columns + patch, count, in_line, planes);
 
-        float *to = out_line + patch * CV_WINOGRAD_OUTPUTS * cv_line_column_floats(&pass->out);
-        CV_FOR_ISA(cv_convolve_planes)(pass, count, planes, weight, space.out_planes, to, queue);
+        float *to = out_line + patch * CV_WINOGRAD_OUTPUTS * w->out.column_floats;
+        CV_FOR_ISA(cv_convolve_planes)
+        (w, count, planes, planned->packed + weight_offset, space.out_planes, to, tile->prefetch);
         patch += count;
     }
 }
 
-/* A tile's operands by their roles in the pass. Those that the op lacks are NULL. */
-typedef struct {
-    const float *input;
-    const float *bias;
-    const float *output_side; /* the other factor of the weight's gradient: dy, or x in the adjoint pass */
-    float *output;
-    float *weight_gradient;
-} operands;
-
-static operands operands_of(const cv_call *call, const cv_tile *tile)
+static void run_patches(const cv_planned_call *planned, const cv_tile *tile, int64_t begin, int64_t end, sums s)
 {
-    switch (call->op->primitive) {
-    case CV_OP_CONV_WEIGHT_GRAD:
-        return (operands){.input = tile->in[0], .output_side = tile->in[1], .weight_gradient = tile->out[0]};
-    case CV_OP_CONV_GRADS:
-        return (operands){
-            .input = tile->in[0],
-            .output_side = tile->in[2],
-            .output = tile->out[0],
-            .weight_gradient = tile->out[1],
-        };
-    default:
-        return (operands){.input = tile->in[0], .bias = tile->in[2], .output = tile->out[0]};
+    const cv_winograd_layout *w = planned->state;
+    const cv_conv_operands data = cv_conv_operands_of(planned->call, tile);
+    const workspace space = workspace_in(w, tile->scratch);
+
+    cv_patch_group group;
+    for (int64_t first = begin; first < end; first += group.patches) {
+        take_patches(&w->shape, first, end, &group);
+
+        CV_FOR_ISA(cv_inputs_to_lines)(w, &group, s.chain ? data.dy : data.input, space.in_lines);
+        if (s.chain)
+            CV_FOR_ISA(cv_outputs_to_lines)(w, &group, data.x, space.out_lines);
+
+        for (int64_t line = 0; line < w->shape.lines; line++)
+            run_line(planned, tile, &group, line, s);
+        s.continues = true;
+
+        if (w->shape.pass.convolves)
+            CV_FOR_ISA(cv_lines_to_outputs)(w, &group, space.out_lines, data.bias, data.output);
     }
 }
 
-static void winograd_run(cv_planned_call *planned, const cv_tile *tile)
+/* A tile */
+
+/* The items are blocks of patches. */
+static void convolve_blocks(const void *context, const cv_tile *tile, int64_t begin, int64_t end)
 {
-    const cv_call *call = planned->call;
-    const cv_winograd pass = pass_of(call);
-    const operands data = operands_of(call, tile);
-    const workspace space = workspace_in(&pass, tile->scratch);
-    const int64_t total = tile->rows * pass.patches_in_sample;
+    const cv_planned_call *planned = context;
+    const cv_winograd_layout *w = planned->state;
+    const int64_t patches = tile->rows * w->shape.patches;
+    run_patches(planned, tile, begin * CV_BLOCK_ROWS, cv_min(patches, end * CV_BLOCK_ROWS), (sums){0});
+}
 
-    cv_patch_group group;
-    for (int64_t first = 0; first < total; first += group.patches) {
-        take_patches(&pass, first, total, &group);
+static void extend_sums(const void *planned, const cv_tile *tile, const cv_terms *terms)
+{
+    run_patches(planned, tile, terms->begin, terms->end, (sums){.chain = terms->chain, .continues = !terms->is_fresh});
+}
 
-        CV_FOR_ISA(cv_inputs_to_lines)(&pass, &group, data.input, space.in_lines);
-        if (gives_weight_gradient(call))
-            CV_FOR_ISA(cv_outputs_to_lines)(&pass, &group, data.output_side, space.out_lines);
+static void finish_chunk(const void *context, const void *chain, void *taps)
+{
+    const cv_planned_call *planned = context;
+    CV_FOR_ISA(cv_points_to_taps)(planned->state, chain, taps);
+}
 
-        bool accumulates = first > 0 || !tile->first;
-        for (int64_t line = 0; line < pass.lines; line++)
-            run_line(planned, tile, &pass, &group, line, accumulates);
+static void store_gradient(const cv_conv_pass *pass, const float *taps, float *gradient)
+{
+    for (int64_t o = 0; o < pass->outputs; o += CV_LANES) {
+        CV_FOR_ISA(cv_store_block)(pass, taps, (cv_weight_block){.first_output = o, .inputs = pass->inputs}, gradient);
+        taps += pass->inputs * pass->taps * CV_CVEC_FLOATS;
+    }
+}
 
-        if (convolves(call))
-            CV_FOR_ISA(cv_lines_to_outputs)(&pass, &group, space.out_lines, data.bias, data.output);
+static int64_t weight_floats(const cv_winograd_layout *w)
+{
+    return w->shape.lines * CV_LINE_PLANES * w->weight_plane_stride;
+}
+
+static int64_t work_of_a_patch(const cv_winograd_layout *w)
+{
+    return weight_floats(w) / CV_PRODUCTS_FOR_A_FLOAT;
+}
+
+static void run(cv_planned_call *planned, const cv_tile *tile)
+{
+    const state *s = planned->state;
+    const cv_winograd *shape = &s->layout.shape;
+    if (!shape->pass.gives_weight_gradient) {
+        int64_t blocks = cv_ceil_div(tile->rows * shape->patches, CV_BLOCK_ROWS);
+        cv_share(tile, blocks, CV_BLOCK_ROWS * work_of_a_patch(&s->layout), convolve_blocks, planned);
+        return;
     }
 
-    if (gives_weight_gradient(call) && tile->last)
-        CV_FOR_ISA(cv_points_to_taps)(&pass, tile->carry, data.weight_gradient);
+    cv_long_sum_add(&s->sum, tile, planned);
+    if (tile->last)
+        store_gradient(&shape->pass, cv_long_sum_total(&s->sum, tile, 0),
+                       cv_conv_operands_of(planned->call, tile).weight_gradient);
+}
+
+static void pack(cv_planned_call *planned, int part, void *scratch)
+{
+    const cv_winograd_layout *w = planned->state;
+    const float *weight = (const float *)planned->call->in[1].data;
+    const int64_t blocks = CV_FOR_ISA(cv_block_count)(&w->shape.pass);
+
+    for (int64_t i = part * blocks / planned->pack_parts; i < (part + 1) * blocks / planned->pack_parts; i++)
+        CV_FOR_ISA(cv_taps_to_points)(w, weight, CV_FOR_ISA(cv_block_at)(&w->shape.pass, i), planned->packed, scratch);
+}
+
+/* Planning */
+
+static cv_winograd_image image_of(const cv_winograd *shape, bool is_input, cv_corner *corners)
+{
+    cv_winograd_image image = {
+        .views = is_input ? shape->in_views : shape->out_views,
+        .channels = is_input ? shape->pass.inputs : shape->pass.outputs,
+        .view_corners = corners,
+    };
+    for (int axis = 0; axis < CV_WINDOW_AXES; axis++)
+        image.axis[axis] = is_input ? shape->axis[axis].in : shape->axis[axis].out;
+    for (int64_t view = 0; view < image.views; view++)
+        corners[view] = cv_winograd_view_corner(shape, is_input, view);
+
+    image.padded_channels = cv_round_up(image.channels, CV_LANES);
+    image.column_floats = 2 * image.views * image.padded_channels;
+    image.line_stride = cv_padded_row((int64_t)CV_GROUP_PATCHES * CV_WINOGRAD_INPUTS * image.column_floats);
+
+    const int64_t before_last_view = (image.views - 1) * (is_input ? image.channels : image.padded_channels);
+    image.plane_row = cv_round_up(before_last_view + image.padded_channels, CV_LANES);
+    image.plane_stride = cv_padded_row(CV_GROUP_PATCHES * image.plane_row);
+    return image;
+}
+
+static state *state_of(const cv_winograd *shape, cv_error *err)
+{
+    const int64_t views = shape->in_views + shape->out_views;
+    const int64_t tap_count = shape->in_views * shape->out_views * shape->taps;
+    state *s = cv_alloc(1, sizeof *s + views * sizeof(cv_corner) + tap_count * sizeof(int64_t), err);
+    if (!s)
+        return NULL;
+
+    int64_t *taps = (int64_t *)(s->corners + views);
+    for (int64_t i = 0; i < tap_count; i++) {
+        const int64_t pair = i / shape->taps;
+        taps[i] = cv_winograd_tap(shape, pair / shape->out_views, pair % shape->out_views, i % shape->taps);
+    }
+
+    cv_winograd_layout *w = &s->layout;
+    w->shape = *shape;
+    w->in = image_of(shape, true, s->corners);
+    w->out = image_of(shape, false, s->corners + shape->in_views);
+    w->depth = w->in.views * w->in.channels;
+    w->weight_plane_stride = cv_padded_row(w->depth * w->out.plane_row);
+    w->taps = taps;
+    return s;
+}
+
+static bool plan(cv_planned_call *planned, cv_error *err)
+{
+    const cv_winograd shape = cv_winograd_of(planned->call);
+    const cv_conv_pass *pass = &shape.pass;
+    state *s = state_of(&shape, err);
+    if (!s)
+        return false;
+    planned->state = s;
+
+    const cv_winograd_layout *w = &s->layout;
+    const size_t group_bytes = (side_floats(w, &w->in) + side_floats(w, &w->out)) * sizeof(float);
+    planned->scratch_bytes = cv_max(group_bytes, CV_FOR_ISA(cv_block_bytes)(pass));
+    if (pass->convolves) {
+        planned->packed_bytes = weight_floats(w) * sizeof(float);
+        planned->pack_parts = cv_pack_parts_for(planned);
+    }
+    if (!pass->gives_weight_gradient)
+        return true;
+
+    s->sum = (cv_long_sum){
+        .chunking = cv_winograd_chunking(&shape),
+        .bands = 1,
+        .dtype = CV_F32,
+        .chain_bytes = weight_floats(w) * sizeof(float),
+        .work = work_of_a_patch(w),
+        .extend = extend_sums,
+        .total_bytes = 2 * w->out.padded_channels * pass->inputs * pass->taps * sizeof(float),
+        .finish = finish_chunk,
+    };
+    cv_long_sum_plan(&s->sum, planned);
+    return true;
 }
 
 const cv_kernel CV_FOR_ISA(cv_winograd_kernel) = {
-    .accepts = winograd_accepts,
-    .otherwise = &cv_onednn_kernel,
-    .plan = winograd_plan,
-    .pack = winograd_pack,
-    .run = winograd_run,
+    .accepts = cv_takes_winograd,
+    .otherwise = &CV_FOR_ISA(cv_depthwise_kernel),
+    .plan = plan,
+    .pack = pack,
+    .run = run,
 };

@@ -2,15 +2,16 @@
 #ifndef CV_OPS_CONV_CPU_WINOGRAD_LINES_H
 #define CV_OPS_CONV_CPU_WINOGRAD_LINES_H
 
-#include "ops/conv/cpu/winograd_pass.h"
+#include "ops/conv/cpu/winograd_layout.h"
 
 /* By B^T. */
-void CV_FOR_ISA(cv_inputs_to_lines)(const cv_winograd *pass, const cv_patch_group *group, const float *x, float *lines);
+void CV_FOR_ISA(cv_inputs_to_lines)(const cv_winograd_layout *w, const cv_patch_group *group, const float *x,
+                                    float *lines);
 /* By A, on their conjugates. */
-void CV_FOR_ISA(cv_outputs_to_lines)(const cv_winograd *pass, const cv_patch_group *group, const float *dy,
+void CV_FOR_ISA(cv_outputs_to_lines)(const cv_winograd_layout *w, const cv_patch_group *group, const float *x,
                                      float *lines);
 /* By A^T. `bias` may be NULL. */
-void CV_FOR_ISA(cv_lines_to_outputs)(const cv_winograd *pass, const cv_patch_group *group, const float *lines,
+void CV_FOR_ISA(cv_lines_to_outputs)(const cv_winograd_layout *w, const cv_patch_group *group, const float *lines,
                                      const float *bias, float *y);
 
 #endif

@@ -1,46 +1,23 @@
-/* Between a weight's taps and the points of winograd_pass.h: G W G^T, and for the gradient G^T S G.
- *
- * Each works on the taps from one input channel `i` to a vector of output channels from `o` on. Input and output are
- * those of the pass, so in the adjoint pass they are the layer's output and input. */
+/* Each transform works on the taps from one input channel, in one view, to a vector of output channels, in one view. */
 #include "ops/conv/cpu/winograd_taps.h"
 
-#include <string.h>
+enum { MAX_TAPS = CV_WINOGRAD_TAPS * CV_WINOGRAD_TAPS };
 
-enum {
-    MAX_TAPS = CV_WINOGRAD_TAPS * CV_WINOGRAD_TAPS,
-    COMPLEX_BYTES = 2 * sizeof(float),
-};
-
-/* Where the taps from channel `i` to channel `o` start in the weight, in floats. */
-static int64_t taps_offset(const cv_winograd *pass, int64_t i, int64_t o)
+/* Views are paired by input, and then by output. */
+static int64_t view_pairs(const cv_winograd_layout *w)
 {
-    if (pass->is_adjoint)
-        return 2 * pass->taps * (i * pass->out.channels + o);
-    return 2 * pass->taps * (o * pass->in.channels + i);
+    return w->in.views * w->out.views;
 }
 
-/* Where a tap of the pass lies in the weight. Reversing the order of all the taps flips both axes. */
-CV_INLINE int64_t stored_tap(const cv_winograd *pass, int64_t tap)
+/* Where the pair of views has these channels in a plane of the weight. */
+CV_INLINE int64_t place_in_plane(const cv_winograd_layout *w, int64_t pair, int64_t input, int64_t first_output)
 {
-    return pass->is_adjoint ? pass->taps - 1 - tap : tap;
+    const int64_t column = pair % w->out.views * w->out.padded_channels + first_output;
+    const int64_t row = pair / w->out.views * w->in.channels + input;
+    return column * w->depth + row * CV_LANES;
 }
 
-/* The taps as the pass applies them, with zeros past the last output channel. */
-static void load_taps(const cv_winograd *pass, const float *weight, int64_t i, int64_t o, cv_cvec taps[MAX_TAPS])
-{
-    const int64_t lanes = cv_min(CV_LANES, pass->out.channels - o);
-    float by_tap[MAX_TAPS][CV_CVEC_FLOATS] = {0};
-    for (int64_t lane = 0; lane < lanes; lane++) {
-        const float *from = weight + taps_offset(pass, i, o + lane);
-        for (int64_t tap = 0; tap < pass->taps; tap++)
-            memcpy(by_tap[tap] + 2 * lane, from + 2 * tap, COMPLEX_BYTES);
-    }
-
-    for (int64_t tap = 0; tap < pass->taps; tap++) {
-        cv_cvec z = cv_load_complex(by_tap[stored_tap(pass, tap)], CV_LANES);
-        taps[tap] = pass->is_adjoint ? cv_cvec_conj(z) : z;
-    }
-}
+/* To the points */
 
 /* By G, down each column of 3 x 3 taps. */
 CV_INLINE void taps_to_lines(const cv_cvec taps[MAX_TAPS], cv_cvec lines[][CV_WINOGRAD_TAPS])
@@ -66,29 +43,45 @@ CV_INLINE void line_to_planes(const cv_cvec line[CV_WINOGRAD_TAPS], float *plane
         cv_3m_store_right(planes + CV_3M_PLANES * point * plane_stride, plane_stride, points[point]);
 }
 
-void CV_FOR_ISA(cv_taps_to_points)(const cv_winograd *pass, const float *weight, int64_t begin, int64_t end,
-                                   float *points)
+/* `stored` has all the taps of the input channel, and `which` names the pair of views' among them. */
+CV_INLINE void vector_to_points(const cv_winograd_layout *w, const float *stored, const int64_t *which, float *to)
 {
-    const int64_t plane_stride = pass->weight_plane_stride;
+    cv_cvec taps[MAX_TAPS] = {0};
+    for (int64_t tap = 0; tap < w->shape.taps; tap++) {
+        if (which[tap] == CV_NO_SUCH_TAP)
+            continue;
+        cv_cvec z = cv_load_complex(stored + which[tap] * CV_CVEC_FLOATS, CV_LANES);
+        taps[tap] = w->shape.pass.is_adjoint ? cv_cvec_conj(z) : z;
+    }
 
-    for (int64_t o = 0; o < pass->out.channels; o += CV_LANES) {
-        for (int64_t i = begin; i < end; i++) {
-            cv_cvec taps[MAX_TAPS];
-            load_taps(pass, weight, i, o, taps);
+    const int64_t plane_stride = w->weight_plane_stride;
+    if (w->shape.lines == 1) {
+        line_to_planes(taps, to, plane_stride);
+        return;
+    }
 
-            float *to = points + o * pass->in.channels + i * CV_LANES;
-            if (pass->lines == 1) {
-                line_to_planes(taps, to, plane_stride);
-                continue;
-            }
+    cv_cvec lines[CV_WINOGRAD_POINTS][CV_WINOGRAD_TAPS];
+    taps_to_lines(taps, lines);
+    for (int64_t line = 0; line < CV_WINOGRAD_POINTS; line++)
+        line_to_planes(lines[line], to + line * CV_LINE_PLANES * plane_stride, plane_stride);
+}
 
-            cv_cvec lines[CV_WINOGRAD_POINTS][CV_WINOGRAD_TAPS];
-            taps_to_lines(taps, lines);
-            for (int64_t line = 0; line < CV_WINOGRAD_POINTS; line++)
-                line_to_planes(lines[line], to + line * CV_LINE_PLANES * plane_stride, plane_stride);
-        }
+void CV_FOR_ISA(cv_taps_to_points)(const cv_winograd_layout *w, const float *weight, cv_weight_block block,
+                                   float *points, void *scratch)
+{
+    const cv_conv_pass *pass = &w->shape.pass;
+    float *stored = scratch;
+    CV_FOR_ISA(cv_load_block)(pass, weight, block, stored);
+
+    for (int64_t pair = 0; pair < view_pairs(w); pair++) {
+        float *to = points + place_in_plane(w, pair, block.first_input, block.first_output);
+        for (int64_t i = 0; i < block.inputs; i++)
+            vector_to_points(w, stored + i * pass->taps * CV_CVEC_FLOATS, w->taps + pair * w->shape.taps,
+                             to + i * CV_LANES);
     }
 }
+
+/* Back to taps */
 
 /* By G^T, along one line. */
 CV_INLINE void planes_to_line(const float *planes, int64_t plane_stride, cv_cvec line[CV_WINOGRAD_TAPS])
@@ -115,42 +108,36 @@ CV_INLINE void lines_to_taps(cv_cvec lines[][CV_WINOGRAD_TAPS], cv_cvec taps[MAX
     }
 }
 
-/* The sums of the plain pass give the gradient's conjugate, and those of the adjoint pass give it flipped. */
-static void store_taps(const cv_winograd *pass, const cv_cvec taps[MAX_TAPS], int64_t i, int64_t o, float *gradient)
+CV_INLINE void points_to_vector(const cv_winograd_layout *w, const float *sums, const int64_t *which, float *stored)
 {
-    float by_tap[MAX_TAPS][CV_CVEC_FLOATS];
-    for (int64_t tap = 0; tap < pass->taps; tap++) {
-        cv_cvec z = pass->is_adjoint ? taps[tap] : cv_cvec_conj(taps[tap]);
-        cv_store_complex(by_tap[stored_tap(pass, tap)], z, CV_LANES);
+    const int64_t plane_stride = w->weight_plane_stride;
+    cv_cvec taps[MAX_TAPS];
+    if (w->shape.lines == 1) {
+        planes_to_line(sums, plane_stride, taps);
+    } else {
+        cv_cvec lines[CV_WINOGRAD_POINTS][CV_WINOGRAD_TAPS];
+        for (int64_t line = 0; line < CV_WINOGRAD_POINTS; line++)
+            planes_to_line(sums + line * CV_LINE_PLANES * plane_stride, plane_stride, lines[line]);
+        lines_to_taps(lines, taps);
     }
 
-    const int64_t lanes = cv_min(CV_LANES, pass->out.channels - o);
-    for (int64_t lane = 0; lane < lanes; lane++) {
-        float *to = gradient + taps_offset(pass, i, o + lane);
-        for (int64_t tap = 0; tap < pass->taps; tap++)
-            memcpy(to + 2 * tap, by_tap[tap] + 2 * lane, COMPLEX_BYTES);
-    }
+    const int64_t count = w->shape.lines == 1 ? CV_WINOGRAD_TAPS : MAX_TAPS;
+    for (int64_t tap = 0; tap < count; tap++)
+        if (which[tap] != CV_NO_SUCH_TAP)
+            cv_store_complex(stored + which[tap] * CV_CVEC_FLOATS, taps[tap], CV_LANES);
 }
 
-void CV_FOR_ISA(cv_points_to_taps)(const cv_winograd *pass, const float *sums, float *gradient)
+void CV_FOR_ISA(cv_points_to_taps)(const cv_winograd_layout *w, const float *sums, float *taps)
 {
-    const int64_t plane_stride = pass->weight_plane_stride;
+    const cv_conv_pass *pass = &w->shape.pass;
+    const int64_t input_floats = pass->taps * CV_CVEC_FLOATS;
 
-    for (int64_t o = 0; o < pass->out.channels; o += CV_LANES) {
-        for (int64_t i = 0; i < pass->in.channels; i++) {
-            const float *from = sums + o * pass->in.channels + i * CV_LANES;
-
-            cv_cvec taps[MAX_TAPS];
-            if (pass->lines == 1) {
-                planes_to_line(from, plane_stride, taps);
-            } else {
-                cv_cvec lines[CV_WINOGRAD_POINTS][CV_WINOGRAD_TAPS];
-                for (int64_t line = 0; line < CV_WINOGRAD_POINTS; line++)
-                    planes_to_line(from + line * CV_LINE_PLANES * plane_stride, plane_stride, lines[line]);
-                lines_to_taps(lines, taps);
-            }
-
-            store_taps(pass, taps, i, o, gradient);
+    for (int64_t o = 0; o < pass->outputs; o += CV_LANES) {
+        for (int64_t pair = 0; pair < view_pairs(w); pair++) {
+            const float *from = sums + place_in_plane(w, pair, 0, o);
+            for (int64_t i = 0; i < pass->inputs; i++)
+                points_to_vector(w, from + i * CV_LANES, w->taps + pair * w->shape.taps, taps + i * input_floats);
         }
+        taps += pass->inputs * input_floats;
     }
 }

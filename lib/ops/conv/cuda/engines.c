@@ -180,6 +180,11 @@ static cudnnBackendDescriptor_t describe_device(builder *b)
     return finalise(b, device, "describe the device");
 }
 
+static bool marks_a_transform(cudnnBackendNumericalNote_t note)
+{
+    return note == CUDNN_NUMERICAL_NOTE_WINOGRAD || note == CUDNN_NUMERICAL_NOTE_FFT;
+}
+
 /* TF32 engines carry only the tensor-core note, so that is the one to look for. */
 static bool passes_filter(builder *b, cudnnBackendDescriptor_t engine, cv_engine *found)
 {
@@ -193,6 +198,7 @@ static bool passes_filter(builder *b, cudnnBackendDescriptor_t engine, cv_engine
         found->is_nondeterministic |= numerical[i] == CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC;
         passes &= numerical[i] != CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS &&
                   numerical[i] != CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION;
+        passes &= b->request->window->algorithm != CV_DIRECT_ALGORITHM || !marks_a_transform(numerical[i]);
     }
     for (int64_t i =
              get(b, engine, CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, CUDNN_TYPE_BEHAVIOR_NOTE, CV_COUNT(behaviour), behaviour);

@@ -3,9 +3,7 @@
 #define CV_OPS_MAP_CPU_FORMULA_H
 
 #include "device/cpu/simd/simd.h"
-#include "math/complex.h"
-
-typedef cv_complex cv_formula(cv_complex a, cv_complex b, float k);
+#include "ops/map/formulas.h"
 
 /* A formula takes single numbers. So the vectors are spread into arrays, for a loop over their lanes, which the
  * compiler turns back into one operation on whole vectors for each of the formula's. */

@@ -1,12 +1,11 @@
-/* Elementwise functions. Each formula is inlined into a loop of its own, which the compiler vectorises. */
+/* The fast path of the elementwise functions. Each formula is inlined into a loop of its own, which the compiler
+ * vectorises. */
 #include "ops/map/map.h"
 #include "device/cpu/kernel.h"
 #include "ops/map/activations.h"
 #include "ops/map/analytic.h"
 #include "ops/map/choices.h"
 #include "ops/map/cpu/formula.h"
-
-enum { CVEC_FLOATS = 2 * CV_LANES };
 
 /* What a loop is made for. Once that is inlined, all of these are constants. */
 typedef struct {
@@ -31,10 +30,10 @@ CV_INLINE cv_complex load_element(const float *restrict from, int64_t i, cv_doma
     return cv_complex_of(from[i], 0);
 }
 
-CV_INLINE void map_elements(cv_formula *formula, variant v, operands data, int64_t begin)
+CV_INLINE void map_elements(cv_formula *formula, variant v, operands data)
 {
 #pragma omp simd
-    for (int64_t i = begin; i < data.count; i++) {
+    for (int64_t i = 0; i < data.count; i++) {
         cv_complex y = formula(load_element(data.a, i, v.a, v.is_complex), load_element(data.b, i, v.b, v.is_complex),
                                data.constant);
         if (cv_domain_is_complex(v.result, v.is_complex)) {
@@ -47,27 +46,24 @@ CV_INLINE void map_elements(cv_formula *formula, variant v, operands data, int64
 }
 
 /* Takes the parts apart by hand. Left to itself, the compiler would keep them interleaved, and so take each root once
- * for each part. Returns how many elements it has done. */
-CV_INLINE int64_t map_complex_vectors(cv_formula *formula, variant v, operands data)
+ * for each part. */
+CV_INLINE void map_complex_vectors(cv_formula *formula, variant v, operands data)
 {
-    int64_t i = 0;
-    for (; i + CV_LANES <= data.count; i += CV_LANES) {
-        cv_cvec a = cv_load_unzipped(data.a + 2 * i, CVEC_FLOATS);
-        cv_cvec b = a;
-        if (v.b == CV_DOMAIN_T)
-            b = cv_load_unzipped(data.b + 2 * i, CVEC_FLOATS);
-        cv_store_zipped(data.result + 2 * i, cv_apply(formula, a, b, data.constant), CVEC_FLOATS);
+    for (int64_t i = 0; i < data.count; i += CV_LANES) {
+        const int64_t floats = 2 * (data.count - i);
+        cv_cvec a = cv_load_unzipped(data.a + 2 * i, floats);
+        cv_cvec b = v.b == CV_DOMAIN_N ? a : cv_load_unzipped(data.b + 2 * i, floats);
+        cv_store_zipped(data.result + 2 * i, cv_apply(formula, a, b, data.constant), floats);
     }
-    return i;
 }
 
 CV_INLINE void map_variant(cv_formula *formula, variant v, operands data)
 {
-    bool is_all_complex = v.is_complex && v.result == CV_DOMAIN_T && v.a == CV_DOMAIN_T && v.b != CV_DOMAIN_R;
-    int64_t done = 0;
-    if (is_all_complex)
-        done = map_complex_vectors(formula, v, data);
-    map_elements(formula, v, data, done);
+    bool takes_complex = cv_domain_is_complex(v.a, v.is_complex) && v.b != CV_DOMAIN_R;
+    if (takes_complex && cv_domain_is_complex(v.result, v.is_complex))
+        map_complex_vectors(formula, v, data);
+    else
+        map_elements(formula, v, data);
 }
 
 CV_INLINE void map_with(cv_formula *formula, cv_domain result, cv_domain a, cv_domain b, bool is_complex, operands data)
@@ -108,4 +104,9 @@ static void map_run(cv_planned_call *planned, const cv_tile *tile)
     }
 }
 
-const cv_kernel CV_FOR_ISA(cv_map_kernel) = {.is_elementwise = true, .run = map_run};
+static bool always(const cv_call *call)
+{
+    return true;
+}
+
+const cv_kernel CV_FOR_ISA(cv_map_kernel) = {.is_elementwise = always, .run = map_run};

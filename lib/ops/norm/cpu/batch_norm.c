@@ -1,16 +1,16 @@
-/* The passes of batch normalisation over the activations; ops/norm/channel_formulas.h has the arithmetic between them.
+/* The fast paths of batch normalisation's passes over the activations, and of their fusions.
  *
  * A tile is a matrix with a row of floats for each pixel. Each pass takes a run of pixels that fits the first cache,
  * and goes down one strip of its columns at a time, with that strip's coefficients and sums in registers. */
-#include "device/cpu/kernel.h"
+#include "device/cpu/long_sum.h"
+#include "device/cpu/share.h"
 #include "ops/map/activations.h"
 #include "ops/map/cpu/formula.h"
 #include "ops/norm/channel_formulas.h"
 #include "ops/norm/fused.h"
+#include "ops/norm/moments.h"
 
 #include <string.h>
-
-enum { RUN_PIXELS = 32 };
 
 /* Sizes are in floats. */
 typedef struct {
@@ -19,24 +19,34 @@ typedef struct {
     int64_t length; /* of a whole pixel, and so of a line of moments or coefficients */
     int64_t column; /* where in a pixel it starts */
     bool is_complex;
-    float constant; /* of a fused activation */
+    float constant;  /* of a fused activation */
+    double *moments; /* the chain that a run is added to, or NULL */
 } strip;
+
+/* Pixels of a tile, and the chain of their moments if they have any. */
+typedef struct {
+    int64_t begin, end;
+    double *moments;
+} pixels;
+
+typedef void pass_function(const cv_call *call, const cv_tile *tile, pixels which);
 
 /* `floats` is the strip's width. It is a constant for all strips but a last, narrower one. */
 typedef void strip_function(const cv_tile *tile, strip s, int64_t floats);
 
 /* `s` brings what is the same for all the strips. */
-CV_INLINE void for_each_strip(cv_lines op, const cv_tile *given_tile, strip s, int64_t width, strip_function *function)
+CV_INLINE void for_each_strip(cv_lines op, const cv_tile *given_tile, pixels which, strip s, int64_t width,
+                              strip_function *function)
 {
     /* The compiler can tell that no store changes a copy, and leaves its pointers in registers. */
     const cv_tile tile = *given_tile;
-    const int64_t pixels = tile.rows * op.lines;
     s.length = op.length;
+    s.moments = which.moments;
 
-    for (int64_t first = 0; first < pixels; first += RUN_PIXELS) {
+    for (int64_t first = which.begin; first < which.end; first += s.pixels) {
+        s.pixels = which.moments ? cv_end_of_run(op.lines, first) - first : cv_min(CV_RUN_PIXELS, which.end - first);
         for (s.column = 0; s.column < op.length; s.column += width) {
             s.start = first * op.length + s.column;
-            s.pixels = cv_min(RUN_PIXELS, pixels - first);
             if (s.column + width <= op.length)
                 function(&tile, s, width);
             else
@@ -45,18 +55,19 @@ CV_INLINE void for_each_strip(cv_lines op, const cv_tile *given_tile, strip s, i
     }
 }
 
-CV_INLINE cv_lines lines_of(const cv_planned_call *planned)
+/* The attributes of a fused activation begin with these too. */
+CV_INLINE cv_lines lines_of(const cv_call *call)
 {
-    return *(const cv_lines *)planned->call->attributes;
+    return *(const cv_lines *)call->attributes;
 }
 
 /* Strips one vector wide, with `is_complex` as a constant. */
-CV_INLINE void for_each_vector_strip(const cv_planned_call *planned, const cv_tile *tile, strip_function *function)
+CV_INLINE void for_each_vector_strip(const cv_call *call, const cv_tile *tile, pixels which, strip_function *function)
 {
-    if (planned->call->in[0].type.dtype == CV_C64)
-        for_each_strip(lines_of(planned), tile, (strip){.is_complex = true}, CV_LANES, function);
+    if (call->in[0].type.dtype == CV_C64)
+        for_each_strip(lines_of(call), tile, which, (strip){.is_complex = true}, CV_LANES, function);
     else
-        for_each_strip(lines_of(planned), tile, (strip){.is_complex = false}, CV_LANES, function);
+        for_each_strip(lines_of(call), tile, which, (strip){.is_complex = false}, CV_LANES, function);
 }
 
 /* Where a pixel of the strip starts in the tile. */
@@ -69,26 +80,15 @@ CV_INLINE int64_t pixel_offset(strip s, int64_t pixel)
  * its place in the next run. That may lie past the end, where a prefetch does no harm. */
 CV_INLINE void prefetch_next_run(const void *data, strip s, int64_t at)
 {
-    uintptr_t place = (uintptr_t)data + (at + RUN_PIXELS * s.length) * sizeof(float);
+    uintptr_t place = (uintptr_t)data + (at + CV_RUN_PIXELS * s.length) * sizeof(float);
     __builtin_prefetch((const void *)place); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* Moments. */
 
-/* Starts the moments at a slice's first tile, and adds the tile's pixels to their count. */
-static void count_pixels(cv_lines op, const cv_tile *tile, double *moments)
+CV_INLINE void add_to_line(strip s, int line, cv_dvec low, cv_dvec high, int64_t floats)
 {
-    if (tile->first)
-        memset(moments, 0, CV_NORM_LINES * op.length * sizeof(double));
-
-    double *counts = moments + CV_COUNT_LINE * op.length;
-    for (int64_t j = 0; j < op.length; j++)
-        counts[j] += (double)(tile->rows * op.lines);
-}
-
-CV_INLINE void add_to_line(double *moments, strip s, int line, cv_dvec low, cv_dvec high, int64_t floats)
-{
-    double *sums = moments + line * s.length + s.column;
+    double *sums = s.moments + line * s.length + s.column;
     if (floats >= CV_LANES) {
         *(cv_dvec *)sums += low;
         *(cv_dvec *)(sums + CV_DOUBLE_LANES) += high;
@@ -117,16 +117,15 @@ CV_INLINE void moments_strip(const cv_tile *tile, strip s, int64_t floats)
         }
     }
 
-    add_to_line(tile->out[0], s, CV_SUM_LINE, sum[0], sum[1], floats);
-    add_to_line(tile->out[0], s, CV_SQUARE_LINE, square[0], square[1], floats);
+    add_to_line(s, CV_SUM_LINE, sum[0], sum[1], floats);
+    add_to_line(s, CV_SQUARE_LINE, square[0], square[1], floats);
     if (s.is_complex)
-        add_to_line(tile->out[0], s, CV_PRODUCT_LINE, product[0], product[1], floats);
+        add_to_line(s, CV_PRODUCT_LINE, product[0], product[1], floats);
 }
 
-static void moments_run(cv_planned_call *planned, const cv_tile *tile)
+static void moments_pass(const cv_call *call, const cv_tile *tile, pixels which)
 {
-    count_pixels(lines_of(planned), tile, tile->out[0]);
-    for_each_vector_strip(planned, tile, moments_strip);
+    for_each_vector_strip(call, tile, which, moments_strip);
 }
 
 /* The affine map y = diagonal u + cross swap(u) + shift, with u = x - centre. On (re, im) pairs, that is a 2 x 2
@@ -174,9 +173,9 @@ CV_INLINE void affine_strip(const cv_tile *tile, strip s, int64_t floats)
     }
 }
 
-static void affine_run(cv_planned_call *planned, const cv_tile *tile)
+static void affine_pass(const cv_call *call, const cv_tile *tile, pixels which)
 {
-    for_each_vector_strip(planned, tile, affine_strip);
+    for_each_vector_strip(call, tile, which, affine_strip);
 }
 
 CV_INLINE void affine_pair_strip(const cv_tile *tile, strip s, int64_t floats)
@@ -198,9 +197,9 @@ CV_INLINE void affine_pair_strip(const cv_tile *tile, strip s, int64_t floats)
     }
 }
 
-static void affine_pair_run(cv_planned_call *planned, const cv_tile *tile)
+static void affine_pair_pass(const cv_call *call, const cv_tile *tile, pixels which)
 {
-    for_each_strip(lines_of(planned), tile, (strip){.is_complex = true}, CV_LANES, affine_pair_strip);
+    for_each_strip(lines_of(call), tile, which, (strip){.is_complex = true}, CV_LANES, affine_pair_strip);
 }
 
 /* Cross moments, of a gradient with u = x - centre. These are centred, so float serves within a run. */
@@ -216,12 +215,12 @@ CV_INLINE void add_pixel(cross_moments *run, cv_vec u, cv_vec gradient)
     run->product = cv_fma(gradient, cv_swap(u), run->product);
 }
 
-CV_INLINE void add_run(double *moments, strip s, cross_moments run, int64_t floats)
+CV_INLINE void add_run(strip s, cross_moments run, int64_t floats)
 {
-    add_to_line(moments, s, CV_SUM_LINE, cv_widen(run.sum, 0), cv_widen(run.sum, 1), floats);
-    add_to_line(moments, s, CV_SQUARE_LINE, cv_widen(run.square, 0), cv_widen(run.square, 1), floats);
+    add_to_line(s, CV_SUM_LINE, cv_widen(run.sum, 0), cv_widen(run.sum, 1), floats);
+    add_to_line(s, CV_SQUARE_LINE, cv_widen(run.square, 0), cv_widen(run.square, 1), floats);
     if (s.is_complex)
-        add_to_line(moments, s, CV_PRODUCT_LINE, cv_widen(run.product, 0), cv_widen(run.product, 1), floats);
+        add_to_line(s, CV_PRODUCT_LINE, cv_widen(run.product, 0), cv_widen(run.product, 1), floats);
 }
 
 CV_INLINE void cross_moments_strip(const cv_tile *tile, strip s, int64_t floats)
@@ -236,13 +235,12 @@ CV_INLINE void cross_moments_strip(const cv_tile *tile, strip s, int64_t floats)
         cv_vec u = cv_load_up_to(x + at, floats) - centre;
         add_pixel(&run, u, cv_load_up_to(dy + at, floats));
     }
-    add_run(tile->out[0], s, run, floats);
+    add_run(s, run, floats);
 }
 
-static void cross_moments_run(cv_planned_call *planned, const cv_tile *tile)
+static void cross_moments_pass(const cv_call *call, const cv_tile *tile, pixels which)
 {
-    count_pixels(lines_of(planned), tile, tile->out[0]);
-    for_each_vector_strip(planned, tile, cross_moments_strip);
+    for_each_vector_strip(call, tile, which, cross_moments_strip);
 }
 
 /* An activation fused with the affine map. With z = affine(x) and d = first(z), its result is value(z, d) and its
@@ -285,8 +283,8 @@ CV_INLINE void activation_strip(cv_formula *first, cv_formula *value, const cv_t
     const two_affines a = load_two_affines(tile->in[1], s, floats);
     float *y = tile->out[0];
 
-    cv_cvec z[RUN_PIXELS];
-    cv_cvec d[RUN_PIXELS];
+    cv_cvec z[CV_RUN_PIXELS];
+    cv_cvec d[CV_RUN_PIXELS];
     for (int64_t i = 0; i < s.pixels; i++) {
         int64_t at = pixel_offset(s, i);
         cv_cvec normalised = apply_two_affines(&a, s, x + at, floats);
@@ -302,7 +300,7 @@ CV_INLINE void activation_strip(cv_formula *first, cv_formula *value, const cv_t
     }
 }
 
-/* Writes dz, and adds its cross moments with x to a second output if there is one. */
+/* Writes dz, and adds its cross moments with x to the chain if there is one. */
 CV_INLINE void activation_grad_strip(cv_formula *first, cv_formula *gradient, const cv_tile *tile, strip s,
                                      int64_t floats)
 {
@@ -310,9 +308,8 @@ CV_INLINE void activation_grad_strip(cv_formula *first, cv_formula *gradient, co
     const two_affines a = load_two_affines(tile->in[1], s, floats);
     const float *dy = tile->in[2];
     float *dz = tile->out[0];
-    double *moments = tile->out[1];
 
-    cv_cvec d[RUN_PIXELS];
+    cv_cvec d[CV_RUN_PIXELS];
     for (int64_t i = 0; i < s.pixels; i++) {
         int64_t at = pixel_offset(s, i);
         cv_cvec z = apply_two_affines(&a, s, x + at, floats);
@@ -334,13 +331,13 @@ CV_INLINE void activation_grad_strip(cv_formula *first, cv_formula *gradient, co
         cv_vec u_high = cv_load_up_to(x + at + CV_LANES, floats - CV_LANES) - a.high.centre;
         add_pixel(&high, u_high, cv_zip(result, 1));
     }
-    if (!moments)
+    if (!s.moments)
         return;
 
-    add_run(moments, s, low, floats);
+    add_run(s, low, floats);
     if (floats > CV_LANES) {
         s.column += CV_LANES;
-        add_run(moments, s, high, floats - CV_LANES);
+        add_run(s, high, floats - CV_LANES);
     }
 }
 
@@ -356,22 +353,18 @@ CV_INLINE void activation_grad_strip(cv_formula *first, cv_formula *gradient, co
     }
 CV_ACTIVATIONS(DEFINE_STRIPS)
 
-#define ACTIVATION_CASES(name, first, value, gradient)                         \
-    case name:                                                                 \
-        for_each_strip(op.lines, tile, s, ACTIVATION_WIDTH, value##_strip);    \
-        break;                                                                 \
-    case name##_GRAD:                                                          \
-        for_each_strip(op.lines, tile, s, ACTIVATION_WIDTH, gradient##_strip); \
+#define ACTIVATION_CASES(name, first, value, gradient)                                \
+    case name:                                                                        \
+        for_each_strip(op.lines, tile, which, s, ACTIVATION_WIDTH, value##_strip);    \
+        break;                                                                        \
+    case name##_GRAD:                                                                 \
+        for_each_strip(op.lines, tile, which, s, ACTIVATION_WIDTH, gradient##_strip); \
         break;
 
-static void activate_run(cv_planned_call *planned, const cv_tile *tile)
+static void activate_pass(const cv_call *call, const cv_tile *tile, pixels which)
 {
-    const cv_activation op = *(const cv_activation *)planned->call->attributes;
+    const cv_activation op = *(const cv_activation *)call->attributes;
     const strip s = {.is_complex = true, .constant = op.map.constant};
-
-    double *moments = tile->out[1];
-    if (moments)
-        count_pixels(op.lines, tile, moments);
 
     switch (op.map.function) {
         CV_ACTIVATIONS(ACTIVATION_CASES)
@@ -380,8 +373,99 @@ static void activate_run(cv_planned_call *planned, const cv_tile *tile)
     }
 }
 
-const cv_kernel CV_FOR_ISA(cv_moments_kernel) = {.run = moments_run};
-const cv_kernel CV_FOR_ISA(cv_cross_moments_kernel) = {.run = cross_moments_run};
-const cv_kernel CV_FOR_ISA(cv_affine_kernel) = {.run = affine_run};
-const cv_kernel CV_FOR_ISA(cv_affine_pair_kernel) = {.run = affine_pair_run};
-const cv_kernel CV_FOR_ISA(cv_activate_kernel) = {.run = activate_run};
+/* Running a pass. If the call has moments, they are its last output, and the pass goes by their chunks. */
+
+typedef struct {
+    const cv_call *call;
+    pass_function *function;
+} pass;
+
+static bool has_moments(const cv_call *call)
+{
+    return call->out[call->output_count - 1].type.scope == CV_PARTIAL;
+}
+
+static void run_pixels(const void *context, const cv_tile *tile, int64_t begin, int64_t end)
+{
+    const pass *p = context;
+    p->function(p->call, tile, (pixels){.begin = begin, .end = end});
+}
+
+static void extend_moments(const void *context, const cv_tile *tile, const cv_terms *terms)
+{
+    const pass *p = context;
+    const int64_t length = lines_of(p->call).length;
+    double *moments = terms->chain;
+    if (terms->is_fresh)
+        memset(moments, 0, CV_NORM_LINES * length * sizeof(double));
+
+    for (int64_t j = 0; j < length; j++)
+        moments[CV_COUNT_LINE * length + j] += (double)(terms->end - terms->begin);
+    p->function(p->call, tile, (pixels){terms->begin, terms->end, moments});
+}
+
+static cv_long_sum sum_of(const cv_call *call)
+{
+    const cv_lines op = lines_of(call);
+    return (cv_long_sum){
+        .chunking = cv_moments_chunking(op.lines),
+        .bands = 1,
+        .dtype = CV_F64,
+        .chain_bytes = CV_NORM_LINES * op.length * sizeof(double),
+        .work = (call->input_count + call->output_count) * op.length,
+        .extend = extend_moments,
+    };
+}
+
+static bool plan(cv_planned_call *planned, cv_error *err)
+{
+    const cv_long_sum sum = sum_of(planned->call);
+    if (has_moments(planned->call))
+        cv_long_sum_plan(&sum, planned);
+    return true;
+}
+
+static void run_pass(const cv_call *call, const cv_tile *tile, pass_function *function)
+{
+    const pass p = {.call = call, .function = function};
+    const cv_long_sum sum = sum_of(call);
+    if (!has_moments(call)) {
+        cv_share(tile, tile->rows * sum.chunking.terms, sum.work, run_pixels, &p);
+        return;
+    }
+
+    cv_long_sum_add(&sum, tile, &p);
+    if (tile->last)
+        memcpy(tile->out[call->output_count - 1], cv_long_sum_total(&sum, tile, 0), sum.chain_bytes);
+}
+
+static void moments_run(cv_planned_call *planned, const cv_tile *tile)
+{
+    run_pass(planned->call, tile, moments_pass);
+}
+
+static void cross_moments_run(cv_planned_call *planned, const cv_tile *tile)
+{
+    run_pass(planned->call, tile, cross_moments_pass);
+}
+
+static void affine_run(cv_planned_call *planned, const cv_tile *tile)
+{
+    run_pass(planned->call, tile, affine_pass);
+}
+
+static void affine_pair_run(cv_planned_call *planned, const cv_tile *tile)
+{
+    run_pass(planned->call, tile, affine_pair_pass);
+}
+
+static void activate_run(cv_planned_call *planned, const cv_tile *tile)
+{
+    run_pass(planned->call, tile, activate_pass);
+}
+
+const cv_kernel CV_FOR_ISA(cv_moments_kernel) = {.plan = plan, .run = moments_run};
+const cv_kernel CV_FOR_ISA(cv_cross_moments_kernel) = {.plan = plan, .run = cross_moments_run};
+const cv_kernel CV_FOR_ISA(cv_affine_kernel) = {.plan = plan, .run = affine_run};
+const cv_kernel CV_FOR_ISA(cv_affine_pair_kernel) = {.plan = plan, .run = affine_pair_run};
+const cv_kernel CV_FOR_ISA(cv_activate_kernel) = {.plan = plan, .run = activate_run};

@@ -1,147 +1,123 @@
-/* Average pooling and its adjoint. Channels are innermost, so a pixel is `length` floats, real or complex.
- *
- * The two go through the same windows. `large` is the pooling's input, which the adjoint writes, and `small` is its
- * output, which the adjoint reads. */
-#include "device/cpu/kernel.h"
+/* The fast path of average pooling and its adjoint. Channels are innermost, so a pixel is `length` floats, real or
+ * complex, and the lanes run along those. */
+#include "base/memory.h"
+#include "device/cpu/share.h"
 #include "device/cpu/simd/simd.h"
-#include "ops/conv/window.h"
 #include "ops/list.h"
+#include "ops/pool/boxes.h"
 
-#include <string.h>
-
-/* Input indices along an axis, from `begin` up to `end`. */
 typedef struct {
-    int64_t begin, end;
-} span;
+    const cv_window *window;
+    bool is_adjoint;
+    const int64_t *source_size, *result_size;
+    int64_t length;
+    cv_pixel_span across[]; /* for each column of the result */
+} geometry;
 
-/* Those under one output index, without the padding. */
-CV_INLINE span span_under(const cv_window *w, int axis, int64_t output)
+/* The rows of the source that one row of the result takes. Strides are in floats. */
+typedef struct {
+    const float *first;
+    int64_t planes, rows;
+    int64_t plane_stride, row_stride, length;
+    float share;
+} rows;
+
+/* Two vectors of channels. */
+CV_INLINE void sum_box(rows r, cv_pixel_span across, int64_t at, int64_t floats, float *to)
 {
-    int64_t begin = output * w->stride[axis] - w->pad[axis];
-    return (span){.begin = cv_max(begin, 0), .end = cv_min(begin + w->kernel[axis], w->in[axis])};
-}
+    cv_vec totals[2] = {0};
+    cv_vec chains[2] = {0};
+    int terms = 0;
 
-/* Adds one row of the large image into one row of the small one, or the other way round. */
-CV_INLINE void pool_row(const cv_window *w, float *large, float *small, int64_t length, float share, bool is_adjoint)
-{
-    for (int64_t output = 0; output < w->out[2]; output++) {
-        span across = span_under(w, 2, output);
-        for (int64_t j = 0; j < length; j += CV_LANES) {
-            cv_vec pooled = cv_load_up_to(small + j, length - j);
-
+    for (int64_t z = 0; z < r.planes; z++) {
+        for (int64_t y = 0; y < r.rows; y++) {
+            const float *from = r.first + z * r.plane_stride + y * r.row_stride + at;
             for (int64_t x = across.begin; x < across.end; x++) {
-                float *pixel = large + x * length + j;
-                cv_vec value = cv_load_up_to(pixel, length - j);
-                if (is_adjoint)
-                    cv_store_up_to(pixel, cv_fma(pooled, cv_splat(share), value), length - j);
-                else
-                    pooled = cv_fma(value, cv_splat(share), pooled);
-            }
+                CV_UNROLL
+                for (int64_t v = 0; v < 2; v++)
+                    chains[v] = cv_fma(cv_load_up_to(from + x * r.length + v * CV_LANES, floats - v * CV_LANES),
+                                       cv_splat(r.share), chains[v]);
+                if (++terms < CV_POOL_CHUNK)
+                    continue;
 
-            if (!is_adjoint)
-                cv_store_up_to(small + j, pooled, length - j);
-        }
-        small += length;
-    }
-}
-
-/* For any window. It adds to its result. */
-CV_INLINE void pool_sample(const cv_window *w, float *large, float *small, int64_t length, bool is_adjoint)
-{
-    const float share = 1.0f / (float)cv_volume(w->kernel);
-
-    for (int64_t out_z = 0; out_z < w->out[0]; out_z++) {
-        for (int64_t out_y = 0; out_y < w->out[1]; out_y++) {
-            span deep = span_under(w, 0, out_z);
-            span down = span_under(w, 1, out_y);
-            for (int64_t z = deep.begin; z < deep.end; z++) {
-                for (int64_t y = down.begin; y < down.end; y++) {
-                    float *large_row = large + (z * w->in[1] + y) * w->in[2] * length;
-                    pool_row(w, large_row, small, length, share, is_adjoint);
+                terms = 0;
+                CV_UNROLL
+                for (int v = 0; v < 2; v++) {
+                    totals[v] += chains[v];
+                    chains[v] = cv_splat(0);
                 }
             }
-            small += w->out[2] * length;
         }
+    }
+
+    cv_store_up_to(to + at, totals[0] + chains[0], floats);
+    cv_store_up_to(to + at + CV_LANES, totals[1] + chains[1], floats - CV_LANES);
+}
+
+CV_INLINE void pool_row(const geometry *g, rows r, float *to)
+{
+    const int64_t whole = r.length - r.length % (2L * CV_LANES);
+    for (int64_t x = 0; x < g->result_size[2]; x++) {
+        for (int64_t at = 0; at < whole; at += 2L * CV_LANES)
+            sum_box(r, g->across[x], at, 2L * CV_LANES, to);
+        if (whole < r.length)
+            sum_box(r, g->across[x], whole, r.length - whole, to);
+        to += r.length;
     }
 }
 
-/* The usual window: 2 or 2 x 2 pixels of whole vectors, with each pixel in one window at most. */
-static bool window_halves(const cv_window *w, int64_t length)
+static void pool_rows(const void *context, const cv_tile *tile, int64_t begin, int64_t end)
 {
-    if (w->ndim > 2 || length % CV_LANES != 0)
-        return false;
+    const geometry *g = context;
+    rows r = {.length = g->length, .row_stride = g->source_size[2] * g->length, .share = cv_pool_share(g->window)};
+    r.plane_stride = g->source_size[1] * r.row_stride;
 
-    for (int axis = 3 - w->ndim; axis < 3; axis++) {
-        if (w->kernel[axis] != 2 || w->stride[axis] != 2 || w->pad[axis] != 0)
-            return false;
+    for (int64_t row = begin; row < end; row++) {
+        const int64_t plane = row / g->result_size[1];
+        const cv_pixel_span down = cv_pool_span(g->window, 1, row % g->result_size[1], g->is_adjoint);
+        const cv_pixel_span deep = cv_pool_span(g->window, 0, plane % g->result_size[0], g->is_adjoint);
+        const int64_t first_plane = plane / g->result_size[0] * g->source_size[0] + deep.begin;
+        r.first = (const float *)tile->in[0] + first_plane * r.plane_stride + down.begin * r.row_stride;
+        r.planes = deep.end - deep.begin;
+        r.rows = down.end - down.begin;
+
+        /* The usual boxes have code with fewer loops. */
+        float *to = (float *)tile->out[0] + row * g->result_size[2] * g->length;
+        if (r.planes == 1 && r.rows == 1)
+            pool_row(g, (rows){r.first, 1, 1, 0, 0, r.length, r.share}, to);
+        else if (r.planes == 1 && r.rows == 2)
+            pool_row(g, (rows){r.first, 1, 2, 0, r.row_stride, r.length, r.share}, to);
+        else
+            pool_row(g, r, to);
     }
+}
+
+static bool plan(cv_planned_call *planned, cv_error *err)
+{
+    const cv_window *w = planned->call->attributes;
+    const bool is_adjoint = planned->call->op->primitive == CV_OP_POOL_GRAD;
+    const int64_t columns = is_adjoint ? w->in[2] : w->out[2];
+    geometry *g = cv_alloc(1, sizeof *g + columns * sizeof(cv_pixel_span), err);
+    if (!g)
+        return false;
+    planned->state = g;
+
+    g->window = w;
+    g->is_adjoint = is_adjoint;
+    g->source_size = is_adjoint ? w->out : w->in;
+    g->result_size = is_adjoint ? w->in : w->out;
+    g->length = w->in_channels * cv_dtype_parts(planned->call->out[0].type.dtype);
+    for (int64_t x = 0; x < columns; x++)
+        g->across[x] = cv_pool_span(w, 2, x, is_adjoint);
     return true;
 }
 
-/* One vector of one window, whose other pixels are `right` and `below` floats on. In one dimension `below` is 0, so
- * each of the two pixels is taken twice. */
-CV_INLINE void halve_vector(float *large, float *small, int64_t right, int64_t below, bool is_adjoint)
+static void run(cv_planned_call *planned, const cv_tile *tile)
 {
-    if (is_adjoint) {
-        cv_vec share = cv_load(small) * (below ? 0.25f : 0.5f);
-        cv_store(large, share);
-        cv_store(large + right, share);
-        cv_store(large + below, share);
-        cv_store(large + below + right, share);
-    } else {
-        cv_vec upper = cv_load(large) + cv_load(large + right);
-        cv_vec lower = cv_load(large + below) + cv_load(large + below + right);
-        cv_store(small, upper * 0.25f + lower * 0.25f);
-    }
+    const geometry *g = planned->state;
+    const int64_t rows_of_a_sample = g->result_size[0] * g->result_size[1];
+    const int64_t terms = cv_volume(g->window->out) * cv_volume(g->window->kernel);
+    cv_share(tile, tile->rows * rows_of_a_sample, terms * g->length / rows_of_a_sample, pool_rows, g);
 }
 
-/* For the usual window. It overwrites its result, but for an odd last row or column of the large image. */
-CV_INLINE void halve_sample(const cv_window *w, float *large, float *small, int64_t length, bool is_adjoint)
-{
-    const int64_t row_floats = w->in[2] * length;
-    const int64_t below = w->ndim == 2 ? row_floats : 0;
-
-    for (int64_t y = 0; y < w->out[1]; y++) {
-        float *window = large + 2 * y * row_floats;
-        for (int64_t x = 0; x < w->out[2]; x++) {
-            for (int64_t j = 0; j < length; j += CV_LANES)
-                halve_vector(window + j, small + j, length, below, is_adjoint);
-            window += 2 * length;
-            small += length;
-        }
-    }
-}
-
-static void pool_run(cv_planned_call *planned, const cv_tile *tile)
-{
-    const cv_window w = *(const cv_window *)planned->call->attributes;
-    const cv_type *result = &planned->call->out[0].type;
-    const int64_t length = w.in_channels * cv_dtype_parts(result->dtype);
-    const int64_t large_floats = cv_volume(w.in) * length;
-    const int64_t small_floats = cv_volume(w.out) * length;
-    const bool is_adjoint = planned->call->op->primitive == CV_OP_POOL_GRAD;
-    const bool halves = window_halves(&w, length);
-
-    float *in = (float *)tile->in[0];
-    float *out = tile->out[0];
-
-    bool windows_cover_large = large_floats == small_floats << w.ndim;
-    bool overwrites_all = halves && (!is_adjoint || windows_cover_large);
-    if (!overwrites_all)
-        memset(out, 0, tile->rows * cv_type_bytes(result));
-
-    for (int64_t row = 0; row < tile->rows; row++) {
-        int64_t large_at = row * large_floats;
-        int64_t small_at = row * small_floats;
-        if (halves && is_adjoint)
-            halve_sample(&w, out + large_at, in + small_at, length, true);
-        else if (halves)
-            halve_sample(&w, in + large_at, out + small_at, length, false);
-        else if (is_adjoint)
-            pool_sample(&w, out + large_at, in + small_at, length, true);
-        else
-            pool_sample(&w, in + large_at, out + small_at, length, false);
-    }
-}
-
-const cv_kernel CV_FOR_ISA(cv_pool_kernel) = {.run = pool_run};
+const cv_kernel CV_FOR_ISA(cv_pool_kernel) = {.plan = plan, .run = run};

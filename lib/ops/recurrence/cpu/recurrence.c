@@ -1,20 +1,21 @@
-/* A group of sequences goes through its steps together. A step is one matrix product for the group, and then the cell's
- * formula on vectors of hidden units. The product reads the step before straight from the result. */
-#include "device/cpu/kernel.h"
-#include "device/cpu/simd/block.h"
+/* The fast path of a recurrence. A group of sequences goes through its steps together. A step is one matrix product for
+ * the group, and then the cell's formula on vectors of hidden units. */
+#include "device/cpu/share.h"
+#include "device/cpu/simd/multiply.h"
 #include "ops/list.h"
 #include "ops/recurrence/cells.h"
 
 #include <string.h>
 
-enum { SEQUENCES_IN_A_GROUP = 4 * CV_BLOCK_ROWS };
+enum { SEQUENCES_IN_A_GROUP = 2 * CV_BLOCK_ROWS };
 
 /* Sizes are in floats, for one sequence. */
 typedef struct {
     const cv_recurrence *op;
     bool is_backward;
-    int64_t state, gates, kept; /* of one step */
-    int64_t depth, columns;     /* of the product; the columns are padded to whole panels */
+    int64_t state, gates, kept;      /* of one step */
+    int64_t depth, columns;          /* of the product; the columns are padded to whole vectors */
+    int64_t left_row, weight_vector; /* strides of its factors */
 } sizes;
 
 static sizes sizes_of(const cv_planned_call *planned)
@@ -25,55 +26,41 @@ static sizes sizes_of(const cv_planned_call *planned)
     s.gates = cv_cell_gates(op->cell) * s.state;
     s.kept = cv_cell_kept(op->cell) * s.state;
     s.depth = s.is_backward ? s.gates : s.state;
-    s.columns = cv_round_up(s.is_backward ? s.state : s.gates, CV_PANEL);
+    s.columns = cv_round_up(s.is_backward ? s.state : s.gates, CV_LANES);
+    s.left_row = cv_padded_row(s.depth);
+    s.weight_vector = cv_padded_row(s.depth * CV_LANES);
     return s;
 }
 
 /* The product */
 
-static void pack(cv_planned_call *planned, int part, void *scratch, int thread)
+static void pack(cv_planned_call *planned, int part, void *scratch)
 {
     const sizes s = sizes_of(planned);
+    const cv_recurrence op = *s.op;
     const float *weight = (const float *)planned->call->in[s.is_backward ? 2 : 1].data;
     const int64_t width = s.is_backward ? s.state : s.gates;
 
-    for (int64_t panel = (int64_t)part * CV_PANEL; panel < s.columns;
-         panel += (int64_t)planned->pack_parts * CV_PANEL) {
-        float *to = planned->packed + panel * s.depth;
+    for (int64_t first = (int64_t)part * CV_LANES; first < s.columns;
+         first += (int64_t)planned->pack_parts * CV_LANES) {
+        float *to = planned->packed + first / CV_LANES * s.weight_vector;
         for (int64_t term = 0; term < s.depth; term++)
-            for (int64_t column = panel; column < panel + CV_PANEL; column++)
-                *to++ = column < width ? cv_recurrent_factor(s.op, weight, s.is_backward, term, column) : 0;
+            for (int64_t column = first; column < first + CV_LANES; column++)
+                *to++ = column < width ? cv_recurrent_factor(&op, weight, s.is_backward, term, column) : 0;
     }
 }
 
-CV_INLINE void multiply_block(int height, const float *left, const float *panel, const cv_block_walk *walk, float *to,
-                              int64_t to_row)
-{
-    cv_block sum = {0};
-    cv_block_multiply(&sum, height, CV_BLOCK_VECTORS, left, panel, walk);
-    cv_block_store(&sum, height, CV_BLOCK_VECTORS, to, to_row, CV_LANES, false);
-}
-
-/* `left` is at a step of the group's first sequence. */
 static void multiply(const sizes *s, const float *left, const float *packed, int64_t sequences, float *products)
 {
-    const cv_block_walk walk = {
-        .depth = s->depth,
-        .left_row = s->op->steps * s->depth,
-        .left_term = 1,
-        .right_vector = CV_LANES,
-        .right_term = CV_PANEL,
+    const cv_product product = {
+        .rows = sequences,
+        .columns = s->columns,
+        .walk = {s->depth, .left_row = s->left_row, .left_term = 1, .right_vector = s->weight_vector,
+                 .right_term = CV_LANES},
+        .result_row = s->columns,
+        .result_vector = CV_LANES,
     };
-
-    for (int64_t column = 0; column < s->columns; column += CV_PANEL) {
-        for (int64_t row = 0; row < sequences;) {
-            int height = cv_block_height(sequences - row);
-            float *to = products + row * s->columns + column;
-            CV_WITH_HEIGHT(height, multiply_block, left + row * walk.left_row, packed + column * s->depth, &walk, to,
-                           s->columns)
-            row += height;
-        }
-    }
+    CV_FOR_ISA(cv_multiply)(&product, left, packed, products);
 }
 
 /* The cells. A formula takes single numbers, so vectors are spread into arrays, for a loop over their lanes that the
@@ -263,13 +250,15 @@ static step step_of(const sizes *s, const cv_tile *tile, int64_t sequence, int64
 
 static size_t scratch_bytes(const sizes *s)
 {
-    return SEQUENCES_IN_A_GROUP * (s->columns + s->state) * sizeof(float);
+    return SEQUENCES_IN_A_GROUP * (s->columns + s->left_row + s->state) * sizeof(float);
 }
 
+/* The product's left factor is a copy, because whole sequences lie so far apart that they would evict each other. */
 static void run_group(const sizes *s, const float *packed, const cv_tile *tile, int64_t first, int64_t count)
 {
     float *products = tile->scratch;
-    float *memories = products + SEQUENCES_IN_A_GROUP * s->columns;
+    float *left = products + SEQUENCES_IN_A_GROUP * s->columns;
+    float *memories = left + SEQUENCES_IN_A_GROUP * s->left_row;
     memset(tile->scratch, 0, scratch_bytes(s));
 
     for (int64_t taken = 0; taken < s->op->steps; taken++) {
@@ -279,21 +268,38 @@ static void run_group(const sizes *s, const float *packed, const cv_tile *tile, 
             at.product = products + i * s->columns;
             at.memory = memories + i * s->state;
             take_step(s, &at);
+
+            const float *done = s->is_backward ? at.q : at.hidden;
+            for (int64_t j = 0; j < s->depth; j += CV_LANES)
+                cv_store(left + i * s->left_row + j, cv_load_up_to(done + j, s->depth - j));
         }
 
-        const step done = step_of(s, tile, first, t);
         if (taken + 1 < s->op->steps)
-            multiply(s, s->is_backward ? done.q : done.hidden, packed, count, products);
+            multiply(s, left, packed, count, products);
+    }
+}
+
+/* An item is half a block of sequences, which is the least that keeps the processor's multipliers busy. */
+enum { SEQUENCES_IN_AN_ITEM = CV_BLOCK_ROWS / 2 };
+
+static void run_items(const void *context, const cv_tile *tile, int64_t begin, int64_t end)
+{
+    const cv_planned_call *planned = context;
+    const sizes s = sizes_of(planned);
+    const int64_t last = cv_min(end * SEQUENCES_IN_AN_ITEM, tile->rows * s.op->sequences);
+
+    for (int64_t first = begin * SEQUENCES_IN_AN_ITEM; first < last;) {
+        int64_t count = cv_even_piece(last - first, SEQUENCES_IN_A_GROUP);
+        run_group(&s, planned->packed, tile, first, count);
+        first += count;
     }
 }
 
 static bool plan(cv_planned_call *planned, cv_error *err)
 {
-    enum { FLOATS_WORTH_SHARING_OUT = 1 << 14 };
     const sizes s = sizes_of(planned);
-
-    planned->packed_bytes = s.depth * s.columns * sizeof(float);
-    planned->pack_parts = s.depth * s.columns >= FLOATS_WORTH_SHARING_OUT ? CV_PACK_PARTS : 1;
+    planned->packed_bytes = s.columns / CV_LANES * s.weight_vector * sizeof(float);
+    planned->pack_parts = cv_pack_parts_for(planned);
     planned->scratch_bytes = scratch_bytes(&s);
     return true;
 }
@@ -301,13 +307,9 @@ static bool plan(cv_planned_call *planned, cv_error *err)
 static void run(cv_planned_call *planned, const cv_tile *tile)
 {
     const sizes s = sizes_of(planned);
-    const int64_t sequences = tile->rows * s.op->sequences;
-
-    for (int64_t first = 0; first < sequences;) {
-        int64_t count = cv_even_piece(sequences - first, SEQUENCES_IN_A_GROUP);
-        run_group(&s, planned->packed, tile, first, count);
-        first += count;
-    }
+    const int64_t items = cv_ceil_div(tile->rows * s.op->sequences, SEQUENCES_IN_AN_ITEM);
+    const int64_t step_work = s.kept + s.depth * s.columns / CV_PRODUCTS_FOR_A_FLOAT;
+    cv_share(tile, items, SEQUENCES_IN_AN_ITEM * s.op->steps * step_work, run_items, planned);
 }
 
 const cv_kernel CV_FOR_ISA(cv_recurrence_kernel) = {.plan = plan, .pack = pack, .run = run};

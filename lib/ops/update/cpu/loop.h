@@ -49,7 +49,7 @@ CV_INLINE void apply_rule(cv_update_rule *rule, const cv_update *update, pairs *
             second.slots[slot] = slots[slot].second[i];
         }
 
-        rule(update, &first, &second);
+        cv_apply_rule(rule, update, &first, &second);
 
         weights->first[i] = first.weight;
         weights->second[i] = second.weight;

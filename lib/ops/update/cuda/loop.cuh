@@ -21,7 +21,7 @@ CV_DEVICE bool cv_update_pair(const cv_step_call *call, const cv_update *update,
         second.slots[slot] = remembered.im;
     }
 
-    rule(update, &first, &second);
+    cv_apply_rule(rule, update, &first, &second);
 
     cv_store_element(call->weights, pair, true, cv_complex_of(first.weight, second.weight));
     cv_store_element(call->gradients, pair, true, cv_complex_of(0, 0));

@@ -1,0 +1,71 @@
+#include "device/cpu/simd/multiply.h"
+#include "device/cpu/simd/prefetch.h"
+
+/* Memory delivers a cache line in about the time of this many multiply-adds of vectors. */
+enum { PRODUCTS_FOR_A_LINE = 32, MOST_PREFETCHED_LINES = 12 };
+
+/* The same block of every plane. */
+CV_INLINE void multiply_block(int height, int vectors, const cv_product *given, const float *left, const float *right,
+                              float *result)
+{
+    const cv_product p = *given; /* which the compiler then knows that no store changes */
+    const int64_t lines = cv_min(MOST_PREFETCHED_LINES, 1 + p.walk.depth * height * vectors / PRODUCTS_FOR_A_LINE);
+
+    for (int64_t planes = cv_max(1, p.planes); planes > 0; planes--) {
+        if (p.prefetch)
+            cv_prefetch_next(p.prefetch, lines);
+
+        cv_block sum = {0};
+        if (p.mode == CV_CONTINUE)
+            cv_block_add(&sum, height, vectors, result, p.result_row, p.result_vector, false);
+        cv_block_multiply(&sum, height, vectors, left, right, &p.walk);
+        if (p.mode == CV_ADD)
+            cv_block_add(&sum, height, vectors, result, p.result_row, p.result_vector, true);
+        cv_block_store(&sum, height, vectors, result, p.result_row, p.result_vector);
+
+        left += p.left_plane;
+        right += p.right_plane;
+        result += p.result_plane;
+    }
+}
+
+/* Each size of block is a function of its own, with all the registers to itself. */
+typedef void block_function(const cv_product *p, const float *left, const float *right, float *result);
+
+#define DEFINE_BLOCK(height, vectors)                                                                     \
+    static void block_##height##_by_##vectors(const cv_product *p, const float *left, const float *right, \
+                                              float *result)                                              \
+    {                                                                                                     \
+        multiply_block(height, vectors, p, left, right, result);                                          \
+    }
+#define BLOCK_ROW(height, vectors) [(vectors)-1][(height)-1] = block_##height##_by_##vectors,
+
+#if CV_BLOCK_VECTORS == 3
+#define BLOCK_SIZES(X) CV_BLOCK_HEIGHTS(X, 1) CV_BLOCK_HEIGHTS(X, 2) CV_BLOCK_HEIGHTS(X, 3)
+#else
+#define BLOCK_SIZES(X) CV_BLOCK_HEIGHTS(X, 1) CV_BLOCK_HEIGHTS(X, 2)
+#endif
+
+BLOCK_SIZES(DEFINE_BLOCK)
+
+static block_function *const blocks[CV_BLOCK_VECTORS][CV_BLOCK_ROWS] = {BLOCK_SIZES(BLOCK_ROW)};
+
+/* A block's rows of the left factor stay in the first cache, while the right factor streams past. */
+void CV_FOR_ISA(cv_multiply)(const cv_product *product, const float *left, const float *right, float *result)
+{
+    const int64_t vectors = cv_ceil_div(product->columns, CV_LANES);
+
+    for (int64_t row = 0; row < product->rows;) {
+        const int height = cv_block_height(product->rows - row);
+        const float *left_rows = left + row * product->walk.left_row;
+        float *result_rows = result + row * product->result_row;
+
+        for (int64_t vector = 0; vector < vectors;) {
+            int64_t width = cv_even_piece(vectors - vector, CV_BLOCK_VECTORS);
+            blocks[width - 1][height - 1](product, left_rows, right + vector * product->walk.right_vector,
+                                          result_rows + vector * product->result_vector);
+            vector += width;
+        }
+        row += height;
+    }
+}

@@ -1,0 +1,235 @@
+/* The fast path of a direct convolution: a matrix product of the outputs' windows with the weight.
+ *
+ * The weight is packed before the run. An item of work is a band of one phase's outputs, by a band of one group's
+ * channels. Its windows are gathered a chunk of terms at a time, so they stay in cache. */
+#include "base/memory.h"
+#include "device/cpu/share.h"
+#include "device/cpu/simd/multiply.h"
+#include "ops/conv/cpu/kernels.h"
+#include "ops/conv/cpu/weights.h"
+#include "ops/conv/cpu/windows.h"
+
+enum { BAND_PIXELS = 96, BAND_FLOATS = 256 };
+
+/* Sizes are in floats. */
+typedef struct {
+    cv_conv_pass pass;
+    cv_right_factor weight; /* of one group; the phases' terms follow each other */
+    int64_t phases;
+    int64_t band_channels, channel_bands;
+    int64_t window_row, sum_row; /* in the scratch */
+    int64_t *phase_terms;        /* where each begins */
+    int64_t tables[];
+} geometry;
+
+static int64_t group_floats(const geometry *g)
+{
+    return cv_form_planes(g->weight.form) * g->weight.plane_stride;
+}
+
+static void number_terms(geometry *g)
+{
+    int64_t *first_terms = g->tables;
+    g->phase_terms = first_terms + g->pass.taps;
+    g->weight.first_terms = first_terms;
+
+    /* In an image that is smaller than the stride, some taps reach no phase. */
+    for (int64_t tap = 0; tap < g->pass.taps; tap++)
+        first_terms[tap] = -1;
+
+    int64_t term = 0;
+    for (int64_t index = 0; index < g->phases; index++) {
+        const cv_conv_phase phase = cv_conv_phase_at(&g->pass, index);
+        g->phase_terms[index] = term;
+        for (int64_t tap = 0; tap < phase.taps; tap++) {
+            first_terms[cv_phase_tap_in_weight(&g->pass, &phase, tap)] = term;
+            term += g->pass.inputs;
+        }
+    }
+}
+
+static bool plan(cv_planned_call *planned, cv_error *err)
+{
+    const cv_conv_pass pass = cv_conv_pass_of(planned->call);
+    const int64_t phases = cv_conv_phase_count(&pass);
+    geometry *g = cv_alloc(1, sizeof *g + (pass.taps + phases) * sizeof(int64_t), err);
+    if (!g)
+        return false;
+    planned->state = g;
+
+    const cv_product_form form = cv_direct_form(&pass);
+    const int64_t width = cv_form_width(form);
+    const int64_t terms = pass.taps * pass.inputs;
+    g->pass = pass;
+    g->phases = phases;
+    g->weight.form = form;
+    g->weight.vector_stride = cv_padded_row(terms * width * CV_LANES);
+    g->weight.plane_stride = cv_ceil_div(pass.outputs * width, CV_LANES) * g->weight.vector_stride;
+    number_terms(g);
+
+    g->band_channels = cv_round_up(cv_even_piece(pass.outputs, BAND_FLOATS / width), CV_LANES);
+    g->channel_bands = cv_ceil_div(pass.outputs, g->band_channels);
+    g->window_row = cv_padded_row(cv_min(terms, CV_DIRECT_CHUNK) * width);
+    g->sum_row = cv_round_up(cv_min(pass.outputs, g->band_channels) * width, CV_LANES);
+
+    const size_t band_bytes = cv_form_planes(form) * BAND_PIXELS * (g->window_row + g->sum_row) * sizeof(float);
+    planned->scratch_bytes = cv_max(band_bytes, CV_FOR_ISA(cv_block_bytes)(&pass));
+    planned->packed_bytes = pass.window.groups * group_floats(g) * sizeof(float);
+    planned->pack_parts = cv_pack_parts_for(planned);
+    return true;
+}
+
+/* Where a group's weight has the column of this channel. */
+static float *weight_at(const cv_planned_call *planned, int64_t group, int64_t channel, int64_t term)
+{
+    const geometry *g = planned->state;
+    const int64_t width = cv_form_width(g->weight.form);
+    const int64_t vector = channel * width / CV_LANES;
+    return planned->packed + group * group_floats(g) + vector * g->weight.vector_stride + term * width * CV_LANES;
+}
+
+static void pack(cv_planned_call *planned, int part, void *scratch)
+{
+    const geometry *g = planned->state;
+    const float *weight = (const float *)planned->call->in[1].data;
+    const int64_t blocks = CV_FOR_ISA(cv_block_count)(&g->pass);
+
+    for (int64_t i = part * blocks / planned->pack_parts; i < (part + 1) * blocks / planned->pack_parts; i++) {
+        const cv_weight_block block = CV_FOR_ISA(cv_block_at)(&g->pass, i);
+        float *to = weight_at(planned, block.group, block.first_output, block.first_input);
+        CV_FOR_ISA(cv_pack_block)(&g->pass, weight, block, &g->weight, to, scratch);
+    }
+}
+
+/* One item */
+
+typedef struct {
+    cv_conv_phase phase;
+    int64_t group, first_term;
+    int64_t first_channel, channels; /* within the group */
+    int64_t pixels;
+    cv_stretches outputs;
+} band;
+
+static void sum_band(const cv_planned_call *planned, const cv_tile *tile, const band *b, float *sums)
+{
+    const geometry *g = planned->state;
+    const cv_product_form form = g->weight.form;
+    const int64_t terms = b->phase.taps * g->pass.inputs;
+    float *windows = sums + cv_form_planes(form) * BAND_PIXELS * g->sum_row;
+
+    cv_gathering how = {
+        .phase = &b->phase,
+        .channels = g->pass.window.groups * g->pass.inputs,
+        .first_channel = b->group * g->pass.inputs,
+        .group_channels = g->pass.inputs,
+        .packing = cv_packing_of(form, true),
+        .row_stride = g->window_row,
+        .plane_stride = BAND_PIXELS * g->window_row,
+    };
+    cv_product product = {
+        .rows = b->pixels,
+        .columns = b->channels * cv_form_width(form),
+        .walk = {.left_row = g->window_row,
+                 .left_term = 1,
+                 .right_vector = g->weight.vector_stride,
+                 .right_term = CV_LANES},
+        .result_row = g->sum_row,
+        .result_vector = CV_LANES,
+        .prefetch = tile->prefetch,
+    };
+
+    /* A phase with no taps has one chunk of no terms, which gives zeros. */
+    do {
+        how.terms = cv_min(CV_DIRECT_CHUNK, terms - how.first_term);
+        CV_FOR_ISA(cv_gather_windows)(&how, &b->outputs, tile->in[0], windows);
+
+        product.walk.depth = how.terms * cv_form_width(form);
+        product.mode = how.first_term == 0 ? CV_OVERWRITE : CV_ADD;
+        const float *weight = weight_at(planned, b->group, b->first_channel, b->first_term + how.first_term);
+        for (int64_t plane = 0; plane < cv_form_planes(form); plane++)
+            CV_FOR_ISA(cv_multiply)
+        (&product, windows + plane * how.plane_stride, weight + plane * g->weight.plane_stride,
+         sums + plane * BAND_PIXELS * g->sum_row);
+        how.first_term += CV_DIRECT_CHUNK;
+    } while (how.first_term < terms);
+}
+
+static void store_band(const geometry *g, const cv_tile *tile, const band *b, const float *sums)
+{
+    const cv_product_form form = g->weight.form;
+    const int64_t sum_row = g->sum_row;
+    const int64_t channels = b->channels;
+    const int64_t pixel_floats = g->pass.window.groups * g->pass.outputs * g->pass.parts;
+    const int64_t step = b->phase.axis[2].out_step * pixel_floats;
+    const int64_t first_float = (b->group * g->pass.outputs + b->first_channel) * g->pass.parts;
+    const float *bias = tile->in[2] ? (const float *)tile->in[2] + first_float : NULL;
+
+    for (const cv_stretch *s = b->outputs.at; s < b->outputs.at + b->outputs.count; s++) {
+        float *to = (float *)tile->out[0] + cv_stretch_output_pixel(&b->phase, s) * pixel_floats + first_float;
+        for (int64_t left = s->count; left > 0; left--) {
+            cv_unpack_outputs(form, sums, BAND_PIXELS * sum_row, channels, bias, to);
+            sums += sum_row;
+            to += step;
+        }
+    }
+}
+
+/* The first phase has the most outputs. */
+static int64_t pixel_bands(const geometry *g, const cv_tile *tile)
+{
+    return cv_ceil_div(tile->rows * cv_conv_phase_at(&g->pass, 0).outputs, BAND_PIXELS);
+}
+
+/* Items go by group, phase, band of channels and band of pixels, so that neighbours use the same weights. */
+static void convolve_bands(const void *context, const cv_tile *tile, int64_t begin, int64_t end)
+{
+    const cv_planned_call *planned = context;
+    const geometry *g = planned->state;
+    const int64_t bands = pixel_bands(g, tile);
+
+    band b;
+    for (int64_t item = begin; item < end; item++) {
+        if (item == begin || item % bands == 0) {
+            const int64_t part = item / bands / g->channel_bands;
+            b.group = part / g->phases;
+            b.phase = cv_conv_phase_at(&g->pass, part % g->phases);
+            b.first_term = g->phase_terms[part % g->phases];
+            b.first_channel = item / bands % g->channel_bands * g->band_channels;
+            b.channels = cv_min(g->band_channels, g->pass.outputs - b.first_channel);
+        }
+
+        const int64_t first_pixel = item % bands * BAND_PIXELS;
+        b.pixels = cv_min(BAND_PIXELS, tile->rows * b.phase.outputs - first_pixel);
+        if (b.pixels <= 0)
+            continue;
+
+        CV_FOR_ISA(cv_find_stretches)(&b.phase, first_pixel, b.pixels, &b.outputs);
+        sum_band(planned, tile, &b, tile->scratch);
+        store_band(g, tile, &b, tile->scratch);
+    }
+}
+
+static void run(cv_planned_call *planned, const cv_tile *tile)
+{
+    const geometry *g = planned->state;
+    const int64_t items = g->pass.window.groups * g->phases * g->channel_bands * pixel_bands(g, tile);
+
+    const int64_t term_floats = g->pass.taps * g->pass.inputs * g->pass.parts / g->phases;
+    const int64_t for_a_pixel = g->sum_row + term_floats * (1 + g->sum_row / CV_PRODUCTS_FOR_A_FLOAT);
+    cv_share(tile, items, BAND_PIXELS * for_a_pixel, convolve_bands, planned);
+}
+
+/* The two gradients are fused only in Winograd's algorithm. */
+static bool accepts(const cv_call *call)
+{
+    return !cv_conv_pass_of(call).gives_weight_gradient;
+}
+
+const cv_kernel CV_FOR_ISA(cv_direct_kernel) = {
+    .accepts = accepts,
+    .whole_batch = &CV_FOR_ISA(cv_whole_batch_kernel),
+    .plan = plan,
+    .pack = pack,
+    .run = run,
+};
