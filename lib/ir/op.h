@@ -83,6 +83,8 @@ typedef struct cv_op_def {
     cv_recompute_rule recompute;
     /* The fewest rows that it is efficient on, whatever their size. */
     int64_t least_tile_rows;
+    /* Each element of its result comes from the same one of its inputs, and so can be written over that. */
+    bool is_elementwise;
 
     /* Of the ops that make up a loop: */
     bool begins_loop;   /* it is the counter; whatever depends on that is in the loop */

@@ -63,17 +63,20 @@ CV_FORMULA double cv_double_exp(double x)
 
 /* Logarithms and powers */
 
+/* The m of x = 2^n m, between 1 / sqrt 2 and sqrt 2. */
+CV_FORMULA double cv_fraction_near_one(double x, int *n)
+{
+    const double root_half = 0.707106781186547524;
+    double m = frexp(x, n);
+    *n -= m < root_half;
+    return m < root_half ? 2 * m : m;
+}
+
 /* Of a finite x > 0, to 64 bits, since a power magnifies the error up to 700 times. The series is logarithm.h's. */
 CV_FORMULA cv_dd cv_log_as_dd(double x)
 {
-    const double root_half = 0.707106781186547524;
     int n;
-    double m = frexp(x, &n);
-    if (m < root_half) {
-        m *= 2;
-        n--;
-    }
-
+    double m = cv_fraction_near_one(x, &n);
     cv_dd s = cv_dd_div(cv_dd_of(m - 1, 0), cv_dd_sum(m, 1));
     cv_dd square = cv_dd_mul(s, s);
     const cv_dd third = cv_dd_of(0x1.5555555555555p-2, 0x1.5555555555555p-56);
@@ -88,13 +91,19 @@ CV_FORMULA bool cv_has_finite_log(double x)
     return x > 0 && x < INFINITY;
 }
 
+/* With f = m - 1, which is exact, 2 s = f - s f. So only a correction to f has rounding errors. */
 CV_FORMULA double cv_double_log(double x)
 {
-    if (cv_has_finite_log(x))
-        return cv_log_as_dd(x).high;
     if (x == 0)
         return -INFINITY;
-    return x > 0 ? x : NAN;
+    if (!cv_has_finite_log(x))
+        return x > 0 ? x : NAN;
+
+    int n;
+    double f = cv_fraction_near_one(x, &n) - 1;
+    double s = f / (2 + f);
+    double correction = s * (f - 2 * s * s * cv_odd_series(s * s, 3, 21));
+    return fma(n, CV_DD_LN2.high, f - (correction - n * CV_DD_LN2.low));
 }
 
 CV_FORMULA double cv_double_log10(double x)

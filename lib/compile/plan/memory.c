@@ -1,5 +1,6 @@
 /* A value that is made and used up within one stage lives only in a thread's tile. One that crosses stages gets room in
- * each slice. In both regions, values whose lifetimes do not overlap share their place. Shared values are small, and
+ * each slice. In both regions, values whose lifetimes do not overlap share their place, and in a tile an elementwise
+ * result is written over its input. Shared values are small, and
  * each has its own. */
 #include "compile/plan/memory.h"
 #include "ir/ir.h"
@@ -33,6 +34,7 @@ typedef struct {
     cv_memory_plan *plan;
     lifetime *lifetimes; /* by id */
     block *blocks;       /* likewise */
+    block **tile_blocks; /* likewise: its own, or the one that it has taken over */
     heap slice, tile;
 } planner;
 
@@ -138,6 +140,34 @@ static void pack_bucket(cv_memory_plan *plan, const cv_stage *stage, cv_stage_me
 
 /* All other values. In a slice, they come after the buckets. */
 
+/* The block of an input that the value's maker is the last to read, if the value can be written over it. */
+static block *block_to_take_over(const planner *p, const cv_value_info *value, int node)
+{
+    const cv_node *maker = value->maker;
+    for (int i = 0; maker && maker->op->is_elementwise && i < maker->input_count; i++) {
+        const cv_value_info *input = cv_info(cv_storage_of(maker->in[i]));
+        bool is_alike = maker->in[i]->dtype == value->type.dtype;
+        if (is_alike && p->plan->addresses[input->id].region == CV_IN_TILE && p->lifetimes[input->id].last_node == node)
+            return p->tile_blocks[input->id];
+    }
+    return NULL;
+}
+
+static void place_in_tile(planner *p, const cv_value_info *value, size_t bytes, int node)
+{
+    const int last_node = p->lifetimes[value->id].last_node;
+    block *taken = block_to_take_over(p, value, node);
+    if (taken) {
+        taken->until = last_node;
+    } else {
+        taken = &p->blocks[value->id];
+        claim(&p->tile, taken, bytes, node, last_node);
+    }
+
+    p->tile_blocks[value->id] = taken;
+    p->plan->addresses[value->id] = (cv_address){CV_IN_TILE, taken->offset, last_node};
+}
+
 static void place(planner *p, const cv_value_info *value, int node, int64_t tile_rows)
 {
     cv_memory_plan *plan = p->plan;
@@ -154,17 +184,15 @@ static void place(planner *p, const cv_value_info *value, int node, int64_t tile
 
     /* A partial sum grows from tile to tile, and a loop's result from turn to turn, so neither can live in a tile. */
     const lifetime *life = &p->lifetimes[value->id];
-    block *fresh = &p->blocks[value->id];
     bool has_rows = value->type.scope == CV_ROWS;
     bool outlasts_turns = value->maker && value->maker->op->outlasts_loop;
     if (has_rows && !outlasts_turns && life->first_stage == life->last_stage) {
-        size_t in_tile = claim(&p->tile, fresh, tile_rows * bytes, node, life->last_node);
-        *address = (cv_address){CV_IN_TILE, in_tile, life->last_node};
+        place_in_tile(p, value, tile_rows * bytes, node);
         return;
     }
 
     int64_t rows = has_rows ? p->schedule->max_rows : 1;
-    size_t offset = claim(&p->slice, fresh, rows * bytes, life->first_stage, life->last_stage);
+    size_t offset = claim(&p->slice, &p->blocks[value->id], rows * bytes, life->first_stage, life->last_stage);
     *address = (cv_address){CV_IN_SLICE, plan->slice_bytes + offset};
 }
 
@@ -188,6 +216,7 @@ bool cv_plan_memory(cv_graph *g, const cv_schedule *schedule, cv_memory_plan *pl
     planner p = {.g = g, .schedule = schedule, .plan = plan};
     p.lifetimes = cv_graph_alloc(g, g->value_count, sizeof(lifetime));
     p.blocks = cv_graph_alloc(g, g->value_count, sizeof(block));
+    p.tile_blocks = cv_graph_alloc(g, g->value_count, sizeof(block *));
     if (cv_graph_failed(g))
         return false;
     find_lifetimes(&p);

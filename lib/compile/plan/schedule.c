@@ -20,14 +20,14 @@
  *
  * A loop is one stage, whose tile is the whole slice.
  *
- * Sums within a slice are added tile by tile, so a change to these rules changes the bits of results. */
+ * No tile moves the edge of a sum's chunk, so these rules bear on speed and memory, and never on a bit. */
 #include "compile/plan/schedule.h"
 #include "ir/ir.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { SAMPLE_BYTES_FOR_EACH_WEIGHT_BYTE = 4 };
+enum { SAMPLE_BYTES_FOR_EACH_WEIGHT_BYTE = 4, TRIFLING_WEIGHT_BYTES = 4 << 10 };
 
 typedef struct {
     int64_t least, most;
@@ -112,6 +112,8 @@ static tile_range tile_range_of(const entry *e, const cv_backend_ops *backend, i
     if (sample_bytes == 0)
         return (tile_range){.least = 1, .most = max_rows};
 
+    if (weight_bytes <= TRIFLING_WEIGHT_BYTES)
+        weight_bytes = 0;
     int64_t for_weights = 1 + SAMPLE_BYTES_FOR_EACH_WEIGHT_BYTE * weight_bytes / sample_bytes;
     int64_t least = cv_min(max_rows, cv_max(for_weights, e->node->op->least_tile_rows));
     int64_t fitting = cv_min(max_rows, (int64_t)backend->tile_bytes / sample_bytes);

@@ -33,11 +33,16 @@ static double start_clock(const cv_plan *plan)
     return plan->cpu->base.layer_nanoseconds ? cv_seconds() : 0;
 }
 
-static void stop_clock(const cv_plan *plan, const cv_planned_call *planned, double start)
+/* The calls of a chain get equal parts. */
+static void stop_clock(const cv_plan *plan, const cv_planned_call *calls, int count, double start)
 {
     atomic_llong *nanoseconds = plan->cpu->base.layer_nanoseconds;
-    if (nanoseconds)
-        nanoseconds[planned->call->layer] += (long long)(1e9 * (cv_seconds() - start));
+    if (!nanoseconds)
+        return;
+
+    const double seconds = cv_seconds() - start;
+    for (int c = 0; c < count; c++)
+        nanoseconds[calls[c].call->layer] += (long long)(1e9 * seconds / count);
 }
 
 /* Packing */
@@ -50,7 +55,7 @@ static void pack_part(void *context, int item, int thread)
 
     planned->kernel->pack(planned, plan->packings[item].part, cv_cpu_scratch(plan->cpu, thread));
 
-    stop_clock(plan, planned, start);
+    stop_clock(plan, planned, 1, start);
 }
 
 static void pack(cv_plan *plan)
@@ -112,15 +117,7 @@ static cv_tile tile_at(const slice_work *work, const cv_planned_call *planned, p
     return tile;
 }
 
-static void run_call(const cv_plan *plan, cv_planned_call *planned, const cv_tile *tile)
-{
-    double start = start_clock(plan);
-    planned->kernel->run(planned, tile);
-    stop_clock(plan, planned, start);
-}
-
 typedef struct {
-    const cv_plan *plan;
     cv_planned_call *calls;
     const cv_tile *tiles; /* each call's */
     int64_t elements;
@@ -139,14 +136,14 @@ static void run_strips(const void *context, const cv_tile *own, int64_t begin, i
         const int64_t count = cv_min(CV_STRIP_ELEMENTS, work->elements - first);
         for (int c = 0; c < work->calls->chain_length; c++) {
             cv_move_to_strip(&work->calls[c], &work->tiles[c], first, count, &strips[c]);
-            run_call(work->plan, &work->calls[c], &strips[c]);
+            work->calls[c].kernel->run(&work->calls[c], &strips[c]);
         }
     }
 }
 
-static void run_chain(const cv_plan *plan, cv_planned_call *calls, const cv_tile *tiles)
+static void run_chain(cv_planned_call *calls, const cv_tile *tiles)
 {
-    chain work = {.plan = plan, .calls = calls, .tiles = tiles};
+    chain work = {.calls = calls, .tiles = tiles};
     work.elements = tiles[0].rows * cv_shape_count(calls->call->out[0].type.shape);
 
     const int64_t strip_floats = (int64_t)CV_STRIP_BYTES / sizeof(float);
@@ -165,10 +162,12 @@ static void run_calls(const slice_work *work, position at, int thread, cv_prefet
         for (int c = 0; c < count; c++)
             tiles[c] = tile_at(work, planned + c, at, thread, prefetch);
 
+        double start = start_clock(plan);
         if (planned->chain_length > 0)
-            run_chain(plan, planned, tiles);
+            run_chain(planned, tiles);
         else
-            run_call(plan, planned, &tiles[0]);
+            planned->kernel->run(planned, &tiles[0]);
+        stop_clock(plan, planned, count, start);
         i += count;
     }
 }
@@ -262,7 +261,7 @@ static void run_whole_batch(void *context, int item, int thread)
 
     double start = start_clock(plan);
     product->kernel->run_whole_batch(product, &whole, &tile);
-    stop_clock(plan, product, start);
+    stop_clock(plan, product, 1, start);
 }
 
 bool cv_cpu_run(cv_backend *backend, cv_plan *plan, const int64_t *rows, cv_error *err)

@@ -68,6 +68,14 @@ cv_value cv_shared_origin(cv_value x)
     return origin->scope == CV_SHARED && cv_shape_equal(origin->shape, x->shape) ? origin : x;
 }
 
+cv_value cv_repeated_number(cv_value x)
+{
+    cv_value origin = x;
+    while (cv_info(origin)->maker && cv_info(origin)->maker->op == &broadcast_op)
+        origin = cv_info(origin)->maker->in[0];
+    return origin->scope == CV_SHARED && cv_shape_count(origin->shape) == 1 ? origin : x;
+}
+
 cv_value cv_op_row_major(cv_graph *g, cv_value x)
 {
     return record(g, x, *x, CV_ROW_MAJOR);

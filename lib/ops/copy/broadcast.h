@@ -19,6 +19,8 @@ cv_value cv_op_broadcast(cv_graph *g, cv_value x, cv_shape shape, cv_memory_form
 cv_value cv_op_for_each_sample(cv_graph *g, cv_value x);
 /* In a logical graph: the shared value that x was made from in that way, or else x. */
 cv_value cv_shared_origin(cv_value x);
+/* Likewise the one shared number that x only repeats, or else x. */
+cv_value cv_repeated_number(cv_value x);
 
 /* Every op lays out its own inputs, so these are never needed for a right result. They say where a change of layout is
  * cheapest, or let several readers share one. */

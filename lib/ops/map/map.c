@@ -52,6 +52,10 @@ cv_value cv_op_binary(cv_graph *g, cv_map_function function, cv_value a, cv_valu
         return cv_graph_refuse(g, "the shapes %s and %s do not broadcast", cv_shape_text(a->shape).text,
                                cv_shape_text(b->shape).text);
 
+    /* A number is repeated last of all, in the type and the layout that are wanted. */
+    if (a->scope == like.scope && cv_shape_equal(a->shape, like.shape))
+        b = cv_repeated_number(b);
+
     bool needs_one_dtype = cv_map_signatures[function].inputs[1] == CV_DOMAIN_T;
     if (needs_one_dtype && a->dtype != b->dtype) {
         a = cv_op_promote(g, a);
@@ -193,6 +197,16 @@ static cv_value refuse_gradient(cv_graph *g, const cv_map *map)
     return cv_graph_refuse(g, "%s has no adjoint", cv_op_name(&cv_map_op, (int)map->function).text);
 }
 
+/* A rectifier's result has the sign of its input, and the next layer mostly keeps it anyway. So the input need not be
+ * kept too, unless it is one that is made again. */
+static cv_value decides_gradient(const cv_node *node)
+{
+    const cv_map *map = node->attributes;
+    const cv_node *maker = cv_info(node->in[0])->maker;
+    bool input_is_kept = maker && maker->op->recompute != CV_CHEAP_TO_RECOMPUTE;
+    return map->function == CV_MAP_RELU && input_is_kept ? node->out[0] : node->in[0];
+}
+
 static cv_value first_input_gradient(cv_graph *g, const cv_node *node, cv_value dy)
 {
     const cv_map *map = node->attributes;
@@ -203,7 +217,7 @@ static cv_value first_input_gradient(cv_graph *g, const cv_node *node, cv_value 
     if (gradient_functions[map->function]) {
         cv_map gradient = *map;
         gradient.function = gradient_functions[map->function];
-        return record(g, gradient, *a, cv_op_allow_recompute(g, a), dy);
+        return record(g, gradient, *a, cv_op_allow_recompute(g, decides_gradient(node)), dy);
     }
 
     switch (map->function) {
@@ -352,6 +366,7 @@ const cv_op_def cv_map_op = {
     .has_zero_gradient = has_zero_gradient,
     .flops = cv_result_numbers,
     .recompute = CV_CHEAP_WITH_ITS_INPUT,
+    .is_elementwise = true,
     .function_count = CV_MAP_COUNT,
     .function_of = function_of,
     .function_name = function_name,
