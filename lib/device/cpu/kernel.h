@@ -14,7 +14,10 @@
 
 #define CV_INLINE static inline __attribute__((always_inline))
 
-enum { CV_PACK_PARTS = 8, CV_PREFETCH_RANGES = 8 };
+enum { CV_PACK_PARTS = 8, CV_PREFETCH_RANGES = 32 };
+
+/* A tile's operand of more than this is taken to come from memory, whatever was done before. */
+enum { CV_CACHED_BYTES = 512 << 10 };
 
 typedef struct cv_kernel cv_kernel;
 

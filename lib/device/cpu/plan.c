@@ -62,10 +62,11 @@ static bool is_prefetched(const cv_plan *plan, const cv_operand *operand)
 
 static void list_prefetched(cv_plan *plan, const cv_operand *operands, int count)
 {
-    for (int i = 0; i < count && plan->prefetched_count < CV_PREFETCH_RANGES; i++) {
+    for (int i = 0; i < count && plan->prefetched_count < CV_PREFETCHED_OPERANDS; i++) {
         const cv_operand *operand = &operands[i];
         bool has_stored_rows = operand->data && operand->type.scope == CV_ROWS;
-        if (has_stored_rows && !is_prefetched(plan, operand))
+        bool fits_cache = plan->segment.tile_rows * cv_type_bytes(&operand->type) <= CV_CACHED_BYTES;
+        if (has_stored_rows && fits_cache && !is_prefetched(plan, operand))
             plan->prefetched[plan->prefetched_count++] = operand;
     }
 }

@@ -4,6 +4,8 @@
 
 #include "device/cpu/state.h"
 
+enum { CV_PREFETCHED_OPERANDS = 8 };
+
 /* One thread's share of packing a call's operands. */
 typedef struct {
     cv_planned_call *planned;
@@ -21,7 +23,7 @@ struct cv_plan {
     cv_packing *packings;
     int packing_count;
 
-    const cv_operand *prefetched[CV_PREFETCH_RANGES]; /* the first few operands with rows that are not local */
+    const cv_operand *prefetched[CV_PREFETCHED_OPERANDS]; /* the first few operands with rows that are not local */
     int prefetched_count;
 
     cv_planned_call calls[];

@@ -131,6 +131,15 @@ int64_t cv_phase_output_pixel(const cv_conv_phase *phase, int64_t output)
     return sample * step + found;
 }
 
+bool cv_conv_is_pointwise(const cv_conv_pass *pass)
+{
+    const cv_window *w = &pass->window;
+    for (int axis = 0; axis < CV_WINDOW_AXES; axis++)
+        if (w->kernel[axis] != 1 || w->stride[axis] != 1 || w->pad[axis] != 0 || w->in[axis] != w->out[axis])
+            return false;
+    return true;
+}
+
 /* Three products pay once each packed number is used often enough. */
 cv_product_form cv_direct_form(const cv_conv_pass *pass)
 {

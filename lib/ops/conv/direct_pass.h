@@ -52,6 +52,9 @@ enum { CV_IN_THE_PADDING = -1 };
 int64_t cv_phase_input_pixel(const cv_conv_phase *phase, int64_t output, int64_t tap);
 int64_t cv_phase_output_pixel(const cv_conv_phase *phase, int64_t output);
 
+/* Whether each output has one tap, on the pixel at its own place, as in a linear layer. */
+bool cv_conv_is_pointwise(const cv_conv_pass *pass);
+
 cv_product_form cv_direct_form(const cv_conv_pass *pass);
 /* Of the weight's gradient, whose terms are the pixels of dy. */
 cv_chunking cv_direct_chunking(const cv_conv_pass *pass);

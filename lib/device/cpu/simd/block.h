@@ -129,6 +129,10 @@ CV_INLINE void cv_block_store(const cv_block *block, int height, int vectors, fl
  * are of nearly equal size: 13 by 6 goes as 5, 4, 4. */
 CV_INLINE int64_t cv_even_piece(int64_t remaining, int64_t largest)
 {
+    /* The usual cases need no division by a variable. */
+    if (remaining <= largest || remaining % largest == 0)
+        return cv_min(remaining, largest);
+
     int64_t pieces = cv_ceil_div(remaining, largest);
     return cv_ceil_div(remaining, pieces);
 }

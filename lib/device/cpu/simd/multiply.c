@@ -1,19 +1,20 @@
 #include "device/cpu/simd/multiply.h"
 #include "device/cpu/simd/prefetch.h"
 
-/* Memory delivers a cache line in about the time of this many multiply-adds of vectors. */
-enum { PRODUCTS_FOR_A_LINE = 32, MOST_PREFETCHED_LINES = 12 };
+/* Memory delivers a few cache lines in about the time of this many multiply-adds of vectors. */
+enum { FEW_LINES = 4, PRODUCTS_FOR_A_FEW_LINES = 128, MOST_FEW_LINES = 3 };
 
 /* The same block of every plane. */
 CV_INLINE void multiply_block(int height, int vectors, const cv_product *given, const float *left, const float *right,
-                              float *result)
+                              const float *bias, float *result)
 {
     const cv_product p = *given; /* which the compiler then knows that no store changes */
-    const int64_t lines = cv_min(MOST_PREFETCHED_LINES, 1 + p.walk.depth * height * vectors / PRODUCTS_FOR_A_LINE);
+    const int64_t prefetches =
+        cv_min(MOST_FEW_LINES, cv_ceil_div(p.walk.depth * height * vectors, PRODUCTS_FOR_A_FEW_LINES));
 
     for (int64_t planes = cv_max(1, p.planes); planes > 0; planes--) {
-        if (p.prefetch)
-            cv_prefetch_next(p.prefetch, lines);
+        for (int64_t i = 0; p.prefetch && i < prefetches && p.prefetch->count > 0; i++)
+            cv_prefetch_next(p.prefetch, FEW_LINES);
 
         cv_block sum = {0};
         if (p.mode == CV_CONTINUE)
@@ -21,6 +22,8 @@ CV_INLINE void multiply_block(int height, int vectors, const cv_product *given, 
         cv_block_multiply(&sum, height, vectors, left, right, &p.walk);
         if (p.mode == CV_ADD)
             cv_block_add(&sum, height, vectors, result, p.result_row, p.result_vector, true);
+        if (bias)
+            cv_block_add(&sum, height, vectors, bias, 0, CV_LANES, true);
         cv_block_store(&sum, height, vectors, result, p.result_row, p.result_vector);
 
         left += p.left_plane;
@@ -30,13 +33,14 @@ CV_INLINE void multiply_block(int height, int vectors, const cv_product *given, 
 }
 
 /* Each size of block is a function of its own, with all the registers to itself. */
-typedef void block_function(const cv_product *p, const float *left, const float *right, float *result);
+typedef void block_function(const cv_product *p, const float *left, const float *right, const float *bias,
+                            float *result);
 
 #define DEFINE_BLOCK(height, vectors)                                                                     \
     static void block_##height##_by_##vectors(const cv_product *p, const float *left, const float *right, \
-                                              float *result)                                              \
+                                              const float *bias, float *result)                           \
     {                                                                                                     \
-        multiply_block(height, vectors, p, left, right, result);                                          \
+        multiply_block(height, vectors, p, left, right, bias, result);                                    \
     }
 #define BLOCK_ROW(height, vectors) [(vectors)-1][(height)-1] = block_##height##_by_##vectors,
 
@@ -63,6 +67,7 @@ void CV_FOR_ISA(cv_multiply)(const cv_product *product, const float *left, const
         for (int64_t vector = 0; vector < vectors;) {
             int64_t width = cv_even_piece(vectors - vector, CV_BLOCK_VECTORS);
             blocks[width - 1][height - 1](product, left_rows, right + vector * product->walk.right_vector,
+                                          product->bias ? product->bias + vector * CV_LANES : NULL,
                                           result_rows + vector * product->result_vector);
             vector += width;
         }

@@ -19,6 +19,7 @@ typedef struct {
     cv_block_walk walk;
     int64_t result_row, result_vector;
     cv_chain_mode mode;
+    const float *bias; /* added to each row last of all; or NULL */
 
     int64_t planes; /* 0 counts as 1 */
     int64_t left_plane, right_plane, result_plane;

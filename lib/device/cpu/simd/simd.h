@@ -329,10 +329,10 @@ CV_INLINE cv_vec cv_pairs(float re, float im)
 }
 
 /* A stride for rows of so many floats. It is an odd number of cache lines, so that rows fall in different sets of the
- * cache, and it leaves room for a whole vector to be stored at a row's last float. */
+ * cache, and it leaves room for a whole line to be stored at a row's last float. */
 CV_INLINE int64_t cv_padded_row(int64_t floats)
 {
-    return (cv_ceil_div(floats + CV_LANES - 1, CV_CACHE_LINE) | 1) * CV_CACHE_LINE;
+    return (cv_ceil_div(floats + CV_CACHE_LINE - 1, CV_CACHE_LINE) | 1) * CV_CACHE_LINE;
 }
 
 #endif

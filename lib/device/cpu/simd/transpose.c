@@ -36,6 +36,15 @@ CV_INLINE void transpose_square(int parts, const cv_transposition *t, int64_t ro
             cv_store_up_to(to + column * t->to_row, v[column], rows * parts);
 }
 
+CV_INLINE void move_one_by_one(int parts, const cv_transposition *t, int64_t rows, int64_t columns, const float *from,
+                               float *to)
+{
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t column = 0; column < columns; column++)
+            memcpy(to + column * t->to_row + row * parts, from + row * t->from_row + column * parts,
+                   parts * sizeof(float));
+}
+
 CV_INLINE void transpose(int parts, const cv_transposition t, const float *from, float *to)
 {
     const int64_t side = CV_LANES / parts;
@@ -43,10 +52,17 @@ CV_INLINE void transpose(int parts, const cv_transposition t, const float *from,
         for (int64_t column = 0; column < t.columns; column += side) {
             const float *source = from + row * t.from_row + column * parts;
             float *target = to + column * t.to_row + row * parts;
-            if (row + side <= t.rows && column + side <= t.columns)
+            const int64_t rows = cv_min(side, t.rows - row);
+            const int64_t columns = cv_min(side, t.columns - column);
+
+            if (rows == side && columns == side)
                 transpose_square(parts, &t, side, side, source, target);
+            else if (rows == 1)
+                move_one_by_one(parts, &t, 1, columns, source, target);
+            else if (columns == 1)
+                move_one_by_one(parts, &t, rows, 1, source, target);
             else
-                transpose_square(parts, &t, t.rows - row, t.columns - column, source, target);
+                transpose_square(parts, &t, rows, columns, source, target);
         }
     }
 }

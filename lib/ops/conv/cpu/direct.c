@@ -1,7 +1,8 @@
 /* The fast path of a direct convolution: a matrix product of the outputs' windows with the weight.
  *
  * The weight is packed before the run. An item of work is a band of one phase's outputs, by a band of one group's
- * channels. Its windows are gathered a chunk of terms at a time, so they stay in cache. */
+ * channels. Its windows are gathered a chunk of terms at a time, so they stay in cache. Where the input or the
+ * output is already the matrix that the product needs, it is used where it lies. */
 #include "base/memory.h"
 #include "device/cpu/share.h"
 #include "device/cpu/simd/multiply.h"
@@ -16,6 +17,7 @@ typedef struct {
     cv_conv_pass pass;
     cv_right_factor weight; /* of one group; the phases' terms follow each other */
     int64_t phases;
+    bool reads_in_place, writes_in_place;
     int64_t band_channels, channel_bands;
     int64_t window_row, sum_row; /* in the scratch */
     int64_t *phase_terms;        /* where each begins */
@@ -67,6 +69,10 @@ static bool plan(cv_planned_call *planned, cv_error *err)
     g->weight.plane_stride = cv_ceil_div(pass.outputs * width, CV_LANES) * g->weight.vector_stride;
     number_terms(g);
 
+    const bool has_one_plane = cv_form_planes(form) == 1;
+    g->reads_in_place = has_one_plane && cv_conv_is_pointwise(&pass);
+    g->writes_in_place = has_one_plane && phases == 1 && pass.outputs * width % CV_LANES == 0;
+
     g->band_channels = cv_round_up(cv_even_piece(pass.outputs, BAND_FLOATS / width), CV_LANES);
     g->channel_bands = cv_ceil_div(pass.outputs, g->band_channels);
     g->window_row = cv_padded_row(cv_min(terms, CV_DIRECT_CHUNK) * width);
@@ -107,52 +113,84 @@ typedef struct {
     cv_conv_phase phase;
     int64_t group, first_term;
     int64_t first_channel, channels; /* within the group */
-    int64_t pixels;
+    int64_t first_pixel, pixels;
     cv_stretches outputs;
 } band;
 
-static void sum_band(const cv_planned_call *planned, const cv_tile *tile, const band *b, float *sums)
+static int64_t pixel_floats(const geometry *g, int64_t group_channels)
 {
-    const geometry *g = planned->state;
-    const cv_product_form form = g->weight.form;
-    const int64_t terms = b->phase.taps * g->pass.inputs;
-    float *windows = sums + cv_form_planes(form) * BAND_PIXELS * g->sum_row;
+    return g->pass.window.groups * group_channels * g->pass.parts;
+}
 
-    cv_gathering how = {
+/* Where the band's channels begin in a pixel of the output, and in the bias. */
+static int64_t first_float(const geometry *g, const band *b)
+{
+    return (b->group * g->pass.outputs + b->first_channel) * g->pass.parts;
+}
+
+static const float *bias_of(const geometry *g, const cv_tile *tile, const band *b)
+{
+    return tile->in[2] ? (const float *)tile->in[2] + first_float(g, b) : NULL;
+}
+
+/* The left factor, for a chunk of the band's terms. */
+static const float *windows_of(const geometry *g, const cv_tile *tile, const band *b, int64_t first_term, int64_t terms)
+{
+    const cv_product_form form = g->weight.form;
+    const int64_t first_channel = b->group * g->pass.inputs;
+    if (g->reads_in_place)
+        return (const float *)tile->in[0] + b->first_pixel * pixel_floats(g, g->pass.inputs) +
+               (first_channel + first_term) * g->pass.parts;
+
+    const cv_gathering how = {
         .phase = &b->phase,
         .channels = g->pass.window.groups * g->pass.inputs,
-        .first_channel = b->group * g->pass.inputs,
+        .first_channel = first_channel,
         .group_channels = g->pass.inputs,
+        .first_term = first_term,
+        .terms = terms,
         .packing = cv_packing_of(form, true),
         .row_stride = g->window_row,
         .plane_stride = BAND_PIXELS * g->window_row,
     };
+    float *windows = (float *)tile->scratch + cv_form_planes(form) * BAND_PIXELS * g->sum_row;
+    CV_FOR_ISA(cv_gather_windows)(&how, &b->outputs, tile->in[0], windows);
+    return windows;
+}
+
+static void sum_band(const cv_planned_call *planned, const cv_tile *tile, const band *b)
+{
+    const geometry *g = planned->state;
+    const cv_product_form form = g->weight.form;
+    const int64_t terms = b->phase.taps * g->pass.inputs;
+
     cv_product product = {
         .rows = b->pixels,
         .columns = b->channels * cv_form_width(form),
-        .walk = {.left_row = g->window_row,
-                 .left_term = 1,
-                 .right_vector = g->weight.vector_stride,
-                 .right_term = CV_LANES},
-        .result_row = g->sum_row,
+        .walk = {.left_term = 1, .right_vector = g->weight.vector_stride, .right_term = CV_LANES},
+        .result_row = g->writes_in_place ? pixel_floats(g, g->pass.outputs) : g->sum_row,
         .result_vector = CV_LANES,
         .prefetch = tile->prefetch,
     };
+    product.walk.left_row = g->reads_in_place ? pixel_floats(g, g->pass.inputs) : g->window_row;
+    float *sums = tile->scratch;
+    if (g->writes_in_place)
+        sums = (float *)tile->out[0] + b->first_pixel * product.result_row + first_float(g, b);
 
     /* A phase with no taps has one chunk of no terms, which gives zeros. */
-    do {
-        how.terms = cv_min(CV_DIRECT_CHUNK, terms - how.first_term);
-        CV_FOR_ISA(cv_gather_windows)(&how, &b->outputs, tile->in[0], windows);
+    for (int64_t first = 0; first == 0 || first < terms; first += CV_DIRECT_CHUNK) {
+        const int64_t count = cv_min(CV_DIRECT_CHUNK, terms - first);
+        const float *windows = windows_of(g, tile, b, first, count);
+        const float *weight = weight_at(planned, b->group, b->first_channel, b->first_term + first);
 
-        product.walk.depth = how.terms * cv_form_width(form);
-        product.mode = how.first_term == 0 ? CV_OVERWRITE : CV_ADD;
-        const float *weight = weight_at(planned, b->group, b->first_channel, b->first_term + how.first_term);
+        product.walk.depth = count * cv_form_width(form);
+        product.mode = first == 0 ? CV_OVERWRITE : CV_ADD;
+        product.bias = g->writes_in_place && first + count == terms ? bias_of(g, tile, b) : NULL;
         for (int64_t plane = 0; plane < cv_form_planes(form); plane++)
             CV_FOR_ISA(cv_multiply)
-        (&product, windows + plane * how.plane_stride, weight + plane * g->weight.plane_stride,
-         sums + plane * BAND_PIXELS * g->sum_row);
-        how.first_term += CV_DIRECT_CHUNK;
-    } while (how.first_term < terms);
+            (&product, windows + plane * BAND_PIXELS * g->window_row, weight + plane * g->weight.plane_stride,
+             sums + plane * BAND_PIXELS * g->sum_row);
+    }
 }
 
 static void store_band(const geometry *g, const cv_tile *tile, const band *b, const float *sums)
@@ -160,13 +198,12 @@ static void store_band(const geometry *g, const cv_tile *tile, const band *b, co
     const cv_product_form form = g->weight.form;
     const int64_t sum_row = g->sum_row;
     const int64_t channels = b->channels;
-    const int64_t pixel_floats = g->pass.window.groups * g->pass.outputs * g->pass.parts;
-    const int64_t step = b->phase.axis[2].out_step * pixel_floats;
-    const int64_t first_float = (b->group * g->pass.outputs + b->first_channel) * g->pass.parts;
-    const float *bias = tile->in[2] ? (const float *)tile->in[2] + first_float : NULL;
+    const int64_t pixel = pixel_floats(g, g->pass.outputs);
+    const int64_t step = b->phase.axis[2].out_step * pixel;
+    const float *bias = bias_of(g, tile, b);
 
     for (const cv_stretch *s = b->outputs.at; s < b->outputs.at + b->outputs.count; s++) {
-        float *to = (float *)tile->out[0] + cv_stretch_output_pixel(&b->phase, s) * pixel_floats + first_float;
+        float *to = (float *)tile->out[0] + cv_stretch_output_pixel(&b->phase, s) * pixel + first_float(g, b);
         for (int64_t left = s->count; left > 0; left--) {
             cv_unpack_outputs(form, sums, BAND_PIXELS * sum_row, channels, bias, to);
             sums += sum_row;
@@ -199,14 +236,15 @@ static void convolve_bands(const void *context, const cv_tile *tile, int64_t beg
             b.channels = cv_min(g->band_channels, g->pass.outputs - b.first_channel);
         }
 
-        const int64_t first_pixel = item % bands * BAND_PIXELS;
-        b.pixels = cv_min(BAND_PIXELS, tile->rows * b.phase.outputs - first_pixel);
+        b.first_pixel = item % bands * BAND_PIXELS;
+        b.pixels = cv_min(BAND_PIXELS, tile->rows * b.phase.outputs - b.first_pixel);
         if (b.pixels <= 0)
             continue;
 
-        CV_FOR_ISA(cv_find_stretches)(&b.phase, first_pixel, b.pixels, &b.outputs);
-        sum_band(planned, tile, &b, tile->scratch);
-        store_band(g, tile, &b, tile->scratch);
+        CV_FOR_ISA(cv_find_stretches)(&b.phase, b.first_pixel, b.pixels, &b.outputs);
+        sum_band(planned, tile, &b);
+        if (!g->writes_in_place)
+            store_band(g, tile, &b, tile->scratch);
     }
 }
 

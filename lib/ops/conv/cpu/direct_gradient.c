@@ -1,7 +1,7 @@
 /* The fast path of a direct convolution's weight gradient: dy transposed, times the windows of x, summed over pixels.
  *
  * The gradient of a group is a matrix with a row for each output channel, and a column for each term. It is cut into
- * bands that fit the cache. */
+ * bands that fit the cache. Where so few terms would leave vectors part empty, a band is summed transposed. */
 #include "base/memory.h"
 #include "device/cpu/long_sum.h"
 #include "device/cpu/share.h"
@@ -19,6 +19,7 @@ typedef struct {
     cv_conv_phase of_x, of_dy;
     int64_t band_outputs, band_terms;
     int64_t bands_down, bands_across;
+    bool is_transposed;
     int64_t dy_row, window_row, sum_row, sum_plane; /* in floats */
     cv_long_sum sum;
 } geometry;
@@ -44,15 +45,49 @@ static band band_at(const geometry *g, int64_t index)
     return b;
 }
 
-/* Some terms of the outputs from `first` on, with all the channels of a group as the terms of a tap. */
-static void gather(const geometry *g, cv_gathering how, const float *image, int64_t first, int64_t pixels, float *to)
+/* One factor, for some pixels. */
+typedef struct {
+    const float *data;
+    int64_t floats, pixel_stride, plane_stride;
+} factor;
+
+/* The factor that vectors run along must be readable in whole ones. */
+static factor gather(const geometry *g, cv_gathering how, bool is_left, const float *image, int64_t first,
+                     int64_t pixels, float *to)
 {
+    enum { LONGEST_UNPACKED_PIXEL = 128 }; /* in floats; longer ones would crowd a few sets of the cache */
     how.channels = g->pass.window.groups * how.group_channels;
     how.plane_stride = STEP_PIXELS * how.row_stride;
+    const int64_t floats = how.terms * cv_form_width(g->form);
+    const int64_t pixel = how.channels * g->pass.parts;
+
+    const bool is_a_matrix = cv_form_planes(g->form) == 1 && (how.phase == &g->of_dy || cv_conv_is_pointwise(&g->pass));
+    if (is_a_matrix && pixel <= LONGEST_UNPACKED_PIXEL && (is_left || floats % CV_LANES == 0))
+        return (factor){image + first * pixel + (how.first_channel + how.first_term) * g->pass.parts, floats, pixel};
 
     cv_stretches outputs;
     CV_FOR_ISA(cv_find_stretches)(how.phase, first, pixels, &outputs);
     CV_FOR_ISA(cv_gather_windows)(&how, &outputs, image, to);
+    return (factor){to, floats, how.row_stride, how.plane_stride};
+}
+
+static void multiply(const geometry *g, const cv_tile *tile, factor left, factor right, int64_t pixels, bool is_fresh,
+                     float *chain)
+{
+    const cv_product product = {
+        .rows = left.floats,
+        .columns = right.floats,
+        .walk = {pixels, .left_row = 1, .left_term = left.pixel_stride, .right_vector = CV_LANES,
+                 .right_term = right.pixel_stride},
+        .result_row = g->sum_row,
+        .result_vector = CV_LANES,
+        .mode = is_fresh ? CV_OVERWRITE : CV_CONTINUE,
+        .prefetch = tile->prefetch,
+    };
+    for (int64_t plane = 0; plane < cv_form_planes(g->form); plane++)
+        CV_FOR_ISA(cv_multiply)
+        (&product, left.data + plane * left.plane_stride, right.data + plane * right.plane_stride,
+         chain + plane * g->sum_plane);
 }
 
 static void extend(const void *context, const cv_tile *tile, const cv_terms *terms)
@@ -83,27 +118,34 @@ static void extend(const void *context, const cv_tile *tile, const cv_terms *ter
         .packing = cv_packing_of(g->form, false),
         .row_stride = g->window_row,
     };
-    cv_product product = {
-        .rows = b.outputs * cv_form_width(g->form),
-        .columns = b.terms * cv_form_width(g->form),
-        .walk = {.left_row = 1, .left_term = g->dy_row, .right_vector = CV_LANES, .right_term = g->window_row},
-        .result_row = g->sum_row,
-        .result_vector = CV_LANES,
-        .mode = terms->is_fresh ? CV_OVERWRITE : CV_CONTINUE,
-        .prefetch = tile->prefetch,
-    };
 
-    for (int64_t first = terms->begin; first < terms->end; first += product.walk.depth) {
-        product.walk.depth = cv_even_piece(terms->end - first, STEP_PIXELS);
-        gather(g, of_dy, data.dy, first, product.walk.depth, dy);
-        gather(g, of_x, data.x, first, product.walk.depth, windows);
+    for (int64_t first = terms->begin; first < terms->end;) {
+        const int64_t pixels = cv_even_piece(terms->end - first, STEP_PIXELS);
+        const factor by_output = gather(g, of_dy, !g->is_transposed, data.dy, first, pixels, dy);
+        const factor by_term = gather(g, of_x, g->is_transposed, data.x, first, pixels, windows);
 
-        for (int64_t plane = 0; plane < planes; plane++)
-            CV_FOR_ISA(cv_multiply)
-        (&product, dy + plane * STEP_PIXELS * g->dy_row, windows + plane * STEP_PIXELS * g->window_row,
-         (float *)terms->chain + plane * g->sum_plane);
-        product.mode = CV_CONTINUE;
+        const bool is_fresh = terms->is_fresh && first == terms->begin;
+        if (g->is_transposed)
+            multiply(g, tile, by_term, by_output, pixels, is_fresh, terms->chain);
+        else
+            multiply(g, tile, by_output, by_term, pixels, is_fresh, terms->chain);
+        first += pixels;
     }
+}
+
+/* One output channel's gradient, from a band's total. `row` counts floats. */
+static void unpack_row(const geometry *g, const float *total, int64_t row, int64_t terms, float *to)
+{
+    if (!g->is_transposed) {
+        cv_unpack_gradient(g->form, total + row * g->sum_row, g->sum_row, g->sum_plane, terms, to);
+        return;
+    }
+
+    const int64_t width = cv_form_width(g->form);
+    float rows[2][BAND_COLUMNS] = {0};
+    const cv_transposition back = {1, terms * width, width, g->sum_row, BAND_COLUMNS};
+    CV_FOR_ISA(cv_transpose)(&back, total + row, rows[0]);
+    cv_unpack_gradient(g->form, rows[0], BAND_COLUMNS, 0, terms, to);
 }
 
 /* The totals have an output channel's terms by tap and then by input, and the weight has them the other way. */
@@ -130,8 +172,7 @@ static void store_channels(const void *context, const cv_tile *tile, int64_t beg
         for (int64_t across = 0; across < g->bands_across; across++) {
             const float *total = cv_long_sum_total(&g->sum, tile, first_band + across);
             const int64_t first = across * g->band_terms;
-            cv_unpack_gradient(g->form, total + row * g->sum_row, g->sum_row, g->sum_plane,
-                               cv_min(g->band_terms, term_count(g) - first), by_tap + first * pass->parts);
+            unpack_row(g, total, row, cv_min(g->band_terms, term_count(g) - first), by_tap + first * pass->parts);
         }
         if (pass->taps > 1)
             CV_FOR_ISA(cv_transpose)(&to_weight, by_tap, gradient);
@@ -159,16 +200,20 @@ static bool plan(cv_planned_call *planned, cv_error *err)
 
     const int64_t rows = g->band_outputs * width;
     g->dy_row = cv_padded_row(rows);
-    g->window_row = cv_padded_row(g->band_terms * width);
-    g->sum_row = cv_round_up(g->band_terms * width, CV_LANES);
-    g->sum_plane = rows * g->sum_row;
+    const int64_t columns = g->band_terms * width;
+    g->window_row = cv_padded_row(columns);
+
+    const int64_t lanes_used = rows * cv_round_up(columns, CV_LANES);
+    g->is_transposed = planes == 1 && 5 * columns * cv_round_up(rows, CV_LANES) < 4 * lanes_used;
+    g->sum_row = cv_round_up(g->is_transposed ? rows : columns, CV_LANES);
+    g->sum_plane = (g->is_transposed ? columns : rows) * g->sum_row;
 
     g->sum = (cv_long_sum){
         .chunking = cv_direct_chunking(&g->pass),
         .bands = g->pass.window.groups * g->bands_down * g->bands_across,
         .dtype = CV_F32,
         .chain_bytes = planes * g->sum_plane * sizeof(float),
-        .work = planes * (rows + g->sum_row + g->sum_plane / CV_PRODUCTS_FOR_A_FLOAT),
+        .work = planes * (rows + columns + g->sum_plane / CV_PRODUCTS_FOR_A_FLOAT),
         .extend = extend,
     };
     int64_t gathered_floats = planes * STEP_PIXELS * (g->dy_row + g->window_row);

@@ -2,6 +2,8 @@
  * and there is one group, and otherwise the channels of one tap. */
 #include "ops/conv/cpu/windows.h"
 
+#include <string.h>
+
 void CV_FOR_ISA(cv_find_stretches)(const cv_conv_phase *phase, int64_t first, int64_t outputs, cv_stretches *found)
 {
     cv_stretch next;
@@ -46,35 +48,63 @@ CV_INLINE void pack_clipped(cv_row_packing packing, const float *line, int64_t l
     cv_pack_row(packing, NULL, count - end, to + end * width, plane_stride);
 }
 
+/* The run of each output of a stretch. Sizes are in numbers, and strides in floats. */
+typedef struct {
+    const float *line;
+    int64_t length; /* of the line; 0 if it is in the padding */
+    int64_t start, step, terms;
+    int64_t row_stride, plane_stride;
+    bool has_room_after; /* a few floats beyond the line can be read */
+} runs;
+
+CV_INLINE float *gather_stretch(cv_row_packing packing, runs r, int64_t outputs, float *to)
+{
+    enum { SHORT_RUN = 8 };
+    const int64_t parts = packing == CV_PACK_REAL ? 1 : 2;
+    const bool is_a_copy = packing == CV_PACK_REAL || packing == CV_PACK_PAIRS;
+    const bool is_short = is_a_copy && r.terms * parts <= SHORT_RUN && r.has_room_after;
+    const int64_t end = r.start + outputs * r.step;
+    const int64_t inside_end = cv_min(end, r.length - r.terms + 1);
+
+    for (; r.start < cv_min(0, end); r.start += r.step, to += r.row_stride)
+        pack_clipped(packing, r.line, r.length, r.start, r.terms, to, r.plane_stride);
+
+    /* What is copied beyond a short run is written over by the next, or lies in the row's padding. */
+    for (; is_short && r.start < inside_end; r.start += r.step, to += r.row_stride)
+        memcpy(to, r.line + r.start * parts, SHORT_RUN * sizeof(float));
+    for (; r.start < inside_end; r.start += r.step, to += r.row_stride)
+        cv_pack_row(packing, r.line + r.start * parts, r.terms, to, r.plane_stride);
+
+    for (; r.start < end; r.start += r.step, to += r.row_stride)
+        pack_clipped(packing, r.line, r.length, r.start, r.terms, to, r.plane_stride);
+    return to;
+}
+
 CV_INLINE void gather_run(cv_row_packing packing, const cv_gathering *how, const cv_stretches *outputs, run r,
                           const float *image, float *to)
 {
-    const cv_phase_axis deep = how->phase->axis[0];
-    const cv_phase_axis down = how->phase->axis[1];
-    const cv_phase_axis across = how->phase->axis[2];
-    const int64_t parts = packing == CV_PACK_REAL ? 1 : 2;
-    const int64_t row_stride = how->row_stride;
-    const int64_t plane_stride = how->plane_stride;
-    const int64_t step = across.in_step * how->channels;
-    const int64_t line_length = across.in_size * how->channels;
+    const cv_phase_axis *deep = &how->phase->axis[0];
+    const cv_phase_axis *down = &how->phase->axis[1];
+    const cv_phase_axis *across = &how->phase->axis[2];
+    const int64_t line_length = across->in_size * how->channels;
+    const int64_t line_floats = packing == CV_PACK_REAL ? line_length : 2 * line_length;
 
     for (const cv_stretch *s = outputs->at; s < outputs->at + outputs->count; s++) {
-        const int64_t z = cv_input_along(&deep, s->at[0], r.tap[0]);
-        const int64_t y = cv_input_along(&down, s->at[1], r.tap[1]);
-        const bool is_inside = z >= 0 && z < deep.in_size && y >= 0 && y < down.in_size;
-        const int64_t length = is_inside ? line_length : 0;
-        const int64_t line_index = is_inside ? (s->sample * deep.in_size + z) * down.in_size + y : 0;
-        const float *line = image + line_index * line_length * parts;
-
-        int64_t start = cv_input_along(&across, s->at[2], r.tap[2]) * how->channels + how->first_channel + r.channel;
-        for (int64_t left = s->count; left > 0; left--) {
-            if (start >= 0 && start + r.terms <= length)
-                cv_pack_row(packing, line + start * parts, r.terms, to, plane_stride);
-            else
-                pack_clipped(packing, line, length, start, r.terms, to, plane_stride);
-            start += step;
-            to += row_stride;
+        const int64_t z = cv_input_along(deep, s->at[0], r.tap[0]);
+        const int64_t y = cv_input_along(down, s->at[1], r.tap[1]);
+        runs of_stretch = {
+            .start = cv_input_along(across, s->at[2], r.tap[2]) * how->channels + how->first_channel + r.channel,
+            .step = across->in_step * how->channels,
+            .terms = r.terms,
+            .row_stride = how->row_stride,
+            .plane_stride = how->plane_stride,
+        };
+        if (z >= 0 && z < deep->in_size && y >= 0 && y < down->in_size) {
+            of_stretch.line = image + ((s->sample * deep->in_size + z) * down->in_size + y) * line_floats;
+            of_stretch.length = line_length;
+            of_stretch.has_room_after = y + 1 < down->in_size && line_floats >= CV_CACHE_LINE;
         }
+        to = gather_stretch(packing, of_stretch, s->count, to);
     }
 }
 

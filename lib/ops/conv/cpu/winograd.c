@@ -10,7 +10,7 @@
 typedef struct {
     cv_winograd_layout layout;
     cv_long_sum sum;
-    cv_corner corners[]; /* of the views, and after them the table of taps */
+    cv_corner corners[]; /* of the views, and after them the other tables */
 } state;
 
 /* A thread's scratch has, for each side of the pass, all its lines and then the planes of one of them. */
@@ -37,10 +37,10 @@ static workspace workspace_in(const cv_winograd_layout *w, float *scratch)
 
 /* Groups */
 
-/* As many as fill whole blocks, unless that would leave only a few. */
+/* Two blocks keep a line's planes near the first cache. The last group also takes what little would be left. */
 static int64_t group_size(int64_t remaining)
 {
-    return cv_min(remaining, cv_round_up(cv_even_piece(remaining, CV_GROUP_PATCHES), CV_BLOCK_ROWS));
+    return remaining < CV_GROUP_PATCHES ? remaining : 2 * CV_BLOCK_ROWS;
 }
 
 /* Makes a group of the tile's patches from `first` on. */
@@ -108,26 +108,57 @@ static void run_line(const cv_planned_call *planned, const cv_tile *tile, const 
     }
 }
 
+static void run_group(const cv_planned_call *planned, const cv_tile *tile, const cv_conv_operands *data,
+                      const cv_patch_group *group, sums s)
+{
+    const cv_winograd_layout *w = planned->state;
+    const workspace space = workspace_in(w, tile->scratch);
+
+    CV_FOR_ISA(cv_inputs_to_lines)(w, group, s.chain ? data->dy : data->input, space.in_lines);
+    if (s.chain)
+        CV_FOR_ISA(cv_outputs_to_lines)(w, group, data->x, space.out_lines);
+
+    for (int64_t line = 0; line < w->shape.lines; line++)
+        run_line(planned, tile, group, line, s);
+
+    if (w->shape.pass.convolves)
+        CV_FOR_ISA(cv_lines_to_outputs)(w, group, space.out_lines, data->bias, data->output);
+}
+
+/* Where the images are too large for the cache, a group's products hide the wait for what is needed after them. The
+ * queue is taken from its end. */
+static void queue_images(const cv_winograd_layout *w, const cv_conv_operands *data, const cv_patch_group *group,
+                         const cv_patch_group *next, cv_prefetch_queue *queue)
+{
+    queue->count = 0;
+    if (data->x)
+        CV_FOR_ISA(cv_queue_group)(w, next, false, data->x, queue);
+    CV_FOR_ISA(cv_queue_group)(w, next, true, data->x ? data->dy : data->input, queue);
+    if (data->output)
+        CV_FOR_ISA(cv_queue_group)(w, group, false, data->output, queue);
+}
+
 static void run_patches(const cv_planned_call *planned, const cv_tile *tile, int64_t begin, int64_t end, sums s)
 {
     const cv_winograd_layout *w = planned->state;
     const cv_conv_operands data = cv_conv_operands_of(planned->call, tile);
-    const workspace space = workspace_in(w, tile->scratch);
+    const bool is_large = tile->rows * cv_type_bytes(&planned->call->in[0].type) > CV_CACHED_BYTES;
 
-    cv_patch_group group;
-    for (int64_t first = begin; first < end; first += group.patches) {
-        take_patches(&w->shape, first, end, &group);
+    cv_prefetch_queue queue;
+    cv_tile own = *tile;
+    if (is_large)
+        own.prefetch = &queue;
 
-        CV_FOR_ISA(cv_inputs_to_lines)(w, &group, s.chain ? data.dy : data.input, space.in_lines);
-        if (s.chain)
-            CV_FOR_ISA(cv_outputs_to_lines)(w, &group, data.x, space.out_lines);
+    cv_patch_group groups[2];
+    take_patches(&w->shape, begin, end, &groups[0]);
+    for (int64_t first = begin, i = 0; first < end; i = 1 - i) {
+        first += groups[i].patches;
+        take_patches(&w->shape, first, end, &groups[1 - i]);
+        if (is_large)
+            queue_images(w, &data, &groups[i], &groups[1 - i], &queue);
 
-        for (int64_t line = 0; line < w->shape.lines; line++)
-            run_line(planned, tile, &group, line, s);
+        run_group(planned, &own, &data, &groups[i], s);
         s.continues = true;
-
-        if (w->shape.pass.convolves)
-            CV_FOR_ISA(cv_lines_to_outputs)(w, &group, space.out_lines, data.bias, data.output);
     }
 }
 
@@ -225,7 +256,9 @@ static state *state_of(const cv_winograd *shape, cv_error *err)
 {
     const int64_t views = shape->in_views + shape->out_views;
     const int64_t tap_count = shape->in_views * shape->out_views * shape->taps;
-    state *s = cv_alloc(1, sizeof *s + views * sizeof(cv_corner) + tap_count * sizeof(int64_t), err);
+    const int64_t view_vectors = cv_ceil_div(shape->pass.inputs, CV_LANES);
+    const int64_t vectors = shape->in_views * view_vectors;
+    state *s = cv_alloc(1, sizeof *s + views * sizeof(cv_corner) + (tap_count + vectors) * sizeof(int64_t), err);
     if (!s)
         return NULL;
 
@@ -235,12 +268,17 @@ static state *state_of(const cv_winograd *shape, cv_error *err)
         taps[i] = cv_winograd_tap(shape, pair / shape->out_views, pair % shape->out_views, i % shape->taps);
     }
 
+    int64_t *vector_columns = taps + tap_count;
+    for (int64_t v = 0; v < vectors; v++)
+        vector_columns[v] = v / view_vectors * shape->pass.inputs + v % view_vectors * CV_LANES;
+
     cv_winograd_layout *w = &s->layout;
     w->shape = *shape;
     w->in = image_of(shape, true, s->corners);
     w->out = image_of(shape, false, s->corners + shape->in_views);
     w->depth = w->in.views * w->in.channels;
     w->weight_plane_stride = cv_padded_row(w->depth * w->out.plane_row);
+    w->in.vector_columns = vector_columns;
     w->taps = taps;
     return s;
 }

@@ -34,6 +34,7 @@ typedef struct {
      * with no gap between the views of the input. */
     int64_t column_floats, line_stride;
     int64_t plane_row, plane_stride;
+    const int64_t *vector_columns; /* of the input: where each vector of a line's column goes in a row of a plane */
 } cv_winograd_image;
 
 typedef struct {

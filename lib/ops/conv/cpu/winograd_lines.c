@@ -227,3 +227,19 @@ void CV_FOR_ISA(cv_lines_to_outputs)(const cv_winograd_layout *w, const cv_patch
     else
         lines_to_group(w->out, group, CV_WINOGRAD_OUTPUTS, lines, bias, y);
 }
+
+void CV_FOR_ISA(cv_queue_group)(const cv_winograd_layout *w, const cv_patch_group *group, bool is_input,
+                                const float *data, cv_prefetch_queue *queue)
+{
+    const cv_winograd_image *image = is_input ? &w->in : &w->out;
+    for (const cv_patch_run *run = group->runs; run < group->runs + group->run_count; run++) {
+        const area a = area_of(image, run->sample, is_input ? &run->in : &run->out, image->views - 1,
+                               (int)image->axis[CV_DOWN].width, run->patches * CV_WINOGRAD_OUTPUTS);
+
+        for (int64_t y = a.top; y < a.bottom && a.begin < a.end && queue->count < CV_PREFETCH_RANGES; y++) {
+            const float *row = data + (a.offset + y * a.row_stride);
+            const float *end = row + (a.end - a.begin - 1) * a.column_stride + 2 * image->channels;
+            queue->ranges[queue->count++] = (cv_range){(const char *)row, (const char *)end};
+        }
+    }
+}

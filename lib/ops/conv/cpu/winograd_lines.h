@@ -14,4 +14,8 @@ void CV_FOR_ISA(cv_outputs_to_lines)(const cv_winograd_layout *w, const cv_patch
 void CV_FOR_ISA(cv_lines_to_outputs)(const cv_winograd_layout *w, const cv_patch_group *group, const float *lines,
                                      const float *bias, float *y);
 
+/* Adds what the group has of an image to the queue, as far as that has room. Only its last view is new to the cache. */
+void CV_FOR_ISA(cv_queue_group)(const cv_winograd_layout *w, const cv_patch_group *group, bool is_input,
+                                const float *data, cv_prefetch_queue *queue);
+
 #endif

@@ -33,49 +33,53 @@ void CV_FOR_ISA(cv_line_to_planes)(const cv_winograd_image *given, const int64_t
                                    const float *line, float *planes)
 {
     const cv_winograd_image image = *given;
-    for (int64_t patch = 0; patch < patches; patch++) {
-        const float *from = line + columns[patch] * image.column_floats;
-        float *to = planes + patch * image.plane_row;
+    const int64_t vectors = image.column_floats / CV_CVEC_FLOATS;
 
-        for (int64_t view = 0; view < image.views; view++) {
-            for (int64_t c = 0; c < image.channels; c += CV_LANES) {
-                vector_to_planes(&image, true, from, to + c);
-                from += CV_CVEC_FLOATS;
-            }
-            to += image.channels;
-        }
+    /* One flat loop, since most have only a vector or two for a patch. */
+    int64_t patch = 0;
+    int64_t vector = 0;
+    while (patch < patches) {
+        vector_to_planes(&image, true, line + columns[patch] * image.column_floats + vector * CV_CVEC_FLOATS,
+                         planes + patch * image.plane_row + image.vector_columns[vector]);
+        vector++;
+        patch += vector == vectors;
+        vector = vector == vectors ? 0 : vector;
     }
+}
+
+/* How far on in a line the next vector of outputs is. `left` counts down the floats of a patch's row of a plane. */
+CV_INLINE int64_t next_output_vector(const cv_winograd_image *image, int64_t *left)
+{
+    const bool ends_patch = *left == CV_LANES;
+    *left = ends_patch ? image->plane_row : *left - CV_LANES;
+    return CV_CVEC_FLOATS + (ends_patch ? (CV_WINOGRAD_OUTPUTS - 1) * image->column_floats : 0);
 }
 
 static void output_line_to_planes(const cv_winograd_image image, int64_t patches, const float *line, float *planes)
 {
-    for (int64_t patch = 0; patch < patches; patch++) {
-        const float *from = line + patch * CV_WINOGRAD_OUTPUTS * image.column_floats;
-        for (int64_t c = 0; c < image.plane_row; c += CV_LANES)
-            vector_to_planes(&image, false, from + 2 * c, planes + patch * image.plane_row + c);
+    for (int64_t at = 0, left = image.plane_row; at < patches * image.plane_row; at += CV_LANES) {
+        vector_to_planes(&image, false, line, planes + at);
+        line += next_output_vector(&image, &left);
     }
 }
 
 /* By A^T, from the products of one block of patches. */
 static void products_to_line(const cv_winograd_image image, int64_t patches, const float *planes, float *line)
 {
-    for (int64_t patch = 0; patch < patches; patch++) {
-        for (int64_t c = 0; c < image.plane_row; c += CV_LANES) {
-            const float *from = planes + patch * image.plane_row + c;
-            cv_cvec points[CV_WINOGRAD_POINTS];
-            CV_UNROLL
-            for (int64_t point = 0; point < CV_WINOGRAD_POINTS; point++)
-                points[point] =
-                    cv_3m_load_product(from + CV_3M_PLANES * point * image.plane_stride, image.plane_stride);
+    for (int64_t at = 0, left = image.plane_row; at < patches * image.plane_row; at += CV_LANES) {
+        cv_cvec points[CV_WINOGRAD_POINTS];
+        CV_UNROLL
+        for (int64_t point = 0; point < CV_WINOGRAD_POINTS; point++)
+            points[point] =
+                cv_3m_load_product(planes + at + CV_3M_PLANES * point * image.plane_stride, image.plane_stride);
 
-            cv_cvec outputs[CV_WINOGRAD_OUTPUTS];
-            cv_winograd_at(points, outputs);
+        cv_cvec outputs[CV_WINOGRAD_OUTPUTS];
+        cv_winograd_at(points, outputs);
 
-            float *to = line + patch * CV_WINOGRAD_OUTPUTS * image.column_floats + 2 * c;
-            CV_UNROLL
-            for (int x = 0; x < CV_WINOGRAD_OUTPUTS; x++)
-                cv_line_store(to + x * image.column_floats, outputs[x]);
-        }
+        CV_UNROLL
+        for (int x = 0; x < CV_WINOGRAD_OUTPUTS; x++)
+            cv_line_store(line + x * image.column_floats, outputs[x]);
+        line += next_output_vector(&image, &left);
     }
 }
 
