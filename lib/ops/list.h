@@ -10,8 +10,8 @@
 
 /* clang-format off */
 #define CV_PRIMITIVES(X) \
-    X(CV_OP_COPY, cv_copy_op, cv_copy_definition, cv_no_kernel, cv_copy_launcher) \
-    X(CV_OP_REDUCE, cv_reduce_op, cv_reduce_definition, cv_no_kernel, cv_reduce_launcher) \
+    X(CV_OP_COPY, cv_copy_op, cv_copy_definition, cv_transpose_kernel, cv_copy_launcher) \
+    X(CV_OP_REDUCE, cv_reduce_op, cv_reduce_definition, cv_transpose_kernel, cv_reduce_launcher) \
     X(CV_OP_GEMM, cv_gemm_op, cv_conv_definition, cv_direct_gradient_kernel, cv_gemm_launcher) \
     X(CV_OP_CONV, cv_conv_op, cv_conv_definition, cv_winograd_kernel, cv_conv_launcher) \
     X(CV_OP_CONV_INPUT_GRAD, cv_conv_input_grad_op, cv_conv_definition, cv_winograd_kernel, cv_conv_launcher) \

@@ -320,6 +320,24 @@ TEST_EACH(sums_over_any_axes_and_their_adjoints, 32)
     check((cv_call){&cv_copy_op, &view, .in = {shared}, .out = {noise_like(x)}});
 }
 
+TEST_EACH(changes_of_layout, 12)
+{
+    cv_operand x = shaped(draw_dtype(), (cv_shape){3, {draw_size(i % 2 ? 4 : 80), draw_between(4, 80), draw_size(70)}});
+    int64_t strides[CV_MAX_AXES];
+    cv_type_strides(&x.type, strides);
+    cv_operand y = noise_like(x);
+    y.type.channels_last = i % 2 == 0;
+    if (!y.type.channels_last) {
+        y.type.shape = (cv_shape){3, {x.type.shape.dim[0], x.type.shape.dim[2], x.type.shape.dim[1]}};
+        strides[2] = strides[1];
+        strides[1] = 1;
+    }
+    const cv_view view = cv_view_through(&y.type, strides, 0);
+
+    check((cv_call){&cv_copy_op, &view, .in = {x}, .out = {y}});
+    check((cv_call){&cv_reduce_op, &view, .in = {y}, .out = {noise_like(x)}});
+}
+
 TEST_EACH(batch_norm_and_its_fusions, 16)
 {
     static const cv_map_function fused[][2] = {

@@ -2,24 +2,39 @@
 #include "device/cpu/simd/prefetch.h"
 
 /* Memory delivers a few cache lines in about the time of this many multiply-adds of vectors. */
-enum { FEW_LINES = 4, PRODUCTS_FOR_A_FEW_LINES = 128, MOST_FEW_LINES = 3 };
+enum { FEW_LINES = 4, PRODUCTS_FOR_A_FEW_LINES = 128 };
+
+/* While there is something to prefetch, it is asked for between short stretches of the sum. */
+CV_INLINE void multiply_and_prefetch(cv_block *sum, int height, int vectors, const cv_product *p, const float *left,
+                                     const float *right)
+{
+    enum { STRETCH = 32 };
+    cv_block_walk walk = p->walk;
+
+    for (int64_t remaining = p->walk.depth; remaining > 0; remaining -= walk.depth) {
+        const bool prefetches = p->prefetch && p->prefetch->count > 0;
+        walk.depth = prefetches ? cv_min(STRETCH, remaining) : remaining;
+        for (int64_t hidden = walk.depth * height * vectors; prefetches && hidden > 0 && p->prefetch->count > 0;
+             hidden -= PRODUCTS_FOR_A_FEW_LINES)
+            cv_prefetch_next(p->prefetch, FEW_LINES);
+
+        cv_block_multiply(sum, height, vectors, left, right, &walk);
+        left += walk.depth * walk.left_term;
+        right += walk.depth * walk.right_term;
+    }
+}
 
 /* The same block of every plane. */
 CV_INLINE void multiply_block(int height, int vectors, const cv_product *given, const float *left, const float *right,
                               const float *bias, float *result)
 {
     const cv_product p = *given; /* which the compiler then knows that no store changes */
-    const int64_t prefetches =
-        cv_min(MOST_FEW_LINES, cv_ceil_div(p.walk.depth * height * vectors, PRODUCTS_FOR_A_FEW_LINES));
 
     for (int64_t planes = cv_max(1, p.planes); planes > 0; planes--) {
-        for (int64_t i = 0; p.prefetch && i < prefetches && p.prefetch->count > 0; i++)
-            cv_prefetch_next(p.prefetch, FEW_LINES);
-
         cv_block sum = {0};
         if (p.mode == CV_CONTINUE)
             cv_block_add(&sum, height, vectors, result, p.result_row, p.result_vector, false);
-        cv_block_multiply(&sum, height, vectors, left, right, &p.walk);
+        multiply_and_prefetch(&sum, height, vectors, &p, left, right);
         if (p.mode == CV_ADD)
             cv_block_add(&sum, height, vectors, result, p.result_row, p.result_vector, true);
         if (bias)

@@ -100,6 +100,15 @@ CV_INLINE void stage(const layout *l, batch b, int64_t first, int64_t count, sta
     }
 }
 
+/* Points that lie far apart are not an order that the processor foresees. So while a batch is loaded, it asks for the
+ * places of the batch after the next. Those may lie past the end, where a prefetch does no harm. */
+CV_INLINE void prefetch_later_batch(const float *point)
+{
+    for (size_t bytes = 0; bytes < sizeof(cv_cvec); bytes += CV_CACHE_LINE * sizeof(float))
+        __builtin_prefetch((const void *)((uintptr_t)point + 2 * sizeof(cv_cvec) + bytes), 0,
+                           2); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 static void load_batch(const sweep *s, batch b, cv_cvec *points)
 {
     const int64_t *places = s->line->places;
@@ -117,6 +126,8 @@ static void load_batch(const sweep *s, batch b, cv_cvec *points)
         for (int64_t t = 0; t < count; t++) {
             int64_t place = places[(first + t) * own.place_step];
             cv_cvec z = cv_load_complex(from + t * stride, b.lines);
+            if (!is_staged)
+                prefetch_later_batch(from + t * stride);
             points[own.step == 1 ? place : place / own.step] = cv_exchanged_if(own.is_inverse, z);
         }
     }

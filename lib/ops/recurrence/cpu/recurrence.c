@@ -50,7 +50,8 @@ static void pack(cv_planned_call *planned, int part, void *scratch)
     }
 }
 
-static void multiply(const sizes *s, const float *left, const float *packed, int64_t sequences, float *products)
+static void multiply(const sizes *s, const float *left, const float *packed, int64_t sequences, float *products,
+                     cv_prefetch_queue *prefetch)
 {
     const cv_product product = {
         .rows = sequences,
@@ -59,6 +60,7 @@ static void multiply(const sizes *s, const float *left, const float *packed, int
                  .right_term = CV_LANES},
         .result_row = s->columns,
         .result_vector = CV_LANES,
+        .prefetch = prefetch,
     };
     CV_FOR_ISA(cv_multiply)(&product, left, packed, products);
 }
@@ -253,6 +255,30 @@ static size_t scratch_bytes(const sizes *s)
     return SEQUENCES_IN_A_GROUP * (s->columns + s->left_row + s->state) * sizeof(float);
 }
 
+static void queue_floats(cv_prefetch_queue *queue, const float *floats, int64_t count)
+{
+    if (queue->count < CV_PREFETCH_RANGES)
+        queue->ranges[queue->count++] = (cv_range){(const char *)floats, (const char *)(floats + count)};
+}
+
+/* A step's operands come from memory while the product before it runs. */
+static void queue_step(const sizes *s, const cv_tile *tile, int64_t first, int64_t count, int64_t t,
+                       cv_prefetch_queue *queue)
+{
+    queue->count = 0;
+    for (int64_t i = count - 1; i >= 0; i--) {
+        const step at = step_of(s, tile, first + i, t);
+        queue_floats(queue, at.hidden, s->state);
+        queue_floats(queue, at.kept, s->kept);
+        queue_floats(queue, at.p, s->gates);
+    }
+}
+
+static int64_t step_taken_after(const sizes *s, int64_t taken)
+{
+    return cv_step_at(s->op, s->is_backward ? s->op->steps - 1 - taken : taken);
+}
+
 /* The product's left factor is a copy, because whole sequences lie so far apart that they would evict each other. */
 static void run_group(const sizes *s, const float *packed, const cv_tile *tile, int64_t first, int64_t count)
 {
@@ -262,7 +288,7 @@ static void run_group(const sizes *s, const float *packed, const cv_tile *tile, 
     memset(tile->scratch, 0, scratch_bytes(s));
 
     for (int64_t taken = 0; taken < s->op->steps; taken++) {
-        const int64_t t = cv_step_at(s->op, s->is_backward ? s->op->steps - 1 - taken : taken);
+        const int64_t t = step_taken_after(s, taken);
         for (int64_t i = 0; i < count; i++) {
             step at = step_of(s, tile, first + i, t);
             at.product = products + i * s->columns;
@@ -274,8 +300,12 @@ static void run_group(const sizes *s, const float *packed, const cv_tile *tile, 
                 cv_store(left + i * s->left_row + j, cv_load_up_to(done + j, s->depth - j));
         }
 
-        if (taken + 1 < s->op->steps)
-            multiply(s, left, packed, count, products);
+        if (taken + 1 == s->op->steps)
+            return;
+
+        cv_prefetch_queue queue;
+        queue_step(s, tile, first, count, step_taken_after(s, taken + 1), &queue);
+        multiply(s, left, packed, count, products, &queue);
     }
 }
 
