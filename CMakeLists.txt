@@ -61,6 +61,13 @@ add_library(cvtrain_core STATIC ${library_sources} ${format_sources})
 target_link_libraries(cvtrain_core PUBLIC
     PkgConfig::LIBRARIES ${CSV_LIBRARY} ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
 
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS lib/*.[ch] lib/*.c[cu] lib/*.cuh cmd/*.[ch])
+set(digest_header ${CMAKE_BINARY_DIR}/generated/source_digest.h)
+add_custom_command(OUTPUT ${digest_header} DEPENDS ${all_sources} tools/source_digest.cmake
+    COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_SOURCE_DIR} -DOUTPUT=${digest_header} -P ${CMAKE_SOURCE_DIR}/tools/source_digest.cmake)
+target_sources(cvtrain_core PRIVATE ${digest_header})
+target_include_directories(cvtrain_core PRIVATE ${CMAKE_BINARY_DIR}/generated)
+
 # The kernels, once for each instruction set. The program picks one when it starts.
 file(GLOB definition_sources CONFIGURE_DEPENDS lib/ops/*/plain/*.c)
 file(GLOB fast_path_sources CONFIGURE_DEPENDS lib/device/cpu/simd/*.c lib/ops/*/cpu/*.c)

@@ -11,13 +11,6 @@ target_compile_definitions(test_support PUBLIC
 # A suite that reads files through the library finds the modules beside itself, as the program does.
 file(CREATE_LINK ${CMAKE_BINARY_DIR}/modules ${CMAKE_CURRENT_BINARY_DIR}/modules SYMBOLIC)
 
-# The golden digests hold for one compiler with one set of options.
-set(build_kind "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION} ${CMAKE_BUILD_TYPE}")
-if(CVTRAIN_SANITIZE)
-    string(APPEND build_kind " with sanitizers")
-endif()
-set_source_files_properties(golden/test_golden.c PROPERTIES COMPILE_DEFINITIONS BUILD_KIND="${build_kind}")
-
 # A suite that exits with this status is shown as skipped.
 set(exit_skipped 77)
 

@@ -87,6 +87,12 @@ static const selftest_case cases[] = {
         .layers = "{type: linear, out_features: 5}," CV_LAYER_FUNCTIONS(FUNCTION_LAYERS, _) "identity",
         .training = "loss: {type: mse, target: 0.5}, optimizer: {type: sgd, lr: 0.01}",
     },
+    {
+        .name = "subnormal numbers",
+        .data = "shape: [5]",
+        .layers = "{type: linear, out_features: 5}, '_ + detach(_ * 1e-20 * 1e-19) * 1e19 * 1e20'",
+        .training = "loss: {type: mse, target: 0.5}, optimizer: {type: sgd, lr: 0.01}",
+    },
 };
 
 /* It averages its input with a function of the same, or of its modulus. So the result stays complex, whatever the
@@ -158,6 +164,11 @@ cv_experiment *cv_selftest_open_case(int index, cv_overrides overrides, cv_error
                            " trainer: {slices: 3, gradient_clip_val: 1}, %s}",
                            given.data, or_nothing(given.augment), blocks, given.layers, or_nothing(given.own_layers),
                            or_nothing(given.last_layers), given.training);
+    return cv_selftest_open_spec(spec, overrides, err);
+}
+
+cv_experiment *cv_selftest_open_spec(char *spec, cv_overrides overrides, cv_error *err)
+{
     if (!spec)
         return NULL;
 

@@ -9,5 +9,7 @@ const char *cv_selftest_case_name(int index);
 
 /* With its training split open. */
 cv_experiment *cv_selftest_open_case(int index, cv_overrides overrides, cv_error *err);
+/* The same from a spec, which it frees. That may be NULL after an error. */
+cv_experiment *cv_selftest_open_spec(char *spec, cv_overrides overrides, cv_error *err);
 
 #endif

@@ -1,10 +1,12 @@
 /* Trains each network on the ranks' back end and transport, and on the portable CPU code alone, and compares them: each
- * primitive by itself, and then the weights after training. */
+ * primitive by itself, and then the weights after an epoch. On a CPU, longer runs must also have the digests that
+ * are on record. */
 #include "selftest/job.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
 #include "ops/registry.h"
 #include "selftest/cases.h"
+#include "selftest/records.h"
 #include "selftest/trial.h"
 
 #include <stdlib.h>
@@ -22,7 +24,7 @@ typedef struct {
 static bool compare_primitives(const selftest *test, cv_experiment *e, cv_error *err)
 {
     cv_trial trial = {0};
-    bool ok = cv_trial_run(&trial, e, cv_rank_of(test->comparison), err);
+    bool ok = cv_trial_run(&trial, e, cv_rank_of(test->comparison), 1, err);
     cv_trial_close(&trial);
     return ok;
 }
@@ -46,7 +48,7 @@ static bool compare_runs(const selftest *test, cv_experiment *e, const char *nam
     cv_trial trials[TRIALS] = {0};
     bool ok = true;
     for (int i = 0; ok && i < TRIALS; i++)
-        ok = cv_trial_run(&trials[i], e, cv_rank_of(i == REFERENCE ? test->reference : test->worker), err);
+        ok = cv_trial_run(&trials[i], e, cv_rank_of(i == REFERENCE ? test->reference : test->worker), 1, err);
 
     if (ok && json_array_append_new(test->cases, judge_trials(test, name, trials)) != 0)
         ok = cv_fail(err, "out of memory");
@@ -123,10 +125,15 @@ static json_t *run(selftest *test, int only, cv_error *err)
     if (!ok)
         return NULL;
 
+    bool is_on_cpu = cv_equal(cv_worker_backend(test->worker)->device, "cpu");
+    json_t *records = is_on_cpu ? cv_selftest_check_records(test->worker, only, err) : json_array();
+    if (!records)
+        return NULL;
+
     json_t *primitives = judge_primitives(test);
-    bool passed = all_passed(test->cases) && all_passed(primitives);
-    return json_pack("{s:b, s:O, s:O, s:o}", "passed", passed, "workers", cv_worker_reports(test->worker), "cases",
-                     test->cases, "primitives", primitives);
+    bool passed = all_passed(test->cases) && all_passed(primitives) && all_passed(records);
+    return json_pack("{s:b, s:O, s:O, s:o, s:o}", "passed", passed, "workers", cv_worker_reports(test->worker), "cases",
+                     test->cases, "primitives", primitives, "records", records);
 }
 
 json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *arguments, cv_error *err)

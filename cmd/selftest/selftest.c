@@ -49,6 +49,13 @@ static void print_case(const json_t *check)
         printf("       %s\n", json_string_value(json_array_get(engines, i)));
 }
 
+static void print_record(const json_t *check)
+{
+    bool passed = cv_result_flag(check, "passed");
+    printf("%-4s %-28s %s, %s\n", passed ? "ok" : "FAIL", cv_result_text(check, "name"),
+           cv_result_text(check, "digest"), passed ? "as on record" : "which is not the digest on record");
+}
+
 static void print_checks(json_t *result)
 {
     size_t index;
@@ -64,10 +71,16 @@ static void print_checks(json_t *result)
     json_array_foreach (json_object_get(result, "cases"), index, item)
         print_case(item);
 
+    json_t *records = json_object_get(result, "records");
+    if (json_array_size(records) > 0)
+        puts("the same bytes as any other machine:");
+    json_array_foreach (records, index, item)
+        print_record(item);
+
     puts(cv_result_flag(result, "passed") ? "the self-test passed" : "the self-test FAILED");
 }
 
-/* {"passed", "workers", "cases", "primitives"} */
+/* {"passed", "workers", "cases", "primitives", "records"} */
 static json_t *run_checks(const cv_invocation *invocation, cv_error *err)
 {
     int64_t only = 0;
@@ -96,9 +109,10 @@ static int run_selftest(const cv_invocation *invocation, cv_error *err)
 
 const cv_command cv_command_selftest = {
     .name = "selftest",
-    .summary = "Check this machine's back end and transport against the plain CPU code.",
-    .details = "It trains small networks that between them use every primitive. It compares the result of each call,\n"
-               "and then the weights of two whole runs.",
+    .summary = "Check this machine's back end and transport against the plain CPU code and recorded results.",
+    .details =
+        "It trains small networks that between them use every primitive. It compares the result of each call,\n"
+        "and then the weights of two whole runs. On a CPU, runs of 20 steps must also have the digests on record.",
     .options =
         {
             {"case", "N", .help = "Only this network, counted from 1."},

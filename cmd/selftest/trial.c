@@ -16,7 +16,17 @@ static bool train_epoch(cv_session *session, cv_feed *feed, cv_error *err)
     return cv_session_check(session, feed, err);
 }
 
-bool cv_trial_run(cv_trial *trial, cv_experiment *e, cv_rank rank, cv_error *err)
+static bool train(cv_session *session, cv_feed *feed, int64_t steps, cv_error *err)
+{
+    while (session->position.step < steps) {
+        if (!train_epoch(session, feed, err))
+            return false;
+        cv_session_end_epoch(session);
+    }
+    return true;
+}
+
+bool cv_trial_run(cv_trial *trial, cv_experiment *e, cv_rank rank, int64_t steps, cv_error *err)
 {
     cv_session *session = cv_client_open_session(e, rank, err);
     trial->session = session;
@@ -28,7 +38,7 @@ bool cv_trial_run(cv_trial *trial, cv_experiment *e, cv_rank rank, cv_error *err
         return false;
 
     trial->before = cv_store_download(&session->context.store, err);
-    if (!trial->before || !train_epoch(session, &trial->feed.base, err))
+    if (!trial->before || !train(session, &trial->feed.base, steps, err))
         return false;
     if (!cv_split_evaluation_run(&trial->evaluation, "self-test", NULL, &trial->results, err))
         return false;
@@ -44,6 +54,22 @@ void cv_trial_close(cv_trial *trial)
     cv_session_free(trial->session);
     free(trial->before);
     free(trial->after);
+}
+
+cv_short_text cv_trial_digest(const cv_trial *trial)
+{
+    const cv_context *context = &trial->session->context;
+    cv_hash hash = {0};
+    for (int i = 0; i < context->store.count; i++) {
+        const cv_tensor *tensor = &context->store.tensors[i];
+        hash = cv_hash_add(hash, trial->after + tensor->offset, tensor->count * sizeof(float));
+    }
+
+    /* The bits of a NaN are the processor's own. */
+    for (int i = 0; i < context->config->column_count; i++)
+        if (!isnan(trial->results.values[i]))
+            hash = cv_hash_add(hash, &trial->results.values[i], sizeof(double));
+    return cv_hash_text(hash);
 }
 
 bool cv_trials_have_same_bits(const cv_trial *a, const cv_trial *b)

@@ -2,7 +2,6 @@
 #include "launch/handshake.h"
 #include "device/cpu/processor.h"
 
-#include "base/log.h"
 #include "base/os/module.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -10,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <source_digest.h> /* which the build writes */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,11 +41,10 @@ static bool hash_cuda_module(cv_hash *hash, cv_error *err)
 
 static bool describe_process(cv_handshake *own, const cv_launch_settings *settings, cv_error *err)
 {
-    if (!hash_code("/proc/self/exe", &own->program, err))
-        return false;
     if (settings->uses_cuda && !hash_cuda_module(&own->cuda_module, err))
         return false;
 
+    own->source = cv_hash_add_text((cv_hash){0}, CV_SOURCE_DIGEST);
     own->spec = settings->spec;
     own->data = settings->data;
     own->uses_cuda = settings->uses_cuda;
@@ -92,8 +91,8 @@ bool cv_ranks_share_a_gpu(const cv_handshake *a, const cv_handshake *b)
 /* NULL if the two would compute alike. */
 static const char *difference_between(const cv_handshake *a, const cv_handshake *b)
 {
-    if (!same_hash(a->program, b->program))
-        return "build of cvtrain";
+    if (!same_hash(a->source, b->source))
+        return "build of cvtrain, from other sources,";
     if (!same_hash(a->spec, b->spec))
         return "spec or command line";
     if (!same_hash(a->data, b->data))
@@ -126,10 +125,6 @@ static bool compare_with_rank_0(const cv_handshake *all, int rank, cv_error *err
             err, "rank %d on %s has a different version of a numerical library from rank 0 on %s: %s %s, and not %s %s",
             rank, other->host, first->host, found->name, found->version, expected->name, expected->version);
     }
-
-    if (!cv_equal(other->processor, first->processor))
-        cv_log("note: rank %d has the processor %s and rank 0 has %s; the promise of equal bytes holds for one model",
-               rank, other->processor, first->processor);
     return true;
 }
 

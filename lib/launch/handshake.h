@@ -17,8 +17,8 @@ typedef struct {
 
 /* One rank's side. It is sent as bytes, so it holds no pointers. */
 typedef struct {
-    cv_hash program;     /* of the executable, which holds the CPU's kernels */
-    cv_hash cuda_module; /* which holds the GPU's */
+    cv_hash source;      /* which fixes the CPU's bits, whatever the compiler and the processor */
+    cv_hash cuda_module; /* which holds the GPU's kernels */
     cv_hash spec;
     cv_hash data;
     cv_hash cores; /* equal for the ranks that share their cores */

@@ -21,7 +21,7 @@ CV_FORMULA cv_quarters cv_add_quarters(cv_quarters angle, double added)
     return more;
 }
 
-/* x 2 / pi, for any float (Payne and Hanek). The first 196 bits of 2 / pi come in pieces of 28, whose products with
+/* x 2 / pi, for any float (Payne and Hanek). The first 140 bits of 2 / pi come in pieces of 28, whose products with
  * the 24 of x are exact. So the whole turns of even the largest x go without a trace. */
 CV_FORMULA cv_quarters cv_quarters_of(float x)
 {
@@ -31,7 +31,7 @@ CV_FORMULA cv_quarters cv_quarters_of(float x)
     angle = cv_add_quarters(angle, x * 0x29fc275p-84);
     angle = cv_add_quarters(angle, x * 0x7d1f534p-112);
     angle = cv_add_quarters(angle, x * 0xddc0db6p-140);
-    angle.rest += x * 0x295993c439041fp-196; /* too small for its rounding to matter */
+    angle.rest += x * 0x295993c43904p-188; /* too small for its rounding to matter */
     return angle;
 }
 

@@ -86,6 +86,7 @@ static void assert_selftest_passes(int instruction_set, int ranks)
     const char *out = run("selftest --ranks %d", ranks).out;
 
     assert_contains(out, name);
+    assert_contains(out, "as on record");
     assert_contains(out, "the self-test passed");
 }
 
@@ -97,6 +98,17 @@ TEST(each_instruction_set_agrees_with_the_portable_code)
     for (int set = 1; set < best; set++)
         assert_selftest_passes(set, 1);
     assert_selftest_passes(best, 3);
+}
+
+TEST(a_digest_that_is_not_on_record_fails_the_self_test)
+{
+    const char *out = run("selftest --case 1").out;
+    const char *digest = strstr(out, ", as on record") - 32;
+    shell(text_of("sed 's/%.32s/%032d/' \"$CVTRAIN\" >other && chmod +x other", digest, 0));
+
+    shell("./other selftest --device cpu --case 1 >report; test $? = 1");
+
+    assert_contains(read_file("report", NULL), "which is not the digest on record");
 }
 
 TEST(without_a_gpu_cuda_is_refused)

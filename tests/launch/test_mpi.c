@@ -1,4 +1,5 @@
 /* Ranks that mpirun starts, on this machine's loopback and shared memory. */
+#include "device/cpu/processor.h"
 #include "support/lab.h"
 
 #include <signal.h>
@@ -82,7 +83,7 @@ static const struct {
 } differences[] = {
     {.name = "different spec", .odd_command = FIT " seed=1"},
     {.name = "different set of data", .odd_command = FIT " data.train.x=x1.npy"},
-    {.name = "different build", .odd_command = "./longer fit spec.yaml"},
+    {.name = "different build", .odd_command = "./other fit spec.yaml"},
 };
 
 TEST_NAMED_CASES(ranks_that_differ_are_refused, differences)
@@ -91,20 +92,22 @@ TEST_NAMED_CASES(ranks_that_differ_are_refused, differences)
     write_file("spec.yaml", "data: {train: {x: x0.npy}}\n"
                             "model: {layers: [modrelu]}\n"
                             "loss: {type: mse, target: 0}\n");
-    shell("cp \"$CVTRAIN\" longer && echo >>longer && ln -s '" BUILD_FOLDER "/modules' .");
+    shell("sed -E 's/source ([0-9a-f]{64})/SOURCE \\1/' \"$CVTRAIN\" >other && chmod +x other && ln -s '" BUILD_FOLDER
+          "/modules' .");
 
     assert_said_once(refusal_of_an_odd_rank(2, given.odd_command), given.name);
 }
 
-TEST(ranks_settle_on_the_instruction_set_that_all_have)
+TEST_EACH(ranks_of_different_instruction_sets_work_together, 2)
 {
+    const int best = cv_cpu_instruction_set(&(cv_error){0});
     write_classifier();
+    run("fit spec.yaml --out alone");
 
-    expect_with_an_odd_rank(0, 2, "env CVTRAIN_ISA=portable " FIT);
+    expect_with_an_odd_rank(0, 2,
+                            text_of("env CVTRAIN_ISA=%s " FIT, cv_cpu_instruction_set_name((int)cv_min(i, best))));
 
-    setenv("CVTRAIN_ISA", "portable", 1);
-    run("fit spec.yaml --out portable");
-    assert_same_run("portable", "mpi");
+    assert_same_run("alone", "mpi");
 }
 
 /* Waits for the run to end, and for that rank to be gone. */

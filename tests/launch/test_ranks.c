@@ -1,7 +1,7 @@
 /* The promise: the same spec and seed give the same bytes, however the work is spread. */
 #include "support/lab.h"
 
-#define ONEDNN_CONVOLUTION \
+#define STRIDED_CONVOLUTION \
     "trainer.slices=5 'model.layers.0={type: conv2d, out_channels: 9, kernel_size: [5, 2], stride: [1, 2]}'"
 
 static const struct {
@@ -13,7 +13,7 @@ static const struct {
     },
     {
         .name = "oneDNN's convolution",
-        .options = ONEDNN_CONVOLUTION,
+        .options = STRIDED_CONVOLUTION,
     },
     {
         .name = "tiles of several sizes",
@@ -94,20 +94,7 @@ TEST(an_fft_of_prime_length_does_not_depend_on_addresses)
         }
 }
 
-TEST(the_environment_does_not_change_the_arithmetic)
-{
-    write_classifier();
-    run("fit spec.yaml --out a " ONEDNN_CONVOLUTION);
-
-    setenv("OMP_NUM_THREADS", "4", 1);
-    setenv("ONEDNN_MAX_CPU_ISA", "SSE41", 1);
-    setenv("ONEDNN_DEFAULT_FPMATH_MODE", "BF16", 1);
-    run("fit spec.yaml --out b --threads 2 " ONEDNN_CONVOLUTION);
-
-    assert_same_run("a", "b");
-}
-
-TEST(the_portable_kernels_train_to_the_same_loss)
+TEST(the_definitions_alone_train_to_the_same_bytes)
 {
     write_classifier();
     run("fit spec.yaml --out a");
@@ -116,7 +103,7 @@ TEST(the_portable_kernels_train_to_the_same_loss)
     run("fit spec.yaml --out b");
 
     ck_assert_str_eq(summary_field("b", "workers.0.instruction_set"), "portable");
-    assert_near(logged("b", 1, "train_loss"), logged("a", 1, "train_loss"), 1e-4);
+    assert_same_run("a", "b");
 }
 
 TEST(two_fits_at_once_give_what_each_gives_alone)

@@ -13,13 +13,20 @@ static const char *worker_field(int rank, const char *name)
     return summary_field("a", text_of("workers.%d.%s", rank, name));
 }
 
+TEST(ranks_beyond_the_slices_are_noted_and_threads_are_not)
+{
+    write_classifier();
+
+    assert_contains(run("fit spec.yaml --out a --ranks 3 trainer.slices=2").err, "raise trainer.slices");
+    assert_lacks(run("fit spec.yaml --out b --threads 3 trainer.slices=2").err, "raise trainer.slices");
+}
+
 TEST(each_worker_is_a_process_and_reports_its_own_settings)
 {
     write_classifier();
 
-    outcome done = run("fit spec.yaml --out a --ranks %d --threads 3 trainer.deterministic=false", RANKS);
+    run("fit spec.yaml --out a --ranks %d --threads 3 trainer.deterministic=false", RANKS);
 
-    assert_contains(done.err, "raise trainer.slices");
     for (int rank = 0; rank < RANKS; rank++) {
         int next_rank = (rank + 1) % RANKS;
         assert_near(number_of(worker_field(rank, "rank")), rank, 0);

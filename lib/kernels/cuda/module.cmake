@@ -78,7 +78,7 @@ target_include_directories(cuda_host SYSTEM PUBLIC ${cuda_includes})
 
 add_module(cuda ${cuda_kernel_sources})
 set_target_properties(cuda_module PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
-target_compile_options(cuda_module PRIVATE -fmad=false $<$<BOOL:${CVTRAIN_WERROR}>:--Werror=all-warnings>)
+target_compile_options(cuda_module PRIVATE -fmad=false -ftz=false $<$<BOOL:${CVTRAIN_WERROR}>:--Werror=all-warnings>)
 target_link_libraries(cuda_module PRIVATE
     cuda_host cvtrain_core CUDA::cudart CUDA::cublas CUDA::cufft ${CUDNN_LIBRARY} ${NCCL_LIBRARY})
 target_link_options(cuda_module PRIVATE LINKER:--as-needed LINKER:--no-undefined)
