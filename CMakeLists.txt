@@ -36,6 +36,8 @@ add_host_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fsigned-c
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     # Where GCC 12 vectorises straight-line code, it fuses complex products and drops conversions to float and back.
     add_host_options(-fno-tree-slp-vectorize)
+else()
+    add_host_options(-Wno-pass-failed) # a loop that Clang cannot vectorise is only slower
 endif()
 if(CVTRAIN_WERROR)
     add_host_options(-Werror)

@@ -103,7 +103,7 @@ CV_FORMULA double cv_double_log(double x)
     double f = cv_fraction_near_one(x, &n) - 1;
     double s = f / (2 + f);
     double correction = s * (f - 2 * s * s * cv_odd_series(s * s, 3, 21));
-    return fma(n, CV_DD_LN2.high, f - (correction - n * CV_DD_LN2.low));
+    return fma((double)n, CV_DD_LN2.high, f - (correction - n * CV_DD_LN2.low));
 }
 
 CV_FORMULA double cv_double_log10(double x)
