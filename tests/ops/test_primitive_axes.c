@@ -123,6 +123,38 @@ TEST_KERNELS(the_fft_is_the_plain_sum, transforms)
 
 static const struct {
     const char *name;
+    int64_t length;
+} lengths[] = {
+    {"one point", 1},
+    {"every small radix", 2 * 3 * 5 * 7},
+    {"fours and eights", 1024},
+    {"the largest prime radix", 2 * 61},
+    {"the least prime for Bluestein", 67},
+    {"a large prime factor", 3 * 211},
+};
+
+TEST_KERNELS(so_is_one_of_any_length, lengths)
+{
+    const int64_t n = given.length;
+    const cv_fft fft = {.axes = 1};
+    cv_operand x = noise(CV_C64, CV_ROWS, n);
+    cv_operand y = noise_like(x);
+
+    double complex *roots = scratch(n * sizeof *roots);
+    for (int64_t t = 0; t < n; t++)
+        roots[t] = cexp(-2 * CV_PI * I * (double)t / (double)n);
+    double complex *want = zeros_like(y);
+    for (int64_t k = 0; k < size_of(y); k++)
+        for (int64_t t = 0; t < n; t++)
+            want[k] += at(x, k - k % n + t) * roots[k % n * t % n];
+
+    execute((cv_call){&cv_fft_op, &fft, .in = {x}, .out = {y}});
+
+    assert_matches(y, want, 1e-6);
+}
+
+static const struct {
+    const char *name;
     cv_lines lines;
 } scores[] = {{"five classes at three pixels", {.lines = 3, .length = 5}}};
 

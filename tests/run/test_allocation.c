@@ -19,11 +19,27 @@ static double allocations_in(int steps)
     return total;
 }
 
-TEST(a_step_allocates_nothing)
+static const char every_algorithm[] =
+    "data: {train: {type: synthetic, task: phantom, samples: 1, shape: [1, 12, 8]}, batch_size: 16}\n"
+    "model:\n"
+    "  layers:\n"
+    "    - {type: conv2d, out_channels: 4, kernel_size: 5, padding: 2}\n"
+    "    - {type: conv2d, out_channels: 4, kernel_size: 3, padding: 1}\n"
+    "    - {type: conv_transpose2d, out_channels: 4, kernel_size: 2, stride: 2, groups: 4}\n"
+    "    - instance_norm\n"
+    "    - real(_[0])\n"
+    "    - {type: attention, num_heads: 2}\n"
+    "    - {type: lstm, hidden_size: 3}\n"
+    "loss: {type: mse, target: 0}\n";
+
+TEST_EACH(a_step_allocates_nothing, 2)
 {
     /* Sorting the scores and printing the metrics at the end take a few calls more or fewer. */
     const double slack = 20;
-    write_classifier();
+    if (i == 0)
+        write_classifier();
+    else
+        write_file("spec.yaml", every_algorithm);
 
     double short_run = allocations_in(10);
     double long_run = allocations_in(210);

@@ -246,3 +246,24 @@ TEST_NAMED_CASES(files_that_do_not_suit_the_model_are_refused, wrong_files)
 
     assert_contains(refusal(PREDICT " --output out.npy %s", given.arguments), given.message);
 }
+
+TEST(a_sample_has_the_same_bits_however_many_run_with_it)
+{
+    const int64_t samples = 13;
+    write_npy("x.npy", "<c8", "(13, 3, 12, 8)", draw_normals(samples * 3 * 12 * 8 * 2), samples * 3 * 12 * 8 * 8);
+    write_file("spec.yaml", "data: {train: {x: x.npy}, batch_size: 13}\n"
+                            "model:\n"
+                            "  layers:\n"
+                            "    - {type: conv2d, out_channels: 4, kernel_size: 3, padding: 1}\n"
+                            "    - batch_norm\n"
+                            "    - fft(flatten(_))\n"
+                            "    - {type: linear, out_features: 200}\n"
+                            "loss: {type: mse, target: 0}\n"
+                            "trainer: {max_epochs: 1, slices: 1}\n");
+    run("fit spec.yaml --out a");
+
+    run("predict a/last.safetensors --input x.npy --output together.npy");
+    run("predict a/last.safetensors --input x.npy --output apart.npy data.batch_size=1");
+
+    shell("cmp together.npy apart.npy");
+}

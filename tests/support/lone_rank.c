@@ -24,7 +24,13 @@ cv_rank open_lone_rank(void)
         .uses_graphs = true,
         .timeout = 60,
     };
-    cv_backend *backend = uses_emulator() ? open_emulator(&settings, &err) : cv_cpu_open(&settings, &err);
+    return open_lone_rank_with(&settings);
+}
+
+cv_rank open_lone_rank_with(const cv_backend_settings *settings)
+{
+    cv_error err = {0};
+    cv_backend *backend = uses_emulator() ? open_emulator(settings, &err) : cv_cpu_open(settings, &err);
     assert_ok(backend, err);
 
     cv_transport *transport = cv_transport_create_alone(&err);

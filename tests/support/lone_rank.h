@@ -7,6 +7,7 @@
 
 /* On two threads of the CPU, or after use_emulator on the emulated CUDA back end. */
 cv_rank open_lone_rank(void);
+cv_rank open_lone_rank_with(const cv_backend_settings *settings);
 void close_lone_rank(cv_rank rank);
 
 #endif

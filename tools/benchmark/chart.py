@@ -7,7 +7,7 @@ def draw_chart(step_ms: dict[str, dict[str, float]]) -> str:
     parts, y = ['<text x="10" y="20" font-weight="bold">Training speed on the CPU: longer is faster</text>'], 34
     for workload, times in step_ms.items():
         parts.append(f'<text x="10" y="{y + 12}" font-weight="bold">{workload}</text>')
-        for (label, time), colour in zip(times.items(), COLOURS, strict=True):
+        for (label, time), colour in zip(times.items(), COLOURS, strict=False):
             width = 400 * min(times.values()) / time
             parts.append(f'<text x="185" y="{y + 12}" text-anchor="end">{label}</text>')
             parts.append(f'<rect x="192" y="{y + 1}" width="{width:.0f}" height="14" fill="{colour}"/>')

@@ -15,7 +15,8 @@ import numpy as np
 from benchmark.chart import draw_chart
 from benchmark.workloads import WORKLOADS, Workload
 
-PEERS = {"usual": "PyTorch, usual", "tuned": "PyTorch, tuned", "jitted": "JAX"}
+PEERS = {"usual": "PyTorch, usual", "tuned": "PyTorch, tuned", "paired": "PyTorch, tuned", "jitted": "JAX"}
+COLUMNS = ("cvtrain", *dict.fromkeys(PEERS.values()))
 Figures = dict[str, dict[str, float]]
 
 
@@ -23,12 +24,14 @@ def write_files(workload: Workload, folder: Path) -> None:
     """An epoch is the same batch 16 times over."""
     random = np.random.default_rng(0)
     x, y = random.standard_normal((2, workload.batch, *workload.shape, 2), np.float32).view(np.complex64)[..., 0]
-    np.save(folder / "x.npy", x)
+    np.save(folder / "x.npy", x.real if workload.is_real else x)
     np.save(folder / "y.npy", random.integers(workload.classes, size=workload.batch) if workload.classes else y)
+    sources = "xy" if workload.has_target else "x"
+    loss = "cross_entropy" if workload.classes else "mse"
     spec = {
-        "data": {"train": {k: [f"{k}.npy"] * 16 for k in "xy"}, "batch_size": workload.batch, "shuffle": False},
+        "data": {"train": {k: [f"{k}.npy"] * 16 for k in sources}, "batch_size": workload.batch, "shuffle": False},
         "model": {"layers": workload.layers},
-        "loss": "cross_entropy" if workload.classes else "mse",
+        "loss": loss if workload.has_target else {"type": loss, "target": 0},
         "trainer": {"device": "cpu"},
     }
     (folder / "spec.yaml").write_text(json.dumps(spec))
@@ -49,7 +52,8 @@ def measure(binary: str, name: str, rounds: int, folder: Path) -> Figures:
     spec = folder / "spec.yaml"
     start = cvtrain(binary, "fit", spec, "--out", folder / "run", "optimizer.lr=0", "trainer.max_steps=1")
     peers = {}
-    for module, label in PEERS.items():
+    for module in WORKLOADS[name].peers:
+        label = PEERS[module]
         command = [sys.executable, "-B", "-W", "ignore", "-m", "benchmark.peer", module, name, str(folder)]
         peers[label] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         loss = ask(peers[label], "")
@@ -66,6 +70,10 @@ def measure(binary: str, name: str, rounds: int, folder: Path) -> Figures:
     return {label: {key: statistics.median(t[key] for t in runs) for key in keys} for label, runs in timings.items()}
 
 
+def cell_of(figures: dict[str, float] | None) -> str:
+    return f"{figures['step_ms']:.1f}, {figures['peak_memory_mb']:.0f}" if figures else ""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
     parser.add_argument("binary", help=argparse.SUPPRESS)
@@ -79,19 +87,20 @@ def main() -> None:
             (args.keep / name).mkdir(parents=True, exist_ok=True)
             write_files(WORKLOADS[name], args.keep / name)
         return
-    print("| ms a step, peak MB | cvtrain |", " | ".join(PEERS.values()), "| over the fastest peer | of its memory |")
-    print("| --- " * (len(PEERS) + 4) + "|")
+    print("| ms a step, peak MB |", " | ".join(COLUMNS), "| over the fastest peer | of its memory |")
+    print("| --- " * (len(COLUMNS) + 3) + "|")
     results, gains = {}, []
     for name in args.only:
         with tempfile.TemporaryDirectory() as folder:
             figures = results[name] = measure(args.binary, name, args.rounds, Path(folder))
-        own, best = figures["cvtrain"], min((figures[label] for label in PEERS.values()), key=lambda f: f["step_ms"])
+        own = figures["cvtrain"]
+        best = min((f for label, f in figures.items() if label != "cvtrain"), key=lambda f: f["step_ms"])
         gains.append(best["step_ms"] / own["step_ms"])
-        cells = " | ".join(f"{f['step_ms']:.1f}, {f['peak_memory_mb']:.0f}" for f in figures.values())
+        cells = " | ".join(cell_of(figures.get(label)) for label in COLUMNS)
         print(
             f"| {name} | {cells} | {gains[-1]:.2f} | {own['peak_memory_mb'] / best['peak_memory_mb']:.0%} |", flush=True
         )
-    print(f"\ngeometric mean: {statistics.geometric_mean(gains):.2f}")
+    print(f"\ngeometric mean: {statistics.geometric_mean(gains):.2f}, from {min(gains):.2f} to {max(gains):.2f}")
     if args.chart:
         args.chart.write_text(
             draw_chart({name: {k: f["step_ms"] for k, f in r.items()} for name, r in results.items()})

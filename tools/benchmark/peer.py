@@ -16,10 +16,12 @@ from benchmark.workloads import WORKLOADS
 
 def main() -> None:
     peer, name, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
-    weights = {k: v for k, v in load_file(folder / "run/last.safetensors").items() if k.endswith(("weight", "bias"))}
+    layers = {layer["name"] for layer in WORKLOADS[name].layers}
+    saved = load_file(folder / "run/last.safetensors")
+    weights = {k: v for k, v in saved.items() if k.split(".")[0] in layers and ("weight" in k or "bias" in k)}
     data = np.load(folder / "x.npy"), np.load(folder / "y.npy")
     step = importlib.import_module(f"benchmark.{peer}").build(WORKLOADS[name], weights, *data)
-    del weights
+    del saved, weights
     print(step(), flush=True)
     for _ in sys.stdin:
         times: list[float] = []

@@ -20,6 +20,26 @@ def spectral(x: Any, weight: Any) -> Any:
     return torch.fft.ifft2(mixed)
 
 
+def attention(x: Any, heads: int, tensor: Callable[[str], Any]) -> Any:
+    """Re(q conj k) is a real dot product, so PyTorch's fused kernel serves."""
+    projected = torch.view_as_real(F.linear(x, tensor("in_proj_weight"), tensor("in_proj_bias")))
+    q, k, v = projected.reshape(*x.shape[:2], 3, heads, -1).permute(2, 0, 3, 1, 4)
+    blended = F.scaled_dot_product_attention(q, k, v, scale=(heads / x.shape[-1]) ** 0.5)
+    joined = torch.view_as_complex(blended.transpose(1, 2).reshape(*x.shape, 2).contiguous())
+    return F.linear(joined, tensor("out_proj.weight"), tensor("out_proj.bias"))
+
+
+def recurrent(layer: Layer, features: int, weights: dict[str, Any]) -> torch.nn.Module:
+    kind = torch.nn.LSTM if layer["type"] == "lstm" else torch.nn.GRU
+    module: torch.nn.Module = kind(features, layer["hidden_size"], layer.get("num_layers", 1), batch_first=True)
+    module.load_state_dict({key: torch.tensor(weights[f"{layer['name']}.{key}"]) for key in module.state_dict()})
+    return module
+
+
+def convolution_options(layer: Layer) -> dict[str, Any]:
+    return {key: layer[key] for key in ("stride", "padding", "groups") if key in layer}
+
+
 def trainer(parameters: list[Any], loss: Callable[[], Any], fused: bool) -> Callable[[], float]:
     optimizer = torch.optim.Adam(parameters, fused=fused)
 
@@ -37,8 +57,9 @@ def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callab
     x, y = torch.from_numpy(x), torch.from_numpy(y)
     names = [layer["name"] for layer in workload.layers if layer["type"] == "batch_norm"]
     norm = cnn.BatchNorm1d if x.dim() == 3 else cnn.BatchNorm2d
-    norms = {name: norm(len(weights[f"{name}.bias"])) for name in names}
-    tensors = {k: torch.tensor(v, requires_grad=True) for k, v in weights.items() if k.split(".")[0] not in norms}
+    modules = {name: norm(len(weights[f"{name}.bias"])) for name in names}
+    modules |= {each["name"]: recurrent(each, x.shape[-1], weights) for each in workload.layers if "hidden_size" in each}
+    tensors = {k: torch.tensor(v, requires_grad=True) for k, v in weights.items() if k.split(".")[0] not in modules}
     plain = {
         "cardioid": cnn.Cardioid(),
         "gelu": cnn.CGELU(),
@@ -47,20 +68,31 @@ def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callab
         "avg_pool1d": lambda z: torch.complex(F.avg_pool1d(z.real, 2), F.avg_pool1d(z.imag, 2)),
         "flatten": torch.nn.Flatten(),
         "add": torch.add,
+        "relu": lambda z: torch.complex(F.relu(z.real), F.relu(z.imag)) if z.is_complex() else F.relu(z),
+        "fft": lambda z: torch.fft.fft2(z, norm="ortho"),
+        "ifft": lambda z: torch.fft.ifft2(z, norm="ortho"),
         "concat": lambda a, b: torch.cat([a, b], 1),
     }
 
     def apply(layer: Layer, *inputs: Any) -> Any:
         kind, name = layer["type"], layer["name"]
-        if kind in plain or name in norms:
-            return (norms[name] if name in norms else plain[kind])(*inputs)
+        if kind in plain:
+            return plain[kind](*inputs)
+        if kind in ("gru", "lstm"):
+            return modules[name](*inputs)[0]
+        if name in modules:
+            return modules[name](*inputs)
+        if kind == "attention":
+            return attention(inputs[0], layer["num_heads"], lambda key: tensors[f"{name}.{key}"])
         if kind == "spectral_conv2d":
             return spectral(inputs[0], tensors[f"{name}.weight"])
-        options = {key: layer[key] for key in ("stride", "padding") if key in layer}
+        options = convolution_options(layer)
         return getattr(F, kind)(*inputs, tensors[f"{name}.weight"], tensors[f"{name}.bias"], **options)
 
     def loss() -> Any:
         out = workload.forward(apply, x)
+        if not workload.has_target:
+            return out.abs().square().mean()
         return F.cross_entropy(out, y) if workload.classes else (out - y).abs().square().mean()
 
-    return trainer([*tensors.values(), *(p for module in norms.values() for p in module.parameters())], loss, False)
+    return trainer([*tensors.values(), *(p for module in modules.values() for p in module.parameters())], loss, False)

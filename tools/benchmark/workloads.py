@@ -1,4 +1,7 @@
-"""The five models. Each is a flat list of named layers, which cvtrain and every peer build from."""
+"""Five whole models, and ten stacks of one kind of layer.
+
+Each is a flat list of named layers, which cvtrain and its peers build from.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +16,9 @@ class Workload:
     batch: int
     classes: int  # 0 for a complex target of the input's shape
     layers: list[Layer]
+    has_target: bool = True  # without one, the loss is the output's mean square
+    is_real: bool = False
+    peers: tuple[str, ...] = ("usual", "tuned", "jitted")  # modules of this package
 
     def __post_init__(self) -> None:
         self.layers = [{"name": f"n{index}"} | layer for index, layer in enumerate(self.layers)]
@@ -79,4 +85,60 @@ def wide() -> Workload:
     return Workload((1024,), 256, 10, [*hidden, *hidden, layer("linear", out_features=10), layer("abs")])
 
 
-WORKLOADS = {make.__name__: make() for make in (mnist, resnet, unet, fno, wide)}
+def stack(shape: tuple[int, ...], batch: int, layers: list[Layer], is_real: bool = False) -> Workload:
+    only_convolves = all(layer["type"].startswith(("conv", "relu")) for layer in layers)
+    peers = ("usual", "paired") if only_convolves and not is_real else ("usual",)
+    return Workload(shape, batch, 0, layers, has_target=False, is_real=is_real, peers=peers)
+
+
+def rectified(*layers: Layer) -> list[Layer]:
+    return [each for linear in layers for each in (linear, layer("relu"))]
+
+
+def radio() -> Workload:
+    return stack((1, 1024), 32, rectified(conv(1, 32, 7)) * 4)
+
+
+def audio() -> Workload:
+    window = {"out_channels": 32, "kernel_size": [5, 3], "stride": [2, 1], "padding": [2, 1]}
+    down, up = {"type": "conv2d"} | window, {"type": "conv_transpose2d"} | window
+    return stack((1, 128, 64), 8, rectified(down, down, down, up, up))
+
+
+def critic() -> Workload:
+    halving = [layer("conv2d", out_channels=32 << depth, kernel_size=4, stride=2, padding=1) for depth in range(4)]
+    return stack((3, 64, 64), 64, rectified(*halving), is_real=True)
+
+
+def image() -> Workload:
+    return stack((1, 320, 320), 1, rectified(conv(2, 32, 3)) * 4)
+
+
+def depthwise() -> Workload:
+    return stack((64, 32, 32), 16, rectified(conv(2, 64, 5, groups=64), conv(2, 64, 1)) * 2)
+
+
+def volume() -> Workload:
+    return stack((1, 32, 32, 32), 2, rectified(conv(3, 16, 3)) * 3)
+
+
+def coils() -> Workload:
+    there_and_back = [layer(kind, dims=[-2, -1], norm="ortho") for kind in ("fft", "ifft")]
+    return stack((8, 320, 184), 2, rectified(conv(2, 8, 1), *there_and_back * 4))
+
+
+def attention() -> Workload:
+    return stack((256, 64), 16, [layer("attention", num_heads=4)] * 2)
+
+
+def gru() -> Workload:
+    return stack((200, 2), 64, [layer("gru", hidden_size=28)], is_real=True)
+
+
+def lstm() -> Workload:
+    return stack((128, 2), 64, [layer("lstm", hidden_size=128, num_layers=2)], is_real=True)
+
+
+MODELS = (mnist, resnet, unet, fno, wide)
+STACKS = (radio, audio, critic, image, depthwise, volume, coils, attention, gru, lstm)
+WORKLOADS = {make.__name__: make() for make in MODELS + STACKS}

@@ -179,7 +179,8 @@ static bool raise_peak(cv_tally *tally, int index, const cv_metric *metric, cv_p
 
     double *peak = &tally->observed.peaks[index];
     for (int64_t row = 0; row < pass->batch->samples; row++)
-        *peak = fmax(*peak, tally->batch_values[row]);
+        if (tally->batch_values[row] > *peak)
+            *peak = tally->batch_values[row];
     return true;
 }
 

@@ -1,0 +1,36 @@
+"""PyTorch on real channels-last tensors, for complex models of convolutions and relu alone.
+
+Each complex channel is two neighbouring real ones, so groups stay whole, and a weight a + ib is the block [a -b; b a].
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+
+from benchmark.usual import convolution_options, trainer
+from benchmark.workloads import Layer, Workload
+
+
+def real_blocks(weight: Any, is_transposed: bool) -> Any:
+    a, b = weight.unbind(-1)
+    if is_transposed:
+        b = -b
+    rows = [torch.stack([a, -b], 2).flatten(1, 2), torch.stack([b, a], 2).flatten(1, 2)]
+    return torch.stack(rows, 1).flatten(0, 1)
+
+
+def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callable[[], float]:
+    tensors = {k: torch.view_as_real(torch.tensor(v)).clone().requires_grad_() for k, v in weights.items()}
+    pairs = torch.view_as_real(torch.from_numpy(x).movedim(1, -1).contiguous())
+    x = pairs.flatten(-2).movedim(-1, 1)
+
+    def apply(layer: Layer, value: Any) -> Any:
+        kind, name = layer["type"], layer["name"]
+        if kind == "relu":
+            return F.relu(value)
+        weight = real_blocks(tensors[f"{name}.weight"], "transpose" in kind)
+        return getattr(F, kind)(value, weight, tensors[f"{name}.bias"].flatten(), **convolution_options(layer))
+
+    return trainer(list(tensors.values()), lambda: 2 * workload.forward(apply, x).square().mean(), True)
