@@ -21,7 +21,7 @@
 {"scan", "1cf94ef81ffdbe2ced35cb398c54d14d"},
 {"where", "56f562314b3a10d2d8e4288005647a52"},
 {"Winograd's images", "8ee98d0ff8b663537e5685b22b90a9f9"},
-{"long lines", "c6b97155ef8f46e491054fd15892ea2b"},
+{"long lines", "3805c80fbbacbd56c80345dd47096565"},
 {"large weights", "22ccab0b3a37b37a87ce5332fc594cde"},
 {"many tokens", "8b69b5c344a7a7f162274250c322f75a"},
 {"short-time spectra", "b96e18d89e017b3a457542ce628281dd"},

@@ -28,7 +28,7 @@ static const struct {
         .name = "long lines",
         .data = "task: radio, shape: [1, 4224]",
         .layers = "{type: conv1d, out_channels: 3, kernel_size: 1}, batch_norm,"
-                  "{type: conv1d, out_channels: 3, kernel_size: 3, padding: 2, dilation: 2}, instance_norm,"
+                  "{type: conv1d, out_channels: 3, kernel_size: 7, padding: 6, dilation: 2}, instance_norm,"
                   "{type: avg_pool1d, kernel_size: 264, stride: 60}, fft, modrelu",
     },
     {

@@ -15,7 +15,7 @@ static const struct {
                                           "{type: conv2d, out_channels: 16, kernel_size: 3, padding: 1, groups: 16}"},
     {"FFTs and pooling", "{type: conv2d, out_channels: 16, kernel_size: 1}, {type: fft, dims: [-2, -1], norm: ortho},"
                          "{type: avg_pool2d, kernel_size: 2}, {type: upsample, scale_factor: 2}"},
-    {"attention", "'reshape(input[:, :32], shape=[1024, 8])', {type: attention, num_heads: 4}"},
+    {"attention", "'reshape(input[:, :64], shape=[2048, 8])', {type: attention, num_heads: 4}"},
 };
 
 static const cv_samples samples = {

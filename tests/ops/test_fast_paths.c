@@ -117,6 +117,8 @@ static const window_family convolutions[] = {
     /*                        axes channels groups side taps stride dilation least */
     {"lines",                  1,   20,      1,     90,  9,   3,     3,       1},
     {"long lines",             1,    4,      1,   5000,  3,   1,     2,       3},
+    {"folded lines",           1,   20,      1,    120, 20,   2,     2,       3},
+    {"folded rows",            2,    5,      1,     30,  9,   3,     1,       3},
     {"long kernels",           1,    2,      1,     40, 300,  9,     1,       1},
     {"images",                 2,   19,      1,     14,  5,   3,     2,       1},
     {"images of stride 1",     2,    9,      1,     30,  4,   1,     1,       3},

@@ -16,11 +16,20 @@ static int64_t pieces_of_a_phase(const cv_winograd_axis *a)
     return cv_ceil_div(a->kernel, a->stride * a->taps);
 }
 
-static cv_winograd_axis axis_of(const cv_conv_pass *pass, int axis, bool is_transformed)
+/* Each is the number of taps from a view to another. */
+typedef enum { PLAIN = 1, TRANSFORMED = CV_WINOGRAD_TAPS, FOLDED = CV_WINOGRAD_TAPS * CV_WINOGRAD_TAPS } treatment;
+
+static void fold(cv_winograd_side *side)
+{
+    side->fold_step = side->step;
+    side->step *= CV_FOLDED_OUTPUTS;
+}
+
+static cv_winograd_axis axis_of(const cv_conv_pass *pass, int axis, treatment how)
 {
     const cv_window *w = &pass->window;
     cv_winograd_axis a = {
-        .taps = is_transformed ? CV_WINOGRAD_TAPS : 1,
+        .taps = how,
         .kernel = w->kernel[axis],
         .stride = w->stride[axis],
         .dilation = w->dilation[axis],
@@ -42,10 +51,15 @@ static cv_winograd_axis axis_of(const cv_conv_pass *pass, int axis, bool is_tran
         a.out = (cv_winograd_side){.size = w->out[axis], .views = 1, .step = a.dilation};
     }
 
-    a.in.width = is_transformed ? CV_WINOGRAD_INPUTS : 1;
-    a.out.width = is_transformed ? CV_WINOGRAD_OUTPUTS : 1;
+    a.in.width = how == PLAIN ? 1 : CV_WINOGRAD_INPUTS;
+    a.out.width = how == PLAIN ? 1 : CV_WINOGRAD_OUTPUTS;
     a.subgrids = cv_min(a.dilation, outputs);
     a.patches_in_subgrid = cv_ceil_div(outputs, a.dilation * a.out.width);
+    if (how == FOLDED) {
+        fold(&a.in);
+        fold(&a.out);
+        a.patches_in_subgrid = cv_ceil_div(a.patches_in_subgrid, CV_FOLDED_OUTPUTS);
+    }
     return a;
 }
 
@@ -93,6 +107,9 @@ cv_corner cv_winograd_view_corner(const cv_winograd *w, bool of_input, int64_t v
 
 int64_t cv_winograd_tap(const cv_winograd *w, int64_t in_view, int64_t out_view, int64_t tap)
 {
+    if (cv_winograd_is_folded(w))
+        tap = tap % CV_WINOGRAD_TAPS * CV_WINOGRAD_TAPS + tap / CV_WINOGRAD_TAPS;
+
     int64_t found = 0;
     int64_t step = 1;
     for (int axis = CV_ACROSS; axis >= 0; axis--) {
@@ -112,22 +129,13 @@ int64_t cv_winograd_tap(const cv_winograd *w, int64_t in_view, int64_t out_view,
 
 /* The choice of algorithm */
 
-/* Complex multiplications for a pair of channels, as far as one axis decides them. */
-static double products_along(const cv_winograd_axis *a)
-{
-    return (double)(a->in.views * a->out.views) * (double)(a->in.width * a->subgrids * a->patches_in_subgrid);
-}
-
-static cv_winograd geometry_of(cv_conv_pass pass)
+static cv_winograd geometry_of(cv_conv_pass pass, treatment down, treatment across)
 {
     cv_winograd w = {.pass = pass, .in_views = 1, .out_views = 1, .patches = 1, .taps = 1};
-    w.axis[CV_DEEP] = axis_of(&pass, CV_DEEP, false);
-    w.axis[CV_ACROSS] = axis_of(&pass, CV_ACROSS, true);
-
-    const cv_winograd_axis transformed = axis_of(&pass, CV_DOWN, true);
-    const cv_winograd_axis plain = axis_of(&pass, CV_DOWN, false);
-    w.axis[CV_DOWN] = products_along(&transformed) < products_along(&plain) ? transformed : plain;
-    w.lines = w.axis[CV_DOWN].in.width;
+    w.axis[CV_DEEP] = axis_of(&pass, CV_DEEP, PLAIN);
+    w.axis[CV_DOWN] = axis_of(&pass, CV_DOWN, down);
+    w.axis[CV_ACROSS] = axis_of(&pass, CV_ACROSS, across);
+    w.lines = across == FOLDED ? CV_FOLDED_LINES : w.axis[CV_DOWN].in.width;
 
     for (int axis = 0; axis < CV_WINDOW_AXES; axis++) {
         const cv_winograd_axis *a = &w.axis[axis];
@@ -139,10 +147,34 @@ static cv_winograd geometry_of(cv_conv_pass pass)
     return w;
 }
 
+/* For a pair of the image's channels. */
+static double weight_points(const cv_winograd *w)
+{
+    return (double)w->in_views * (double)w->out_views * (double)(w->lines * CV_WINOGRAD_POINTS);
+}
+
+static double multiplications(const cv_winograd *w)
+{
+    return CV_3M_PLANES * weight_points(w) * (double)w->patches;
+}
+
+/* The way with the fewest multiplications, or the simplest of those. */
 cv_winograd cv_winograd_of(const cv_call *call)
 {
-    const cv_conv_pass pass = cv_conv_pass_of(call);
-    return geometry_of(pass.convolves ? pass : cv_conv_adjoint_of(pass));
+    cv_conv_pass pass = cv_conv_pass_of(call);
+    if (!pass.convolves)
+        pass = cv_conv_adjoint_of(pass);
+
+    const cv_winograd ways[] = {
+        geometry_of(pass, PLAIN, TRANSFORMED),
+        geometry_of(pass, TRANSFORMED, TRANSFORMED),
+        geometry_of(pass, PLAIN, FOLDED),
+    };
+    const cv_winograd *best = &ways[0];
+    for (int i = 1; i < CV_COUNT(ways); i++)
+        if (multiplications(&ways[i]) < multiplications(best))
+            best = &ways[i];
+    return *best;
 }
 
 static bool has_views(const cv_conv_pass *pass)
@@ -170,17 +202,10 @@ static bool saves_enough(const cv_winograd *w)
     const double most_weights = 36 << 14;
     const cv_conv_pass *pass = &w->pass;
 
-    double products = CV_3M_PLANES;
-    double weights = (double)pass->inputs * (double)pass->outputs;
-    for (int axis = 0; axis < CV_WINDOW_AXES; axis++) {
-        const cv_winograd_axis *a = &w->axis[axis];
-        products *= products_along(a);
-        weights *= (double)(a->in.views * a->out.views * a->in.width);
-    }
-
+    const double weights = weight_points(w) * (double)pass->inputs * (double)pass->outputs;
     double direct = cv_direct_form(pass) == CV_THREE_PRODUCTS ? CV_3M_PLANES : 4;
     direct *= (double)pass->taps * (double)cv_volume(pass->window.out);
-    return products <= most_share * direct && weights <= most_weights;
+    return multiplications(w) <= most_share * direct && weights <= most_weights;
 }
 
 bool cv_takes_winograd(const cv_call *call)

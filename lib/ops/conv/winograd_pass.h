@@ -24,6 +24,15 @@
  * Along an axis that is not transformed, each tap has a view. A dilation of d makes d subgrids, each of every d-th
  * pixel, which are convolved apart.
  *
+ * Folding. Where only the last axis is transformed, a long kernel can be folded into 3 x 3 taps. With j = 3 c + r and
+ * k = 3 u + v,
+ *
+ *     y[3 c + r] = sum over u and v of w[3 u + v] x[3 (c + u) + (r + v)]
+ *
+ * is a correlation of an image whose column c is x[3 c], x[3 c + 1], and so on. Only its first 3 rows are wanted, which
+ * read 5 of the input's, and the point at infinity serves only the fourth. So 12 outputs of 9 taps take 5 x 6 points,
+ * where three views would take 54.
+ *
  * The passes, along one axis, and with the padding left out:
  *
  *   forward           y[j]  = sum over k of w[k] x[j + k]
@@ -47,12 +56,15 @@
 typedef struct {
     int64_t size; /* of the image */
     int64_t views, step;
-    int64_t width; /* of a patch: 6 inputs or 4 outputs, or 1 where there is no transform */
+    int64_t width;     /* of a patch: 6 inputs or 4 outputs, or 1 where there is no transform */
+    int64_t fold_step; /* if the axis is folded: from one row of a column to the next */
 } cv_winograd_side;
+
+enum { CV_FOLDED_OUTPUTS = 3, CV_FOLDED_LINES = 5 }; /* rows of a folded patch; it has as many of inputs as lines */
 
 typedef struct {
     cv_winograd_side in, out;
-    int64_t taps; /* from one view to another: 3, or 1 where there is no transform */
+    int64_t taps; /* from one view to another: 3, 9 if it is folded, or 1 where there is no transform */
     int64_t subgrids, patches_in_subgrid;
     int64_t kernel, stride, dilation, pad; /* the window's */
     bool is_adjoint;
@@ -66,9 +78,22 @@ typedef struct {
     cv_winograd_axis axis[CV_WINDOW_AXES];
     int64_t in_views, out_views;
     int64_t patches; /* in a sample */
-    int64_t lines;   /* points down a patch: 6 or 1 */
+    int64_t lines;   /* points down a patch: 6, 5 or 1 */
     int64_t taps;    /* from one view to another: 9 or 3 */
 } cv_winograd;
+
+static inline bool cv_winograd_is_folded(const cv_winograd *w)
+{
+    return w->lines == CV_FOLDED_LINES;
+}
+
+/* Of a patch. */
+static inline int64_t cv_winograd_rows(const cv_winograd *w, bool of_input)
+{
+    if (of_input)
+        return w->lines;
+    return cv_winograd_is_folded(w) ? CV_FOLDED_OUTPUTS : w->axis[CV_DOWN].out.width;
+}
 
 /* Whether this is the call's algorithm. */
 bool cv_takes_winograd(const cv_call *call);

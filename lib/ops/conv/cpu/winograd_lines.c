@@ -3,15 +3,22 @@
 
 /* The part of a run of patches that lies within the image, in one view. Strides are in floats. */
 typedef struct {
-    int rows;            /* a constant where this is inlined: 6 inputs, 4 outputs, or 1 with no transform */
+    int rows;            /* cv_winograd_rows, and a constant where this is inlined */
     int64_t top, bottom; /* the rows from `top` up to `bottom` are in the image */
     int64_t begin, end;  /* and so are these columns */
     int64_t offset;      /* in the image, of row 0 of column `begin`; it may lie outside */
     int64_t row_stride, column_stride, line_stride;
 } area;
 
+CV_INLINE bool is_folded(int rows)
+{
+    return rows == CV_FOLDED_OUTPUTS || rows == CV_FOLDED_LINES;
+}
+
 CV_INLINE int lines_of(area a)
 {
+    if (is_folded(a.rows))
+        return CV_FOLDED_LINES;
     return a.rows == 1 ? 1 : CV_WINOGRAD_POINTS;
 }
 
@@ -50,6 +57,33 @@ CV_INLINE area area_of(const cv_winograd_image *image, int64_t sample, const cv_
     return a;
 }
 
+/* The rows of a folded column lie along the image's row, so the columns near its ends each have rows of their own.
+ * This is the area from the column `first` on in which all have the same. */
+CV_INLINE area folded_area(const cv_winograd_image *image, int64_t sample, cv_corner corner, int64_t view, int rows,
+                           int64_t first, int64_t columns)
+{
+    const cv_winograd_side *across = &image->axis[CV_ACROSS];
+    const int64_t pixel_floats = 2 * image->channels;
+    const int64_t origin = image->view_corners[view].at[CV_ACROSS];
+    const int64_t x = corner.at[CV_ACROSS] + origin + first * across->step;
+
+    corner.at[CV_ACROSS] = -origin;
+    area a = area_of(image, sample, &corner, view, 1, 1);
+    const bool has_row = a.top < a.bottom;
+
+    a.rows = rows;
+    a.top = pixels_before(0, x, across->fold_step, rows);
+    a.bottom = has_row ? pixels_before(across->size, x, across->fold_step, rows) : a.top;
+    a.row_stride = across->fold_step * pixel_floats;
+    a.offset += x * pixel_floats;
+
+    const int64_t last_row = x + (rows - 1) * across->fold_step;
+    const int64_t whole_columns = x < 0 ? 0 : pixels_before(across->size, last_row, across->step, columns - first);
+    a.begin = first;
+    a.end = first + cv_max(1, whole_columns);
+    return a;
+}
+
 CV_INLINE bool has_all_rows(area a)
 {
     return a.top == 0 && a.bottom == a.rows;
@@ -70,21 +104,21 @@ CV_INLINE void vector_to_lines(area a, bool is_input, const float *data, int64_t
 {
     cv_cvec pixels[CV_WINOGRAD_INPUTS];
     CV_UNROLL
-    for (int y = 0; y < a.rows; y++) {
+    for (int y = 0; y < CV_WINOGRAD_INPUTS; y++) {
         pixels[y] = cv_cvec_zero();
-        if (y >= a.top && y < a.bottom) {
+        if (y < a.rows && y >= a.top && y < a.bottom) {
             cv_cvec z = cv_load_complex(data + (offset + y * a.row_stride), channels);
             pixels[y] = is_input ? z : cv_cvec_conj(z);
         }
     }
 
     cv_cvec points[CV_WINOGRAD_POINTS];
-    if (a.rows == CV_WINOGRAD_INPUTS)
-        cv_winograd_bt(pixels, points);
-    else if (a.rows == CV_WINOGRAD_OUTPUTS)
-        cv_winograd_a(pixels, points);
-    else
+    if (a.rows == 1)
         points[0] = pixels[0];
+    else if (is_input)
+        cv_winograd_bt(pixels, points);
+    else
+        cv_winograd_a(pixels, points);
 
     const int lines = lines_of(a);
     CV_UNROLL
@@ -92,7 +126,7 @@ CV_INLINE void vector_to_lines(area a, bool is_input, const float *data, int64_t
         cv_line_store(to + line * a.line_stride, points[line]);
 }
 
-CV_INLINE void area_to_lines(area a, bool is_input, const cv_winograd_image *image, const float *data, float *lines)
+CV_INLINE void columns_to_lines(area a, bool is_input, const cv_winograd_image *image, const float *data, float *lines)
 {
     const int64_t column_floats = image->column_floats;
     const int64_t rest = image->channels % CV_LANES;
@@ -106,6 +140,14 @@ CV_INLINE void area_to_lines(area a, bool is_input, const cv_winograd_image *ima
             vector_to_lines(a, is_input, data, a.offset + whole_floats, rest, to + whole_floats);
         a.offset += a.column_stride;
     }
+}
+
+CV_INLINE void area_to_lines(area a, bool is_input, const cv_winograd_image *image, const float *data, float *lines)
+{
+    if (has_all_rows(a))
+        columns_to_lines(with_all_rows(a), is_input, image, data, lines);
+    else
+        columns_to_lines(a, is_input, image, data, lines);
 }
 
 CV_INLINE void clear_columns(area a, const cv_winograd_image *image, int64_t begin, int64_t end, float *lines)
@@ -123,23 +165,31 @@ CV_INLINE void clear_columns(area a, const cv_winograd_image *image, int64_t beg
     }
 }
 
+CV_INLINE void view_to_lines(const cv_winograd_image *image, const cv_patch_run *run, int64_t view, int rows,
+                             int64_t columns, bool is_input, const float *data, float *lines)
+{
+    const cv_corner *corner = is_input ? &run->in : &run->out;
+    if (is_folded(rows)) {
+        for (area a = {0}; a.end < columns;) {
+            a = folded_area(image, run->sample, *corner, view, rows, a.end, columns);
+            area_to_lines(a, is_input, image, data, lines);
+        }
+        return;
+    }
+
+    const area a = area_of(image, run->sample, corner, view, rows, columns);
+    area_to_lines(a, is_input, image, data, lines);
+    clear_columns(a, image, 0, a.begin, lines);
+    clear_columns(a, image, a.end, columns, lines);
+}
+
 CV_INLINE void group_to_lines(const cv_winograd_image image, const cv_patch_group *group, int rows, bool is_input,
                               const float *data, float *lines)
 {
     for (const cv_patch_run *run = group->runs; run < group->runs + group->run_count; run++) {
         const int64_t columns = run->patches * CV_WINOGRAD_OUTPUTS + (is_input ? CV_PATCH_OVERLAP : 0);
-
-        for (int64_t view = 0; view < image.views; view++) {
-            const area a = area_of(&image, run->sample, is_input ? &run->in : &run->out, view, rows, columns);
-            float *to = lines + view * 2 * image.padded_channels;
-            if (has_all_rows(a))
-                area_to_lines(with_all_rows(a), is_input, &image, data, to);
-            else
-                area_to_lines(a, is_input, &image, data, to);
-
-            clear_columns(a, &image, 0, a.begin, to);
-            clear_columns(a, &image, a.end, columns, to);
-        }
+        for (int64_t view = 0; view < image.views; view++)
+            view_to_lines(&image, run, view, rows, columns, is_input, data, lines + view * 2 * image.padded_channels);
         lines += columns * image.column_floats;
     }
 }
@@ -149,6 +199,8 @@ void CV_FOR_ISA(cv_inputs_to_lines)(const cv_winograd_layout *w, const cv_patch_
 {
     if (w->shape.lines == 1)
         group_to_lines(w->in, group, 1, true, x, lines);
+    else if (cv_winograd_is_folded(&w->shape))
+        group_to_lines(w->in, group, CV_FOLDED_LINES, true, x, lines);
     else
         group_to_lines(w->in, group, CV_WINOGRAD_INPUTS, true, x, lines);
 }
@@ -158,6 +210,8 @@ void CV_FOR_ISA(cv_outputs_to_lines)(const cv_winograd_layout *w, const cv_patch
 {
     if (w->shape.lines == 1)
         group_to_lines(w->out, group, 1, false, x, lines);
+    else if (cv_winograd_is_folded(&w->shape))
+        group_to_lines(w->out, group, CV_FOLDED_OUTPUTS, false, x, lines);
     else
         group_to_lines(w->out, group, CV_WINOGRAD_OUTPUTS, false, x, lines);
 }
@@ -169,12 +223,13 @@ CV_INLINE void lines_to_vector(area a, const float *from, const float *bias, flo
 {
     const int lines = lines_of(a);
     cv_cvec points[CV_WINOGRAD_POINTS];
+    points[CV_FOLDED_LINES] = cv_cvec_zero();
     CV_UNROLL
     for (int line = 0; line < lines; line++)
         points[line] = cv_line_load(from + at + line * a.line_stride);
 
     cv_cvec pixels[CV_WINOGRAD_OUTPUTS];
-    if (a.rows == CV_WINOGRAD_OUTPUTS)
+    if (a.rows > 1)
         cv_winograd_at(points, pixels);
     else
         pixels[0] = points[0];
@@ -212,8 +267,14 @@ CV_INLINE void lines_to_group(const cv_winograd_image image, const cv_patch_grou
     for (const cv_patch_run *run = group->runs; run < group->runs + group->run_count; run++) {
         const int64_t columns = run->patches * CV_WINOGRAD_OUTPUTS;
         for (int64_t view = 0; view < image.views; view++) {
-            const area a = area_of(&image, run->sample, &run->out, view, rows, columns);
-            lines_to_area(a, &image, lines + view * 2 * image.padded_channels, bias, y);
+            const float *from = lines + view * 2 * image.padded_channels;
+            if (!is_folded(rows))
+                lines_to_area(area_of(&image, run->sample, &run->out, view, rows, columns), &image, from, bias, y);
+
+            for (area a = {0}; is_folded(rows) && a.end < columns;) {
+                a = folded_area(&image, run->sample, run->out, view, rows, a.end, columns);
+                lines_to_area(a, &image, from, bias, y);
+            }
         }
         lines += columns * image.column_floats;
     }
@@ -224,6 +285,8 @@ void CV_FOR_ISA(cv_lines_to_outputs)(const cv_winograd_layout *w, const cv_patch
 {
     if (w->shape.lines == 1)
         lines_to_group(w->out, group, 1, lines, bias, y);
+    else if (cv_winograd_is_folded(&w->shape))
+        lines_to_group(w->out, group, CV_FOLDED_OUTPUTS, lines, bias, y);
     else
         lines_to_group(w->out, group, CV_WINOGRAD_OUTPUTS, lines, bias, y);
 }

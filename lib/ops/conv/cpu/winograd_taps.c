@@ -62,7 +62,7 @@ CV_INLINE void vector_to_points(const cv_winograd_layout *w, const float *stored
 
     cv_cvec lines[CV_WINOGRAD_POINTS][CV_WINOGRAD_TAPS];
     taps_to_lines(taps, lines);
-    for (int64_t line = 0; line < CV_WINOGRAD_POINTS; line++)
+    for (int64_t line = 0; line < w->shape.lines; line++)
         line_to_planes(lines[line], to + line * CV_LINE_PLANES * plane_stride, plane_stride);
 }
 
@@ -116,8 +116,14 @@ CV_INLINE void points_to_vector(const cv_winograd_layout *w, const float *sums, 
         planes_to_line(sums, plane_stride, taps);
     } else {
         cv_cvec lines[CV_WINOGRAD_POINTS][CV_WINOGRAD_TAPS];
-        for (int64_t line = 0; line < CV_WINOGRAD_POINTS; line++)
+        for (int64_t line = 0; line < CV_FOLDED_LINES; line++)
             planes_to_line(sums + line * CV_LINE_PLANES * plane_stride, plane_stride, lines[line]);
+
+        cv_cvec *last = lines[CV_FOLDED_LINES];
+        if (cv_winograd_is_folded(&w->shape))
+            last[0] = last[1] = last[2] = cv_cvec_zero();
+        else
+            planes_to_line(sums + plane_stride * CV_FOLDED_LINES * CV_LINE_PLANES, plane_stride, last);
         lines_to_taps(lines, taps);
     }
 

@@ -94,13 +94,17 @@ static void locate_patch(const cv_winograd *w, bool of_input, int64_t index, int
     const cv_corner view = cv_winograd_view_corner(w, of_input, channel / channels);
 
     for (int pixel = 0; pixel < SIDE * SIDE; pixel++) {
-        const int64_t within[CV_WINDOW_AXES] = {0, pixel / SIDE, pixel % SIDE};
+        const int64_t row = pixel / SIDE;
+        const int64_t column = pixel % SIDE;
+        bool is_inside =
+            row < cv_winograd_rows(w, of_input) && column < (of_input ? CV_WINOGRAD_INPUTS : CV_WINOGRAD_OUTPUTS);
+
+        const int64_t within[CV_WINDOW_AXES] = {0, cv_winograd_is_folded(w) ? 0 : row, column};
         int64_t found = index / w->patches;
-        bool is_inside = true;
         for (int axis = 0; axis < CV_WINDOW_AXES; axis++) {
             const cv_winograd_side *side = of_input ? &w->axis[axis].in : &w->axis[axis].out;
-            int64_t place = corner.at[axis] + view.at[axis] + within[axis] * side->step;
-            is_inside = is_inside && within[axis] < side->width && place >= 0 && place < side->size;
+            int64_t place = corner.at[axis] + view.at[axis] + within[axis] * side->step + row * side->fold_step;
+            is_inside = is_inside && place >= 0 && place < side->size;
             found = found * side->size + place;
         }
         at[pixel / SIDE][pixel % SIDE] = is_inside ? found * channels + channel % channels : OUTSIDE;
