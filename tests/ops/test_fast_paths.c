@@ -254,7 +254,7 @@ static cv_operand shaped(cv_dtype dtype, cv_shape shape)
 
 TEST_EACH(fourier_transforms, 40)
 {
-    static const int long_lines[] = {128, 184, 254, 1000, 1024, 1331, 32 * 61, 32 * 1024 + 32};
+    static const int long_lines[] = {128, 184, 254, 1000, 1024, 1331, 32 * 61, 4099, 18 * 1024};
     cv_shape shape = {3, {draw_size(20), draw_size(80), draw_size(40)}};
     if (i < 2 * CV_COUNT(long_lines))
         shape = (cv_shape){3, {1, long_lines[i / 2], 1 + i % 2}};

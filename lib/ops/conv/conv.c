@@ -1,6 +1,7 @@
 #include "ops/conv/conv.h"
 #include "ir/ir.h"
 #include "ops/copy/broadcast.h"
+#include "ops/copy/shapes.h"
 #include "ops/copy/sums.h"
 #include "ops/flops.h"
 #include "ops/list.h"
@@ -14,11 +15,51 @@ cv_value cv_op_conv(cv_graph *g, cv_value x, cv_value weight, cv_value bias, con
 }
 
 /* The adjoint of a convolution conjugates its weight, and a transposed convolution does not. */
-cv_value cv_op_conv_transpose(cv_graph *g, cv_value x, cv_value weight, const cv_window *window)
+static cv_value record_transpose(cv_graph *g, cv_value x, cv_value weight, const cv_window *window)
 {
     x = cv_op_for_each_sample(g, x);
     cv_node node = {.op = &cv_conv_input_grad_op, .attributes = window, .in = {x, cv_op_conj(g, weight)}};
     return cv_graph_record(g, node, cv_window_input(window, x->dtype));
+}
+
+/* Whether it turns frames back into a signal of very few channels, as the decoder of an audio model does. */
+static bool joins_frames(const cv_window *w, cv_dtype dtype)
+{
+    enum { MOST_FLOATS = 4, LEAST_STRIDE = 4 };
+    const bool has_whole_phases = w->dilation[2] == 1 && w->kernel[2] % w->stride[2] == 0;
+    const bool covers_result = w->pad[2] + w->in[2] <= (w->out[2] - 1) * w->stride[2] + w->kernel[2];
+    const bool is_thin = w->in_channels * cv_dtype_parts(dtype) <= MOST_FLOATS && w->stride[2] >= LEAST_STRIDE;
+    return w->ndim == 1 && w->groups == 1 && has_whole_phases && covers_result && is_thin;
+}
+
+/* So few channels would leave vectors nearly empty. But with t = stride m + f, the entry stride j + f of the result
+ * takes tap t from x[j - m]. That is a transpose of stride 1, to a channel for each phase f. */
+static cv_value transpose_by_phases(cv_graph *g, cv_value x, cv_value weight, const cv_window *w)
+{
+    const int64_t stride = w->stride[2];
+    cv_window phases = *w;
+    phases.in_channels = w->in_channels * stride;
+    phases.kernel[2] = w->kernel[2] / stride;
+    phases.stride[2] = 1;
+    phases.pad[2] = 0;
+    phases.in[2] = w->out[2] + phases.kernel[2] - 1;
+
+    weight = cv_op_reshape(g, weight, (cv_shape){4, {w->out_channels, w->in_channels, phases.kernel[2], stride}});
+    weight = cv_op_permute(g, weight, (int[]){0, 1, 3, 2});
+    weight = cv_op_reshape(g, weight, (cv_shape){3, {w->out_channels, phases.in_channels, phases.kernel[2]}});
+
+    cv_value y = record_transpose(g, x, weight, &phases);
+    y = cv_op_reshape(g, y, (cv_shape){3, {w->in_channels, stride, phases.in[2]}});
+    y = cv_op_permute(g, y, (int[]){0, 2, 1});
+    y = cv_op_reshape(g, y, (cv_shape){2, {w->in_channels, phases.in[2] * stride}});
+    return cv_op_narrow(g, y, 1, w->pad[2], w->in[2]);
+}
+
+cv_value cv_op_conv_transpose(cv_graph *g, cv_value x, cv_value weight, const cv_window *window)
+{
+    if (joins_frames(window, x->dtype))
+        return transpose_by_phases(g, x, weight, window);
+    return record_transpose(g, x, weight, window);
 }
 
 /* Appends another primitive with the window of `forward`. */

@@ -47,6 +47,7 @@ CV_FORMULA void cv_draw_four(const cv_draw *op, const uint32_t key[2], int64_t q
     philox4x32_key_t philox_key = {{key[0], key[1]}};
     philox4x32_ctr_t bits = philox4x32_R(CV_DRAW_PHILOX_ROUNDS, counter, philox_key);
 
+    CV_UNROLL
     for (int i = 0; i < 4; i += 2) {
         double u = cv_draw_uniform(bits.v[i]);
         double v = cv_draw_uniform(bits.v[i + 1]);

@@ -57,21 +57,31 @@ typedef struct {
     bool has_room_after; /* a few floats beyond the line can be read */
 } runs;
 
+/* A short run is copied in whole pieces. What lies beyond it is written over by the next, or is in the row's padding.
+ */
+enum { PIECE_FLOATS = 8, MOST_PIECES = 5 };
+
+CV_INLINE void copy_pieces(const float *from, int64_t floats, float *to)
+{
+    CV_UNROLL
+    for (int64_t at = 0; at < (int64_t)MOST_PIECES * PIECE_FLOATS; at += PIECE_FLOATS)
+        if (at < floats)
+            memcpy(to + at, from + at, PIECE_FLOATS * sizeof(float));
+}
+
 CV_INLINE float *gather_stretch(cv_row_packing packing, runs r, int64_t outputs, float *to)
 {
-    enum { SHORT_RUN = 8 };
     const int64_t parts = packing == CV_PACK_REAL ? 1 : 2;
     const bool is_a_copy = packing == CV_PACK_REAL || packing == CV_PACK_PAIRS;
-    const bool is_short = is_a_copy && r.terms * parts <= SHORT_RUN && r.has_room_after;
+    const bool is_short = is_a_copy && r.terms * parts <= (int64_t)MOST_PIECES * PIECE_FLOATS && r.has_room_after;
     const int64_t end = r.start + outputs * r.step;
     const int64_t inside_end = cv_min(end, r.length - r.terms + 1);
 
     for (; r.start < cv_min(0, end); r.start += r.step, to += r.row_stride)
         pack_clipped(packing, r.line, r.length, r.start, r.terms, to, r.plane_stride);
 
-    /* What is copied beyond a short run is written over by the next, or lies in the row's padding. */
     for (; is_short && r.start < inside_end; r.start += r.step, to += r.row_stride)
-        memcpy(to, r.line + r.start * parts, SHORT_RUN * sizeof(float));
+        copy_pieces(r.line + r.start * parts, r.terms * parts, to);
     for (; r.start < inside_end; r.start += r.step, to += r.row_stride)
         cv_pack_row(packing, r.line + r.start * parts, r.terms, to, r.plane_stride);
 

@@ -8,6 +8,8 @@
 #include "device/cpu/simd/transpose.h"
 #include "ops/fft/plan.h"
 
+#include <string.h>
+
 enum {
     STAGED_POINTS = 32, /* of each line, where its lanes must be brought together first */
     SHORTEST_SPLIT_LINE = 128,
@@ -182,12 +184,12 @@ static int split_of(const cv_fft_axis *axis, int64_t rows)
 {
     const cv_fft_line *line = &axis->line;
     const bool has_few_lines = rows * axis->outer * axis->inner < CV_LANES / 2;
-    const bool outgrows_cache = line->length * sizeof(cv_cvec) > 1 << 20;
-    if (line->chirp || line->length < SHORTEST_SPLIT_LINE || !(has_few_lines || outgrows_cache))
+    const bool outgrows_cache = line->size * sizeof(cv_cvec) > 1 << 20;
+    if (line->size < SHORTEST_SPLIT_LINE || !(has_few_lines || outgrows_cache))
         return 0;
 
     int split = 1;
-    while (split + 1 < line->pass_count && line->passes[split].span * line->passes[split + 1].span < line->length)
+    while (split + 1 < line->pass_count && line->passes[split].span * line->passes[split + 1].span < line->size)
         split++;
     return split;
 }
@@ -198,16 +200,15 @@ static layout interleaved_lines(float *data, int64_t count, int64_t stride)
     return (layout){data, .run = stride == 2 ? count : 1, .run_stride = stride, .point_stride = count * stride};
 }
 
-/* Between its two sweeps, the line is in the staging as (n2, n1). */
+/* All the passes of one line. Between its two sweeps, it is in the staging as (n2, n1). */
 static void transform_split_line(sweep s, int split, const cv_tile *tile)
 {
     const cv_fft_line *line = s.line;
     const int64_t n1 = line->passes[split].span;
-    const int64_t n2 = line->length / n1;
-    const int64_t stride = s.from.point_stride;
+    const int64_t n2 = line->size / n1;
 
     sweep first = {.lines = n2, .length = n1, .is_inverse = s.is_inverse, .line = line, .place_step = n2, .step = 1};
-    first.from = interleaved_lines(s.from.data, n2, stride);
+    first.from = interleaved_lines(s.from.data, n2, s.from.point_stride);
     first.to = (layout){tile->staging, .run = 1, .run_stride = 2 * n1, .point_stride = 2};
     first.passes = line->passes;
     first.pass_count = split;
@@ -215,11 +216,53 @@ static void transform_split_line(sweep s, int split, const cv_tile *tile)
 
     sweep later = {.lines = n1, .length = n2, .is_inverse = s.is_inverse, .line = line, .place_step = 1, .step = n1};
     later.from = interleaved_lines(tile->staging, n1, 2);
-    later.to = interleaved_lines(s.to.data, n1, stride);
+    later.to = interleaved_lines(s.to.data, n1, s.to.point_stride);
     later.passes = line->passes + split;
     later.pass_count = line->pass_count - split;
     run_sweep(&later, tile);
 }
+
+/* Bluestein's way for a split line, as cv_fft_transform has it. The line is in the staging, after what the sweeps use.
+ */
+
+typedef enum { AS_IT_IS, CONJUGATE_AFTER, CONJUGATE_BEFORE } conjugation;
+
+static void multiply_by_table(float *line, const float *table, int64_t count, conjugation how)
+{
+    for (int64_t t = 0; t < count; t += CV_LANES) {
+        cv_cvec z = cv_load_complex(line + 2 * t, count - t);
+        z = cv_cvec_mul(how == CONJUGATE_BEFORE ? cv_cvec_conj(z) : z, cv_load_complex(table + 2 * t, count - t));
+        cv_store_complex(line + 2 * t, how == CONJUGATE_AFTER ? cv_cvec_conj(z) : z, count - t);
+    }
+}
+
+static void copy_line(const layout *from, const layout *to, int64_t count, bool exchanges_parts)
+{
+    for (int64_t t = 0; t < count; t++) {
+        to->data[t * to->point_stride] = from->data[t * from->point_stride + exchanges_parts];
+        to->data[t * to->point_stride + 1] = from->data[t * from->point_stride + !exchanges_parts];
+    }
+}
+
+static void convolve_split_line(const sweep *s, int split, const cv_tile *tile)
+{
+    const cv_fft_line *line = s->line;
+    const layout padded = {.data = (float *)tile->staging + 2 * line->size, .point_stride = 2};
+    const sweep in_place = {.from = padded, .to = padded, .line = line};
+
+    copy_line(&s->from, &padded, line->length, s->is_inverse);
+    multiply_by_table(padded.data, line->chirp, line->length, AS_IT_IS);
+    memset(padded.data + 2 * line->length, 0, 2 * (line->size - line->length) * sizeof(float));
+
+    transform_split_line(in_place, split, tile);
+    multiply_by_table(padded.data, line->filter, line->size, CONJUGATE_AFTER);
+    transform_split_line(in_place, split, tile);
+
+    multiply_by_table(padded.data, line->chirp, line->length, CONJUGATE_BEFORE);
+    copy_line(&padded, &s->to, line->length, s->is_inverse);
+}
+
+/* The kernel */
 
 static void transform_axis(const cv_planned_call *planned, const cv_fft_axis *axis, const float *from,
                            const cv_tile *tile)
@@ -244,7 +287,10 @@ static void transform_axis(const cv_planned_call *planned, const cv_fft_axis *ax
     for (int64_t line = 0; line < s.lines; line++) {
         s.from.data = start_of(&in, (batch){.first = line}, 0);
         s.to.data = start_of(&out, (batch){.first = line}, 0);
-        transform_split_line(s, split, tile);
+        if (axis->line.chirp)
+            convolve_split_line(&s, split, tile);
+        else
+            transform_split_line(s, split, tile);
     }
 }
 
@@ -260,8 +306,8 @@ static bool plan_fft(cv_planned_call *planned, cv_error *err)
         const int split = split_of(axis, planned->tile_rows);
         int64_t points = cv_fft_room(line);
         if (split > 0) {
-            points = cv_max(line->passes[split].span, line->length / line->passes[split].span);
-            planned->staging_bytes = cv_max(planned->staging_bytes, 2 * line->length * sizeof(float));
+            points = cv_max(line->passes[split].span, line->size / line->passes[split].span);
+            planned->staging_bytes = cv_max(planned->staging_bytes, 2 * cv_fft_room(line) * sizeof(float));
         }
         planned->scratch_bytes = cv_max(planned->scratch_bytes, points * sizeof(cv_cvec));
     }

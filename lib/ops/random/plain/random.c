@@ -11,6 +11,16 @@ static int64_t sample_floats(const cv_call *call)
     return (int64_t)(cv_type_bytes(&call->out[0].type) / sizeof(float));
 }
 
+/* With the distribution as a constant, the loop vectorises. */
+CV_INLINE void draw_whole_quads(cv_draw op, cv_distribution distribution, const uint32_t *given_key, int64_t begin,
+                                int64_t end, float *out)
+{
+    const uint32_t key[KEY_WORDS] = {given_key[0], given_key[1]};
+    op.distribution = distribution;
+    for (int64_t quad = begin; quad < end; quad++)
+        cv_draw_four(&op, key, quad, out + 4 * quad);
+}
+
 /* Quads are counted through the samples. */
 static void draw_quads(const void *context, const cv_tile *tile, int64_t begin, int64_t end)
 {
@@ -23,8 +33,14 @@ static void draw_quads(const void *context, const cv_tile *tile, int64_t begin, 
         const uint32_t *key = (const uint32_t *)tile->in[0] + row * KEY_WORDS;
         float *out = (float *)tile->out[0] + row * floats;
         const int64_t last = cv_min(quads, end - row * quads);
-        for (int64_t quad = cv_max(0, begin - row * quads); quad < cv_min(last, floats / 4); quad++)
-            cv_draw_four(&op, key, quad, out + 4 * quad);
+        const int64_t first = cv_max(0, begin - row * quads);
+        const int64_t last_whole = cv_min(last, floats / 4);
+        if (op.distribution == CV_DRAW_COIN)
+            draw_whole_quads(op, CV_DRAW_COIN, key, first, last_whole, out);
+        else if (op.distribution == CV_DRAW_NORMAL)
+            draw_whole_quads(op, CV_DRAW_NORMAL, key, first, last_whole, out);
+        else
+            draw_whole_quads(op, op.distribution, key, first, last_whole, out);
 
         if (4 * last > floats) {
             float short_quad[4];
