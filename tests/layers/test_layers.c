@@ -55,6 +55,10 @@ static const struct {
      .layers = "{type: conv_transpose1d, out_channels: 1, kernel_size: 3, stride: 2, padding: same, init: ones}",
      .shape = "(1, 1, 8)",
      .want = {1, -1, -2, -2 + 3 * I, 3 * I, 4 + 7 * I, 4 + 4 * I, 4 + 4 * I}},
+    {.name = "conv_transpose1d that joins frames",
+     .layers = "{type: conv_transpose1d, out_channels: 1, kernel_size: 8, stride: 4, padding: 6, init: ones}",
+     .shape = "(1, 1, 8)",
+     .want = {-1, -1, -2 + 3 * I, -2 + 3 * I, -2 + 3 * I, -2 + 3 * I, 4 + 7 * I, 4 + 7 * I}},
     {.name = "spectral_conv1d of one mode is the mean",
      .layers = "{type: spectral_conv1d, out_channels: 1, modes: 1, init: ones}, "
                "{type: narrow, dim: 1, start: 1, length: 1}",

@@ -86,15 +86,16 @@ typedef struct {
     int ndim;
     int channels, groups, side, taps, stride, dilation; /* the most of each */
     int least_channels;
-    bool is_depthwise;
+    bool has_square_groups;
 } window_family;
 
 static cv_window draw_window(window_family family)
 {
     cv_window w = cv_window_of_one_tap((cv_shape){.ndim = 1 + family.ndim, .dim = {1, 1, 1, 1}});
-    w.groups = family.is_depthwise ? draw_between(2, family.groups) : draw_between(1, family.groups);
+    w.groups = family.has_square_groups ? draw_between(2, family.groups) : draw_between(1, family.groups);
     w.in_channels = w.groups * draw_between(family.least_channels, family.channels);
-    w.out_channels = w.groups * draw_between(family.least_channels, family.channels);
+    w.out_channels =
+        family.has_square_groups ? w.in_channels : w.groups * draw_between(family.least_channels, family.channels);
 
     for (int axis = CV_WINDOW_AXES - family.ndim; axis < CV_WINDOW_AXES; axis++) {
         w.kernel[axis] = one_in(3) ? cv_min(3, family.taps) : draw_between(1, family.taps);
@@ -127,6 +128,9 @@ static const window_family convolutions[] = {
     {"many channels",          2,   70,      1,      4,  3,   2,     1,      30},
     {"one tap, very wide",     1,  300,      1,      3,  1,   2,     1,     200},
     {"depthwise images",       2,    1,     40,     14,  5,   2,     2,       1, true},
+    {"pairs of channels",      1,    2,      9,     30, 200,  2,     1,       2, true},
+    {"fours of channels",      2,    4,      9,      9,  4,   2,     2,       4, true},
+    {"eights of channels",     2,    8,      3,      9,  4,   2,     2,       8, true},
     {"depthwise long kernels", 1,    1,      9,     60, 300,  2,     1,       1, true},
 };
 /* clang-format on */

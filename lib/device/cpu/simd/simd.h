@@ -328,6 +328,24 @@ CV_INLINE cv_vec cv_pairs(float re, float im)
     return cv_merge((cv_cvec){cv_splat(re), cv_splat(im)}, 0);
 }
 
+/* The lanes are in groups of `size`, a power of 2 that is at most half of them. Each gets its group's lane `which`. */
+CV_INLINE cv_vec cv_spread_in_groups(cv_vec v, int size, int which)
+{
+    if (size == 1)
+        return v;
+#if CV_LANES == 16
+    const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    if (size > 2)
+        return _mm512_permutexvar_ps((lanes & _mm512_set1_epi32(-size)) | _mm512_set1_epi32(which), v);
+#elif CV_LANES == 8
+    if (size > 2)
+        return _mm256_permutevar_ps(v, _mm256_set1_epi32(which));
+#endif
+    if (which == 0)
+        return cv_duplicate_even(v);
+    return cv_duplicate_odd(v);
+}
+
 /* A stride for rows of so many floats. It is an odd number of cache lines, so that rows fall in different sets of the
  * cache, and it leaves room for a whole line to be stored at a row's last float. */
 CV_INLINE int64_t cv_padded_row(int64_t floats)

@@ -1,8 +1,9 @@
-/* The fast path of a direct convolution whose groups are single channels. The lanes of a vector are channels, so a term
- * is a vector of the input times a vector of the weight. For a few pixels, a table has the input under each tap, and
- * serves all their vectors.
+/* The fast path of a direct convolution whose groups are single channels, or so small that a vector holds several.
  *
- * A complex pair (a, b) times (c, d) is (a, a)(c, d) + (b, b)(-d, c), which are the definition's four products. */
+ * The lanes of a vector are the floats of a pixel. A term spreads one float of each group over that group's lanes, and
+ * multiplies it by a vector of the weight. So a complex (a, b) times (c, d) is (a, a)(c, d) + (b, b)(-d, c), which are
+ * the definition's four products. For a few pixels, a table has the input under each tap, and serves all their vectors.
+ */
 #include "base/memory.h"
 #include "device/cpu/long_sum.h"
 #include "device/cpu/share.h"
@@ -13,14 +14,14 @@
 
 enum {
     BLOCK_PIXELS = 8, /* of the output, whose sums are in registers together */
-    BLOCK_TAPS = 5,   /* likewise of the weight's gradient */
+    BLOCK_SUMS = 10,  /* likewise of the weight's gradient */
     TABLE_PIXELS = 32,
 };
 
-/* Sizes are in floats. Weights, and the sums of their gradient, go by vector of channels, tap, and part. */
+/* Sizes are in floats. Weights, and the sums of their gradient, go by vector of channels, tap, and float of a group. */
 typedef struct {
     cv_conv_pass pass;
-    int64_t pixel_floats, vectors;
+    int64_t group_floats, pixel_floats, vectors;
     int64_t vector_stride;
     cv_long_sum sum;
     float zeros[]; /* a pixel of the padding */
@@ -61,55 +62,74 @@ static void fill_table(const geometry *g, const cv_conv_phase *phase, const cv_s
             table[tap][column] = g->zeros;
 }
 
-/* The output. `parts` must be a constant where these are inlined, and so must `floats` for a whole vector. */
+/* Calls `function(size, ...)` with a group's floats as a constant. */
+#define WITH_GROUP_FLOATS(size, function, ...) \
+    if ((size) == 1)                           \
+        function(1, __VA_ARGS__);              \
+    else if ((size) == 2 || CV_LANES == 4)     \
+        function(2, __VA_ARGS__);              \
+    else if ((size) == 4 || CV_LANES == 8)     \
+        function(4, __VA_ARGS__);              \
+    else                                       \
+        function(8, __VA_ARGS__);
+
+/* Where a tap has the vector for one float of a group, and in that the lane of another. `first` begins the group. */
+static int64_t place_of(const geometry *g, int64_t first, int64_t tap, int64_t spread, int64_t lane)
+{
+    return first / CV_LANES * g->vector_stride + (tap * g->group_floats + spread) * CV_LANES + first % CV_LANES + lane;
+}
+
+/* The output. `size` is a group's floats. It must be a constant where these are inlined, as `floats` must for a whole
+ * vector. */
 
 static void pack(cv_planned_call *planned, int part, void *scratch)
 {
     const geometry *g = planned->state;
     const cv_conv_pass *pass = &g->pass;
-    const float *weight = (const float *)planned->call->in[1].data;
+    const int64_t parts = pass->parts;
     memset(planned->packed, 0, planned->packed_bytes);
 
-    for (int64_t j = 0; j < g->pixel_floats; j += pass->parts) {
-        float *to = planned->packed + j / CV_LANES * g->vector_stride + j % CV_LANES;
+    for (int64_t pair = 0; pair < pass->window.groups * pass->outputs * pass->inputs; pair++) {
+        const int64_t group = pair / pass->inputs / pass->outputs;
+        const int64_t output = pair / pass->inputs % pass->outputs;
+        const int64_t input = pair % pass->inputs;
+        const float *weight =
+            (const float *)planned->call->in[1].data + cv_conv_taps_at(pass, group, input, output) * parts;
+
         for (int64_t tap = 0; tap < pass->taps; tap++) {
-            to[0] = weight[0];
-            if (pass->parts == 2) {
-                to[1] = pass->is_adjoint ? -weight[1] : weight[1];
+            float *to = planned->packed + place_of(g, group * g->group_floats, tap, input * parts, output * parts);
+            to[0] = weight[tap * parts];
+            if (parts == 2) {
+                to[1] = pass->is_adjoint ? -weight[2 * tap + 1] : weight[2 * tap + 1];
                 to[CV_LANES] = -to[1];
                 to[CV_LANES + 1] = to[0];
             }
-            weight += pass->parts;
-            to += pass->parts * CV_LANES;
         }
     }
 }
 
 /* Up to a table's outputs of one phase. */
 typedef struct {
-    int64_t taps, pixels;
+    int64_t taps, taps_in_a_chunk, pixels;
     table_row *inputs;
     const int64_t *weight_offsets; /* by tap */
     float *outputs[TABLE_PIXELS];
     const float *bias;
 } batch;
 
-CV_INLINE void convolve_vector(int parts, const batch *b, int64_t first, const float *weight, int64_t at,
-                               int64_t floats)
+CV_INLINE void convolve_vector(int size, const batch *b, int64_t first, const float *weight, int64_t at, int64_t floats)
 {
     cv_vec totals[BLOCK_PIXELS] = {0};
-    for (int64_t begin = 0; begin < b->taps; begin += CV_DIRECT_CHUNK) {
+    for (int64_t begin = 0; begin < b->taps; begin += b->taps_in_a_chunk) {
         cv_vec sums[BLOCK_PIXELS] = {0};
-        for (int64_t tap = begin; tap < cv_min(b->taps, begin + CV_DIRECT_CHUNK); tap++) {
+        for (int64_t tap = begin; tap < cv_min(b->taps, begin + b->taps_in_a_chunk); tap++) {
             const float *w = weight + b->weight_offsets[tap];
             CV_UNROLL
             for (int i = 0; i < BLOCK_PIXELS; i++) {
                 cv_vec x = cv_load_up_to(b->inputs[tap][first + i] + at, floats);
-                if (parts == 2)
-                    sums[i] = cv_fma(cv_duplicate_odd(x), cv_load(w + CV_LANES),
-                                     cv_fma(cv_duplicate_even(x), cv_load(w), sums[i]));
-                else
-                    sums[i] = cv_fma(x, cv_load(w), sums[i]);
+                CV_UNROLL
+                for (int64_t j = 0; j < size; j++)
+                    sums[i] = cv_fma(cv_spread_in_groups(x, size, (int)j), cv_load(w + j * CV_LANES), sums[i]);
             }
         }
 
@@ -130,14 +150,14 @@ CV_INLINE void convolve_vector(int parts, const batch *b, int64_t first, const f
     }
 }
 
-CV_INLINE void convolve_batch(int parts, const geometry *g, const batch *b, const float *weight)
+CV_INLINE void convolve_batch(int size, const geometry *g, const batch *b, const float *weight)
 {
     for (int64_t at = 0; at < g->pixel_floats; at += CV_LANES) {
         for (int64_t first = 0; first < b->pixels; first += BLOCK_PIXELS) {
             if (at + CV_LANES <= g->pixel_floats)
-                convolve_vector(parts, b, first, weight, at, CV_LANES);
+                convolve_vector(size, b, first, weight, at, CV_LANES);
             else
-                convolve_vector(parts, b, first, weight, at, g->pixel_floats - at);
+                convolve_vector(size, b, first, weight, at, g->pixel_floats - at);
         }
         weight += g->vector_stride;
     }
@@ -170,11 +190,12 @@ static void convolve_batches(const void *context, const cv_tile *tile, int64_t b
         if (item == begin || item % batches == 0) {
             phase = cv_conv_phase_at(&g->pass, item / batches);
             for (int64_t tap = 0; tap < phase.taps; tap++)
-                weight_offsets[tap] = cv_phase_tap_in_weight(&g->pass, &phase, tap) * g->pass.parts * CV_LANES;
+                weight_offsets[tap] = cv_phase_tap_in_weight(&g->pass, &phase, tap) * g->group_floats * CV_LANES;
         }
 
         const int64_t first = item % batches * TABLE_PIXELS;
         batch b = {.taps = phase.taps, .inputs = table, .weight_offsets = weight_offsets, .bias = tile->in[2]};
+        b.taps_in_a_chunk = CV_DIRECT_CHUNK / g->pass.inputs;
         b.pixels = cv_min(TABLE_PIXELS, tile->rows * phase.outputs - first);
 
         cv_stretches stretches;
@@ -182,65 +203,57 @@ static void convolve_batches(const void *context, const cv_tile *tile, int64_t b
         fill_table(g, &phase, &stretches, tile->in[0], table);
         find_outputs(g, &phase, &stretches, tile->out[0], b.outputs);
 
-        if (g->pass.parts == 2)
-            convolve_batch(2, g, &b, planned->packed);
-        else
-            convolve_batch(1, g, &b, planned->packed);
+        WITH_GROUP_FLOATS(g->group_floats, convolve_batch, g, &b, planned->packed)
     }
 }
 
-/* The weight's gradient. For dy = (a, b) and x = (c, d), a tap's two vectors of sums are of (ac, ad) and (bc, bd). */
+/* The weight's gradient. Here it is dy that is spread. For dy = (a, b) and x = (c, d), two vectors of sums have (ac,
+ * ad) and (bc, bd). */
 
-CV_INLINE void sum_block(int taps, int parts, table_row *x, const float *dy, int64_t pixel_floats, int64_t pixels,
+CV_INLINE void sum_block(int taps, int size, table_row *x, const float *dy, int64_t pixel_floats, int64_t pixels,
                          int64_t at, int64_t floats, float *chain)
 {
-    cv_vec sums[BLOCK_TAPS][2];
+    cv_vec sums[BLOCK_SUMS];
     CV_UNROLL
-    for (int64_t i = 0; i < (int64_t)taps * parts; i++)
-        sums[i / parts][i % parts] = cv_load(chain + i * CV_LANES);
+    for (int64_t i = 0; i < (int64_t)taps * size; i++)
+        sums[i] = cv_load(chain + i * CV_LANES);
 
     for (int64_t pixel = 0; pixel < pixels; pixel++) {
         cv_vec gradient = cv_load_up_to(dy + pixel * pixel_floats + at, floats);
         CV_UNROLL
         for (int tap = 0; tap < taps; tap++) {
             cv_vec input = cv_load_up_to(x[tap][pixel] + at, floats);
-            sums[tap][0] = cv_fma(parts == 2 ? cv_duplicate_even(gradient) : gradient, input, sums[tap][0]);
-            if (parts == 2)
-                sums[tap][1] = cv_fma(cv_duplicate_odd(gradient), input, sums[tap][1]);
+            CV_UNROLL
+            for (int j = 0; j < size; j++)
+                sums[tap * size + j] = cv_fma(cv_spread_in_groups(gradient, size, j), input, sums[tap * size + j]);
         }
     }
 
     CV_UNROLL
-    for (int64_t i = 0; i < (int64_t)taps * parts; i++)
-        cv_store(chain + i * CV_LANES, sums[i / parts][i % parts]);
+    for (int64_t i = 0; i < (int64_t)taps * size; i++)
+        cv_store(chain + i * CV_LANES, sums[i]);
 }
 
-CV_INLINE void sum_vector(int parts, const geometry *g, table_row *x, const float *dy, int64_t pixels, int64_t at,
+CV_INLINE void sum_vector(int size, const geometry *g, table_row *x, const float *dy, int64_t pixels, int64_t at,
                           int64_t floats, float *chain)
 {
-    for (int64_t tap = 0; tap < g->pass.taps;) {
-        const int64_t left = g->pass.taps - tap;
-        float *sums = chain + tap * parts * CV_LANES;
-        if (left >= BLOCK_TAPS) {
-            sum_block(BLOCK_TAPS, parts, x + tap, dy, g->pixel_floats, pixels, at, floats, sums);
-            tap += BLOCK_TAPS;
-        } else if (left >= 2) {
-            sum_block(2, parts, x + tap, dy, g->pixel_floats, pixels, at, floats, sums);
-            tap += 2;
-        } else {
-            sum_block(1, parts, x + tap, dy, g->pixel_floats, pixels, at, floats, sums);
-            tap++;
-        }
-    }
+    const int most_taps = BLOCK_SUMS / (size == 1 ? 2 : size);
+    int64_t tap = 0;
+    for (; tap + most_taps <= g->pass.taps; tap += most_taps)
+        sum_block(most_taps, size, x + tap, dy, g->pixel_floats, pixels, at, floats, chain + tap * size * CV_LANES);
+    for (; most_taps > 2 && tap + 2 <= g->pass.taps; tap += 2)
+        sum_block(2, size, x + tap, dy, g->pixel_floats, pixels, at, floats, chain + tap * size * CV_LANES);
+    if (tap < g->pass.taps)
+        sum_block(1, size, x + tap, dy, g->pixel_floats, pixels, at, floats, chain + tap * size * CV_LANES);
 }
 
-CV_INLINE void sum_batch(int parts, const geometry *g, table_row *x, const float *dy, int64_t pixels, float *chain)
+CV_INLINE void sum_batch(int size, const geometry *g, table_row *x, const float *dy, int64_t pixels, float *chain)
 {
     for (int64_t at = 0; at < g->pixel_floats; at += CV_LANES) {
         if (at + CV_LANES <= g->pixel_floats)
-            sum_vector(parts, g, x, dy, pixels, at, CV_LANES, chain);
+            sum_vector(size, g, x, dy, pixels, at, CV_LANES, chain);
         else
-            sum_vector(parts, g, x, dy, pixels, at, g->pixel_floats - at, chain);
+            sum_vector(size, g, x, dy, pixels, at, g->pixel_floats - at, chain);
         chain += g->vector_stride;
     }
 }
@@ -260,24 +273,24 @@ static void extend(const void *context, const cv_tile *tile, const cv_terms *ter
         CV_FOR_ISA(cv_find_stretches)(&phase, first, pixels, &stretches);
         fill_table(g, &phase, &stretches, tile->in[0], tile->scratch);
 
-        if (g->pass.parts == 2)
-            sum_batch(2, g, tile->scratch, dy, pixels, terms->chain);
-        else
-            sum_batch(1, g, tile->scratch, dy, pixels, terms->chain);
+        WITH_GROUP_FLOATS(g->group_floats, sum_batch, g, tile->scratch, dy, pixels, terms->chain)
     }
 }
 
 static void store_gradient(const geometry *g, const float *total, float *gradient)
 {
-    const int64_t parts = g->pass.parts;
-    for (int64_t j = 0; j < g->pixel_floats; j += parts) {
-        const float *sums = total + j / CV_LANES * g->vector_stride + j % CV_LANES;
-        for (int64_t tap = 0; tap < g->pass.taps; tap++) {
+    const cv_conv_pass *pass = &g->pass;
+    const int64_t parts = pass->parts;
+
+    for (int64_t pair = 0; pair < pass->window.groups * pass->outputs * pass->inputs; pair++) {
+        const int64_t first = pair / pass->inputs / pass->outputs * g->group_floats;
+        const int64_t output = pair / pass->inputs % pass->outputs;
+        for (int64_t tap = 0; tap < pass->taps; tap++) {
+            const float *sums = total + place_of(g, first, tap, output * parts, pair % pass->inputs * parts);
             gradient[0] = parts == 2 ? sums[0] + sums[CV_LANES + 1] : sums[0];
             if (parts == 2)
                 gradient[1] = sums[CV_LANES] - sums[1];
             gradient += parts;
-            sums += parts * CV_LANES;
         }
     }
 }
@@ -286,22 +299,23 @@ static void store_gradient(const geometry *g, const float *total, float *gradien
 
 static int64_t work_of_a_pixel(const geometry *g)
 {
-    return g->vectors * CV_LANES * (2 + g->pass.taps / 4);
+    return g->vectors * CV_LANES * (2 + g->pass.taps * g->group_floats / CV_PRODUCTS_FOR_A_FLOAT);
 }
 
 static bool plan(cv_planned_call *planned, cv_error *err)
 {
     const cv_conv_pass pass = cv_conv_pass_of(planned->call);
-    const int64_t pixel_floats = pass.window.groups * pass.parts;
+    const int64_t pixel_floats = pass.window.in_channels * pass.parts;
     geometry *g = cv_alloc(1, sizeof *g + pixel_floats * sizeof(float), err);
     if (!g)
         return false;
     planned->state = g;
 
     g->pass = pass;
+    g->group_floats = pass.inputs * pass.parts;
     g->pixel_floats = pixel_floats;
     g->vectors = cv_ceil_div(pixel_floats, CV_LANES);
-    g->vector_stride = pass.taps * pass.parts * CV_LANES;
+    g->vector_stride = pass.taps * g->group_floats * CV_LANES;
     const size_t weight_bytes = g->vectors * g->vector_stride * sizeof(float);
     planned->scratch_bytes = pass.taps * (sizeof(table_row) + sizeof(int64_t));
     if (pass.convolves) {
@@ -339,7 +353,8 @@ static bool accepts(const cv_call *call)
 {
     const cv_conv_pass pass = cv_conv_pass_of(call);
     bool is_fused = pass.convolves && pass.gives_weight_gradient;
-    return pass.window.groups > 1 && pass.inputs == 1 && pass.outputs == 1 && !is_fused;
+    bool vectors_hold_groups = pass.inputs == pass.outputs && CV_LANES / 2 % (pass.inputs * pass.parts) == 0;
+    return pass.window.groups > 1 && vectors_hold_groups && !is_fused;
 }
 
 const cv_kernel CV_FOR_ISA(cv_depthwise_kernel) = {
