@@ -1,6 +1,7 @@
 /* The elementary functions against the C library's in a wider type, over their whole ranges.
  *
- * The floats are every 4,099th in the order of their bits. With CVTRAIN_EVERY_FLOAT=1, they are all 2^32. */
+ * The floats are every 4,099th in the order of their bits. CVTRAIN_FLOAT_STRIDE in the environment gives another
+ * stride. */
 #include "math/elementary.h"
 #include "math/random.h"
 #include "support/test.h"
@@ -74,7 +75,8 @@ static const struct {
 
 TEST_NAMED_CASES(a_function_of_a_float_is_within_two_ulps, float_functions)
 {
-    const uint64_t stride = getenv("CVTRAIN_EVERY_FLOAT") ? 1 : 4099;
+    const char *asked = getenv("CVTRAIN_FLOAT_STRIDE");
+    const uint64_t stride = asked ? strtoull(asked, NULL, 10) : 4099;
     for (uint64_t bits = 0; bits <= UINT32_MAX; bits += stride) {
         float x = cv_float_of_bits((uint32_t)bits);
         assert_float_near(given.name, x, given.ours(x), given.exact(x));

@@ -58,7 +58,9 @@ def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callab
     names = [layer["name"] for layer in workload.layers if layer["type"] == "batch_norm"]
     norm = cnn.BatchNorm1d if x.dim() == 3 else cnn.BatchNorm2d
     modules = {name: norm(len(weights[f"{name}.bias"])) for name in names}
-    modules |= {each["name"]: recurrent(each, x.shape[-1], weights) for each in workload.layers if "hidden_size" in each}
+    modules |= {
+        each["name"]: recurrent(each, x.shape[-1], weights) for each in workload.layers if "hidden_size" in each
+    }
     tensors = {k: torch.tensor(v, requires_grad=True) for k, v in weights.items() if k.split(".")[0] not in modules}
     plain = {
         "cardioid": cnn.Cardioid(),

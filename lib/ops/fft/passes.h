@@ -22,6 +22,8 @@
 
 #include "math/lanes.h"
 
+#include <assert.h>
+
 enum { CV_LARGEST_RADIX = 61, CV_MOST_PASSES = 40 };
 
 typedef struct {
@@ -97,7 +99,7 @@ CV_FORMULA void cv_butterfly_odd(int radix, const float *roots, cv_cvec *x, cv_c
 {
     const int64_t half = radix / 2;
     cv_cvec total = x[0];
-    for (int j = 1; j <= half; j++) {
+    for (int j = 1; j < radix - j; j++) {
         cv_cvec sum = cv_cvec_add(x[j], x[radix - j]);
         x[radix - j] = cv_cvec_sub(x[j], x[radix - j]);
         x[j] = sum;
@@ -155,7 +157,7 @@ CV_FORMULA void cv_run_butterflies(int radix, const cv_fft_pass pass, cv_fft_poi
             for (int j = 1; j < radix; j++)
                 x[j] = pass.span == 1 ? at[j * span] : cv_cvec_mul(at[j * span], cv_twiddle(&pass, which, j, k));
 
-            if (radix % 2 == 1) {
+            if (radix != 2 && radix != 4 && radix != 8) {
                 cv_butterfly_odd(radix, pass.roots, x, at, span);
                 continue;
             }
@@ -191,6 +193,7 @@ static inline void cv_run_passes(const cv_fft_pass *passes, int count, cv_fft_po
             CV_RADIX_CASE(8)
         default: {
             cv_cvec x[CV_LARGEST_RADIX];
+            assert(passes[p].radix > 8 && passes[p].radix <= CV_LARGEST_RADIX);
             cv_run_butterflies(passes[p].radix, passes[p], which, points, x);
         }
         }

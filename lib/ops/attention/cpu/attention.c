@@ -269,7 +269,7 @@ static void attend_grad(const void *context, const cv_tile *tile, const cv_terms
     copy_rows(op, h.d_o, h.o_stride, queries, 1, d_o_rows);
 
     /* dq has the result until it is needed. */
-    query_numbers numbers;
+    query_numbers numbers = {0};
     load_transposed(op, h.o, h.o_stride, queries, dq);
     find_query_numbers(op, &h, queries, dq, d_o, &numbers);
 

@@ -113,7 +113,7 @@ typedef struct {
     int64_t taps, taps_in_a_chunk, pixels;
     table_row *inputs;
     const int64_t *weight_offsets; /* by tap */
-    float *outputs[TABLE_PIXELS];
+    float *outputs[TABLE_PIXELS];  /* NULL after the last */
     const float *bias;
 } batch;
 
@@ -145,7 +145,7 @@ CV_INLINE void convolve_vector(int size, const batch *b, int64_t first, const fl
     for (int i = 0; i < BLOCK_PIXELS; i++) {
         if (b->bias)
             totals[i] += cv_load_up_to(b->bias + at, floats);
-        if (first + i < b->pixels)
+        if (b->outputs[first + i])
             cv_store_up_to(b->outputs[first + i] + at, totals[i], floats);
     }
 }

@@ -188,8 +188,8 @@ static void sum_band(const cv_planned_call *planned, const cv_tile *tile, const 
         product.bias = g->writes_in_place && first + count == terms ? bias_of(g, tile, b) : NULL;
         for (int64_t plane = 0; plane < cv_form_planes(form); plane++)
             CV_FOR_ISA(cv_multiply)
-            (&product, windows + plane * BAND_PIXELS * g->window_row, weight + plane * g->weight.plane_stride,
-             sums + plane * BAND_PIXELS * g->sum_row);
+        (&product, windows + plane * BAND_PIXELS * g->window_row, weight + plane * g->weight.plane_stride,
+         sums + plane * BAND_PIXELS * g->sum_row);
     }
 }
 

@@ -86,8 +86,8 @@ static void multiply(const geometry *g, const cv_tile *tile, factor left, factor
     };
     for (int64_t plane = 0; plane < cv_form_planes(g->form); plane++)
         CV_FOR_ISA(cv_multiply)
-        (&product, left.data + plane * left.plane_stride, right.data + plane * right.plane_stride,
-         chain + plane * g->sum_plane);
+    (&product, left.data + plane * left.plane_stride, right.data + plane * right.plane_stride,
+     chain + plane * g->sum_plane);
 }
 
 static void extend(const void *context, const cv_tile *tile, const cv_terms *terms)

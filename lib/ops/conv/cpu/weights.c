@@ -86,27 +86,26 @@ void CV_FOR_ISA(cv_store_block)(const cv_conv_pass *pass, const float *taps, cv_
 }
 
 /* With four products, CV_LANES numbers are two vectors wide, and two rows high. */
-CV_INLINE void pack_term(const cv_right_factor *factor, bool conjugates, int64_t outputs, const float *from, float *to)
+CV_INLINE void pack_term(cv_right_factor factor, bool conjugates, int64_t outputs, const float *from, float *to)
 {
-    if (factor->form == CV_REAL_PRODUCT) {
+    if (factor.form == CV_REAL_PRODUCT) {
         cv_store(to, cv_load(from));
-    } else if (factor->form == CV_THREE_PRODUCTS) {
+    } else if (factor.form == CV_THREE_PRODUCTS) {
         cv_cvec z = cv_load_complex(from, CV_LANES);
-        cv_3m_store_right(to, factor->plane_stride, conjugates ? cv_cvec_conj(z) : z);
+        cv_3m_store_right(to, factor.plane_stride, conjugates ? cv_cvec_conj(z) : z);
     } else {
         for (int64_t half = 0; half < 2 && half * CV_LANES < 2 * outputs; half++) {
             cv_vec pairs = cv_load(from + half * CV_LANES) * cv_pairs(1, conjugates ? -1 : 1);
-            cv_store(to + half * factor->vector_stride, pairs);
-            cv_store(to + half * factor->vector_stride + CV_LANES, cv_swap(pairs) * cv_pairs(-1, 1));
+            cv_store(to + half * factor.vector_stride, pairs);
+            cv_store(to + half * factor.vector_stride + CV_LANES, cv_swap(pairs) * cv_pairs(-1, 1));
         }
     }
 }
 
 void CV_FOR_ISA(cv_pack_block)(const cv_conv_pass *pass, const float *weight, cv_weight_block block,
-                               const cv_right_factor *given, float *to, void *scratch)
+                               const cv_right_factor *factor, float *to, void *scratch)
 {
-    const cv_right_factor factor = *given;
-    const int64_t term_floats = cv_form_width(factor.form) * CV_LANES;
+    const int64_t term_floats = cv_form_width(factor->form) * CV_LANES;
     const int64_t tap_floats = pass->parts * CV_LANES;
     const int64_t input_floats = pass->taps * tap_floats;
     const int64_t outputs = pass->outputs - block.first_output;
@@ -116,9 +115,9 @@ void CV_FOR_ISA(cv_pack_block)(const cv_conv_pass *pass, const float *weight, cv
     CV_FOR_ISA(cv_load_block)(pass, weight, block, taps);
 
     for (int64_t tap = 0; tap < pass->taps; tap++) {
-        const int64_t first_term = factor.first_terms[tap];
+        const int64_t first_term = factor->first_terms[tap];
         for (int64_t i = 0; first_term >= 0 && i < block.inputs; i++)
-            pack_term(&factor, conjugates, outputs, taps + tap * tap_floats + i * input_floats,
+            pack_term(*factor, conjugates, outputs, taps + tap * tap_floats + i * input_floats,
                       to + (first_term + i) * term_floats);
     }
 }

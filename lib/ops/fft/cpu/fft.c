@@ -106,9 +106,10 @@ CV_INLINE void stage(const layout *l, batch b, int64_t first, int64_t count, sta
  * places of the batch after the next. Those may lie past the end, where a prefetch does no harm. */
 CV_INLINE void prefetch_later_batch(const float *point)
 {
-    for (size_t bytes = 0; bytes < sizeof(cv_cvec); bytes += CV_CACHE_LINE * sizeof(float))
-        __builtin_prefetch((const void *)((uintptr_t)point + 2 * sizeof(cv_cvec) + bytes), 0,
-                           2); /* NOLINT(performance-no-int-to-ptr) */
+    enum { FOR_READING = 0, INTO_L2 = 2 };
+    const uintptr_t later = (uintptr_t)point + 2 * sizeof(cv_cvec);
+    for (uintptr_t at = later; at < later + sizeof(cv_cvec); at += CV_CACHE_LINE * sizeof(float))
+        __builtin_prefetch((const void *)at, FOR_READING, INTO_L2); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static void load_batch(const sweep *s, batch b, cv_cvec *points)

@@ -10,6 +10,7 @@
 #include "ops/norm/fused.h"
 #include "ops/norm/moments.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Sizes are in floats. */
@@ -125,6 +126,7 @@ CV_INLINE void moments_strip(const cv_tile *tile, strip s, int64_t floats)
 
 static void moments_pass(const cv_call *call, const cv_tile *tile, pixels which)
 {
+    assert(which.moments);
     for_each_vector_strip(call, tile, which, moments_strip);
 }
 
@@ -240,6 +242,7 @@ CV_INLINE void cross_moments_strip(const cv_tile *tile, strip s, int64_t floats)
 
 static void cross_moments_pass(const cv_call *call, const cv_tile *tile, pixels which)
 {
+    assert(which.moments);
     for_each_vector_strip(call, tile, which, cross_moments_strip);
 }
 

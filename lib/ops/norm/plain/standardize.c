@@ -166,25 +166,31 @@ static cv_long_sum sum_over_pixels(const operands *data)
     };
 }
 
+/* From a group's sums for each float of a pixel, to its coefficients for each. */
 static void spread_coefficients(const operands *data, int64_t group, const double *sums, float *spread)
 {
     const int64_t width = data->op->width;
-    const int64_t length = pixel_floats(data);
-    const int parts = data->parts;
+    const int64_t parts = data->parts;
 
     double moments[KINDS][CV_GROUP_NUMBERS] = {0};
-    for (int line = 0; line < data->kinds * CV_NORM_LINES; line++)
-        for (int64_t j = 0; j < width; j++)
-            moments[line / CV_NORM_LINES][(int64_t)line % CV_NORM_LINES * parts + (j & (parts - 1))] +=
-                sums[line * length + group * width + j];
+    for (int kind = 0; kind < data->kinds; kind++) {
+        for (int64_t line = 0; line < CV_NORM_LINES; line++) {
+            const double *from = sums + kind * kind_numbers(data) + line * pixel_floats(data) + group * width;
+            for (int64_t j = 0; j < width; j++)
+                moments[kind][line * parts + j % parts] += from[j];
+        }
+    }
 
-    float coefficients[KINDS][CV_GROUP_NUMBERS];
+    float coefficients[KINDS][CV_GROUP_NUMBERS] = {0};
     find_coefficients(data, moments, coefficients);
 
-    for (int line = 0; line < data->kinds * CV_NORM_LINES; line++)
-        for (int64_t j = 0; j < width; j++)
-            spread[line * length + group * width + j] =
-                coefficients[line / CV_NORM_LINES][(int64_t)line % CV_NORM_LINES * parts + (j & (parts - 1))];
+    for (int kind = 0; kind < data->kinds; kind++) {
+        for (int64_t line = 0; line < CV_NORM_LINES; line++) {
+            float *to = spread + kind * kind_numbers(data) + line * pixel_floats(data) + group * width;
+            for (int64_t j = 0; j < width; j++)
+                to[j] = coefficients[kind][line * parts + j % parts];
+        }
+    }
 }
 
 static void map_pixels(const void *context, const cv_tile *tile, int64_t begin, int64_t end)

@@ -1,7 +1,7 @@
 /* Log-softmax and argmax: a thread for each line. */
 #include "device/cuda/launch.cuh"
-#include "ops/lines.h"
 #include "math/elementary.h"
+#include "ops/lines.h"
 
 CV_DEVICE int64_t index_of_first_largest(const float *x, int64_t length)
 {
