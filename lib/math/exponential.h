@@ -72,9 +72,10 @@ CV_FORMULA float cv_hyperbolic_tangent(float x)
     float divisor = 2 + d;
     float t = -d / divisor;
 
-    /* The divisor was rounded up by `excess`, which took t excess / divisor from t; and 1 / divisor = (1 + t) / 2. */
+    /* Both were rounded. What that leaves of -d is divided too, by 1 / divisor = (1 + t) / 2. */
     float excess = (divisor - 2) - d;
-    t = fmaf(t * excess, fmaf(t, 0.5f, 0.5f), t);
+    float remainder = fmaf(t, excess, fmaf(-t, divisor, -d));
+    t = fmaf(remainder, fmaf(t, 0.5f, 0.5f), t);
     return copysignf(t, x);
 }
 
