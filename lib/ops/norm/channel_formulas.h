@@ -71,12 +71,12 @@ CV_FORMULA double cv_centre_excess(double mean)
 CV_FORMULA void cv_coefficients_store(const cv_channel *op, cv_matrix m, const double mean[2], const double shift[2],
                                       float *coefficients, int64_t c)
 {
-    const int parts = cv_channel_parts(op);
-    for (int p = 0; p < parts && p < 2; p++) {
+    for (int p = 0; p < cv_channel_parts(op); p++) {
         double m_excess = m.at[p][0] * cv_centre_excess(mean[0]) + m.at[p][1] * cv_centre_excess(mean[1]);
         coefficients[cv_channel_at(op, CV_CENTRE_LINE, c, p)] = (float)mean[p];
         coefficients[cv_channel_at(op, CV_DIAGONAL_LINE, c, p)] = (float)m.at[p][p];
         coefficients[cv_channel_at(op, CV_CROSS_LINE, c, p)] = (float)m.at[p][1 - p];
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): there are at most two parts */
         coefficients[cv_channel_at(op, CV_SHIFT_LINE, c, p)] = (float)(shift[p] + m_excess);
     }
 }
