@@ -144,8 +144,10 @@ json_t *cv_picture_of_image(cv_picture picture, cv_error *err)
 
     levels range = {.black = INFINITY, .white = -INFINITY};
     for (int64_t i = 0; i < height_of(picture.type) * width_of(picture.type); i++) {
-        range.black = fmin(range.black, picture.values[i]);
-        range.white = fmax(range.white, picture.values[i]);
+        if (picture.values[i] < range.black)
+            range.black = picture.values[i];
+        if (picture.values[i] > range.white)
+            range.white = picture.values[i];
     }
     return draw(picture, paint_grey, range, err);
 }
