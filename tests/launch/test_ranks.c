@@ -9,10 +9,10 @@ static const struct {
 } variants[] = {
     {
         .name = "Winograd's convolution",
-        .options = "",
+        .options = "data.train.shape=[4,8,8] data.val.shape=[4,8,8]",
     },
     {
-        .name = "oneDNN's convolution",
+        .name = "a strided convolution",
         .options = STRIDED_CONVOLUTION,
     },
     {
@@ -74,7 +74,7 @@ TEST_CASES(a_wide_layer_adds_the_same_tree_on_any_ranks, dtypes)
     assert_same_run("one", "eight");
 }
 
-/* FFTW has its own way for a prime length. The length of the folder's name and the ranks move the heap. */
+/* The length of the folder's name and the ranks move the heap. */
 TEST(an_fft_of_prime_length_does_not_depend_on_addresses)
 {
     write_file("spec.yaml", "data:\n"
