@@ -1,18 +1,25 @@
-"""Bars of samples a second, as a share of cvtrain's."""
+"""A bar for each workload: cvtrain's speed as a multiple of its fastest peer's."""
 
-COLOURS = ("#0b6fb8", "#c9c9c9", "#9a9a9a", "#6f6f6f")
+LEFT, TOP = 90, 34
+WIDTH, LONGEST_BAR, ROW = 660, 510, 20
+STYLE = 'font-family="sans-serif" font-size="12"'
 
 
-def draw_chart(step_ms: dict[str, dict[str, float]]) -> str:
-    parts, y = ['<text x="10" y="20" font-weight="bold">Training speed on the CPU: longer is faster</text>'], 34
-    for workload, times in step_ms.items():
-        parts.append(f'<text x="10" y="{y + 12}" font-weight="bold">{workload}</text>')
-        for (label, time), colour in zip(times.items(), COLOURS, strict=False):
-            width = 400 * min(times.values()) / time
-            parts.append(f'<text x="185" y="{y + 12}" text-anchor="end">{label}</text>')
-            parts.append(f'<rect x="192" y="{y + 1}" width="{width:.0f}" height="14" fill="{colour}"/>')
-            parts.append(f'<text x="{width + 198:.0f}" y="{y + 12}">{time:.0f} ms</text>')
-            y += 17
-        y += 10
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="660" height="{y}" font-family="sans-serif" font-size="12">'
-    return "\n".join([head, '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>\n"])
+def draw_chart(gains: dict[str, float]) -> str:
+    unit = LONGEST_BAR / max(1, *gains.values())
+    bottom = TOP + ROW * len(gains)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 24}" {STYLE}>',
+        '<rect width="100%" height="100%" fill="white"/>',
+        '<text x="10" y="20" font-weight="bold">Training speed on the CPU, as a multiple of the fastest peer</text>',
+    ]
+
+    for row, workload in enumerate(sorted(gains, key=lambda name: -gains[name])):
+        y, length = TOP + ROW * row, unit * gains[workload]
+        parts.append(f'<text x="{LEFT - 8}" y="{y + 13}" text-anchor="end">{workload}</text>')
+        parts.append(f'<rect x="{LEFT}" y="{y + 1}" width="{length:.0f}" height="16" fill="#0b6fb8"/>')
+        parts.append(f'<text x="{LEFT + max(length, unit) + 6:.0f}" y="{y + 13}">{gains[workload]:.1f}</text>')
+
+    parts.append(f'<path d="M{LEFT + unit:.0f} {TOP - 2}V{bottom + 2}" stroke="black" stroke-dasharray="3"/>')
+    parts.append(f'<text x="{LEFT + unit:.0f}" y="{bottom + 16}" text-anchor="middle">as fast as the peer</text>')
+    return "\n".join([*parts, "</svg>\n"])

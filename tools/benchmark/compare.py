@@ -89,22 +89,21 @@ def main() -> None:
         return
     print("| ms a step, peak MB |", " | ".join(COLUMNS), "| over the fastest peer | of its memory |")
     print("| --- " * (len(COLUMNS) + 3) + "|")
-    results, gains = {}, []
+    gains = {}
     for name in args.only:
         with tempfile.TemporaryDirectory() as folder:
-            figures = results[name] = measure(args.binary, name, args.rounds, Path(folder))
+            figures = measure(args.binary, name, args.rounds, Path(folder))
         own = figures["cvtrain"]
         best = min((f for label, f in figures.items() if label != "cvtrain"), key=lambda f: f["step_ms"])
-        gains.append(best["step_ms"] / own["step_ms"])
+        gains[name] = best["step_ms"] / own["step_ms"]
+        memory = own["peak_memory_mb"] / best["peak_memory_mb"]
         cells = " | ".join(cell_of(figures.get(label)) for label in COLUMNS)
-        print(
-            f"| {name} | {cells} | {gains[-1]:.2f} | {own['peak_memory_mb'] / best['peak_memory_mb']:.0%} |", flush=True
-        )
-    print(f"\ngeometric mean: {statistics.geometric_mean(gains):.2f}, from {min(gains):.2f} to {max(gains):.2f}")
+        print(f"| {name} | {cells} | {gains[name]:.2f} | {memory:.0%} |", flush=True)
+
+    mean = statistics.geometric_mean(gains.values())
+    print(f"\ngeometric mean: {mean:.2f}, from {min(gains.values()):.2f} to {max(gains.values()):.2f}")
     if args.chart:
-        args.chart.write_text(
-            draw_chart({name: {k: f["step_ms"] for k, f in r.items()} for name, r in results.items()})
-        )
+        args.chart.write_text(draw_chart(gains))
 
 
 if __name__ == "__main__":
