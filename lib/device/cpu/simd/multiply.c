@@ -4,19 +4,24 @@
 /* Memory delivers a few cache lines in about the time of this many multiply-adds of vectors. */
 enum { FEW_LINES = 4, PRODUCTS_FOR_A_FEW_LINES = 128 };
 
-/* While there is something to prefetch, it is asked for between short stretches of the sum. */
-CV_INLINE void multiply_and_prefetch(cv_block *sum, int height, int vectors, const cv_product *p, const float *left,
+/* Prefetches are asked for between stretches of a sum that have at most this many terms. */
+enum { STRETCH = 32 };
+
+CV_INLINE void prefetch_behind(int64_t products, cv_prefetch_queue *queue)
+{
+    for (; queue && queue->count > 0 && products > 0; products -= PRODUCTS_FOR_A_FEW_LINES)
+        cv_prefetch_next(queue, FEW_LINES);
+}
+
+CV_INLINE void multiply_by_stretches(cv_block *sum, int height, int vectors, const cv_product *p, const float *left,
                                      const float *right)
 {
-    enum { STRETCH = 32 };
     cv_block_walk walk = p->walk;
 
     for (int64_t remaining = p->walk.depth; remaining > 0; remaining -= walk.depth) {
         const bool prefetches = p->prefetch && p->prefetch->count > 0;
         walk.depth = prefetches ? cv_min(STRETCH, remaining) : remaining;
-        for (int64_t hidden = walk.depth * height * vectors; prefetches && hidden > 0 && p->prefetch->count > 0;
-             hidden -= PRODUCTS_FOR_A_FEW_LINES)
-            cv_prefetch_next(p->prefetch, FEW_LINES);
+        prefetch_behind(walk.depth * height * vectors, p->prefetch);
 
         cv_block_multiply(sum, height, vectors, left, right, &walk);
         left += walk.depth * walk.left_term;
@@ -24,9 +29,9 @@ CV_INLINE void multiply_and_prefetch(cv_block *sum, int height, int vectors, con
     }
 }
 
-/* The same block of every plane. */
-CV_INLINE void multiply_block(int height, int vectors, const cv_product *given, const float *left, const float *right,
-                              const float *bias, float *result)
+/* The same block of every plane. Around a short sum every instruction counts, so it has code of its own. */
+CV_INLINE void multiply_block(int height, int vectors, bool is_short, const cv_product *given, const float *left,
+                              const float *right, const float *bias, float *result)
 {
     const cv_product p = *given; /* which the compiler then knows that no store changes */
 
@@ -34,7 +39,14 @@ CV_INLINE void multiply_block(int height, int vectors, const cv_product *given, 
         cv_block sum = {0};
         if (p.mode == CV_CONTINUE)
             cv_block_add(&sum, height, vectors, result, p.result_row, p.result_vector, false);
-        multiply_and_prefetch(&sum, height, vectors, &p, left, right);
+
+        if (is_short) {
+            prefetch_behind(p.walk.depth * height * vectors, p.prefetch);
+            cv_block_multiply(&sum, height, vectors, left, right, &p.walk);
+        } else {
+            multiply_by_stretches(&sum, height, vectors, &p, left, right);
+        }
+
         if (p.mode == CV_ADD)
             cv_block_add(&sum, height, vectors, result, p.result_row, p.result_vector, true);
         if (bias)
@@ -55,7 +67,10 @@ typedef void block_function(const cv_product *p, const float *left, const float 
     static void block_##height##_by_##vectors(const cv_product *p, const float *left, const float *right, \
                                               const float *bias, float *result)                           \
     {                                                                                                     \
-        multiply_block(height, vectors, p, left, right, bias, result);                                    \
+        if (p->walk.depth <= STRETCH)                                                                     \
+            multiply_block(height, vectors, true, p, left, right, bias, result);                          \
+        else                                                                                              \
+            multiply_block(height, vectors, false, p, left, right, bias, result);                         \
     }
 #define BLOCK_ROW(height, vectors) [(vectors)-1][(height)-1] = block_##height##_by_##vectors,
 

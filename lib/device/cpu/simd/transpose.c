@@ -45,6 +45,30 @@ CV_INLINE void move_one_by_one(int parts, const cv_transposition *t, int64_t row
                    parts * sizeof(float));
 }
 
+/* A square, or what is left of one at an edge. */
+CV_INLINE void transpose_part(int parts, const cv_transposition t, int64_t rows, int64_t columns, const float *from,
+                              float *to)
+{
+    const int64_t side = CV_LANES / parts;
+    if (rows == side && columns == side)
+        transpose_square(parts, &t, side, side, from, to);
+    else
+        transpose_square(parts, &t, rows, columns, from, to);
+}
+
+/* Inlined into the loops, each row would get a pointer of its own, which takes longer than a small matrix does. */
+__attribute__((noinline)) static void transpose_real_part(const cv_transposition *t, int64_t rows, int64_t columns,
+                                                          const float *from, float *to)
+{
+    transpose_part(1, *t, rows, columns, from, to);
+}
+
+__attribute__((noinline)) static void transpose_complex_part(const cv_transposition *t, int64_t rows, int64_t columns,
+                                                             const float *from, float *to)
+{
+    transpose_part(2, *t, rows, columns, from, to);
+}
+
 CV_INLINE void transpose(int parts, const cv_transposition t, const float *from, float *to)
 {
     const int64_t side = CV_LANES / parts;
@@ -55,14 +79,14 @@ CV_INLINE void transpose(int parts, const cv_transposition t, const float *from,
             const int64_t rows = cv_min(side, t.rows - row);
             const int64_t columns = cv_min(side, t.columns - column);
 
-            if (rows == side && columns == side)
-                transpose_square(parts, &t, side, side, source, target);
-            else if (rows == 1)
+            if (rows == 1)
                 move_one_by_one(parts, &t, 1, columns, source, target);
             else if (columns == 1)
                 move_one_by_one(parts, &t, rows, 1, source, target);
+            else if (parts == 2)
+                transpose_complex_part(&t, rows, columns, source, target);
             else
-                transpose_square(parts, &t, rows, columns, source, target);
+                transpose_real_part(&t, rows, columns, source, target);
         }
     }
 }
