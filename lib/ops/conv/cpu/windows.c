@@ -77,9 +77,18 @@ CV_INLINE float *gather_stretch(cv_row_packing packing, runs r, int64_t outputs,
     const int64_t end = r.start + outputs * r.step;
     const int64_t inside_end = cv_min(end, r.length - r.terms + 1);
 
+    if (r.length == 0) {
+        for (int64_t i = 0; i < outputs; i++)
+            cv_pack_row(packing, NULL, r.terms, to + i * r.row_stride, r.plane_stride);
+        return to + outputs * r.row_stride;
+    }
+
     for (; r.start < cv_min(0, end); r.start += r.step, to += r.row_stride)
         pack_clipped(packing, r.line, r.length, r.start, r.terms, to, r.plane_stride);
 
+    const bool is_one_piece = is_short && r.terms * parts <= PIECE_FLOATS;
+    for (; is_one_piece && r.start < inside_end; r.start += r.step, to += r.row_stride)
+        copy_pieces(r.line + r.start * parts, PIECE_FLOATS, to);
     for (; is_short && r.start < inside_end; r.start += r.step, to += r.row_stride)
         copy_pieces(r.line + r.start * parts, r.terms * parts, to);
     for (; r.start < inside_end; r.start += r.step, to += r.row_stride)

@@ -86,7 +86,7 @@ static void run_line(const cv_planned_call *planned, const cv_tile *tile, const 
     const int64_t patches = group->patches;
 
     if (s.chain) {
-        CV_FOR_ISA(cv_line_to_planes)(w->in, group->input_columns, patches, in_line, space.in_planes);
+        CV_FOR_ISA(cv_line_to_planes)(&w->in, group->input_columns, patches, in_line, space.in_planes);
         CV_FOR_ISA(cv_sum_planes)
         (w, patches, space.in_planes, out_line, space.out_planes, s.chain + weight_offset, s.continues, tile->prefetch);
     }
@@ -99,7 +99,7 @@ static void run_line(const cv_planned_call *planned, const cv_tile *tile, const 
         if (s.chain)
             planes += patch * w->in.plane_row;
         else
-            CV_FOR_ISA(cv_line_to_planes)(w->in, group->input_columns + patch, count, in_line, planes);
+            CV_FOR_ISA(cv_line_to_planes)(&w->in, group->input_columns + patch, count, in_line, planes);
 
         float *to = out_line + patch * CV_WINOGRAD_OUTPUTS * w->out.column_floats;
         CV_FOR_ISA(cv_convolve_planes)

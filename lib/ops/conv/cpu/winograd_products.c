@@ -29,9 +29,10 @@ CV_INLINE void vector_to_planes(const cv_winograd_image *image, bool is_input, c
 }
 
 /* Each view is written over the unused lanes of the one before. */
-void CV_FOR_ISA(cv_line_to_planes)(const cv_winograd_image image, const int64_t *columns, int64_t patches,
+void CV_FOR_ISA(cv_line_to_planes)(const cv_winograd_image *given, const int64_t *columns, int64_t patches,
                                    const float *line, float *planes)
 {
+    const cv_winograd_image image = *given; /* which the compiler then knows that no store changes */
     const int64_t vectors = image.column_floats / CV_CVEC_FLOATS;
 
     /* One flat loop, since most have only a vector or two for a patch. */

@@ -5,8 +5,8 @@
 #include "ops/conv/cpu/winograd_layout.h"
 
 /* By B^T, to the planes of the products' left factor. */
-void CV_FOR_ISA(cv_line_to_planes)(cv_winograd_image image, const int64_t *columns, int64_t patches, const float *line,
-                                   float *planes);
+void CV_FOR_ISA(cv_line_to_planes)(const cv_winograd_image *given, const int64_t *columns, int64_t patches,
+                                   const float *line, float *planes);
 /* From the planes of at most CV_BLOCK_ROWS patches and a line of the weight, to those patches' outputs in a line. */
 void CV_FOR_ISA(cv_convolve_planes)(const cv_winograd_layout *w, int64_t patches, const float *in_planes,
                                     const float *weight, float *scratch, float *out_line, cv_prefetch_queue *prefetch);
