@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import os
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,9 @@ from benchmark.workloads import WORKLOADS, Workload
 PEERS = {"usual": "PyTorch, usual", "tuned": "PyTorch, tuned", "paired": "PyTorch, tuned", "jitted": "JAX"}
 COLUMNS = ("cvtrain", *dict.fromkeys(PEERS.values()))
 Figures = dict[str, dict[str, float]]
+
+# By default, glibc gives a step's tensors back to the kernel, and a peer can spend half its time on page faults.
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(1 << 32), "MALLOC_MMAP_THRESHOLD_": str(1 << 30)}
 
 
 def write_files(workload: Workload, folder: Path) -> None:
@@ -55,7 +59,9 @@ def measure(binary: str, name: str, rounds: int, folder: Path) -> Figures:
     for module in WORKLOADS[name].peers:
         label = PEERS[module]
         command = [sys.executable, "-B", "-W", "ignore", "-m", "benchmark.peer", module, name, str(folder)]
-        peers[label] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        peers[label] = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | KEEP_MEMORY
+        )
         loss = ask(peers[label], "")
         if not math.isclose(loss, start["metrics"]["train_loss"], rel_tol=1e-4):
             sys.exit(f"{name}: {label} has the loss {loss}, and cvtrain {start['metrics']['train_loss']}")
