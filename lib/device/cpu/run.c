@@ -94,27 +94,24 @@ static cv_tile bare_tile(const cv_plan *plan, int thread, cv_prefetch_queue *pre
     };
 }
 
-static cv_tile tile_at(const slice_work *work, const cv_planned_call *planned, position at, int thread,
-                       cv_prefetch_queue *prefetch)
+static void place_tile(const slice_work *work, const cv_planned_call *planned, position at, cv_tile *tile)
 {
     const cv_plan *plan = work->plan;
     const cv_call *call = planned->call;
     const int64_t rows_left = cv_call_rows(call, rows_of(work, at.slice) - at.row);
     at.row = cv_call_rows(call, at.row);
 
-    cv_tile tile = bare_tile(plan, thread, prefetch);
-    tile.first_row = at.row;
-    tile.rows = cv_min(planned->tile_rows, rows_left);
-    tile.first = at.row == 0;
-    tile.last = rows_left <= planned->tile_rows;
-    tile.staging = at.workspace + plan->staging_offset;
-    tile.carry = at.workspace + planned->carry_offset;
+    tile->first_row = at.row;
+    tile->rows = cv_min(planned->tile_rows, rows_left);
+    tile->first = at.row == 0;
+    tile->last = rows_left <= planned->tile_rows;
+    tile->staging = at.workspace + plan->staging_offset;
+    tile->carry = at.workspace + planned->carry_offset;
 
     for (int i = 0; i < call->input_count; i++)
-        tile.in[i] = locate(plan, &call->in[i], at);
+        tile->in[i] = locate(plan, &call->in[i], at);
     for (int i = 0; i < call->output_count; i++)
-        tile.out[i] = locate(plan, &call->out[i], at);
-    return tile;
+        tile->out[i] = locate(plan, &call->out[i], at);
 }
 
 typedef struct {
@@ -154,13 +151,17 @@ static void run_chain(cv_planned_call *calls, const cv_tile *tiles)
 static void run_calls(const slice_work *work, position at, int thread, cv_prefetch_queue *prefetch)
 {
     cv_plan *plan = work->plan;
+    const cv_tile bare = bare_tile(plan, thread, prefetch);
+
     for (int i = 0; i < plan->segment.call_count;) {
         cv_planned_call *planned = &plan->calls[i];
         int count = planned->chain_length > 0 ? planned->chain_length : 1;
 
         cv_tile tiles[CV_LONGEST_CHAIN];
-        for (int c = 0; c < count; c++)
-            tiles[c] = tile_at(work, planned + c, at, thread, prefetch);
+        for (int c = 0; c < count; c++) {
+            tiles[c] = bare;
+            place_tile(work, planned + c, at, &tiles[c]);
+        }
 
         double start = start_clock(plan);
         if (planned->chain_length > 0)

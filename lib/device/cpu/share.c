@@ -3,7 +3,8 @@
 
 #include <limits.h>
 
-enum { PARTS_FOR_A_THREAD = 16 }; /* so that none waits long for the last */
+/* So that no thread waits long for the last part. A loop gets more of them only if they are still long. */
+enum { PARTS_FOR_A_THREAD = 16, LONG_PARTS_FOR_A_THREAD = 128, LEAST_WORKS_IN_A_LONG_PART = 16 };
 
 typedef struct {
     const cv_tile *tile;
@@ -42,7 +43,11 @@ static void count_work(const shared_loop *loop, int64_t work, int threads)
 /* With more parts than threads, each thread gets equally many. */
 static int64_t parts_of(const cv_cpu *cpu, int64_t items, int64_t work, int64_t threads)
 {
-    int64_t parts = cv_min(cv_min(items, items * work / cpu->least_shared_work), PARTS_FOR_A_THREAD * threads);
+    const int64_t least_works = items * work / cpu->least_shared_work;
+    const int64_t short_parts = cv_min(least_works, PARTS_FOR_A_THREAD * threads);
+    const int64_t long_parts = cv_min(least_works / LEAST_WORKS_IN_A_LONG_PART, LONG_PARTS_FOR_A_THREAD * threads);
+
+    const int64_t parts = cv_min(items, cv_max(short_parts, long_parts));
     return parts > threads ? parts - parts % threads : cv_max(1, parts);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     cv_conv_pass pass;
     cv_right_factor weight; /* of one group; the phases' terms follow each other */
     int64_t phases;
+    cv_conv_phase first_phase; /* which has the most outputs */
     bool reads_in_place, writes_in_place;
     int64_t band_channels, channel_bands;
     int64_t window_row, sum_row; /* in the scratch */
@@ -64,6 +65,7 @@ static bool plan(cv_planned_call *planned, cv_error *err)
     const int64_t terms = pass.taps * pass.inputs;
     g->pass = pass;
     g->phases = phases;
+    g->first_phase = cv_conv_phase_at(&pass, 0);
     g->weight.form = form;
     g->weight.vector_stride = cv_padded_row(terms * width * CV_LANES);
     g->weight.plane_stride = cv_ceil_div(pass.outputs * width, CV_LANES) * g->weight.vector_stride;
@@ -212,10 +214,9 @@ static void store_band(const geometry *g, const cv_tile *tile, const band *b, co
     }
 }
 
-/* The first phase has the most outputs. */
 static int64_t pixel_bands(const geometry *g, const cv_tile *tile)
 {
-    return cv_ceil_div(tile->rows * cv_conv_phase_at(&g->pass, 0).outputs, BAND_PIXELS);
+    return cv_ceil_div(tile->rows * g->first_phase.outputs, BAND_PIXELS);
 }
 
 /* Items go by group, phase, band of channels and band of pixels, so that neighbours use the same weights. */
@@ -230,7 +231,7 @@ static void convolve_bands(const void *context, const cv_tile *tile, int64_t beg
         if (item == begin || item % bands == 0) {
             const int64_t part = item / bands / g->channel_bands;
             b.group = part / g->phases;
-            b.phase = cv_conv_phase_at(&g->pass, part % g->phases);
+            b.phase = g->phases == 1 ? g->first_phase : cv_conv_phase_at(&g->pass, part % g->phases);
             b.first_term = g->phase_terms[part % g->phases];
             b.first_channel = item / bands % g->channel_bands * g->band_channels;
             b.channels = cv_min(g->band_channels, g->pass.outputs - b.first_channel);
