@@ -5,6 +5,8 @@
 
 #include "device/cpu/kernel.h"
 
+#include <stdatomic.h>
+
 /* Does the items from `begin` up to `end`. The tile is the kernel's, but with the scratch of the thread that runs it.
  */
 typedef void cv_part_function(const void *context, const cv_tile *tile, int64_t begin, int64_t end);
@@ -18,8 +20,19 @@ enum {
 /* `work` is that of one item. A loop with little work is not worth sharing. */
 void cv_share(const cv_tile *tile, int64_t items, int64_t work, cv_part_function *function, const void *context);
 
-/* The same, but threads take one item at a time, in order. So an item may wait for the one before. */
-void cv_share_in_order(const cv_tile *tile, int64_t items, int64_t work, cv_part_function *function,
+/* Items that threads take one at a time, in order. So an item may wait for an earlier one. */
+typedef struct {
+    atomic_llong next;
+    int64_t count;
+} cv_item_queue;
+
+/* Returns false when there is none left. */
+bool cv_take_item(cv_item_queue *queue, int64_t *item);
+
+/* Takes items until there is none left. Each thread that helps calls it. */
+typedef void cv_queue_function(const void *context, const cv_tile *tile, cv_item_queue *queue);
+
+void cv_share_in_order(const cv_tile *tile, int64_t items, int64_t work, cv_queue_function *function,
                        const void *context);
 
 #endif
