@@ -37,7 +37,7 @@ model:
     - held_out = is_measured * (centre == 0) * (rand([size(kspace, -2), size(kspace, -1)]) < 0.2)
     - sampled = is_measured - held_out
     - {type: parameter, shape: [1], dtype: real, init: -3, name: log_weight}
-    - weight = 0.3 * exp(log_weight) # this factor, and the 9 iterations below, did best with seed 0
+    - weight = 0.3 * exp(log_weight) # this factor, and the 9 iterations below, did best on one draw of the held-out points
     - zero_filled = combine(sampled * kspace)
     - {type: conjugate_gradient, iterations: 9, layers: [combine(encode(input))], name: cg_sense}
     - {type: identity, from: zero_filled}
