@@ -172,6 +172,10 @@ static void sum_band(const cv_planned_call *planned, const cv_tile *tile, const 
         .walk = {.left_term = 1, .right_vector = g->weight.vector_stride, .right_term = CV_LANES},
         .result_row = g->writes_in_place ? pixel_floats(g, g->pass.outputs) : g->sum_row,
         .result_vector = CV_LANES,
+        .planes = cv_form_planes(form),
+        .left_plane = BAND_PIXELS * g->window_row,
+        .right_plane = g->weight.plane_stride,
+        .result_plane = BAND_PIXELS * g->sum_row,
         .prefetch = tile->prefetch,
     };
     product.walk.left_row = g->reads_in_place ? pixel_floats(g, g->pass.inputs) : g->window_row;
@@ -188,10 +192,7 @@ static void sum_band(const cv_planned_call *planned, const cv_tile *tile, const 
         product.walk.depth = count * cv_form_width(form);
         product.mode = first == 0 ? CV_OVERWRITE : CV_ADD;
         product.bias = g->writes_in_place && first + count == terms ? bias_of(g, tile, b) : NULL;
-        for (int64_t plane = 0; plane < cv_form_planes(form); plane++)
-            CV_FOR_ISA(cv_multiply)
-        (&product, windows + plane * BAND_PIXELS * g->window_row, weight + plane * g->weight.plane_stride,
-         sums + plane * BAND_PIXELS * g->sum_row);
+        CV_FOR_ISA(cv_multiply)(&product, windows, weight, sums);
     }
 }
 

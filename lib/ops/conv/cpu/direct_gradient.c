@@ -82,12 +82,13 @@ static void multiply(const geometry *g, const cv_tile *tile, factor left, factor
         .result_row = g->sum_row,
         .result_vector = CV_LANES,
         .mode = is_fresh ? CV_OVERWRITE : CV_CONTINUE,
+        .planes = cv_form_planes(g->form),
+        .left_plane = left.plane_stride,
+        .right_plane = right.plane_stride,
+        .result_plane = g->sum_plane,
         .prefetch = tile->prefetch,
     };
-    for (int64_t plane = 0; plane < cv_form_planes(g->form); plane++)
-        CV_FOR_ISA(cv_multiply)
-    (&product, left.data + plane * left.plane_stride, right.data + plane * right.plane_stride,
-     chain + plane * g->sum_plane);
+    CV_FOR_ISA(cv_multiply)(&product, left.data, right.data, chain);
 }
 
 static void extend(const void *context, const cv_tile *tile, const cv_terms *terms)

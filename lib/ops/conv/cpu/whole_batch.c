@@ -162,11 +162,12 @@ static void multiply_bands(const void *context, const cv_tile *tile, int64_t beg
                 .result_row = sum_row,
                 .result_vector = CV_LANES,
                 .mode = term == 0 ? CV_OVERWRITE : CV_ADD,
+                .planes = p->planes,
+                .left_plane = p->batch_rows * input_row(p),
+                .right_plane = factor.plane_stride,
+                .result_plane = p->batch_rows * sum_row,
             };
-            for (int64_t plane = 0; plane < p->planes; plane++)
-                CV_FOR_ISA(cv_multiply)
-            (&chunk, packed_input(p, term) + plane * p->batch_rows * input_row(p),
-             weights + plane * factor.plane_stride, sums + plane * p->batch_rows * sum_row);
+            CV_FOR_ISA(cv_multiply)(&chunk, packed_input(p, term), weights, sums);
         }
         store_outputs(p, sums, first, outputs);
     }
