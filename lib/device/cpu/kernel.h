@@ -58,12 +58,19 @@ typedef struct {
     const char *at, *end;
 } cv_range;
 
-/* The stored operands of a thread's next tile. A kernel that is busy with arithmetic asks for them a little at a time,
- * so that they come from memory meanwhile. */
+/* What a thread will need next, such as the stored operands of its next tile. A kernel that is busy with arithmetic
+ * asks for it a little at a time, so that it comes from memory meanwhile. */
 typedef struct {
     cv_range ranges[CV_PREFETCH_RANGES];
     int count;
 } cv_prefetch_queue;
+
+/* The queue is taken from its end, so what is needed first goes in last. A full one takes no more. */
+static inline void cv_queue_prefetch(cv_prefetch_queue *queue, const void *begin, const void *end)
+{
+    if (queue->count < CV_PREFETCH_RANGES)
+        queue->ranges[queue->count++] = (cv_range){.at = begin, .end = end};
+}
 
 /* to += from, as CV_F32 or CV_F64 */
 typedef void cv_add_function(void *to, const void *from, size_t bytes, cv_dtype dtype);

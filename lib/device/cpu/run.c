@@ -194,12 +194,11 @@ static cv_prefetch_queue prefetch_after(const slice_work *work, position at)
     if (next.slice < 0 || next.slice >= plan->segment.slices)
         return queue;
 
-    /* The queue is taken from its end, so what is needed first goes in last. */
     int64_t rows = cv_min(plan->segment.tile_rows, work->rows[next.slice] - next.row);
     for (int i = plan->prefetched_count - 1; i >= 0; i--) {
         const cv_operand *operand = plan->prefetched[i];
         const char *begin = locate(plan, operand, next);
-        queue.ranges[queue.count++] = (cv_range){.at = begin, .end = begin + rows * cv_type_bytes(&operand->type)};
+        cv_queue_prefetch(&queue, begin, begin + rows * cv_type_bytes(&operand->type));
     }
     return queue;
 }

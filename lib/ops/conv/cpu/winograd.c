@@ -125,8 +125,7 @@ static void run_group(const cv_planned_call *planned, const cv_tile *tile, const
         CV_FOR_ISA(cv_lines_to_outputs)(w, group, space.out_lines, data->bias, data->output);
 }
 
-/* Where the images are too large for the cache, a group's products hide the wait for what is needed after them. The
- * queue is taken from its end. */
+/* Where the images are too large for the cache, a group's products hide the wait for what is needed after them. */
 static void queue_images(const cv_winograd_layout *w, const cv_conv_operands *data, const cv_patch_group *group,
                          const cv_patch_group *next, cv_prefetch_queue *queue)
 {

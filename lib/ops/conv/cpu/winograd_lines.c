@@ -299,10 +299,10 @@ void CV_FOR_ISA(cv_queue_group)(const cv_winograd_layout *w, const cv_patch_grou
         const area a = area_of(image, run->sample, is_input ? &run->in : &run->out, image->views - 1,
                                (int)image->axis[CV_DOWN].width, run->patches * CV_WINOGRAD_OUTPUTS);
 
-        for (int64_t y = a.top; y < a.bottom && a.begin < a.end && queue->count < CV_PREFETCH_RANGES; y++) {
+        for (int64_t y = a.top; y < a.bottom && a.begin < a.end; y++) {
             const float *row = data + (a.offset + y * a.row_stride);
             const float *end = row + (a.end - a.begin - 1) * a.column_stride + 2 * image->channels;
-            queue->ranges[queue->count++] = (cv_range){(const char *)row, (const char *)end};
+            cv_queue_prefetch(queue, row, end);
         }
     }
 }

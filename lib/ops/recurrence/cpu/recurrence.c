@@ -255,12 +255,6 @@ static size_t scratch_bytes(const sizes *s)
     return SEQUENCES_IN_A_GROUP * (s->columns + s->left_row + s->state) * sizeof(float);
 }
 
-static void queue_floats(cv_prefetch_queue *queue, const float *floats, int64_t count)
-{
-    if (queue->count < CV_PREFETCH_RANGES)
-        queue->ranges[queue->count++] = (cv_range){(const char *)floats, (const char *)(floats + count)};
-}
-
 /* A step's operands come from memory while the product before it runs. */
 static void queue_step(const sizes *s, const cv_tile *tile, int64_t first, int64_t count, int64_t t,
                        cv_prefetch_queue *queue)
@@ -268,9 +262,9 @@ static void queue_step(const sizes *s, const cv_tile *tile, int64_t first, int64
     queue->count = 0;
     for (int64_t i = count - 1; i >= 0; i--) {
         const step at = step_of(s, tile, first + i, t);
-        queue_floats(queue, at.hidden, s->state);
-        queue_floats(queue, at.kept, s->kept);
-        queue_floats(queue, at.p, s->gates);
+        cv_queue_prefetch(queue, at.hidden, at.hidden + s->state);
+        cv_queue_prefetch(queue, at.kept, at.kept + s->kept);
+        cv_queue_prefetch(queue, at.p, at.p + s->gates);
     }
 }
 
