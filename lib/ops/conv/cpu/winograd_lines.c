@@ -261,21 +261,27 @@ CV_INLINE void lines_to_area(area a, const cv_winograd_image *image, const float
     }
 }
 
+CV_INLINE void lines_to_view(const cv_winograd_image *image, const cv_patch_run *run, int64_t view, int rows,
+                             int64_t columns, const float *lines, const float *bias, float *y)
+{
+    if (is_folded(rows)) {
+        for (area a = {0}; a.end < columns;) {
+            a = folded_area(image, run->sample, run->out, view, rows, a.end, columns);
+            lines_to_area(a, image, lines, bias, y);
+        }
+        return;
+    }
+
+    lines_to_area(area_of(image, run->sample, &run->out, view, rows, columns), image, lines, bias, y);
+}
+
 CV_INLINE void lines_to_group(const cv_winograd_image image, const cv_patch_group *group, int rows, const float *lines,
                               const float *bias, float *y)
 {
     for (const cv_patch_run *run = group->runs; run < group->runs + group->run_count; run++) {
         const int64_t columns = run->patches * CV_WINOGRAD_OUTPUTS;
-        for (int64_t view = 0; view < image.views; view++) {
-            const float *from = lines + view * 2 * image.padded_channels;
-            if (!is_folded(rows))
-                lines_to_area(area_of(&image, run->sample, &run->out, view, rows, columns), &image, from, bias, y);
-
-            for (area a = {0}; is_folded(rows) && a.end < columns;) {
-                a = folded_area(&image, run->sample, run->out, view, rows, a.end, columns);
-                lines_to_area(a, &image, from, bias, y);
-            }
-        }
+        for (int64_t view = 0; view < image.views; view++)
+            lines_to_view(&image, run, view, rows, columns, lines + view * 2 * image.padded_channels, bias, y);
         lines += columns * image.column_floats;
     }
 }
