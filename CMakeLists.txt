@@ -63,10 +63,11 @@ add_library(cvtrain_core STATIC ${library_sources} ${format_sources})
 target_link_libraries(cvtrain_core PUBLIC
     PkgConfig::LIBRARIES ${CSV_LIBRARY} ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
 
-file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS lib/*.[ch] lib/*.c[cu] lib/*.cuh cmd/*.[ch])
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR} lib/*.[ch] lib/*.c[cu] lib/*.cuh cmd/*.[ch])
 set(digest_header ${CMAKE_BINARY_DIR}/generated/source_digest.h)
 add_custom_command(OUTPUT ${digest_header} DEPENDS ${all_sources} tools/source_digest.cmake
-    COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_SOURCE_DIR} -DOUTPUT=${digest_header} -P ${CMAKE_SOURCE_DIR}/tools/source_digest.cmake)
+    COMMAND ${CMAKE_COMMAND} "-DSOURCES=${all_sources}" -DOUTPUT=${digest_header} -P tools/source_digest.cmake
+    WORKING_DIRECTORY ${CMAKE_SOURCE_DIR} VERBATIM)
 target_sources(cvtrain_core PRIVATE ${digest_header})
 target_include_directories(cvtrain_core PRIVATE ${CMAKE_BINARY_DIR}/generated)
 
