@@ -1,6 +1,5 @@
 /* A session in the test's own process, on samples that are in memory. The model is y = second first x, of three
  * numbers, and its one sample is x = 1 with the target 10. */
-#include "config/load.h"
 #include "engine/engine.h"
 #include "support/lab.h"
 #include "support/lone_rank.h"
@@ -60,11 +59,7 @@ static const char two_phases[] = "phases:\n"
 
 static void begin(const char *losses)
 {
-    const char *text = text_of("%s%s", spec, losses);
-    static const cv_origin origin = {.name = "spec"};
-    cv_written_spec written = {.root = cv_yaml_parse(&arena, text, strlen(text), &origin, &err), .path = "spec.yaml"};
-    config = cv_config_load(&arena, &written, &err);
-    assert_ok(config, err);
+    config = load_config(&arena, text_of("%s%s", spec, losses));
     rank = open_lone_rank();
 }
 

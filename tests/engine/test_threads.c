@@ -1,5 +1,4 @@
 /* How a batch of one large image is parted among many threads. The work is counted, and never timed. */
-#include "config/load.h"
 #include "engine/engine.h"
 #include "kernels/cpu.h"
 #include "support/lone_rank.h"
@@ -33,18 +32,11 @@ static const cv_batch *draw_batch(cv_feed *self, cv_error *err)
     return &batch;
 }
 
-static const cv_config *config_of(cv_arena *arena, const char *layers)
+static const char *spec_of(const char *layers)
 {
-    static const cv_origin origin = {.name = "spec"};
-    const char *text = text_of("{data: {train: {x: never-opened.npy}, batch_size: 1}, model: {layers: [%s]},"
-                               " loss: {type: mse, target: 1}}",
-                               layers);
-
-    cv_error err = {0};
-    cv_written_spec written = {.root = cv_yaml_parse(arena, text, strlen(text), &origin, &err), .path = "spec.yaml"};
-    const cv_config *config = cv_config_load(arena, &written, &err);
-    assert_ok(config, err);
-    return config;
+    return text_of("{data: {train: {x: never-opened.npy}, batch_size: 1}, model: {layers: [%s]},"
+                   " loss: {type: mse, target: 1}}",
+                   layers);
 }
 
 static void take_a_step(const cv_config *config, cv_rank rank)
@@ -69,7 +61,7 @@ TEST_NAMED_CASES(one_sample_gives_each_of_64_threads_a_fair_part, models)
     rank.backend->thread_work = work;
 
     cv_arena arena = {0};
-    take_a_step(config_of(&arena, given.layers), rank);
+    take_a_step(load_config(&arena, spec_of(given.layers)), rank);
 
     int64_t total = 0;
     for (int thread = 0; thread < THREADS; thread++)

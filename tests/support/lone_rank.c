@@ -1,5 +1,6 @@
 #include "support/lone_rank.h"
 #include "comm/modules.h"
+#include "config/load.h"
 #include "kernels/cpu.h"
 
 #include <dlfcn.h>
@@ -42,4 +43,15 @@ void close_lone_rank(cv_rank rank)
 {
     rank.transport->close(rank.transport, 0);
     rank.backend->ops->close(rank.backend);
+}
+
+const cv_config *load_config(cv_arena *arena, const char *spec)
+{
+    static const cv_origin origin = {.name = "spec"};
+    cv_error err = {0};
+    cv_written_spec written = {.root = cv_yaml_parse(arena, spec, strlen(spec), &origin, &err), .path = "spec.yaml"};
+
+    const cv_config *config = cv_config_load(arena, &written, &err);
+    assert_ok(config, err);
+    return config;
 }
