@@ -142,6 +142,7 @@ json_t *cv_picture_of_image(cv_picture picture, cv_error *err)
     if (picture.type->dtype == CV_C64)
         return cv_picture_of_values(picture, cv_picture_white_level(picture, INFINITY), err);
 
+    /* GCC 12 for ARM crashes on this loop if it has fmin and fmax. */
     levels range = {.black = INFINITY, .white = -INFINITY};
     for (int64_t i = 0; i < height_of(picture.type) * width_of(picture.type); i++) {
         if (picture.values[i] < range.black)

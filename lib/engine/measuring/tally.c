@@ -177,6 +177,7 @@ static bool raise_peak(cv_tally *tally, int index, const cv_metric *metric, cv_p
     if (!cv_pass_gather(pass, metric->peaks, tally->batch_values, err))
         return false;
 
+    /* GCC 12 for ARM crashes on this loop if it has fmax. */
     double *peak = &tally->observed.peaks[index];
     for (int64_t row = 0; row < pass->batch->samples; row++)
         if (tally->batch_values[row] > *peak)
