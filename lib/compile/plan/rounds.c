@@ -40,7 +40,8 @@
  * That is all for the CPU. A GPU can send while it computes, and says so by having a `bucket_bytes`. There a sum is
  * urgent if any work on the slices depends on it, as on the moments. The others can wait, as gradients of weights do:
  *
- *   4. Once a bucket of sums that can wait is full, a new round begins, so that they set off.
+ *   4. Sums that can wait are held until they fill a bucket, which keeps the urgent all-reduces small. A new round then
+ *      begins, so that they set off. The last of them go when the work on the slices ends.
  *   5. Whatever reads such a sum goes in the last round, to give it time to arrive.
  *
  * None of this depends on the rank, or on the number of ranks or threads, so all ranks make the same all-reduces. */
@@ -54,10 +55,12 @@ enum { LAST_ROUND = INT_MAX };
 
 typedef struct {
     size_t bucket_bytes;
-    bool *is_urgent;      /* by the id of a value */
-    int *ready_in;        /* likewise: the first round that can read it */
-    int slices_round;     /* of the latest work on the slices */
-    size_t waiting_bytes; /* of that round's sums that can wait */
+    bool *is_urgent;    /* by the id of a value */
+    int *ready_in;      /* likewise: the first round that can read it */
+    int slices_round;   /* of the latest work on the slices */
+    cv_timing *timings; /* by node */
+    int held_from;      /* the sums that can wait are held from this node on */
+    size_t held_bytes;
 } scheduler;
 
 static cv_work work_of(const cv_node *node)
@@ -95,31 +98,37 @@ static int earliest_round(const scheduler *s, const cv_node *node)
     return round;
 }
 
-/* Rules 2 and 4. */
-static int join_slices_round(scheduler *s, int earliest)
+/* Puts the held sums, which all come before node `end`, in the round of the latest work on the slices. */
+static void send_held_sums(scheduler *s, int end)
 {
-    int round = s->slices_round;
-    bool bucket_is_full = s->bucket_bytes && s->waiting_bytes >= s->bucket_bytes;
-    if (bucket_is_full)
-        round++;
-    round = (int)cv_max(round, earliest);
-
-    if (round > s->slices_round)
-        s->waiting_bytes = 0;
-    s->slices_round = round;
-    return round;
+    for (; s->held_from < end; s->held_from++)
+        if (s->timings[s->held_from].can_wait)
+            s->timings[s->held_from].round = s->slices_round;
+    s->held_bytes = 0;
 }
 
-/* `nodes` are the node, and all that follow it. */
-static cv_timing time_node(scheduler *s, cv_node *const *nodes, int count)
+/* Rules 2 and 4. */
+static int join_slices_round(scheduler *s, int index, int earliest)
 {
-    const cv_node *node = nodes[0];
+    bool bucket_is_full = s->bucket_bytes && s->held_bytes >= s->bucket_bytes;
+    if (bucket_is_full) {
+        send_held_sums(s, index);
+        s->slices_round++;
+    }
+
+    s->slices_round = (int)cv_max(s->slices_round, earliest);
+    return s->slices_round;
+}
+
+static cv_timing time_node(scheduler *s, const cv_graph *g, int index)
+{
+    const cv_node *node = g->nodes[index];
     cv_timing timing = {.round = earliest_round(s, node), .work = work_of(node)};
-    for (int n = 1; node->op->begins_loop && n < count && nodes[n]->loop == node; n++)
-        timing.round = (int)cv_max(timing.round, earliest_round(s, nodes[n]));
+    for (int n = index + 1; node->op->begins_loop && n < g->node_count && g->nodes[n]->loop == node; n++)
+        timing.round = (int)cv_max(timing.round, earliest_round(s, g->nodes[n]));
 
     if (timing.work == CV_WORK_SLICES)
-        timing.round = join_slices_round(s, timing.round);
+        timing.round = join_slices_round(s, index, timing.round);
 
     int ready_in = timing.round;
     if (timing.work == CV_WORK_SUMS) {
@@ -127,7 +136,7 @@ static cv_timing time_node(scheduler *s, cv_node *const *nodes, int count)
         ready_in = timing.can_wait ? LAST_ROUND : timing.round + 1; /* rule 5 */
     }
     if (timing.can_wait)
-        s->waiting_bytes += cv_type_bytes(node->out[0]);
+        s->held_bytes += cv_type_bytes(node->out[0]);
 
     for (int i = 0; i < node->output_count; i++)
         s->ready_in[cv_storage_id(node->out[i])] = ready_in;
@@ -143,9 +152,11 @@ const cv_timing *cv_assign_rounds(cv_graph *g, size_t bucket_bytes)
     if (cv_graph_failed(g))
         return NULL;
 
+    s.timings = timings;
     find_urgent_values(g, s.is_urgent);
     for (int n = 0; n < g->node_count; n++)
-        timings[n] = time_node(&s, g->nodes + n, g->node_count - n);
+        timings[n] = time_node(&s, g, n);
+    send_held_sums(&s, g->node_count);
 
     int last_round = s.slices_round + 1;
     for (int n = 0; n < g->node_count; n++)
