@@ -80,6 +80,7 @@ static bool make_settings(const cv_command *command, const cv_experiment *e, cv_
         .slices = e->slices,
         .deterministic = trainer->deterministic,
         .uses_cuda = e->gpus > 0,
+        .kernels = trainer->kernels,
         .allows_tf32 = trainer->precision == CV_PRECISION_TF32,
         .uses_graphs = trainer->cuda_graphs,
         .stops_gently = command->stops_gently,

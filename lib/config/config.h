@@ -3,6 +3,7 @@
 #define CV_CONFIG_CONFIG_H
 
 #include "data/data.h"
+#include "device/settings.h"
 #include "layers/layers.h"
 #include "objective/objective.h"
 #include "objective/registry.h"
@@ -76,6 +77,7 @@ typedef struct {
     cv_auto_int slices; /* as asked for; the data may allow fewer */
     bool deterministic;
     cv_precision precision;
+    cv_kernel_choice kernels;
     bool cuda_graphs;
     int64_t accumulate_grad_batches;
     double gradient_clip_val; /* 0 for none */

@@ -162,6 +162,19 @@ static void fill_fields(cv_config *config, const cv_yaml *tree)
     config->tree = tree;
 }
 
+static bool check_kernels(const cv_config *config, cv_error *err)
+{
+    const cv_trainer_config *trainer = &config->trainer;
+    if (trainer->kernels != CV_OWN_KERNELS || (trainer->precision == CV_PRECISION_FP32 && trainer->deterministic))
+        return true;
+
+    const char *setting = trainer->deterministic ? "precision: tf32" : "deterministic: false";
+    return cv_yaml_refuse(
+        cv_yaml_get(cv_yaml_get(config->tree, "trainer"), "kernels"), err,
+        "kernels: portable calls none of NVIDIA's libraries, and '%s' concerns only those; drop one of the two",
+        setting);
+}
+
 const cv_config *cv_config_load(cv_arena *arena, const cv_written_spec *written, cv_error *err)
 {
     cv_config *config = cv_arena_alloc(arena, 1, sizeof *config, err);
@@ -192,6 +205,8 @@ const cv_config *cv_config_load(cv_arena *arena, const cv_written_spec *written,
         return NULL;
 
     fill_fields(config, tree);
+    if (!check_kernels(config, err))
+        return NULL;
     if (!cv_config_resolve_phases(&draft))
         return NULL;
     if (!cv_config_resolve_columns(&draft))

@@ -66,6 +66,10 @@ static const cv_arg trainer_args[] = {
     {"deterministic", CV_ARG_BOOL, .fallback = "true", TRAINER(deterministic),
      .help = "False allows algorithms to be picked by timing."},
     {"precision", CV_ARG_WORD, .words = "fp32 tf32", .fallback = "fp32", TRAINER(precision), .help = "Of products."},
+    {"kernels", CV_ARG_WORD, .words = "auto portable libraries", .fallback = "auto", TRAINER(kernels),
+     .effect = CV_STEERS_PROCESSES,
+     .help =
+         "On CUDA, `portable` gives the CPU's bytes, and `libraries` calls NVIDIA's; `auto` does for large slices."},
     {"cuda_graphs", CV_ARG_BOOL, .fallback = "true", TRAINER(cuda_graphs), .effect = CV_STEERS_PROCESSES,
      .help = "Replays launches as CUDA graphs; the bits are the same."},
     {"accumulate_grad_batches", CV_ARG_INT, CV_POSITIVE, .fallback = "1", TRAINER(accumulate_grad_batches),

@@ -48,6 +48,7 @@ static bool describe_process(cv_handshake *own, const cv_launch_settings *settin
     own->spec = settings->spec;
     own->data = settings->data;
     own->uses_cuda = settings->uses_cuda;
+    own->may_call_libraries = settings->uses_cuda && settings->kernels != CV_OWN_KERNELS;
     own->insists_on_nccl = cv_equal(getenv("CVTRAIN_SHARED_GPU"), "nccl");
 
     gethostname(own->host, sizeof own->host - 1);
@@ -101,7 +102,7 @@ static const char *difference_between(const cv_handshake *a, const cv_handshake 
         return "kind of device";
     if (!same_hash(a->cuda_module, b->cuda_module))
         return "build of the cuda module";
-    if (a->uses_cuda && !cv_equal(a->processor, b->processor))
+    if (a->may_call_libraries && !cv_equal(a->processor, b->processor))
         return "model of GPU";
     return NULL;
 }
@@ -119,7 +120,8 @@ static bool compare_with_rank_0(const cv_handshake *all, int rank, cv_error *err
     for (int i = 0; i < CV_MAX_LIBRARIES; i++) {
         const cv_handshake_library *expected = &first->libraries[i];
         const cv_handshake_library *found = &other->libraries[i];
-        if (cv_equal(found->name, expected->name) && cv_equal(found->version, expected->version))
+        bool is_used = first->may_call_libraries || cv_equal(expected->name, "nccl");
+        if (!is_used || (cv_equal(found->name, expected->name) && cv_equal(found->version, expected->version)))
             continue;
         return cv_refuse(
             err, "rank %d on %s has a different version of a numerical library from rank 0 on %s: %s %s, and not %s %s",

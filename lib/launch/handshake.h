@@ -26,6 +26,7 @@ typedef struct {
     int pid;
     int best_instruction_set;
     bool uses_cuda;
+    bool may_call_libraries; /* whose bits follow the GPU and their versions */
     bool insists_on_nccl;
 
     /* These are zeros until the back end is open. */

@@ -3,6 +3,7 @@
 #define CV_LAUNCH_SETTINGS_H
 
 #include "base/hash.h"
+#include "device/settings.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,6 +15,7 @@ typedef struct {
 
     bool deterministic;
     bool uses_cuda;
+    cv_kernel_choice kernels;
     bool allows_tf32;
     bool uses_graphs;
 

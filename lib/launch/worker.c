@@ -96,6 +96,7 @@ static cv_backend *open_cuda(cv_worker *worker, const cv_handshake *all, const c
     cv_backend_settings chosen = {
         .deterministic = settings->deterministic,
         .local_rank = local_rank,
+        .kernels = settings->kernels,
         .allows_tf32 = settings->allows_tf32,
         .uses_graphs = settings->uses_graphs,
         .timeout = settings->timeout,

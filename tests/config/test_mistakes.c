@@ -170,6 +170,18 @@ static const struct {
         .message = "tf32 needs a cuda device",
     },
     {
+        .name = "tf32 without the libraries",
+        .right = "metrics:",
+        .wrong = "trainer: {kernels: portable, precision: tf32}\nmetrics:",
+        .message = "kernels: portable calls none of NVIDIA's libraries, and 'precision: tf32' concerns only those",
+    },
+    {
+        .name = "timed engines without the libraries",
+        .right = "metrics:",
+        .wrong = "trainer: {kernels: portable, deterministic: false}\nmetrics:",
+        .message = "'deterministic: false' concerns only those",
+    },
+    {
         .name = "no whole batch",
         .right = "batch_size: 16",
         .wrong = "drop_last: true",
