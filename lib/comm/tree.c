@@ -49,6 +49,7 @@ struct cv_comm {
     size_t inbox_bytes;
 
     /* Scratch space, so that no sum allocates. */
+    subtree *leaves;
     cv_message *sends;
     cv_message *receives;
     cv_message *gather_messages;
@@ -99,12 +100,14 @@ cv_comm *cv_comm_create(cv_transport *transport, cv_transport *link, cv_backend 
     size_t ranks = transport->ranks;
     size_t most_own_roots = cv_ceil_div(slices, transport->ranks);
     comm->roots = cv_arena_alloc(&comm->arena, slices, sizeof(subtree), err);
+    comm->leaves = cv_arena_alloc(&comm->arena, most_own_roots, sizeof(subtree), err);
     comm->sends = cv_arena_alloc(&comm->arena, ranks * most_own_roots, sizeof(cv_message), err);
     comm->receives = cv_arena_alloc(&comm->arena, slices, sizeof(cv_message), err);
     comm->gather_messages = cv_arena_alloc(&comm->arena, 2 * ranks, sizeof(cv_message), err);
     comm->offsets = cv_arena_alloc(&comm->arena, ranks + 1, sizeof(size_t), err);
     comm->votes = cv_arena_alloc(&comm->arena, ranks, sizeof(int), err);
-    if (!comm->roots || !comm->sends || !comm->receives || !comm->gather_messages || !comm->offsets || !comm->votes) {
+    bool has_tree = comm->roots && comm->leaves;
+    if (!has_tree || !comm->sends || !comm->receives || !comm->gather_messages || !comm->offsets || !comm->votes) {
         cv_comm_free(comm);
         return NULL;
     }
@@ -142,10 +145,16 @@ cv_traffic cv_comm_traffic(const cv_comm *comm)
     return comm->traffic;
 }
 
+/* A GPU's links are so fast that a second exchange costs more than sending all of a bucket that is not full. */
+static bool is_small(const cv_comm *comm, size_t bytes)
+{
+    return bytes <= SMALL_BUCKET_BYTES || bytes < comm->backend->ops->bucket_bytes;
+}
+
 /* The part that `rank` finishes of a bucket of this size. Rank 0's is the largest, and the last ranks' may be empty. */
 static bucket_part part_of(const cv_comm *comm, size_t bytes, int rank)
 {
-    if (bytes <= SMALL_BUCKET_BYTES)
+    if (is_small(comm, bytes))
         return (bucket_part){.start = 0, .bytes = bytes};
 
     size_t each = cv_round_up(cv_ceil_div(bytes, comm->transport->ranks), CV_ALIGNMENT);
@@ -172,50 +181,68 @@ bool cv_comm_reserve(cv_comm *comm, size_t bytes, cv_error *err)
     return true;
 }
 
-/* to += from. Both point at the start of the part, which may hold doubles, floats or both. */
-static void add_part(const cv_comm *comm, const cv_bucket *bucket, bucket_part part, char *to, const char *from)
+/* In what follows, `leaves` are neighbours that make up one subtree. So many of them are in its left half. */
+static int count_left_leaves(const subtree *leaves, int count)
 {
-    size_t double_bytes = 0;
-    if (bucket->double_bytes > part.start)
-        double_bytes = cv_min(bucket->double_bytes - part.start, part.bytes);
-    size_t float_bytes = part.bytes - double_bytes;
+    const int middle = cv_tree_middle(leaves[0].begin, leaves[count - 1].end);
+    int left = 1;
+    while (leaves[left].begin < middle)
+        left++;
+    return left;
+}
 
-    cv_backend *backend = comm->backend;
-    if (double_bytes > 0)
-        backend->ops->add(backend, to, from, double_bytes, CV_F64);
-    if (float_bytes > 0)
-        backend->ops->add(backend, to + double_bytes, from + double_bytes, float_bytes, CV_F32);
+static void list_terms(const subtree *leaves, int count, cv_tree_sum *sum)
+{
+    if (count == 1) {
+        sum->terms[sum->count++] = (cv_tree_term){.data = leaves->sum};
+        return;
+    }
+
+    const int left = count_left_leaves(leaves, count);
+    list_terms(leaves, left, sum);
+    list_terms(leaves + left, count - left, sum);
+    sum->terms[sum->count - 1].additions++;
+}
+
+/* Adds up one part of a bucket. The leaves' sums and the total point at the start of that part. */
+static void add_leaves(const cv_comm *comm, const cv_bucket *bucket, bucket_part part, const subtree *leaves, int count,
+                       char *total)
+{
+    bool is_there_already = count == 1 && leaves->sum == total;
+    if (is_there_already || part.bytes == 0)
+        return;
+
+    cv_tree_sum sum = {.total = total, .bytes = part.bytes};
+    if (bucket->double_bytes > part.start)
+        sum.double_bytes = cv_min(bucket->double_bytes - part.start, part.bytes);
+
+    if (count <= CV_MOST_TREE_TERMS) {
+        list_terms(leaves, count, &sum);
+    } else {
+        const int left = count_left_leaves(leaves, count);
+        add_leaves(comm, bucket, part, leaves, left, leaves[0].sum);
+        add_leaves(comm, bucket, part, leaves + left, count - left, leaves[left].sum);
+        sum.terms[sum.count++] = (cv_tree_term){.data = leaves[0].sum};
+        sum.terms[sum.count++] = (cv_tree_term){.data = leaves[left].sum, .additions = 1};
+    }
+    comm->backend->ops->add_tree(comm->backend, &sum);
 }
 
 /* Adds up a subtree of this rank's slices, into the partials of its first slice, and returns that place. */
-static char *sum_own_slices(const cv_comm *comm, const cv_bucket *bucket, int begin, int end)
+static char *sum_own_slices(const cv_comm *comm, const cv_bucket *bucket, const subtree *root)
 {
-    if (end - begin == 1 || bucket->has_subtrees)
-        return bucket->partials + (begin - comm->first_slice) * bucket->slice_stride;
+    char *first = bucket->partials + (root->begin - comm->first_slice) * bucket->slice_stride;
+    if (bucket->has_subtrees)
+        return first;
 
-    int middle = cv_tree_middle(begin, end);
-    char *left = sum_own_slices(comm, bucket, begin, middle);
-    char *right = sum_own_slices(comm, bucket, middle, end);
-    bucket_part whole = {.start = 0, .bytes = bucket->bytes};
-    add_part(comm, bucket, whole, left, right);
-    return left;
-}
+    const int count = root->end - root->begin;
+    for (int i = 0; i < count; i++)
+        comm->leaves[i] =
+            (subtree){.begin = root->begin + i, .end = root->begin + i + 1, .sum = first + i * bucket->slice_stride};
 
-/* Adds up the roots of a subtree, into the first of them, and returns that place. `next_root` counts those met. */
-static char *sum_roots(const cv_comm *comm, const cv_bucket *bucket, bucket_part part, int begin, int end,
-                       int *next_root)
-{
-    const subtree *root = &comm->roots[*next_root];
-    if (root->end == end) {
-        (*next_root)++;
-        return root->sum;
-    }
-
-    int middle = cv_tree_middle(begin, end);
-    char *left = sum_roots(comm, bucket, part, begin, middle, next_root);
-    char *right = sum_roots(comm, bucket, part, middle, end, next_root);
-    add_part(comm, bucket, part, left, right);
-    return left;
+    const bucket_part whole = {.start = 0, .bytes = bucket->bytes};
+    add_leaves(comm, bucket, whole, comm->leaves, count, first);
+    return first;
 }
 
 static void count_exchange(cv_comm *comm, size_t sent_bytes)
@@ -241,7 +268,7 @@ static bool exchange_roots(cv_comm *comm, const cv_bucket *bucket, bucket_part o
             continue;
         }
 
-        char *sum = sum_own_slices(comm, bucket, root->begin, root->end);
+        char *sum = sum_own_slices(comm, bucket, root);
         root->sum = sum + own.start;
         for (int peer = 0; peer < link->ranks; peer++) {
             if (peer == link->rank)
@@ -273,12 +300,9 @@ static bool sum_bucket(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
     if (!exchange_roots(comm, bucket, own, err))
         return false;
 
-    int next_root = 0;
-    const char *sum = sum_roots(comm, bucket, own, 0, comm->slices, &next_root);
-    if (sum != bucket->total)
-        comm->backend->ops->copy(comm->backend, bucket->total + own.start, sum, own.bytes);
+    add_leaves(comm, bucket, own, comm->roots, comm->root_count, bucket->total + own.start);
 
-    if (bucket->bytes <= SMALL_BUCKET_BYTES)
+    if (is_small(comm, bucket->bytes))
         return true;
     return gather_parts(comm, bucket, own, err);
 }
@@ -291,7 +315,7 @@ void cv_comm_join(cv_comm *comm)
 
 bool cv_comm_sum(cv_comm *comm, const cv_bucket *bucket, cv_error *err)
 {
-    bool uses_side_queue = bucket->can_wait && !comm->link->stops_the_device;
+    bool uses_side_queue = bucket->can_wait && comm->link->ranks > 1 && !comm->link->stops_the_device;
     if (!uses_side_queue) {
         /* Sums share the inbox and the link, so one on the main queue first waits for those on the side. */
         cv_comm_join(comm);

@@ -47,7 +47,7 @@ typedef struct {
 /* Makes room for a bucket of this size, so that summing it allocates nothing. */
 bool cv_comm_reserve(cv_comm *comm, size_t bytes, cv_error *err);
 
-/* The all-reduce: gives every rank the same total. It takes one exchange, or two if the bucket is over 16 KiB. */
+/* The all-reduce: gives every rank the same total. It takes one exchange, or two if the bucket is large. */
 bool cv_comm_sum(cv_comm *comm, const cv_bucket *bucket, cv_error *err);
 
 /* Makes later work on the device wait for the sums that are still going on. */

@@ -9,6 +9,7 @@
 #include "device/settings.h"
 #include "device/slices.h"
 #include "device/step_call.h"
+#include "device/tree_sum.h"
 
 #include <stdatomic.h>
 
@@ -38,7 +39,8 @@ typedef struct {
     /* Work may be queued. Once some has failed, calls do nothing and this says why: ask after a download. */
     bool (*status)(cv_backend *backend, cv_error *err);
     int steps_between_checks; /* how often the host should stop to look at a step's status */
-    /* Only with buckets. */
+    /* Only with buckets. After `flush`, all work so far is on `queue`, and a transport may add its own. */
+    void (*flush)(cv_backend *backend);
     void (*switch_queue)(cv_backend *backend, cv_queue_move move);
 
     /* Memory, which comes zeroed. */
@@ -46,9 +48,9 @@ typedef struct {
     void (*release)(cv_backend *backend, void *data, size_t bytes);
     void (*upload)(cv_backend *backend, void *to, const void *from, size_t bytes);
     void (*download)(cv_backend *backend, void *to, const void *from, size_t bytes);
-    void (*copy)(cv_backend *backend, void *to, const void *from, size_t bytes);
     /* to += from, as CV_F32 or CV_F64 */
     void (*add)(cv_backend *backend, void *to, const void *from, size_t bytes, cv_dtype dtype);
+    void (*add_tree)(cv_backend *backend, const cv_tree_sum *sum);
 
     /* Borrows the segment's calls. Running allocates only to plan for a row count that is new to a library. */
     cv_plan *(*plan)(cv_backend *backend, const cv_segment *segment, cv_error *err);

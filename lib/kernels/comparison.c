@@ -292,12 +292,17 @@ static bool status(cv_backend *backend, cv_error *err)
 
 static void copy(cv_backend *backend, void *to, const void *from, size_t bytes)
 {
-    reference_of(backend)->ops->copy(reference_of(backend), to, from, bytes);
+    reference_of(backend)->ops->upload(reference_of(backend), to, from, bytes);
 }
 
 static void add(cv_backend *backend, void *to, const void *from, size_t bytes, cv_dtype dtype)
 {
     reference_of(backend)->ops->add(reference_of(backend), to, from, bytes, dtype);
+}
+
+static void add_tree(cv_backend *backend, const cv_tree_sum *sum)
+{
+    reference_of(backend)->ops->add_tree(reference_of(backend), sum);
 }
 
 static void step(cv_backend *backend, const cv_step_call *call)
@@ -326,8 +331,8 @@ static const cv_backend_ops comparison_ops = {
     .release = release,
     .upload = copy,
     .download = copy,
-    .copy = copy,
     .add = add,
+    .add_tree = add_tree,
     .plan = plan_segment,
     .run = run,
     .drop = drop,

@@ -15,8 +15,10 @@
 #endif
 
 /* For a short loop of constant length, whose variables can then stay in registers. */
-#if defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__)
-#define CV_UNROLL /* nvcc needs no telling; instrumented, the unrolled loops take minutes to compile */
+#if defined(__CUDA_ARCH__)
+#define CV_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__)
+#define CV_UNROLL /* nvcc's host code needs none; instrumented, the unrolled loops take minutes to compile */
 #else
 #define CV_UNROLL _Pragma("GCC unroll 32")
 #endif

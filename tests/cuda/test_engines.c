@@ -18,7 +18,7 @@ TEST(the_real_module_loads_and_asks_cuda_for_a_device)
 
 /* Planning one convolution. */
 
-enum { WORKSPACE_BYTES = 256 << 20, MOST_CONVOLUTIONS = 512 };
+enum { MOST_CONVOLUTIONS = 512 };
 
 typedef struct {
     cv_op_kind kind;
@@ -32,7 +32,7 @@ typedef struct {
     bool allows_tf32;
     convolution planned[MOST_CONVOLUTIONS];
     int count;
-    int with_tensor_cores;
+    int with_tensor_cores, last_resorts;
 } survey;
 
 static bool is_planned(const survey *s, const convolution *conv)
@@ -60,7 +60,6 @@ static void assert_cudnn_plans(survey *s, convolution conv)
         .rows = conv.rows,
         .deterministic = true,
         .allows_tf32 = s->allows_tf32,
-        .workspace_limit = WORKSPACE_BYTES,
         .profile = read_file(SOURCE_FOLDER "/tests/cuda/h100.json", NULL),
     };
     cv_engine engine;
@@ -70,6 +69,7 @@ static void assert_cudnn_plans(survey *s, convolution conv)
     ck_assert(!engine.is_nondeterministic);
     assert_contains(engine.name, "engine ");
     s->with_tensor_cores += engine.uses_tensor_cores;
+    s->last_resorts += engine.is_a_last_resort;
     cv_engine_drop(&engine);
 }
 
@@ -112,6 +112,21 @@ TEST_NAMED_CASES(cudnn_plans_an_unusual_window_and_its_gradients_real_and_comple
             assert_cudnn_plans(&s, (convolution){.kind = kinds[k], .window = given.window, .parts = parts, .rows = 3});
 
     ck_assert_int_eq(s.count, 6);
+}
+
+/* Eight samples of 32 complex channels, whose input and output are each 134 MB. */
+TEST_CASES(a_slice_of_large_images_gets_room_for_one_of_the_heuristics_own_engines, kinds)
+{
+    cv_window window = cv_window_of_one_tap((cv_shape){3, {32, 256, 256}});
+    for (int axis = 1; axis < CV_WINDOW_AXES; axis++) {
+        window.kernel[axis] = 3;
+        window.pad[axis] = 1;
+    }
+    survey s = {0};
+
+    assert_cudnn_plans(&s, (convolution){.kind = given, .window = window, .parts = 2, .rows = 8});
+
+    ck_assert_int_eq(s.last_resorts, 0);
 }
 
 /* The shipped configs. */
@@ -245,5 +260,6 @@ TEST_NAMED_CASES(cudnn_plans_every_convolution_of_the_shipped_configs, precision
     globfree(&configs);
 
     ck_assert_int_ge(s.count, 25);
+    ck_assert_int_eq(s.last_resorts, 0);
     ck_assert_int_eq(s.with_tensor_cores > 0, given.allows_tf32);
 }

@@ -94,6 +94,7 @@ static bool exchange(cv_transport *self, cv_message *sends, int send_count, cv_m
                      cv_error *err)
 {
     nccl_transport *nccl = (nccl_transport *)self;
+    nccl->backend->ops->flush(nccl->backend);
     if (!nccl->backend->ops->status(nccl->backend, err))
         goto failed;
     if (!nccl->comm) {

@@ -1,6 +1,6 @@
 #include "device/cpu/cpu.h"
 #include "base/memory.h"
-#include "device/cpu/chunks.h"
+#include "device/chunks.h"
 #include "device/cpu/plan.h"
 #include "device/cpu/processor.h"
 #include "device/cpu/run.h"
@@ -60,6 +60,27 @@ static void add(cv_backend *backend, void *to, const void *from, size_t bytes, c
     cv_threads_run(cpu->pool, work.chunks.count, add_chunk, &work);
 }
 
+/* Each addition overwrites its left operand, so the sum ends up in the first term. */
+static void add_tree(cv_backend *backend, const cv_tree_sum *sum)
+{
+    const size_t doubles = sum->double_bytes;
+    char *stack[CV_TREE_DEPTH] = {0};
+    int depth = 0;
+
+    for (int i = 0; i < sum->count; i++) {
+        stack[depth++] = sum->terms[i].data;
+        for (int64_t left = sum->terms[i].additions; left > 0 && depth > 1; left--) {
+            const char *from = stack[--depth];
+            char *to = stack[depth - 1];
+            add(backend, to, from, doubles, CV_F64);
+            add(backend, to + doubles, from + doubles, sum->bytes - doubles, CV_F32);
+        }
+    }
+
+    if (sum->total != sum->terms[0].data)
+        memcpy(sum->total, sum->terms[0].data, sum->bytes);
+}
+
 static void close_cpu(cv_backend *backend)
 {
     cv_cpu *cpu = (cv_cpu *)backend;
@@ -78,8 +99,8 @@ static const cv_backend_ops cpu_ops = {
     .release = cv_cpu_release,
     .upload = copy,
     .download = copy,
-    .copy = copy,
     .add = add,
+    .add_tree = add_tree,
     .plan = cv_cpu_plan,
     .run = cv_cpu_run,
     .drop = cv_cpu_drop,

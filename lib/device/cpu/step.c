@@ -1,6 +1,6 @@
 #include "device/cpu/step.h"
 #include "device/average.h"
-#include "device/cpu/chunks.h"
+#include "device/chunks.h"
 #include "device/cpu/state.h"
 #include "device/decide.h"
 

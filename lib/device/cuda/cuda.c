@@ -1,10 +1,12 @@
 /* The CUDA back end's table, its streams, and opening and closing a device. */
 #include "device/cuda/cuda.h"
-#include "device/cuda/builtins.h"
 #include "device/cuda/devices.h"
-#include "device/cuda/launch.h"
+#include "device/cuda/libraries.h"
 #include "device/cuda/memory.h"
 #include "device/cuda/plan.h"
+#include "device/cuda/queue/backlog.h"
+#include "device/cuda/queue/graphs.h"
+#include "device/cuda/queue/uploads.h"
 #include "device/cuda/run.h"
 #include "device/cuda/status.h"
 #include "device/cuda/step.h"
@@ -12,19 +14,6 @@
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-static void add(cv_backend *backend, void *to, const void *from, size_t bytes, cv_dtype dtype)
-{
-    assert(dtype == CV_F32 || dtype == CV_F64);
-
-    cv_add_args args = {
-        .to = to,
-        .from = from,
-        .count = (int64_t)(bytes / cv_dtype_size(dtype)),
-        .is_double = dtype == CV_F64,
-    };
-    cv_cuda_launch((cv_cuda *)backend, cv_cuda_add_kernel, cv_blocks_for(args.count), 1, &args);
-}
 
 /* Streams. */
 
@@ -34,9 +23,18 @@ static void compute_on(cv_cuda *gpu, cudaStream_t stream)
     gpu->base.queue = stream;
 }
 
+static void flush(cv_backend *backend)
+{
+    cv_cuda_flush((cv_cuda *)backend);
+}
+
 static void switch_queue(cv_backend *backend, cv_queue_move move)
 {
     cv_cuda *gpu = (cv_cuda *)backend;
+    if (move == CV_JOIN && !gpu->has_side_work)
+        return;
+
+    cv_cuda_flush(gpu);
     switch (move) {
     case CV_BRANCH:
         cv_cuda_order_streams(gpu, gpu->main_stream, gpu->side_stream, gpu->handed_over);
@@ -47,10 +45,8 @@ static void switch_queue(cv_backend *backend, cv_queue_move move)
         compute_on(gpu, gpu->main_stream);
         break;
     case CV_JOIN:
-        if (gpu->has_side_work)
-            cv_cuda_order_streams(gpu, gpu->side_stream, gpu->main_stream, gpu->handed_over);
+        cv_cuda_order_streams(gpu, gpu->side_stream, gpu->main_stream, gpu->handed_over);
         gpu->has_side_work = false;
-        compute_on(gpu, gpu->main_stream);
         break;
     }
 }
@@ -81,29 +77,6 @@ static void close_streams(cv_cuda *gpu)
     cudaStreamDestroy(gpu->main_stream);
 }
 
-/* Libraries. */
-
-static bool open_libraries(cv_cuda *gpu)
-{
-    assert(gpu->set->library_count <= CV_COUNT(gpu->handles));
-
-    gpu->workspace = cv_cuda_alloc(&gpu->base, CV_WORKSPACE_BYTES, &gpu->error);
-    for (int i = 0; i < gpu->set->library_count && !gpu->error.status; i++) {
-        const cv_cuda_library *library = gpu->set->libraries[i];
-        if (library->open)
-            gpu->handles[i] = library->open(gpu);
-    }
-    return !gpu->error.status;
-}
-
-static void close_libraries(cv_cuda *gpu)
-{
-    for (int i = 0; i < gpu->set->library_count; i++)
-        if (gpu->handles[i])
-            gpu->set->libraries[i]->close(gpu->handles[i]);
-    cudaFree(gpu->workspace);
-}
-
 /* What the device is. */
 
 void cv_cuda_note_version(cv_backend *backend, const char *library, long version)
@@ -127,7 +100,7 @@ static bool note_versions(cv_cuda *gpu)
 
     for (int i = 0; i < gpu->set->library_count; i++) {
         const cv_cuda_library *library = gpu->set->libraries[i];
-        cv_cuda_note_version(&gpu->base, library->name, library->version(gpu, gpu->handles[i]));
+        cv_cuda_note_version(&gpu->base, library->name, library->version(gpu));
     }
 
     int driver = 0;
@@ -143,6 +116,7 @@ static bool describe_device(cv_cuda *gpu, int ordinal)
     if (!cv_cuda_check(gpu, cudaGetDeviceProperties(&device, ordinal), "describe the device"))
         return false;
 
+    gpu->multiprocessors = device.multiProcessorCount;
     cv_backend *base = &gpu->base;
     snprintf(base->model, sizeof base->model, "%.70s, %d SMs", device.name, device.multiProcessorCount);
     snprintf(base->instruction_set, sizeof base->instruction_set, "sm_%d", 10 * device.major + device.minor);
@@ -160,24 +134,27 @@ static bool open_device(cv_cuda *gpu, int ordinal)
         return false;
     if (!cv_cuda_open_uploads(gpu))
         return false;
-    if (!open_libraries(gpu))
-        return false;
     if (!describe_device(gpu, ordinal))
         return false;
     if (!note_versions(gpu))
         return false;
 
     gpu->rows = cv_cuda_alloc(&gpu->base, CV_MAX_SLICES * sizeof *gpu->rows, &gpu->error);
-    gpu->host_rows = cv_alloc(CV_MAX_SLICES, sizeof *gpu->host_rows, &gpu->error);
-    return gpu->rows && gpu->host_rows;
+    gpu->step_call = cv_cuda_alloc(&gpu->base, sizeof *gpu->step_call, &gpu->error);
+    return cv_cuda_has_its_memory(gpu);
 }
 
 static void close_device(cv_cuda *gpu)
 {
-    close_libraries(gpu);
-    cudaFree(gpu->scratch);
-    cudaFree(gpu->squares);
+    cv_cuda_forget_graphs(gpu);
+    cv_cuda_close_libraries(gpu);
+
+    const cv_device_buffer buffers[] = {gpu->scratch, gpu->counters, gpu->workspace, gpu->squares};
+    for (int i = 0; i < CV_COUNT(buffers); i++)
+        cv_cuda_release(&gpu->base, buffers[i].data, buffers[i].bytes);
     cudaFree(gpu->rows);
+    cudaFree(gpu->step_call);
+
     cv_cuda_close_uploads(gpu);
     close_streams(gpu);
 }
@@ -189,22 +166,25 @@ static void close_cuda(cv_backend *backend)
     if (cv_cuda_finish(gpu))
         close_device(gpu);
 
-    free(gpu->host_rows);
+    cv_arena_free(&gpu->graphs.arena);
+    free(gpu->backlog.commands);
     free(gpu);
 }
 
 static const cv_backend_ops cuda_ops = {
     .tile_bytes = CV_WHOLE_SLICE,
-    .bucket_bytes = 256 << 10,
+    .bucket_bytes = 1 << 20,
+    .accepts_fused = cv_cuda_accepts_fused,
     .status = cv_cuda_status,
     .steps_between_checks = 32,
+    .flush = flush,
     .switch_queue = switch_queue,
     .alloc = cv_cuda_alloc,
     .release = cv_cuda_release,
     .upload = cv_cuda_upload,
     .download = cv_cuda_download,
-    .copy = cv_cuda_copy,
-    .add = add,
+    .add = cv_cuda_add,
+    .add_tree = cv_cuda_add_tree,
     .plan = cv_cuda_plan,
     .run = cv_cuda_run,
     .drop = cv_cuda_drop,

@@ -1,5 +1,5 @@
 #include "device/cuda/devices.h"
-#include "device/cuda/builtins.h"
+#include "device/cuda/kernels/builtins.h"
 
 #include <cuda_runtime_api.h>
 

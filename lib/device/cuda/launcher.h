@@ -1,7 +1,7 @@
 /* What a primitive's CUDA launcher is, and what it is given. Both C and CUDA C++ include this.
  *
- * A kernel takes one struct, and works on all of a rank's slices in one launch: the slice is the grid's y. No sum may
- * depend on the grid, or use atomics. */
+ * A kernel takes one struct, and works on all of a rank's slices in one launch: the slice is the grid's y. It gives the
+ * bits of the primitive's definition, whatever the grid. */
 #ifndef CV_DEVICE_CUDA_LAUNCHER_H
 #define CV_DEVICE_CUDA_LAUNCHER_H
 
@@ -10,9 +10,14 @@ extern "C" {
 #endif
 
 #include "base/common.h"
+#include "base/memory.h"
 #include "device/call.h"
 
-enum { CV_THREADS = 256 }; /* in every block */
+enum {
+    CV_THREADS = 256,             /* in every block */
+    CV_MOST_NUMBERS = 2000000000, /* in a slice's part of one operand, so that an int can count them */
+    CV_MOST_ARG_BYTES = 4096,     /* of a kernel */
+};
 
 static inline int64_t cv_blocks_for(int64_t items)
 {
@@ -38,15 +43,21 @@ static inline char *cv_place_of(cv_place place, int slice)
     return place.data + slice * place.stride;
 }
 
+/* Kernels read the row counts from the device's memory, so one captured graph serves batches of any size. */
+typedef struct {
+    const int *samples; /* by slice; NULL where there is just one row */
+    int per_sample;
+} cv_row_counts;
+
 /* A call's operands, as kernels see them. */
 typedef struct {
-    const int64_t *rows; /* by slice, in the device's memory; NULL for shared work, which has one row */
+    cv_row_counts rows;
     cv_place in[CV_MAX_INPUTS];
     cv_place out[CV_MAX_OUTPUTS];
 
     /* Of the first input and the first output. */
-    int64_t in_count, out_count; /* elements in one row */
-    int parts;                   /* floats in an element of the input */
+    int in_count, out_count; /* elements in one row */
+    int parts;               /* floats in an element of the input */
     bool in_is_shared;
     bool out_is_partial, out_is_double;
 } cv_cuda_operands;
@@ -55,26 +66,48 @@ typedef struct {
 typedef struct {
     cv_cuda *gpu;
     const cv_call *call;
-    cv_cuda_operands operands;
+    int index; /* in its segment */
     int slices;
-    int64_t max_rows; /* of a slice */
+    int multiprocessors;       /* of the GPU */
+    int64_t max_rows;          /* of a slice */
+    cv_cuda_operands operands; /* their places are known only at a launch */
 
-    cv_place scratch; /* if its launcher has `scratch_bytes` */
-    void *handle;     /* if it has a `library` */
-    void **plans;     /* if it has `prepare`: the library's, by row count */
+    /* The launcher's `plan` may set these. The first two are for each slice. */
+    size_t scratch_bytes;
+    int64_t counter_count;  /* see kernels/sums.cuh */
+    size_t workspace_bytes; /* for all slices together */
+    void *table;            /* one block, which the back end copies to the device, and frees */
+    size_t table_bytes;
+
+    /* Where those are on the device. */
+    cv_place scratch, counters;
+    char *workspace, *device_table;
+
+    void *handle; /* if its launcher has a `library` */
+    void **plans; /* if it has `prepare`: the library's, by row count */
 } cv_cuda_call;
+
+static inline void *cv_cuda_alloc_table(cv_cuda_call *call, size_t bytes, cv_error *err)
+{
+    call->table = cv_alloc(1, bytes, err);
+    call->table_bytes = bytes;
+    return call->table;
+}
 
 /* Only `launch` is required, or `launch_chain` in its place. They may be captured in a graph, so they only queue work.
  * An error is left in the back end. */
-typedef struct {
+typedef struct cv_cuda_launcher {
+    /* A primitive's row names its first launcher. A call that this one does not accept is offered to the next. */
+    bool (*accepts)(const cv_cuda_call *call);
+    const struct cv_cuda_launcher *otherwise;
+
+    bool (*plan)(cv_cuda_call *call, cv_error *err);
     void (*launch)(const cv_cuda_call *call);
 
-    /* Of elementwise primitives that share a launcher: does neighbouring calls in one kernel. They give equally many
+    /* Of elementwise calls whose launchers share this function: does neighbours in one kernel. They give equally many
      * elements, and it is safe for a thread to take one element through them all. */
     void (*launch_chain)(const cv_cuda_call *calls, int count);
     int longest_chain;
-
-    size_t (*scratch_bytes)(const cv_call *call, int64_t max_rows); /* for each slice */
 
     /* A library is given one slice at a time: given all of a rank's at once, it would choose its kernel by how many
      * the rank has. */

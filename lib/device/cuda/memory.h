@@ -7,12 +7,13 @@
 /* As in cv_backend_ops. */
 void *cv_cuda_alloc(cv_backend *backend, size_t bytes, cv_error *err);
 void cv_cuda_release(cv_backend *backend, void *data, size_t bytes);
-void cv_cuda_copy(cv_backend *backend, void *to, const void *from, size_t bytes);
 void cv_cuda_upload(cv_backend *backend, void *to, const void *from, size_t bytes);
 void cv_cuda_download(cv_backend *backend, void *to, const void *from, size_t bytes);
 
-/* The pinned buffers, and their stream. */
-bool cv_cuda_open_uploads(cv_cuda *gpu);
-void cv_cuda_close_uploads(cv_cuda *gpu);
+/* Makes the buffer at least this large. If it has to grow, it becomes all zeros. */
+bool cv_cuda_reserve(cv_cuda *gpu, cv_device_buffer *buffer, size_t bytes);
+
+/* Ask before any work: an allocation that did not fit becomes an error only here. */
+bool cv_cuda_has_its_memory(cv_cuda *gpu);
 
 #endif

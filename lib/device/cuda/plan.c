@@ -1,11 +1,16 @@
 #include "device/cuda/plan.h"
+#include "device/cuda/libraries.h"
 #include "device/cuda/memory.h"
+#include "device/cuda/queue/backlog.h"
+#include "device/cuda/queue/graphs.h"
 #include "device/cuda/status.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-static const cv_cuda_launcher *launcher_for(const cv_cuda_kernel_set *set, const cv_call *call)
+/* Launchers. */
+
+static const cv_cuda_launcher *first_launcher(const cv_cuda_kernel_set *set, const cv_call *call)
 {
     int primitive = call->op->primitive;
     if (primitive < 0 || primitive >= set->launcher_count)
@@ -16,115 +21,141 @@ static const cv_cuda_launcher *launcher_for(const cv_cuda_kernel_set *set, const
     return can_launch ? launcher : NULL;
 }
 
-static void *handle_of(const cv_cuda *gpu, const cv_cuda_library *library)
+static const cv_cuda_launcher *choose_launcher(const cv_cuda_call *call)
 {
-    for (int i = 0; i < gpu->set->library_count; i++)
-        if (gpu->set->libraries[i] == library)
-            return gpu->handles[i];
+    const cv_cuda_launcher *launcher = first_launcher(call->gpu->set, call->call);
+    while (launcher && launcher->accepts && !launcher->accepts(call))
+        launcher = launcher->otherwise;
+    return launcher;
+}
 
-    assert(!library);
-    return NULL;
+bool cv_cuda_accepts_fused(const cv_backend *backend, const cv_call *call)
+{
+    return first_launcher(((const cv_cuda *)backend)->set, call) != NULL;
+}
+
+/* Operands. */
+
+static bool check_size(const cv_cuda_call *call, const cv_type *type, cv_error *err)
+{
+    const double rows = type->scope == CV_ROWS ? (double)call->max_rows : 1;
+    const double numbers = rows * (double)cv_shape_count(type->shape) * cv_dtype_parts(type->dtype);
+    if (numbers <= CV_MOST_NUMBERS)
+        return true;
+
+    call->gpu->base.failed_layer = call->call->layer + 1;
+    return cv_refuse(err, "a value has %.3g numbers in one slice, and the most on a GPU is %.3g; raise trainer.slices",
+                     numbers, (double)CV_MOST_NUMBERS);
+}
+
+static bool check_sizes(const cv_cuda_call *call, cv_error *err)
+{
+    for (int i = 0; i < call->call->input_count; i++)
+        if (!check_size(call, &call->call->in[i].type, err))
+            return false;
+    for (int i = 0; i < call->call->output_count; i++)
+        if (!check_size(call, &call->call->out[i].type, err))
+            return false;
+    return true;
+}
+
+static cv_cuda_operands describe_operands(const cv_plan *plan, const cv_call *call)
+{
+    const cv_type *in = &call->in[0].type;
+    const cv_type *out = &call->out[0].type;
+    return (cv_cuda_operands){
+        .rows = {.samples = plan->segment.per_slice ? plan->gpu->rows : NULL, .per_sample = (int)cv_call_rows(call, 1)},
+        .in_count = (int)cv_shape_count(in->shape),
+        .out_count = (int)cv_shape_count(out->shape),
+        .parts = cv_dtype_parts(in->dtype),
+        .in_is_shared = in->scope == CV_SHARED,
+        .out_is_partial = out->scope == CV_PARTIAL,
+        .out_is_double = out->dtype == CV_F64,
+    };
 }
 
 static cv_place place_of(const cv_plan *plan, const cv_operand *operand)
 {
     bool is_local = !operand->data;
     if (is_local)
-        return (cv_place){.data = plan->gpu->scratch + operand->local_offset, .stride = plan->scratch_stride};
+        return (cv_place){.data = plan->gpu->scratch.data + operand->local_offset, .stride = plan->scratch_stride};
     if (operand->type.scope == CV_SHARED)
         return (cv_place){.data = operand->data, .stride = 0};
     return (cv_place){.data = operand->data, .stride = plan->segment.slice_stride};
 }
 
-/* In the device's memory. */
-static const int64_t *row_counts_of(const cv_plan *plan, const cv_call *call)
+void cv_cuda_place_calls(cv_plan *plan)
 {
-    if (!plan->segment.per_slice)
-        return NULL;
+    const cv_cuda *gpu = plan->gpu;
+    for (cv_cuda_call *call = plan->calls; call < plan->calls + plan->segment.call_count; call++) {
+        for (int i = 0; i < call->call->input_count; i++)
+            call->operands.in[i] = place_of(plan, &call->call->in[i]);
+        for (int i = 0; i < call->call->output_count; i++)
+            call->operands.out[i] = place_of(plan, &call->call->out[i]);
 
-    for (int i = 0; i < plan->multiple_count; i++)
-        if (plan->multiples[i] == call->rows_per_sample)
-            return plan->multiplied_rows + (ptrdiff_t)i * plan->slices;
-    return plan->gpu->rows;
-}
-
-static cv_cuda_operands operands_of(const cv_plan *plan, const cv_call *call)
-{
-    const cv_type *in = &call->in[0].type;
-    const cv_type *out = &call->out[0].type;
-    cv_cuda_operands operands = {
-        .rows = row_counts_of(plan, call),
-        .in_count = cv_shape_count(in->shape),
-        .out_count = cv_shape_count(out->shape),
-        .parts = cv_dtype_parts(in->dtype),
-        .in_is_shared = in->scope == CV_SHARED,
-        .out_is_partial = out->scope == CV_PARTIAL,
-        .out_is_double = out->dtype == CV_F64,
-    };
-
-    for (int i = 0; i < call->input_count; i++)
-        operands.in[i] = place_of(plan, &call->in[i]);
-    for (int i = 0; i < call->output_count; i++)
-        operands.out[i] = place_of(plan, &call->out[i]);
-    return operands;
-}
-
-static void place_operands(cv_plan *plan)
-{
-    cv_place scratch = {.data = plan->gpu->scratch + plan->segment.local_bytes, .stride = plan->scratch_stride};
-    for (int i = 0; i < plan->segment.call_count; i++) {
-        cv_cuda_call *call = &plan->calls[i];
-        call->operands = operands_of(plan, call->call);
-        call->scratch = scratch;
+        call->scratch =
+            (cv_place){.data = gpu->scratch.data + plan->segment.local_bytes, .stride = plan->scratch_stride};
+        call->counters = (cv_place){.data = gpu->counters.data, .stride = plan->counters_stride};
+        call->workspace = gpu->workspace.data;
     }
-    plan->scratch_version = plan->gpu->scratch_version;
 }
 
-void cv_cuda_follow_scratch(cv_plan *plan)
-{
-    if (plan->scratch_version != plan->gpu->scratch_version)
-        place_operands(plan);
-}
+/* Planning. */
 
-void cv_cuda_prepare(cv_plan *plan, int64_t rows)
+void cv_cuda_prepare(cv_plan *plan, int64_t samples)
 {
-    assert(rows >= 0 && rows <= plan->segment.tile_rows);
-    if (rows == 0)
+    assert(samples >= 0 && samples <= plan->segment.tile_rows);
+    if (samples == 0 || plan->gpu->is_short_of_memory)
         return;
 
     for (int i = 0; i < plan->segment.call_count && !plan->gpu->error.status; i++) {
         cv_cuda_call *call = &plan->calls[i];
-        int64_t own_rows = cv_call_rows(call->call, rows);
-        if (call->plans && !call->plans[own_rows])
-            plan->launchers[i]->prepare(call, own_rows);
+        int64_t rows = cv_call_rows(call->call, samples);
+        if (call->plans && !call->plans[rows])
+            plan->launchers[i]->prepare(call, rows);
     }
+}
+
+static bool upload_table(cv_cuda_call *call, cv_error *err)
+{
+    call->device_table = cv_cuda_alloc(&call->gpu->base, call->table_bytes, err);
+    if (!call->device_table)
+        return false;
+
+    cv_cuda_upload(&call->gpu->base, call->device_table, call->table, call->table_bytes);
+    return true;
 }
 
 static bool plan_call(cv_plan *plan, int index, cv_error *err)
 {
-    const cv_call *call = &plan->segment.calls[index];
-    const cv_cuda_launcher *launcher = launcher_for(plan->gpu->set, call);
-    if (!launcher)
-        return cv_fail(err, "the CUDA back end has no kernel for the primitive %s", call->op->name);
-
-    int64_t max_rows = cv_call_rows(call, plan->segment.tile_rows);
-    void **plans = NULL;
-    if (launcher->prepare) {
-        plans = cv_arena_alloc(&plan->arena, max_rows + 1, sizeof *plans, err);
-        if (!plans)
-            return false;
-    }
-
-    plan->launchers[index] = launcher;
-    plan->calls[index] = (cv_cuda_call){
+    const cv_call *given = &plan->segment.calls[index];
+    cv_cuda_call *call = &plan->calls[index];
+    *call = (cv_cuda_call){
         .gpu = plan->gpu,
-        .call = call,
+        .call = given,
+        .index = index,
         .slices = plan->slices,
-        .max_rows = max_rows,
-        .handle = handle_of(plan->gpu, launcher->library),
-        .plans = plans,
+        .multiprocessors = plan->gpu->multiprocessors,
+        .max_rows = cv_call_rows(given, plan->segment.tile_rows),
+        .operands = describe_operands(plan, given),
     };
-    return true;
+    if (!check_sizes(call, err))
+        return false;
+
+    const cv_cuda_launcher *launcher = choose_launcher(call);
+    if (!launcher)
+        return cv_fail(err, "the CUDA back end has no kernel for the primitive %s", given->op->name);
+    plan->launchers[index] = launcher;
+    plan->calls_libraries = plan->calls_libraries || launcher->library;
+    call->handle = cv_cuda_handle_of(plan->gpu, launcher->library);
+
+    if (launcher->plan && !launcher->plan(call, err))
+        return false;
+    if (call->table && !upload_table(call, err))
+        return false;
+    if (launcher->prepare)
+        call->plans = cv_arena_alloc(&plan->arena, call->max_rows + 1, sizeof *call->plans, err);
+    return !launcher->prepare || call->plans;
 }
 
 static bool plan_calls(cv_plan *plan, cv_error *err)
@@ -141,96 +172,30 @@ static bool plan_calls(cv_plan *plan, cv_error *err)
     return true;
 }
 
-static bool allocate_row_counts(cv_plan *plan, cv_error *err)
+static void reserve_scratch(cv_plan *plan)
 {
-    plan->rows = cv_arena_alloc(&plan->arena, plan->slices, sizeof *plan->rows, err);
-    plan->graph_rows = cv_arena_alloc(&plan->arena, plan->slices, sizeof *plan->graph_rows, err);
-    if (!plan->rows || !plan->graph_rows)
-        return false;
-
-    if (plan->slices > 0)
-        plan->rows[0] = -1; /* the first run is never a repeat */
-    return true;
-}
-
-static size_t multiplied_rows_bytes(const cv_plan *plan)
-{
-    return sizeof(int64_t) * plan->multiple_count * plan->slices;
-}
-
-static bool allocate_multiplied_rows(cv_plan *plan, cv_error *err)
-{
-    plan->multiples = cv_arena_alloc(&plan->arena, plan->segment.call_count, sizeof *plan->multiples, err);
-    if (!plan->multiples)
-        return false;
-
-    for (int c = 0; c < plan->segment.call_count; c++) {
-        int64_t multiple = plan->segment.calls[c].rows_per_sample;
-        bool is_new = multiple > 1;
-        for (int i = 0; i < plan->multiple_count; i++)
-            is_new = is_new && plan->multiples[i] != multiple;
-        if (is_new)
-            plan->multiples[plan->multiple_count++] = multiple;
-    }
-
-    size_t bytes = multiplied_rows_bytes(plan);
-    if (bytes == 0)
-        return true;
-    plan->host_multiplied_rows = cv_arena_alloc(&plan->arena, 1, bytes, err);
-    plan->multiplied_rows = plan->host_multiplied_rows ? cv_cuda_alloc(&plan->gpu->base, bytes, err) : NULL;
-    return plan->multiplied_rows != NULL;
-}
-
-void cv_cuda_multiply_rows(const cv_plan *plan, const int64_t *rows)
-{
-    if (plan->multiple_count == 0)
-        return;
-
-    int64_t *count = plan->host_multiplied_rows;
-    for (int i = 0; i < plan->multiple_count; i++)
-        for (int slice = 0; slice < plan->slices; slice++)
-            *count++ = plan->multiples[i] * rows[slice];
-    cv_cuda_upload(&plan->gpu->base, plan->multiplied_rows, plan->host_multiplied_rows, multiplied_rows_bytes(plan));
-}
-
-/* Calls run one after another, so they share one place. */
-static size_t most_scratch_of_a_call(const cv_plan *plan)
-{
-    size_t most = 0;
+    int64_t scratch_bytes = 0;
+    int64_t counter_count = 0;
+    int64_t workspace_bytes = 0;
     for (int i = 0; i < plan->segment.call_count; i++) {
-        const cv_cuda_launcher *launcher = plan->launchers[i];
-        if (launcher->scratch_bytes)
-            most = cv_max(most, launcher->scratch_bytes(&plan->segment.calls[i], plan->calls[i].max_rows));
+        scratch_bytes = cv_max(scratch_bytes, (int64_t)plan->calls[i].scratch_bytes);
+        counter_count = cv_max(counter_count, plan->calls[i].counter_count);
+        workspace_bytes = cv_max(workspace_bytes, (int64_t)plan->calls[i].workspace_bytes);
     }
-    return most;
-}
+    plan->scratch_stride = plan->segment.local_bytes + cv_round_up(scratch_bytes, CV_ALIGNMENT);
+    plan->counters_stride = counter_count * sizeof(unsigned);
 
-static bool reserve_scratch(cv_plan *plan, cv_error *err)
-{
     cv_cuda *gpu = plan->gpu;
-    plan->scratch_stride = plan->segment.local_bytes + cv_round_up(most_scratch_of_a_call(plan), CV_ALIGNMENT);
-
-    /* Even a rank with no slice has room for one, and even an empty scratch has an address. */
-    size_t bytes = cv_max(plan->scratch_stride * cv_max(plan->slices, 1), 1);
-    if (bytes <= gpu->scratch_bytes)
-        return true;
-
-    cv_cuda_release(&gpu->base, gpu->scratch, gpu->scratch_bytes);
-    gpu->scratch = cv_cuda_alloc(&gpu->base, bytes, err);
-    gpu->scratch_bytes = bytes;
-    gpu->scratch_version++;
-    return gpu->scratch != NULL;
+    cv_cuda_reserve(gpu, &gpu->scratch, plan->scratch_stride * plan->slices);
+    cv_cuda_reserve(gpu, &gpu->counters, plan->counters_stride * plan->slices);
+    cv_cuda_reserve(gpu, &gpu->workspace, workspace_bytes);
 }
 
 static bool make_ready(cv_plan *plan, cv_error *err)
 {
     if (!plan_calls(plan, err))
         return false;
-    if (!allocate_row_counts(plan, err) || !allocate_multiplied_rows(plan, err))
-        return false;
-    if (!reserve_scratch(plan, err))
-        return false;
-    place_operands(plan);
+    reserve_scratch(plan);
 
     /* Every rank plans the full slice, even one that has none, so that their choices can be compared. */
     cv_cuda_prepare(plan, plan->segment.tile_rows);
@@ -253,25 +218,15 @@ cv_plan *cv_cuda_plan(cv_backend *backend, const cv_segment *segment, cv_error *
     return plan;
 }
 
-static void drop_library_plans(const cv_cuda_launcher *launcher, const cv_cuda_call *call)
-{
-    if (!call->plans)
-        return;
+/* Dropping. */
 
-    for (int64_t rows = 1; rows <= call->max_rows; rows++)
+static void drop_from_device(const cv_cuda_launcher *launcher, const cv_cuda_call *call)
+{
+    for (int64_t rows = 1; call->plans && rows <= call->max_rows; rows++)
         if (call->plans[rows])
             launcher->drop(call->plans[rows]);
-}
-
-static void drop_from_device(const cv_plan *plan)
-{
-    if (plan->graph)
-        cudaGraphExecDestroy(plan->graph);
-    if (!plan->launchers || !plan->calls)
-        return;
-
-    for (int i = 0; i < plan->segment.call_count; i++)
-        drop_library_plans(plan->launchers[i], &plan->calls[i]);
+    if (call->device_table)
+        cv_cuda_release(&call->gpu->base, call->device_table, call->table_bytes);
 }
 
 void cv_cuda_drop(cv_backend *backend, cv_plan *plan)
@@ -279,10 +234,16 @@ void cv_cuda_drop(cv_backend *backend, cv_plan *plan)
     if (!plan)
         return;
 
-    /* A device that has not finished may still be using them. */
-    if (cv_cuda_finish(plan->gpu))
-        drop_from_device(plan);
-    cv_cuda_release(backend, plan->multiplied_rows, multiplied_rows_bytes(plan));
+    /* A device that has not finished may still be using what the plan has there. */
+    const bool is_idle = cv_cuda_finish(plan->gpu);
+    if (is_idle)
+        cv_cuda_forget_graphs(plan->gpu);
+
+    for (int i = 0; plan->launchers && plan->calls && i < plan->segment.call_count; i++) {
+        if (is_idle)
+            drop_from_device(plan->launchers[i], &plan->calls[i]);
+        free(plan->calls[i].table);
+    }
 
     cv_arena_free(&plan->arena);
     free(plan);

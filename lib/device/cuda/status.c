@@ -67,12 +67,3 @@ bool cv_cuda_wait(cv_cuda *gpu, cudaEvent_t event)
                    "%s has not finished in %g seconds (trainer.timeout); it may be waiting for a rank that is lost",
                    base->device, gpu->settings.timeout);
 }
-
-bool cv_cuda_finish(cv_cuda *gpu)
-{
-    if (gpu->error.status)
-        return false;
-    if (!cv_cuda_record(gpu, gpu->finished, gpu->stream))
-        return false;
-    return cv_cuda_wait(gpu, gpu->finished);
-}

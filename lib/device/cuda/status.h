@@ -17,7 +17,5 @@ void cv_cuda_order_streams(cv_cuda *gpu, cudaStream_t earlier, cudaStream_t late
 
 /* Waits for an event, but no longer than the timeout, and not for a peer that is lost. */
 bool cv_cuda_wait(cv_cuda *gpu, cudaEvent_t event);
-/* Waits likewise for all that is on the compute stream. */
-bool cv_cuda_finish(cv_cuda *gpu);
 
 #endif

@@ -1,4 +1,4 @@
-/* The optimiser's step, in three launches and with no word from the host. */
+/* The optimiser's step, in two launches and with no word from the host. It ends the backlog. */
 #ifndef CV_DEVICE_CUDA_STEP_H
 #define CV_DEVICE_CUDA_STEP_H
 

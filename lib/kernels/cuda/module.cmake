@@ -68,8 +68,8 @@ set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 enable_language(CUDA)
 
-file(GLOB cuda_sources CONFIGURE_DEPENDS lib/device/cuda/*.c lib/ops/*/cuda/*.c lib/kernels/cuda/*.c lib/comm/nccl/*.c)
-file(GLOB cuda_kernel_sources CONFIGURE_DEPENDS lib/device/cuda/*.cu lib/ops/*/cuda/*.cu lib/kernels/cuda/*.cu)
+file(GLOB cuda_sources CONFIGURE_DEPENDS lib/device/cuda/*.c lib/device/cuda/*/*.c lib/ops/*/cuda/*.c lib/kernels/cuda/*.c lib/comm/nccl/*.c)
+file(GLOB cuda_kernel_sources CONFIGURE_DEPENDS lib/device/cuda/*/*.cu lib/ops/*/cuda/*.cu lib/kernels/cuda/*.cu)
 
 # The C files are compiled once: the emulated module of the tests links the same objects.
 add_library(cuda_host OBJECT ${cuda_sources})

@@ -1,9 +1,10 @@
 #include "kernels/cuda/set.h"
+#include "kernels/cuda/series.h"
 #include "kernels/cuda/updates.h"
-#include "ops/conv/cuda/conv.h"
-#include "ops/fft/cuda/fft.h"
+#include "ops/conv/cuda/cudnn.h"
+#include "ops/fft/cuda/cufft.h"
 #include "ops/list.h"
-#include "ops/matmul/cuda/gemm.h"
+#include "ops/matmul/cuda/cublas.h"
 
 #define DECLARE_LAUNCHER(number, op, definition, fast_path, launcher) extern const cv_cuda_launcher launcher;
 #define LAUNCHER_ROW(number, op, definition, fast_path, launcher) [number] = &(launcher),
@@ -20,6 +21,8 @@ static const cv_cuda_library *const libraries[] = {&cv_cudnn, &cv_cublas, &cv_cu
 const cv_cuda_kernel_set cv_cuda_kernels = {
     .launchers = launchers,
     .launcher_count = CV_OP_COUNT,
+    .series_kernel = &cv_cuda_series_kernel,
+    .kernels_in_series = cv_cuda_kernels_in_series,
     .updates = cv_cuda_updates,
     .update_count = CV_RULE_COUNT,
     .libraries = libraries,

@@ -1,10 +1,10 @@
 #include "kernels/cuda/updates.h"
 #include "ops/update/cuda/loop.cuh"
 
-#define DEFINE_UPDATE(number, definition, rule)                                           \
-    static __global__ void definition##_kernel(const __grid_constant__ cv_step_call call) \
-    {                                                                                     \
-        cv_update_span<rule>(&call);                                                      \
+#define DEFINE_UPDATE(number, definition, rule)                  \
+    CV_KERNEL void definition##_kernel(const cv_step_call *call) \
+    {                                                            \
+        cv_update_span<rule>(call);                              \
     }
 #define UPDATE_ROW(number, definition, rule) {.address = CV_ADDRESS(definition##_kernel), .name = "update"},
 

@@ -35,11 +35,12 @@ typedef struct {
 } cv_head;
 
 /* `index` counts the heads of all the samples. */
-CV_FORMULA cv_head cv_head_at(const cv_attention *op, int64_t index, const float *projected, float *o, float *kept)
+CV_FORMULA cv_head cv_head_at(const cv_attention *op, int index, const float *projected, float *o, float *kept)
 {
     const int64_t features = op->heads * op->width;
-    const int64_t first_token = index / op->heads * op->tokens;
-    const int64_t column = index % op->heads * op->width;
+    const int heads = (int)op->heads;
+    const int64_t first_token = index / heads * op->tokens;
+    const int64_t column = index % heads * op->width;
 
     cv_head head = {0};
     head.stride = 3 * features;
@@ -48,14 +49,13 @@ CV_FORMULA cv_head cv_head_at(const cv_attention *op, int64_t index, const float
     head.k = head.q + features;
     head.v = head.k + features;
     head.o = o + first_token * features + column;
-    head.largest = kept + 2 * index * op->tokens;
+    head.largest = kept + 2 * op->tokens * index;
     head.inverse_sum = head.largest + op->tokens;
     return head;
 }
 
 /* The same from the operands of attention_grad. It writes only the gradients. */
-CV_FORMULA cv_head cv_head_with_gradients(const cv_attention *op, int64_t index, const float *const in[4],
-                                          float *gradient)
+CV_FORMULA cv_head cv_head_with_gradients(const cv_attention *op, int index, const float *const in[4], float *gradient)
 {
     cv_head head = cv_head_at(op, index, in[0], (float *)in[1], (float *)in[2]);
     head.d_o = in[3] + (head.o - in[1]);

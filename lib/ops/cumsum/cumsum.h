@@ -17,9 +17,9 @@ extern const cv_op_def cv_cumsum_op;
 cv_value cv_op_cumsum(cv_graph *g, cv_value x, int axis, bool is_reversed);
 
 /* One line along the axis, for any back end's compiler. The sum is a chain in double. */
-CV_FORMULA void cv_cumsum_line(const cv_cumsum *op, const float *x, float *y, int64_t line)
+CV_FORMULA void cv_cumsum_line(const cv_cumsum *op, const float *x, float *y, int64_t outer, int64_t inner)
 {
-    const int64_t first = line / op->inner * op->length * op->inner + line % op->inner;
+    const int64_t first = outer * op->length * op->inner + inner;
 
     double sum = 0;
     for (int64_t step = 0; step < op->length; step++) {

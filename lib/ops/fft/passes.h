@@ -146,34 +146,39 @@ CV_FORMULA cv_cvec cv_twiddle(const cv_fft_pass *pass, cv_fft_points which, int 
     return cv_cvec_of(cv_load(pass->twiddles_re + at), cv_load(pass->twiddles_im + at));
 }
 
-/* `x` has room for a butterfly. */
+/* Butterfly k of a group, whose points are `span` apart from `at` on. `x` has room for them. */
+CV_FORMULA void cv_run_butterfly(int radix, const cv_fft_pass *pass, cv_fft_points which, int64_t k, cv_cvec *at,
+                                 int64_t span, cv_cvec *x)
+{
+    x[0] = at[0];
+    for (int j = 1; j < radix; j++)
+        x[j] = pass->span == 1 ? at[j * span] : cv_cvec_mul(at[j * span], cv_twiddle(pass, which, j, k));
+
+    if (radix != 2 && radix != 4 && radix != 8) {
+        cv_butterfly_odd(radix, pass->roots, x, at, span);
+        return;
+    }
+    if (radix == 8)
+        cv_butterfly_8(x);
+    else if (radix == 4)
+        cv_butterfly_4(x);
+    else
+        cv_butterfly_2(x);
+    for (int j = 0; j < radix; j++)
+        at[j * span] = x[j];
+}
+
 CV_FORMULA void cv_run_butterflies(int radix, const cv_fft_pass pass, cv_fft_points which, cv_cvec *points, cv_cvec *x)
 {
     const int64_t span = pass.span / which.step;
-    for (int64_t start = 0; start < which.count; start += radix * span) {
-        for (int64_t k = 0; k < span; k++) {
-            cv_cvec *at = points + start + k;
-            x[0] = at[0];
-            for (int j = 1; j < radix; j++)
-                x[j] = pass.span == 1 ? at[j * span] : cv_cvec_mul(at[j * span], cv_twiddle(&pass, which, j, k));
-
-            if (radix != 2 && radix != 4 && radix != 8) {
-                cv_butterfly_odd(radix, pass.roots, x, at, span);
-                continue;
-            }
-            if (radix == 8)
-                cv_butterfly_8(x);
-            else if (radix == 4)
-                cv_butterfly_4(x);
-            else
-                cv_butterfly_2(x);
-            for (int j = 0; j < radix; j++)
-                at[j * span] = x[j];
-        }
-    }
+    for (int64_t start = 0; start < which.count; start += radix * span)
+        for (int64_t k = 0; k < span; k++)
+            cv_run_butterfly(radix, &pass, which, k, points + start + k, span, x);
 }
 
-/* The small radices have code of their own, which keeps a butterfly in registers. */
+/* These have code of their own, which keeps a butterfly in registers. */
+#define CV_SMALL_RADICES(X) X(2) X(3) X(4) X(5) X(7) X(8)
+
 #define CV_RADIX_CASE(radix)                                    \
     case radix: {                                               \
         cv_cvec x[radix];                                       \
@@ -185,12 +190,7 @@ static inline void cv_run_passes(const cv_fft_pass *passes, int count, cv_fft_po
 {
     for (int p = 0; p < count; p++) {
         switch (passes[p].radix) {
-            CV_RADIX_CASE(2)
-            CV_RADIX_CASE(3)
-            CV_RADIX_CASE(4)
-            CV_RADIX_CASE(5)
-            CV_RADIX_CASE(7)
-            CV_RADIX_CASE(8)
+            CV_SMALL_RADICES(CV_RADIX_CASE)
         default: {
             cv_cvec x[CV_LARGEST_RADIX];
             assert(passes[p].radix > 8 && passes[p].radix <= CV_LARGEST_RADIX);

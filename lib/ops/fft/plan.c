@@ -187,6 +187,7 @@ cv_fft_plan *cv_fft_plan_create(const cv_fft *op, const cv_type *type, cv_error 
         return NULL;
 
     *plan = outline;
+    plan->bytes = memory.used;
     memory = (tables){.data = (char *)plan, .used = sizeof *plan};
     for (int axis = 0; axis < plan->axis_count; axis++)
         make_tables(&plan->axes[axis].line, &memory);

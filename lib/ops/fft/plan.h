@@ -7,6 +7,10 @@
 #include "ops/fft/fft.h"
 #include "ops/fft/passes.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* A sample as (outer, length, inner), in complex numbers. */
 typedef struct {
     int64_t outer, inner;
@@ -14,6 +18,7 @@ typedef struct {
 } cv_fft_axis;
 
 typedef struct {
+    size_t bytes; /* with the tables, which follow it */
     bool is_inverse;
     int64_t elements; /* of a sample */
     int axis_count;
@@ -22,5 +27,9 @@ typedef struct {
 
 /* One block, tables included, for `free`. */
 cv_fft_plan *cv_fft_plan_create(const cv_fft *op, const cv_type *type, cv_error *err);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

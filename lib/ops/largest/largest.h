@@ -12,10 +12,10 @@ extern const cv_op_def cv_largest_op;
 cv_value cv_op_largest(cv_graph *g, cv_value x, unsigned axes);
 cv_value cv_op_smallest(cv_graph *g, cv_value x, unsigned axes);
 
-/* Entry `line` of the result, for any back end's compiler. */
-CV_FORMULA float cv_largest_of_line(const cv_along *op, const float *x, int64_t line)
+/* One entry of the result, for any back end's compiler. */
+CV_FORMULA float cv_largest_of_line(const cv_along *op, const float *x, int64_t outer, int64_t inner)
 {
-    const float *entries = x + line / op->inner * op->in * op->inner + line % op->inner;
+    const float *entries = x + outer * op->in * op->inner + inner;
 
     float largest = entries[0];
     for (int64_t i = 1; i < op->in; i++) {

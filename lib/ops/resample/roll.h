@@ -26,19 +26,4 @@ CV_FORMULA float cv_roll_scaled(float x, float scale)
     return x * scale + 0.0f;
 }
 
-/* The entry of x that goes to entry `to`. Both count through the first `ndim` axes, and
- * then on through the samples. */
-CV_FORMULA int64_t cv_roll_source(const cv_roll *op, int ndim, int64_t to)
-{
-    int64_t from = 0;
-    int64_t stride = 1;
-    for (int axis = ndim - 1; axis >= 0; axis--) {
-        int64_t index = to % op->size[axis] - op->shift[axis];
-        from += (index < 0 ? index + op->size[axis] : index) * stride;
-        stride *= op->size[axis];
-        to /= op->size[axis];
-    }
-    return from + to * stride;
-}
-
 #endif

@@ -28,8 +28,9 @@ CV_FORMULA void cv_drop_subnormals(const cv_update *update, cv_trainee *x)
 {
     x->weight = cv_without_subnormal(x->weight);
     CV_UNROLL
-    for (int slot = 0; slot < update->slot_count; slot++)
-        x->slots[slot] = cv_without_subnormal(x->slots[slot]);
+    for (int slot = 0; slot < CV_MAX_SLOTS; slot++)
+        if (slot < update->slot_count)
+            x->slots[slot] = cv_without_subnormal(x->slots[slot]);
 }
 
 CV_FORMULA void cv_apply_rule(cv_update_rule *rule, const cv_update *update, cv_trainee *first, cv_trainee *second)

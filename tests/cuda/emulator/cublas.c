@@ -1,4 +1,5 @@
 /* A stand-in for cuBLAS's matrix products. */
+#include "cuda/emulator/counts.h"
 #include "cuda/emulator/emulator.h"
 #include "cuda/emulator/memory.h"
 #include "cuda/emulator/queue.h"
@@ -24,9 +25,9 @@ cublasStatus_t cublasDestroy(cublasHandle_t handle)
     return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasGetVersion(cublasHandle_t handle, int *version)
+cublasStatus_t cublasGetProperty(libraryPropertyType type, int *value)
 {
-    *version = 0;
+    *value = 0;
     return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -116,6 +117,10 @@ static void compute_entry(const product *p, int matrix, int64_t row, int64_t col
 
 static bool do_multiply(void *data)
 {
+    counts.library_calls++;
+    if (is_idle())
+        return true;
+
     const product *p = data;
     for (int matrix = 0; matrix < p->count; matrix++)
         for (int64_t row = 0; row < p->c.rows; row++)
@@ -151,6 +156,7 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
     check_operand(&p, &p.b);
     check_operand(&p, &p.c);
 
+    count_host_call();
     enqueue(handle->stream, do_multiply, &p, sizeof p);
     return CUBLAS_STATUS_SUCCESS;
 }

@@ -1,6 +1,7 @@
 /* A stand-in for cuDNN's graph API. Descriptors record their attributes, and executing a plan reads them back. */
 #include "base/common.h"
 #include "cuda/emulator/convolution.h"
+#include "cuda/emulator/counts.h"
 #include "cuda/emulator/emulator.h"
 #include "cuda/emulator/memory.h"
 #include "cuda/emulator/queue.h"
@@ -14,7 +15,7 @@ enum {
     NOISY,    /* nondeterministic */
     ROUNDING, /* to TF32 */
     COMPILED, /* at run time */
-    GREEDY,   /* for workspace */
+    GREEDY,   /* for workspace, if asked to be; otherwise unfit */
     UNFIT,    /* its plan does not finalise */
     SOUND,
     ENGINES,
@@ -161,7 +162,7 @@ cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t given)
 
     if (d->type == CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
         d->engine = descriptor_of(d, CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)->engine;
-    if (d->engine == UNFIT)
+    if (d->engine == UNFIT || (d->engine == GREEDY && !setting_is("EMULATOR_ENGINES", "greedy")))
         return CUDNN_STATUS_NOT_SUPPORTED;
 
     d->is_final = true;
@@ -171,6 +172,9 @@ cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t given)
 /* Each configuration is a copy of the heuristics' descriptor, so it knows the graph. Returns how many there are. */
 static int64_t list_configurations(const descriptor *heuristics, int64_t room, descriptor **configurations)
 {
+    const attribute *mode = attribute_of(heuristics, CUDNN_ATTR_ENGINEHEUR_MODE);
+    if (setting_is("EMULATOR_ENGINES", "fallbacks") && mode->choice != CUDNN_HEUR_MODE_FALLBACK)
+        return 0;
     if (room == 0)
         return ENGINES + 1; /* asked only to count, cuDNN gives an upper bound */
 
@@ -361,6 +365,10 @@ static convolution read_convolution(const descriptor *operation, const descripto
 
 static bool do_convolve(void *data)
 {
+    counts.library_calls++;
+    if (is_idle())
+        return true;
+
     convolve(data);
     return true;
 }
@@ -383,6 +391,7 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t
     convolution c = read_convolution(descriptor_of(graph, CUDNN_ATTR_OPERATIONGRAPH_OPS), pack);
     c.is_tf32 = plan->engine == ROUNDING;
     c.is_noisy = plan->engine == NOISY;
+    count_host_call();
     enqueue(handle->stream, do_convolve, &c, sizeof c);
     return CUDNN_STATUS_SUCCESS;
 }

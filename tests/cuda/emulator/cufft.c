@@ -1,5 +1,6 @@
 /* A stand-in for cuFFT's batched transform of dense lines. */
 #include "base/common.h"
+#include "cuda/emulator/counts.h"
 #include "cuda/emulator/emulator.h"
 #include "cuda/emulator/memory.h"
 #include "cuda/emulator/queue.h"
@@ -98,6 +99,10 @@ static double complex coefficient(const transform *t, const float complex *line,
 
 static bool do_transform(void *data)
 {
+    counts.library_calls++;
+    if (is_idle())
+        return true;
+
     const transform *t = data;
     double complex *spectrum = zeroed(t->length * sizeof *spectrum);
 
@@ -130,6 +135,7 @@ cufftResult cufftExecC2C(cufftHandle handle, cufftComplex *in, cufftComplex *out
         .batch = plan->batch,
         .sign = setting_is("EMULATOR_WRONG_FFT", "result") ? -direction : direction,
     };
+    count_host_call();
     enqueue(plan->stream, do_transform, &t, sizeof t);
     return CUFFT_SUCCESS;
 }

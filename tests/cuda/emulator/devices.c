@@ -6,7 +6,7 @@
 #include <cuda_runtime_api.h>
 #include <stdlib.h>
 
-enum { DEFAULT_CAPABILITY = 90 };
+enum { DEFAULT_CAPABILITY = 90, DEFAULT_MULTIPROCESSORS = 4 };
 
 static int chosen_device;
 
@@ -49,6 +49,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int ordin
     *properties = (struct cudaDeviceProp){
         .name = "CPU emulator, not a GPU",
         .uuid = {{(char)ordinal}},
+        .multiProcessorCount = setting("EMULATOR_MULTIPROCESSORS", ordinal, DEFAULT_MULTIPROCESSORS),
         .major = capability / 10,
         .minor = capability % 10,
     };

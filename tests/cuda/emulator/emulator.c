@@ -40,6 +40,11 @@ bool is_reversed(void)
     return getenv("EMULATOR_REVERSED") != NULL;
 }
 
+bool is_idle(void)
+{
+    return getenv("EMULATOR_IDLE") != NULL;
+}
+
 void *zeroed(size_t bytes)
 {
     void *data = calloc(1, bytes);

@@ -12,11 +12,14 @@
  *   EMULATOR_REVERSED      a block's threads take turns in the opposite order, and uploads run at once
  *   EMULATOR_MEMORY        bytes that a device has
  *   EMULATOR_CAPABILITIES  each device's compute capability, as in 70,90; 90 if left out
+ *   EMULATOR_MULTIPROCESSORS  likewise, which our kernels choose their tiles by; 4 if left out
  *   EMULATOR_CUDNN         cuDNN's version, and likewise EMULATOR_DRIVER
  *   EMULATOR_NCCL_FAULT    after a while, messages stop arriving (silence), and NCCL says so (error);
  *                          or no group reaches its stream (stall)
+ *   EMULATOR_ENGINES       cuDNN lists one that wants a terabyte (greedy), or none but its fallbacks (fallbacks)
  *   EMULATOR_WRONG_FFT     cuFFT goes the wrong way (result), or fails (status)
- *   EMULATOR_COUNTS        a file that gets the numbers of graph launches and of downloads
+ *   EMULATOR_IDLE          kernels and libraries' calls are counted, and not run
+ *   EMULATOR_COUNTS        a file that gets the numbers of counts.h
  *
  * This header has what all the parts share. */
 #ifndef CV_EMULATOR_EMULATOR_H
@@ -35,6 +38,7 @@ __attribute__((noreturn)) void forbid(const char *rule, const char *file, int li
 int setting(const char *variable, int index, int fallback);
 bool setting_is(const char *variable, const char *value);
 bool is_reversed(void);
+bool is_idle(void);
 
 /* Host memory, for the caller to free. */
 void *zeroed(size_t bytes);

@@ -113,11 +113,18 @@ static void poison(unsigned char *data, size_t bytes)
     memset(data, POISON, cv_min(bytes, MOST_POISONED_BYTES));
 }
 
+/* It is opened and closed very often, which takes far less time with large pages. */
+static void map_device(void)
+{
+    mapping = mmap(NULL, mapped_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    REQUIRE(mapping != MAP_FAILED);
+    madvise(mapping, mapped_bytes, MADV_HUGEPAGE);
+}
+
 void *allocate_on_device(size_t bytes)
 {
     if (!mapping)
-        mapping = mmap(NULL, mapped_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    REQUIRE(mapping != MAP_FAILED);
+        map_device();
 
     unsigned char *data = mapping + used_bytes + GUARD_BYTES;
     used_bytes += GUARD_BYTES + cv_round_up(bytes, DEVICE_ALIGNMENT) + GUARD_BYTES;

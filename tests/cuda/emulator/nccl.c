@@ -4,6 +4,7 @@
  * A real device goes on while its host waits for a peer, and the peer may need its messages. So a thread runs the
  * streams of a rank whose host has gone quiet. */
 #include "base/text.h"
+#include "cuda/emulator/counts.h"
 #include "cuda/emulator/devices.h"
 #include "cuda/emulator/emulator.h"
 #include "cuda/emulator/memory.h"
@@ -181,6 +182,7 @@ ncclResult_t ncclGroupEnd(void)
     communicator.state = IN_PROGRESS;
     communicator.polls = 0;
     communicator.ended_groups++;
+    counts.nccl_groups++;
     return ncclInProgress;
 }
 

@@ -1,31 +1,14 @@
 /* The CUDA runtime's memory, copies, launches, streams, events and graphs. */
 #include "base/os/clock.h"
+#include "cuda/emulator/counts.h"
 #include "cuda/emulator/emulator.h"
 #include "cuda/emulator/memory.h"
 #include "cuda/emulator/queue.h"
 #include "cuda/emulator/threads.h"
 
 #include <cuda_runtime_api.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static struct {
-    int graph_launches, downloads;
-} counts;
-
-/* A process that has downloaded nothing is no worker, and must not overwrite a worker's counts. */
-__attribute__((destructor)) static void report_counts(void)
-{
-    const char *path = getenv("EMULATOR_COUNTS");
-    if (!path || counts.downloads == 0)
-        return;
-
-    FILE *file = fopen(path, "w");
-    REQUIRE(file);
-    fprintf(file, "{\"graph_launches\": %d, \"downloads\": %d}\n", counts.graph_launches, counts.downloads);
-    fclose(file);
-}
 
 /* Memory. */
 
@@ -80,10 +63,11 @@ static bool do_fill(void *data)
     return true;
 }
 
-/* Of the libraries' workspace and the buffers for uploads, only the start is filled, to keep the tests small. */
+/* Only the start of a large allocation is poisoned, so only that is filled, to keep the tests small. */
 cudaError_t cudaMemsetAsync(void *data, int value, size_t bytes, cudaStream_t stream)
 {
     enum { LARGE_BYTES = 32 << 20, START_BYTES = 1 << 20 };
+    count_host_call();
     REQUIRE(is_device_range(data, bytes, 1));
 
     filling fill = {.data = data, .value = value, .bytes = bytes >= LARGE_BYTES ? START_BYTES : bytes};
@@ -106,6 +90,7 @@ static bool do_copy(void *data)
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind, cudaStream_t stream)
 {
+    count_host_call();
     bool is_upload = kind == cudaMemcpyHostToDevice;
     bool is_download = kind == cudaMemcpyDeviceToHost;
     REQUIRE(is_device_range(to, bytes, 1) == !is_download);
@@ -117,6 +102,8 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaM
 
     if (is_download)
         counts.downloads++;
+    if (is_upload)
+        counts.uploads++;
     if (is_upload && is_reversed())
         run_until(end_of(stream));
     return cudaSuccess;
@@ -137,13 +124,16 @@ typedef struct {
 static bool do_launch(void *data)
 {
     const launching *launch = data;
-    emulate_grid(launch->kernel, launch->args, launch->grid, launch->threads);
+    counts.kernels++;
+    if (!is_idle())
+        emulate_grid(launch->kernel, launch->args, launch->grid, launch->threads);
     return true;
 }
 
 cudaError_t cudaLaunchKernel(const void *address, dim3 grid, dim3 block, void **args, size_t shared_bytes,
                              cudaStream_t stream)
 {
+    count_host_call();
     const emulated_kernel *kernel = address;
     REQUIRE(kernel && kernel->arg_bytes <= MOST_ARG_BYTES);
     REQUIRE(grid.x >= 1 && grid.y >= 1 && grid.y <= MOST_GRID_Y && grid.z == 1);
@@ -197,6 +187,7 @@ static bool note_time(void *data)
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
+    count_host_call();
     REQUIRE(stream && !is_capturing());
 
     if (event->has_timing)
@@ -207,6 +198,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 
 cudaError_t cudaEventQuery(cudaEvent_t event)
 {
+    count_host_call();
     REQUIRE(!is_capturing());
     return run_until(event->place) ? cudaSuccess : cudaErrorNotReady;
 }
@@ -229,6 +221,7 @@ static bool do_wait(void *data)
 /* The stream waits for the event as it is recorded now, whatever becomes of it later. */
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)
 {
+    count_host_call();
     REQUIRE(!is_capturing());
     enqueue(stream, do_wait, &event->place, sizeof event->place);
     return cudaSuccess;
@@ -239,6 +232,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode)
 {
     REQUIRE(mode == cudaStreamCaptureModeThreadLocal);
+    counts.captures++;
     begin_capture(stream);
     return cudaSuccess;
 }
@@ -257,6 +251,7 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph,
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream)
 {
+    count_host_call();
     replay((recording *)executable, stream);
     counts.graph_launches++;
     return cudaSuccess;

@@ -56,6 +56,21 @@ void emulate_barrier(void)
     yield_to_scheduler();
 }
 
+/* Two rows take turns, since a thread writes its next value before the later ones have read this one. */
+double emulate_shuffle(double value, int gap)
+{
+    enum { WARP = 32 };
+    static double values[2][MOST_THREADS_IN_BLOCK];
+    static bool rows[MOST_THREADS_IN_BLOCK];
+    REQUIRE(gap > 0 && gap < WARP);
+
+    const bool row = rows[threadIdx.x];
+    rows[threadIdx.x] = !row;
+    values[row][threadIdx.x] = value;
+    emulate_barrier();
+    return values[row][threadIdx.x ^ gap];
+}
+
 /* A fiber serves one block after another. */
 static void fiber_main(void)
 {

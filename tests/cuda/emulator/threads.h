@@ -23,6 +23,8 @@ typedef struct {
 
 void emulate_grid(const emulated_kernel *kernel, const void *args, emulated_index grid, unsigned threads);
 void emulate_barrier(void);
+/* Gives the value of the thread whose number differs in the bits of `gap`. Unlike CUDA's, it needs the whole block. */
+double emulate_shuffle(double value, int gap);
 
 #ifdef __cplusplus
 }

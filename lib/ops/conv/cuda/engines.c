@@ -226,6 +226,25 @@ static void name_engine(builder *b, cudnnBackendDescriptor_t config, cudnnBacken
     }
 }
 
+void cv_engine_operand_bytes(const cv_engine_request *request, size_t bytes[3])
+{
+    const cv_window *w = request->window;
+    const size_t element = request->parts * sizeof(float);
+    bytes[0] = request->rows * cv_volume(w->in) * w->in_channels * element;
+    bytes[1] = w->out_channels * (w->in_channels / w->groups) * cv_volume(w->kernel) * element * request->parts;
+    bytes[2] = request->rows * cv_volume(w->out) * w->out_channels * element;
+}
+
+/* It follows from the shapes, and not from the free memory, because it bears on which engine is chosen. The usual
+ * engines of full precision ask for one copy of the operands. */
+static size_t workspace_limit(const cv_engine_request *request)
+{
+    enum { LEAST_BYTES = 256 << 20, COPIES = 4 };
+    size_t bytes[3];
+    cv_engine_operand_bytes(request, bytes);
+    return LEAST_BYTES + COPIES * (bytes[0] + bytes[1] + bytes[2]);
+}
+
 /* A plan that does not finalise is no error: the heuristics list engines that turn out not to fit. */
 static bool try_config(builder *b, cudnnBackendDescriptor_t config, cudnnBackendDescriptor_t device, cv_engine *found)
 {
@@ -244,7 +263,12 @@ static bool try_config(builder *b, cudnnBackendDescriptor_t config, cudnnBackend
     int64_t workspace = 0;
     get(b, found->plan, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1, &workspace);
     name_engine(b, config, engine, found->name, sizeof found->name);
-    return b->ok && (size_t)workspace <= b->request->workspace_limit;
+    found->workspace_bytes = workspace;
+
+    const bool fits = found->workspace_bytes <= workspace_limit(b->request);
+    if (!fits && !b->engine->plan)
+        b->engine->is_a_last_resort = true;
+    return b->ok && fits;
 }
 
 static void search(builder *b, cudnnBackendHeurMode_t mode, cudnnBackendDescriptor_t graph,
@@ -271,12 +295,13 @@ static void search(builder *b, cudnnBackendHeurMode_t mode, cudnnBackendDescript
         cv_engine found = {0};
         if (!try_config(b, configs[i], device, &found))
             continue;
-        double seconds = r->time ? r->time(r->context, found.plan) : 0;
+        double seconds = r->time ? r->time(r->context, found.plan, found.workspace_bytes) : 0;
         left--;
         if (seconds < 0 || (best->plan && seconds >= fastest))
             continue;
         fastest = seconds;
         best->plan = found.plan;
+        best->workspace_bytes = found.workspace_bytes;
         best->uses_tensor_cores = found.uses_tensor_cores;
         best->is_nondeterministic = found.is_nondeterministic;
         memcpy(best->name, found.name, sizeof best->name);
@@ -289,14 +314,16 @@ bool cv_engine_choose(cv_engine *engine, const cv_engine_request *request, cv_er
     *engine = (cv_engine){0};
     cudnnBackendDescriptor_t device = describe_device(&b), graph = describe_graph(&b);
     search(&b, CUDNN_HEUR_MODE_A, graph, device);
-    if (!engine->plan)
+    if (!engine->plan) {
+        engine->is_a_last_resort = true;
         search(&b, CUDNN_HEUR_MODE_FALLBACK, graph, device);
+    }
     return b.ok &&
            (engine->plan ||
             cv_fail(err,
                     "cuDNN has no %s engine within %s of workspace; more trainer.slices would make the slices smaller",
                     request->deterministic ? "deterministic" : "usable",
-                    cv_bytes_text((double)request->workspace_limit).text));
+                    cv_bytes_text((double)workspace_limit(request)).text));
 }
 
 void cv_engine_drop(cv_engine *engine)

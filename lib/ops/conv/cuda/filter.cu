@@ -2,33 +2,33 @@
  *
  *     a  -b     the row of the output's real part
  *     b   a     the row of its imaginary part */
-#include "device/cuda/launch.cuh"
+#include "device/cuda/kernels/launch.cuh"
 #include "ops/conv/cuda/filter.h"
 #include "ops/conv/window.h"
 
 typedef struct {
-    const int64_t *rows;
+    cv_row_counts rows;
     cv_place weight, filter; /* or their gradients */
-    int64_t weight_count;
-    int64_t inputs, taps; /* of one output channel */
+    int weight_count;
+    int inputs, taps; /* of one output channel */
     int parts;
 } filter_args;
 
-CV_DEVICE int64_t row_floats(const filter_args *a)
+CV_DEVICE int row_floats(const filter_args *a)
 {
     return a->taps * a->inputs * a->parts;
 }
 
 /* Where the block of weight i starts. */
-CV_DEVICE float *block_of(const filter_args *a, int64_t i)
+CV_DEVICE float *block_of(const filter_args *a, int i)
 {
-    int64_t output = i / (a->taps * a->inputs);
-    int64_t input = i / a->taps % a->inputs;
-    int64_t tap = i % a->taps;
-    return cv_floats_here(a->filter) + output * a->parts * row_floats(a) + (tap * a->inputs + input) * a->parts;
+    int output = i / (a->taps * a->inputs);
+    int input = i / a->taps % a->inputs;
+    int tap = i % a->taps;
+    return cv_floats_here(a->filter) + (size_t)output * a->parts * row_floats(a) + (tap * a->inputs + input) * a->parts;
 }
 
-static __global__ void expand_kernel(const __grid_constant__ filter_args a)
+CV_KERNEL void expand_kernel(const __grid_constant__ filter_args a)
 {
     const bool is_complex = a.parts == 2;
 
@@ -56,7 +56,7 @@ CV_DEVICE cv_complex fold_block(const filter_args *a, const float *upper)
     return cv_complex_of(upper[0] + lower[1], lower[0] - upper[1]);
 }
 
-static __global__ void fold_kernel(const __grid_constant__ filter_args a)
+CV_KERNEL void fold_kernel(const __grid_constant__ filter_args a)
 {
     /* cuDNN is not called for a slice with no rows. */
     const bool filter_is_written = cv_rows_here(a.rows) > 0;
@@ -71,15 +71,15 @@ static __global__ void fold_kernel(const __grid_constant__ filter_args a)
 
 static filter_args filter_args_of(const cv_cuda_call *call, cv_place weight)
 {
-    const cv_window *w = (const cv_window *)call->call->attributes;
-    const int64_t inputs = w->in_channels / w->groups;
-    const int64_t taps = cv_volume(w->kernel);
+    const cv_window *w = cv_attributes_of<cv_window>(call);
+    const int inputs = (int)(w->in_channels / w->groups);
+    const int taps = (int)cv_volume(w->kernel);
 
     return {
         .rows = call->operands.rows,
         .weight = weight,
         .filter = call->scratch,
-        .weight_count = w->out_channels * inputs * taps,
+        .weight_count = (int)w->out_channels * inputs * taps,
         .inputs = inputs,
         .taps = taps,
         .parts = call->operands.parts,
@@ -89,19 +89,19 @@ static filter_args filter_args_of(const cv_cuda_call *call, cv_place weight)
 void cv_cuda_expand_filter(const cv_cuda_call *call)
 {
     const filter_args args = filter_args_of(call, call->operands.in[1]);
-    cv_launch<expand_kernel>("expand", call->gpu, cv_blocks_for(args.weight_count), 1, args);
+    cv_launch_once<expand_kernel>("expand", call, cv_blocks_for(args.weight_count), args);
 }
 
 void cv_cuda_fold_filter(const cv_cuda_call *call)
 {
     const filter_args args = filter_args_of(call, call->operands.out[0]);
-    cv_launch<fold_kernel>("fold", call->gpu, cv_blocks_for(args.weight_count), call->slices, args);
+    cv_launch<fold_kernel>("fold", call, cv_blocks_for(args.weight_count), args);
 }
 
 /* A thread for each float. */
-static __global__ void bias_kernel(const __grid_constant__ cv_args_with<cv_window> a)
+CV_KERNEL void bias_kernel(const __grid_constant__ cv_args_with<cv_window> a)
 {
-    const int64_t pixel_floats = a.op.out_channels * a.parts;
+    const int pixel_floats = (int)a.op.out_channels * a.parts;
     const float *bias = cv_floats_here(a.in[2]);
     float *y = cv_floats_here(a.out[0]);
 

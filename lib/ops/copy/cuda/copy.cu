@@ -1,160 +1,163 @@
-/* Copying through a view, and its adjoint. */
-#include "device/cuda/launch.cuh"
+/* The launchers of the copy through a view, and of its adjoint. */
+#include "device/cuda/kernels/launch.cuh"
 #include "ops/copy/cuda/copy.h"
+#include "ops/copy/cuda/reduce.cuh"
 
-/* `index` counts the dense side's elements. */
-CV_DEVICE int64_t offset_in_view(const cv_view *view, int64_t index)
+CV_KERNEL void copy_kernel(const __grid_constant__ cv_copy_args a)
 {
-    int64_t offset = view->offset;
-    for (int axis = view->ndim - 1; axis >= 0; axis--) {
-        offset += index % view->size[axis] * view->stride[axis];
-        index /= view->size[axis];
-    }
-    return offset;
+    cv_run_copy(a);
 }
 
-/* A thread for each element written. */
-static __global__ void copy_kernel(const __grid_constant__ cv_args_with<cv_view> a)
+CV_KERNEL void reduce_kernel(const __grid_constant__ cv_reduce_args a)
 {
-    const bool is_complex = a.parts == 2;
-    const float *x = cv_floats_here(a.in[0]);
-    float *y = cv_floats_here(a.out[0]);
+    cv_run_reduce(a);
+}
 
-    CV_EACH (i, cv_rows_here(a.rows) * a.out_count) {
-        int64_t row = a.in_is_shared ? 0 : i / a.out_count;
-        int64_t from = row * a.in_count + offset_in_view(&a.op, i % a.out_count);
-        cv_store_element(y, i, is_complex, cv_load_element(x, from, is_complex));
+const cv_cuda_kernel cv_copy_cuda_kernel = {.address = CV_ADDRESS(copy_kernel), .name = "copy"};
+const cv_cuda_kernel cv_reduce_cuda_kernel = {.address = CV_ADDRESS(reduce_kernel), .name = "reduce"};
+
+typedef enum { ALL_AXES, KEPT_AXES, SUMMED_BUT_THE_LAST } axis_group;
+
+/* Returns how many there are. */
+static int list_axes(const cv_view *view, axis_group group, cv_view_axis *axes)
+{
+    int count = 0;
+    int64_t dense_step = 1;
+    for (int axis = view->ndim - 1; axis >= 0; axis--) {
+        const bool is_kept = view->stride[axis] != 0;
+        const bool is_wanted = group == SUMMED_BUT_THE_LAST ? !is_kept && axis < view->ndim - 1 : is_kept;
+        if (group == ALL_AXES || is_wanted)
+            axes[count++] = {cv_divisor_of(view->size[axis]), {(int)dense_step, (int)view->stride[axis]}};
+        dense_step *= view->size[axis];
     }
+    return count;
+}
+
+static cv_place at_offset(cv_place place, const cv_view *view, const cv_type *type)
+{
+    return {place.data + view->offset * cv_dtype_size(type->dtype), place.stride};
+}
+
+/* Copying */
+
+static void move_through(const cv_cuda_call *call, const cv_view *view, bool gathers, cv_place dense, cv_place strided)
+{
+    const cv_cuda_operands *operands = &call->operands;
+    cv_copy_args args = {
+        .rows = operands->rows,
+        .dense = dense,
+        .strided = at_offset(strided, view, &call->call->in[0].type),
+        .row_step = {operands->in_count, operands->out_count},
+        .is_complex = operands->parts == 2,
+        .gathers = gathers,
+    };
+    if (gathers)
+        args.row_step = {operands->out_count, operands->in_is_shared ? 0 : operands->in_count};
+    args.ndim = list_axes(view, ALL_AXES, args.axes);
+
+    const size_t used_bytes = offsetof(cv_copy_args, axes) + args.ndim * sizeof(cv_view_axis);
+    cv_cuda_launch(call->gpu, cv_copy_cuda_kernel, cv_blocks_for(call->max_rows * args.row_step.dense), call->slices,
+                   &args, used_bytes);
 }
 
 void cv_cuda_copy_view(const cv_cuda_call *call, const cv_view *view, cv_place from, cv_place to)
 {
-    cv_args_with<cv_view> args = {call->operands, *view};
-    args.in[0] = from;
-    args.out[0] = to;
-    cv_launch<copy_kernel>("copy", call->gpu, cv_blocks_for_output(call), call->slices, args);
+    move_through(call, view, true, to, from);
 }
 
 static void launch_copy(const cv_cuda_call *call)
 {
-    cv_launch_call<copy_kernel>("copy", call, cv_blocks_for_output(call));
+    cv_cuda_copy_view(call, cv_attributes_of<cv_view>(call), call->operands.in[0], call->operands.out[0]);
 }
 
-/* A reduce that sums nothing: a thread for each element read. */
-static __global__ void scatter_kernel(const __grid_constant__ cv_args_with<cv_view> a)
-{
-    const bool is_complex = a.parts == 2;
-    const float *x = cv_floats_here(a.in[0]);
-    float *y = cv_floats_here(a.out[0]);
+/* Summing */
 
-    CV_EACH (i, cv_rows_here(a.rows) * a.in_count) {
-        int64_t row = i / a.in_count;
-        int64_t to = row * a.out_count + offset_in_view(&a.op, i % a.in_count);
-        cv_store_element(y, to, is_complex, cv_load_element(x, i, is_complex));
+/* As many columns as fit in shared memory or, of stretches, as have threads. */
+static void choose_tile(cv_reduce_args *args, const cv_reduce_order *order, int64_t most_terms)
+{
+    args->chunk_terms = (int)cv_min(order->chunking.size, most_terms);
+    if (order->sums_lines) {
+        args->ways = cv_ways_for(order->line_floats);
+        args->tile_columns = CV_THREADS / args->ways / args->chunk_terms * args->parts;
+        return;
     }
+
+    args->tile_columns = CV_THREADS;
+    while (args->tile_columns * args->chunk_terms > CV_REDUCE_TILE_FLOATS)
+        args->tile_columns /= 2;
 }
 
-/* The axes whose stride is 0 are summed, and the others are kept. This many elements of a row go into one sum. */
-static __host__ __device__ int64_t terms_in_a_row(const cv_view *view)
+static cv_reduce_args reduce_args_of(const cv_cuda_call *call)
 {
-    int64_t terms = 1;
-    for (int axis = 0; axis < view->ndim; axis++)
-        if (view->stride[axis] == 0)
-            terms *= view->size[axis];
-    return terms;
+    const cv_view *view = cv_attributes_of<cv_view>(call);
+    const cv_cuda_operands *operands = &call->operands;
+    const cv_reduce_order order = cv_reduce_order_of(view, operands->parts);
+    const int64_t most_terms = order.chunking.terms * (operands->out_is_partial ? call->max_rows : 1);
+
+    cv_reduce_args args = {
+        .rows = operands->rows,
+        .x = operands->in[0],
+        .scratch = call->scratch,
+        .counters = call->counters,
+        .row_step = {operands->in_count, operands->out_count},
+        .parts = operands->parts,
+        .is_partial = operands->out_is_partial,
+        .is_double = operands->out_is_double,
+        .columns = operands->parts,
+        .terms = (int)order.chunking.terms,
+        .chunks = cv_count_chunks(order.chunking, most_terms),
+        .cuts = cv_cuts_of(order.chunking),
+        .line_floats = (int)order.line_floats,
+        .stretches = cv_divisor_of(order.stretches),
+    };
+    args.kept_ndim = list_axes(view, KEPT_AXES, args.axes);
+    args.summed_ndim = list_axes(view, SUMMED_BUT_THE_LAST, args.axes + args.kept_ndim);
+    for (int axis = 0; axis < args.kept_ndim; axis++)
+        args.columns *= args.axes[axis].size.value;
+
+    choose_tile(&args, &order, most_terms);
+    return args;
 }
 
-typedef enum { KEPT_AXES, SUMMED_AXES } axis_group;
-
-typedef struct {
-    int64_t dense, in_view;
-} offsets;
-
-/* How far entry `index` lies from the first, when only one group of axes is counted through. */
-CV_DEVICE offsets locate(const cv_view *view, axis_group group, int64_t index)
+static int64_t result_rows(const cv_cuda_call *call)
 {
-    offsets found = {.dense = 0, .in_view = 0};
-    int64_t dense_stride = 1;
+    return call->operands.out_is_partial ? 1 : call->max_rows;
+}
 
-    for (int axis = view->ndim - 1; axis >= 0; axis--) {
-        bool is_summed = view->stride[axis] == 0;
-        if (is_summed == (group == SUMMED_AXES)) {
-            int64_t position = index % view->size[axis];
-            found.dense += position * dense_stride;
-            found.in_view += position * view->stride[axis];
-            index /= view->size[axis];
-        }
-        dense_stride *= view->size[axis];
+static bool plan_reduce(cv_cuda_call *call, cv_error *err)
+{
+    const cv_reduce_args args = reduce_args_of(call);
+    const int64_t columns = result_rows(call) * args.columns;
+    if (args.chunks > 1) {
+        call->scratch_bytes = args.chunks * columns * sizeof(double);
+        call->counter_count = cv_ceil_div(columns, args.tile_columns);
     }
-    return found;
-}
-
-/* This thread's share of the sum whose first term is at `x`. The terms of a partial result go on through the rows. */
-CV_DEVICE double share_of_sum(const cv_args_with<cv_view> *a, const float *x, int64_t row_terms)
-{
-    const int64_t terms = a->out_is_partial ? cv_rows_here(a->rows) * row_terms : row_terms;
-
-    double sum = 0;
-    for (int64_t t = threadIdx.x / CV_COLUMNS; t < terms; t += CV_DEPTH) {
-        int64_t element = t / row_terms * a->in_count + locate(&a->op, SUMMED_AXES, t % row_terms).dense;
-        sum += x[element * a->parts];
-    }
-    return sum;
-}
-
-/* A block takes CV_COLUMNS sums, each of one part. It writes only the elements that the view reaches. */
-static __global__ void reduce_kernel(const __grid_constant__ cv_args_with<cv_view> a)
-{
-    const float *x = cv_floats_here(a.in[0]);
-    const int64_t row_terms = terms_in_a_row(&a.op);
-    const int64_t row_sums = a.in_count / row_terms * a.parts;
-    const int64_t sums = a.out_is_partial ? row_sums : cv_rows_here(a.rows) * row_sums;
-
-    for (int64_t first = (int64_t)blockIdx.x * CV_COLUMNS; first < sums; first += (int64_t)gridDim.x * CV_COLUMNS) {
-        int64_t index = first + threadIdx.x % CV_COLUMNS;
-        int64_t row = index / row_sums;
-        int64_t part = index % a.parts;
-        offsets kept = locate(&a.op, KEPT_AXES, index % row_sums / a.parts);
-
-        /* Threads past the last sum must still reach the barriers. */
-        double share = 0;
-        if (index < sums)
-            share = share_of_sum(&a, x + (row * a.in_count + kept.dense) * a.parts + part, row_terms);
-        double sum = cv_block_sum(share, CV_COLUMNS);
-        if (threadIdx.x >= CV_COLUMNS || index >= sums)
-            continue;
-
-        int64_t to = (row * a.out_count + a.op.offset + kept.in_view) * a.parts + part;
-        if (a.out_is_double)
-            cv_doubles_here(a.out[0])[to] = sum;
-        else
-            cv_floats_here(a.out[0])[to] = (float)sum;
-    }
-}
-
-static void clear_output(const cv_cuda_call *call, int64_t rows)
-{
-    size_t bytes = rows * cv_type_bytes(&call->call->out[0].type);
-    for (int slice = 0; slice < call->slices; slice++)
-        cv_cuda_clear(call->gpu, cv_place_of(call->operands.out[0], slice), bytes);
+    return true;
 }
 
 static void launch_reduce(const cv_cuda_call *call)
 {
+    const cv_view *view = cv_attributes_of<cv_view>(call);
     const cv_cuda_operands *operands = &call->operands;
-    const int64_t row_terms = terms_in_a_row((const cv_view *)call->call->attributes);
-    const int64_t reached = operands->in_count / row_terms;
-    const int64_t rows = operands->out_is_partial ? 1 : call->max_rows;
+    const cv_type *type = &call->call->out[0].type;
+    cv_reduce_args args = reduce_args_of(call);
 
-    if (reached < operands->out_count)
-        clear_output(call, rows);
+    const bool leaves_gaps = args.columns < operands->out_count * operands->parts;
+    if (leaves_gaps)
+        cv_cuda_clear(call->gpu, operands->out[0], call->slices, result_rows(call) * cv_type_bytes(type));
 
-    bool sums_nothing = row_terms == 1 && !operands->out_is_partial;
-    if (sums_nothing)
-        cv_launch_call<scatter_kernel>("scatter", call, cv_blocks_for(rows * reached));
-    else
-        cv_launch_call<reduce_kernel>("reduce", call, cv_ceil_div(rows * reached * operands->parts, CV_COLUMNS));
+    const bool sums_nothing = args.kept_ndim == view->ndim && !args.is_partial;
+    if (sums_nothing) {
+        move_through(call, view, false, operands->in[0], operands->out[0]);
+        return;
+    }
+
+    args.result = at_offset(operands->out[0], view, type);
+    const int64_t tiles = cv_ceil_div(result_rows(call) * args.columns, args.tile_columns);
+    const int ndim = args.kept_ndim + args.summed_ndim;
+    cv_cuda_launch(call->gpu, cv_reduce_cuda_kernel, tiles * args.chunks, call->slices, &args,
+                   offsetof(cv_reduce_args, axes) + ndim * sizeof(cv_view_axis));
 }
 
-extern "C" const cv_cuda_launcher cv_copy_launcher = {.launch = launch_copy};
-extern "C" const cv_cuda_launcher cv_reduce_launcher = {.launch = launch_reduce};
+const cv_cuda_launcher cv_copy_launcher = {.launch = launch_copy};
+extern "C" const cv_cuda_launcher cv_reduce_launcher = {.plan = plan_reduce, .launch = launch_reduce};

@@ -1,23 +1,14 @@
-/* Summing through a view, in double. Its axes of stride 0 are summed, and the others are kept.
- *
- * An element of the result has its terms in the order of memory, and they go in the chunks of device/chunking.h. If the
- * view's last axis is kept, a term is one float. If it is summed, a term is a stretch of one line, in the order of
- * math/ways.h. */
+/* Summing through a view, in the order of ops/copy/reduce_order.h. */
 #include "base/memory.h"
 #include "device/cpu/long_sum.h"
 #include "device/cpu/share.h"
 #include "math/ways.h"
 #include "ops/copy/plain/moves.h"
-#include "ops/copy/view.h"
+#include "ops/copy/reduce_order.h"
 
 #include <string.h>
 
-enum {
-    FLOATS_IN_A_CHUNK = 1024,
-    STRETCH_FLOATS = 2048,
-    STRETCHES_IN_A_CHUNK = 8,
-    BLOCK_FLOATS = 512, /* of the result, which are summed together */
-};
+enum { BLOCK_FLOATS = 512 }; /* of the result, which are summed together */
 
 /* Some of the view's axes, but never its last. Strides are in floats. */
 typedef struct {
@@ -28,9 +19,8 @@ typedef struct {
 
 typedef struct {
     int parts;
-    bool sums_lines;
+    cv_reduce_order order;
     axes kept, summed;
-    int64_t line_floats, stretches; /* of the last axis */
     int64_t sample_floats;
 
     /* The sums go by the kept axes, and then have `width` floats: a line's, or one number's. Those come in blocks. */
@@ -111,12 +101,12 @@ CV_INLINE void add_stretches(int parts, const reduction *r, const float *from, i
                              double *chains)
 {
     for (int64_t term = begin; term < end; term++) {
-        const int64_t line = r->stretches == 1 ? term : term / r->stretches;
-        const int64_t start = (term - line * r->stretches) * STRETCH_FLOATS;
+        const int64_t line = r->order.stretches == 1 ? term : term / r->order.stretches;
+        const int64_t start = (term - line * r->order.stretches) * CV_STRETCH_FLOATS;
         const float *stretch = from + offset_of(&r->summed, r->summed.dense_stride, line) + start;
 
         double sums[2];
-        cv_sum_by_ways(stretch, cv_min(STRETCH_FLOATS, r->line_floats - start), false, parts, sums);
+        cv_sum_by_ways(stretch, cv_min(CV_STRETCH_FLOATS, r->order.line_floats - start), false, parts, sums);
         for (int part = 0; part < parts; part++)
             chains[part] += sums[part];
     }
@@ -126,7 +116,7 @@ CV_INLINE void add_stretches(int parts, const reduction *r, const float *from, i
 static void add_terms(const reduction *r, const float *sample, block b, int64_t begin, int64_t end, double *chains)
 {
     const float *from = sample + offset_of(&r->kept, r->kept.dense_stride, b.line) + b.column;
-    if (!r->sums_lines)
+    if (!r->order.sums_lines)
         add_floats(r, from, b.floats, begin, end, chains);
     else if (r->parts == 2)
         add_stretches(2, r, from, begin, end, chains);
@@ -284,19 +274,16 @@ static bool plan(cv_planned_call *planned, cv_error *err)
     r->sample_floats = cv_shape_count(call->in[0].type.shape) * r->parts;
     sort_axes(r, view);
 
-    r->sums_lines = view->stride[view->ndim - 1] == 0;
-    r->line_floats = view->size[view->ndim - 1] * r->parts;
-    r->stretches = r->sums_lines ? cv_ceil_div(r->line_floats, STRETCH_FLOATS) : 1;
-    r->width = r->sums_lines ? r->parts : r->line_floats;
+    r->order = cv_reduce_order_of(view, r->parts);
+    r->width = r->order.sums_lines ? r->parts : r->order.line_floats;
     r->blocks_across = cv_ceil_div(r->width, BLOCK_FLOATS);
 
-    const int64_t terms = r->summed.count * r->stretches;
     r->sum = (cv_long_sum){
-        .chunking = {.terms = terms, .size = r->sums_lines ? STRETCHES_IN_A_CHUNK : FLOATS_IN_A_CHUNK},
+        .chunking = r->order.chunking,
         .bands = 1,
         .dtype = CV_F64,
         .chain_bytes = r->kept.count * r->width * sizeof(double),
-        .work = r->sample_floats / terms,
+        .work = r->sample_floats / r->order.chunking.terms,
         .extend = extend,
     };
     if (is_partial(call))
@@ -309,7 +296,7 @@ static void run(cv_planned_call *planned, const cv_tile *tile)
     const reduction *r = planned->state;
     if (is_partial(planned->call)) {
         reduce_slice(r, tile);
-    } else if (r->summed.ndim == 0 && !r->sums_lines) {
+    } else if (r->summed.ndim == 0 && !r->order.sums_lines) {
         CV_FOR_ISA(cv_scatter)(planned->call, tile);
     } else {
         clear_gaps(r, tile->rows, tile->out[0]);

@@ -1,10 +1,11 @@
 #include "ops/cumsum/cumsum.h"
 #include "device/cpu/share.h"
 
-static void sum_lines(const void *op, const cv_tile *tile, int64_t begin, int64_t end)
+static void sum_lines(const void *context, const cv_tile *tile, int64_t begin, int64_t end)
 {
+    const cv_cumsum *op = context;
     for (int64_t line = begin; line < end; line++)
-        cv_cumsum_line(op, tile->in[0], tile->out[0], line);
+        cv_cumsum_line(op, tile->in[0], tile->out[0], line / op->inner, line % op->inner);
 }
 
 static void cumsum_run(cv_planned_call *planned, const cv_tile *tile)

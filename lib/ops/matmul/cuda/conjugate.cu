@@ -1,13 +1,13 @@
-#include "device/cuda/launch.cuh"
+#include "device/cuda/kernels/launch.cuh"
 #include "ops/matmul/cuda/conjugate.h"
 
 typedef struct {
-    const int64_t *rows;
+    cv_row_counts rows;
     cv_place from, to;
-    int64_t count; /* in a row */
+    int count; /* in a row */
 } conjugate_args;
 
-static __global__ void conjugate_kernel(const __grid_constant__ conjugate_args a)
+CV_KERNEL void conjugate_kernel(const __grid_constant__ conjugate_args a)
 {
     CV_EACH (i, cv_rows_here(a.rows) * a.count) {
         cv_complex z = cv_load_element(cv_floats_here(a.from), i, true);
@@ -22,19 +22,16 @@ cv_place cv_cuda_conjugate_b(const cv_cuda_call *call)
         .rows = call->operands.rows,
         .from = call->operands.in[1],
         .to = call->scratch,
-        .count = cv_shape_count(type->shape),
+        .count = (int)cv_shape_count(type->shape),
     };
-    int64_t rows = call->max_rows;
-    int slices = call->slices;
-
-    /* One conjugate of a shared factor serves all the slices. */
-    if (type->scope == CV_SHARED) {
-        args.rows = NULL;
-        args.to.stride = 0;
-        rows = 1;
-        slices = 1;
+    if (type->scope != CV_SHARED) {
+        cv_launch<conjugate_kernel>("conjugate", call, cv_blocks_for(call->max_rows * args.count), args);
+        return args.to;
     }
 
-    cv_launch<conjugate_kernel>("conjugate", call->gpu, cv_blocks_for(rows * args.count), slices, args);
+    /* One conjugate of a shared factor serves all the slices. */
+    args.rows = {};
+    args.to.stride = 0;
+    cv_launch_once<conjugate_kernel>("conjugate", call, cv_blocks_for(args.count), args);
     return args.to;
 }

@@ -3,9 +3,27 @@
 #include "base/memory.h"
 #include "device/cpu/share.h"
 #include "ops/pool/boxes.h"
-#include "ops/pool/taps.h"
+#include "ops/pool/key.h"
 
 #include <string.h>
+
+/* Along each axis, input = output * stride + tap - pad. There is no dilation. */
+static int64_t pixel_under(const cv_window *w, int64_t output, int64_t tap)
+{
+    int64_t found = 0;
+    int64_t step = 1;
+    for (int axis = CV_WINDOW_AXES - 1; axis >= 0; axis--) {
+        const int64_t input = output % w->out[axis] * w->stride[axis] + tap % w->kernel[axis] - w->pad[axis];
+        if (input < 0 || input >= w->in[axis])
+            return -1;
+
+        found += input * step;
+        step *= w->in[axis];
+        output /= w->out[axis];
+        tap /= w->kernel[axis];
+    }
+    return found;
+}
 
 static bool max_pool_plan(cv_planned_call *planned, cv_error *err)
 {
@@ -18,7 +36,7 @@ static bool max_pool_plan(cv_planned_call *planned, cv_error *err)
         return false;
     for (int64_t pixel = 0; pixel < pixels; pixel++) {
         for (int64_t tap = 0; tap < taps; tap++)
-            table[pixel * taps + tap] = cv_window_partner(w, pixel, tap, false);
+            table[pixel * taps + tap] = pixel_under(w, pixel, tap);
     }
 
     planned->state = table;

@@ -1,89 +1,71 @@
 /* Resampling, shifting and concatenating: a thread for each float written. */
-#include "device/cuda/launch.cuh"
+#include "device/cuda/kernels/launch.cuh"
 #include "ops/resample/resample.h"
 
-typedef cv_args_with<cv_along> along_args;
+/* As a cv_along has them. */
+struct along_args : cv_cuda_operands {
+    cv_divisor outer, length, out_length, inner;
+    int taps;
+};
 
-/* A float of the result, which is (lines, out, inner). Lines are counted through all the rows. */
+/* A float of the result, which is (lines, out_length, inner). Lines are counted through all the rows. */
 typedef struct {
-    int64_t line, entry, inner;
+    int line, entry, inner;
 } position;
 
-CV_DEVICE position position_of(const cv_along *op, int64_t i)
+CV_DEVICE position position_of(const along_args &a, int i)
 {
-    return {.line = i / (op->out * op->inner), .entry = i / op->inner % op->out, .inner = i % op->inner};
+    const int inner = cv_take_digit(&i, a.inner);
+    const int entry = cv_take_digit(&i, a.out_length);
+    return {.line = i, .entry = entry, .inner = inner};
 }
 
 /* The float that differs from `at` only in its entry, in an input whose lines have `length` entries. */
-CV_DEVICE float read_entry(const cv_along *op, const float *x, int64_t length, position at, int64_t entry)
+CV_DEVICE float read_entry(const along_args &a, int input, int length, position at, int entry)
 {
-    return x[(at.line * length + entry) * op->inner + at.inner];
+    return cv_floats_here(a.in[input])[(at.line * length + entry) * a.inner.value + at.inner];
 }
 
-CV_DEVICE int64_t floats_written(const along_args *a)
+CV_DEVICE float resampled(const along_args &a, position at)
 {
-    return cv_rows_here(a->rows) * a->out_count * a->parts;
+    const cv_tap *taps = (const cv_tap *)cv_floats_here(a.in[1]) + at.entry * a.taps;
+    float sum = 0;
+    for (int t = 0; t < a.taps && taps[t].index != CV_NO_TAP; t++)
+        sum = fmaf(taps[t].weight, read_entry(a, 0, a.length.value, at, taps[t].index), sum);
+    return sum;
 }
 
-static __global__ void resample_kernel(const __grid_constant__ along_args a)
+CV_DEVICE float shifted(const along_args &a, position at)
 {
-    const float *x = cv_floats_here(a.in[0]);
-    const cv_tap *table = (const cv_tap *)cv_floats_here(a.in[1]);
-    float *y = cv_floats_here(a.out[0]);
-
-    CV_EACH (i, floats_written(&a)) {
-        position at = position_of(&a.op, i);
-        const cv_tap *taps = table + at.entry * a.op.taps;
-
-        float sum = 0;
-        for (int64_t t = 0; t < a.op.taps && taps[t].index >= 0; t++)
-            sum = fmaf(taps[t].weight, read_entry(&a.op, x, a.op.in, at, taps[t].index), sum);
-        y[i] = sum;
-    }
+    const int amount = (int)cv_floats_here(a.in[1])[cv_quotient(at.line, a.outer)];
+    const int back = amount < 0 ? cv_remainder(-amount, a.length) : a.length.value - cv_remainder(amount, a.length);
+    return read_entry(a, 0, a.length.value, at, cv_remainder(at.entry + back, a.length));
 }
 
-/* From 0 up to `length`, also for a negative amount. */
-CV_DEVICE int64_t modulo(int64_t amount, int64_t length)
+CV_DEVICE float joined(const along_args &a, position at)
 {
-    return (amount % length + length) % length;
+    if (at.entry < a.length.value)
+        return read_entry(a, 0, a.length.value, at, at.entry);
+    return read_entry(a, 1, a.out_length.value - a.length.value, at, at.entry - a.length.value);
 }
 
-static __global__ void shift_kernel(const __grid_constant__ along_args a)
+template <float (*result_at)(const along_args &, position)>
+CV_KERNEL void along_kernel(const __grid_constant__ along_args a)
 {
-    const float *x = cv_floats_here(a.in[0]);
-    const float *amounts = cv_floats_here(a.in[1]);
-    float *y = cv_floats_here(a.out[0]);
-
-    CV_EACH (i, floats_written(&a)) {
-        position at = position_of(&a.op, i);
-        int64_t row = at.line / a.op.outer;
-        int64_t from = modulo(at.entry - (int64_t)amounts[row], a.op.in);
-        y[i] = read_entry(&a.op, x, a.op.in, at, from);
-    }
+    CV_EACH (i, cv_rows_here(a.rows) * a.out_count * a.parts)
+        cv_floats_here(a.out[0])[i] = result_at(a, position_of(a, i));
 }
 
-static __global__ void concat_kernel(const __grid_constant__ along_args a)
+template <auto kernel> static void launch(const cv_cuda_call *call)
 {
-    const int64_t first_length = a.op.in;
-    const int64_t second_length = a.op.out - a.op.in;
-    const float *first = cv_floats_here(a.in[0]);
-    const float *second = cv_floats_here(a.in[1]);
-    float *y = cv_floats_here(a.out[0]);
-
-    CV_EACH (i, floats_written(&a)) {
-        position at = position_of(&a.op, i);
-        if (at.entry < first_length)
-            y[i] = read_entry(&a.op, first, first_length, at, at.entry);
-        else
-            y[i] = read_entry(&a.op, second, second_length, at, at.entry - first_length);
-    }
+    const cv_along *op = cv_attributes_of<cv_along>(call);
+    const along_args args = {
+        call->operands,         cv_divisor_of(op->outer), cv_divisor_of(op->in),
+        cv_divisor_of(op->out), cv_divisor_of(op->inner), (int)op->taps,
+    };
+    cv_launch<kernel>(call->call->op->name, call, cv_blocks_for_output(call) * args.parts, args);
 }
 
-template <auto kernel> static void launch_along(const cv_cuda_call *call)
-{
-    cv_launch_call<kernel>("along", call, cv_blocks_for_output(call) * call->operands.parts);
-}
-
-extern "C" const cv_cuda_launcher cv_resample_launcher = {.launch = launch_along<resample_kernel>};
-extern "C" const cv_cuda_launcher cv_shift_launcher = {.launch = launch_along<shift_kernel>};
-extern "C" const cv_cuda_launcher cv_concat_launcher = {.launch = launch_along<concat_kernel>};
+extern "C" const cv_cuda_launcher cv_resample_launcher = {.launch = launch<along_kernel<resampled>>};
+extern "C" const cv_cuda_launcher cv_shift_launcher = {.launch = launch<along_kernel<shifted>>};
+extern "C" const cv_cuda_launcher cv_concat_launcher = {.launch = launch<along_kernel<joined>>};

@@ -1,54 +1,44 @@
-/* Log-softmax and argmax: a thread for each line. */
-#include "device/cuda/launch.cuh"
-#include "math/elementary.h"
+#include "device/cuda/kernels/launch.cuh"
 #include "ops/lines.h"
+#include "ops/softmax/cuda/softmax.cuh"
 
-CV_DEVICE int64_t index_of_first_largest(const float *x, int64_t length)
+CV_KERNEL void log_softmax_kernel(const __grid_constant__ cv_line_args a)
 {
-    int64_t best = 0;
-    for (int64_t i = 1; i < length; i++)
-        if (x[i] > x[best])
-            best = i;
-    return best;
+    cv_run_log_softmax(a);
 }
 
-/* y = x - largest - log(sum of exp(x - largest)), in which no exponential can overflow. */
-CV_DEVICE void log_softmax_line(const float *x, float *y, int64_t length)
+CV_KERNEL void argmax_kernel(const __grid_constant__ cv_line_args a)
 {
-    const float largest = x[index_of_first_largest(x, length)];
-
-    double sum = 0;
-    for (int64_t i = 0; i < length; i++)
-        sum += cv_exp(x[i] - largest);
-    const float log_sum = cv_log1p((float)(sum - 1));
-
-    for (int64_t i = 0; i < length; i++)
-        y[i] = x[i] - largest - log_sum;
+    cv_run_argmax(a);
 }
 
-static __global__ void log_softmax_kernel(const __grid_constant__ cv_args_with<cv_lines> a)
-{
-    const float *x = cv_floats_here(a.in[0]);
-    float *y = cv_floats_here(a.out[0]);
+const cv_cuda_kernel cv_log_softmax_cuda_kernel = {.address = CV_ADDRESS(log_softmax_kernel), .name = "log softmax"};
+const cv_cuda_kernel cv_argmax_cuda_kernel = {.address = CV_ADDRESS(argmax_kernel), .name = "argmax"};
 
-    CV_EACH (line, cv_rows_here(a.rows) * a.op.lines)
-        log_softmax_line(x + line * a.op.length, y + line * a.op.length, a.op.length);
+static void launch_on_lines(const cv_cuda_call *call, cv_cuda_kernel kernel, int ways)
+{
+    const cv_lines *op = cv_attributes_of<cv_lines>(call);
+    const cv_line_args args = {
+        .rows = call->operands.rows,
+        .x = call->operands.in[0],
+        .y = call->operands.out[0],
+        .lines = (int)op->lines,
+        .length = (int)op->length,
+        .ways = ways,
+    };
+    cv_cuda_launch(call->gpu, kernel, cv_blocks_for(call->max_rows * op->lines * ways), call->slices, &args,
+                   sizeof args);
 }
 
-static __global__ void argmax_kernel(const __grid_constant__ cv_args_with<cv_lines> a)
+static void launch_log_softmax(const cv_cuda_call *call)
 {
-    const float *x = cv_floats_here(a.in[0]);
-    float *y = cv_floats_here(a.out[0]);
-
-    CV_EACH (line, cv_rows_here(a.rows) * a.op.lines)
-        y[line] = (float)index_of_first_largest(x + line * a.op.length, a.op.length);
+    launch_on_lines(call, cv_log_softmax_cuda_kernel, cv_ways_for(cv_attributes_of<cv_lines>(call)->length));
 }
 
-template <auto kernel> static void launch_on_lines(const cv_cuda_call *call)
+static void launch_argmax(const cv_cuda_call *call)
 {
-    const cv_lines *op = (const cv_lines *)call->call->attributes;
-    cv_launch_call<kernel>("classes", call, cv_blocks_for(call->max_rows * op->lines));
+    launch_on_lines(call, cv_argmax_cuda_kernel, 1);
 }
 
-extern "C" const cv_cuda_launcher cv_log_softmax_launcher = {.launch = launch_on_lines<log_softmax_kernel>};
-extern "C" const cv_cuda_launcher cv_argmax_launcher = {.launch = launch_on_lines<argmax_kernel>};
+extern "C" const cv_cuda_launcher cv_log_softmax_launcher = {.launch = launch_log_softmax};
+extern "C" const cv_cuda_launcher cv_argmax_launcher = {.launch = launch_argmax};

@@ -3,7 +3,7 @@
 #ifndef CV_OPS_UPDATE_CUDA_LOOP_CUH
 #define CV_OPS_UPDATE_CUDA_LOOP_CUH
 
-#include "device/cuda/kernel.cuh"
+#include "device/cuda/kernels/kernel.cuh"
 #include "device/decide.h"
 #include "ops/update/update.h"
 
@@ -15,7 +15,10 @@ CV_DEVICE bool cv_update_pair(const cv_step_call *call, const cv_update *update,
     cv_complex sums = cv_load_element(call->gradients, pair, true);
     cv_trainee first = {.weight = weights.re, .gradient = cv_update_gradient(update, sums.re)};
     cv_trainee second = {.weight = weights.im, .gradient = cv_update_gradient(update, sums.im)};
-    for (int slot = 0; slot < update->slot_count; slot++) {
+    CV_UNROLL
+    for (int slot = 0; slot < CV_MAX_SLOTS; slot++) {
+        if (slot == update->slot_count)
+            break;
         cv_complex remembered = cv_load_element(call->slots[slot], pair, true);
         first.slots[slot] = remembered.re;
         second.slots[slot] = remembered.im;
@@ -28,7 +31,10 @@ CV_DEVICE bool cv_update_pair(const cv_step_call *call, const cv_update *update,
 
     /* A few floats cannot overflow a double, so their sum is finite if each of them is. */
     double all_results = (double)first.weight + second.weight;
-    for (int slot = 0; slot < update->slot_count; slot++) {
+    CV_UNROLL
+    for (int slot = 0; slot < CV_MAX_SLOTS; slot++) {
+        if (slot == update->slot_count)
+            break;
         cv_store_element(call->slots[slot], pair, true, cv_complex_of(first.slots[slot], second.slots[slot]));
         all_results += (double)first.slots[slot] + second.slots[slot];
     }

@@ -1,13 +1,15 @@
 /* Convolutions, by cuDNN. A complex one is a real one on twice the channels, so the weight is first expanded into a
  * real channels-last filter, and a filter's gradient is folded back. */
-#include "ops/conv/cuda/conv.h"
+#include "ops/conv/cuda/cudnn.h"
+#include "base/log.h"
 #include "base/os/clock.h"
-#include "device/cuda/launch.h"
+#include "device/cuda/libraries.h"
 #include "device/cuda/memory.h"
+#include "device/cuda/queue/backlog.h"
 #include "device/cuda/status.h"
-#include "device/cuda/timing.h"
 #include "ops/conv/cuda/engines.h"
 #include "ops/conv/cuda/filter.h"
+#include "ops/conv/cuda/winograd.h"
 
 #include <stdlib.h>
 
@@ -15,7 +17,7 @@ static void *open_cudnn(cv_cuda *gpu)
 {
     cudnnHandle_t handle = NULL;
     if (cv_cuda_check_library(gpu, cudnnCreate(&handle), "cuDNN", "start"))
-        cv_cuda_check_library(gpu, cudnnSetStream(handle, gpu->stream), "cuDNN", "take a stream");
+        cv_cuda_check_library(gpu, cudnnSetStream(handle, gpu->main_stream), "cuDNN", "take a stream");
     return handle;
 }
 
@@ -24,7 +26,7 @@ static void close_cudnn(void *handle)
     cudnnDestroy(handle);
 }
 
-static long cudnn_version(cv_cuda *gpu, void *handle)
+static long cudnn_version(cv_cuda *gpu)
 {
     return (long)cudnnGetVersion();
 }
@@ -54,9 +56,23 @@ static const cv_type *weight_type(const cv_call *call)
     return is_weight_grad(call) ? &call->out[0].type : &call->in[1].type;
 }
 
-static size_t conv_scratch_bytes(const cv_call *call, int64_t max_rows)
+static size_t filter_bytes(const cv_call *call)
 {
     return cv_type_bytes(weight_type(call)) * cv_dtype_parts(weight_type(call)->dtype);
+}
+
+static bool goes_to_cudnn(const cv_cuda_call *call)
+{
+    const cv_window *w = call->call->attributes;
+    const double pixels = (double)call->max_rows * (double)cv_volume(w->out);
+    const double real_weights = (double)filter_bytes(call->call) / sizeof(float);
+    return cv_cuda_prefers_library(call, pixels * real_weights >= CV_LIBRARY_MULTIPLY_ADDS);
+}
+
+static bool conv_plan(cv_cuda_call *call, cv_error *err)
+{
+    call->scratch_bytes = filter_bytes(call->call);
+    return true;
 }
 
 /* x, the filter and y, or the gradients in their places. */
@@ -75,14 +91,17 @@ typedef struct {
     void *data[3];
 } trial;
 
-static double time_plan(void *context, cudnnBackendDescriptor_t plan)
+static double time_plan(void *context, cudnnBackendDescriptor_t plan, size_t workspace_bytes)
 {
     enum { REPEATS = 4 };
     trial *t = context;
+    if (!cv_cuda_reserve(t->gpu, &t->gpu->workspace, workspace_bytes) || t->gpu->is_short_of_memory)
+        return -1;
+
     cv_error ignored;
     double start = 0;
     for (int run = 0; run <= REPEATS; run++) {
-        if (!cv_engine_execute(t->handle, plan, t->data, t->gpu->workspace, &ignored))
+        if (!cv_engine_execute(t->handle, plan, t->data, t->gpu->workspace.data, &ignored))
             return -1;
         if (run == 0 && cv_cuda_finish(t->gpu))
             start = cv_seconds();
@@ -91,39 +110,57 @@ static double time_plan(void *context, cudnnBackendDescriptor_t plan)
 }
 
 /* Trials have operands of their own, since the real ones may hold values that are still needed. */
+static bool choose_engine(const cv_cuda_call *call, int64_t rows, cv_engine *engine, cv_error *err)
+{
+    cv_cuda *gpu = call->gpu;
+    trial t = {.gpu = gpu, .handle = call->handle};
+    cv_engine_request request = {
+        .kind = call->call->op->primitive,
+        .window = call->call->attributes,
+        .parts = call->operands.parts,
+        .rows = rows,
+        .deterministic = gpu->settings.deterministic,
+        .allows_tf32 = gpu->settings.allows_tf32,
+        .handle = call->handle,
+        .time = gpu->settings.deterministic ? NULL : time_plan,
+        .context = &t,
+    };
+
+    size_t sizes[3];
+    cv_engine_operand_bytes(&request, sizes);
+    for (int i = 0; request.time && i < 3; i++)
+        t.data[i] = cv_cuda_alloc(&gpu->base, sizes[i], &gpu->error);
+
+    const bool ok = cv_engine_choose(engine, &request, err);
+    for (int i = 0; i < 3; i++)
+        cv_cuda_release(&gpu->base, t.data[i], sizes[i]);
+    return ok;
+}
+
 static void conv_prepare(cv_cuda_call *call, int64_t rows)
 {
     cv_cuda *gpu = call->gpu;
-    const cv_window *w = call->call->attributes;
-    bool is_timed = !gpu->settings.deterministic;
-    size_t element = call->operands.parts * sizeof(float);
-    size_t sizes[] = {rows * cv_volume(w->in) * w->in_channels * element, conv_scratch_bytes(call->call, rows),
-                      rows * cv_volume(w->out) * w->out_channels * element};
-    trial t = {.gpu = gpu, .handle = call->handle};
-    for (int i = 0; is_timed && i < 3; i++)
-        t.data[i] = cv_cuda_alloc(&gpu->base, sizes[i], &gpu->error);
-    cv_engine_request request = {
-        .kind = call->call->op->primitive,
-        .window = w,
-        .parts = call->operands.parts,
-        .rows = rows,
-        .deterministic = !is_timed,
-        .allows_tf32 = gpu->settings.allows_tf32,
-        .workspace_limit = CV_WORKSPACE_BYTES,
-        .handle = call->handle,
-        .time = is_timed ? time_plan : NULL,
-        .context = &t,
-    };
-    cv_engine *engine = call->plans[rows] = gpu->error.status ? NULL : cv_alloc(1, sizeof *engine, &gpu->error);
+    cv_engine *engine = call->plans[rows] = cv_alloc(1, sizeof *engine, &gpu->error);
+    if (!engine)
+        return;
+
     cv_error err;
-    if (engine && !cv_engine_choose(engine, &request, &err) && !gpu->error.status) {
-        gpu->error = err;
-        gpu->base.failed_layer = call->call->layer + 1;
+    if (!choose_engine(call, rows, engine, &err)) {
+        if (cv_cuda_has_its_memory(gpu)) {
+            gpu->error = err;
+            gpu->base.failed_layer = call->call->layer + 1;
+        }
+        return;
     }
-    for (int i = 0; i < 3; i++)
-        cv_cuda_release(&gpu->base, t.data[i], sizes[i]);
-    if (engine && rows == call->max_rows && gpu->base.note_choice)
-        gpu->base.note_choice(gpu->base.chooser, call->call, engine->name);
+    cv_cuda_reserve(gpu, &gpu->workspace, engine->workspace_bytes);
+
+    if (rows < call->max_rows || !gpu->base.note_choice)
+        return;
+    gpu->base.note_choice(gpu->base.chooser, call->call, engine->name);
+    if (engine->is_a_last_resort)
+        cv_log("note: for a %s, cuDNN falls back on %s, which may be very slow; try more trainer.slices, or "
+               "trainer.kernels=portable",
+               call->call->op->name, engine->name);
 }
 
 static void conv_run(const cv_cuda_call *call)
@@ -140,9 +177,9 @@ static void conv_run(const cv_cuda_call *call)
             continue;
 
         const cv_engine *engine = call->plans[rows];
-        cv_cuda_start_clock(gpu);
-        cv_engine_execute(call->handle, engine->plan, data, gpu->workspace, &gpu->error);
-        cv_cuda_stop_clock(gpu, names[call->call->op->primitive - CV_OP_CONV]);
+        cv_cuda_begin_library_call(gpu);
+        cv_engine_execute(call->handle, engine->plan, data, call->workspace, &gpu->error);
+        cv_cuda_end_library_call(gpu, names[call->call->op->primitive - CV_OP_CONV]);
     }
     if (is_weight_grad(call->call))
         cv_cuda_fold_filter(call);
@@ -157,8 +194,10 @@ static void conv_drop(void *engine)
 }
 
 const cv_cuda_launcher cv_conv_launcher = {
+    .accepts = goes_to_cudnn,
+    .otherwise = &cv_winograd_launcher,
+    .plan = conv_plan,
     .launch = conv_run,
-    .scratch_bytes = conv_scratch_bytes,
     .library = &cv_cudnn,
     .prepare = conv_prepare,
     .drop = conv_drop,

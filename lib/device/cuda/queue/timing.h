@@ -1,6 +1,6 @@
 /* The time of each kernel, for `cvtrain bench`. */
-#ifndef CV_DEVICE_CUDA_TIMING_H
-#define CV_DEVICE_CUDA_TIMING_H
+#ifndef CV_DEVICE_CUDA_QUEUE_TIMING_H
+#define CV_DEVICE_CUDA_QUEUE_TIMING_H
 
 #include "device/cuda/launcher.h"
 

@@ -1,8 +1,8 @@
 /* A kernel is timed between two events. The host takes longer to launch a small kernel than the device takes to run it,
  * so a pause goes first: by its end, both events and the work between them are waiting in the queue. */
-#include "device/cuda/timing.h"
+#include "device/cuda/queue/timing.h"
 #include "base/text.h"
-#include "device/cuda/builtins.h"
+#include "device/cuda/kernels/builtins.h"
 #include "device/cuda/status.h"
 
 enum { PAUSE_NANOSECONDS = 100000 };

@@ -1,9 +1,0 @@
-/* cuBLAS, which does the matrix products. */
-#ifndef CV_OPS_MATMUL_CUDA_GEMM_H
-#define CV_OPS_MATMUL_CUDA_GEMM_H
-
-#include "device/cuda/kernel_set.h"
-
-extern const cv_cuda_library cv_cublas;
-
-#endif
