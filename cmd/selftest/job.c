@@ -1,6 +1,6 @@
 /* Trains each network on the ranks' back end and transport, and on the portable CPU code alone, and compares them: each
- * primitive by itself, and then the weights after an epoch. On a CPU, longer runs must also have the digests that
- * are on record. */
+ * primitive by itself, and then the weights after an epoch. Unless NVIDIA's libraries are called, the primitives must
+ * agree exactly, and longer runs must have the digests that are on record. */
 #include "selftest/job.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
@@ -17,6 +17,7 @@ typedef struct {
     cv_worker *comparison;
     cv_primitive_error *errors; /* by duty */
     double tolerance;           /* of a whole run */
+    bool has_own_arithmetic;    /* no library is called, so all bits must be the CPU's */
     json_t *cases;
 } selftest;
 
@@ -92,10 +93,10 @@ static json_t *judge_primitives(const selftest *test)
         const cv_primitive_error *error = &test->errors[duty];
         if (error->calls == 0)
             continue;
-        json_array_append_new(list,
-                              json_pack("{s:s, s:b, s:o, s:I}", "name", cv_duty_name(duty).text, "passed",
-                                        error->worst <= tolerance, "error", cv_json_number(error->worst / tolerance),
-                                        "calls", (json_int_t)error->calls));
+        const bool passed = error->worst <= (test->has_own_arithmetic ? 0 : tolerance);
+        json_array_append_new(list, json_pack("{s:s, s:b, s:o, s:I}", "name", cv_duty_name(duty).text, "passed", passed,
+                                              "error", cv_json_number(error->worst / tolerance), "calls",
+                                              (json_int_t)error->calls));
     }
     return list;
 }
@@ -125,8 +126,7 @@ static json_t *run(selftest *test, int only, cv_error *err)
     if (!ok)
         return NULL;
 
-    bool is_on_cpu = cv_equal(cv_worker_backend(test->worker)->device, "cpu");
-    json_t *records = is_on_cpu ? cv_selftest_check_records(test->worker, only, err) : json_array();
+    json_t *records = test->has_own_arithmetic ? cv_selftest_check_records(test->worker, only, err) : json_array();
     if (!records)
         return NULL;
 
@@ -138,8 +138,11 @@ static json_t *run(selftest *test, int only, cv_error *err)
 
 json_t *cv_selftest_job(cv_worker *worker, cv_experiment *e, const json_t *arguments, cv_error *err)
 {
+    /* These networks are too small for `kernels: auto` to give any call to a library. */
+    const bool is_on_cpu = cv_equal(cv_worker_backend(worker)->device, "cpu");
     selftest test = {
         .worker = worker,
+        .has_own_arithmetic = is_on_cpu || e->config->trainer.kernels != CV_LIBRARY_KERNELS,
         .tolerance = e->config->trainer.precision == CV_PRECISION_TF32 ? 0.1 : 1e-3,
         .cases = json_array(),
     };

@@ -110,9 +110,9 @@ static int run_selftest(const cv_invocation *invocation, cv_error *err)
 const cv_command cv_command_selftest = {
     .name = "selftest",
     .summary = "Check this machine's back end and transport against the plain CPU code and recorded results.",
-    .details =
-        "It trains small networks that between them use every primitive. It compares the result of each call,\n"
-        "and then the weights of two whole runs. On a CPU, runs of 20 steps must also have the digests on record.",
+    .details = "It trains small networks that between them use every primitive. It compares the result of each call,\n"
+               "and then the weights of two whole runs. Runs of 20 steps must also have the digests on record,\n"
+               "on a GPU too, unless trainer.kernels=libraries is given.",
     .options =
         {
             {"case", "N", .help = "Only this network, counted from 1."},
