@@ -10,6 +10,13 @@ foreach(kernel_source ${cuda_kernel_sources})
 endforeach()
 add_library(emulated_module MODULE ${emulator_sources})
 target_include_directories(emulated_module PRIVATE .)
+# A series reads its kernels' arguments out of one array of words.
+target_compile_options(emulated_module PRIVATE -fno-strict-aliasing)
+# The C library's fmaf gives the same bits, many times as slowly.
+file(STRINGS /proc/cpuinfo has_fma REGEX "^flags.* fma " LIMIT_COUNT 1)
+if(has_fma)
+    target_compile_options(emulated_module PRIVATE -mfma)
+endif()
 target_link_libraries(emulated_module PRIVATE cuda_host cvtrain_core)
 target_link_options(emulated_module PRIVATE LINKER:--as-needed)
 set_target_properties(emulated_module PROPERTIES CXX_STANDARD 17
@@ -26,21 +33,30 @@ endif()
 target_sources(test_engines PRIVATE ${PROJECT_SOURCE_DIR}/lib/ops/conv/cuda/engines.c)
 target_include_directories(test_engines SYSTEM PRIVATE ${cuda_includes})
 target_link_libraries(test_engines PRIVATE ${CUDNN_LIBRARY})
+if(TARGET test_read_kernels)
+    target_compile_definitions(test_read_kernels PRIVATE NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
+endif()
 # cuDNN keeps what it allocates.
 set_tests_properties(test_engines PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
-set_tests_properties(test_emulated test_engines test_gpu_check PROPERTIES LABELS cuda)
+set_tests_properties(test_emulated test_engines test_gpu_check test_read_kernels PROPERTIES LABELS cuda)
+set_tests_properties(test_portable PROPERTIES LABELS "cuda;cuda-portable")
 # The longest suites start first, so that they do not run alone at the end.
-set_tests_properties(test_emulated test_gpu_check PROPERTIES COST 1000)
+set_tests_properties(test_emulated test_portable test_gpu_check PROPERTIES COST 1000)
 
-# The suites of values worked out by hand run a second time, on the emulator. That is too slow under the sanitizers,
-# where test_emulated runs every kernel.
+function(add_emulated_suites labels)
+    foreach(name ${ARGN})
+        add_suite(${name}_emulated ${name} --emulated)
+        set_tests_properties(${name}_emulated PROPERTIES LABELS "${labels}")
+    endforeach()
+endfunction()
+
+# Other suites run a second time, on the emulator: those that compare bytes, and those of values worked out by hand.
+# Most are too slow under the sanitizers.
+add_emulated_suites("cuda;cuda-portable" test_fast_paths)
 if(NOT CVTRAIN_SANITIZE)
-    set(emulated_suites test_numerics test_metrics test_layers test_norms test_random_layers test_tensors test_physics
-        test_loops test_functions test_spectra test_losses test_programs test_session test_operands test_groups
-        test_phases test_mixed_shapes)
+    add_emulated_suites("cuda;cuda-portable" test_golden)
+    add_emulated_suites(cuda test_numerics test_metrics test_layers test_norms test_random_layers test_tensors
+        test_physics test_loops test_functions test_spectra test_losses test_programs test_session test_operands
+        test_groups test_phases test_mixed_shapes)
 endif()
-foreach(name ${emulated_suites})
-    add_suite(${name}_emulated ${name} --emulated)
-    set_tests_properties(${name}_emulated PROPERTIES LABELS cuda)
-endforeach()

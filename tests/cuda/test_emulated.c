@@ -1,16 +1,15 @@
 /* The CUDA back end's own code, run on the emulator. None of this is a GPU run. */
-#include "comm/modules.h"
-#include "ops/norm/fused.h"
+#include "ops/conv/conv.h"
 #include "optim/list.h"
 #include "support/lab.h"
+#include "support/lone_rank.h"
 #include "support/random_model.h"
+#include "support/specs.h"
 
-#include <dlfcn.h>
-
-/* A bias before batch norm has a gradient of pure rounding, which Adam would magnify. The gradients are of such sizes
- * that some buckets are sent whole, and some in parts. */
+/* test_portable.c has the runs on our own kernels. A bias before batch norm has a gradient of pure rounding, which Adam
+ * would magnify. */
 static const char fit[] = "fit spec.yaml model.layers.0.bias=false model.layers.4.out_features=16 data.batch_size=10 "
-                          "trainer.slices=5 trainer.max_epochs=2";
+                          "trainer.slices=5 trainer.max_epochs=2 trainer.kernels=libraries";
 
 static void emulate(const char *devices)
 {
@@ -43,26 +42,27 @@ static void assert_close_runs(const char *a, const char *b)
 
 /* The self-test. */
 
-static const struct {
-    const char *name;
-    bool is_reversed;
-    int ranks;
-} schedules[] = {
-    {.name = "in order, on one rank", .is_reversed = false, .ranks = 1},
-    {.name = "reversed, on two ranks", .is_reversed = true, .ranks = 2},
-};
-
-TEST_NAMED_CASES(every_primitive_agrees_with_the_cpu_under_both_schedules, schedules)
+TEST(with_libraries_every_primitive_agrees_with_the_cpu_to_rounding)
 {
     emulate("0");
-    if (given.is_reversed)
-        reverse_the_schedule();
+    reverse_the_schedule();
 
-    const char *report = run("selftest --device cuda --ranks %d", given.ranks).out;
+    const char *report = run("selftest --device cuda trainer.kernels=libraries").out;
 
     assert_contains(report, "CPU emulator, not a GPU");
     assert_contains(report, "ok   conv_weight_grad ");
     assert_contains(report, "ok   group_norm "); /* a case that a layer brings */
+    assert_contains(report, "the self-test passed");
+    ck_assert_ptr_null(strstr(report, "on record"));
+}
+
+TEST(without_them_a_run_must_have_the_digest_on_record)
+{
+    emulate("0");
+
+    const char *report = run("selftest --device cuda --ranks 2 --case 1").out;
+
+    assert_contains(report, "as on record");
     assert_contains(report, "the self-test passed");
 }
 
@@ -71,7 +71,7 @@ TEST(the_self_test_names_a_wrong_primitive_and_no_other)
     emulate("0");
     setenv("EMULATOR_WRONG_FFT", "result", 1);
 
-    const char *report = expect(1, "selftest --device cuda --case 3").out;
+    const char *report = expect(1, "selftest --device cuda --case 3 trainer.kernels=libraries").out;
 
     const char *primitive = strstr(report, "FAIL fft ");
     const char *network = strstr(report, "FAIL volumes and transforms");
@@ -86,7 +86,8 @@ TEST(the_self_test_names_a_primitive_that_cannot_run)
     allow_leaks();
     setenv("EMULATOR_WRONG_FFT", "status", 1);
 
-    assert_contains(failure("selftest --device cuda --case 3"), "the primitive fft: cuFFT cannot");
+    assert_contains(failure("selftest --device cuda --case 3 trainer.kernels=libraries"),
+                    "the primitive fft: cuFFT cannot");
 }
 
 TEST(the_self_test_refuses_a_case_that_it_does_not_have)
@@ -101,13 +102,8 @@ TEST(the_self_test_refuses_a_case_that_it_does_not_have)
 static cv_backend *open_emulated_backend(void)
 {
     use_emulator("0");
-    void *module = dlopen(BUILD_FOLDER "/tests/emulated/modules/cvtrain-cuda.so", RTLD_NOW);
-    ck_assert_msg(module, "%s", dlerror());
-    const cv_cuda_functions *cuda = dlsym(module, "cv_cuda_functions_v1");
-    ck_assert_ptr_nonnull(cuda);
-
     cv_error err = {0};
-    cv_backend *backend = cuda->open(&(cv_backend_settings){.deterministic = true, .timeout = 10}, &err);
+    cv_backend *backend = open_emulator(&(cv_backend_settings){.deterministic = true, .timeout = 10}, &err);
     assert_ok(backend, err);
     return backend;
 }
@@ -115,13 +111,13 @@ static cv_backend *open_emulated_backend(void)
 TEST(a_primitive_with_no_launcher_is_an_error_that_names_it)
 {
     cv_backend *backend = open_emulated_backend();
-    cv_call call = {.op = &cv_affine_pair_op};
+    cv_call call = {.op = &cv_conv_grads_op};
     cv_segment segment = {.calls = &call, .call_count = 1, .tile_rows = 1};
     cv_error err = {0};
 
     ck_assert_ptr_null(backend->ops->plan(backend, &segment, &err));
 
-    ck_assert_str_eq(err.message, "the CUDA back end has no kernel for the primitive affine_pair");
+    ck_assert_str_eq(err.message, "the CUDA back end has no kernel for the primitive conv_grads");
     backend->ops->close(backend);
 }
 
@@ -136,6 +132,81 @@ TEST(an_optimizer_with_no_rule_is_an_error_that_names_it)
 
     ck_assert(!backend->ops->status(backend, &err));
     ck_assert_str_eq(err.message, "the CUDA back end has no update rule for the optimizer unheard_of");
+}
+
+TEST(a_value_that_an_int_cannot_count_is_refused)
+{
+    use_emulator("0");
+    allow_leaks();
+    write_spec("train: {type: synthetic, task: gaussian, samples: 1, shape: [1, 1000]}, batch_size: 1",
+               "{type: conv1d, out_channels: 1100000, kernel_size: 1}", "loss: {type: mse, target: 0}");
+
+    const char *message = refusal("fit spec.yaml");
+
+    assert_contains(message, "layer 0: a value has 2.2e+09 numbers in one slice");
+    assert_contains(message, "raise trainer.slices");
+}
+
+/* Choosing kernels. */
+
+/* The emulator's counts, of one step whose kernels do not run. */
+static double library_calls_with(const char *overrides)
+{
+    setenv("EMULATOR_IDLE", "1", 1);
+    setenv("EMULATOR_COUNTS", "counts.json", 1);
+    run("fit spec.yaml trainer.max_steps=1 %s", overrides);
+    return number_field(read_file("counts.json", NULL), "library_calls");
+}
+
+/* clang-format off */
+static const struct {
+    const char *name, *small, *large, *layer;
+    int calls; /* for one slice: forward, and each gradient */
+} library_layers[] = {
+    {"a convolution", "[64, 40, 40]", "[64, 120, 120]", "{type: conv2d, out_channels: 64, kernel_size: 3}", 3},
+    {"a linear layer", "[400, 700]", "[1100, 700]", "{type: linear, out_features: 700}", 3},
+    {"a Fourier transform", "[4096]", "[8192]", "fft", 2},
+};
+/* clang-format on */
+
+TEST_NAMED_CASES(auto_calls_a_library_only_where_a_slice_is_large, library_layers)
+{
+    use_emulator("0");
+    write_spec(text_of("train: {type: synthetic, task: gaussian, samples: 2, shape: %s}, batch_size: 2", given.small),
+               text_of("{type: parameter, shape: [1]}, input + _, %s", given.layer), "loss: {type: mse, target: 0}");
+    const char *large = text_of("'data.train.shape=%s'", given.large);
+
+    ck_assert_double_eq(library_calls_with(""), 0);
+    ck_assert_double_eq(library_calls_with("trainer.kernels=libraries"), 2 * given.calls);
+    ck_assert_double_eq(library_calls_with(large), 2 * given.calls);
+    ck_assert_double_eq(library_calls_with(text_of("%s trainer.kernels=portable", large)), 0);
+}
+
+TEST(only_portable_kernels_may_run_on_gpus_of_two_models)
+{
+    emulate("0,1");
+    setenv("EMULATOR_MULTIPROCESSORS", "132,108", 1);
+
+    const char *message = refusal("fit spec.yaml trainer.max_steps=1");
+    run("fit spec.yaml trainer.max_steps=1 trainer.kernels=portable");
+
+    assert_contains(message, "has a different model of GPU");
+}
+
+static const struct {
+    const char *name;
+} poor_engines[] = {{"greedy"}, {"fallbacks"}};
+
+TEST_NAMED_CASES(a_slow_engine_is_never_taken_in_silence, poor_engines)
+{
+    emulate("0");
+    const char *usual = run("%s --out usual trainer.max_steps=1", fit).err;
+    setenv("EMULATOR_ENGINES", given.name, 1);
+
+    const char *note = run("%s --out slow trainer.max_steps=1", fit).err;
+
+    ck_assert_ptr_null(strstr(usual, "falls back"));
+    assert_contains(note, "cuDNN falls back on engine 5");
 }
 
 /* Choosing devices. */
@@ -223,25 +294,19 @@ TEST(sharing_a_gpu_graphs_and_the_schedule_leave_the_bytes_alone)
     assert_same_run("plain", "shared");
 }
 
-/* A complex weight of 190 x 190 is a little more than a bucket. */
+/* A complex weight of 370 x 370 is a little more than a bucket, which is then finished in parts. */
 TEST(full_buckets_are_summed_on_a_second_stream_to_the_same_bytes)
 {
-    enum { LAYERS = 3, SAMPLED_ELEMENT = 9 };
     use_emulator("0,1,2");
     write_file("spec.yaml", "data: {train: {type: synthetic, task: gaussian, samples: 9, shape: [2]}, batch_size: 3}\n"
-                            "model: {layers: [{type: linear, out_features: 190, repeat: 3}]}\n"
+                            "model: {layers: [{type: linear, out_features: 370, repeat: 3}]}\n"
                             "loss: {type: mse, target: 1}\n"
                             "optimizer: {type: sgd, lr: 0.01}\n");
 
     run("fit spec.yaml --out cpu --device cpu");
-    run("fit spec.yaml --out one --ranks 1");
     run("fit spec.yaml --out three");
 
-    assert_same_run("one", "three");
-    for (int layer = 0; layer < LAYERS; layer++) {
-        const char *weight = text_of("%d.weight", layer);
-        assert_near(stored("one", weight, SAMPLED_ELEMENT), stored("cpu", weight, SAMPLED_ELEMENT), 1e-6);
-    }
+    assert_same_run("cpu", "three");
 }
 
 /* Steps. */
@@ -249,9 +314,9 @@ TEST(full_buckets_are_summed_on_a_second_stream_to_the_same_bytes)
 TEST(bench_gives_the_time_of_each_kernel_and_the_digest_of_a_fit)
 {
     emulate("0");
-    run("fit spec.yaml --out a trainer.max_steps=4 trainer.slices=2");
+    run("fit spec.yaml --out a trainer.max_steps=4 trainer.slices=2 trainer.kernels=libraries");
 
-    const char *result = run("bench spec.yaml --json --steps 1 trainer.slices=2").out;
+    const char *result = run("bench spec.yaml --json --steps 1 trainer.slices=2 trainer.kernels=libraries").out;
 
     ck_assert_str_eq(field(result, "runs.0.digest"), summary_field("a", "digest"));
     assert_contains(result, "{\"name\": \"cudnn forward\", \"calls\": 2, ");
@@ -282,33 +347,15 @@ TEST_NAMED_CASES(checkpoints_move_between_the_cpu_and_cuda, moves)
     assert_close_runs("moved", "whole");
 }
 
-typedef struct {
-    int graph_launches, downloads;
-} device_counts;
-
-static device_counts count_in_a_fit(const char *overrides)
-{
-    setenv("EMULATOR_COUNTS", "counts.json", 1);
-    run("fit spec.yaml metrics=[] data.val=null data.batch_size=1 %s", overrides);
-
-    const char *counts = read_file("counts.json", NULL);
-    return (device_counts){
-        .graph_launches = (int)number_field(counts, "graph_launches"),
-        .downloads = (int)number_field(counts, "downloads"),
-    };
-}
-
-TEST(steps_are_replayed_as_graphs_and_download_nothing)
+/* A graph freezes the row counts that libraries are given, and the last batch has others. */
+TEST(a_short_batch_does_not_replay_the_libraries_calls_of_a_full_one)
 {
     emulate("0");
 
-    device_counts shorter = count_in_a_fit("trainer.max_steps=4");
-    device_counts longer = count_in_a_fit("trainer.max_steps=12");
-    device_counts without_graphs = count_in_a_fit("trainer.max_steps=12 trainer.cuda_graphs=false");
+    run("%s --out graphs data.batch_size=11", fit);
+    run("%s --out plain data.batch_size=11 trainer.cuda_graphs=false", fit);
 
-    ck_assert_int_gt(longer.graph_launches, shorter.graph_launches);
-    ck_assert_int_le(longer.downloads, shorter.downloads);
-    ck_assert_int_eq(without_graphs.graph_launches, 0);
+    assert_same_run("graphs", "plain");
 }
 
 TEST(tf32_and_timed_engines_are_used_only_when_asked_for)
@@ -350,17 +397,27 @@ TEST_NAMED_CASES(a_lost_peer_ends_the_run, nccl_faults)
     ck_assert_str_eq(summary_field("a", "status"), "failed");
 }
 
-TEST(running_out_of_memory_says_how_much_and_what_to_lower)
+TEST(a_gpu_that_is_too_small_is_told_what_the_whole_model_needs)
 {
     emulate("0");
     allow_leaks();
-    setenv("EMULATOR_MEMORY", "340000000", 1);
+    const char *large =
+        "fit spec.yaml data.train.samples=90000 data.batch_size=90000 trainer.max_steps=1 data.val=null metrics=[]";
+    setenv("EMULATOR_IDLE", "1", 1);
+    setenv("EMULATOR_MEMORY", "110000000", 1);
 
-    const char *message = failure("fit spec.yaml data.train.samples=9000 data.batch_size=9000");
+    const char *message = failure("%s", large);
 
-    assert_contains(message, "cuda:0 is out of memory: ");
-    assert_contains(message, "MB more was needed");
-    assert_contains(message, "lower data.batch_size");
+    assert_contains(message, "cuda:0 is out of memory: this rank needs at least ");
+    assert_contains(message, " MB, and can have 110 MB");
+    assert_contains(message, "'recompute: true'");
+    assert_contains(message, "trainer.accumulate_grad_batches");
+
+    const double megabytes = strtod(strstr(message, "at least ") + strlen("at least "), NULL);
+    setenv("EMULATOR_MEMORY", text_of("%.0f", (megabytes - 1) * 1e6), 1);
+    assert_contains(failure("%s", large), "out of memory");
+    setenv("EMULATOR_MEMORY", text_of("%.0f", (megabytes + 1) * 1e6), 1);
+    run("%s", large);
 }
 
 /* The sixth sample overflows once it is doubled. */
@@ -384,14 +441,14 @@ TEST(a_step_that_failed_before_the_host_looked_is_still_named)
 
 static const int rank_counts[] = {1, 2};
 
-TEST_REPEATED_CASES(random_graphs_agree_with_the_cpu, rank_counts, 10)
+TEST_REPEATED_CASES(with_libraries_random_graphs_agree_with_the_cpu, rank_counts, 5)
 {
     use_emulator("0,1");
     random_model model = draw_model();
     write_random_spec(&model);
 
     run("fit spec.yaml --out cpu --device cpu");
-    run("fit spec.yaml --out emulated --device cuda --ranks %d", given);
+    run("fit spec.yaml --out emulated --device cuda --ranks %d trainer.kernels=libraries", given);
 
     double loss = logged("cpu", 1, "train_loss");
     assert_near(logged("emulated", 1, "train_loss"), loss, 1e-5 * loss);

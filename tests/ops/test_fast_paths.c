@@ -1,19 +1,22 @@
 /* Every fast path gives the bits of its primitive's definition, on seeded random shapes, in tiles of any size and on
- * any number of threads. The suites beside this one check that those bits are right. */
+ * any number of threads. With --emulated, so does every CUDA kernel. The suites beside this one check that those bits
+ * are right. */
 #include "ops/conv/winograd_pass.h"
 #include "ops/copy/view.h"
 #include "ops/norm/channel_formulas.h"
 #include "ops/norm/fused.h"
 #include "ops/ops.h"
 #include "ops/recurrence/recurrence.h"
+#include "support/emulated_call.h"
 #include "support/primitive.h"
+#include "support/text.h"
 
 static size_t bytes_of(cv_operand operand)
 {
     return (operand.type.scope == CV_ROWS ? ROWS : 1) * cv_type_bytes(&operand.type);
 }
 
-static void assert_same_bits(const cv_call *call, execution how, cv_operand got, cv_operand want)
+static void assert_same_bits(const cv_call *call, const char *how, cv_operand got, cv_operand want)
 {
     if (memcmp(got.data, want.data, bytes_of(want)) == 0)
         return;
@@ -21,12 +24,25 @@ static void assert_same_bits(const cv_call *call, execution how, cv_operand got,
     size_t byte = 0;
     while (got.data[byte] == want.data[byte])
         byte++;
-    ck_abort_msg("%s, on instruction set %d with %d threads and tiles of %d: byte %zu of %zu differs", call->op->name,
-                 how.instruction_set, how.threads, (int)how.tile_rows, byte, bytes_of(want));
+    ck_abort_msg("%s, %s: byte %zu of %zu differs", call->op->name, how, byte, bytes_of(want));
 }
 
-/* The call's outputs hold what it should give. */
-static void assert_fast_paths_give(cv_call call, bool is_whole_batch)
+static cv_call with_new_outputs(cv_call call)
+{
+    for (int i = 0; i < CV_MAX_OUTPUTS && call.out[i].data; i++)
+        call.out[i] = noise_like(call.out[i]);
+    return call;
+}
+
+static void assert_same_outputs(const cv_call *got, const cv_call *want, const char *how)
+{
+    for (int i = 0; i < CV_MAX_OUTPUTS && want->out[i].data; i++)
+        assert_same_bits(want, how, got->out[i], want->out[i]);
+}
+
+/* In the two that follow, the call's outputs hold what it should give. */
+
+static void assert_cpu_gives(cv_call call, bool is_whole_batch)
 {
     if (count_instruction_sets() == 1)
         skip_test("this processor has no fast paths");
@@ -34,16 +50,27 @@ static void assert_fast_paths_give(cv_call call, bool is_whole_batch)
     for (int set = 1; set < count_instruction_sets(); set++) {
         for (int threads = 1; threads <= 3; threads += 2) {
             const execution how = {set, threads, .tile_rows = draw_between(1, ROWS), .is_whole_batch = is_whole_batch};
-            cv_call fast = call;
-            for (int i = 0; i < CV_MAX_OUTPUTS && call.out[i].data; i++)
-                fast.out[i] = noise_like(call.out[i]);
+            const cv_call fast = with_new_outputs(call);
 
             execute_with(fast, how);
 
-            for (int i = 0; i < CV_MAX_OUTPUTS && call.out[i].data; i++)
-                assert_same_bits(&call, how, fast.out[i], call.out[i]);
+            assert_same_outputs(
+                &fast, &call,
+                text_of("on instruction set %d with %d threads and tiles of %d", set, threads, (int)how.tile_rows));
         }
     }
+}
+
+static void assert_fast_paths_give(cv_call call)
+{
+    if (!uses_emulator()) {
+        assert_cpu_gives(call, false);
+        return;
+    }
+
+    const cv_call emulated = with_new_outputs(call);
+    execute_on_emulator(emulated);
+    assert_same_outputs(&emulated, &call, "on the emulator");
 }
 
 static void define(cv_call call)
@@ -55,7 +82,7 @@ static void define(cv_call call)
 static void check(cv_call call)
 {
     define(call);
-    assert_fast_paths_give(call, false);
+    assert_fast_paths_give(call);
 }
 
 /* Drawing */
@@ -125,6 +152,7 @@ static const window_family convolutions[] = {
     {"images of stride 1",     2,    9,      1,     30,  4,   1,     1,       3},
     {"volumes",                3,    6,      1,      8,  3,   2,     2,       1},
     {"groups",                 2,    5,      4,      9,  3,   2,     2,       1},
+    {"whole fours of channels", 2,  20,      1,      9,  3,   2,     2,      20},
     {"many channels",          2,   70,      1,      4,  3,   2,     1,      30},
     {"one tap, very wide",     1,  300,      1,      3,  1,   2,     1,     200},
     {"depthwise images",       2,    1,     40,     14,  5,   2,     2,       1, true},
@@ -152,8 +180,8 @@ TEST_REPEATED_CASES(convolutions_and_their_gradients, convolutions, 8)
     check((cv_call){&cv_conv_weight_grad_op, &w, .in = {x, dy}, .out = {dw}});
 
     const cv_call fused = {&cv_conv_grads_op, &w, .in = {dy, weight, x}, .out = {dx, dw}};
-    if (cv_takes_winograd(&fused))
-        assert_fast_paths_give(fused, false);
+    if (cv_takes_winograd(&fused) && !uses_emulator())
+        assert_cpu_gives(fused, false);
 }
 
 /* Products */
@@ -179,7 +207,8 @@ TEST_EACH(linear_layers_tile_by_tile_and_on_the_whole_batch, 24)
     };
     for (int c = 0; c < CV_COUNT(calls); c++) {
         check(calls[c]);
-        assert_fast_paths_give(calls[c], true);
+        if (!uses_emulator())
+            assert_cpu_gives(calls[c], true);
     }
 }
 
@@ -233,7 +262,10 @@ TEST_EACH(attention_and_its_gradient, 10)
 TEST_EACH(recurrences_and_their_gradients, 12)
 {
     const cv_dtype dtype = draw_dtype();
-    const cv_recurrence op = {i % 3, one_in(2), cv_dtype_parts(dtype), draw_size(4), draw_size(6), draw_size(40)};
+    cv_recurrence op = {i % 3, one_in(2), cv_dtype_parts(dtype), draw_size(4), draw_size(6), draw_size(40)};
+    bool overflows_shared_memory = i == 0 && uses_emulator();
+    if (overflows_shared_memory)
+        op = (cv_recurrence){CV_CELL_RNN, false, op.parts, .sequences = 1, .steps = 2, .hidden = 2734 / op.parts};
     const int64_t units = op.sequences * op.steps * op.hidden;
     const int64_t gates = cv_cell_gates(op.cell);
     cv_operand p = noise(dtype, CV_ROWS, units * gates);
@@ -378,9 +410,9 @@ TEST_EACH(batch_norm_and_its_fusions, 16)
     if (dtype != CV_C64)
         return;
 
-    assert_fast_paths_give((cv_call){&cv_affine_pair_op, &lines, .in = {dy, map, x, map}, .out = {sum}}, false);
-    assert_fast_paths_give((cv_call){&cv_activate_op, &forward, .in = {x, map}, .out = {y}}, false);
-    assert_fast_paths_give((cv_call){&cv_activate_grad_op, &backward, .in = {x, map, dy}, .out = {dz, moments}}, false);
+    assert_fast_paths_give((cv_call){&cv_affine_pair_op, &lines, .in = {dy, map, x, map}, .out = {sum}});
+    assert_fast_paths_give((cv_call){&cv_activate_op, &forward, .in = {x, map}, .out = {y}});
+    assert_fast_paths_give((cv_call){&cv_activate_grad_op, &backward, .in = {x, map, dy}, .out = {dz, moments}});
 }
 
 TEST_EACH(whitening_within_a_sample, 12)

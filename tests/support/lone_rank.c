@@ -5,7 +5,7 @@
 
 #include <dlfcn.h>
 
-static cv_backend *open_emulator(const cv_backend_settings *settings, cv_error *err)
+cv_backend *open_emulator(const cv_backend_settings *settings, cv_error *err)
 {
     void *module = dlopen(BUILD_FOLDER "/tests/emulated/modules/cvtrain-cuda.so", RTLD_NOW);
     ck_assert_msg(module, "%s", dlerror());
