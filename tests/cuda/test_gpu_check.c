@@ -38,7 +38,11 @@ TEST(a_sound_device_passes_and_gets_one_report)
     const char *report = read_file("results/report.md", NULL);
     assert_contains(report, "# GPU check\n\nrank 0: cuda:0, CPU emulator, not a GPU");
     assert_contains(report, "ok   conv_input_grad ");
+    assert_contains(report, "| The self-test's digests, against the CPU's | passed |");
+    assert_contains(report, "as on record");
     assert_contains(report, "cublas gemm ");
+    assert_contains(report, "compared with the run 'cpu'");
+    assert_contains(report, "| The workloads, beside PyTorch | skipped |");
     assert_contains(report, "| The same bytes on 3 ranks that share a GPU, over NCCL | passed |");
     assert_contains(report, "| A step's time by kernel, in PyTorch | skipped |");
     assert_contains(report, "nothing found by racecheck");
@@ -53,10 +57,11 @@ TEST(failures_are_reported_and_the_checks_go_on)
 
     assert_status(done, 1);
     const char *report = read_file("results/report.md", NULL);
-    assert_contains(report, "| Case 3 of the self-test alone, without graphs | FAILED: exit status 1 |");
+    assert_contains(report,
+                    "| Case 3 of the self-test alone, with libraries, without graphs | FAILED: exit status 1 |");
     assert_contains(report, "the primitive fft: ");
-    assert_contains(report, "| Case 6 of the self-test alone, without graphs | passed |");
-    assert_contains(report, "| A fit on one rank | passed |");
+    assert_contains(report, "| Case 6 of the self-test alone, with libraries, without graphs | passed |");
+    assert_contains(report, "| The same bytes on one GPU | passed |");
     assert_contains(report, "Invalid write");
 }
 
@@ -69,6 +74,6 @@ TEST(a_check_that_hangs_is_stopped_in_time_for_the_others)
 
     assert_status(done, 1);
     const char *report = read_file("results/report.md", NULL);
-    assert_contains(report, "against the CPU | FAILED: stopped at its limit");
+    assert_contains(report, "against the CPU's | FAILED: stopped at its limit");
     assert_contains(report, "| The sanitizer's synccheck | passed |");
 }

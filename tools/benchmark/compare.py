@@ -24,8 +24,8 @@ Figures = dict[str, dict[str, float]]
 KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(1 << 32), "MALLOC_MMAP_THRESHOLD_": str(1 << 30)}
 
 
-def write_files(workload: Workload, folder: Path) -> None:
-    """An epoch is the same batch 16 times over."""
+def write_files(workload: Workload, folder: Path, batches: int = 16) -> None:
+    """An epoch is the same batch over and over."""
     random = np.random.default_rng(0)
     x, y = random.standard_normal((2, workload.batch, *workload.shape, 2), np.float32).view(np.complex64)[..., 0]
     np.save(folder / "x.npy", x.real if workload.is_real else x)
@@ -33,7 +33,7 @@ def write_files(workload: Workload, folder: Path) -> None:
     sources = "xy" if workload.has_target else "x"
     loss = "cross_entropy" if workload.classes else "mse"
     spec = {
-        "data": {"train": {k: [f"{k}.npy"] * 16 for k in sources}, "batch_size": workload.batch, "shuffle": False},
+        "data": {"train": {k: [f"{k}.npy"] * batches for k in sources}, "batch_size": workload.batch, "shuffle": False},
         "model": {"layers": workload.layers},
         "loss": loss if workload.has_target else {"type": loss, "target": 0},
         "trainer": {"device": "cpu"},

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 
-from benchmark.usual import convolution_options, trainer
+from benchmark.usual import Model, convolution_options, trainer
 from benchmark.workloads import Layer, Workload
 
 
@@ -21,9 +21,9 @@ def real_blocks(weight: Any, is_transposed: bool) -> Any:
     return torch.stack(rows, 1).flatten(0, 1)
 
 
-def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callable[[], float]:
+def model(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Model:
     tensors = {k: torch.view_as_real(torch.tensor(v)).clone().requires_grad_() for k, v in weights.items()}
-    pairs = torch.view_as_real(torch.from_numpy(x).movedim(1, -1).contiguous())
+    pairs = torch.view_as_real(torch.as_tensor(x).movedim(1, -1).contiguous())
     x = pairs.flatten(-2).movedim(-1, 1)
 
     def apply(layer: Layer, value: Any) -> Any:
@@ -33,4 +33,8 @@ def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callab
         weight = real_blocks(tensors[f"{name}.weight"], "transpose" in kind)
         return getattr(F, kind)(value, weight, tensors[f"{name}.bias"].flatten(), **convolution_options(layer))
 
-    return trainer(list(tensors.values()), lambda: 2 * workload.forward(apply, x).square().mean(), True)
+    return list(tensors.values()), lambda: 2 * workload.forward(apply, x).square().mean()
+
+
+def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callable[[], float]:
+    return trainer(*model(workload, weights, x, y), True)

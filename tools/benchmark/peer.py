@@ -7,6 +7,7 @@ import statistics
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -14,14 +15,17 @@ from safetensors.numpy import load_file
 from benchmark.workloads import WORKLOADS
 
 
-def main() -> None:
-    peer, name, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
+def load_run(name: str, folder: Path) -> tuple[dict[str, Any], Any, Any]:
+    """The weights that cvtrain started from, and the batch."""
     layers = {layer["name"] for layer in WORKLOADS[name].layers}
     saved = load_file(folder / "run/last.safetensors")
     weights = {k: v for k, v in saved.items() if k.split(".")[0] in layers and ("weight" in k or "bias" in k)}
-    data = np.load(folder / "x.npy"), np.load(folder / "y.npy")
-    step = importlib.import_module(f"benchmark.{peer}").build(WORKLOADS[name], weights, *data)
-    del saved, weights
+    return weights, np.load(folder / "x.npy"), np.load(folder / "y.npy")
+
+
+def main() -> None:
+    peer, name, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
+    step = importlib.import_module(f"benchmark.{peer}").build(WORKLOADS[name], *load_run(name, folder))
     print(step(), flush=True)
     for _ in sys.stdin:
         times: list[float] = []

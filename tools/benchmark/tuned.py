@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 
 from benchmark.split import Network, split_last, split_weights
-from benchmark.usual import trainer
+from benchmark.usual import Model, trainer
 from benchmark.workloads import Workload
 
 
@@ -17,8 +17,13 @@ def conv(x: Any, weight: Any, padding: int) -> Any:
     return F.conv2d(x.movedim(-1, 1), weight, padding=padding).movedim(1, -1)
 
 
-def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callable[[], float]:
-    loss = torch.compile(Network(workload, torch, conv, F.gelu, torch.rsqrt, F.cross_entropy).loss)
+def model(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Model:
+    network = Network(workload, torch, conv, F.gelu, torch.rsqrt, F.cross_entropy)
     tensors = {k: torch.tensor(v, requires_grad=True) for k, v in split_weights(weights).items()}
-    x, y = torch.from_numpy(split_last(x)), torch.from_numpy(y if workload.classes else split_last(y))
-    return trainer(list(tensors.values()), lambda: loss(tensors, x, y), True)
+    x, y = torch.as_tensor(split_last(x)), torch.as_tensor(y if workload.classes else split_last(y))
+    return list(tensors.values()), lambda: network.loss(tensors, x, y)
+
+
+def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callable[[], float]:
+    parameters, loss = model(workload, weights, x, y)
+    return trainer(parameters, torch.compile(loss), True)

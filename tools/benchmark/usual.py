@@ -5,9 +5,11 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-import torchcvnn.nn as cnn
 
 from benchmark.workloads import Layer, Workload
+
+# The parameters, and what gives the loss.
+Model = tuple[list[Any], Callable[[], Any]]
 
 
 def spectral(x: Any, weight: Any) -> Any:
@@ -53,20 +55,27 @@ def trainer(parameters: list[Any], loss: Callable[[], Any], fused: bool) -> Call
     return step
 
 
-def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callable[[], float]:
-    x, y = torch.from_numpy(x), torch.from_numpy(y)
-    names = [layer["name"] for layer in workload.layers if layer["type"] == "batch_norm"]
-    norm = cnn.BatchNorm1d if x.dim() == 3 else cnn.BatchNorm2d
-    modules = {name: norm(len(weights[f"{name}.bias"])) for name in names}
+def torchcvnn_layer(layer: Layer, weights: dict[str, Any], ndim: int) -> Any:
+    """The import is here, so that workloads without these layers run without torchcvnn."""
+    import torchcvnn.nn as cnn
+
+    if layer["type"] == "batch_norm":
+        return (cnn.BatchNorm1d if ndim == 3 else cnn.BatchNorm2d)(len(weights[f"{layer['name']}.bias"]))
+    makers = {"cardioid": cnn.Cardioid, "gelu": cnn.CGELU, "abs": cnn.Mod, "avg_pool2d": lambda: cnn.AvgPool2d(2, 2)}
+    return makers[layer["type"]]()
+
+
+def model(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Model:
+    x, y = torch.as_tensor(x), torch.as_tensor(y)
+    kinds = ("batch_norm", "cardioid", "gelu", "abs", "avg_pool2d")
+    modules = {
+        each["name"]: torchcvnn_layer(each, weights, x.dim()) for each in workload.layers if each["type"] in kinds
+    }
     modules |= {
         each["name"]: recurrent(each, x.shape[-1], weights) for each in workload.layers if "hidden_size" in each
     }
     tensors = {k: torch.tensor(v, requires_grad=True) for k, v in weights.items() if k.split(".")[0] not in modules}
     plain = {
-        "cardioid": cnn.Cardioid(),
-        "gelu": cnn.CGELU(),
-        "abs": cnn.Mod(),
-        "avg_pool2d": cnn.AvgPool2d(2, 2),
         "avg_pool1d": lambda z: torch.complex(F.avg_pool1d(z.real, 2), F.avg_pool1d(z.imag, 2)),
         "flatten": torch.nn.Flatten(),
         "add": torch.add,
@@ -97,4 +106,8 @@ def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callab
             return out.abs().square().mean()
         return F.cross_entropy(out, y) if workload.classes else (out - y).abs().square().mean()
 
-    return trainer([*tensors.values(), *(p for module in modules.values() for p in module.parameters())], loss, False)
+    return [*tensors.values(), *(p for module in modules.values() for p in module.parameters())], loss
+
+
+def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callable[[], float]:
+    return trainer(*model(workload, weights, x, y), False)
