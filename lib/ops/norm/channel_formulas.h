@@ -175,8 +175,6 @@ CV_FORMULA cv_statistics cv_channel_whiten_grad(const cv_channel *op, cv_statist
     double dbias[2] = {0, 0};
     cv_matrix dm = cv_matrix_zero();
 
-    /* Where GCC 12 vectorises cv_centre_excess, it wrongly takes it as 0. At -O3 it does so here for p = 1, and the
-     * golden records have those bits. Even holding the loop's bound in a variable changes its choice. */
     for (int p = 0; p < cv_channel_parts(op); p++) {
         dbias[p] = cross_moments[cv_channel_at(op, CV_SUM_LINE, c, p)];
 

@@ -37,6 +37,10 @@ template <auto kernel> using cv_args_of = decltype(cv_argument_of(kernel));
 #define CV_EACH_IN_BLOCK(i, count) for (int i = threadIdx.x; i < (count); i += CV_THREADS)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* A thread waits for a load only when it uses the value. So a loop that would wait in every turn first asks for this
+ * many. */
+enum { CV_LOADS_AT_ONCE = 8 };
+
 CV_DEVICE int cv_thread(void)
 {
     return (int)threadIdx.x;

@@ -65,21 +65,19 @@ CV_DEVICE void cv_run_clear(const cv_clear_args &a)
         cv_floats_here(a.place)[i] = 0;
 }
 
-/* The top of the stack is always at 0, so that all its indices are constants, and it stays in registers. Terms are
- * fetched a few at a time, so that their loads overlap. */
+/* The top of the stack is always at 0, so that all its indices are constants, and it stays in registers. */
 template <typename Number> CV_DEVICE void cv_add_tree_at(const cv_tree_sum &a, size_t offset)
 {
-    enum { FEW = 8 };
     Number stack[CV_TREE_DEPTH] = {};
 
-    for (int first = 0; first < a.count; first += FEW) {
-        Number terms[FEW];
+    for (int first = 0; first < a.count; first += CV_LOADS_AT_ONCE) {
+        Number terms[CV_LOADS_AT_ONCE];
         CV_UNROLL
-        for (int i = 0; i < FEW; i++)
+        for (int i = 0; i < CV_LOADS_AT_ONCE; i++)
             terms[i] = first + i < a.count ? *(const Number *)(a.terms[first + i].data + offset) : 0;
 
         CV_UNROLL
-        for (int i = 0; i < FEW; i++) {
+        for (int i = 0; i < CV_LOADS_AT_ONCE; i++) {
             if (first + i >= a.count)
                 break;
             for (int level = CV_TREE_DEPTH - 1; level > 0; level--)

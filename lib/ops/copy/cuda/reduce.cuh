@@ -59,8 +59,18 @@ CV_DEVICE double cv_sum_floats(const cv_reduce_args &a, cv_reduce_item item)
 
     if (item.first_column + within < item.end_column) {
         const float *x = cv_floats_here(a.x) + cv_locate_column(a, item.first_column + within).dense;
-        for (int t = cv_thread() / a.tile_columns; t < terms; t += CV_THREADS / a.tile_columns)
-            tile[t * a.tile_columns + within] = x[cv_locate_term(a, item.begin + t)];
+        const int stride = CV_THREADS / a.tile_columns;
+        for (int first = cv_thread() / a.tile_columns; first < terms; first += CV_LOADS_AT_ONCE * stride) {
+            float loaded[CV_LOADS_AT_ONCE];
+            CV_UNROLL
+            for (int i = 0; i < CV_LOADS_AT_ONCE; i++)
+                loaded[i] = first + i * stride < terms ? x[cv_locate_term(a, item.begin + first + i * stride)] : 0;
+
+            CV_UNROLL
+            for (int i = 0; i < CV_LOADS_AT_ONCE; i++)
+                if (first + i * stride < terms)
+                    tile[(first + i * stride) * a.tile_columns + within] = loaded[i];
+        }
     }
     __syncthreads(); /* the terms are fetched */
 

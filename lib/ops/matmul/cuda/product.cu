@@ -177,46 +177,91 @@ template <cv_sum_form form, int each> struct alignas(16) factor_tile {
     cv_spot spots[side];
 };
 
-/* A thread loads `width` elements at once. `own_count` is how many of the rows or columns there are. */
-template <bool is_left, int width, cv_sum_form form, int each>
-CV_DEVICE void fetch_by(const product_args &a, factor_tile<form, each> *tile, int own_count, const cv_spot *terms,
-                        int term_count)
+/* The terms of one step, and how many of the tile's rows or columns there are. */
+typedef struct {
+    const cv_spot *terms;
+    int depth, own_count;
+} step;
+
+/* A step's factors go through registers, so that they are on their way while the step before is multiplied. */
+template <cv_sum_form form, int each> struct fetched {
+    static constexpr int parts = form == CV_ONE_CHAIN ? 1 : 2;
+    static constexpr int in_16_bytes = 4 / parts;
+    float at[parts * (each > in_16_bytes ? each : in_16_bytes)];
+};
+
+typedef struct {
+    int term, own;
+    bool is_there;
+} tile_element;
+
+/* Where a thread's load number `load` begins, if each takes `width` elements. */
+template <int each, int width> CV_DEVICE tile_element element_of(cv_fetching how, step s, int load)
 {
-    constexpr int parts = form == CV_ONE_CHAIN ? 1 : 2;
-    constexpr int side = factor_tile<form, each>::side;
-    const bool is_along_terms = is_left ? a.tiling.left.is_along_terms : a.tiling.right.is_along_terms;
+    constexpr int side = CV_TILE_SIDE * each;
+    const int first = (load * CV_THREADS + cv_thread()) * width;
+    const int term = how.is_along_terms ? first % DEPTH : first / side;
+    const int own = how.is_along_terms ? first / DEPTH : first % side;
+    return {term, own, term < s.depth && own < s.own_count};
+}
+
+template <bool is_left, int width, cv_sum_form form, int each>
+CV_DEVICE void load_by(const product_args &a, const factor_tile<form, each> &tile, step s, fetched<form, each> *to)
+{
+    constexpr int parts = fetched<form, each>::parts;
     const float *__restrict__ factor = cv_floats_here(is_left ? a.left : a.right);
 
-    CV_EACH_IN_BLOCK (load, side * DEPTH / width) {
-        const int term = is_along_terms ? load * width % DEPTH : load * width / side;
-        const int own = is_along_terms ? load * width / DEPTH : load * width % side;
-        if (term >= term_count || own >= own_count)
-            continue;
-
-        const cv_steps offset = stepped(tile->spots[own].offset, terms[term].offset, 1);
+    CV_UNROLL
+    for (int load = 0; load * width < each; load++) {
+        const tile_element e = element_of<each, width>(is_left ? a.tiling.left : a.tiling.right, s, load);
         cv_floats<width *parts> floats = {};
-        if (!is_left || is_in_image(a, tile->spots[own], terms[term]))
+        if (e.is_there && (!is_left || is_in_image(a, tile.spots[e.own], s.terms[e.term]))) {
+            const cv_steps offset = stepped(tile.spots[e.own].offset, s.terms[e.term].offset, 1);
             floats = cv_load_floats<width * parts>(factor + (is_left ? offset.left : offset.right) * parts);
-
-        CV_UNROLL
-        for (int i = 0; i < width; i++) {
-            const cv_complex z = cv_complex_of(floats.at[i * parts], floats.at[i * parts + parts - 1]);
-            const cv_planes<form> planes = cv_planes_of<form>(a, is_left, z);
-            for (int plane = 0; plane < cv_plane_count<form>; plane++)
-                tile->planes[plane][term + (is_along_terms ? i : 0)][own + (is_along_terms ? 0 : i)] = planes.of[plane];
         }
+
+        for (int i = 0; i < width * parts; i++)
+            to->at[load * width * parts + i] = floats.at[i];
+    }
+}
+
+template <bool is_left, int width, cv_sum_form form, int each>
+CV_DEVICE void store_by(const product_args &a, const fetched<form, each> &from, step s, factor_tile<form, each> *tile)
+{
+    constexpr int parts = fetched<form, each>::parts;
+    const cv_fetching how = is_left ? a.tiling.left : a.tiling.right;
+
+    CV_UNROLL
+    for (int i = 0; i < (each > width ? each : width); i++) {
+        const tile_element e = element_of<each, width>(how, s, i / width);
+        const int term = e.term + (how.is_along_terms ? i % width : 0);
+        const int own = e.own + (how.is_along_terms ? 0 : i % width);
+
+        const cv_complex z = cv_complex_of(from.at[i * parts], from.at[i * parts + parts - 1]);
+        const cv_planes<form> planes = cv_planes_of<form>(a, is_left, z);
+        for (int plane = 0; e.is_there && plane < cv_plane_count<form>; plane++)
+            tile->planes[plane][term][own] = planes.of[plane];
     }
 }
 
 template <bool is_left, cv_sum_form form, int each>
-CV_DEVICE void fetch(const product_args &a, factor_tile<form, each> *tile, int own_count, const cv_spot *terms,
-                     int term_count)
+CV_DEVICE fetched<form, each> load(const product_args &a, const factor_tile<form, each> &tile, step s)
 {
-    constexpr int in_16_bytes = form == CV_ONE_CHAIN ? 4 : 2;
+    fetched<form, each> loaded = {};
     if (is_left ? a.tiling.left.is_by_16_bytes : a.tiling.right.is_by_16_bytes)
-        fetch_by<is_left, in_16_bytes>(a, tile, own_count, terms, term_count);
+        load_by<is_left, fetched<form, each>::in_16_bytes>(a, tile, s, &loaded);
     else
-        fetch_by<is_left, 1>(a, tile, own_count, terms, term_count);
+        load_by<is_left, 1>(a, tile, s, &loaded);
+    return loaded;
+}
+
+template <bool is_left, cv_sum_form form, int each>
+CV_DEVICE void store(const product_args &a, const fetched<form, each> &loaded, step s, factor_tile<form, each> *tile)
+{
+    if (is_left ? a.tiling.left.is_by_16_bytes : a.tiling.right.is_by_16_bytes)
+        store_by<is_left, fetched<form, each>::in_16_bytes>(a, loaded, s, tile);
+    else
+        store_by<is_left, 1>(a, loaded, s, tile);
 }
 
 /* One term's planes, of a thread's rows or columns. */
@@ -251,6 +296,31 @@ typedef struct {
     int batch, first_row, first_column;
     int rows, columns; /* that there are */
 } tile_place;
+
+CV_DEVICE step step_at(const cv_spot *terms, int count, int first, int own_count)
+{
+    return {terms + first, cv_least(DEPTH, count - first), own_count};
+}
+
+template <cv_sum_form form, int rows, int columns>
+CV_DEVICE void multiply_steps(const product_args &a, tile_place at, const cv_spot *terms, int count,
+                              factor_tile<form, rows> *left, factor_tile<form, columns> *right,
+                              results<form, rows * columns> *chains)
+{
+    auto of_left = load<true>(a, *left, step_at(terms, count, 0, at.rows));
+    auto of_right = load<false>(a, *right, step_at(terms, count, 0, at.columns));
+
+    for (int first = 0; first < count; first += DEPTH) {
+        store<true>(a, of_left, step_at(terms, count, first, at.rows), left);
+        store<false>(a, of_right, step_at(terms, count, first, at.columns), right);
+        __syncthreads(); /* both factors are stored */
+
+        of_left = load<true>(a, *left, step_at(terms, count, first + DEPTH, at.rows));
+        of_right = load<false>(a, *right, step_at(terms, count, first + DEPTH, at.columns));
+        multiply_tiles(*left, *right, cv_least(DEPTH, count - first), chains);
+        __syncthreads(); /* and multiplied */
+    }
+}
 
 template <cv_sum_form form, int rows, int columns>
 CV_DEVICE void locate_tile(const product_args &a, tile_place at, factor_tile<form, rows> *left,
@@ -290,14 +360,7 @@ void tiled_kernel(const __grid_constant__ product_args a)
         locate_tile(a, at, &left, &right);
 
         auto totals = sum_chunks<form, rows * columns>(a, split, [&](auto *chains, const cv_spot *terms, int count) {
-            for (int first = 0; first < count; first += DEPTH) {
-                const int depth = cv_least(DEPTH, count - first);
-                fetch<true>(a, &left, at.rows, terms + first, depth);
-                fetch<false>(a, &right, at.columns, terms + first, depth);
-                __syncthreads(); /* both factors are fetched */
-                multiply_tiles(left, right, depth, chains);
-                __syncthreads(); /* and multiplied */
-            }
+            multiply_steps(a, at, terms, count, &left, &right, chains);
         });
         if (a.tiling.splits > 1 && !join_splits(a, tile, split, &totals))
             continue;

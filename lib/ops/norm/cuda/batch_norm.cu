@@ -110,21 +110,56 @@ CV_DEVICE pixel_range run_of(const moments_args &a, pixel_range chunk, int run)
     return {stretch_begin + within, cv_least(chunk.end, stretch_begin + cv_least(a.stretch, within + CV_RUN_PIXELS))};
 }
 
+/* A channel's elements in the next few pixels of a run. */
+typedef struct {
+    cv_complex at[CV_LOADS_AT_ONCE];
+} few_pixels;
+
+CV_DEVICE few_pixels load_pixels(const moments_args &a, cv_place operand, int channel, pixel_range rest)
+{
+    few_pixels loaded = {};
+    CV_UNROLL
+    for (int i = 0; i < CV_LOADS_AT_ONCE; i++)
+        if (rest.begin + i < rest.end)
+            loaded.at[i] =
+                cv_load_element(cv_floats_here(operand), (rest.begin + i) * a.channels.value + channel, a.parts == 2);
+    return loaded;
+}
+
+/* In both, the chains are by line and part. */
+
+CV_DEVICE void add_moments(double chains[CHANNEL_SUMS], cv_complex x)
+{
+    chains[0] += x.re;
+    chains[1] += x.im;
+    chains[2] += (double)x.re * x.re;
+    chains[3] += (double)x.im * x.im;
+    chains[4] += (double)x.re * x.im;
+    chains[5] = chains[4];
+}
+
+CV_DEVICE void add_cross_moments(float chains[CHANNEL_SUMS], cv_complex dy, cv_complex x, cv_complex centre)
+{
+    const cv_complex u = cv_complex_of(x.re - centre.re, x.im - centre.im);
+    chains[0] += dy.re;
+    chains[1] += dy.im;
+    chains[2] = fmaf(dy.re, u.re, chains[2]);
+    chains[3] = fmaf(dy.im, u.im, chains[3]);
+    chains[4] = fmaf(dy.re, u.im, chains[4]);
+    chains[5] = fmaf(dy.im, u.re, chains[5]);
+}
+
 CV_DEVICE void sum_run_of_x(const moments_args &a, int channel, pixel_range run, double *sums)
 {
-    const float *__restrict__ x = cv_floats_here(a.in[0]);
     double chains[CHANNEL_SUMS] = {0};
-
-    for (int pixel = run.begin; pixel < run.end; pixel++) {
-        const cv_complex z = cv_load_element(x, pixel * a.channels.value + channel, a.parts == 2);
-        chains[0] += z.re;
-        chains[1] += z.im;
-        chains[2] += (double)z.re * z.re;
-        chains[3] += (double)z.im * z.im;
-        chains[4] += (double)z.re * z.im;
+    for (; run.begin < run.end; run.begin += CV_LOADS_AT_ONCE) {
+        const few_pixels x = load_pixels(a, a.in[0], channel, run);
+        CV_UNROLL
+        for (int i = 0; i < CV_LOADS_AT_ONCE; i++)
+            if (run.begin + i < run.end)
+                add_moments(chains, x.at[i]);
     }
 
-    chains[5] = chains[4];
     for (int i = 0; i < CHANNEL_SUMS; i++)
         sums[i] = chains[i];
 }
@@ -132,29 +167,25 @@ CV_DEVICE void sum_run_of_x(const moments_args &a, int channel, pixel_range run,
 template <moments_kind kind>
 CV_DEVICE void sum_run_of_dy(const moments_args &a, int channel, pixel_range run, double *sums)
 {
-    const bool is_complex = a.parts == 2;
-    const cv_affine affine = cv_load_affine((const float *)a.coefficients.data, channel, a.channels.value, is_complex);
-    const float *__restrict__ x = cv_floats_here(a.in[0]);
-    const float *__restrict__ dy = cv_floats_here(a.dy);
-    float *__restrict__ activated = cv_floats_here(a.out[0]);
+    const cv_affine affine =
+        cv_load_affine((const float *)a.coefficients.data, channel, a.channels.value, a.parts == 2);
     float chains[CHANNEL_SUMS] = {0};
 
-    for (int pixel = run.begin; pixel < run.end; pixel++) {
-        const int at = pixel * a.channels.value + channel;
-        const cv_complex z = cv_load_element(x, at, is_complex);
-        cv_complex g = cv_load_element(dy, at, is_complex);
-        if (kind == OF_ACTIVATED_DY) {
-            g = activate(a.map, affine, z, g);
-            cv_store_element(activated, at, true, g);
-        }
+    for (; run.begin < run.end; run.begin += CV_LOADS_AT_ONCE) {
+        const few_pixels x = load_pixels(a, a.in[0], channel, run);
+        few_pixels dy = load_pixels(a, a.dy, channel, run);
 
-        const cv_complex u = cv_complex_of(z.re - affine.centre.re, z.im - affine.centre.im);
-        chains[0] += g.re;
-        chains[1] += g.im;
-        chains[2] = fmaf(g.re, u.re, chains[2]);
-        chains[3] = fmaf(g.im, u.im, chains[3]);
-        chains[4] = fmaf(g.re, u.im, chains[4]);
-        chains[5] = fmaf(g.im, u.re, chains[5]);
+        CV_UNROLL
+        for (int i = 0; i < CV_LOADS_AT_ONCE; i++) {
+            if (run.begin + i >= run.end)
+                break;
+            if (kind == OF_ACTIVATED_DY) {
+                dy.at[i] = activate(a.map, affine, x.at[i], dy.at[i]);
+                cv_store_element(cv_floats_here(a.out[0]), (run.begin + i) * a.channels.value + channel, true,
+                                 dy.at[i]);
+            }
+            add_cross_moments(chains, dy.at[i], x.at[i], affine.centre);
+        }
     }
 
     for (int i = 0; i < CHANNEL_SUMS; i++)
@@ -204,7 +235,7 @@ CV_DEVICE void store_moment(const moments_args &a, int tile, double sum, int pix
         moments[CV_COUNT_LINE * length] = pixels;
 }
 
-template <moments_kind kind> CV_KERNEL void moments_kernel(const __grid_constant__ moments_args a)
+template <moments_kind kind> CV_LARGE_KERNEL(2) void moments_kernel(const __grid_constant__ moments_args a)
 {
     const int pixels = cv_rows_here(a.rows) * a.pixels;
     const int tiles = (a.channels.value + TILE_CHANNELS - 1) / TILE_CHANNELS;
