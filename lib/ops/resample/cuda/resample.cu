@@ -38,8 +38,9 @@ CV_DEVICE float resampled(const along_args &a, position at)
 CV_DEVICE float shifted(const along_args &a, position at)
 {
     const int amount = (int)cv_floats_here(a.in[1])[cv_quotient(at.line, a.outer)];
-    const int back = amount < 0 ? cv_remainder(-amount, a.length) : a.length.value - cv_remainder(amount, a.length);
-    return read_entry(a, 0, a.length.value, at, cv_remainder(at.entry + back, a.length));
+    const int onward = amount < 0 ? a.length.value - cv_remainder(-amount, a.length) : cv_remainder(amount, a.length);
+    const int source = at.entry - onward;
+    return read_entry(a, 0, a.length.value, at, source < 0 ? source + a.length.value : source);
 }
 
 CV_DEVICE float joined(const along_args &a, position at)
