@@ -70,6 +70,20 @@ void *cv_cuda_alloc(cv_backend *backend, size_t bytes, cv_error *err)
     return data;
 }
 
+void *cv_cuda_alloc_if_it_fits(cv_cuda *gpu, size_t bytes)
+{
+    if (gpu->error.status || gpu->is_short_of_memory)
+        return NULL;
+
+    void *data = NULL;
+    if (cudaMalloc(&data, cv_max((int64_t)bytes, 1)) != cudaSuccess) {
+        cudaGetLastError();
+        return NULL;
+    }
+    gpu->allocated_bytes += bytes;
+    return data;
+}
+
 /* cudaFree waits for the device with no deadline, so the bounded wait comes first. */
 void cv_cuda_release(cv_backend *backend, void *data, size_t bytes)
 {

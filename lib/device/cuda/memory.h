@@ -10,6 +10,9 @@ void cv_cuda_release(cv_backend *backend, void *data, size_t bytes);
 void cv_cuda_upload(cv_backend *backend, void *to, const void *from, size_t bytes);
 void cv_cuda_download(cv_backend *backend, void *to, const void *from, size_t bytes);
 
+/* For memory that the run can do without. NULL if there is no room, which is no error. */
+void *cv_cuda_alloc_if_it_fits(cv_cuda *gpu, size_t bytes);
+
 /* Makes the buffer at least this large. If it has to grow, it becomes all zeros. */
 bool cv_cuda_reserve(cv_cuda *gpu, cv_device_buffer *buffer, size_t bytes);
 

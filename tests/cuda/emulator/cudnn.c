@@ -22,7 +22,14 @@ enum {
 };
 
 static const int64_t modest_workspace_bytes = INT64_C(1) << 12;
-static const int64_t greedy_workspace_bytes = INT64_C(1) << 40;
+
+/* 0 if that engine is unfit. */
+static int64_t greedy_workspace_bytes(void)
+{
+    if (setting_is("EMULATOR_ENGINES", "greedy"))
+        return INT64_C(1) << 40;
+    return setting_is("EMULATOR_ENGINES", "hungry") ? 200000000 : 0;
+}
 
 enum { MOST_ATTRIBUTES = 8, MOST_VALUES = 5 };
 
@@ -162,7 +169,7 @@ cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t given)
 
     if (d->type == CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
         d->engine = descriptor_of(d, CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)->engine;
-    if (d->engine == UNFIT || (d->engine == GREEDY && !setting_is("EMULATOR_ENGINES", "greedy")))
+    if (d->engine == UNFIT || (d->engine == GREEDY && greedy_workspace_bytes() == 0))
         return CUDNN_STATUS_NOT_SUPPORTED;
 
     d->is_final = true;
@@ -231,7 +238,7 @@ static int64_t get_values(const descriptor *d, cudnnBackendAttributeName_t name,
     case CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE:
         return list_behavior_notes(d->engine, values);
     case CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE:
-        integers[0] = d->engine == GREEDY ? greedy_workspace_bytes : modest_workspace_bytes;
+        integers[0] = d->engine == GREEDY ? greedy_workspace_bytes() : modest_workspace_bytes;
         return 1;
     default:
         forbid("an attribute that the stand-in knows", __FILE__, __LINE__);

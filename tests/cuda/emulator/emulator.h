@@ -16,7 +16,8 @@
  *   EMULATOR_CUDNN         cuDNN's version, and likewise EMULATOR_DRIVER
  *   EMULATOR_NCCL_FAULT    after a while, messages stop arriving (silence), and NCCL says so (error);
  *                          or no group reaches its stream (stall)
- *   EMULATOR_ENGINES       cuDNN lists one that wants a terabyte (greedy), or none but its fallbacks (fallbacks)
+ *   EMULATOR_ENGINES       cuDNN lists one that wants a terabyte (greedy) or 200 MB (hungry), or none but its
+ *                          fallbacks (fallbacks)
  *   EMULATOR_WRONG_FFT     cuFFT goes the wrong way (result), or fails (status)
  *   EMULATOR_IDLE          kernels and libraries' calls are counted, and not run
  *   EMULATOR_COUNTS        a file that gets the numbers of counts.h

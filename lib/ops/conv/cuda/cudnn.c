@@ -91,22 +91,31 @@ typedef struct {
     void *data[3];
 } trial;
 
-static double time_plan(void *context, cudnnBackendDescriptor_t plan, size_t workspace_bytes)
+static double time_runs(trial *t, cudnnBackendDescriptor_t plan, void *workspace)
 {
     enum { REPEATS = 4 };
-    trial *t = context;
-    if (!cv_cuda_reserve(t->gpu, &t->gpu->workspace, workspace_bytes) || t->gpu->is_short_of_memory)
-        return -1;
-
     cv_error ignored;
     double start = 0;
     for (int run = 0; run <= REPEATS; run++) {
-        if (!cv_engine_execute(t->handle, plan, t->data, t->gpu->workspace.data, &ignored))
+        if (!cv_engine_execute(t->handle, plan, t->data, workspace, &ignored))
             return -1;
         if (run == 0 && cv_cuda_finish(t->gpu))
             start = cv_seconds();
     }
     return cv_cuda_finish(t->gpu) ? cv_seconds() - start : -1;
+}
+
+/* An engine whose workspace does not fit is passed over, since another's may. */
+static double time_plan(void *context, cudnnBackendDescriptor_t plan, size_t workspace_bytes)
+{
+    trial *t = context;
+    void *workspace = cv_cuda_alloc_if_it_fits(t->gpu, workspace_bytes);
+    if (!workspace)
+        return -1;
+
+    const double seconds = time_runs(t, plan, workspace);
+    cv_cuda_release(&t->gpu->base, workspace, workspace_bytes);
+    return seconds;
 }
 
 /* Trials have operands of their own, since the real ones may hold values that are still needed. */
