@@ -138,6 +138,14 @@ void progress_if_idle(void)
     unlock_device();
 }
 
+bool are_all_streams_idle(void)
+{
+    for (int i = 0; i < stream_count; i++)
+        if (streams[i] && !is_reached(end_of(streams[i])))
+            return false;
+    return true;
+}
+
 void begin_capture(cudaStream_t stream)
 {
     REQUIRE(stream && !is_capturing());

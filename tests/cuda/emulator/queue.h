@@ -28,6 +28,7 @@ bool is_reached(stream_place place);
 bool run_until(stream_place place);
 /* Runs what it can of every stream, if the host has queued nothing since the last call. */
 void progress_if_idle(void);
+bool are_all_streams_idle(void);
 
 /* During a capture, a stream's work goes into a recording, with its data frozen. */
 typedef struct recording recording;

@@ -22,9 +22,11 @@ cudaError_t cudaMalloc(void **data, size_t bytes)
     return cudaSuccess;
 }
 
+/* The real one waits for every stream with no deadline, so a lost peer would hang it. */
 cudaError_t cudaFree(void *data)
 {
     REQUIRE(!is_capturing());
+    REQUIRE(are_all_streams_idle());
     if (data)
         free_on_device(data);
     return cudaSuccess;

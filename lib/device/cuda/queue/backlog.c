@@ -96,12 +96,20 @@ void cv_cuda_flush(cv_cuda *gpu)
     backlog->is_worth_a_graph = false;
 }
 
+static bool wait_for_stream(cv_cuda *gpu, cudaStream_t stream)
+{
+    if (!cv_cuda_record(gpu, gpu->finished, stream))
+        return false;
+    return cv_cuda_wait(gpu, gpu->finished);
+}
+
 bool cv_cuda_finish(cv_cuda *gpu)
 {
     cv_cuda_flush(gpu);
     if (gpu->error.status)
         return false;
-    if (!cv_cuda_record(gpu, gpu->finished, gpu->stream))
+
+    if (gpu->has_side_work && !wait_for_stream(gpu, gpu->side_stream))
         return false;
-    return cv_cuda_wait(gpu, gpu->finished);
+    return wait_for_stream(gpu, gpu->main_stream);
 }

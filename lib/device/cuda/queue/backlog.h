@@ -17,7 +17,7 @@ void cv_cuda_defer_upload(cv_cuda *gpu, void *to, const void *from, size_t bytes
 
 /* Puts the backlog on the compute stream. */
 void cv_cuda_flush(cv_cuda *gpu);
-/* Does that, and waits for the stream as cv_cuda_wait does. */
+/* Does that, and waits for all work as cv_cuda_wait does. */
 bool cv_cuda_finish(cv_cuda *gpu);
 
 #endif
