@@ -12,6 +12,10 @@ add_library(emulated_module MODULE ${emulator_sources})
 target_include_directories(emulated_module PRIVATE .)
 # A series reads its kernels' arguments out of one array of words.
 target_compile_options(emulated_module PRIVATE -fno-strict-aliasing)
+# A load that is not aligned faults on a GPU, and so must it here.
+if(NOT CVTRAIN_SANITIZE)
+    target_compile_options(emulated_module PRIVATE -fsanitize=alignment -fsanitize-undefined-trap-on-error)
+endif()
 # The C library's fmaf gives the same bits, many times as slowly.
 file(STRINGS /proc/cpuinfo has_fma REGEX "^flags.* fma " LIMIT_COUNT 1)
 if(has_fma)

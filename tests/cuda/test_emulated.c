@@ -147,6 +147,98 @@ TEST(a_value_that_an_int_cannot_count_is_refused)
     assert_contains(message, "raise trainer.slices");
 }
 
+/* The order of work. */
+
+static float *device_float(cv_backend *backend, float value)
+{
+    cv_error err = {0};
+    float *data = backend->ops->alloc(backend, sizeof value, &err);
+    assert_ok(data, err);
+    backend->ops->upload(backend, data, &value, sizeof value);
+    return data;
+}
+
+static float value_of(cv_backend *backend, const float *data)
+{
+    float value = 0;
+    backend->ops->download(backend, &value, data, sizeof value);
+    return value;
+}
+
+TEST(an_addition_sees_the_one_before_it)
+{
+    reverse_the_schedule();
+    cv_backend *backend = open_emulated_backend();
+    enum { FLOATS = 1 << 16 }; /* too many for one block */
+    static float ones[FLOATS];
+    for (int k = 0; k < FLOATS; k++)
+        ones[k] = 1;
+
+    cv_error err = {0};
+    float *vectors[3];
+    for (int k = 0; k < 3; k++) {
+        vectors[k] = backend->ops->alloc(backend, sizeof ones, &err);
+        backend->ops->upload(backend, vectors[k], ones, sizeof ones);
+    }
+    backend->ops->add(backend, vectors[1], vectors[0], sizeof ones, CV_F32);
+    backend->ops->add(backend, vectors[2], vectors[1], sizeof ones, CV_F32);
+
+    ck_assert_float_eq(value_of(backend, vectors[2]), 3);
+    backend->ops->close(backend);
+}
+
+TEST(an_upload_does_not_overtake_the_work_before_it)
+{
+    cv_backend *backend = open_emulated_backend();
+    float *sum = device_float(backend, 1);
+    float *term = device_float(backend, 2);
+    backend->ops->flush(backend);
+
+    backend->ops->add(backend, sum, term, sizeof *sum, CV_F32);
+    backend->ops->upload(backend, term, &(float){10}, sizeof *term);
+
+    ck_assert_float_eq(value_of(backend, sum), 3);
+    backend->ops->close(backend);
+}
+
+/* The emulator aborts on a cudaFree that would have to wait. */
+TEST(memory_is_freed_only_once_the_side_stream_has_finished)
+{
+    cv_backend *backend = open_emulated_backend();
+    float *sum = device_float(backend, 1);
+    float *term = device_float(backend, 2);
+    backend->ops->switch_queue(backend, CV_BRANCH);
+    backend->ops->add(backend, sum, term, sizeof *sum, CV_F32);
+    backend->ops->switch_queue(backend, CV_RETURN);
+
+    backend->ops->release(backend, term, sizeof *term);
+
+    ck_assert_float_eq(value_of(backend, sum), 3);
+    backend->ops->close(backend);
+}
+
+/* The late phase has a larger weight, so the sums of their squares need a larger buffer than the first graph knows. The
+ * emulator aborts if freed memory has been written to. */
+TEST(a_graph_is_not_replayed_after_its_memory_has_moved)
+{
+    use_emulator("0");
+    write_file("spec.yaml", "data: {train: {type: synthetic, task: gaussian, samples: 12, shape: [2]}, batch_size: 2}\n"
+                            "model:\n"
+                            "  networks:\n"
+                            "    small: [{type: linear, out_features: 2}]\n"
+                            "    large: [{type: linear, out_features: 40000}]\n"
+                            "  layers: [small(input), large(_)]\n"
+                            "phases:\n"
+                            "  - {name: early, train: [small], loss: {type: mse, output: small(input), target: 0}}\n"
+                            "  - {name: late, train: [large], loss: {type: mse, target: 0}, every: 4}\n"
+                            "trainer: {slices: 1}\n");
+
+    run("fit spec.yaml --out cpu --device cpu");
+    run("fit spec.yaml --out emulated --device cuda");
+
+    assert_same_run("cpu", "emulated");
+}
+
 /* Choosing kernels. */
 
 /* The emulator's counts, of one step whose kernels do not run. */
@@ -207,6 +299,17 @@ TEST_NAMED_CASES(a_slow_engine_is_never_taken_in_silence, poor_engines)
 
     ck_assert_ptr_null(strstr(usual, "falls back"));
     assert_contains(note, "cuDNN falls back on engine 5");
+}
+
+TEST(a_timed_engine_that_does_not_fit_is_passed_over)
+{
+    emulate("0");
+    setenv("EMULATOR_ENGINES", "hungry", 1);
+    setenv("EMULATOR_MEMORY", "150000000", 1);
+
+    run("%s --out timed trainer.max_steps=1 trainer.deterministic=false", fit);
+
+    ck_assert_str_eq(summary_field("timed", "workers.0.device"), "cuda:0");
 }
 
 /* Choosing devices. */

@@ -214,7 +214,9 @@ TEST_EACH(linear_layers_tile_by_tile_and_on_the_whole_batch, 24)
 
 TEST_EACH(products_within_a_sample, 16)
 {
-    cv_gemm op = {.m = draw_size(60), .n = draw_size(40), .k = draw_size(i % 4 ? 20 : 600), .count = draw_size(2)};
+    cv_gemm op = {.m = draw_size(60), .n = draw_size(40), .k = draw_size(20), .count = draw_size(2)};
+    if (i % 4 == 0)
+        op.k = draw_between(200, 600);
     op.transpose_a = op.conjugate_a = one_in(2);
     const cv_dtype dtype = draw_dtype();
     cv_operand a = one_in(2) ? noise(dtype, CV_SHARED, op.m * op.k) : noise(dtype, CV_ROWS, op.count * op.m * op.k);

@@ -16,9 +16,9 @@ enum { POISON = 0xff, CANARY = 0xfe };
 static const size_t mapped_bytes = (size_t)4 << 30;
 
 typedef struct {
-    unsigned char *data; /* NULL once it is freed */
+    unsigned char *data;
     size_t bytes;
-    bool is_pinned;
+    bool is_pinned, is_freed;
 } allocation;
 
 static allocation allocations[MOST_ALLOCATIONS];
@@ -78,7 +78,7 @@ static allocation *find_allocation(const void *data, size_t bytes)
     uintptr_t at = (uintptr_t)data;
     for (int i = allocation_count - 1; i >= 0; i--) {
         uintptr_t start = (uintptr_t)allocations[i].data;
-        if (start && at >= start && at + bytes <= start + allocations[i].bytes)
+        if (!allocations[i].is_freed && at >= start && at + bytes <= start + allocations[i].bytes)
             return &allocations[i];
     }
     return NULL;
@@ -160,7 +160,22 @@ void free_on_device(void *data)
     close_memory();
 
     live_bytes -= freed->bytes;
-    freed->data = NULL;
+    freed->is_freed = true;
+}
+
+static bool is_poisoned(const allocation *freed)
+{
+    const size_t bytes = cv_min(freed->bytes, MOST_POISONED_BYTES);
+    return freed->data[0] == POISON && memcmp(freed->data, freed->data + 1, bytes - 1) == 0;
+}
+
+__attribute__((destructor)) static void require_freed_memory_untouched(void)
+{
+    open_memory();
+    for (int i = 0; i < allocation_count; i++)
+        if (allocations[i].is_freed && !allocations[i].is_pinned)
+            REQUIRE(is_poisoned(&allocations[i]));
+    close_memory();
 }
 
 void *allocate_pinned(size_t bytes)
@@ -175,6 +190,6 @@ void free_pinned(void *data)
     allocation *freed = find_allocation(data, 1);
     REQUIRE(freed && freed->data == data && freed->is_pinned);
 
-    freed->data = NULL;
+    freed->is_freed = true;
     free(data);
 }
