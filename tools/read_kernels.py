@@ -1,4 +1,4 @@
-"""Lists what nvcc makes of each kernel for an H100 (sm_90), and fails on code that would be slow or would round wrongly.
+"""Lists what nvcc makes of each kernel for an H100 (sm_90), and fails on code that is slow or rounds wrongly.
 
 It compiles each .cu file again with the build's own command, and reads the PTX and the assembler's report.
 """
@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-# Of one of sm_90's multiprocessors. A warp's registers come in units, and each block has some shared memory besides its own.
+# Of one multiprocessor of sm_90. A warp's registers come in units, and some shared memory is reserved for a block.
 MOST_WARPS = 64
 REGISTERS = 65536
 REGISTER_UNIT = 256
