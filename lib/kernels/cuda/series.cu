@@ -1,6 +1,6 @@
 /* A kernel can be in a series if its body is in a header, and works on a grid of any width. These are the ones that
  * often have little to do: in a loss, between the passes of a normalisation, and in a loop. */
-#include "device/cuda/kernels/moves.cuh"
+#include "device/cuda/kernels/builtins.cuh"
 #include "kernels/cuda/series.h"
 #include "ops/copy/cuda/reduce.cuh"
 #include "ops/loop/cuda/loop.cuh"

@@ -1,6 +1,6 @@
 #include "device/average.h"
+#include "device/cuda/kernels/builtins.cuh"
 #include "device/cuda/kernels/builtins.h"
-#include "device/cuda/kernels/moves.cuh"
 
 CV_KERNEL void moves_kernel(const __grid_constant__ cv_moves_args a)
 {

@@ -8,7 +8,8 @@
 #include "ops/conv/cuda/direct.h"
 #include "ops/conv/direct_pass.h"
 #include "ops/list.h"
-#include "ops/matmul/cuda/product.h"
+#include "ops/matmul/cuda/multiply.h"
+#include "ops/matmul/cuda/tiling.h"
 
 static cv_digit digit_of(int64_t size, int64_t shift, int64_t input_step, int64_t weight_step, int64_t output_step)
 {

@@ -1,7 +1,8 @@
 /* The products of ops/matmul/products.h, in the terms of product.h. */
 #include "ops/matmul/cuda/matmul.h"
 #include "ops/list.h"
-#include "ops/matmul/cuda/product.h"
+#include "ops/matmul/cuda/multiply.h"
+#include "ops/matmul/cuda/tiling.h"
 #include "ops/matmul/products.h"
 
 static cv_cuda_product between_inputs(const cv_cuda_call *call)

@@ -68,10 +68,6 @@ typedef struct {
     bool joins_each_chunk; /* of four chains: they become a complex number after each chunk, and not at the end */
 } cv_cuda_product;
 
-/* Raises the call's scratch and counters to what the product needs. Its places may be unknown. */
-void cv_cuda_plan_product(cv_cuda_call *call, const cv_cuda_product *product);
-void cv_cuda_multiply(const cv_cuda_call *call, const cv_cuda_product *product, const char *name);
-
 #ifdef __cplusplus
 }
 #endif

@@ -143,18 +143,6 @@ cv_tiling cv_tiling_of(const cv_cuda_call *call, const cv_cuda_product *product)
 
 /* Planning */
 
-cv_product_index cv_plain_index(int64_t count, bool is_for_each_row, int64_t left, int64_t right, int64_t result)
-{
-    const cv_digit none = {.size = cv_divisor_of(1)};
-    return (cv_product_index){
-        .count = (int)count,
-        .is_for_each_row = is_for_each_row,
-        .inner = none,
-        .axes = {none, none, none},
-        .outer = {.left = (int)left, .right = (int)right, .result = (int)result},
-    };
-}
-
 void cv_cuda_plan_product(cv_cuda_call *call, const cv_cuda_product *product)
 {
     const cv_tiling tiling = cv_tiling_of(call, product);

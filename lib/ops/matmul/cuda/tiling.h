@@ -31,6 +31,9 @@ typedef struct {
 
 cv_tiling cv_tiling_of(const cv_cuda_call *call, const cv_cuda_product *product);
 
+/* Raises the call's scratch and counters to what the product needs. Its places may be unknown. */
+void cv_cuda_plan_product(cv_cuda_call *call, const cv_cuda_product *product);
+
 #ifdef __cplusplus
 }
 #endif

@@ -4,6 +4,7 @@
  * and columns, and then a term each. An element is at the sum of two such spots. */
 #include "device/cuda/kernels/launch.cuh"
 #include "device/cuda/kernels/sums.cuh"
+#include "ops/matmul/cuda/multiply.h"
 #include "ops/matmul/cuda/product_sums.cuh"
 #include "ops/matmul/cuda/tiling.h"
 

@@ -1,6 +1,6 @@
 /* Copying, adding and clearing arrays, and adding them up in a tree. */
-#ifndef CV_DEVICE_CUDA_KERNELS_MOVES_CUH
-#define CV_DEVICE_CUDA_KERNELS_MOVES_CUH
+#ifndef CV_DEVICE_CUDA_KERNELS_BUILTINS_CUH
+#define CV_DEVICE_CUDA_KERNELS_BUILTINS_CUH
 
 #include "device/cuda/kernels/builtins.h"
 #include "device/cuda/kernels/kernel.cuh"
