@@ -30,11 +30,15 @@ static size_t bytes_of(const cv_operand *operand, int64_t rows)
 /* The inputs, and then the outputs. */
 static int list_operands(cv_call *call, cv_operand **operands)
 {
-    for (; call->input_count < CV_MAX_INPUTS && call->in[call->input_count].data; call->input_count++)
-        *operands++ = &call->in[call->input_count];
-    for (; call->output_count < CV_MAX_OUTPUTS && call->out[call->output_count].data; call->output_count++)
-        *operands++ = &call->out[call->output_count];
-    return call->input_count + call->output_count;
+    int count = 0;
+    for (int i = 0; i < CV_MAX_INPUTS && call->in[i].data; i++)
+        operands[count++] = &call->in[i];
+    call->input_count = count;
+
+    for (int i = 0; i < CV_MAX_OUTPUTS && call->out[i].data; i++)
+        operands[count++] = &call->out[i];
+    call->output_count = count - call->input_count;
+    return count;
 }
 
 static void run_call(cv_backend *gpu, const cv_call *call, size_t slice_stride)

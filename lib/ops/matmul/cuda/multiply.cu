@@ -230,10 +230,11 @@ template <bool is_left, int width, cv_sum_form form, int each>
 CV_DEVICE void store_by(const product_args &a, const fetched<form, each> &from, step s, factor_tile<form, each> *tile)
 {
     constexpr int parts = fetched<form, each>::parts;
+    constexpr int loads = (each + width - 1) / width;
     const cv_fetching how = is_left ? a.tiling.left : a.tiling.right;
 
     CV_UNROLL
-    for (int i = 0; i < (each > width ? each : width); i++) {
+    for (int i = 0; i < loads * width; i++) {
         const tile_element e = element_of<each, width>(how, s, i / width);
         const int term = e.term + (how.is_along_terms ? i % width : 0);
         const int own = e.own + (how.is_along_terms ? 0 : i % width);

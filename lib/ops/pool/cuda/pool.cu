@@ -44,10 +44,12 @@ CV_DEVICE box box_of(const pool_args &a, int element)
     return b;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares z, y and x
 #define EACH_PIXEL(b, z, y, x)                                          \
     for (int z = (b).along[0].begin; (z) < (b).along[0].end; (z)++)     \
         for (int y = (b).along[1].begin; (y) < (b).along[1].end; (y)++) \
             for (int x = (b).along[2].begin; (x) < (b).along[2].end; (x)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 CV_DEVICE int source_element(const pool_args &a, const box &b, int z, int y, int x)
 {
