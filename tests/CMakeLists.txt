@@ -61,6 +61,7 @@ elseif(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
 elseif(CVTRAIN_SANITIZE)
     skip_suites("the time limits of the script suit the program as built for use" test_gpu_check)
     skip_suites("it runs none of the program" test_read_kernels)
+    skip_suites("it is slow, and test_emulated and test_fast_paths run the same code" test_portable)
 endif()
 
 file(GLOB suite_files CONFIGURE_DEPENDS */test_*.c)
