@@ -187,6 +187,21 @@ TEST(an_addition_sees_the_one_before_it)
     backend->ops->close(backend);
 }
 
+TEST(an_addition_may_begin_at_any_float)
+{
+    cv_backend *backend = open_emulated_backend();
+    const float numbers[] = {0, 1, 2, 3, 4, 10, 20, 30, 40};
+    cv_error err = {0};
+    float *data = backend->ops->alloc(backend, sizeof numbers, &err);
+    backend->ops->upload(backend, data, numbers, sizeof numbers);
+
+    backend->ops->add(backend, data + 1, data + 5, 4 * sizeof *data, CV_F32);
+
+    ck_assert_float_eq(value_of(backend, data + 1), 11);
+    ck_assert_float_eq(value_of(backend, data + 4), 44);
+    backend->ops->close(backend);
+}
+
 TEST(an_upload_does_not_overtake_the_work_before_it)
 {
     cv_backend *backend = open_emulated_backend();
