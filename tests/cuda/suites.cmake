@@ -45,8 +45,6 @@ set_tests_properties(test_engines PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_lea
 
 set_tests_properties(test_emulated test_engines test_gpu_check test_read_kernels PROPERTIES LABELS cuda)
 set_tests_properties(test_portable PROPERTIES LABELS "cuda;cuda-portable")
-# The longest suites start first, so that they do not run alone at the end.
-set_tests_properties(test_emulated test_portable test_gpu_check PROPERTIES COST 1000)
 
 function(add_emulated_suites labels)
     foreach(name ${ARGN})
@@ -64,3 +62,6 @@ if(NOT CVTRAIN_SANITIZE)
         test_physics test_loops test_functions test_spectra test_losses test_programs test_session test_operands
         test_groups test_phases test_mixed_shapes)
 endif()
+
+# The longest suites start first, so that they do not run alone at the end.
+set_tests_properties(test_emulated test_portable test_gpu_check test_fast_paths_emulated PROPERTIES COST 1000)
