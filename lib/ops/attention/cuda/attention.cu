@@ -237,6 +237,13 @@ CV_DEVICE void describe_queries(const attention_args &a, const cv_head &h, token
     pairs->along_o[threadIdx.x] = cv_scaled_dot(1, h.d_o + query * h.o_stride, h.o + query * h.o_stride, a.op.width);
 }
 
+CV_DEVICE pair_numbers queries_dot_keys(token_rows of_queries, token_rows of_keys, bool owns_queries, int width)
+{
+    const token_rows own = owns_queries ? of_queries : of_keys;
+    const token_rows others = owns_queries ? of_keys : of_queries;
+    return dot_products(own, others, width);
+}
+
 CV_DEVICE void find_pairs(const attention_args &a, const cv_head &h, bool owns_queries, token_range queries,
                           token_range keys, pair_gradients *pairs)
 {
@@ -245,8 +252,8 @@ CV_DEVICE void find_pairs(const attention_args &a, const cv_head &h, bool owns_q
     const token_rows k = rows_of(h.k, h.stride, keys, 1);
     const token_rows d_o = rows_of(h.d_o, h.o_stride, queries, 1);
     const token_rows v = rows_of(h.v, h.stride, keys, 1);
-    const pair_numbers scores = dot_products(owns_queries ? q : k, owns_queries ? k : q, width);
-    const pair_numbers share_gradients = dot_products(owns_queries ? d_o : v, owns_queries ? v : d_o, width);
+    const pair_numbers scores = queries_dot_keys(q, k, owns_queries, width);
+    const pair_numbers share_gradients = queries_dot_keys(d_o, v, owns_queries, width);
 
     CV_UNROLL
     for (int n = 0; n < PAIR_OWN * PAIR_OTHERS; n++) {

@@ -40,7 +40,10 @@ CV_DEVICE void cv_take_or_put(const cv_loop_args &a, bool takes)
         int row = i;
         const int within = cv_take_digit(&row, a.entry_floats);
         const int in_sequence = (int)cv_entry_start(&a.sequence, turn, row) + within;
-        to[takes ? i : in_sequence] = from[takes ? in_sequence : i];
+        if (takes)
+            to[i] = from[in_sequence];
+        else
+            to[in_sequence] = from[i];
     }
 }
 
