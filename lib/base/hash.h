@@ -23,4 +23,9 @@ bool cv_hash_file(int fd, cv_hash *hash);
 /* 32 hex digits. */
 cv_short_text cv_hash_text(cv_hash hash);
 
+static inline bool cv_hash_equal(cv_hash a, cv_hash b)
+{
+    return a.low == b.low && a.high == b.high;
+}
+
 #endif

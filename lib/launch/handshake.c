@@ -74,33 +74,28 @@ static void describe_backend(cv_handshake *own, const cv_backend *backend)
     }
 }
 
-static bool same_hash(cv_hash a, cv_hash b)
-{
-    return a.low == b.low && a.high == b.high;
-}
-
 bool cv_ranks_share_cores(const cv_handshake *a, const cv_handshake *b)
 {
-    return same_hash(a->cores, b->cores);
+    return cv_hash_equal(a->cores, b->cores);
 }
 
 bool cv_ranks_share_a_gpu(const cv_handshake *a, const cv_handshake *b)
 {
-    return same_hash(a->gpu, b->gpu);
+    return cv_hash_equal(a->gpu, b->gpu);
 }
 
 /* NULL if the two would compute alike. */
 static const char *difference_between(const cv_handshake *a, const cv_handshake *b)
 {
-    if (!same_hash(a->source, b->source))
+    if (!cv_hash_equal(a->source, b->source))
         return "build of cvtrain, from other sources,";
-    if (!same_hash(a->spec, b->spec))
+    if (!cv_hash_equal(a->spec, b->spec))
         return "spec or command line";
-    if (!same_hash(a->data, b->data))
+    if (!cv_hash_equal(a->data, b->data))
         return "set of data, by its sizes or its contents,";
     if (a->uses_cuda != b->uses_cuda)
         return "kind of device";
-    if (!same_hash(a->cuda_module, b->cuda_module))
+    if (!cv_hash_equal(a->cuda_module, b->cuda_module))
         return "build of the cuda module";
     if (a->may_call_libraries && !cv_equal(a->processor, b->processor))
         return "model of GPU";

@@ -9,7 +9,7 @@ static cv_known_graph *find(cv_graphs *graphs, cv_hash key)
 {
     for (int tried = 1; tried <= graphs->count; tried++) {
         const int i = (graphs->latest + tried) % graphs->count;
-        if (graphs->known[i].key.low == key.low && graphs->known[i].key.high == key.high) {
+        if (cv_hash_equal(graphs->known[i].key, key)) {
             graphs->latest = i;
             return &graphs->known[i];
         }
