@@ -43,7 +43,7 @@ endif()
 # cuDNN keeps what it allocates.
 set_tests_properties(test_engines PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
-set_tests_properties(test_emulated test_engines test_gpu_check test_read_kernels PROPERTIES LABELS cuda)
+set_tests_properties(test_backend test_emulated test_engines test_gpu_check test_read_kernels PROPERTIES LABELS cuda)
 set_tests_properties(test_portable PROPERTIES LABELS "cuda;cuda-portable")
 
 function(add_emulated_suites labels)

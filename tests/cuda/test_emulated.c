@@ -1,8 +1,5 @@
 /* The CUDA back end's own code, run on the emulator. None of this is a GPU run. */
-#include "ops/conv/conv.h"
-#include "optim/list.h"
 #include "support/lab.h"
-#include "support/lone_rank.h"
 #include "support/random_model.h"
 #include "support/specs.h"
 
@@ -95,163 +92,6 @@ TEST(the_self_test_refuses_a_case_that_it_does_not_have)
     emulate("0");
 
     assert_contains(refusal("selftest --case 1000"), "from 1 to ");
-}
-
-/* What the tables lack. No spec can ask for it, so these open the back end themselves. */
-
-static cv_backend *open_emulated_backend(void)
-{
-    use_emulator("0");
-    cv_error err = {0};
-    cv_backend *backend = open_emulator(&(cv_backend_settings){.deterministic = true, .timeout = 10}, &err);
-    assert_ok(backend, err);
-    return backend;
-}
-
-TEST(a_primitive_with_no_launcher_is_an_error_that_names_it)
-{
-    cv_backend *backend = open_emulated_backend();
-    cv_call call = {.op = &cv_conv_grads_op};
-    cv_segment segment = {.calls = &call, .call_count = 1, .tile_rows = 1};
-    cv_error err = {0};
-
-    ck_assert_ptr_null(backend->ops->plan(backend, &segment, &err));
-
-    ck_assert_str_eq(err.message, "the CUDA back end has no kernel for the primitive conv_grads");
-    backend->ops->close(backend);
-}
-
-TEST(an_optimizer_with_no_rule_is_an_error_that_names_it)
-{
-    /* A device that has failed is not cleaned up, so this stays where the leak checker can see it. */
-    static cv_backend *volatile backend;
-    backend = open_emulated_backend();
-    cv_error err = {0};
-
-    backend->ops->step(backend, &(cv_step_call){.rule = CV_RULE_COUNT, .optimizer = "unheard_of"});
-
-    ck_assert(!backend->ops->status(backend, &err));
-    ck_assert_str_eq(err.message, "the CUDA back end has no update rule for the optimizer unheard_of");
-}
-
-TEST(a_value_that_an_int_cannot_count_is_refused)
-{
-    use_emulator("0");
-    allow_leaks();
-    write_spec("train: {type: synthetic, task: gaussian, samples: 1, shape: [1, 1000]}, batch_size: 1",
-               "{type: conv1d, out_channels: 1100000, kernel_size: 1}", "loss: {type: mse, target: 0}");
-
-    const char *message = refusal("fit spec.yaml");
-
-    assert_contains(message, "layer 0: a value has 2.2e+09 numbers in one slice");
-    assert_contains(message, "raise trainer.slices");
-}
-
-/* The order of work. */
-
-static float *device_float(cv_backend *backend, float value)
-{
-    cv_error err = {0};
-    float *data = backend->ops->alloc(backend, sizeof value, &err);
-    assert_ok(data, err);
-    backend->ops->upload(backend, data, &value, sizeof value);
-    return data;
-}
-
-static float value_of(cv_backend *backend, const float *data)
-{
-    float value = 0;
-    backend->ops->download(backend, &value, data, sizeof value);
-    return value;
-}
-
-TEST(an_addition_sees_the_one_before_it)
-{
-    reverse_the_schedule();
-    cv_backend *backend = open_emulated_backend();
-    enum { FLOATS = 1 << 16 }; /* too many for one block */
-    static float ones[FLOATS];
-    for (int k = 0; k < FLOATS; k++)
-        ones[k] = 1;
-
-    cv_error err = {0};
-    float *vectors[3];
-    for (int k = 0; k < 3; k++) {
-        vectors[k] = backend->ops->alloc(backend, sizeof ones, &err);
-        backend->ops->upload(backend, vectors[k], ones, sizeof ones);
-    }
-    backend->ops->add(backend, vectors[1], vectors[0], sizeof ones, CV_F32);
-    backend->ops->add(backend, vectors[2], vectors[1], sizeof ones, CV_F32);
-
-    ck_assert_float_eq(value_of(backend, vectors[2]), 3);
-    backend->ops->close(backend);
-}
-
-TEST(an_addition_may_begin_at_any_float)
-{
-    cv_backend *backend = open_emulated_backend();
-    const float numbers[] = {0, 1, 2, 3, 4, 10, 20, 30, 40};
-    cv_error err = {0};
-    float *data = backend->ops->alloc(backend, sizeof numbers, &err);
-    backend->ops->upload(backend, data, numbers, sizeof numbers);
-
-    backend->ops->add(backend, data + 1, data + 5, 4 * sizeof *data, CV_F32);
-
-    ck_assert_float_eq(value_of(backend, data + 1), 11);
-    ck_assert_float_eq(value_of(backend, data + 4), 44);
-    backend->ops->close(backend);
-}
-
-TEST(an_upload_does_not_overtake_the_work_before_it)
-{
-    cv_backend *backend = open_emulated_backend();
-    float *sum = device_float(backend, 1);
-    float *term = device_float(backend, 2);
-    backend->ops->flush(backend);
-
-    backend->ops->add(backend, sum, term, sizeof *sum, CV_F32);
-    backend->ops->upload(backend, term, &(float){10}, sizeof *term);
-
-    ck_assert_float_eq(value_of(backend, sum), 3);
-    backend->ops->close(backend);
-}
-
-/* The emulator aborts on a cudaFree that would have to wait. */
-TEST(memory_is_freed_only_once_the_side_stream_has_finished)
-{
-    cv_backend *backend = open_emulated_backend();
-    float *sum = device_float(backend, 1);
-    float *term = device_float(backend, 2);
-    backend->ops->switch_queue(backend, CV_BRANCH);
-    backend->ops->add(backend, sum, term, sizeof *sum, CV_F32);
-    backend->ops->switch_queue(backend, CV_RETURN);
-
-    backend->ops->release(backend, term, sizeof *term);
-
-    ck_assert_float_eq(value_of(backend, sum), 3);
-    backend->ops->close(backend);
-}
-
-/* The late phase has a larger weight, so the sums of their squares need a larger buffer than the first graph knows. The
- * emulator aborts if freed memory has been written to. */
-TEST(a_graph_is_not_replayed_after_its_memory_has_moved)
-{
-    use_emulator("0");
-    write_file("spec.yaml", "data: {train: {type: synthetic, task: gaussian, samples: 12, shape: [2]}, batch_size: 2}\n"
-                            "model:\n"
-                            "  networks:\n"
-                            "    small: [{type: linear, out_features: 2}]\n"
-                            "    large: [{type: linear, out_features: 40000}]\n"
-                            "  layers: [small(input), large(_)]\n"
-                            "phases:\n"
-                            "  - {name: early, train: [small], loss: {type: mse, output: small(input), target: 0}}\n"
-                            "  - {name: late, train: [large], loss: {type: mse, target: 0}, every: 4}\n"
-                            "trainer: {slices: 1}\n");
-
-    run("fit spec.yaml --out cpu --device cpu");
-    run("fit spec.yaml --out emulated --device cuda");
-
-    assert_same_run("cpu", "emulated");
 }
 
 /* Choosing kernels. */
@@ -476,6 +316,28 @@ TEST(a_short_batch_does_not_replay_the_libraries_calls_of_a_full_one)
     assert_same_run("graphs", "plain");
 }
 
+/* The late phase has a larger weight, so the sums of their squares need a larger buffer than the first graph knows. The
+ * emulator aborts if freed memory has been written to. */
+TEST(a_graph_is_not_replayed_after_its_memory_has_moved)
+{
+    use_emulator("0");
+    write_file("spec.yaml", "data: {train: {type: synthetic, task: gaussian, samples: 12, shape: [2]}, batch_size: 2}\n"
+                            "model:\n"
+                            "  networks:\n"
+                            "    small: [{type: linear, out_features: 2}]\n"
+                            "    large: [{type: linear, out_features: 40000}]\n"
+                            "  layers: [small(input), large(_)]\n"
+                            "phases:\n"
+                            "  - {name: early, train: [small], loss: {type: mse, output: small(input), target: 0}}\n"
+                            "  - {name: late, train: [large], loss: {type: mse, target: 0}, every: 4}\n"
+                            "trainer: {slices: 1}\n");
+
+    run("fit spec.yaml --out cpu --device cpu");
+    run("fit spec.yaml --out emulated --device cuda");
+
+    assert_same_run("cpu", "emulated");
+}
+
 TEST(tf32_and_timed_engines_are_used_only_when_asked_for)
 {
     emulate("0");
@@ -513,6 +375,19 @@ TEST_NAMED_CASES(a_lost_peer_ends_the_run, nccl_faults)
     assert_contains(failure("%s --out a trainer.timeout=2", fit), given.message);
 
     ck_assert_str_eq(summary_field("a", "status"), "failed");
+}
+
+TEST(a_value_that_an_int_cannot_count_is_refused)
+{
+    use_emulator("0");
+    allow_leaks();
+    write_spec("train: {type: synthetic, task: gaussian, samples: 1, shape: [1, 1000]}, batch_size: 1",
+               "{type: conv1d, out_channels: 1100000, kernel_size: 1}", "loss: {type: mse, target: 0}");
+
+    const char *message = refusal("fit spec.yaml");
+
+    assert_contains(message, "layer 0: a value has 2.2e+09 numbers in one slice");
+    assert_contains(message, "raise trainer.slices");
 }
 
 TEST(a_gpu_that_is_too_small_is_told_what_the_whole_model_needs)
