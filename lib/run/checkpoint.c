@@ -1,4 +1,5 @@
 #include "run/checkpoint.h"
+#include "base/finite.h"
 #include "run/files/checkpoint_file.h"
 #include "run/files/input_types.h"
 #include "run/files/migration.h"
@@ -6,18 +7,13 @@
 #include "run/setup/start.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 /* Writing */
 
 static bool is_finite(const cv_stored_tensor *tensor)
 {
-    const float *values = tensor->data;
-    for (size_t i = 0; i < tensor->bytes / sizeof(float); i++)
-        if (!isfinite(values[i]))
-            return false;
-    return true;
+    return cv_are_finite(tensor->data, (int64_t)(tensor->bytes / sizeof(float)));
 }
 
 /* A step has checked the parameters and the optimiser's slots. Running statistics are caught here. */

@@ -3,6 +3,7 @@
 #include "data/source/box.h"
 
 #include "base/common.h"
+#include "base/finite.h"
 #include "base/memory.h"
 
 #include <inttypes.h>
@@ -293,15 +294,6 @@ bool cv_cutter_read(cv_cutter *cutter, int64_t first, int64_t count, float *out,
     return !cutter->cut.labels || number_labels(cutter, count, out, err);
 }
 
-/* Without an early exit, so that the loop is vectorised. */
-static bool are_finite(const float *values, int64_t count)
-{
-    int has_bad_value = 0;
-    for (int64_t i = 0; i < count; i++)
-        has_bad_value |= !(fabsf(values[i]) < INFINITY);
-    return !has_bad_value;
-}
-
 bool cv_cutter_read_finite(cv_cutter *cutter, int64_t first, int64_t count, float *out, cv_error *err)
 {
     static const char *const nouns[] = {
@@ -315,10 +307,9 @@ bool cv_cutter_read_finite(cv_cutter *cutter, int64_t first, int64_t count, floa
     if (!cv_cutter_read(cutter, first, count, out, err))
         return false;
 
-    for (int64_t i = 0; i < count; i++) {
-        if (!are_finite(out + i * cutter->floats, cutter->floats))
-            return cv_refuse(err, "%s: %s %" PRId64 " holds a NaN, an infinity or a number too large for float32",
-                             cutter->array->path, nouns[cutter->cut.way], first + i);
-    }
+    int64_t bad_row = cv_first_row_not_finite(out, count, cutter->floats);
+    if (bad_row >= 0)
+        return cv_refuse(err, "%s: %s %" PRId64 " holds a NaN, an infinity or a number too large for float32",
+                         cutter->array->path, nouns[cutter->cut.way], first + bad_row);
     return true;
 }
