@@ -7,6 +7,7 @@
 #include "base/os/eventcount.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,13 +99,30 @@ static void *thread_main(void *argument)
     }
 }
 
+/* All but those that come of a thread's own faults. */
+static sigset_t signals_from_outside(void)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    sigset_t signals;
+    sigfillset(&signals);
+    for (int i = 0; i < CV_COUNT(faults); i++)
+        sigdelset(&signals, faults[i]);
+    return signals;
+}
+
 static int add_thread(cv_threads *pool)
 {
     member *added = &pool->members[pool->started];
     added->pool = pool;
     added->index = pool->started;
 
+    /* The new thread inherits the mask, and so leaves signals to the threads that expect them. */
+    sigset_t blocked = signals_from_outside();
+    sigset_t own;
+    pthread_sigmask(SIG_BLOCK, &blocked, &own);
     int error_number = pthread_create(&added->handle, NULL, thread_main, added);
+    pthread_sigmask(SIG_SETMASK, &own, NULL);
+
     if (error_number == 0)
         pool->started++;
     return error_number;
