@@ -3,9 +3,9 @@
 
 #include "base/common.h"
 #include "base/log.h"
+#include "base/os/machine.h"
 #include "comm/shm.h"
 #include "launch/control.h"
-#include "launch/cores.h"
 
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -23,7 +23,7 @@ static cv_transport *open_transport(cv_control *control, int rank, cv_error *err
         .ranks = ranks,
         .region = cv_control_transport_region(control),
         .heartbeat = &control->ranks[rank].heartbeat,
-        .spin = cv_cores_spin_seconds(ranks * threads),
+        .spin = cv_spin_seconds(ranks * threads),
     };
     return cv_shm_open(&settings, err);
 }

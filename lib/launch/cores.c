@@ -1,13 +1,7 @@
 /* The cores that a rank may use, by its affinity mask. */
 #include "launch/cores.h"
 
-#include "base/os/machine.h"
-
 #include <sched.h>
-
-/* Spinning answers sooner than sleeping, unless it takes a core from the thread that is awaited. */
-static const double SPIN_SECONDS = 1e-3;
-static const double CROWDED_SPIN_SECONDS = 2e-5;
 
 cv_hash cv_cores_identity(const char *host)
 {
@@ -16,11 +10,6 @@ cv_hash cv_cores_identity(const char *host)
 
     cv_hash hash = cv_hash_add((cv_hash){0}, &allowed, sizeof allowed);
     return cv_hash_add_text(hash, host);
-}
-
-double cv_cores_spin_seconds(int busy_threads)
-{
-    return busy_threads <= cv_core_count() ? SPIN_SECONDS : CROWDED_SPIN_SECONDS;
 }
 
 void cv_cores_bind(int place, int sharers, int threads)

@@ -7,9 +7,6 @@
 /* Equal for the processes that may use the same cores of this `host`. */
 cv_hash cv_cores_identity(const char *host);
 
-/* How long a wait stays awake, with this many busy threads sharing the process's cores. */
-double cv_cores_spin_seconds(int busy_threads);
-
 /* This process is number `place` of the `sharers` that may use its cores, each with this many threads. If together they
  * fill the cores exactly, it binds itself to its share. Otherwise the scheduler knows better. */
 void cv_cores_bind(int place, int sharers, int threads);

@@ -55,7 +55,7 @@ static cv_backend *open_cpu(const cv_transport *transport, const cv_handshake *a
     cv_backend_settings chosen = {
         .threads = threads,
         .threads_for_a_slice = (int)(threads / cv_ceil_div(settings->slices, transport->ranks)),
-        .spin = cv_cores_spin_seconds(sharers * threads),
+        .spin = cv_spin_seconds(sharers * threads),
         .deterministic = settings->deterministic,
         .instruction_set = instruction_set,
     };

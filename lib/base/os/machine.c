@@ -32,3 +32,11 @@ cv_limit cv_memory_limit(void)
         return cgroup;
     return machine;
 }
+
+/* Spinning answers sooner than sleeping, unless it takes a core from the thread that is awaited. */
+double cv_spin_seconds(int busy_threads)
+{
+    const double with_a_core_each = 1e-3;
+    const double when_crowded = 2e-5;
+    return busy_threads <= cv_core_count() ? with_a_core_each : when_crowded;
+}
