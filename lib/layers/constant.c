@@ -10,9 +10,16 @@ static bool describe(const cv_layer *layer, cv_tensor *tensor, cv_error *err)
     if (!full_name)
         return false;
 
+    /* One that has been recorded before needs its file no more. */
+    const cv_tensor *known = cv_store_find(layer->store, full_name);
     const cv_constants *constants = layer->constants;
     cv_type type;
-    tensor->source = constants->describe(constants->context, full_name, layer->args, &type, err);
+    if (known && known->source) {
+        tensor->source = known->source;
+        type = (cv_type){.dtype = known->dtype, .shape = known->shape};
+    } else {
+        tensor->source = constants->describe(constants->context, full_name, layer->args, &type, err);
+    }
     free(full_name);
     if (!tensor->source)
         return false;
