@@ -60,16 +60,16 @@ bool cv_predict_inputs_arrange(cv_predict_inputs *inputs, const cv_experiment *e
 
 bool cv_predict_inputs_check(const cv_predict_inputs *inputs, const cv_network *network, cv_value output, cv_error *err)
 {
-    bool is_read[CV_MAX_SOURCES];
-    if (!cv_network_find_inputs(network, output, is_read, err))
+    cv_needs needs;
+    if (!cv_network_find_needs(network, output, &needs, err))
         return false;
 
-    if (is_read[CV_X] && inputs->source_of[CV_X] == CV_NOT_GIVEN)
+    if (needs.reads[CV_X] && inputs->source_of[CV_X] == CV_NOT_GIVEN)
         return cv_refuse(err, "the model reads its first input; give its file as --input FILE");
 
     for (int i = 0; i < CV_MAX_SOURCES; i++) {
         const char *name = inputs->samples.parts[i].name;
-        if (is_read[i] && inputs->source_of[i] == CV_NOT_GIVEN)
+        if (needs.reads[i] && inputs->source_of[i] == CV_NOT_GIVEN)
             return cv_refuse(err, "the model also reads '%s'; give its file as %s=FILE", name, name);
     }
     return true;

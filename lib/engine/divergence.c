@@ -1,9 +1,7 @@
 #include "engine/divergence.h"
-#include "engine/variants.h"
-#include "ops/ops.h"
+#include "engine/probes.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 static void blame(const cv_model_layer *layer, const char *what, int64_t step, cv_error *err)
 {
@@ -13,26 +11,9 @@ static void blame(const cv_model_layer *layer, const char *what, int64_t step, c
             step, what, layer->name, layer->type);
 }
 
-/* For each layer, a total that is 0 if its output is finite, and otherwise NaN. */
 static bool record_probes(const void *owner, cv_variant *variant, cv_error *err)
 {
-    if (!cv_variant_record_objectives(variant, owner, 1, err))
-        return false;
-
-    cv_graph *g = variant->network->graph;
-    const cv_model *model = &variant->network->model;
-    cv_value *probes = cv_variant_reserve_outputs(variant, &variant->request, model->layer_count, err);
-    if (!probes)
-        return false;
-
-    variant->request.output_count = model->layer_count;
-    for (int i = 0; i < model->layer_count; i++) {
-        /* What goes wrong within a scan shows in the scan's own output. */
-        cv_value output = model->layers[i].output;
-        cv_value zeros = cv_info(output)->loop ? cv_op_fill(g, (cv_shape){0}, 0) : cv_op_times(g, output, 0);
-        probes[i] = cv_op_total(g, cv_op_unary(g, CV_MAP_ABS2, zeros));
-    }
-    return true;
+    return cv_variant_record_objectives(variant, owner, 1, err) && cv_probes_record(variant, err);
 }
 
 /* No step has changed the weights since the failed one, so its batches give the same again. Returns the first layer
@@ -58,11 +39,9 @@ static int find_culprit(const cv_phase *phase, cv_failed_batches batches)
             break;
 
         const cv_model *model = &variant->network->model;
-        for (int layer = 0; layer < cv_min(culprit, model->layer_count); layer++) {
-            double probe = cv_pass_read_total(&variant->pass, variant->request.outputs[layer]);
-            if (model->layers[layer].is_used && isnan(probe))
+        for (int layer = 0; layer < cv_min(culprit, model->layer_count); layer++)
+            if (model->layers[layer].is_used && !cv_probe_is_finite(variant, layer))
                 culprit = layer;
-        }
     }
 
     cv_variants_close(&probes);

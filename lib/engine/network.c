@@ -1,7 +1,7 @@
 #include "engine/network.h"
 #include "base/spelling.h"
 #include "compile/compile.h"
-#include "ir/graph.h"
+#include "ir/ir.h"
 
 #include <stdlib.h>
 
@@ -153,13 +153,18 @@ const char *cv_network_layer_name(const cv_network *network, int layer)
     return layer < model->layer_count ? model->layers[layer].name : "loss";
 }
 
-bool cv_network_find_inputs(const cv_network *network, cv_value value, bool is_read[CV_MAX_SOURCES], cv_error *err)
+bool cv_network_find_needs(const cv_network *network, cv_value value, cv_needs *needs, cv_error *err)
 {
     cv_program_request request = {.graph = network->graph, .outputs = &value, .output_count = 1};
     cv_lowered lowered;
     bool ok = cv_lower(&request, &lowered, err);
+
+    *needs = (cv_needs){0};
     for (int i = 0; ok && i < CV_MAX_SOURCES; i++)
-        is_read[i] = network->inputs[i] && lowered.values[cv_info(network->inputs[i])->id];
+        needs->reads[i] = network->inputs[i] && lowered.values[cv_info(network->inputs[i])->id];
+    for (int n = 0; ok && n < lowered.graph->node_count; n++)
+        if (lowered.graph->nodes[n]->op == &cv_sum_slices_op)
+            needs->mixes_samples = true;
 
     cv_graph_free(lowered.graph);
     return ok;
@@ -192,4 +197,14 @@ cv_value cv_network_find(const cv_network *network, const char *name, cv_error *
     cv_refuse(err, "the model has no layer '%s'", name);
     cv_spelling_explain(&spelling, err);
     return NULL;
+}
+
+int cv_network_layer_giving(const cv_network *network, const char *name)
+{
+    const cv_model *model = &network->model;
+    cv_value wanted = name ? cv_graph_find(network->graph, name) : model->output;
+    for (int layer = model->layer_count - 1; layer >= 0; layer--)
+        if (model->layers[layer].output == wanted)
+            return layer;
+    return model->layer_count - 1;
 }

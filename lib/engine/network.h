@@ -43,13 +43,21 @@ bool cv_network_record_objectives(cv_network *network, const cv_config *config, 
 /* By a node's `layer`. All that is recorded on top of the model counts as one more layer, called "loss". */
 const char *cv_network_layer_name(const cv_network *network, int layer);
 
-/* By the parts of a sample: whether computing `value` reads each. */
-bool cv_network_find_inputs(const cv_network *network, cv_value value, bool is_read[CV_MAX_SOURCES], cv_error *err);
+/* What it takes to compute a value. */
+typedef struct {
+    bool reads[CV_MAX_SOURCES]; /* by the parts of a sample */
+    bool mixes_samples;         /* a sample's result depends on the others in its batch */
+} cv_needs;
+
+bool cv_network_find_needs(const cv_network *network, cv_value value, cv_needs *needs, cv_error *err);
 
 /* The layer that first uses the tensor in this network, or -1 if none does. */
 int cv_network_layer_of(const cv_network *network, const cv_tensor *tensor);
 
 /* The output of the layer or block of this name, or with NULL, the model's prediction. */
 cv_value cv_network_find(const cv_network *network, const char *name, cv_error *err);
+
+/* The number of the layer that gives that output, which must be there. */
+int cv_network_layer_giving(const cv_network *network, const char *name);
 
 #endif

@@ -28,11 +28,9 @@ void cv_pass_close(cv_pass *pass)
 }
 
 /* `slice` counts from the rank's first. */
-static void write_slice(const cv_pass *pass, int slice, int64_t rows)
+static void write_slice(const cv_pass *pass, int slice, int64_t first_row, int64_t rows)
 {
     const cv_batch *batch = pass->batch;
-    int64_t first_row = slice * batch->room;
-
     for (int i = 0; i < CV_MAX_SOURCES; i++) {
         cv_value input = pass->network->inputs[i];
         if (!input || !batch->values[i])
@@ -52,9 +50,11 @@ bool cv_pass_run(cv_pass *pass, const cv_batch *batch, cv_error *err)
     const int64_t *rows = batch->rows + at->first_slice;
 
     pass->batch = batch;
+    int64_t first_row = 0;
     for (int slice = 0; slice < at->slices; slice++) {
         assert(rows[slice] <= pass->network->samples.max_rows);
-        write_slice(pass, slice, rows[slice]);
+        write_slice(pass, slice, first_row, rows[slice]);
+        first_row += batch->room > 0 ? batch->room : rows[slice];
     }
     return cv_program_run(pass->program, rows, err);
 }

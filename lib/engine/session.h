@@ -3,6 +3,7 @@
  *
  *   forward    cv_context_record, cv_network_find, and then a cv_pass for the values that are wanted; or for
  *              samples that may differ in shape, cv_variants
+ *   predict    cv_predictor_open
  *   evaluate   cv_evaluation_create
  *   train      cv_session_open_training, and then cv_session_train_step
  *

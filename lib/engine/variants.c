@@ -104,7 +104,6 @@ static cv_variant *add_variant(cv_variants *variants, const cv_batch *batch, cv_
         drop_idlest(variants);
 
     cv_samples samples = variants->first->network->samples;
-    samples.signature = batch->signature;
     for (int i = 0; i < CV_MAX_SOURCES; i++)
         if (batch->values[i])
             samples.parts[i].shape = batch->shapes[i];
@@ -114,26 +113,40 @@ static cv_variant *add_variant(cv_variants *variants, const cv_batch *batch, cv_
         cv_samples_add_context(&samples, err);
         return NULL;
     }
-    variants->kept[variants->count++] = variant;
 
     /* The lines on engines would otherwise grow for as long as variants come and go. */
     int engine_count = variants->context->engine_count;
     bool is_compiled = compile_variant(variants, variant, err);
     variants->context->engine_count = engine_count;
-    return is_compiled ? variant : NULL;
+    if (!is_compiled) {
+        free_variant(variant);
+        return NULL;
+    }
+
+    variants->kept[variants->count++] = variant;
+    return variant;
 }
 
-static cv_variant *find_variant(const cv_variants *variants, int signature)
+static bool has_shapes_of(const cv_variant *variant, const cv_batch *batch)
+{
+    const cv_sample_part *parts = variant->network->samples.parts;
+    for (int i = 0; i < CV_MAX_SOURCES; i++)
+        if (parts[i].exists && batch->values[i] && !cv_shape_equal(parts[i].shape, batch->shapes[i]))
+            return false;
+    return true;
+}
+
+static cv_variant *find_variant(const cv_variants *variants, const cv_batch *batch)
 {
     for (int i = 0; i < variants->count; i++)
-        if (variants->kept[i]->network->samples.signature == signature)
+        if (has_shapes_of(variants->kept[i], batch))
             return variants->kept[i];
     return NULL;
 }
 
 cv_variant *cv_variants_get(cv_variants *variants, const cv_batch *batch, cv_error *err)
 {
-    cv_variant *variant = find_variant(variants, batch->signature);
+    cv_variant *variant = find_variant(variants, batch);
     if (!variant)
         variant = add_variant(variants, batch, err);
     if (!variant)

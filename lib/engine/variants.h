@@ -1,6 +1,6 @@
-/* A program is compiled for one shape of sample. Under data.mixed_shapes a pass therefore has a *variant* for each
- * signature, which is made when a batch first needs it. All the variants work in the same memory, so that is as large
- * as the largest needs. With one signature there is just the first variant. */
+/* A program is compiled for one shape of sample. Where samples differ in shape, a pass therefore has a *variant* for
+ * each set of shapes, which is made when a batch first needs it. All the variants work in the same memory, so that is
+ * as large as the largest needs. */
 #ifndef CV_ENGINE_VARIANTS_H
 #define CV_ENGINE_VARIANTS_H
 

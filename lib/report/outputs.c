@@ -78,13 +78,13 @@ static bool record_shown_values(const void *owner, cv_variant *variant, cv_error
 static bool find_whether_generator(examiner *x, cv_error *err)
 {
     const cv_variant *first = x->variants.first;
-    bool is_read[CV_MAX_SOURCES];
-    if (!cv_network_find_inputs(first->network, first->network->model.output, is_read, err))
+    cv_needs needs;
+    if (!cv_network_find_needs(first->network, first->network->model.output, &needs, err))
         return false;
 
     x->is_generator = cv_is_a_picture(first->values[OUTPUT]);
     for (int i = 0; i < CV_MAX_SOURCES; i++)
-        if (is_read[i])
+        if (needs.reads[i])
             x->is_generator = false;
     return true;
 }

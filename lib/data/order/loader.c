@@ -8,7 +8,6 @@
 #include "data/order/stream.h"
 #include "data/split/reader.h"
 #include "data/split/signatures.h"
-#include "math/random.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -45,19 +44,6 @@ struct cv_loader {
     cv_error failure; /* of batch `made` */
 };
 
-/* It follows the sample's row and the epoch, and not where in a batch the sample falls. */
-static uint64_t key_of_sample(const cv_order *order, int64_t sample)
-{
-    cv_random identity = {
-        .seed = order->sampling.seed,
-        .purpose = CV_RANDOM_SAMPLE,
-        .epoch = order->epoch,
-        .sample = cv_split_row(order->split, sample),
-        .stream = order->sampling.is_evaluation,
-    };
-    return cv_random_below(&identity, 0, UINT64_MAX);
-}
-
 /* Reads the rank's slice number `own`, of the epoch's batch `number`. */
 static bool read_slice(cv_loader *loader, cv_batch *batch, int64_t number, int own, cv_error *err)
 {
@@ -82,7 +68,7 @@ static bool read_slice(cv_loader *loader, cv_batch *batch, int64_t number, int o
             if (!cv_reader_read(&loader->reader, sample, places, err))
                 return false;
         }
-        batch->keys[at] = key_of_sample(order, sample);
+        batch->keys[at] = cv_sampling_key(&order->sampling, order->epoch, cv_split_row(&loader->split, sample));
         if (loader->split.groups)
             batch->groups[at] = (float)loader->split.groups[cv_split_row(&loader->split, sample)];
     }

@@ -12,7 +12,7 @@ typedef struct {
     int signature;                   /* see data/split/signatures.h */
     cv_shape shapes[CV_MAX_SOURCES]; /* of each of its samples */
 
-    /* Of this rank's slices. Row r of its slice number s is at s * room + r. */
+    /* Of this rank's slices. Row r of its slice number s is at s * room + r. With no room, they lie end to end. */
     int64_t room;
     float *values[CV_MAX_SOURCES];
     uint64_t *keys; /* for each sample's random draws */

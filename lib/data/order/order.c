@@ -8,13 +8,25 @@
 #include <assert.h>
 #include <string.h>
 
+uint64_t cv_sampling_key(const cv_sampling *sampling, int64_t epoch, int64_t row)
+{
+    cv_random identity = {
+        .seed = sampling->seed,
+        .purpose = CV_RANDOM_SAMPLE,
+        .epoch = epoch,
+        .sample = row,
+        .stream = sampling->is_evaluation,
+    };
+    return cv_random_below(&identity, 0, UINT64_MAX);
+}
+
 /* Of a batch's `rows`, a slice has those from its start up to the next slice's. */
 static int64_t slice_start(int64_t rows, int slice, int slices)
 {
     return rows * slice / slices;
 }
 
-static int64_t slice_size(int64_t rows, int slice, int slices)
+int64_t cv_slice_size(int64_t rows, int slice, int slices)
 {
     return slice_start(rows, slice + 1, slices) - slice_start(rows, slice, slices);
 }
@@ -22,7 +34,7 @@ static int64_t slice_size(int64_t rows, int slice, int slices)
 /* What a stream gives to each batch, until it runs dry. */
 static int64_t stream_share(const cv_sampling *sampling, int slice)
 {
-    return slice_size(sampling->batch_size, slice, sampling->slices);
+    return cv_slice_size(sampling->batch_size, slice, sampling->slices);
 }
 
 int64_t cv_sampling_max_rows(const cv_sampling *sampling, const cv_split *split)
@@ -153,7 +165,7 @@ int64_t cv_order_rows(const cv_order *order, int64_t batch, int slice)
 {
     const cv_sampling *sampling = &order->sampling;
     if (!sampling->by_file)
-        return slice_size(global_batch_rows(order, batch), slice, sampling->slices);
+        return cv_slice_size(global_batch_rows(order, batch), slice, sampling->slices);
 
     int64_t share = stream_share(sampling, slice);
     int64_t left = order->stream_lengths[slice] - batch * share;

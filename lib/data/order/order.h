@@ -27,6 +27,12 @@ typedef struct {
     bool only_goes_forward; /* a promise that lets global sharding read its files front to back, as by_file does */
 } cv_sampling;
 
+/* For a sample's random draws. It follows the sample's row and the epoch, and not where in a batch the sample falls. */
+uint64_t cv_sampling_key(const cv_sampling *sampling, int64_t epoch, int64_t row);
+
+/* How many of a batch's `rows` a slice has, under global sharding. */
+int64_t cv_slice_size(int64_t rows, int slice, int slices);
+
 /* The most rows that a slice can have. */
 int64_t cv_sampling_max_rows(const cv_sampling *sampling, const cv_split *split);
 
