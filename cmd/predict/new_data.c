@@ -7,7 +7,6 @@
 #include "data/source/glob.h"
 #include "expression/syntax.h"
 #include "formats/formats.h"
-#include "run/files/input_types.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -371,11 +370,7 @@ static bool replace_splits(cv_experiment *e, cv_yaml *root, const cv_new_data *g
     if (!split)
         return false;
 
-    static const char *const of_the_old_data[] = {"train", "val", "test", "augment", "sharding"};
-    for (int i = 0; i < CV_COUNT(of_the_old_data); i++)
-        cv_yaml_remove(data, of_the_old_data[i]);
-    if (!cv_input_types_have_target(e->input_types))
-        cv_yaml_remove(data, "target_transforms");
+    cv_experiment_forget_splits(e, root);
     return cv_yaml_set(&e->arena, data, "test", split, err);
 }
 

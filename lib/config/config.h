@@ -99,7 +99,7 @@ typedef struct {
     int64_t every_n_steps; /* 0 for only at the ends of epochs */
 } cv_checkpoint_config;
 
-enum { CV_MAX_PHASES = 16 };
+enum { CV_MAX_PHASES = 16, CV_MAX_THREADS = 1024 };
 
 /* A spec with `loss` has one phase, which has no name and trains everything at every step. */
 typedef struct {

@@ -6,8 +6,6 @@
 #include "model/model.h"
 #include "objective/monitor.h"
 
-enum { MAX_THREADS = 1024 };
-
 /* Marks a key whose lists are of layers, for config/canonical.c. */
 #define OF_LAYERS .members = cv_entry_args
 
@@ -57,7 +55,7 @@ static const cv_arg trainer_args[] = {
      .help = "Optimiser steps."},
     {"ranks", CV_ARG_INT, CV_POSITIVE, .limit = CV_MAX_RANKS, .words = "auto", .fallback = "auto", TRAINER(ranks.value),
      .effect = CV_STEERS_PROCESSES, .help = "Processes."},
-    {"threads", CV_ARG_INT, CV_POSITIVE, .limit = MAX_THREADS, .words = "auto", .fallback = "auto",
+    {"threads", CV_ARG_INT, CV_POSITIVE, .limit = CV_MAX_THREADS, .words = "auto", .fallback = "auto",
      TRAINER(threads.value), .effect = CV_STEERS_PROCESSES, .may_differ_by_host = true, .help = "In each rank."},
     {"device", CV_ARG_WORD, .words = "auto cpu cuda", .fallback = "auto", TRAINER(device),
      .effect = CV_STEERS_PROCESSES, .help = "Where to compute."},

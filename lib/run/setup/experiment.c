@@ -6,6 +6,7 @@
 #include "run/files/checkpoint_file.h"
 #include "run/files/classes.h"
 #include "run/files/config_file.h"
+#include "run/files/input_types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -231,6 +232,35 @@ cv_experiment *cv_experiment_load(const char *path, cv_overrides overrides, cv_e
         return NULL;
 
     if (!cv_experiment_configure(e, root, path, overrides, err)) {
+        cv_experiment_free(e);
+        return NULL;
+    }
+    return e;
+}
+
+void cv_experiment_forget_splits(const cv_experiment *e, cv_yaml *root)
+{
+    static const char *const keys[] = {"train", "val", "test", "augment", "sharding"};
+    cv_yaml *data = cv_yaml_get(root, "data");
+    for (int i = 0; i < CV_COUNT(keys); i++)
+        cv_yaml_remove(data, keys[i]);
+
+    if (!cv_input_types_have_target(e->input_types))
+        cv_yaml_remove(data, "target_transforms");
+}
+
+cv_experiment *cv_experiment_load_model(const char *checkpoint, cv_overrides overrides, cv_error *err)
+{
+    cv_experiment *e = cv_alloc(1, sizeof *e, err);
+    if (!e)
+        return NULL;
+
+    cv_yaml *root = read_stored_spec(e, checkpoint, err);
+    if (root) {
+        e->label_offset = label_offset_of(root);
+        cv_experiment_forget_splits(e, root);
+    }
+    if (!root || !cv_experiment_configure(e, root, checkpoint, overrides, err)) {
         cv_experiment_free(e);
         return NULL;
     }

@@ -50,6 +50,12 @@ cv_experiment *cv_experiment_parse(const char *name, const char *text, cv_overri
 cv_experiment *cv_experiment_read(const char *path, cv_yaml **root, cv_error *err);
 bool cv_experiment_configure(cv_experiment *e, cv_yaml *root, const char *path, cv_overrides overrides, cv_error *err);
 
+/* Between those halves: takes out of the spec its splits, and what serves only them. */
+void cv_experiment_forget_splits(const cv_experiment *e, cv_yaml *root);
+
+/* A checkpoint's model, with no data. */
+cv_experiment *cv_experiment_load_model(const char *checkpoint, cv_overrides overrides, cv_error *err);
+
 /* Takes the classes and the data of model.weights, if that is a checkpoint. A file that cannot be read is reported
  * where the weights are checked; under a launcher, only rank 0 need have it. */
 void cv_experiment_inherit(cv_experiment *e);

@@ -24,6 +24,12 @@ static int64_t automatic_slices(const cv_experiment *e)
     return cv_min(USUAL_SLICES, cv_max(1, files));
 }
 
+int64_t cv_experiment_planned_slices(const cv_experiment *e)
+{
+    cv_auto_int asked = e->config->trainer.slices;
+    return cv_min(asked.is_auto ? automatic_slices(e) : asked.value, e->config->data.batch_size);
+}
+
 /* The first splits to be opened decide. */
 static bool settle_slices(cv_experiment *e, cv_error *err)
 {
@@ -40,8 +46,7 @@ static bool settle_slices(cv_experiment *e, cv_error *err)
                               "trainer.slices (%" PRId64 ") cannot be more than data.batch_size (%" PRId64 ")",
                               asked.value, batch_size);
 
-    int64_t slices = asked.is_auto ? automatic_slices(e) : asked.value;
-    e->slices = (int)cv_min(slices, batch_size);
+    e->slices = (int)cv_experiment_planned_slices(e);
 
     const char *text = cv_arena_format(&e->arena, err, "%d", e->slices);
     cv_yaml *settled = cv_yaml_scalar(&e->arena, text, where, err);

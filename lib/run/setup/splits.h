@@ -7,7 +7,10 @@
 /* Looks at the splits whose bits are set in `wanted`, and settles the slices. */
 bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err);
 
-/* The same from the catalogue that another process has made. */
+/* What that settles them at. */
+int64_t cv_experiment_planned_slices(const cv_experiment *e);
+
+/* Opens the data from the catalogue that another process has made. */
 bool cv_experiment_adopt_catalogue(cv_experiment *e, json_t *catalogue, cv_error *err);
 
 /* Once the model is known to score so many classes, settles which keep the numbers that model.weights gave them. */
