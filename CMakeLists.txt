@@ -59,6 +59,7 @@ include_directories(SYSTEM ${RANDOM123_INCLUDE})
 file(GLOB library_sources CONFIGURE_DEPENDS
     lib/*/*.c lib/base/os/*.c lib/compile/*/*.c lib/data/*/*.c lib/device/cpu/*.c lib/engine/*/*.c lib/model/*/*.c lib/objective/*/*.c lib/ops/*/*.c lib/run/*/*.c)
 file(GLOB format_sources CONFIGURE_DEPENDS lib/formats/*/*.c) # the modules lie one level deeper
+list(FILTER library_sources EXCLUDE REGEX "/lib/api/[^/]*$")
 add_library(cvtrain_core STATIC ${library_sources} ${format_sources})
 target_link_libraries(cvtrain_core PUBLIC
     PkgConfig::LIBRARIES ${CSV_LIBRARY} ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
@@ -162,6 +163,7 @@ else()
     file(REMOVE ${CMAKE_BINARY_DIR}/modules/cvtrain-parquet.so)
 endif()
 
+include(lib/api/library.cmake)
 include(lib/kernels/cuda/module.cmake)
 include(tools/install.cmake)
 
