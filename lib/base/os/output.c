@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -32,16 +33,18 @@ cv_short_text cv_unique_name(void)
     return name;
 }
 
-/* Whether a folder's entry is NAME.RANDOM.tmp. */
-static bool is_temporary_for(const char *entry, const char *name)
+/* If a folder's entry is NAME.RANDOM.tmp, the length of NAME; otherwise 0. */
+static size_t length_of_final_name(const char *entry)
 {
-    if (strncmp(entry, name, strlen(name)) != 0)
-        return false;
+    const size_t added = strlen(".") + UNIQUE_DIGITS + strlen(".tmp");
+    if (strlen(entry) <= added)
+        return 0;
 
-    const char *rest = entry + strlen(name);
-    if (*rest != '.' || strspn(rest + 1, "0123456789abcdef") != UNIQUE_DIGITS)
-        return false;
-    return cv_equal(rest + 1 + UNIQUE_DIGITS, ".tmp");
+    size_t length = strlen(entry) - added;
+    const char *rest = entry + length;
+    bool is_temporary = *rest == '.' && strspn(rest + 1, "0123456789abcdef") == UNIQUE_DIGITS &&
+                        cv_equal(rest + 1 + UNIQUE_DIGITS, ".tmp");
+    return is_temporary ? length : 0;
 }
 
 static void remove_if_abandoned(int folder_fd, const char *name)
@@ -67,16 +70,33 @@ static bool list_folder_of(const char *path, cv_listing *listing)
     return is_open;
 }
 
-void cv_file_remove_unfinished(const char *path)
+/* Beside `path`, for the names that end in `end`; or if `is_whole_name`, that are `end`. */
+static void remove_unfinished(const char *path, const char *end, bool is_whole_name)
 {
     cv_listing listing;
     if (!list_folder_of(path, &listing))
         return;
 
-    for (const char *name = cv_listing_first(&listing); name; name = cv_listing_next(&listing))
-        if (is_temporary_for(name, cv_path_name(path)))
-            remove_if_abandoned(listing.fd, name);
+    const size_t end_length = strlen(end);
+    for (const char *entry = cv_listing_first(&listing); entry; entry = cv_listing_next(&listing)) {
+        size_t length = length_of_final_name(entry);
+        bool has_room = is_whole_name ? length == end_length : length >= end_length;
+        if (length > 0 && has_room && cv_starts_with(entry + length - end_length, end))
+            remove_if_abandoned(listing.fd, entry);
+    }
     cv_listing_close(&listing);
+}
+
+void cv_file_remove_unfinished(const char *path)
+{
+    remove_unfinished(path, cv_path_name(path), true);
+}
+
+void cv_files_remove_unfinished(const char *path)
+{
+    const char *ending = strrchr(cv_path_name(path), '.');
+    if (ending)
+        remove_unfinished(path, ending, false);
 }
 
 /* Makes a rename outlast a power cut. Some file systems cannot sync a folder, so this is best effort. */
@@ -99,7 +119,7 @@ static void sync_folder_of(const char *path)
 static int create_locked(const char *path)
 {
     for (;;) {
-        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (fd < 0)
             return -1;
 
@@ -110,12 +130,14 @@ static int create_locked(const char *path)
     }
 }
 
-static bool fail_to_write(const cv_output *out, cv_error *err)
+bool cv_output_fail(const cv_output *out, cv_error *err)
 {
-    return cv_fail(err, "cannot write %s: %s", out->path, strerror(errno));
+    int status = errno == EPIPE ? CV_SIGNALLED + SIGPIPE : CV_FAILED;
+    cv_error_set(err, status, "cannot write %s: %s", out->path, strerror(errno));
+    return false;
 }
 
-bool cv_output_open(cv_output *out, const char *path, cv_error *err)
+bool cv_output_create(cv_output *out, const char *path, cv_error *err)
 {
     *out = (cv_output){.path = path, .fd = -1};
 
@@ -125,30 +147,39 @@ bool cv_output_open(cv_output *out, const char *path, cv_error *err)
         return cv_fail(err, "cannot write %s: it is %s", path, what);
     }
 
-    cv_file_remove_unfinished(path);
-
     out->temporary = cv_format(err, "%s.%s.tmp", path, cv_unique_name().text);
     if (!out->temporary)
         return false;
     out->fd = create_locked(out->temporary);
     if (out->fd < 0)
-        return fail_to_write(out, err);
+        return cv_output_fail(out, err);
     return true;
 }
 
-bool cv_output_write(cv_output *out, const void *data, size_t size, cv_error *err)
+bool cv_output_open(cv_output *out, const char *path, cv_error *err)
+{
+    cv_file_remove_unfinished(path);
+    return cv_output_create(out, path, err);
+}
+
+cv_output cv_standard_output(void)
+{
+    return (cv_output){.path = "standard output", .fd = STDOUT_FILENO};
+}
+
+bool cv_output_write(const cv_output *out, const void *data, size_t size, cv_error *err)
 {
     if (!cv_fd_write(out->fd, data, size))
-        return fail_to_write(out, err);
+        return cv_output_fail(out, err);
     return true;
 }
 
 static bool put_in_place(const cv_output *out, cv_error *err)
 {
     if (fsync(out->fd) != 0)
-        return fail_to_write(out, err);
+        return cv_output_fail(out, err);
     if (rename(out->temporary, out->path) != 0)
-        return fail_to_write(out, err);
+        return cv_output_fail(out, err);
     return true;
 }
 

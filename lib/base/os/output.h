@@ -16,7 +16,16 @@ typedef struct {
 
 /* Close the output even if this fails. */
 bool cv_output_open(cv_output *out, const char *path, cv_error *err);
-bool cv_output_write(cv_output *out, const void *data, size_t size, cv_error *err);
+bool cv_output_write(const cv_output *out, const void *data, size_t size, cv_error *err);
+
+/* Opens it without a look for unfinished files, which takes as long as the folder is large. */
+bool cv_output_create(cv_output *out, const char *path, cv_error *err);
+
+/* Standard output, which is never closed. A write that finds its reader gone fails with the status of SIGPIPE. */
+cv_output cv_standard_output(void);
+
+/* Fails with the reason in errno. */
+bool cv_output_fail(const cv_output *out, cv_error *err);
 
 /* Syncs and renames it if it `is_whole`, and otherwise removes it. True only if the file is now in its place. It takes
  * an output of zeros, too. */
@@ -32,6 +41,9 @@ bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_err
 
 /* Removes the temporary files that killed writers of `path` have left, as opening it for output does. */
 void cv_file_remove_unfinished(const char *path);
+
+/* The same for all the files beside `path` whose names end as its own does, from the last dot on. */
+void cv_files_remove_unfinished(const char *path);
 
 /* Sixteen hex digits that no other process or host will choose. */
 cv_short_text cv_unique_name(void);
