@@ -220,6 +220,8 @@ bool cv_data_open(cv_split splits[CV_SPLIT_COUNT], const cv_yaml *data, const js
 {
     cv_split_spec specs[CV_SPLIT_COUNT];
     cv_split_specs_read(data, specs);
+    if (cv_catalogue_covers_edges(catalogue))
+        cv_split_specs_cover_edges(specs);
     for (cv_split_id id = 0; id < CV_SPLIT_COUNT; id++)
         splits[id] = (cv_split){.spec = specs[id].node};
 

@@ -258,6 +258,10 @@ json_t *cv_data_catalogue(const cv_yaml *data, const cv_catalogue_request *reque
 {
     cataloguer work = {.request = request, .catalogue = json_object()};
     cv_split_specs_read(data, work.specs);
+    if (request->covers_edges) {
+        cv_split_specs_cover_edges(work.specs);
+        json_object_set_new(work.catalogue, "covers_edges", json_true());
+    }
 
     for (cv_split_id id = 0; id < CV_SPLIT_COUNT; id++) {
         bool is_wanted = request->wanted >> id & 1;
@@ -286,6 +290,11 @@ const char *cv_catalogue_fingerprint(const json_t *catalogue, cv_split_id id)
 const json_t *cv_catalogue_classes(const json_t *catalogue)
 {
     return json_object_get(catalogue, "classes");
+}
+
+bool cv_catalogue_covers_edges(const json_t *catalogue)
+{
+    return json_is_true(json_object_get(catalogue, "covers_edges"));
 }
 
 cv_catalogued_source cv_catalogue_source(const json_t *catalogue, cv_split_id id, int index)

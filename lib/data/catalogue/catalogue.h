@@ -11,6 +11,7 @@
 typedef struct {
     unsigned wanted;   /* a bit for each split; for one that is held out, the files of its whole are looked at */
     bool are_streamed; /* they will be read front to back, so fewer of them need a decoded copy */
+    bool covers_edges; /* see data/source/cut.h */
     bool takes_mixed_shapes;
 
     /* If labels are text, the catalogue's "classes" are these or, if this is NULL, those of the training split. */
@@ -24,6 +25,9 @@ json_t *cv_data_catalogue(const cv_yaml *data, const cv_catalogue_request *reque
 
 const char *cv_catalogue_fingerprint(const json_t *catalogue, cv_split_id id);
 const json_t *cv_catalogue_classes(const json_t *catalogue);
+
+/* As it was requested. */
+bool cv_catalogue_covers_edges(const json_t *catalogue);
 
 /* The different texts among a split's labels, sorted. */
 json_t *cv_catalogue_label_texts(const json_t *catalogue, cv_split_id id);

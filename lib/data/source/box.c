@@ -66,7 +66,7 @@ static int64_t start_in_stretch(const cv_cutter *cutter, const cv_stretch *stret
     if (cutter->cut.way != CV_BY_WINDOW)
         return stretch->start + (stretch->count - time->extent) / 2;
 
-    int64_t last_start = cv_max(0, stretch->count - time->extent);
+    int64_t last_start = cv_last_start(stretch->count, time->extent);
     int64_t offset = (int64_t)(cutter->offset * (double)cv_min(time->hop, last_start + 1));
     return stretch->start + cv_min(window * time->hop + offset, last_start);
 }
@@ -96,6 +96,8 @@ static stored_box box_of(const cv_cutter *cutter, int64_t row, int64_t rows)
         } else if (cut.positions > 1) {
             cut.start += row % cut.positions * cut.hop;
             row /= cut.positions;
+            if (cutter->cut.way == CV_BY_TILE)
+                cut.start = cv_min(cut.start, cv_last_start(high, cut.extent));
         }
 
         if (rows > 1 && axis == cutter->along) {
@@ -128,13 +130,11 @@ static void advance(odometer *at, const stored_box *box)
     }
 }
 
-/* At full scale, the whole numbers of n bits run from -1 to just below 1, and floats stay as they are. */
-static void apply_scale(const cv_cutter *cutter, float *values, int64_t count)
+void cv_cut_apply_scale(const cv_cut *cut, const cv_traits *traits, float *values, int64_t count)
 {
-    const cv_traits *traits = &cutter->array->traits;
-    float factor = cutter->cut.scale;
+    float factor = cut->scale;
     float centre = 0;
-    if (cutter->cut.is_full_scale && traits->encoding != CV_ENCODING_FLOAT) {
+    if (cut->is_full_scale && traits->encoding != CV_ENCODING_FLOAT) {
         float half_range = ldexpf(1, traits->bits - 1);
         factor = 1 / half_range;
         centre = traits->encoding == CV_ENCODING_UNSIGNED ? half_range : 0;
@@ -166,7 +166,7 @@ static bool read_runs(const cv_cutter *cutter, const stored_box *box, float *to,
         advance(&at, box);
     }
 
-    apply_scale(cutter, to, box->elements * floats_per_element(array));
+    cv_cut_apply_scale(&cutter->cut, &array->traits, to, box->elements * floats_per_element(array));
     return true;
 }
 

@@ -10,4 +10,7 @@ bool cv_cutter_read(cv_cutter *cutter, int64_t first, int64_t count, float *out,
 /* The same, but a value that is not finite is refused. */
 bool cv_cutter_read_finite(cv_cutter *cutter, int64_t first, int64_t count, float *out, cv_error *err);
 
+/* At full scale, the whole numbers of n bits run from -1 to just below 1, and floats stay as they are. */
+void cv_cut_apply_scale(const cv_cut *cut, const cv_traits *traits, float *values, int64_t count);
+
 #endif

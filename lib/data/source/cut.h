@@ -32,6 +32,8 @@ typedef struct {
     int64_t hop[2];
     bool has_random_offset; /* in training, the windows of a recording start at a fresh offset in each epoch */
 
+    bool covers_edges; /* a last piece ends at the edge, and one piece is padded with zeros if the whole is smaller */
+
     cv_shape size;            /* that the last axes are cropped or padded to */
     bool follows_annotations; /* samples are taken from the labelled stretches of a recording */
     bool gives_annotation;    /* and a sample is the stretch's label, not its values */
@@ -53,10 +55,32 @@ static inline int64_t cv_count_pieces(int64_t length, int64_t extent, int64_t ho
     return length < extent ? 0 : (length - extent) / hop + 1;
 }
 
+/* How many cover it all. */
+static inline int64_t cv_count_covering_pieces(int64_t length, int64_t extent, int64_t hop)
+{
+    return length <= extent ? cv_min(length, 1) : cv_ceil_div(length - extent, hop) + 1;
+}
+
+/* How many a cut makes of a length, along its first or second axis. */
+static inline int64_t cv_cut_count(const cv_cut *cut, int axis, int64_t length)
+{
+    if (cut->covers_edges)
+        return cv_count_covering_pieces(length, cut->extent[axis], cut->hop[axis]);
+    return cv_count_pieces(length, cut->extent[axis], cut->hop[axis]);
+}
+
+/* Where the last of the covering pieces starts. No other starts later. */
+static inline int64_t cv_last_start(int64_t length, int64_t extent)
+{
+    return cv_max(0, length - extent);
+}
+
 /* What a file's pieces are cut from. */
 typedef struct {
-    int64_t length; /* of a recording, or the height of a scene */
-    int64_t width;  /* of a scene, in pieces */
+    int64_t length;         /* of a recording, or the height of a scene */
+    int64_t width;          /* of a scene, in pieces */
+    int64_t columns;        /* and in pixels */
+    bool has_channels_last; /* in the file's own order of axes */
 } cv_grid;
 
 static inline bool cv_cut_is_of_scenes(const cv_cut *cut)

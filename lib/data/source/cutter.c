@@ -71,10 +71,11 @@ static bool move_channels_to_the_front(const cv_cutter *cutter, axis_list *list,
     return true;
 }
 
-/* As many whole pieces as fit. */
-static cv_axis_cut whole_pieces(int64_t length, int64_t extent, int64_t hop)
+/* Windows or tiles, along the cut's first or second axis. */
+static cv_axis_cut pieces_of(const cv_cut *cut, int axis, int64_t length)
 {
-    return (cv_axis_cut){.positions = cv_count_pieces(length, extent, hop), .hop = hop, .extent = extent};
+    return (cv_axis_cut){
+        .positions = cv_cut_count(cut, axis, length), .hop = cut->hop[axis], .extent = cut->extent[axis]};
 }
 
 static bool cut_rows(cv_cutter *cutter, axis_list *list, cv_error *err)
@@ -82,7 +83,8 @@ static bool cut_rows(cv_cutter *cutter, axis_list *list, cv_error *err)
     if (!claim_axis(cutter, list, cutter->cut.sample_axis, "sample_axis", &cutter->along, err))
         return false;
 
-    cutter->axes[cutter->along] = whole_pieces(cutter->array->shape.dim[cutter->along], 1, 1);
+    cutter->axes[cutter->along] =
+        (cv_axis_cut){.positions = cutter->array->shape.dim[cutter->along], .hop = 1, .extent = 1};
     return true;
 }
 
@@ -115,9 +117,10 @@ static bool cut_recording(cv_cutter *cutter, axis_list *list, cv_error *err)
     }
     list->axes[list->count++] = cutter->along;
     cutter->grid.length = shape->dim[cutter->along];
+    cutter->grid.has_channels_last = list->axes[0] > cutter->along;
 
     if (cut->way == CV_BY_WINDOW)
-        cutter->axes[cutter->along] = whole_pieces(shape->dim[cutter->along], cut->extent[0], cut->hop[0]);
+        cutter->axes[cutter->along] = pieces_of(cut, 0, shape->dim[cutter->along]);
     return true;
 }
 
@@ -129,12 +132,15 @@ static bool cut_scene(cv_cutter *cutter, axis_list *list, cv_error *err)
         return cv_refuse(err, "tiles and patches need a scene (C, H, W), and a label map (H, W)");
 
     cutter->grid.length = cutter->axes[list->axes[list->count - 2]].extent;
+    cutter->grid.columns = cutter->axes[list->axes[list->count - 1]].extent;
+    cutter->grid.has_channels_last = list->axes[0] > list->axes[list->count - 1];
+
     for (int i = 0; i < 2; i++) {
         cv_axis_cut *axis = &cutter->axes[list->axes[list->count - 2 + i]];
         int64_t length = axis->extent;
         int64_t extent = cut->way == CV_BY_PIXEL ? 1 : cut->extent[i];
         if (cut->way == CV_BY_TILE)
-            *axis = whole_pieces(length, extent, cut->hop[i]);
+            *axis = pieces_of(cut, i, length);
         else
             *axis = (cv_axis_cut){.positions = length, .hop = 1, .start = -(extent / 2), .extent = extent};
     }

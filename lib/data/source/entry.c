@@ -1,8 +1,8 @@
 /* Writing and reading an entry, which looks like this:
  *
  *   {"shapes": [[1, 128]], "complex": true, "streamed": false, "texts": [], "paths": ["/data/a.npy", "/data/b.npy"],
- *    "files": [500, 8127..., 0, 0, 0, 320, -4402..., 0, 0, 0], "stretch_rows": [], "stretch_starts": [], "recordings":
- * null}
+ *    "files": [500, 8127..., 0, 0, 0, 0, 0, 320, -4402..., 0, 0, 0, 0, 0],
+ *    "stretch_rows": [], "stretch_starts": [], "recordings": null}
  *
  * "files" has a few numbers for each path, end to end. */
 #include "data/source/entry.h"
@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-enum { ROWS, VERSION, SHAPE, LENGTH, WIDTH, NUMBERS_OF_A_FILE };
+enum { ROWS, VERSION, SHAPE, LENGTH, WIDTH, COLUMNS, CHANNELS_LAST, NUMBERS_OF_A_FILE };
 
 static json_t *sorted_texts(cv_names *texts)
 {
@@ -39,28 +39,17 @@ static json_t *list_of(const int64_t *numbers, int64_t count)
 static void add_file(const cv_surveyed_file *file, json_t *paths, json_t *files)
 {
     const int64_t numbers[NUMBERS_OF_A_FILE] = {
-        [ROWS] = file->rows,          [VERSION] = (int64_t)file->version, [SHAPE] = file->shape,
-        [LENGTH] = file->grid.length, [WIDTH] = file->grid.width,
+        [ROWS] = file->rows,
+        [VERSION] = (int64_t)file->version,
+        [SHAPE] = file->shape,
+        [LENGTH] = file->grid.length,
+        [WIDTH] = file->grid.width,
+        [COLUMNS] = file->grid.columns,
+        [CHANNELS_LAST] = file->grid.has_channels_last,
     };
     json_array_append_new(paths, json_string(file->path));
     for (int i = 0; i < NUMBERS_OF_A_FILE; i++)
         json_array_append_new(files, json_integer(numbers[i]));
-}
-
-/* A scale is the user's own word on the size of the values. */
-static json_t *recordings_of(const cv_survey *survey)
-{
-    const cv_traits *traits = &survey->first.traits;
-    if (!traits->is_recording)
-        return json_null();
-
-    cv_short_text numbers = {"floats"};
-    if (traits->encoding != CV_ENCODING_FLOAT)
-        snprintf(numbers.text, sizeof numbers.text, "%s numbers of %d bits",
-                 traits->encoding == CV_ENCODING_SIGNED ? "signed" : "unsigned", traits->bits);
-
-    bool is_as_stored = traits->encoding != CV_ENCODING_NONE && !survey->cut.is_full_scale && survey->cut.scale == 0;
-    return json_pack("{s:f, s:s*}", "rate", traits->rate, "numbers", is_as_stored ? numbers.text : NULL);
 }
 
 json_t *cv_source_entry_create(cv_survey *survey)
@@ -79,7 +68,7 @@ json_t *cv_source_entry_create(cv_survey *survey)
                      "shapes", shapes,
                      "complex", survey->first.is_complex,
                      "streamed", survey->access == CV_READ_IN_ORDER,
-                     "recordings", recordings_of(survey),
+                     "recordings", cv_recordings_describe(&survey->first.traits, &survey->cut),
                      "texts", sorted_texts(&survey->texts),
                      "paths", paths,
                      "files", files,
@@ -140,7 +129,12 @@ static bool read_files(const json_t *entry, cv_source *source, cv_arena *arena, 
         source->first_rows[i + 1] = source->first_rows[i] + integer_at(files, at + ROWS);
         source->versions[i] = integer_at(files, at + VERSION);
         source->shape_numbers[i] = integer_at(files, at + SHAPE);
-        source->grids[i] = (cv_grid){.length = integer_at(files, at + LENGTH), .width = integer_at(files, at + WIDTH)};
+        source->grids[i] = (cv_grid){
+            .length = integer_at(files, at + LENGTH),
+            .width = integer_at(files, at + WIDTH),
+            .columns = integer_at(files, at + COLUMNS),
+            .has_channels_last = integer_at(files, at + CHANNELS_LAST),
+        };
     }
     return true;
 }

@@ -13,6 +13,21 @@ int cv_source_file_holding(const cv_source *source, int64_t row)
     return (int)cv_last_at_most(source->first_rows, source->file_count, row);
 }
 
+/* A scale is the user's own word on the size of the values. */
+json_t *cv_recordings_describe(const cv_traits *traits, const cv_cut *cut)
+{
+    if (!traits->is_recording)
+        return json_null();
+
+    cv_short_text numbers = {"floats"};
+    if (traits->encoding != CV_ENCODING_FLOAT)
+        snprintf(numbers.text, sizeof numbers.text, "%s numbers of %d bits",
+                 traits->encoding == CV_ENCODING_SIGNED ? "signed" : "unsigned", traits->bits);
+
+    bool is_as_stored = traits->encoding != CV_ENCODING_NONE && !cut->is_full_scale && cut->scale == 0;
+    return json_pack("{s:f, s:s*}", "rate", traits->rate, "numbers", is_as_stored ? numbers.text : NULL);
+}
+
 cv_recordings cv_recordings_read(const json_t *kept)
 {
     return (cv_recordings){

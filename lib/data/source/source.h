@@ -69,6 +69,9 @@ typedef struct {
     const char *numbers; /* such as "floats"; NULL if they are scaled */
 } cv_recordings;
 
+/* A new value, to be kept; JSON's null unless the traits are a recording's. */
+json_t *cv_recordings_describe(const cv_traits *traits, const cv_cut *cut);
+
 /* Zeros for NULL. */
 cv_recordings cv_recordings_read(const json_t *kept);
 

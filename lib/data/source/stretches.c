@@ -55,7 +55,7 @@ static bool add_by_capture(const finder *f, cv_stretch whole, cv_stretch *longes
         if (part.count > longest->count)
             *longest = part;
 
-        int64_t windows = cv_count_pieces(part.count, f->cut->extent[0], f->cut->hop[0]);
+        int64_t windows = cv_cut_count(f->cut, 0, part.count);
         if (windows > 0 && !add(f, part, windows))
             return false;
     }

@@ -140,3 +140,10 @@ void cv_split_specs_read(const cv_yaml *data, cv_split_spec specs[CV_SPLIT_COUNT
     for (int id = 0; id < CV_SPLIT_COUNT; id++)
         read_split(&specs[id], cv_yaml_get(data, cv_split_names[id]));
 }
+
+void cv_split_specs_cover_edges(cv_split_spec specs[CV_SPLIT_COUNT])
+{
+    for (int id = 0; id < CV_SPLIT_COUNT; id++)
+        for (int index = 0; index <= CV_GROUP; index++)
+            specs[id].sources[index].cut.covers_edges = true;
+}

@@ -64,6 +64,9 @@ typedef struct {
 /* Reads the splits of a spec's `data`, which cv_data_resolve has checked. The results borrow it. */
 void cv_split_specs_read(const cv_yaml *data, cv_split_spec specs[CV_SPLIT_COUNT]);
 
+/* Has their windows and tiles cover the edges of what they are cut from. */
+void cv_split_specs_cover_edges(cv_split_spec specs[CV_SPLIT_COUNT]);
+
 /* The split whose files hold the samples of this one. */
 static inline cv_split_id cv_split_owner(const cv_split_spec specs[CV_SPLIT_COUNT], cv_split_id id)
 {

@@ -26,6 +26,7 @@ typedef struct {
     const cv_yaml *trained_data; /* the data in the spec of the checkpoint, or of one that gives all the weights */
     int64_t label_offset;        /* what class 0 is called in the labels' file */
     const char *shown_layer;     /* whose output a prediction is; NULL for the last */
+    bool covers_edges;           /* its windows and tiles leave nothing out, so that their outputs can be joined */
 
     /* Once the device is chosen: */
     int gpus;

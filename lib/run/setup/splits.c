@@ -151,6 +151,7 @@ bool cv_experiment_open_data(cv_experiment *e, unsigned wanted, cv_error *err)
     cv_catalogue_request request = {
         .wanted = wanted,
         .are_streamed = data->sharding == CV_SHARDING_BY_FILE,
+        .covers_edges = e->covers_edges,
         .takes_mixed_shapes = data->mixed_shapes,
         .classes = e->classes,
     };
