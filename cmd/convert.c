@@ -1,20 +1,29 @@
 /* cvtrain convert: a source's samples, as training would read them, in one .npy file. */
 #include "base/log.h"
 #include "cli/command.h"
+#include "cli/endings.h"
+#include "cli/guard.h"
 #include "cli/source_words.h"
 #include "data/data.h"
-#include "formats/registry.h"
+
+static bool check_output(const char *output, const cv_yaml *source, cv_error *err)
+{
+    cv_guard guard = {0};
+    bool ok = cv_guard_add_inputs(&guard, cv_yaml_get(source, "files"), err) && cv_guard_check(&guard, output, err);
+    cv_guard_close(&guard);
+    return ok;
+}
 
 static bool convert(const cv_invocation *invocation, cv_arena *arena, cv_error *err)
 {
     const char *output = invocation->operands[1];
-    const cv_format_def *promised = cv_format_by_ending(output);
-    if (promised && !cv_equal(promised->name, "npy"))
-        return cv_refuse(err, "convert writes only .npy, not %s", output);
+    if (!cv_check_ending("convert", output, (const char *[]){".npy", NULL}, err))
+        return false;
 
     const cv_yaml *source = cv_source_from_words(arena, NULL, invocation->operands[0], invocation->overrides, err);
-    if (!source)
+    if (!source || !check_output(output, source, err))
         return false;
+
     cv_source written;
     if (!cv_source_convert(source, output, &written, err))
         return false;

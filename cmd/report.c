@@ -1,5 +1,6 @@
 /* cvtrain report: runs each run's checkpoint on one rank of the CPU, and has lib/report write the page. */
 #include "report/report.h"
+#include "cli/endings.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
@@ -60,6 +61,9 @@ static char *choose_output(const cv_invocation *invocation, cv_error *err)
 
 static int run_report(const cv_invocation *invocation, cv_error *err)
 {
+    const char *given = cv_option_value(invocation, "output");
+    if (given && !cv_check_ending("report", given, (const char *[]){".html", ".htm", NULL}, err))
+        return CV_COMMAND_ERROR;
     char *output = choose_output(invocation, err);
     if (!output)
         return CV_COMMAND_ERROR;

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/os/file.h"
 #include "base/os/output.h"
+#include "cli/endings.h"
 #include "cli/invocation.h"
 #include "cli/source_words.h"
 #include "init/starter.h"
@@ -81,11 +82,14 @@ static bool deliver(const char *text, const char *output, cv_error *err)
 
 static int run_init(const cv_invocation *invocation, cv_error *err)
 {
+    const char *output = cv_option_value(invocation, "output");
+    if (output && !cv_check_ending("init", output, (const char *[]){".yaml", ".yml", NULL}, err))
+        return CV_COMMAND_ERROR;
     char *text = make_spec(invocation, err);
     if (!text)
         return CV_COMMAND_ERROR;
 
-    bool ok = deliver(text, cv_option_value(invocation, "output"), err);
+    bool ok = deliver(text, output, err);
     free(text);
     return ok ? CV_OK : CV_COMMAND_ERROR;
 }

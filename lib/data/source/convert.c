@@ -3,7 +3,6 @@
 
 #include "base/common.h"
 #include "base/memory.h"
-#include "base/os/file.h"
 #include "base/os/output.h"
 #include "data/source/box.h"
 #include "data/source/options.h"
@@ -100,18 +99,6 @@ static bool write_npy(const cv_survey *survey, cv_shape shape, const char *path,
     return true;
 }
 
-static bool check_convertible(const cv_survey *survey, const char *path, cv_error *err)
-{
-    if (survey->first.shape.ndim >= CV_MAX_AXES)
-        return cv_refuse(err, "the result would have more than %d axes", CV_MAX_AXES);
-
-    for (size_t i = 0; i < survey->file_count; i++) {
-        if (cv_file_is_same(path, survey->files[i].path))
-            return cv_refuse(err, "%s is the file to read; write to another", path);
-    }
-    return true;
-}
-
 bool cv_source_convert(const cv_yaml *source, const char *path, cv_source *written, cv_error *err)
 {
     cv_source_options options = cv_source_options_of(source);
@@ -121,8 +108,10 @@ bool cv_source_convert(const cv_yaml *source, const char *path, cv_source *writt
 
     if (!cv_survey_files(&survey, options.files, err))
         goto done;
-    if (!check_convertible(&survey, path, err))
+    if (survey.first.shape.ndim >= CV_MAX_AXES) {
+        cv_refuse(err, "the result would have more than %d axes", CV_MAX_AXES);
         goto done;
+    }
     cv_survey_log_warnings(&survey);
 
     *written = (cv_source){

@@ -12,7 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define NAME_START "events.out.tfevents."
 #define NAME_END ".cvtrain"
 #define STEP_LOSS_TAG "loss_step"
 
@@ -28,7 +27,7 @@ static const char *folder_of_split(const char *run, int split, cv_arena *arena, 
 
 static bool is_our_file(const char *name)
 {
-    return cv_starts_with(name, NAME_START) && cv_ends_with(name, NAME_END);
+    return cv_starts_with(name, CV_EVENTS_NAME_START) && cv_ends_with(name, NAME_END);
 }
 
 /* Empty if there is none. */
@@ -120,8 +119,8 @@ static bool start_split(const char *run, int split, const cv_events_history *his
 
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    const char *path =
-        cv_arena_format(arena, err, "%s/" NAME_START "%lld.%09ld" NAME_END, folder, (long long)now.tv_sec, now.tv_nsec);
+    const char *path = cv_arena_format(arena, err, "%s/" CV_EVENTS_NAME_START "%lld.%09ld" NAME_END, folder,
+                                       (long long)now.tv_sec, now.tv_nsec);
     if (!path)
         return false;
     if (!write_file(path, earlier, history, err))

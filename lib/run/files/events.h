@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+#define CV_EVENTS_NAME_START "events.out.tfevents."
+
 /* The events that a resumed run takes over. */
 typedef struct {
     const char *folder;      /* of the run that wrote them; NULL if there are none */

@@ -7,7 +7,9 @@
 #include "base/os/lock.h"
 #include "base/os/output.h"
 #include "base/shape.h"
+#include "formats/paths.h"
 #include "run/files/config_file.h"
+#include "run/files/events.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -17,29 +19,48 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const struct {
+    const char *name;
+    size_t member; /* of cv_run_folder */
+} run_files[] = {
+    {"config.yaml", offsetof(cv_run_folder, config)},
+    {"metrics.csv", offsetof(cv_run_folder, log)},
+    {"summary.json", offsetof(cv_run_folder, summary)},
+    {"last.safetensors", offsetof(cv_run_folder, last)},
+    {"best.safetensors", offsetof(cv_run_folder, best)},
+    {"run.lock", offsetof(cv_run_folder, lock)},
+    {"settled-best.safetensors", offsetof(cv_run_folder, settled_best)},
+    {".settled-best.safetensors", offsetof(cv_run_folder, hidden_settled_best)},
+};
+
 bool cv_run_folder_name(cv_run_folder *folder, const char *path, cv_arena *arena, cv_error *err)
 {
     *folder = (cv_run_folder){.path = path};
-    const struct {
-        const char **path;
-        const char *name;
-    } files[] = {
-        {&folder->config, "config.yaml"},
-        {&folder->log, "metrics.csv"},
-        {&folder->summary, "summary.json"},
-        {&folder->last, "last.safetensors"},
-        {&folder->best, "best.safetensors"},
-        {&folder->lock, "run.lock"},
-        {&folder->settled_best, "settled-best.safetensors"},
-        {&folder->hidden_settled_best, ".settled-best.safetensors"},
-    };
-
-    for (int i = 0; i < CV_COUNT(files); i++) {
-        *files[i].path = cv_arena_format(arena, err, "%s/%s", path, files[i].name);
-        if (!*files[i].path)
+    for (int i = 0; i < CV_COUNT(run_files); i++) {
+        const char **member = (const char **)((char *)folder + run_files[i].member);
+        *member = cv_arena_format(arena, err, "%s/%s", path, run_files[i].name);
+        if (!*member)
             return false;
     }
     return true;
+}
+
+/* `way` leads from the folder of `path` to the one in question. */
+static bool is_run_folder(const char *path, const char *way)
+{
+    cv_path folder = cv_path_in(cv_path_parent(path).text, way);
+    if (cv_file_exists(cv_path_in(folder.text, "run.lock").text))
+        return true;
+    return cv_config_file_is_ours(cv_path_in(folder.text, "config.yaml").text);
+}
+
+bool cv_run_folder_claims(const char *path)
+{
+    const char *name = cv_path_name(path);
+    for (int i = 0; i < CV_COUNT(run_files); i++)
+        if (cv_equal(name, run_files[i].name))
+            return is_run_folder(path, ".");
+    return cv_starts_with(name, CV_EVENTS_NAME_START) && is_run_folder(path, "../..");
 }
 
 static bool is_run_number(const char *name)

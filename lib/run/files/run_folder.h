@@ -23,6 +23,9 @@ typedef struct {
 /* Touches no file, and borrows `path`. */
 bool cv_run_folder_name(cv_run_folder *folder, const char *path, cv_arena *arena, cv_error *err);
 
+/* Whether the path is in a run's folder, and names one of the files that a run has or may yet write. */
+bool cv_run_folder_claims(const char *path);
+
 typedef struct {
     const char *out;         /* NULL for runs/NAME/N */
     const char *name;        /* the spec's */
