@@ -51,6 +51,22 @@ bool cv_ranks_choose_device(const cv_site *site, cv_experiment *e, cv_error *err
     return true;
 }
 
+bool cv_ranks_check_lone_cpu(const cv_invocation *invocation, const char *work, cv_error *err)
+{
+    bool wants_more = invocation->site->cluster != NULL;
+    for (int i = 0; i < invocation->overrides.count; i++) {
+        const cv_override *word = &invocation->overrides.items[i];
+        if (cv_equal(word->key, "trainer.ranks") && !cv_equal(word->value, "1") && !cv_equal(word->value, "auto"))
+            wants_more = true;
+        if (cv_equal(word->key, "trainer.device") && cv_equal(word->value, "cuda"))
+            wants_more = true;
+    }
+
+    if (wants_more)
+        return cv_refuse(err, "%s runs in one process, on the CPU; --threads says on how many cores", work);
+    return true;
+}
+
 /* The most that the metrics of the splits' groups can take as JSON. */
 static size_t group_result_bytes(const cv_experiment *e)
 {

@@ -8,6 +8,10 @@
 /* Settles the experiment's `gpus` and `ranks`. */
 bool cv_ranks_choose_device(const cv_site *site, cv_experiment *e, cv_error *err);
 
+/* For work that is done in the user's own process: refuses a launcher, and a command line that asks for ranks or a GPU.
+ * What a stored spec asks for was meant for training. */
+bool cv_ranks_check_lone_cpu(const cv_invocation *invocation, const char *work, cv_error *err);
+
 /* Runs the command's job on every rank, and returns rank 0's result. The experiment's data must be open. This takes
  * over `arguments`, an object; NULL counts as json_pack's refusal of a path that is not UTF-8. */
 json_t *cv_ranks_launch(const cv_invocation *invocation, const cv_experiment *e, json_t *arguments, cv_error *err);

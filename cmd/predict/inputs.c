@@ -1,6 +1,20 @@
 #include "predict/inputs.h"
 #include "run/files/input_types.h"
 
+bool cv_predict_feed_describe(cv_split_feed *feed, cv_experiment *e, cv_split_id split, cv_error *err)
+{
+    if (!cv_split_feed_describe(feed, e, split, CV_EVALUATING, err))
+        return false;
+
+    cv_sampling *sampling = &feed->sampling;
+    sampling->limit = -1;
+    sampling->keeps_order = true;
+    sampling->only_goes_forward = sampling->by_file;
+    sampling->by_file = false;
+    feed->samples.max_rows = cv_sampling_max_rows(sampling, feed->split);
+    return true;
+}
+
 /* With no name, it is the first input. */
 static int find_part(const cv_samples *samples, const char *name)
 {

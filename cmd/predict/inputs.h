@@ -4,7 +4,7 @@
 #define CV_PREDICT_INPUTS_H
 
 #include "engine/network.h"
-#include "run/setup/experiment.h"
+#include "run/setup/feed.h"
 
 enum { CV_NOT_GIVEN = -1 };
 
@@ -13,7 +13,11 @@ typedef struct {
     int source_of[CV_MAX_SOURCES]; /* by its parts: the one of the new split, or CV_NOT_GIVEN */
 } cv_predict_inputs;
 
-/* `given` are the new split's samples. A generated split only counts samples, and gives no input. */
+/* For all the samples of a split, in their order. */
+bool cv_predict_feed_describe(cv_split_feed *feed, cv_experiment *e, cv_split_id split, cv_error *err);
+
+/* `given` are the new split's samples. Unless the experiment has `input_types`, they are taken as they are. A generated
+ * split only counts samples, and gives no input. */
 bool cv_predict_inputs_arrange(cv_predict_inputs *inputs, const cv_experiment *e, const cv_samples *given,
                                cv_error *err);
 

@@ -7,6 +7,7 @@
 #include "data/source/glob.h"
 #include "expression/syntax.h"
 #include "formats/formats.h"
+#include "predict/output/destination.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -104,6 +105,43 @@ static void forget_keys(cv_yaml *source, cv_overrides options, const char *path)
         cv_yaml_remove(source, keys[k]);
 }
 
+/* All that a stream can make use of. */
+static bool is_option_of_a_stream(const char *key)
+{
+    static const char *const keys[] = {"files", "dtype", "shape", "offset", "scale", "window", "hop"};
+    for (int i = 0; i < CV_COUNT(keys); i++)
+        if (cv_equal(key, keys[i]))
+            return true;
+    return false;
+}
+
+/* A stream has its samples as the model takes them, so it needs no word on where they lay in the training files.
+ * Unless those were raw too, and then it may be meant to be like them. */
+static void forget_layout(cv_yaml *source)
+{
+    if (cv_yaml_get(source, "shape"))
+        return;
+    if (!cv_yaml_get(source, "window"))
+        cv_yaml_remove(source, "hop");
+
+    for (int i = source->count - 1; i >= 0; i--)
+        if (!is_option_of_a_stream(source->keys[i]->text))
+            cv_yaml_remove(source, source->keys[i]->text);
+}
+
+static bool check_stream(const rewriter *r, const cv_yaml *source)
+{
+    for (int i = 0; i < source->count; i++) {
+        const char *key = source->keys[i]->text;
+        if (!is_option_of_a_stream(key) && cv_args_get(source, key))
+            return cv_refuse(r->err,
+                             "a stream takes only dtype, shape, offset, scale, window and hop; drop '%s', or if it is "
+                             "from training, add %s=null",
+                             key, key);
+    }
+    return true;
+}
+
 /* A source for `path` with the options of `trained`, which may be NULL, and over them those of the command line. */
 static cv_yaml *make_source(const rewriter *r, const char *name, bool is_first, const cv_yaml *trained,
                             const char *path)
@@ -117,7 +155,10 @@ static cv_yaml *make_source(const rewriter *r, const char *name, bool is_first, 
     cv_yaml *defaults = cv_yaml_copy(r->arena, trained, r->err);
     if (!defaults)
         return NULL;
-    forget_keys(defaults, options, path);
+    if (cv_path_is_a_stream(path))
+        forget_layout(defaults);
+    else
+        forget_keys(defaults, options, path);
     return cv_source_from_words(r->arena, defaults, path, options, r->err);
 }
 
@@ -127,6 +168,8 @@ static cv_yaml *make_first_source(const rewriter *r, const char *name)
     cv_yaml *source = make_source(r, name, true, trained, r->path);
     if (!source)
         return NULL;
+    if (cv_path_is_a_stream(r->path))
+        return check_stream(r, source) ? source : NULL;
 
     /* `y: folder` made each file one sample, unless x said otherwise. The new split has no y to do so. */
     bool had_folder_labels = cv_equal(cv_yaml_text(r->train, "y"), "folder");
@@ -208,6 +251,8 @@ static bool add_given_inputs(const rewriter *r, const char *first_name, cv_yaml 
         const char *name = r->words.items[i].key;
         if (!names_a_file(name) || cv_equal(name, first_name))
             continue;
+        if (cv_path_is_a_stream(r->path) || cv_path_is_a_stream(r->words.items[i].value))
+            return cv_refuse(r->err, "a stream must be the model's only input, given as --input -");
         if (!check_name(r, name) || !add_input(r, inputs, name, r->words.items[i].value))
             return false;
     }
@@ -294,7 +339,7 @@ static cv_yaml *make_inputs(const rewriter *r)
         return NULL;
     if (!add_given_inputs(r, first_name, inputs))
         return NULL;
-    if (!add_remaining_inputs(r, inputs))
+    if (!cv_path_is_a_stream(r->path) && !add_remaining_inputs(r, inputs))
         return NULL;
     return inputs;
 }
@@ -371,6 +416,8 @@ static bool replace_splits(cv_experiment *e, cv_yaml *root, const cv_new_data *g
         return false;
 
     cv_experiment_forget_splits(e, root);
+    if (given->may_differ_in_shape && !cv_yaml_override(&e->arena, data, "mixed_shapes", "true", err))
+        return false;
     return cv_yaml_set(&e->arena, data, "test", split, err);
 }
 

@@ -10,9 +10,10 @@
  *   an option           key=iq, for the first input; NAME.key=iq, for a named one
  *   a further file      NAME=FILE, for a named input or entry */
 typedef struct {
-    const char *input; /* the first input's file, or NULL */
+    const char *input; /* the first input's file, - for a stream, or NULL */
     int64_t samples;   /* if there are no files; otherwise 0 */
     cv_overrides words;
+    bool may_differ_in_shape; /* whatever the spec says */
 } cv_new_data;
 
 /* Its only split is `test`, which has those files, or is generated and has so many samples. */

@@ -7,19 +7,18 @@
 static bool request_output(const void *owner, cv_variant *variant, cv_error *err)
 {
     const cv_predictor *predictor = owner;
-    cv_value *output = cv_variant_reserve_outputs(variant, &variant->request, 1, err);
-    if (!output)
+    cv_value *outputs = cv_variant_reserve_outputs(variant, &variant->request, 2, err);
+    if (!outputs)
         return false;
 
-    variant->request.output_count = 1;
-    *output = cv_network_find(variant->network, predictor->layer, err);
-    return *output != NULL;
+    outputs[0] = cv_network_find(variant->network, predictor->layer, err);
+    outputs[1] = variant->network->model.restored_target;
+    variant->request.output_count = predictor->gives_labels ? 2 : 1;
+    return outputs[0] != NULL;
 }
 
-bool cv_predictor_open(cv_predictor *predictor, cv_context *context, const cv_samples *samples, const char *layer,
-                       cv_error *err)
+bool cv_predictor_open(cv_predictor *predictor, cv_context *context, const cv_samples *samples, cv_error *err)
 {
-    predictor->layer = layer;
     predictor->variants = (cv_variants){
         .context = context,
         .mode = CV_EVALUATING,

@@ -59,24 +59,32 @@ static bool find_needs(const cv_inference *inference, cv_needs *needs, cv_error 
     return ok;
 }
 
-/* Batches and slices bear on the bits only if the model mixes samples, and then they are the spec's. Otherwise each
- * thread has one slice, and small samples go in batches that are large enough to be worth waking the threads for. */
-static void choose_batches(cv_inference *inference, bool mixes_samples)
+/* Batches and slices bear on the bits only if the model mixes samples, and then they are the spec's. Otherwise small
+ * samples go in batches that are large enough to be worth waking the threads for. */
+static int64_t batch_size_for(const cv_inference *inference, cv_shape first_input)
 {
-    enum { WORTHWHILE_SAMPLES = 64, SMALL_BATCH_ELEMENTS = 1 << 17 };
-    const cv_config *config = inference->e->config;
-    cv_sampling *sampling = &inference->sampling;
-    *sampling = (cv_sampling){.seed = config->seed, .batch_size = config->data.batch_size, .is_evaluation = true};
+    enum { WORTHWHILE_SAMPLES = 64, SMALL_BATCH_ELEMENTS = 1 << 18 };
+    int64_t of_the_spec = inference->e->config->data.batch_size;
+    if (inference->mixes_samples)
+        return of_the_spec;
 
-    int64_t slices = cv_experiment_planned_slices(inference->e);
-    if (!mixes_samples) {
-        int64_t small_batch = SMALL_BATCH_ELEMENTS / cv_shape_count(inference->samples.parts[CV_X].shape);
-        sampling->batch_size = cv_max(sampling->batch_size, cv_min(WORTHWHILE_SAMPLES, small_batch));
-        slices = inference->threads;
-    }
+    int64_t small_batch = SMALL_BATCH_ELEMENTS / cv_shape_count(first_input);
+    return cv_max(of_the_spec, cv_min(WORTHWHILE_SAMPLES, small_batch));
+}
 
-    sampling->slices = (int)cv_min(slices, sampling->batch_size);
-    inference->samples.max_rows = cv_ceil_div(sampling->batch_size, sampling->slices);
+/* Where the slices are free, each thread has one. */
+static void choose_batches(cv_inference *inference)
+{
+    int64_t batch_size = batch_size_for(inference, inference->samples.parts[CV_X].shape);
+    int64_t slices = inference->mixes_samples ? cv_experiment_planned_slices(inference->e) : inference->threads;
+
+    inference->sampling = (cv_sampling){
+        .seed = inference->e->config->seed,
+        .batch_size = batch_size,
+        .slices = (int)cv_min(slices, batch_size),
+        .is_evaluation = true,
+    };
+    inference->samples.max_rows = cv_ceil_div(batch_size, inference->sampling.slices);
 }
 
 static bool open_rank(cv_inference *inference, cv_error *err)
@@ -116,7 +124,8 @@ static bool open_session(cv_inference *inference, cv_error *err)
     if (!inference->batch.rows || !inference->batch.keys)
         return false;
 
-    if (!cv_predictor_open(&inference->predictor, context, &inference->samples, e->shown_layer, err))
+    inference->predictor.layer = e->shown_layer;
+    if (!cv_predictor_open(&inference->predictor, context, &inference->samples, err))
         return false;
     return cv_start_tensors(inference->session, e, err);
 }
@@ -142,7 +151,8 @@ static bool start(cv_inference *inference, cv_error *err)
         return false;
     if (inference->knows_types)
         choose_inputs(inference, &needs);
-    choose_batches(inference, needs.mixes_samples);
+    inference->mixes_samples = needs.mixes_samples;
+    choose_batches(inference);
 
     if (!open_rank(inference, err) || !open_session(inference, err)) {
         stop(inference);
@@ -263,10 +273,16 @@ static bool check_finite(const cv_inference *inference, const cv_rows *inputs, i
     return true;
 }
 
+int64_t cv_inference_batch_size(const cv_inference *inference, const cv_variant *variant)
+{
+    cv_shape first_input = variant->network->samples.parts[CV_X].shape;
+    return cv_min(inference->sampling.batch_size, batch_size_for(inference, first_input));
+}
+
 bool cv_inference_run(cv_inference *inference, cv_variant *variant, const cv_rows *inputs, int64_t first_sample,
                       int64_t samples, float *outputs, cv_error *err)
 {
-    const int64_t batch_size = inference->sampling.batch_size;
+    const int64_t batch_size = cv_inference_batch_size(inference, variant);
     const int64_t output_floats = floats_of(cv_predictor_output(variant));
     const bool draws = cv_graph_keys(variant->network->graph) != NULL;
 

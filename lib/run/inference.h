@@ -26,6 +26,7 @@ typedef struct {
     int input_count;
 
     /* Once it is started: */
+    bool mixes_samples; /* a sample's output depends on the others in its batch */
     cv_rank rank;
     cv_session *session;
     cv_predictor predictor;
@@ -45,6 +46,9 @@ const char *cv_inference_input_name(const cv_inference *inference, int index);
  * variant for them, which has the network, and gives the output's type to cv_predictor_output. It starts the inference
  * if need be. Types that it has had lately cost no allocation. */
 cv_variant *cv_inference_prepare(cv_inference *inference, const cv_rows *inputs, cv_error *err);
+
+/* How many samples it runs together. */
+int64_t cv_inference_batch_size(const cv_inference *inference, const cv_variant *variant);
 
 /* Runs so many samples through the variant that was last prepared. They draw as the samples of `predict` do that are
  * numbered from `first_sample`. */

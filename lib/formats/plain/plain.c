@@ -108,6 +108,18 @@ static void plain_close(cv_array *self)
     cv_mapping_close(&p->mapping);
 }
 
+void cv_traits_set_number_type(cv_traits *traits, cv_number_type type)
+{
+    static const cv_encoding encodings[] = {
+        [CV_NUMBER_FLOAT] = CV_ENCODING_FLOAT,
+        [CV_NUMBER_INT] = CV_ENCODING_SIGNED,
+        [CV_NUMBER_UINT] = CV_ENCODING_UNSIGNED,
+        [CV_NUMBER_BOOL] = CV_ENCODING_NONE,
+    };
+    traits->encoding = encodings[type.kind];
+    traits->bits = 8 * type.size;
+}
+
 void cv_array_set_number_type(cv_array *array, cv_number_type type)
 {
     static const char *const kinds[] = {
@@ -116,17 +128,9 @@ void cv_array_set_number_type(cv_array *array, cv_number_type type)
         [CV_NUMBER_UINT] = "uint",
         [CV_NUMBER_BOOL] = "uint",
     };
-    static const cv_encoding encodings[] = {
-        [CV_NUMBER_FLOAT] = CV_ENCODING_FLOAT,
-        [CV_NUMBER_INT] = CV_ENCODING_SIGNED,
-        [CV_NUMBER_UINT] = CV_ENCODING_UNSIGNED,
-        [CV_NUMBER_BOOL] = CV_ENCODING_NONE,
-    };
-    uint8_t bits = 8 * type.size;
-    array->traits.encoding = encodings[type.kind];
-    array->traits.bits = bits;
+    cv_traits_set_number_type(&array->traits, type);
     snprintf(array->element, sizeof array->element, "%s%s%d", type.is_complex ? "complex " : "", kinds[type.kind],
-             bits);
+             (uint8_t)array->traits.bits);
 }
 
 /* It saturates. */

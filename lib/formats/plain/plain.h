@@ -35,7 +35,10 @@ typedef struct cv_plain_layout {
 bool cv_plain_check_size(const cv_input *input, const cv_plain_layout *layout, cv_error *err);
 cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv_error *err);
 
-/* Sets the array's `element`, and the encoding among its traits. */
+/* Sets the encoding and the bits. */
+void cv_traits_set_number_type(cv_traits *traits, cv_number_type type);
+
+/* Sets those, and the array's `element`. */
 void cv_array_set_number_type(cv_array *array, cv_number_type type);
 
 #endif

@@ -68,14 +68,23 @@ static bool parse_dtype(const char *dtype, cv_number_type *type)
     return (bits == 16 || bits == 32 || bits == 64) && has_order;
 }
 
+bool cv_raw_parse_dtype(const char *dtype, cv_number_type *type, cv_error *err)
+{
+    if (parse_dtype(dtype, type))
+        return true;
+    return cv_refuse(
+        err,
+        "unknown dtype '%s'; it is c or r, then f, i or u, the bits, and _le or _be, as in cf32_le, ci16_le or ru8",
+        dtype);
+}
+
 cv_array *cv_raw_open(const cv_input *input, const cv_raw_layout *raw, cv_error *err)
 {
     cv_plain_layout layout = {.offset = raw->offset, .trailing = raw->trailing};
-    if (!parse_dtype(raw->dtype, &layout.type))
-        return cv_no_array(
-            input, err,
-            "unknown dtype '%s'; it is c or r, then f, i or u, the bits, and _le or _be, as in cf32_le, ci16_le or ru8",
-            raw->dtype);
+    if (!cv_raw_parse_dtype(raw->dtype, &layout.type, err)) {
+        cv_error_prefix(err, "%s", input->path);
+        return NULL;
+    }
 
     int64_t sample_bytes = cv_shape_count(raw->sample) * cv_number_bytes(layout.type);
     int64_t data_bytes = input->size - raw->offset - raw->trailing;
