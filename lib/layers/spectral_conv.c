@@ -5,7 +5,6 @@
 #include "layers/tensors.h"
 #include "math/elementary.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 static const cv_arg spectral_conv_args[] = {
@@ -105,16 +104,23 @@ static cv_value from_modes(cv_graph *g, cv_value x, int axis, int64_t length)
     return cv_op_fft(g, spectrum, (cv_fft){.axes = cv_axis_bit(axis), .inverse = true});
 }
 
-/* `x` is (in_channels, modes...), and the weight (in_channels, out_channels, modes...). */
-static cv_value mix_channels(const cv_layer *layer, cv_value x)
+/* `x` is (in_channels, kept modes...), and the weight (in_channels, out_channels, modes...). Where a grid has fewer
+ * frequencies than the weight, those about zero serve. */
+static cv_value mix_channels(const cv_layer *layer, cv_value x, const int64_t *modes)
 {
     int64_t in_channels = x->shape.dim[0];
     int64_t out_channels = cv_args_int(layer->args, "out_channels");
     cv_shape shape = {2, {in_channels, out_channels}};
     for (int axis = 1; axis < x->shape.ndim; axis++)
-        shape.dim[shape.ndim++] = x->shape.dim[axis];
+        shape.dim[shape.ndim++] = modes[axis - 1];
 
     cv_value weight = cv_layer_add_weight(layer, "weight", CV_C64, shape, in_channels, out_channels);
+    for (int axis = 1; axis < x->shape.ndim; axis++) {
+        int64_t all = modes[axis - 1];
+        int64_t kept = x->shape.dim[axis];
+        if (kept < all)
+            weight = cv_op_narrow(layer->g, weight, axis + 1, all / 2 - kept / 2, kept);
+    }
     return cv_op_mix(layer->g, x, weight);
 }
 
@@ -123,23 +129,19 @@ static cv_value spectral_conv_record(const cv_layer *layer, cv_value x)
     cv_graph *g = layer->g;
     int ndim = layer->def->ndim;
     cv_shape whole = x->shape;
-    cv_shape kept = x->shape;
+    int64_t modes[CV_MAX_AXES];
     if (!cv_layer_expect_spatial_axes(layer, x))
         return x;
     if (!cv_layer_expect_size(layer, "in_channels", whole.dim[0]))
         return x;
-    if (!cv_layer_get_sizes(layer, "modes", ndim, kept.dim + 1))
+    if (!cv_layer_get_sizes(layer, "modes", ndim, modes))
         return x;
 
     x = cv_op_promote(g, x);
-    for (int axis = 1; axis <= ndim; axis++) {
-        if (kept.dim[axis] > whole.dim[axis])
-            return cv_graph_refuse(g, "cannot keep %" PRId64 " modes of axis %d of the input %s", kept.dim[axis], axis,
-                                   cv_shape_text(whole).text);
-        x = to_modes(g, x, axis, kept.dim[axis]);
-    }
+    for (int axis = 1; axis <= ndim; axis++)
+        x = to_modes(g, x, axis, cv_min(modes[axis - 1], whole.dim[axis]));
 
-    x = mix_channels(layer, x);
+    x = mix_channels(layer, x, modes);
 
     for (int axis = ndim; axis >= 1 && !cv_graph_failed(g); axis--)
         x = from_modes(g, x, axis, whole.dim[axis]);
@@ -148,7 +150,9 @@ static cv_value spectral_conv_record(const cv_layer *layer, cv_value x)
 
 static const char spectral_conv_help[] =
     "Takes the FFT, keeps the frequencies -floor(m / 2) to ceil(m / 2) - 1 of each axis, mixes the channels at each, "
-    "and transforms back. The output is complex. Tensors: `weight` (in, out, modes...), in that order of frequencies.";
+    "and transforms back. A grid of fewer than m points keeps all that it has. The output is complex. Tensors: "
+    "`weight` "
+    "(in, out, modes...), in that order of frequencies.";
 
 const cv_layer_def cv_layer_spectral_conv1d = {
     .kind.name = "spectral_conv1d",
