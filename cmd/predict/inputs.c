@@ -1,5 +1,6 @@
 #include "predict/inputs.h"
 #include "run/files/input_types.h"
+#include "run/setup/idle_entries.h"
 
 bool cv_predict_feed_describe(cv_split_feed *feed, cv_experiment *e, cv_split_id split, cv_error *err)
 {
@@ -51,8 +52,7 @@ static bool place_source(cv_predict_inputs *inputs, const cv_samples *given, int
     return true;
 }
 
-bool cv_predict_inputs_arrange(cv_predict_inputs *inputs, const cv_experiment *e, const cv_samples *given,
-                               cv_error *err)
+bool cv_predict_inputs_arrange(cv_predict_inputs *inputs, cv_experiment *e, const cv_samples *given, cv_error *err)
 {
     /* For a checkpoint that lacks the types, the split has every input, in order. */
     inputs->samples = *given;
@@ -69,7 +69,7 @@ bool cv_predict_inputs_arrange(cv_predict_inputs *inputs, const cv_experiment *e
     for (int source = 0; !is_generated && source < CV_MAX_SOURCES; source++)
         if (given->parts[source].exists && !place_source(inputs, given, source, err))
             return false;
-    return true;
+    return cv_experiment_find_idle_entries(e, &inputs->samples.idle, err);
 }
 
 bool cv_predict_inputs_check(const cv_predict_inputs *inputs, const cv_network *network, cv_value output, cv_error *err)

@@ -18,8 +18,7 @@ bool cv_predict_feed_describe(cv_split_feed *feed, cv_experiment *e, cv_split_id
 
 /* `given` are the new split's samples. Unless the experiment has `input_types`, they are taken as they are. A generated
  * split only counts samples, and gives no input. */
-bool cv_predict_inputs_arrange(cv_predict_inputs *inputs, const cv_experiment *e, const cv_samples *given,
-                               cv_error *err);
+bool cv_predict_inputs_arrange(cv_predict_inputs *inputs, cv_experiment *e, const cv_samples *given, cv_error *err);
 
 /* Refuses an output that reads an input which is not given. */
 bool cv_predict_inputs_check(const cv_predict_inputs *inputs, const cv_network *network, cv_value output,

@@ -40,6 +40,7 @@ static bool record_model(cv_network *network, const cv_network_source *source, b
         .blocks = config->model.blocks,
         .networks = config->model.networks,
         .layers = config->model.layers,
+        .idle = network->samples.idle,
         .training = network->mode == CV_TRAINING,
         .constants = source->constants,
         .store = source->store,
@@ -202,9 +203,15 @@ cv_value cv_network_find(const cv_network *network, const char *name, cv_error *
 int cv_network_layer_giving(const cv_network *network, const char *name)
 {
     const cv_model *model = &network->model;
-    cv_value wanted = name ? cv_graph_find(network->graph, name) : model->output;
-    for (int layer = model->layer_count - 1; layer >= 0; layer--)
-        if (model->layers[layer].output == wanted)
-            return layer;
-    return model->layer_count - 1;
+    if (!name)
+        return model->output_layer;
+
+    /* A block has no row of its own, and ends in that of one of its entries. */
+    cv_value wanted = cv_graph_find(network->graph, name);
+    for (int i = model->layer_count - 1; i >= 0; i--) {
+        const cv_model_layer *layer = &model->layers[i];
+        if (layer->output == wanted && (cv_equal(layer->name, name) || cv_tensor_is_within(layer->name, name)))
+            return i;
+    }
+    return -1;
 }

@@ -57,7 +57,7 @@ int cv_network_layer_of(const cv_network *network, const cv_tensor *tensor);
 /* The output of the layer or block of this name, or with NULL, the model's prediction. */
 cv_value cv_network_find(const cv_network *network, const char *name, cv_error *err);
 
-/* The number of the layer that gives that output, which must be there. */
+/* The number of the layer that gives that output, or -1 if none does. */
 int cv_network_layer_giving(const cv_network *network, const char *name);
 
 #endif

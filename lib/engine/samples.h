@@ -4,6 +4,7 @@
 
 #include "data/data.h"
 #include "ir/type.h"
+#include "model/types.h"
 
 /* x, y or a further named input. */
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     int64_t max_rows;     /* the most that any rank can have in a slice */
     int signature;        /* that the parts' shapes are of; see data/split/signatures.h */
     int group_count;
+    cv_idle_entries idle; /* of the model, which these samples need not suit */
 } cv_samples;
 
 /* Adds their shapes to an error that came of recording a model for them. */

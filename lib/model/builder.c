@@ -72,6 +72,7 @@ bool cv_builder_add_row(cv_builder *b, const cv_instance *use, const char *type,
         .flops = cv_graph_flops(b->g) - b->listed_flops,
         .input_count = reads->count,
         .inputs = reads->layers,
+        .top_entry = b->top_entry,
     };
 
     b->listed_flops = cv_graph_flops(b->g);

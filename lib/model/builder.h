@@ -56,6 +56,7 @@ typedef struct cv_builder {
 
     cv_block_stack open_blocks;
     cv_build_effort *effort;
+    int top_entry; /* see cv_model_layer */
     int region_count;
     double listed_flops;
     bool is_transforming, is_augmenting;

@@ -119,13 +119,23 @@ static bool find_inputs(const open_list *list, const cv_entry *entry, cv_wires *
     return true;
 }
 
+static bool is_model_layers(const open_list *list)
+{
+    return list->owner->scope == &list->b->outermost && !list->owner->name[0];
+}
+
+/* Nothing that is wanted reads an idle entry. It hands on what it is given, and so keeps its name and its place. */
+static bool is_idle(const open_list *list)
+{
+    const cv_builder *b = list->b;
+    return is_model_layers(list) && b->top_entry < b->source.idle.count && b->source.idle.is_idle[b->top_entry];
+}
+
 /* Its lengths are free, as those of the data are, and the layers that read it check them. */
 static bool replace_if_asked(const open_list *list, const cv_yaml *entry, cv_wire *output)
 {
     const cv_builder *b = list->b;
-    bool is_of_model_layers = list->owner->scope == &b->outermost && !list->owner->name[0];
-
-    for (int i = 0; is_of_model_layers && i < b->source.replacement_count; i++) {
+    for (int i = 0; is_model_layers(list) && i < b->source.replacement_count; i++) {
         if (!cv_equal(b->source.replaced_names[i], output->name))
             continue;
 
@@ -155,6 +165,14 @@ static bool record_repeat(open_list *list, const cv_entry *entry)
     const char *own_name = name_instance(list, entry, &use);
     if (!own_name || !find_inputs(list, entry, &use.inputs))
         return false;
+
+    if (is_model_layers(list))
+        b->top_entry = list->wiring.entry_count + 1;
+    if (is_idle(list)) {
+        cv_wire unchanged = list->wiring.latest;
+        unchanged.name = own_name;
+        return cv_wiring_add_output(&list->wiring, unchanged);
+    }
 
     /* Within a region that is recomputed, all is made again already. */
     bool begins_region = entry->recompute && b->g->region == CV_NO_REGION;

@@ -28,6 +28,26 @@ static void mark_used(cv_model *model, int last)
     }
 }
 
+bool cv_model_find_idle_entries(cv_model *model, int wanted, cv_idle_entries *idle, cv_arena *arena, cv_error *err)
+{
+    int count = model->builder->top_entry + 1;
+    bool *is_idle = cv_arena_alloc(arena, count, sizeof(bool), err);
+    if (!is_idle)
+        return false;
+
+    for (int i = 0; i < model->layer_count; i++) {
+        model->layers[i].is_used = false;
+        is_idle[model->layers[i].top_entry] = true;
+    }
+    mark_used(model, wanted);
+    for (int i = 0; i < model->layer_count; i++)
+        if (model->layers[i].is_used)
+            is_idle[model->layers[i].top_entry] = false;
+
+    *idle = (cv_idle_entries){.is_idle = is_idle, .count = count};
+    return true;
+}
+
 static cv_sample sample_of(const cv_model_source *source)
 {
     cv_sample sample = {
@@ -108,6 +128,7 @@ bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source
         return false;
 
     model->output = wire.value;
+    model->output_layer = wire.layer;
     model->target = b->sample.target.value;
     model->prediction = cv_units_restore(b, model->output);
     model->restored_target = cv_units_restore(b, model->target);

@@ -32,4 +32,7 @@ cv_value cv_model_evaluate(cv_model *model, const cv_yaml *expression, const cha
 /* From now on, such an expression's `output` and `y` are in the data's own units. */
 bool cv_model_restore_names(cv_model *model);
 
+/* The entries that the layer `wanted` does not rest on. From then on, only the layers that it does count as used. */
+bool cv_model_find_idle_entries(cv_model *model, int wanted, cv_idle_entries *idle, cv_arena *arena, cv_error *err);
+
 #endif

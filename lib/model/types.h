@@ -20,8 +20,15 @@ typedef struct {
     bool is_used; /* by the model's output, by y, or by a loss or a metric */
 
     int input_count;
-    int *inputs; /* other layers, or CV_FROM_DATA */
+    int *inputs;   /* other layers, or CV_FROM_DATA */
+    int top_entry; /* of model.layers that it is within, counted from 1 with repeats written out; 0 for a transform */
 } cv_model_layer;
+
+/* The entries of model.layers that are to be passed over, by their `top_entry`. Start from zeros, for none. */
+typedef struct {
+    const bool *is_idle;
+    int count;
+} cv_idle_entries;
 
 /* A network that has been used. */
 typedef struct {
@@ -39,7 +46,8 @@ typedef struct {
     int network_count;
 
     cv_value output;
-    cv_value target; /* y, transformed and augmented, or NULL */
+    int output_layer; /* or CV_FROM_DATA */
+    cv_value target;  /* y, transformed and augmented, or NULL */
 
     /* See model/units.h. Without `restore`, the first two are the output and the target, and the last is NULL. */
     cv_value prediction, restored_target;
@@ -52,6 +60,7 @@ typedef struct {
 typedef struct {
     /* From the spec. All but `layers` may be NULL. */
     const cv_yaml *transforms, *target_transforms, *augment, *blocks, *networks, *layers;
+    cv_idle_entries idle;
     bool training;
     cv_constants constants;
     cv_store *store; /* in which the layers declare their tensors */

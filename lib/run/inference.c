@@ -6,6 +6,7 @@
 #include "run/client.h"
 #include "run/files/input_types.h"
 #include "run/setup/constants.h"
+#include "run/setup/idle_entries.h"
 #include "run/setup/splits.h"
 #include "run/setup/start.h"
 
@@ -163,7 +164,7 @@ static bool start(cv_inference *inference, cv_error *err)
 
 static bool read_inputs(cv_inference *inference, cv_error *err)
 {
-    const cv_experiment *e = inference->e;
+    cv_experiment *e = inference->e;
     inference->samples.split = "the input";
     inference->knows_types = e->input_types != NULL;
 
@@ -173,7 +174,7 @@ static bool read_inputs(cv_inference *inference, cv_error *err)
         return cv_refuse(err, "%s: its metadata 'inputs' is malformed", e->checkpoint);
 
     choose_inputs(inference, NULL);
-    return true;
+    return cv_experiment_find_idle_entries(e, &inference->samples.idle, err);
 }
 
 cv_inference *cv_inference_create(cv_experiment *e, int threads, cv_error *err)

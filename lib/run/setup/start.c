@@ -67,7 +67,8 @@ bool cv_start_check(const cv_experiment *e, const cv_store *store, cv_error *err
 
 bool cv_start_check_part(const cv_experiment *e, const cv_store *store, cv_error *err)
 {
-    return check_files(e, store, e->config->model.networks == NULL, err);
+    const cv_model_config *model = &e->config->model;
+    return check_files(e, store, model->weights && !model->networks, err);
 }
 
 /* Measuring the data */
