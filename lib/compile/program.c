@@ -24,6 +24,9 @@ struct cv_program {
     int planned_moves; /* of the regions, as the plans have their addresses */
     cv_plan **plans;   /* by stage; NULL for an all-reduce */
     cv_program_seconds seconds;
+
+    bool has_fixed_shared; /* its shared values are the same in every run */
+    bool holds_shared;     /* and they are in its memory, from an earlier one */
 };
 
 /* Addresses */
@@ -77,6 +80,20 @@ static const char *place_of_output(const cv_program *program, cv_value logical, 
 }
 
 /* Compiling */
+
+/* They could otherwise follow from the samples, by a sum, or from a setting that the host writes. */
+static bool shared_values_follow_from_tensors(const cv_program *program)
+{
+    for (int s = 0; s < program->schedule.stage_count; s++)
+        if (program->schedule.stages[s].work == CV_WORK_SUMS)
+            return false;
+
+    const cv_graph *g = program->lowered.graph;
+    for (int id = 0; id < g->value_count; id++)
+        if (g->values[id]->home == CV_HOME_INPUT && g->values[id]->type.scope == CV_SHARED)
+            return false;
+    return true;
+}
 
 static bool run_passes(cv_program *program, const cv_program_request *request, int64_t max_rows, cv_error *err)
 {
@@ -197,6 +214,8 @@ static bool prepare_stage(cv_program *program, int index, cv_error *err)
         .is_whole_batch = stage->is_whole_batch,
         .first_slice = program->at.first_slice,
         .all_slices = program->at.all_slices,
+        .has_fixed_shared = program->has_fixed_shared,
+        .earlier = index > 0 ? program->plans[index - 1] : NULL,
     };
     cv_backend *backend = program->at.backend;
     program->plans[index] = backend->ops->plan(backend, &segment, err);
@@ -219,6 +238,7 @@ bool cv_program_claim_memory(cv_program *program, cv_error *err)
         return true;
 
     regions->user = program;
+    program->holds_shared = false;
     upload_constants(program);
     if (program->planned_moves == regions->moves)
         return true;
@@ -236,6 +256,7 @@ static bool compile(cv_program *program, const cv_program_request *request, cons
 {
     if (!run_passes(program, request, max_rows, err))
         return false;
+    program->has_fixed_shared = request->has_fixed_tensors && shared_values_follow_from_tensors(program);
     if (!allocate(program, bindings, err))
         return false;
     return cv_program_claim_memory(program, err);
@@ -318,6 +339,8 @@ bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)
     int stage_count = program->schedule.stage_count;
 
     for (int s = 0; s < stage_count; s++) {
+        if (program->holds_shared && program->schedule.stages[s].work == CV_WORK_SHARED)
+            continue;
         double start = cv_seconds();
 
         /* The last stage reads the sums that could wait. */
@@ -334,6 +357,8 @@ bool cv_program_run(cv_program *program, const int64_t *rows, cv_error *err)
             program->seconds.compute += cv_seconds() - start;
         }
     }
+
+    program->holds_shared = program->has_fixed_shared;
     return true;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     cv_value objective;
     const bool *is_trained; /* by the graph's number for a tensor */
     const bool *assigns;    /* likewise: whether a run leaves it as the graph has assigned it; NULL for none */
+    bool has_fixed_tensors; /* from the first run on, so that what follows from them alone is worked out once */
 
     struct cv_program_memory *memory; /* to share with other programs; NULL for memory of its own */
 } cv_program_request;

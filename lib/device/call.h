@@ -47,6 +47,10 @@ typedef struct {
      * slice. */
     bool is_whole_batch;
     int first_slice, all_slices; /* where the rank's slices lie among the job's */
+
+    /* Its shared operands are the same in every run, so a back end may keep what it makes of them. */
+    bool has_fixed_shared;
+    const struct cv_plan *earlier; /* of the stage before it in the program, or NULL */
 } cv_segment;
 
 static inline int32_t cv_segment_turns(const cv_segment *segment)

@@ -14,6 +14,7 @@ static bool request_output(const void *owner, cv_variant *variant, cv_error *err
     outputs[0] = cv_network_find(variant->network, predictor->layer, err);
     outputs[1] = variant->network->model.restored_target;
     variant->request.output_count = predictor->gives_labels ? 2 : 1;
+    variant->request.has_fixed_tensors = true;
     return outputs[0] != NULL;
 }
 
@@ -60,6 +61,8 @@ static int trace_back(const cv_variant *probed, int layer)
 static int find_culprit(const cv_predictor *predictor, const cv_network *network, const cv_batch *batch)
 {
     int culprit = cv_network_layer_giving(network, predictor->layer);
+    if (culprit < 0)
+        culprit = network->model.layer_count - 1;
 
     /* The prediction has failed already, and another error would only hide why. */
     cv_error ignored;

@@ -73,7 +73,10 @@ static void list_prefetched(cv_plan *plan, const cv_operand *operands, int count
 
 static bool lay_out_memory(cv_plan *plan, cv_error *err)
 {
-    size_t packed_bytes = 0;
+    const cv_plan *beside = plan->segment.has_fixed_shared ? plan->segment.earlier : NULL;
+    plan->packer = beside ? beside->packer : plan;
+
+    size_t packed_bytes = beside ? beside->packed_end : 0;
     size_t carries_end = plan->segment.local_bytes;
     size_t staging_bytes = 0;
     size_t scratch_bytes = 0;
@@ -86,12 +89,14 @@ static bool lay_out_memory(cv_plan *plan, cv_error *err)
         staging_bytes = cv_max(staging_bytes, planned->staging_bytes);
         scratch_bytes = cv_max(scratch_bytes, planned->scratch_bytes);
     }
+    plan->packed_end = packed_bytes;
     plan->staging_offset = carries_end;
     plan->workspace_bytes = cv_round_up(carries_end + staging_bytes, CV_ALIGNMENT);
 
     cv_cpu *cpu = plan->cpu;
     const int threads = cpu->base.threads;
     const int64_t under_way = plan->segment.per_slice ? cv_min(threads, plan->segment.slices) : 1;
+    cpu->packer = NULL;
     if (!cv_cpu_reserve(&cpu->base, &cpu->packed, packed_bytes, err))
         return false;
     if (!cv_cpu_reserve(&cpu->base, &cpu->workspace, under_way * plan->workspace_bytes, err))

@@ -22,6 +22,9 @@ struct cv_plan {
 
     cv_packing *packings;
     int packing_count;
+    size_t packed_end;
+    const cv_plan *packer; /* see device/cpu/state.h */
+    int64_t packed_at;     /* the buffer's handovers when it last packed */
 
     const cv_operand *prefetched[CV_PREFETCHED_OPERANDS]; /* the first few operands with rows that are not local */
     int prefetched_count;

@@ -60,13 +60,21 @@ static void pack_part(void *context, int item, int thread)
 
 static void pack(cv_plan *plan)
 {
+    cv_cpu *cpu = plan->cpu;
+    if (cpu->packer != plan->packer)
+        cpu->handovers++;
+    cpu->packer = plan->packer;
+    if (plan->segment.has_fixed_shared && plan->packed_at == cpu->handovers)
+        return;
+    plan->packed_at = cpu->handovers;
+
     /* A later plan may have moved the buffer. */
     for (int i = 0; i < plan->segment.call_count; i++) {
         cv_planned_call *planned = &plan->calls[i];
         if (planned->packed_bytes)
-            planned->packed = (float *)(plan->cpu->packed.data + planned->packed_offset);
+            planned->packed = (float *)(cpu->packed.data + planned->packed_offset);
     }
-    cv_threads_run(plan->cpu->pool, plan->packing_count, pack_part, plan);
+    cv_threads_run(cpu->pool, plan->packing_count, pack_part, plan);
 }
 
 /* A slice at a time */

@@ -14,8 +14,13 @@ typedef struct {
     int64_t least_shared_work; /* in a part of a loop: see share.h */
     cv_error error;            /* of a step, which has no other way to report one */
 
-    /* These hold nothing between runs, so all plans share them, and they stay in cache. */
+    /* A plan packs its shared operands at the start of this buffer, before each run. But if they are fixed, the plans
+     * of a program lie side by side in it, and pack again only once another program has had it. */
     cv_cpu_buffer packed;
+    const cv_plan *packer; /* the first plan of the program that has it */
+    int64_t handovers;     /* how often it has changed hands, or moved */
+
+    /* These hold nothing between runs, so all plans share them, and they stay in cache. */
     cv_cpu_buffer workspace; /* a part for each slice that can be under way at once */
     cv_cpu_buffer scratch;   /* an equal part for each thread */
 
