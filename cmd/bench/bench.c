@@ -1,6 +1,7 @@
 /* cvtrain bench: times training steps on one rank and on trainer.ranks, and compares the two. */
 #include "base/log.h"
 #include "base/os/machine.h"
+#include "bench/inference.h"
 #include "bench/job.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
@@ -215,27 +216,32 @@ static cv_experiment *load(const cv_invocation *invocation, cv_error *err)
 
 static int run_bench(const cv_invocation *invocation, cv_error *err)
 {
-    int64_t steps = USUAL_STEPS;
+    int64_t steps = 0;
     if (!cv_option_whole_number(invocation, "steps", CV_UNLIMITED, &steps, err))
         return CV_COMMAND_ERROR;
+    if (cv_option_is_given(invocation, "predict"))
+        return cv_print_result(invocation, cv_bench_inference(invocation, steps, err), cv_bench_print_inference);
+
     cv_experiment *e = load(invocation, err);
     if (!e)
         return CV_COMMAND_ERROR;
 
-    json_t *result = measure(invocation, e, steps, err);
+    json_t *result = measure(invocation, e, steps > 0 ? steps : USUAL_STEPS, err);
     cv_experiment_free(e);
     return cv_print_result(invocation, result, print_runs);
 }
 
 const cv_command cv_command_bench = {
     .name = "bench",
-    .summary = "Time training steps on one rank and on several.",
+    .summary = "Time training steps on one rank and on several, or inference.",
     .details = "Without a spec, it times the MNIST network on generated data. It writes no files.",
     .operand = "SPEC",
     .operand_is_optional = true,
     .options =
         {
             {"steps", "K", .help = "Steps to time, after 3 to warm up; 50 if left out."},
+            {"predict",
+             .help = "Time a checkpoint's predictions on the CPU, for about a second, in batches of data.batch_size."},
             CV_RANK_OPTIONS,
         },
     .run = run_bench,

@@ -1,7 +1,7 @@
 /* Times real training steps. The times and the traffic are rank 0's, and the memory is all the ranks' together. */
 #include "bench/job.h"
 #include "base/os/clock.h"
-#include "base/os/file.h"
+#include "base/os/machine.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
 #include "run/client.h"
@@ -84,25 +84,10 @@ static reading read_meters(const bench *b)
     return now;
 }
 
-static bool read_own_peak_memory(double *bytes, cv_error *err)
-{
-    enum { LONGEST_STATUS = 1 << 16, KIBIBYTE = 1024 };
-    const char *key = "VmHWM:";
-    char *status = cv_file_read("/proc/self/status", LONGEST_STATUS, NULL, err);
-    if (!status)
-        return false;
-
-    const char *line = strstr(status, key);
-    *bytes = line ? KIBIBYTE * strtod(line + strlen(key), NULL) : 0;
-    free(status);
-    return true;
-}
-
 static bool add_up_peak_memory(cv_transport *transport, double *bytes, cv_error *err)
 {
     double peaks[CV_MAX_RANKS];
-    if (!read_own_peak_memory(&peaks[transport->rank], err))
-        return false;
+    peaks[transport->rank] = cv_peak_memory_bytes();
     if (!cv_transport_gather(transport, peaks, sizeof(double), err))
         return false;
 

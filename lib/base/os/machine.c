@@ -3,8 +3,11 @@
 #include "base/os/machine.h"
 
 #include "base/common.h"
+#include "base/os/file.h"
 
 #include <sched.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static int64_t cores_by_affinity(void)
@@ -39,4 +42,18 @@ double cv_spin_seconds(int busy_threads)
     const double with_a_core_each = 1e-3;
     const double when_crowded = 2e-5;
     return busy_threads <= cv_core_count() ? with_a_core_each : when_crowded;
+}
+
+/* getrusage would also count what the process had before its exec. */
+double cv_peak_memory_bytes(void)
+{
+    enum { LONGEST_STATUS = 1 << 16, KIBIBYTE = 1024 };
+    const char *key = "VmHWM:";
+    cv_error ignored;
+    char *status = cv_file_read("/proc/self/status", LONGEST_STATUS, NULL, &ignored);
+
+    const char *line = status ? strstr(status, key) : NULL;
+    double bytes = line ? KIBIBYTE * strtod(line + strlen(key), NULL) : 0;
+    free(status);
+    return bytes;
 }

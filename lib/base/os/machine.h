@@ -13,4 +13,7 @@ double cv_spin_seconds(int busy_threads);
 /* The bytes that this process may fill: the machine's memory, or its cgroup's limit. */
 cv_limit cv_memory_limit(void);
 
+/* The most that it has had resident; 0 if the kernel does not say. */
+double cv_peak_memory_bytes(void);
+
 #endif
