@@ -290,8 +290,11 @@ bool cv_cpu_run(cv_backend *backend, cv_plan *plan, const int64_t *rows, cv_erro
     else
         run_slices(plan, rows, slices);
 
-    for (int i = 0; i < segment->call_count; i++)
+    /* A failure is this run's own, and the plan is still good for other samples. */
+    bool ok = true;
+    for (int i = segment->call_count - 1; i >= 0; i--) {
         if (plan->calls[i].failure)
-            return cv_fail(err, "%s", plan->calls[i].failure);
-    return true;
+            ok = cv_fail(err, "%s", atomic_exchange(&plan->calls[i].failure, NULL));
+    }
+    return ok;
 }
