@@ -45,6 +45,12 @@ def cvtrain(binary: str, *arguments: object) -> Any:
     return json.loads(subprocess.check_output([binary, *map(str, arguments), "--json", "--quiet"]))
 
 
+def start_peer(*arguments: str) -> subprocess.Popen[str]:
+    command = [sys.executable, "-B", "-W", "ignore", "-m", "benchmark.peer", *arguments]
+    environment = os.environ | KEEP_MEMORY
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment)
+
+
 def ask(peer: subprocess.Popen[str], request: str) -> Any:
     assert peer.stdin and peer.stdout
     print(request, end="", file=peer.stdin, flush=True)
@@ -58,10 +64,7 @@ def measure(binary: str, name: str, rounds: int, folder: Path) -> Figures:
     peers = {}
     for module in WORKLOADS[name].peers:
         label = PEERS[module]
-        command = [sys.executable, "-B", "-W", "ignore", "-m", "benchmark.peer", module, name, str(folder)]
-        peers[label] = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | KEEP_MEMORY
-        )
+        peers[label] = start_peer(module, name, str(folder))
         loss = ask(peers[label], "")
         if not math.isclose(loss, start["metrics"]["train_loss"], rel_tol=1e-4):
             sys.exit(f"{name}: {label} has the loss {loss}, and cvtrain {start['metrics']['train_loss']}")

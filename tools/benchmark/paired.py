@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 
 from benchmark.usual import Model, convolution_options, trainer
-from benchmark.workloads import Layer, Workload
+from benchmark.workloads import Layer, Predictor, Workload
 
 
 def real_blocks(weight: Any, is_transposed: bool) -> Any:
@@ -21,10 +21,18 @@ def real_blocks(weight: Any, is_transposed: bool) -> Any:
     return torch.stack(rows, 1).flatten(0, 1)
 
 
+def paired(x: Any) -> Any:
+    pairs = torch.view_as_real(torch.as_tensor(x).movedim(1, -1).contiguous())
+    return pairs.flatten(-2).movedim(-1, 1)
+
+
+def unpaired(x: Any) -> Any:
+    return torch.complex(x[:, 0::2], x[:, 1::2]).numpy()
+
+
 def model(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Model:
     tensors = {k: torch.view_as_real(torch.tensor(v)).clone().requires_grad_() for k, v in weights.items()}
-    pairs = torch.view_as_real(torch.as_tensor(x).movedim(1, -1).contiguous())
-    x = pairs.flatten(-2).movedim(-1, 1)
+    x = paired(x)
 
     def apply(layer: Layer, value: Any) -> Any:
         kind, name = layer["type"], layer["name"]
@@ -38,3 +46,22 @@ def model(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Model:
 
 def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callable[[], float]:
     return trainer(*model(workload, weights, x, y), True)
+
+
+def predictor(workload: Workload, weights: dict[str, Any], x: Any) -> Predictor:
+    """The blocks of the weights are made beforehand."""
+    x = paired(x)
+    tensors = {k: torch.view_as_real(torch.tensor(v)) for k, v in weights.items()}
+    blocks = {
+        each["name"]: real_blocks(tensors[f"{each['name']}.weight"], "transpose" in each["type"])
+        for each in workload.layers
+        if each["type"] != "relu"
+    }
+
+    def apply(layer: Layer, value: Any) -> Any:
+        kind, name = layer["type"], layer["name"]
+        if kind == "relu":
+            return F.relu_(value)
+        return getattr(F, kind)(value, blocks[name], tensors[f"{name}.bias"].flatten(), **convolution_options(layer))
+
+    return Predictor(torch.inference_mode()(lambda: workload.forward(apply, x)), unpaired)

@@ -1,7 +1,8 @@
 """The layers on real arrays, tuned by hand, for PyTorch's compiler and for JAX.
 
 Channels are last, with all real parts before the imaginary ones, so a complex convolution is one real one. Spectral
-layers multiply by the kept rows of the Fourier matrix. Batch norm keeps no running statistics.
+layers multiply by the kept rows of the Fourier matrix. Batch norm uses running statistics if it is given any, and
+never updates them.
 """
 
 import math
@@ -54,11 +55,17 @@ class Network:
     def block(self, weight: Any) -> Any:
         return self.join(self.join(weight[0], -weight[1], axis=1), self.join(weight[1], weight[0], axis=1), axis=0)
 
-    def batch_norm(self, x: Any, weight: Any, bias: Any) -> Any:
-        axes = tuple(range(x.ndim - 1))
-        re, im = halves(x - x.mean(axes))
-        count = math.prod(x.shape[:-1]) - 1
-        rr, ri, ii = ((u * v).sum(axes) / count for u, v in ((re, re), (re, im), (im, im)))
+    def batch_norm(self, x: Any, tensors: dict[str, Any]) -> Any:
+        if "running_mean" in tensors:
+            re, im = halves(x - tensors["running_mean"].reshape(-1))
+            rr, ri, ii = (tensors["running_var"][:, j, k] for j, k in ((0, 0), (0, 1), (1, 1)))
+        else:
+            axes = tuple(range(x.ndim - 1))
+            re, im = halves(x - x.mean(axes))
+            count = math.prod(x.shape[:-1]) - 1
+            rr, ri, ii = ((u * v).sum(axes) / count for u, v in ((re, re), (re, im), (im, im)))
+
+        weight, bias = tensors["weight"], tensors["bias"]
         rr, ii = rr + 1e-5, ii + 1e-5
         root = (rr * ii - ri * ri) ** 0.5
         scale = self.rsqrt(rr + ii + 2 * root) / root
@@ -80,10 +87,10 @@ class Network:
         blocks = self.block([weight[0], -weight[1]])
         return self.xp.einsum("iokl,bkli->bklo", blocks, spectrum) / math.prod(self.workload.shape[1:])
 
-    def learned(self, layer: Layer, x: Any, weight: Any, bias: Any) -> Any:
-        kind = layer["type"]
+    def learned(self, layer: Layer, x: Any, tensors: dict[str, Any]) -> Any:
+        kind, weight = layer["type"], tensors["weight"]
         if kind == "batch_norm":
-            return self.batch_norm(x, weight, bias)
+            return self.batch_norm(x, tensors)
         if kind == "spectral_conv2d":
             return self.spectral(x, weight, layer["modes"])
         if kind == "conv_transpose2d":
@@ -93,7 +100,7 @@ class Network:
             y = x @ self.block(weight.reshape(weight.shape[:3])).T
         else:
             y = self.conv(x, self.block(weight), layer["padding"])
-        return y + bias.reshape(-1)
+        return y + tensors["bias"].reshape(-1)
 
     def plain(self, kind: str, x: Any, other: Any = None) -> Any:
         re, im = halves(x)
@@ -112,12 +119,13 @@ class Network:
             return x.reshape(len(x), *pairs, -1).mean(tuple(range(2, 2 + len(pairs), 2)))
         return self.gelu(x) if kind == "gelu" else x + other
 
-    def loss(self, tensors: dict[str, Any], x: Any, y: Any) -> Any:
+    def forward(self, tensors: dict[str, Any], x: Any) -> Any:
         def apply(layer: Layer, *inputs: Any) -> Any:
-            weight, bias = (tensors.get(f"{layer['name']}.{key}") for key in ("weight", "bias"))
-            return (
-                self.plain(layer["type"], *inputs) if weight is None else self.learned(layer, inputs[0], weight, bias)
-            )
+            own = {key.split(".")[1]: value for key, value in tensors.items() if key.split(".")[0] == layer["name"]}
+            return self.learned(layer, inputs[0], own) if own else self.plain(layer["type"], *inputs)
 
-        out = self.workload.forward(apply, x)
+        return self.workload.forward(apply, x)
+
+    def loss(self, tensors: dict[str, Any], x: Any, y: Any) -> Any:
+        out = self.forward(tensors, x)
         return self.cross_entropy(out, y) if self.workload.classes else 2 * ((out - y) ** 2).mean()

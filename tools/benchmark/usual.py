@@ -6,10 +6,11 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 
-from benchmark.workloads import Layer, Workload
+from benchmark.workloads import Layer, Predictor, Workload
 
 # The parameters, and what gives the loss.
 Model = tuple[list[Any], Callable[[], Any]]
+Apply = Callable[..., Any]
 
 
 def spectral(x: Any, weight: Any) -> Any:
@@ -65,8 +66,8 @@ def torchcvnn_layer(layer: Layer, weights: dict[str, Any], ndim: int) -> Any:
     return makers[layer["type"]]()
 
 
-def model(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Model:
-    x, y = torch.as_tensor(x), torch.as_tensor(y)
+def network(workload: Workload, weights: dict[str, Any], x: Any) -> tuple[dict[str, Any], dict[str, Any], Apply]:
+    """The modules and the bare tensors by their names, and what applies a layer."""
     kinds = ("batch_norm", "cardioid", "gelu", "abs", "avg_pool2d")
     modules = {
         each["name"]: torchcvnn_layer(each, weights, x.dim()) for each in workload.layers if each["type"] in kinds
@@ -100,6 +101,13 @@ def model(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Model:
         options = convolution_options(layer)
         return getattr(F, kind)(*inputs, tensors[f"{name}.weight"], tensors[f"{name}.bias"], **options)
 
+    return modules, tensors, apply
+
+
+def model(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Model:
+    x, y = torch.as_tensor(x), torch.as_tensor(y)
+    modules, tensors, apply = network(workload, weights, x)
+
     def loss() -> Any:
         out = workload.forward(apply, x)
         if not workload.has_target:
@@ -111,3 +119,14 @@ def model(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Model:
 
 def build(workload: Workload, weights: dict[str, Any], x: Any, y: Any) -> Callable[[], float]:
     return trainer(*model(workload, weights, x, y), False)
+
+
+def predictor(workload: Workload, weights: dict[str, Any], x: Any) -> Predictor:
+    x = torch.as_tensor(x)
+    modules, _, apply = network(workload, weights, x)
+    for name, module in modules.items():
+        module.eval()
+        for key, statistic in module.named_buffers():
+            statistic.copy_(torch.tensor(weights.get(f"{name}.{key}", 0)))
+
+    return Predictor(torch.inference_mode()(lambda: workload.forward(apply, x)), lambda out: out.numpy())

@@ -31,6 +31,14 @@ class Workload:
         return x
 
 
+@dataclass
+class Predictor:
+    """Only `run` is timed. `as_array` turns what it gives into cvtrain's layout."""
+
+    run: Callable[[], Any]
+    as_array: Callable[[Any], Any]
+
+
 def layer(kind: str, *inputs: str, **args: Any) -> Layer:
     return {"type": kind} | ({"from": list(inputs)} if inputs else {}) | args
 
