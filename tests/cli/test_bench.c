@@ -35,3 +35,16 @@ TEST(bench_counts_the_exchanges_and_bytes_of_a_step)
     assert_near(number_field(json, "runs.1.exchanges_per_step"), 2, 0);
     ck_assert_double_eq_tol(number_field(json, "runs.1.sent_bytes_per_step"), gradient_bytes, room_for_loss_sums);
 }
+
+TEST(bench_times_the_predictions_of_a_checkpoint_in_batches_of_any_size)
+{
+    write_classifier();
+    run("fit spec.yaml --out a trainer.max_steps=1");
+
+    const char *json = run("bench a/last.safetensors --predict --steps 3 --threads 2 data.batch_size=5 --json").out;
+
+    ck_assert_str_eq(field(json, "runs.0.threads"), "2");
+    assert_near(number_field(json, "runs.0.step_ms") * number_field(json, "runs.0.samples_per_s"), 5 * 1000, 0.01);
+    assert_contains(refusal("bench --predict"), "needs a checkpoint");
+    assert_contains(refusal("bench a/last.safetensors --predict --ranks 2"), "in one process");
+}

@@ -62,7 +62,7 @@ TEST(convert_writes_only_npy_and_never_over_its_input)
     write_counting("a.npy", "(2, 3)", 1);
 
     assert_contains(refusal("convert a.npy b.mat"), "writes only .npy");
-    assert_contains(refusal("convert a.npy ./a.npy sample_axis=1"), "is the file to read");
+    assert_contains(refusal("convert a.npy ./a.npy sample_axis=1"), "is a file to read");
 }
 
 /* The model is the identity, so the loss is 0 if each x meets the y of its own value. */

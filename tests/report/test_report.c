@@ -110,5 +110,6 @@ TEST(a_report_needs_a_run_and_overwrites_no_other_kind_of_file)
     fit_two_images();
 
     assert_contains(refusal("report . --output r.html"), "not a run folder");
-    assert_contains(refusal("report a --output spec.yaml"), "is there already");
+    assert_contains(refusal("report a --output spec.yaml"), "writes only .html");
+    assert_contains(refusal("report a --output a/run.lock"), "is there already");
 }

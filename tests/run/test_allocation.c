@@ -1,14 +1,12 @@
-/* Training takes all its memory before the first step. */
+/* Training takes all its memory before the first step, and the library in the first call with each shape. */
 #include "support/lab.h"
 
 #include <unistd.h>
 
-/* Of all the processes of a run, each of which adds a line to the file `allocations`. */
-static double allocations_in(int steps)
+/* Of all the processes of a command, each of which adds a line to the file `allocations`. */
+static double allocations_of(const char *command)
 {
-    const char *preload = "LD_PRELOAD='" BUILD_FOLDER "/tests/libcount_allocations.so'";
-    const char *fit = "fit spec.yaml --quiet --ranks 2 --threads 2 data.train.samples=4000 data.transforms=[fft]";
-    shell(text_of("%s \"$CVTRAIN\" %s --out run%d trainer.max_steps=%d", preload, fit, steps, steps));
+    shell(text_of("LD_PRELOAD='" BUILD_FOLDER "/tests/libcount_allocations.so' %s", command));
 
     text_list counts = split_lines(read_file("allocations", NULL));
     unlink("allocations");
@@ -17,6 +15,12 @@ static double allocations_in(int steps)
     for (int k = 0; k < counts.count; k++)
         total += number_of(counts.items[k]);
     return total;
+}
+
+static double allocations_in(int steps)
+{
+    const char *fit = "fit spec.yaml --quiet --ranks 2 --threads 2 data.train.samples=4000 data.transforms=[fft]";
+    return allocations_of(text_of("\"$CVTRAIN\" %s --out run%d trainer.max_steps=%d", fit, steps, steps));
 }
 
 static const char every_algorithm[] =
@@ -46,4 +50,16 @@ TEST_EACH(a_step_allocates_nothing, 2)
 
     ck_assert_double_gt(short_run, 1000);
     ck_assert_double_lt(long_run - short_run, slack);
+}
+
+TEST(a_call_of_the_library_with_a_repeated_shape_allocates_nothing)
+{
+    write_file("spec.yaml", every_algorithm);
+    run("fit spec.yaml --out a");
+
+    double few_calls = allocations_of("'" BUILD_FOLDER "/tests/call_library' a/last.safetensors 10");
+    double many_calls = allocations_of("'" BUILD_FOLDER "/tests/call_library' a/last.safetensors 200");
+
+    ck_assert_double_gt(few_calls, 100);
+    ck_assert_double_eq(many_calls, few_calls);
 }

@@ -1,5 +1,7 @@
 /* Applying a checkpoint to new data. */
+#include "support/arrays.h"
 #include "support/lab.h"
+#include "support/specs.h"
 
 #include <png.h>
 
@@ -266,4 +268,91 @@ TEST(a_sample_has_the_same_bits_however_many_run_with_it)
     run("predict a/last.safetensors --input x.npy --output apart.npy data.batch_size=1");
 
     shell("cmp together.npy apart.npy");
+}
+
+/* Other sizes */
+
+TEST(entries_that_the_output_does_not_rest_on_do_not_hold_it_to_their_size)
+{
+    write_drawn("x.npy", "<f4", "(2, 1, 4)");
+    write_drawn("long.npy", "<f4", "(2, 1, 9)");
+    write_spec("train: {x: {inputs: {noisy: x.npy, clean: x.npy}}}",
+               "{type: conv1d, out_channels: 1, kernel_size: 1, name: made}, error = made - clean, "
+               "{type: linear, out_features: 1, from: made, name: verdict}, 2 * made",
+               "loss: abs(error) + abs(verdict)");
+    run("fit spec.yaml --out a");
+
+    outcome done = run(PREDICT " --input long.npy --output out.npy");
+    run(PREDICT " --input long.npy --output made.npy --layer made");
+
+    ck_assert_str_eq(done.err, "");
+    assert_near(read_npy("out.npy", "(2, 1, 9)")[17], 2 * read_npy("made.npy", "(2, 1, 9)")[17], 0);
+    assert_contains(refusal(PREDICT " --input long.npy --output out.npy --layer verdict"), "(1, 9)");
+}
+
+static void write_wave(const char *path, int points)
+{
+    float complex *wave = scratch(points * sizeof *wave);
+    for (int t = 0; t < points; t++) {
+        double complex turn = cexp(2 * CV_PI * I * t / points);
+        wave[t] = (float complex)(turn * turn + 3 / (turn * turn) + 0.5);
+    }
+    write_array(path, "<c8", text_of("(1, 1, %d)", points), wave);
+}
+
+static const int coarse_grids[] = {5, 6};
+
+TEST_CASES(an_operator_gives_the_same_function_on_a_grid_with_fewer_points_than_modes, coarse_grids)
+{
+    write_wave("fine.npy", 30);
+    write_wave("coarse.npy", given);
+    write_spec("train: {x: fine.npy, y: input}", "{type: spectral_conv1d, out_channels: 1, modes: 11}", "loss: mse");
+    run("fit spec.yaml --out a");
+
+    run(PREDICT " --input fine.npy --output of_fine.npy");
+    run(PREDICT " --input coarse.npy --output of_coarse.npy");
+
+    const float complex *fine = (const float complex *)read_npy("of_fine.npy", "(1, 1, 30)");
+    const float complex *coarse = (const float complex *)read_npy("of_coarse.npy", text_of("(1, 1, %d)", given));
+    for (int t = 0; t < given; t++)
+        assert_near(coarse[t], fine[t * 30 / given], 1e-5);
+}
+
+/* Splits */
+
+TEST(a_split_comes_whole_with_its_labels_its_groups_and_its_rows_numbers)
+{
+    write_reals("x.npy", "(4, 2)", 0, 0, 0, 0, 1, -1, -1, 1);
+    write_file("y.csv", "kind,site\nsea,east\nland,east\nsea,west\nsea,west\n");
+    write_spec("train: {x: x.npy, y: {files: y.csv, key: kind}, group: {files: y.csv, key: site}}, "
+               "val: {from: train, fraction: 0.5, by: time}, batch_size: 1",
+               LEARNS_NOTHING, "loss: cross_entropy\ntrainer: {limit_val_batches: 1}");
+    run("fit spec.yaml --out a");
+
+    run(PREDICT " --split val --output val.csv --ranks 2");
+
+    ck_assert_str_eq(read_file("val.csv", NULL), "sample,class,p_land,p_sea,label,group\n"
+                                                 "2,land,0.880797,0.119203,sea,west\n"
+                                                 "3,sea,0.119203,0.880797,sea,west\n");
+    assert_contains(refusal(PREDICT " --split test --output out.csv"), "the spec has no 'test' split");
+    assert_contains(refusal(PREDICT " --split val --input x.npy --output out.csv"), "only one of them");
+    assert_contains(refusal(PREDICT " --split val --join --output out.npy"), "give its files as --input");
+    assert_contains(refusal(PREDICT " --split val --output y.csv"), "is a file to read");
+}
+
+TEST(targets_lie_beside_an_array_and_within_a_table_in_the_units_of_the_data)
+{
+    write_reals("x.npy", "(2, 1)", -1, 1);
+    write_reals("y.npy", "(2, 1)", 8, 12);
+    write_spec("train: {x: x.npy, y: y.npy}, sharding: by_file, "
+               "target_transforms: [{type: normalize, mean: 10, std: 4, restore: true}]",
+               LEARNS_NOTHING, "loss: mse");
+    run("fit spec.yaml --out a");
+
+    run(PREDICT " --split train --output out.npy");
+    run(PREDICT " --split train --output out.csv");
+
+    ck_assert_str_eq(array_text("out.npy", ""), "(2, 1) 6 14");
+    ck_assert_str_eq(array_text("out.labels.npy", ""), "(2, 1) 8 12");
+    ck_assert_str_eq(read_file("out.csv", NULL), "sample,output,label\n0,6,8\n1,14,12\n");
 }
