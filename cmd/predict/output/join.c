@@ -20,6 +20,8 @@
 
 #include <stdlib.h>
 
+enum { FLOATS_WORTH_A_WRITE = 1 << 14 };
+
 typedef struct {
     cv_writer base;
     cv_join_layout layout;
@@ -30,8 +32,11 @@ typedef struct {
     int64_t capture;
     int64_t line, column; /* among the capture's pieces */
 
-    double *sums;  /* for each pixel of the band: its weighted floats, and then the total weight */
-    float *pixels; /* on their way to the sink */
+    double *sums; /* for each pixel of the band: its weighted floats, and then the total weight */
+
+    /* Finished pixels wait here until a call ends, so that short windows do not cost a write each. */
+    float *waiting;
+    int64_t waiting_count, waiting_room;
 } joiner;
 
 /* A piece's entries from `first` up to `end` count, and the first of them is at `due`. */
@@ -101,22 +106,32 @@ static void add_to_band(const joiner *j, const float *piece)
     }
 }
 
-/* Gives the band's top rows to the sink, and moves the rest up. */
+static bool flush(joiner *j, cv_error *err)
+{
+    int64_t count = j->waiting_count;
+    j->waiting_count = 0;
+    return j->sink->add(j->sink, j->waiting, count, err);
+}
+
+/* Takes out the band's top rows, and moves the rest up. */
 static bool finish_rows(joiner *j, int64_t rows, cv_error *err)
 {
     const int64_t stride = j->floats + 1;
     const int64_t finished = rows * j->layout.across.length;
     const int64_t kept = j->layout.down.extent * j->layout.across.length - finished;
+    if (j->waiting_count + finished > j->waiting_room && !flush(j, err))
+        return false;
 
     for (int64_t pixel = 0; pixel < finished; pixel++) {
         const double *sums = j->sums + pixel * stride;
+        float *means = j->waiting + j->waiting_count++ * j->floats;
         for (int64_t i = 0; i < j->floats; i++)
-            j->pixels[pixel * j->floats + i] = (float)(sums[i] / sums[j->floats]);
+            means[i] = (float)(sums[i] / sums[j->floats]);
     }
 
     memmove(j->sums, j->sums + finished * stride, kept * stride * sizeof(double));
     memset(j->sums + kept * stride, 0, finished * stride * sizeof(double));
-    return j->sink->add(j->sink, j->pixels, finished, err);
+    return true;
 }
 
 static bool finish_line(joiner *j, cv_error *err)
@@ -146,7 +161,7 @@ static bool add_pieces(cv_writer *self, const float *pieces, int64_t count, cv_e
         if (ends_line && !finish_line(j, err))
             return false;
     }
-    return true;
+    return flush(j, err);
 }
 
 bool cv_join_set_length(cv_writer *join, int64_t length, cv_error *err)
@@ -156,7 +171,9 @@ bool cv_join_set_length(cv_writer *join, int64_t length, cv_error *err)
     down->length = length;
 
     bool has_had_its_last = j->line > 0 && is_last(*down, j->line - 1);
-    return !has_had_its_last || finish_rows(j, length - j->line * down->hop, err);
+    if (!has_had_its_last)
+        return true;
+    return finish_rows(j, length - j->line * down->hop, err) && flush(j, err);
 }
 
 static bool close_join(cv_writer *self, bool is_whole, cv_error *err)
@@ -165,7 +182,7 @@ static bool close_join(cv_writer *self, bool is_whole, cv_error *err)
     bool is_finished = j->sink->close(j->sink, is_whole, err);
 
     free(j->sums);
-    free(j->pixels);
+    free(j->waiting);
     free(j);
     return is_finished;
 }
@@ -183,8 +200,9 @@ cv_writer *cv_join_open(const cv_join_layout *layout, cv_writer *sink, cv_error 
 
     int64_t band_pixels = layout->down.extent * layout->across.length;
     j->sums = cv_alloc(band_pixels, (j->floats + 1) * sizeof(double), err);
-    j->pixels = cv_alloc(band_pixels, j->floats * sizeof(float), err);
-    if (!j->sums || !j->pixels) {
+    j->waiting_room = cv_max(band_pixels, FLOATS_WORTH_A_WRITE / j->floats);
+    j->waiting = cv_alloc(j->waiting_room, j->floats * sizeof(float), err);
+    if (!j->sums || !j->waiting) {
         close_join(&j->base, false, err);
         return NULL;
     }
