@@ -7,6 +7,9 @@ bool cv_predict_feed_describe(cv_split_feed *feed, cv_experiment *e, cv_split_id
     if (!cv_split_feed_describe(feed, e, split, CV_EVALUATING, err))
         return false;
 
+    for (int index = 0; index < CV_MAX_SOURCES; index++)
+        feed->split->sources[index].cut.request.is_read_once = true;
+
     cv_sampling *sampling = &feed->sampling;
     sampling->limit = -1;
     sampling->keeps_order = true;

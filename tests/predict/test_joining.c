@@ -1,10 +1,13 @@
 /* predict --join, and a file for each input in the user's own format. */
 #include "base/os/module.h"
+#include "formats/readers/npy.h"
 #include "support/arrays.h"
 #include "support/lab.h"
 #include "support/specs.h"
 
 #include <png.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #define PREDICT "predict a/last.safetensors"
 #define DOUBLES LEARNS_NOTHING ", 2 * _"
@@ -239,4 +242,34 @@ TEST(an_output_that_is_not_finite_names_its_layer_and_leaves_only_whole_files)
     assert_contains(message, "sample 7: the output of layer twice (expression) is not finite");
     ck_assert_int_eq(matching_paths("out/*").count, 1);
     ck_assert_str_eq(array_text("out/a.npy", ""), "(4) 3 5 7 9");
+}
+
+/* In kB, of the largest process that this test has started so far. */
+static long peak_memory(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return usage.ru_maxrss;
+}
+
+/* Its channels come first, so that both the input and the output are mapped. The rest of the file is a hole. */
+static void predict_silence(int64_t length)
+{
+    cv_npy_header header = cv_npy_header_of((cv_shape){2, {2, length}}, false, false);
+    write_bytes("in.npy", header.bytes, header.size);
+    ck_assert_int_eq(truncate("in.npy", (off_t)(header.size + 2 * length * sizeof(float))), 0);
+
+    run(PREDICT " --input in.npy window=1000 data.batch_size=64 --join --output out.npy");
+}
+
+TEST(memory_does_not_grow_with_the_length_of_a_recording)
+{
+    write_drawn("x.npy", "<f4", "(2, 8)");
+    train("window: 4", DOUBLES);
+
+    predict_silence(1500000);
+    long for_12_mb = peak_memory();
+    predict_silence(5000000);
+
+    ck_assert_int_lt(peak_memory() - for_12_mb, 14000);
 }

@@ -55,6 +55,11 @@ void cv_mapping_close(cv_mapping *mapping)
         munmap(mapping->data, mapping->size);
 }
 
+void cv_mapping_release_pages(cv_mapping *mapping)
+{
+    madvise(mapping->data, mapping->size, MADV_DONTNEED);
+}
+
 /* The fences keep the compiler from moving the caller's reads outside the two calls. */
 void cv_mapping_begin_read(cv_mapping *mapping)
 {

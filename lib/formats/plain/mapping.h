@@ -14,6 +14,9 @@ typedef struct {
 void cv_mapping_open(cv_mapping *mapping, int fd, size_t size);
 void cv_mapping_close(cv_mapping *mapping);
 
+/* Takes them out of this process's memory. They come back if they are read again. */
+void cv_mapping_release_pages(cv_mapping *mapping);
+
 /* Every read of `data` goes between these two. The second is false if a page was missing, and zeros were read. */
 void cv_mapping_begin_read(cv_mapping *mapping);
 bool cv_mapping_end_read(const cv_mapping *mapping);

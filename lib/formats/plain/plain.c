@@ -12,12 +12,15 @@
 enum {
     BLOCK_BYTES = 1 << 16,    /* the most that one system call reads */
     IN_ORDER_PIECE = 1 << 13, /* elements, so that short samples do not cost a system call each */
+    BYTES_BETWEEN_RELEASES = 1 << 22,
 };
 
 typedef struct {
     cv_array base;
     cv_plain_layout layout;
     cv_mapping mapping;
+    bool is_read_once;
+    int64_t unreleased; /* bytes that have been read from the mapping */
 } plain_array;
 
 /* In these two, `offset` is in bytes and `count` in real numbers. */
@@ -27,6 +30,12 @@ static bool read_mapped(plain_array *p, int64_t offset, int64_t count, float *ou
     cv_numbers_convert(p->layout.type, p->mapping.data + offset, count, out);
     if (!cv_mapping_end_read(&p->mapping))
         return cv_fail(err, "cannot read %s: part of it is gone", p->base.path);
+
+    p->unreleased += count * p->layout.type.size;
+    if (p->is_read_once && p->unreleased >= BYTES_BETWEEN_RELEASES) {
+        cv_mapping_release_pages(&p->mapping);
+        p->unreleased = 0;
+    }
     return true;
 }
 
@@ -165,6 +174,7 @@ cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv
     if (!p)
         return NULL;
     p->layout = *layout;
+    p->is_read_once = input->request.is_read_once;
 
     cv_array *array = &p->base;
     array->is_complex = layout->type.is_complex;
