@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 file(STRINGS lib/base/version.h version REGEX "define CV_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version}")
-project(cvtrain VERSION ${version} LANGUAGES C)
+project(cvtrain VERSION ${version} LANGUAGES NONE)
 
 option(CVTRAIN_TESTS "Build the tests" OFF)
 option(CVTRAIN_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
@@ -9,6 +9,8 @@ option(CVTRAIN_WERROR "Treat warnings as errors" OFF)
 option(CVTRAIN_CUDA "Build the CUDA module, if the toolkit, cuDNN and NCCL are there" ON)
 set(CVTRAIN_WITHOUT "" CACHE STRING "Modules to leave out: any of mpi, parquet, hdf5, mat, wav, zip and cuda")
 set(CVTRAIN_ARROW_ROOT "" CACHE PATH "A folder with Arrow's include/ and libraries, for the Parquet module")
+
+include(tools/dependencies.cmake) # which enables C
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
@@ -47,12 +49,6 @@ if(CVTRAIN_SANITIZE)
     add_link_options(-fsanitize=address,undefined)
 endif()
 
-find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson libxxhash libpng)
-find_library(CSV_LIBRARY csv REQUIRED)
-find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 include_directories(lib)
 include_directories(SYSTEM ${RANDOM123_INCLUDE})
 
@@ -110,7 +106,7 @@ function(add_module name)
     set_target_properties(${name}_module PROPERTIES
         PREFIX "" OUTPUT_NAME cvtrain-${name} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/modules
         INSTALL_RPATH "$ORIGIN")
-    install(TARGETS ${name}_module DESTINATION lib/cvtrain)
+    install(TARGETS ${name}_module DESTINATION lib/cvtrain COMPONENT program)
 endfunction()
 
 pkg_check_modules(MPI QUIET IMPORTED_TARGET mpi-c)
@@ -127,7 +123,6 @@ endif()
 
 # The containers whose libraries are slow to load. The sources of each are in lib/formats/modules/NAME.
 function(add_format_module name)
-    pkg_check_modules(${name}_library QUIET IMPORTED_TARGET ${ARGN})
     if(${name}_library_FOUND AND NOT name IN_LIST CVTRAIN_WITHOUT)
         file(GLOB_RECURSE sources CONFIGURE_DEPENDS lib/formats/modules/${name}/*.c)
         add_module(${name} ${sources})
@@ -137,10 +132,10 @@ function(add_format_module name)
         file(REMOVE ${CMAKE_BINARY_DIR}/modules/cvtrain-${name}.so)
     endif()
 endfunction()
-add_format_module(hdf5 hdf5>=1.10.7 liblzf)
-add_format_module(mat matio)
-add_format_module(wav sndfile)
-add_format_module(zip libarchive)
+add_format_module(hdf5)
+add_format_module(mat)
+add_format_module(wav)
+add_format_module(zip)
 
 if(CVTRAIN_ARROW_ROOT AND NOT "parquet" IN_LIST CVTRAIN_WITHOUT)
     enable_language(CXX)
@@ -153,7 +148,10 @@ if(CVTRAIN_ARROW_ROOT AND NOT "parquet" IN_LIST CVTRAIN_WITHOUT)
     target_link_libraries(parquet_module PRIVATE ${arrow_libraries})
 
     # The module finds them beside itself, here as under a prefix.
-    install(FILES ${arrow_libraries} DESTINATION lib/cvtrain)
+    install(FILES ${arrow_libraries} DESTINATION lib/cvtrain COMPONENT program)
+    if(SKBUILD) # pip's copy of Arrow is temporary, so it must not be on the search path
+        set_target_properties(parquet_module PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
+    endif()
     file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/modules)
     foreach(library ${arrow_libraries})
         get_filename_component(name ${library} NAME)
