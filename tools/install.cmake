@@ -1,4 +1,5 @@
-# What `cmake --install` and the Debian package hold, besides the modules.
+# What `cmake --install`, the Debian package and the wheel hold, besides the modules. pip installs the components
+# `program` and `python`.
 include(GNUInstallDirs)
 
 set(manual ${CMAKE_BINARY_DIR}/manual)
@@ -9,15 +10,32 @@ add_custom_command(OUTPUT ${manual}/cvtrain.1 ${manual}/cvtrain DEPENDS cvtrain
 add_custom_target(manual_pages ALL DEPENDS ${manual}/cvtrain.1)
 
 # The program looks for its modules in ../lib/cvtrain, so these two folders are fixed.
-install(TARGETS cvtrain DESTINATION bin)
-install(FILES ${manual}/cvtrain.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES ${manual}/cvtrain DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/cvtrain)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(TARGETS cvtrain DESTINATION bin COMPONENT program)
+install(FILES ${manual}/cvtrain.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT program)
+install(FILES ${manual}/cvtrain DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT program)
+install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/cvtrain COMPONENT program)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright) # where Debian looks for it
+
+# A wheel cannot hold links, so the Python module gets the library under one name.
+install(FILES $<TARGET_FILE:cvtrain_library> DESTINATION lib/cvtrain RENAME libcvtrain.so COMPONENT python EXCLUDE_FROM_ALL)
+
+# The notices of the code that is compiled in, or copied.
+
+set(notices ${CMAKE_INSTALL_DOCDIR}/notices)
+
+# Random123 has no file for its notice, which is the first comment of each header.
+file(READ ${RANDOM123_INCLUDE}/Random123/philox.h philox)
+string(FIND "${philox}" "*/" comment_end)
+string(SUBSTRING "${philox}" 0 ${comment_end} comment)
+string(REPLACE "/*\n" "" random123_notice "${comment}")
+file(WRITE ${CMAKE_BINARY_DIR}/notices/random123.txt "${random123_notice}")
+install(FILES ${CMAKE_BINARY_DIR}/notices/random123.txt DESTINATION ${notices} COMPONENT program)
+
 if(TARGET parquet_module)
     file(GLOB_RECURSE arrow_notices ${CVTRAIN_ARROW_ROOT}/../pyarrow-*/LICENSE.txt ${CVTRAIN_ARROW_ROOT}/../pyarrow-*/NOTICE.txt)
-    install(FILES ${arrow_notices} DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow)
+    install(FILES ${arrow_notices} DESTINATION ${notices}/arrow COMPONENT program)
 endif()
 
 set(CPACK_GENERATOR DEB)

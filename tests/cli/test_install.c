@@ -18,6 +18,18 @@ TEST(an_installed_copy_can_move_and_has_its_modules_and_examples)
     run("fit prefix/share/cvtrain/configs/real_linear.yaml --out a --ranks 2");
 }
 
+TEST(an_installed_copy_has_its_licence_and_the_notices_of_what_it_holds)
+{
+    install_and_move();
+
+    assert_contains(read_file("prefix/share/doc/cvtrain/LICENSE", NULL), "the cvtrain authors");
+    const char *random123 = read_file("prefix/share/doc/cvtrain/notices/random123.txt", NULL);
+    assert_contains(random123, "D. E. Shaw Research");
+    assert_contains(random123, "SUCH DAMAGE.");
+    if (cv_file_exists("prefix/lib/cvtrain/cvtrain-parquet.so"))
+        assert_contains(read_file("prefix/share/doc/cvtrain/notices/arrow/NOTICE.txt", NULL), "Apache Arrow");
+}
+
 TEST(an_installed_copy_has_its_manual_page_and_completion)
 {
     install_and_move();
