@@ -56,6 +56,9 @@ const void *cv_module_symbol(const char *name, const char *symbol, cv_error *err
     if (module)
         found = dlsym(module, symbol);
     if (!found)
-        cv_refuse(err, "this needs the %s module, which `tools/build --with %s` adds (%s)", name, name, dlerror());
+        cv_refuse(err,
+                  "this needs the %s module, which a build from source adds: `tools/build --with %s`, or pip with "
+                  "the module's libraries installed (%s)",
+                  name, name, dlerror());
     return found;
 }
