@@ -8,6 +8,14 @@ say() {
     printf '%s\n' "$*" >&2
 }
 
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return 0
+    say "$(grep -v '^\[[0-9]*/[0-9]*\]' <<<"$output")"
+    return 1
+}
+
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
@@ -46,6 +54,11 @@ need_wheels() {
 # Debian 12 has no Arrow, but Arrow's own wheel holds its C++ headers and libraries.
 need_arrow() {
     need_wheels arrow pyarrow==22.0.0
+}
+
+# For the Python module's tests and types.
+need_numpy() {
+    need_wheels numpy numpy==2.2.6
 }
 
 # Under sudo, gives what was made back to the user who asked.
