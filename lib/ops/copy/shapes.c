@@ -49,10 +49,6 @@ cv_value cv_op_reinterpret(cv_graph *g, cv_value x, cv_dtype dtype)
 
 /* Permuting */
 
-typedef struct {
-    int order[CV_MAX_AXES];
-} permutation;
-
 /* The lower the cheaper: 0 if the elements are in order, 1 if whole lines are, and otherwise 2. */
 static int copying_cost(const cv_view *view)
 {
@@ -64,7 +60,7 @@ static int copying_cost(const cv_view *view)
 /* The result takes whichever layout is cheaper to get. */
 static cv_value lay_out_permute(cv_graph *g, const cv_node *node)
 {
-    const permutation *attributes = node->attributes;
+    const cv_permutation *attributes = node->attributes;
     cv_value x = node->in[0];
 
     int64_t own_strides[CV_MAX_AXES];
@@ -86,7 +82,7 @@ static cv_value lay_out_permute(cv_graph *g, const cv_node *node)
 
 static const cv_op_def permute_op = {
     .name = "permute",
-    .attribute_size = sizeof(permutation),
+    .attribute_size = sizeof(cv_permutation),
     .lay_out = lay_out_permute,
 };
 
@@ -95,7 +91,7 @@ cv_value cv_op_permute(cv_graph *g, cv_value x, const int *order)
     if (cv_graph_failed(g))
         return x;
 
-    permutation attributes = {0};
+    cv_permutation attributes = {0};
     cv_type result = *x;
     for (int axis = 0; axis < x->shape.ndim; axis++) {
         attributes.order[axis] = order[axis];
@@ -120,12 +116,7 @@ cv_value cv_op_move_axis(cv_graph *g, cv_value x, int from, int to)
 
 /* Narrowing and padding. Either way, the smaller value is a stretch of the larger along one axis. */
 
-typedef struct {
-    int axis;
-    int64_t start, step;
-} stretch;
-
-static cv_view view_of_stretch(const cv_type *whole, const cv_type *part, const stretch *where)
+static cv_view view_of_stretch(const cv_type *whole, const cv_type *part, const cv_axis_stretch *where)
 {
     int64_t strides[CV_MAX_AXES] = {0};
     cv_type_strides(whole, strides);
@@ -153,8 +144,13 @@ static cv_value lay_out_pad(cv_graph *g, const cv_node *node)
     return cv_append_reduce(g, part, view_of_stretch(&whole, part, node->attributes), whole);
 }
 
-static const cv_op_def narrow_op = {.name = "narrow", .attribute_size = sizeof(stretch), .lay_out = lay_out_narrow};
-static const cv_op_def pad_op = {.name = "pad", .attribute_size = sizeof(stretch), .lay_out = lay_out_pad};
+static const cv_op_def narrow_op = {
+    .name = "narrow",
+    .attribute_size = sizeof(cv_axis_stretch),
+    .lay_out = lay_out_narrow,
+};
+
+static const cv_op_def pad_op = {.name = "pad", .attribute_size = sizeof(cv_axis_stretch), .lay_out = lay_out_pad};
 
 cv_value cv_op_narrow(cv_graph *g, cv_value x, int axis, int64_t start, int64_t length)
 {
@@ -163,7 +159,7 @@ cv_value cv_op_narrow(cv_graph *g, cv_value x, int axis, int64_t start, int64_t 
 
 cv_value cv_op_slice(cv_graph *g, cv_value x, int axis, int64_t start, int64_t length, int64_t step)
 {
-    stretch where = {.axis = axis, .start = start, .step = step};
+    cv_axis_stretch where = {.axis = axis, .start = start, .step = step};
     cv_type result = *x;
     result.shape.dim[axis] = length;
     return cv_graph_record(g, (cv_node){.op = &narrow_op, .attributes = &where, .in = {x}}, result);
@@ -171,7 +167,7 @@ cv_value cv_op_slice(cv_graph *g, cv_value x, int axis, int64_t start, int64_t l
 
 cv_value cv_op_pad(cv_graph *g, cv_value x, int axis, int64_t before, int64_t after)
 {
-    stretch where = {.axis = axis, .start = before, .step = 1};
+    cv_axis_stretch where = {.axis = axis, .start = before, .step = 1};
     cv_type result = *x;
     result.shape.dim[axis] += before + after;
     return cv_graph_record(g, (cv_node){.op = &pad_op, .attributes = &where, .in = {x}}, result);

@@ -4,6 +4,17 @@
 
 #include "ir/op.h"
 
+/* The attributes of `permute`. */
+typedef struct {
+    int order[CV_MAX_AXES];
+} cv_permutation;
+
+/* The attributes of `narrow` and `pad`: where the smaller value lies in the larger. */
+typedef struct {
+    int axis;
+    int64_t start, step;
+} cv_axis_stretch;
+
 cv_value cv_op_reshape(cv_graph *g, cv_value x, cv_shape shape);
 /* A vector of one value for each channel, shaped to broadcast against a sample of `ndim` axes. */
 cv_value cv_op_per_channel(cv_graph *g, cv_value vector, int ndim);
