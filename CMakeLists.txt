@@ -162,6 +162,7 @@ else()
 endif()
 
 include(lib/api/library.cmake)
+include(lib/export/onnx/onnx.cmake)
 include(lib/kernels/cuda/module.cmake)
 include(tools/install.cmake)
 
