@@ -111,6 +111,12 @@ if(TARGET test_archives)
     target_link_libraries(test_archives PRIVATE PkgConfig::zip_library)
 endif()
 
+target_link_libraries(test_onnx PRIVATE cvtrain_onnx)
+foreach(name test_onnx test_onnx_command)
+    target_sources(${name} PRIVATE export/runtime.c)
+    target_compile_definitions(${name} PRIVATE IS_SANITIZED=$<BOOL:${CVTRAIN_SANITIZE}>)
+endforeach()
+
 target_sources(test_fuzzing PRIVATE fuzz/parsers.c)
 # Compiled so that the linters see it; tools/fuzz links it.
 add_library(fuzz_entry OBJECT fuzz/entry.c)

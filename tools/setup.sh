@@ -61,6 +61,11 @@ need_numpy() {
     need_wheels numpy numpy==2.2.6
 }
 
+# The tests check exported models with ONNX's own checker, and run them.
+need_onnx_runtime() {
+    need_wheels onnx onnx==1.18.0 onnxruntime==1.23.2 numpy==2.2.6
+}
+
 # Under sudo, gives what was made back to the user who asked.
 hand_back() {
     local path
