@@ -107,7 +107,7 @@ static const struct {
 } pages[] = {
     {.name = "README.md"},       {.name = "docs/commands.md"},     {.name = "docs/examples.md"},
     {.name = "docs/install.md"}, {.name = "docs/language.md"},     {.name = "docs/papers.md"},
-    {.name = "docs/pytorch.md"}, {.name = "docs/architecture.md"},
+    {.name = "docs/pytorch.md"}, {.name = "docs/architecture.md"}, {.name = "docs/onnx.md"},
 };
 
 TEST_NAMED_CASES(the_commands_of_a_page_work_in_order, pages)
