@@ -17,7 +17,7 @@ COMMON_LICENCES = Path("/usr/share/common-licenses")
 # build scripts, which are often under the GPL. Where there is a choice of licences, this is the one taken.
 LIBRARIES_BY_LICENCE = {
     "Apache-2.0": "arrow parquet crypto ssl",
-    "BSD-2-Clause": "aec archive lz4 lzf matio sz xxhash",
+    "BSD-2-Clause": "aec archive lz4 lzf matio protobuf-c sz xxhash",
     "BSD-3-Clause": "FLAC hdf5_serial ogg opus p11-kit ssh2 vorbis vorbisenc zstd",
     "BSD-4-Clause": "sasl2",
     "bzip2-1.0.6": "bz2",

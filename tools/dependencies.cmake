@@ -57,6 +57,16 @@ need_package(libcsv-dev CSV_LIBRARY)
 find_path(RANDOM123_INCLUDE Random123/philox.h)
 need_package(librandom123-dev RANDOM123_INCLUDE)
 
+# For the ONNX export, which only the program links.
+pkg_check_modules(PROTOBUF_C QUIET IMPORTED_TARGET libprotobuf-c)
+need_package(libprotobuf-c-dev PROTOBUF_C_FOUND)
+
+find_path(ONNX_SCHEMA_FOLDER onnx.proto PATH_SUFFIXES onnx)
+need_package(libonnx-dev ONNX_SCHEMA_FOLDER)
+
+find_program(PROTOC_C protoc-c)
+need_package(protobuf-c-compiler PROTOC_C)
+
 # The readers' modules. Other builds leave out those whose libraries are missing, but pip would hide that from its user.
 
 string(REGEX REPLACE "[, ]+" ";" CVTRAIN_WITHOUT "${CVTRAIN_WITHOUT}")

@@ -33,6 +33,12 @@ string(REPLACE "/*\n" "" random123_notice "${comment}")
 file(WRITE ${CMAKE_BINARY_DIR}/notices/random123.txt "${random123_notice}")
 install(FILES ${CMAKE_BINARY_DIR}/notices/random123.txt DESTINATION ${notices} COMPONENT program)
 
+# ONNX's schema names its licence in one line.
+file(STRINGS ${ONNX_SCHEMA_FOLDER}/onnx.proto onnx_licence REGEX "SPDX-License-Identifier")
+file(WRITE ${CMAKE_BINARY_DIR}/notices/onnx.txt
+    "The program holds code that is generated from onnx.proto, of the ONNX project, which says:\n${onnx_licence}\n")
+install(FILES ${CMAKE_BINARY_DIR}/notices/onnx.txt DESTINATION ${notices} COMPONENT program)
+
 if(TARGET parquet_module)
     file(GLOB_RECURSE arrow_notices ${CVTRAIN_ARROW_ROOT}/../pyarrow-*/LICENSE.txt ${CVTRAIN_ARROW_ROOT}/../pyarrow-*/NOTICE.txt)
     install(FILES ${arrow_notices} DESTINATION ${notices}/arrow COMPONENT program)

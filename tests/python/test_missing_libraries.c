@@ -15,7 +15,9 @@ static const char *configure_on_a_bare_system(const char *options)
     return done.err;
 }
 
-#define NEEDED "libyaml-dev libjansson-dev libxxhash-dev libpng-dev zlib1g-dev libcsv-dev librandom123-dev"
+#define NEEDED                                                                                    \
+    "libyaml-dev libjansson-dev libxxhash-dev libpng-dev zlib1g-dev libcsv-dev librandom123-dev " \
+    "libprotobuf-c-dev libonnx-dev"
 
 TEST(all_that_the_program_needs_is_listed_at_once)
 {

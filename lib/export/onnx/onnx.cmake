@@ -1,8 +1,4 @@
 # The ONNX export, which only the program links. protobuf-c makes the C of its messages from the system's schema.
-pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
-find_program(PROTOC_C protoc-c REQUIRED)
-find_path(ONNX_SCHEMA_FOLDER onnx.proto PATH_SUFFIXES onnx REQUIRED)
-
 set(onnx_generated ${CMAKE_BINARY_DIR}/generated/onnx)
 add_custom_command(OUTPUT ${onnx_generated}/onnx.pb-c.c ${onnx_generated}/onnx.pb-c.h
     DEPENDS ${ONNX_SCHEMA_FOLDER}/onnx.proto
