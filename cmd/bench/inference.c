@@ -16,9 +16,9 @@ typedef struct {
 } bench;
 
 /* Ones and twos suit most models, even one that takes their logarithm, or looks them up in a table. */
-static bool make_input(cv_rows *input, const cv_sample_part *part, int64_t samples, cv_arena *arena, cv_error *err)
+static bool make_input(cv_rows *input, cv_type type, int64_t samples, cv_arena *arena, cv_error *err)
 {
-    input->type = (cv_type){.dtype = part->dtype, .shape = part->shape};
+    input->type = type;
     int64_t sample_floats = (int64_t)(cv_type_bytes(&input->type) / sizeof(float));
     float *values = cv_arena_alloc(arena, samples, cv_type_bytes(&input->type), err);
     if (!values)
@@ -34,15 +34,11 @@ static bool make_input(cv_rows *input, const cv_sample_part *part, int64_t sampl
 
 static bool prepare(bench *b, cv_experiment *e, cv_error *err)
 {
-    const cv_inference *inference = b->inference;
-    if (!inference->knows_types)
-        return cv_refuse(err,
-                         "%s is from a release that did not record the shapes of a model's inputs; resume it "
-                         "for a step, and time the new checkpoint",
-                         e->checkpoint);
-
-    for (int i = 0; i < inference->input_count; i++)
-        if (!make_input(&b->inputs[i], &inference->samples.parts[inference->inputs[i]], b->samples, &e->arena, err))
+    cv_type types[CV_MAX_SOURCES];
+    if (!cv_inference_trained_types(b->inference, types, err))
+        return false;
+    for (int i = 0; i < b->inference->input_count; i++)
+        if (!make_input(&b->inputs[i], types[i], b->samples, &e->arena, err))
             return false;
 
     const cv_variant *variant = cv_inference_prepare(b->inference, b->inputs, err);

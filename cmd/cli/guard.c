@@ -155,6 +155,8 @@ bool cv_guard_check(cv_guard *guard, const char *path, cv_error *err)
 {
     if (guard->checkpoint && cv_file_is_same(path, guard->checkpoint))
         return cv_refuse(err, "%s is the checkpoint itself; write to another file", path);
+    if (is_regular(path) && is_checkpoint(path))
+        return cv_refuse(err, "%s is a checkpoint, and would be lost; write to another file", path);
     if (cv_run_folder_claims(path))
         return cv_refuse(err, "%s is a file of a run; write to another", path);
     if (!is_regular(path))
@@ -167,8 +169,6 @@ bool cv_guard_check(cv_guard *guard, const char *path, cv_error *err)
     if (has_file(&guard->run_data, path))
         return cv_refuse(err, "%s is part of the run's data, and would be lost; write to another file", path);
 
-    if (is_checkpoint(path))
-        return cv_refuse(err, "%s is a checkpoint, and would be lost; write to another file", path);
     if (is_spec(path))
         return cv_refuse(err, "%s is a spec, and would be lost; write to another file", path);
     return true;

@@ -1,6 +1,6 @@
 #include "predict/inputs.h"
 #include "run/files/input_types.h"
-#include "run/setup/idle_entries.h"
+#include "run/idle_entries.h"
 
 bool cv_predict_feed_describe(cv_split_feed *feed, cv_experiment *e, cv_split_id split, cv_error *err)
 {

@@ -2,7 +2,6 @@
 #include "export/state_dict.h"
 
 #include "base/log.h"
-#include "base/os/file.h"
 #include "base/text.h"
 #include "run/files/checkpoint_file.h"
 
@@ -65,34 +64,8 @@ static bool write_model(cv_safetensors *out, const cv_safetensors *checkpoint, c
     return cv_safetensors_write(path, out, err);
 }
 
-static bool is_checkpoint(const char *path)
-{
-    cv_error ignored;
-    cv_safetensors *file = cv_checkpoint_read(path, &ignored);
-    bool is_one = file != NULL;
-    cv_safetensors_free(file);
-    return is_one;
-}
-
-static bool check_destination(const char *checkpoint, const char *path, cv_error *err)
-{
-    if (cv_file_is_same(checkpoint, path))
-        return cv_refuse(err, "%s is the checkpoint itself; write to another file", path);
-    if (is_checkpoint(path))
-        return cv_refuse(err, "%s is a checkpoint, and would be lost; write to another file", path);
-
-    static const char *const pickle_endings[] = {".pt", ".pth", ".ckpt", NULL};
-    if (cv_ends_with_any(path, pickle_endings))
-        return cv_refuse(
-            err, "torch.load could not read %s; end the name in .safetensors, and use safetensors.torch.load_file",
-            path);
-    return true;
-}
-
 bool cv_export_state_dict(const char *checkpoint, const char *path, cv_error *err)
 {
-    if (!check_destination(checkpoint, path, err))
-        return false;
     cv_safetensors *file = cv_checkpoint_read(checkpoint, err);
     if (!file)
         return false;

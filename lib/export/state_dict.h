@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-/* Writes the model's tensors alone to the safetensors file `path`. It refuses to overwrite a checkpoint. */
+/* Writes the model's tensors alone to the safetensors file `path`. */
 bool cv_export_state_dict(const char *checkpoint, const char *path, cv_error *err);
 
 #endif

@@ -5,8 +5,8 @@
 #include "kernels/cpu.h"
 #include "run/client.h"
 #include "run/files/input_types.h"
+#include "run/idle_entries.h"
 #include "run/setup/constants.h"
-#include "run/setup/idle_entries.h"
 #include "run/setup/splits.h"
 #include "run/setup/start.h"
 
@@ -41,6 +41,34 @@ const char *cv_inference_input_name(const cv_inference *inference, int index)
 {
     const char *name = inference->samples.parts[inference->inputs[index]].name;
     return name ? name : "input";
+}
+
+static void copy_types(const cv_inference *inference, const cv_samples *samples, cv_type *types)
+{
+    for (int i = 0; i < inference->input_count; i++) {
+        const cv_sample_part *part = &samples->parts[inference->inputs[i]];
+        types[i] = (cv_type){.dtype = part->dtype, .shape = part->shape};
+    }
+}
+
+bool cv_inference_trained_types(const cv_inference *inference, cv_type *types, cv_error *err)
+{
+    if (inference->knows_types) {
+        copy_types(inference, &inference->samples, types);
+        return true;
+    }
+
+    cv_split_feed feed;
+    cv_experiment *e = cv_experiment_load(inference->e->checkpoint, (cv_overrides){0}, err);
+    bool is_open = e && cv_experiment_open_data(e, 1u << CV_TRAIN, err);
+    bool ok = is_open && cv_split_feed_describe(&feed, e, CV_TRAIN, CV_EVALUATING, err);
+    if (ok)
+        copy_types(inference, &feed.samples, types);
+    else
+        cv_error_prefix(err, "the checkpoint is too old to have its inputs' types, and its data cannot be opened");
+
+    cv_experiment_free(e);
+    return ok;
 }
 
 /* Starting */

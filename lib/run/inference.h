@@ -42,6 +42,9 @@ void cv_inference_free(cv_inference *inference);
 /* The name of an input that it takes. */
 const char *cv_inference_input_name(const cv_inference *inference, int index);
 
+/* For each input that it takes, the type that it had in training. For a checkpoint of format 1, this opens the data. */
+bool cv_inference_trained_types(const cv_inference *inference, cv_type *types, cv_error *err);
+
 /* Makes it ready for inputs of these types, one for each that it takes; it does not look at their values. Returns the
  * variant for them, which has the network, and gives the output's type to cv_predictor_output. It starts the inference
  * if need be. Types that it has had lately cost no allocation. */

@@ -20,7 +20,7 @@ TEST(no_output_replaces_data_a_spec_or_a_file_of_a_run)
         {PREDICT, "here/x0.npy", "part of the run's data"},
         {PREDICT, "gain.npy", "part of the run's data"},
         {PREDICT, "b/metrics.csv", "a file of a run"},
-        {"export a/last.safetensors", "a/best.safetensors", "a file of a run"},
+        {"export a/last.safetensors", "a/summary.json", "a file of a run"},
         {"export a/last.safetensors", "a/run.lock", "a file of a run"},
         {"export a/last.safetensors", matching_paths("a/tensorboard/train/*").items[0], "a file of a run"},
         {"export a/last.safetensors", "kept", "is a checkpoint"},

@@ -1,5 +1,5 @@
 /* Records the whole model once more for the inputs of its training, which it is known to take. */
-#include "run/setup/idle_entries.h"
+#include "run/idle_entries.h"
 
 #include "run/files/input_types.h"
 #include "run/setup/constants.h"

@@ -1,8 +1,8 @@
 /* A model may have entries that only its training needs, such as a critic with a linear head, or that come after the
  * layer whose output is wanted. They are left out of a prediction, so that they do not hold it to the size that they
  * were trained on. */
-#ifndef CV_RUN_SETUP_IDLE_ENTRIES_H
-#define CV_RUN_SETUP_IDLE_ENTRIES_H
+#ifndef CV_RUN_IDLE_ENTRIES_H
+#define CV_RUN_IDLE_ENTRIES_H
 
 #include "engine/samples.h"
 #include "run/setup/experiment.h"
