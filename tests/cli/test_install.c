@@ -1,4 +1,5 @@
 /* The program as it is installed. */
+#include "base/version.h"
 #include "support/lab.h"
 
 static void install_and_move(void)
@@ -16,6 +17,21 @@ TEST(an_installed_copy_can_move_and_has_its_modules_and_examples)
 
     ck_assert_str_eq(run("--version").out, version_as_built);
     run("fit prefix/share/cvtrain/configs/real_linear.yaml --out a --ranks 2");
+}
+
+TEST(cmake_finds_the_library_of_an_installed_copy_by_its_version)
+{
+    install_and_move();
+    write_file("main.cc", "#include <cvtrain.h>\n#include <cstdio>\nint main() { std::puts(cvtrain_version()); }\n");
+    write_file("CMakeLists.txt", "cmake_minimum_required(VERSION 3.18)\n"
+                                 "project(user CXX)\n"
+                                 "find_package(cvtrain " CV_VERSION " REQUIRED)\n"
+                                 "add_executable(user main.cc)\n"
+                                 "target_link_libraries(user cvtrain::cvtrain)\n");
+
+    shell("cmake -B made -G Ninja -DCMAKE_PREFIX_PATH=\"$PWD/prefix\" && cmake --build made");
+
+    ck_assert_str_eq(try_shell("made/user").out, CV_VERSION "\n");
 }
 
 TEST(an_installed_copy_has_its_licence_and_the_notices_of_what_it_holds)

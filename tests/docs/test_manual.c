@@ -1,4 +1,4 @@
-/* The commands that the manual shows. */
+/* The commands and the programs that the manual shows. */
 #include "support/lab.h"
 
 static void write_iq_table(const char *path)
@@ -20,6 +20,8 @@ static void write_readers_files(void)
 
     write_array("iq.npy", "<c8", "(40, 1, 128)", draw_normals((size_t)40 * 128 * 2));
     write_array("labels.npy", "|u1", "(40,)", labels);
+
+    write_bytes("capture.cf32", draw_normals((size_t)10000 * 2), (size_t)10000 * 2 * sizeof(float));
 
     make_folder("data/mri");
     write_array("data/mri/se_t1_sag_data.mat", "<c8", "(256, 256)", draw_normals((size_t)256 * 256 * 2));
@@ -50,21 +52,36 @@ static void write_readers_files(void)
     }
 }
 
+static const char *text_from(text_list lines)
+{
+    const char *text = "";
+    for (int k = 0; k < lines.count; k++)
+        text = text_of("%s%s\n", text, lines.items[k]);
+    return text;
+}
+
 /* A block of YAML whose first line is a comment with a file's name is saved as that file. */
 static void save_if_named(text_list lines)
 {
     const char *first = lines.items[0];
-    if (!has_prefix(first, "# ") || !cv_ends_with(first, ".yaml"))
-        return;
+    if (has_prefix(first, "# ") && cv_ends_with(first, ".yaml"))
+        write_file(first + strlen("# "), text_from(lines));
+}
 
-    const char *text = "";
-    for (int k = 1; k < lines.count; k++)
-        text = text_of("%s%s\n", text, lines.items[k]);
-    write_file(first + strlen("# "), text);
+/* Its opening comment starts with its name and a colon. It is built against an installed library. */
+static void save_program(text_list lines)
+{
+    const char *name = lines.items[0] + strlen("/* ");
+    write_file(split_text(name, ':').items[0], text_from(lines));
+
+    shell("cmake --install '" BUILD_FOLDER "' --prefix prefix");
+    setenv("PKG_CONFIG_PATH", "prefix/lib/pkgconfig", 1);
+    setenv("LD_LIBRARY_PATH", "prefix/lib", 1);
 }
 
 /* Each training is cut to one step. */
 static const char short_trainings[] =
+    "set -o pipefail\n"
     "cvtrain() {\n"
     "    [ $1 != fit ] || set -- \"$@\" trainer.max_steps=1 trainer.limit_val_batches=1\n"
     "    \"$CVTRAIN\" \"$@\"\n"
@@ -76,6 +93,15 @@ static bool sets_a_variable(const char *line)
     return name_length > 0 && line[name_length] == '=';
 }
 
+static bool is_a_command(const char *line)
+{
+    static const char *const starts[] = {"cvtrain ", "cmp ", "cat ", "cc ", "./"};
+    for (int k = 0; k < CV_COUNT(starts); k++)
+        if (has_prefix(line, starts[k]))
+            return true;
+    return false;
+}
+
 /* Each command runs after the `prelude`, which gains the variables that the page sets. Returns how many commands there
  * were. */
 static int run_commands(text_list lines, const char **prelude)
@@ -85,7 +111,7 @@ static int run_commands(text_list lines, const char **prelude)
         const char *line = lines.items[k];
         if (sets_a_variable(line))
             *prelude = text_of("%s%s\n", *prelude, line);
-        if (has_prefix(line, "cvtrain ") || has_prefix(line, "cmp ")) {
+        if (is_a_command(line)) {
             shell(text_of("%s%s", *prelude, line));
             count++;
         }
@@ -102,27 +128,45 @@ static text_list block_after(text_list page, int opening)
     return (text_list){.count = closing - opening - 1, .items = page.items + opening + 1};
 }
 
+/* The Python of the page on PyTorch needs PyTorch. */
 static const struct {
     const char *name;
+    bool runs_python;
 } pages[] = {
-    {.name = "README.md"},       {.name = "docs/commands.md"},     {.name = "docs/examples.md"},
-    {.name = "docs/install.md"}, {.name = "docs/language.md"},     {.name = "docs/papers.md"},
-    {.name = "docs/pytorch.md"}, {.name = "docs/architecture.md"}, {.name = "docs/onnx.md"},
+    {.name = "README.md"},        {.name = "docs/architecture.md"},
+    {.name = "docs/commands.md"}, {.name = "docs/deployment.md", .runs_python = true},
+    {.name = "docs/examples.md"}, {.name = "docs/install.md"},
+    {.name = "docs/language.md"}, {.name = "docs/onnx.md", .runs_python = true},
+    {.name = "docs/papers.md"},   {.name = "docs/python.md", .runs_python = true},
+    {.name = "docs/pytorch.md"},
 };
 
+/* A page's blocks of Python are one script, which runs after its commands. */
 TEST_NAMED_CASES(the_commands_of_a_page_work_in_order, pages)
 {
     write_readers_files();
     text_list page = split_lines(read_file(text_of(SOURCE_FOLDER "/%s", given.name), NULL));
 
     const char *prelude = short_trainings;
-    int commands = 0;
+    const char *script = "";
+    int examples = 0;
     for (int line = 0; line < page.count; line++) {
         if (cv_equal(page.items[line], "```yaml"))
             save_if_named(block_after(page, line));
+        if (cv_equal(page.items[line], "```c"))
+            save_program(block_after(page, line));
         if (cv_equal(page.items[line], "```sh"))
-            commands += run_commands(block_after(page, line), &prelude);
+            examples += run_commands(block_after(page, line), &prelude);
+
+        if (given.runs_python && cv_equal(page.items[line], "```python")) {
+            script = text_of("%s%s", script, text_from(block_after(page, line)));
+            examples++;
+        }
     }
 
-    ck_assert_int_ge(commands, 2);
+    if (given.runs_python) {
+        write_file("page.py", script);
+        shell("PYTHONPATH='" SOURCE_FOLDER "/python:" SOURCE_FOLDER "/build/deps/onnx' python3 -B page.py");
+    }
+    ck_assert_int_ge(examples, 2);
 }
