@@ -38,6 +38,7 @@ file(STRINGS ${ONNX_SCHEMA_FOLDER}/onnx.proto onnx_licence REGEX "SPDX-License-I
 file(WRITE ${CMAKE_BINARY_DIR}/notices/onnx.txt
     "The program holds code that is generated from onnx.proto, of the ONNX project, which says:\n${onnx_licence}\n")
 install(FILES ${CMAKE_BINARY_DIR}/notices/onnx.txt DESTINATION ${notices} COMPONENT program)
+install(FILES /usr/share/common-licenses/Apache-2.0 DESTINATION ${notices} COMPONENT program OPTIONAL)
 
 if(TARGET parquet_module)
     file(GLOB_RECURSE arrow_notices ${CVTRAIN_ARROW_ROOT}/../pyarrow-*/LICENSE.txt ${CVTRAIN_ARROW_ROOT}/../pyarrow-*/NOTICE.txt)
