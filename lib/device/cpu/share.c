@@ -52,7 +52,7 @@ static int64_t parts_of(const cv_cpu *cpu, int64_t items, int64_t work, int64_t 
     return parts > threads ? parts - parts % threads : cv_max(1, parts);
 }
 
-static int threads_for(const cv_tile *tile)
+int cv_sharing_threads(const cv_tile *tile)
 {
     return tile->plan ? cv_threads_for_each_item(tile->plan->cpu->pool) : 1;
 }
@@ -68,7 +68,7 @@ static void run_loop(shared_loop *loop)
 
 void cv_share(const cv_tile *tile, int64_t items, int64_t work, cv_part_function *function, const void *context)
 {
-    const int threads = threads_for(tile);
+    const int threads = cv_sharing_threads(tile);
     shared_loop loop = {.tile = tile, .items = items, .parts = 1, .function = function, .context = context};
     if (threads > 1)
         loop.parts = parts_of(tile->plan->cpu, items, work, threads);
@@ -101,7 +101,7 @@ static void work_on_queue(const void *context, const cv_tile *tile, int64_t begi
 void cv_share_in_order(const cv_tile *tile, int64_t items, int64_t work, cv_queue_function *function,
                        const void *context)
 {
-    const int threads = threads_for(tile);
+    const int threads = cv_sharing_threads(tile);
     const bool is_shared = threads > 1 && 4 * work >= tile->plan->cpu->least_shared_work;
     const int64_t takers = cv_min(items, is_shared ? tile->plan->cpu->base.threads : 1);
     count_work(tile, items, is_shared ? items : 1, work, threads);

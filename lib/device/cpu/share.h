@@ -17,6 +17,9 @@ enum {
     CV_WORK_OF_A_SCALAR = 8,     /* a step of a loop that has no vectors */
 };
 
+/* How many threads could work on the tile's loops at this moment, its own among them. */
+int cv_sharing_threads(const cv_tile *tile);
+
 /* `work` is that of one item. A loop with little work is not worth sharing. */
 void cv_share(const cv_tile *tile, int64_t items, int64_t work, cv_part_function *function, const void *context);
 

@@ -215,31 +215,63 @@ static void store_band(const geometry *g, const cv_tile *tile, const band *b, co
     }
 }
 
-static int64_t pixel_bands(const geometry *g, const cv_tile *tile)
+/* How a tile is cut into items. No cut runs along a sum, so none bears on a bit. */
+typedef struct {
+    const cv_planned_call *planned;
+    int64_t band_pixels, pixel_bands;
+    int64_t band_channels, channel_bands;
+} banding;
+
+static int64_t item_count(const geometry *g, const banding *cut)
 {
-    return cv_ceil_div(tile->rows * g->first_phase.outputs, BAND_PIXELS);
+    return g->pass.window.groups * g->phases * cut->channel_bands * cut->pixel_bands;
+}
+
+/* A small image has too few of the usual bands to keep its threads equally busy. The longer side of the product is then
+ * cut finer, since each thread reads all of the factor that belongs to the other. */
+static banding cut_into_bands(const cv_planned_call *planned, const cv_tile *tile)
+{
+    enum { ENOUGH_ITEMS_FOR_A_THREAD = 4 };
+    const geometry *g = planned->state;
+    const int64_t pixels = tile->rows * g->first_phase.outputs;
+    const int64_t threads = cv_sharing_threads(tile);
+
+    banding cut = {planned, BAND_PIXELS, cv_ceil_div(pixels, BAND_PIXELS), g->band_channels, g->channel_bands};
+    if (threads == 1 || item_count(g, &cut) >= ENOUGH_ITEMS_FOR_A_THREAD * threads)
+        return cut;
+
+    if (pixels >= g->pass.outputs) {
+        cut.band_pixels = cv_round_up(cv_ceil_div(pixels, cv_round_up(cut.pixel_bands, threads)), CV_BLOCK_ROWS);
+        cut.pixel_bands = cv_ceil_div(pixels, cut.band_pixels);
+    } else {
+        int64_t narrower = cv_round_up(cv_ceil_div(g->pass.outputs, cv_round_up(cut.channel_bands, threads)), CV_LANES);
+        cut.band_channels = cv_min(cut.band_channels, narrower);
+        cut.channel_bands = cv_ceil_div(g->pass.outputs, cut.band_channels);
+    }
+    return cut;
 }
 
 /* Items go by group, phase, band of channels and band of pixels, so that neighbours use the same weights. */
 static void convolve_bands(const void *context, const cv_tile *tile, int64_t begin, int64_t end)
 {
-    const cv_planned_call *planned = context;
+    const banding *cut = context;
+    const cv_planned_call *planned = cut->planned;
     const geometry *g = planned->state;
-    const int64_t bands = pixel_bands(g, tile);
+    const int64_t bands = cut->pixel_bands;
 
     band b;
     for (int64_t item = begin; item < end; item++) {
         if (item == begin || item % bands == 0) {
-            const int64_t part = item / bands / g->channel_bands;
+            const int64_t part = item / bands / cut->channel_bands;
             b.group = part / g->phases;
             b.phase = g->phases == 1 ? g->first_phase : cv_conv_phase_at(&g->pass, part % g->phases);
             b.first_term = g->phase_terms[part % g->phases];
-            b.first_channel = item / bands % g->channel_bands * g->band_channels;
-            b.channels = cv_min(g->band_channels, g->pass.outputs - b.first_channel);
+            b.first_channel = item / bands % cut->channel_bands * cut->band_channels;
+            b.channels = cv_min(cut->band_channels, g->pass.outputs - b.first_channel);
         }
 
-        b.first_pixel = item % bands * BAND_PIXELS;
-        b.pixels = cv_min(BAND_PIXELS, tile->rows * b.phase.outputs - b.first_pixel);
+        b.first_pixel = item % bands * cut->band_pixels;
+        b.pixels = cv_min(cut->band_pixels, tile->rows * b.phase.outputs - b.first_pixel);
         if (b.pixels <= 0)
             continue;
 
@@ -253,11 +285,12 @@ static void convolve_bands(const void *context, const cv_tile *tile, int64_t beg
 static void run(cv_planned_call *planned, const cv_tile *tile)
 {
     const geometry *g = planned->state;
-    const int64_t items = g->pass.window.groups * g->phases * g->channel_bands * pixel_bands(g, tile);
+    const banding cut = cut_into_bands(planned, tile);
 
     const int64_t term_floats = g->pass.taps * g->pass.inputs * g->pass.parts / g->phases;
     const int64_t for_a_pixel = g->sum_row + term_floats * (1 + g->sum_row / CV_PRODUCTS_FOR_A_FLOAT);
-    cv_share(tile, items, BAND_PIXELS * for_a_pixel, convolve_bands, planned);
+    const int64_t pixels = cv_min(cut.band_pixels, tile->rows * g->first_phase.outputs);
+    cv_share(tile, item_count(g, &cut), pixels * for_a_pixel, convolve_bands, &cut);
 }
 
 /* The two gradients are fused only in Winograd's algorithm. */
