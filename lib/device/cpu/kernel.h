@@ -27,6 +27,7 @@ typedef struct {
     const cv_kernel *kernel;
     int64_t tile_rows;
     int threads, slices;
+    bool packs_once; /* its shared operands are fixed, so what `pack` makes of them is kept */
     size_t packed_offset, carry_offset;
     float *packed; /* before each run, if there are `packed_bytes` */
 

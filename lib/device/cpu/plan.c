@@ -36,6 +36,7 @@ static bool plan_call(const cv_plan *plan, const cv_call *call, cv_planned_call 
     planned->tile_rows = cv_call_rows(call, segment->tile_rows);
     planned->threads = plan->cpu->base.threads;
     planned->slices = segment->slices;
+    planned->packs_once = segment->has_fixed_shared;
     planned->pack_parts = 1;
     if (!kernel->plan)
         return true;

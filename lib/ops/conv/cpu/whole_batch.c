@@ -77,7 +77,7 @@ static void pack_columns(const product *p, columns c, int64_t slice, float *fact
 /* The forward pass and the input's gradient.
  *
  * First the threads pack the input, by chunk of its terms. Then each takes a band of the outputs, and packs their
- * weights in its own scratch, a chunk at a time. */
+ * weights in its own scratch, a chunk at a time. Weights that are fixed are packed once instead, after the input. */
 
 static int64_t input_row(const product *p)
 {
@@ -126,6 +126,36 @@ static void pack_weights(const product *p, cv_weight_block terms, int64_t output
     }
 }
 
+static int64_t packed_input_floats(const product *p)
+{
+    const int64_t most_rows = p->planned->slices * p->planned->tile_rows * cv_volume(p->pass.window.out);
+    return cv_ceil_div(p->pass.inputs, CV_DIRECT_CHUNK) * p->planes * most_rows * input_row(p);
+}
+
+/* Where a chunk of fixed weights is among the packed floats. They go by band, and then by chunk. */
+static int64_t place_of_fixed(const product *p, int64_t first_output, int64_t first_term)
+{
+    const int64_t chunks_in_a_band = cv_ceil_div(p->pass.inputs, CV_DIRECT_CHUNK);
+    const int64_t chunk = first_output / BAND_FLOATS * chunks_in_a_band + first_term / CV_DIRECT_CHUNK;
+    return packed_input_floats(p) + chunk * p->planes * weight_factor(p).plane_stride;
+}
+
+static void pack_fixed_weights(cv_planned_call *planned, int part, void *scratch)
+{
+    const product p = product_of(planned, NULL);
+    if (!planned->packs_once || !p.pass.convolves)
+        return;
+
+    const int64_t step = (int64_t)planned->pack_parts * BAND_FLOATS;
+    for (int64_t first = (int64_t)part * BAND_FLOATS; first < p.pass.outputs; first += step) {
+        for (int64_t term = 0; term < p.pass.inputs; term += CV_DIRECT_CHUNK) {
+            const cv_weight_block terms = {0, first, term, cv_min(CV_DIRECT_CHUNK, p.pass.inputs - term)};
+            float *to = planned->packed + place_of_fixed(&p, first, term);
+            pack_weights(&p, terms, cv_min(BAND_FLOATS, p.pass.outputs - first), to, scratch);
+        }
+    }
+}
+
 static void store_outputs(const product *p, const float *sums, int64_t first_output, int64_t outputs)
 {
     const int64_t sum_row = BAND_FLOATS * p->width;
@@ -153,7 +183,10 @@ static void multiply_bands(const void *context, const cv_tile *tile, int64_t beg
         const int64_t outputs = cv_min(BAND_FLOATS, p->pass.outputs - first);
         for (int64_t term = 0; term < p->pass.inputs; term += CV_DIRECT_CHUNK) {
             const int64_t terms = cv_min(CV_DIRECT_CHUNK, p->pass.inputs - term);
-            pack_weights(p, (cv_weight_block){0, first, term, terms}, outputs, weights, block);
+            if (p->planned->packs_once)
+                weights = p->planned->packed + place_of_fixed(p, first, term);
+            else
+                pack_weights(p, (cv_weight_block){0, first, term, terms}, outputs, weights, block);
 
             const cv_product chunk = {
                 .rows = p->batch_rows,
@@ -332,8 +365,11 @@ static bool plan(cv_planned_call *planned, cv_error *err)
     if (p.pass.convolves) {
         int64_t band_floats = p.planes * weight_factor(&p).plane_stride + plane_rows * BAND_FLOATS * p.width;
         planned->scratch_bytes = band_floats * sizeof(float) + CV_FOR_ISA(cv_block_bytes)(&p.pass);
-        planned->packed_bytes =
-            cv_ceil_div(p.pass.inputs, CV_DIRECT_CHUNK) * plane_rows * input_row(&p) * sizeof(float);
+        planned->packed_bytes = packed_input_floats(&p) * sizeof(float);
+        if (planned->packs_once) {
+            planned->packed_bytes = place_of_fixed(&p, cv_round_up(p.pass.outputs, BAND_FLOATS), 0) * sizeof(float);
+            planned->pack_parts = cv_pack_parts_for(planned);
+        }
     } else {
         planned->scratch_bytes = plane_rows * BAND_FLOATS * sizeof(float) + (planned->slices + 1) * sizeof(int64_t);
         planned->packed_bytes = plane_rows * cv_round_up(p.pass.inputs * p.width, BLOCK_FLOATS) * sizeof(float);
@@ -358,4 +394,4 @@ static void run(cv_planned_call *planned, const cv_whole_batch *whole, const cv_
     }
 }
 
-const cv_kernel CV_FOR_ISA(cv_whole_batch_kernel) = {.plan = plan, .run_whole_batch = run};
+const cv_kernel CV_FOR_ISA(cv_whole_batch_kernel) = {.plan = plan, .pack = pack_fixed_weights, .run_whole_batch = run};
