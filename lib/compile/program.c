@@ -179,13 +179,22 @@ static void upload_constants(const cv_program *program)
     }
 }
 
+/* Such as what a kernel keeps for a gradient, in a program that takes none. */
+static bool is_unread(cv_value result)
+{
+    const cv_value_info *info = cv_info(result);
+    return cv_storage_of(result) == result && info->home == CV_HOME_PROGRAM && !info->uses && !info->is_output;
+}
+
 static cv_call bound_call(const cv_program *program, const cv_node *node)
 {
     cv_call call = cv_call_of(node);
     for (int i = 0; i < node->input_count; i++)
         call.in[i] = operand_of(program, node->in[i]);
-    for (int i = 0; i < node->output_count; i++)
+    for (int i = 0; i < node->output_count; i++) {
         call.out[i] = operand_of(program, node->out[i]);
+        call.out[i].is_unread = program->has_fixed_shared && is_unread(node->out[i]);
+    }
     return call;
 }
 
@@ -372,6 +381,14 @@ bool cv_program_reads(const cv_program *program, cv_value input)
 bool cv_program_gives_gradient(const cv_program *program, int tensor)
 {
     return program->lowered.gets_gradient[tensor];
+}
+
+int64_t cv_program_largest_tile(const cv_program *program)
+{
+    int64_t largest = 1;
+    for (int s = 0; s < program->schedule.stage_count; s++)
+        largest = cv_max(largest, program->schedule.stages[s].tile_rows);
+    return largest;
 }
 
 cv_program_seconds cv_program_time(const cv_program *program)

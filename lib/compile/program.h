@@ -64,6 +64,8 @@ void cv_program_accumulate(const cv_program *program, cv_value total, double *to
 bool cv_program_reads(const cv_program *program, cv_value input);
 /* Whether a run adds to the gradient of the graph's tensor of this number. */
 bool cv_program_gives_gradient(const cv_program *program, int tensor);
+/* The most samples that any of its stages takes together. */
+int64_t cv_program_largest_tile(const cv_program *program);
 /* Of all runs so far. */
 cv_program_seconds cv_program_time(const cv_program *program);
 /* Of what it has allocated, the part that it never touches. */

@@ -12,6 +12,7 @@ typedef struct {
     char *data;          /* for the rank's first slice; NULL if the value lives only while a tile is worked on */
     size_t local_offset; /* in that case, its place in the tile's memory */
     int last_reader;     /* and the last of the segment's calls that reads it */
+    bool is_unread;      /* of an output: a kernel need not write it */
 } cv_operand;
 
 /* A node, prepared for a device. */

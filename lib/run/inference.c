@@ -302,10 +302,15 @@ static bool check_finite(const cv_inference *inference, const cv_rows *inputs, i
     return true;
 }
 
+/* A slice that is longer than any tile gains nothing, and what passes between the stages leaves the cache. */
 int64_t cv_inference_batch_size(const cv_inference *inference, const cv_variant *variant)
 {
-    cv_shape first_input = variant->network->samples.parts[CV_X].shape;
-    return cv_min(inference->sampling.batch_size, batch_size_for(inference, first_input));
+    const cv_sampling *sampling = &inference->sampling;
+    if (inference->mixes_samples)
+        return sampling->batch_size;
+
+    int64_t most = cv_min(sampling->batch_size, batch_size_for(inference, variant->network->samples.parts[CV_X].shape));
+    return cv_min(most, sampling->slices * cv_program_largest_tile(variant->pass.program));
 }
 
 bool cv_inference_run(cv_inference *inference, cv_variant *variant, const cv_rows *inputs, int64_t first_sample,

@@ -13,6 +13,7 @@ enum { SEQUENCES_IN_A_GROUP = 2 * CV_BLOCK_ROWS };
 typedef struct {
     const cv_recurrence *op;
     bool is_backward;
+    bool keeps;                      /* it is backward, or a backward pass will read what it keeps */
     int64_t state, gates, kept;      /* of one step */
     int64_t depth, columns;          /* of the product; the columns are padded to whole vectors */
     int64_t left_row, weight_vector; /* strides of its factors */
@@ -22,6 +23,7 @@ static sizes sizes_of(const cv_planned_call *planned)
 {
     const cv_recurrence *op = planned->call->attributes;
     sizes s = {.op = op, .is_backward = planned->call->op->primitive == CV_OP_RECURRENCE_GRAD};
+    s.keeps = s.is_backward || !planned->call->out[1].is_unread;
     s.state = op->hidden * op->parts;
     s.gates = cv_cell_gates(op->cell) * s.state;
     s.kept = cv_cell_kept(op->cell) * s.state;
@@ -113,7 +115,8 @@ CV_INLINE void set(lanes *to, int lane, cv_complex z)
     to->im[lane] = z.im;
 }
 
-/* One step of one sequence. Backward, each has the gradient of what it is named for, except `kept`. */
+/* One step of one sequence. Backward, each has the gradient of what it is named for, except `kept`, which forward may
+ * be NULL. */
 typedef struct {
     float *p, *q, *hidden, *kept;
     const float *bias;    /* or NULL */
@@ -154,6 +157,9 @@ CV_INLINE void step_forward(cv_cell_kind cell, const step *at, units u)
 
     store_units(at->hidden, 0, u, &hidden);
     store_units(at->memory, 0, u, &memory);
+    if (!at->kept)
+        return;
+
     CV_UNROLL
     for (int k = 0; k < cv_cell_kept(cell); k++)
         store_units(at->kept, k, u, &kept[k]);
@@ -238,7 +244,7 @@ static step step_of(const sizes *s, const cv_tile *tile, int64_t sequence, int64
             .p = (float *)tile->in[0] + line * s->gates,
             .bias = tile->in[2],
             .hidden = (float *)tile->out[0] + line * s->state,
-            .kept = (float *)tile->out[1] + line * s->kept,
+            .kept = s->keeps ? (float *)tile->out[1] + line * s->kept : NULL,
         };
 
     float *dq = tile->out[cv_cell_has_two_gradients(s->op->cell) ? 1 : 0];
@@ -263,7 +269,8 @@ static void queue_step(const sizes *s, const cv_tile *tile, int64_t first, int64
     for (int64_t i = count - 1; i >= 0; i--) {
         const step at = step_of(s, tile, first + i, t);
         cv_queue_prefetch(queue, at.hidden, at.hidden + s->state);
-        cv_queue_prefetch(queue, at.kept, at.kept + s->kept);
+        if (at.kept)
+            cv_queue_prefetch(queue, at.kept, at.kept + s->kept);
         cv_queue_prefetch(queue, at.p, at.p + s->gates);
     }
 }
