@@ -128,6 +128,21 @@ TEST_NAMED_CASES(each_input_gets_a_file_that_reads_back_and_repeats_to_the_byte,
     ck_assert(same_file(text_of("new/deep/take.1%s", given.name), text_of("again%s", given.name)));
 }
 
+TEST_NAMED_CASES(a_file_that_cannot_be_written_whole_is_an_error_and_does_not_appear, formats)
+{
+    if (given.module && !cv_module_exists(given.module))
+        skip_test("the format's module is not built");
+    write_drawn("x.npy", "<c8", "(2, 1000)");
+    train("window: 500", DOUBLES);
+
+    outcome done =
+        try_shell(text_of("ulimit -f 8; \"$CVTRAIN\" " PREDICT " --input x.npy --join --output out%s", given.name));
+
+    assert_status(done, 1);
+    assert_contains(done.err, "cannot write out");
+    ck_assert_int_ne(try_shell("ls out*").status, 0);
+}
+
 TEST(sound_has_the_rate_of_its_input_or_else_48_khz)
 {
     if (!cv_module_exists("wav"))

@@ -22,7 +22,7 @@ static const cv_written_format formats[] = {
     {".mat", .open = cv_mat_writer_open},
     {".h5", .module = "hdf5"},
     {".hdf5", .module = "hdf5"},
-    {".wav", .module = "wav", .is_sound = true},
+    {".wav", .module = "wav", .needs_no_length = true, .is_sound = true},
     {".cf32", .open = cv_raw_writer_open, .numbers = CV_ONLY_COMPLEX, .needs_no_length = true},
     {".f32", .open = cv_raw_writer_open, .numbers = CV_ONLY_REAL, .needs_no_length = true},
 };

@@ -10,6 +10,12 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
+/* At exit, the library would try again to close a file that it could not finish, and crash. */
+__attribute__((constructor)) static void leave_exit_alone(void)
+{
+    H5dont_atexit();
+}
+
 void cv_hdf5_lock(void)
 {
     static bool has_lzf;

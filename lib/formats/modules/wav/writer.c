@@ -7,7 +7,7 @@
 #include <sndfile.h>
 #include <stdlib.h>
 
-enum { USUAL_RATE = 48000, MOST_CHANNELS = 1024, ROOM_FOR_THE_HEADER = 1 << 16 };
+enum { USUAL_RATE = 48000, MOST_CHANNELS = 1024 };
 
 typedef struct {
     cv_writer base;
@@ -34,7 +34,6 @@ static bool close_sound(cv_writer *self, bool is_whole, cv_error *err)
     return is_whole;
 }
 
-/* Beyond the 4 GB that a WAV header can count, the file is an RF64. */
 static bool describe(const cv_output *file, const cv_array_plan *plan, SF_INFO *info, cv_error *err)
 {
     int64_t channels = cv_plan_item_floats(plan);
@@ -45,12 +44,10 @@ static bool describe(const cv_output *file, const cv_array_plan *plan, SF_INFO *
         return cv_refuse(err, "%s cannot have the input's rate of %.10g samples a second; write .cf32 or .npy",
                          file->path, plan->rate);
 
-    int64_t bytes = cv_shape_count(plan->outer) * channels * (int64_t)sizeof(float);
-    int container = bytes + ROOM_FOR_THE_HEADER > UINT32_MAX ? SF_FORMAT_RF64 : SF_FORMAT_WAV;
     *info = (SF_INFO){
         .samplerate = plan->rate > 0 ? (int)cv_max(1, lround(plan->rate)) : USUAL_RATE,
         .channels = (int)channels,
-        .format = container | SF_FORMAT_FLOAT,
+        .format = SF_FORMAT_RF64 | SF_FORMAT_FLOAT,
     };
     return true;
 }
@@ -72,8 +69,8 @@ static cv_writer *open_writer(const cv_output *file, const cv_array_plan *plan, 
         return NULL;
     }
 
-    /* That chunk has the time of day in it. */
-    sf_command(w->sound, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
+    /* It stays an RF64 only if it passes the 4 GB that a WAV header can count. */
+    sf_command(w->sound, SFC_RF64_AUTO_DOWNGRADE, NULL, SF_TRUE);
     return &w->base;
 }
 
