@@ -4,6 +4,7 @@
 #include "data/source/box.h"
 #include "formats/plain/plain.h"
 #include "formats/readers/raw.h"
+#include "launch/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -113,13 +114,29 @@ static void drop_old_bytes(cv_pipe *pipe)
     pipe->held_from = first_kept;
 }
 
+/* It also serves a stream that has been left non-blocking. */
+static bool wait_for_input(cv_error *err)
+{
+    enum { MILLISECONDS_BETWEEN_LOOKS = 200 };
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    bool is_ready = false;
+    while (!is_ready && !cv_stop_signal_caught())
+        is_ready = poll(&input, 1, MILLISECONDS_BETWEEN_LOOKS) > 0;
+
+    int number = cv_stop_signal_caught();
+    if (number)
+        cv_error_set(err, CV_SIGNALLED + number, "stopped by signal %d (%s), before the stream's end", number,
+                     strsignal(number));
+    return !number;
+}
+
 static bool receive(cv_pipe *pipe, cv_error *err)
 {
+    if (!wait_for_input(err))
+        return false;
+
     drop_old_bytes(pipe);
     int64_t held = pipe->arrived - pipe->held_from;
-
-    /* The stream may have been left non-blocking by the program that made it. */
-    poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1);
     ssize_t count = read(STDIN_FILENO, pipe->held + held, pipe->room - held);
     if (count < 0 && errno != EINTR && errno != EAGAIN)
         return cv_fail(err, "cannot read standard input: %s", strerror(errno));

@@ -27,6 +27,9 @@ static void describe_inputs(const cv_predict_inputs *inputs, cv_error *err)
             cv_error_append(err, "; %s has %s samples of shape %s", i == CV_X ? "the input" : part->name,
                             cv_dtype_name(part->dtype), cv_shape_text(part->shape).text);
     }
+
+    if (inputs->samples.parts[CV_X].shape.ndim == 0)
+        cv_error_append(err, "; if it is a recording, add window=N");
 }
 
 static bool check_output(const cv_destination *destination, const cv_predict_inputs *inputs, const cv_network *network,
@@ -111,7 +114,12 @@ static json_t *launch(const cv_invocation *invocation, cv_experiment *e, cv_spli
                                   "label_offset", (json_int_t)e->label_offset,
                                   "inputs", e->input_types);
     /* clang-format on */
-    return cv_ranks_launch(invocation, e, arguments, err);
+    json_t *outcome = cv_ranks_launch(invocation, e, arguments, err);
+
+    /* A rank that was killed has left its file unfinished. */
+    if (!outcome)
+        cv_files_remove_unfinished(destination->path);
+    return outcome;
 }
 
 static json_t *predict_files(const cv_invocation *invocation, cv_experiment *e, cv_error *err)
@@ -206,9 +214,10 @@ static void print_outcome(json_t *result)
     if (cv_path_is_a_stream(output))
         return;
 
+    json_int_t files = cv_result_integer(result, "files");
     printf("wrote %s: %lld samples", output, cv_result_integer(result, "samples"));
     if (cv_path_has_stem(output))
-        printf(", in %lld files", cv_result_integer(result, "files"));
+        printf(", in %lld file%s", files, files == 1 ? "" : "s");
     putchar('\n');
 }
 

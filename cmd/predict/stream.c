@@ -1,12 +1,12 @@
 #include "predict/stream.h"
 
 #include "base/log.h"
+#include "launch/signals.h"
 #include "predict/output/predictions.h"
 #include "predict/pipe.h"
 #include "run/setup/doubts.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -162,7 +162,9 @@ static bool answer_all(streamer *s, cv_error *err)
 
 json_t *cv_predict_stream(cv_experiment *e, const cv_destination *destination, cv_error *err)
 {
-    signal(SIGPIPE, SIG_IGN); /* as on a rank, a reader that has gone shows as an error of a write */
+    /* An unfinished file has to be removed before the end. A reader that has gone shows as an error of a write. */
+    bool stops_gently = !cv_path_is_a_stream(destination->path);
+    cv_stop_signals_catch(stops_gently, false);
 
     streamer s = {.predictions.destination = *destination};
     bool is_whole = start(&s, e, err) && answer_all(&s, err);

@@ -3,6 +3,8 @@
 #include "support/lab.h"
 #include "support/specs.h"
 
+#include <signal.h>
+
 #define PREDICT "\"$CVTRAIN\" predict a/last.safetensors"
 #define DOUBLES LEARNS_NOTHING ", 2 * _"
 
@@ -129,4 +131,18 @@ TEST(what_is_left_over_or_mistaken_is_named)
         assert_contains(done.err, cases[k].message);
     }
     ck_assert_int_ne(try_shell("ls out*").status, 0);
+}
+
+TEST(a_stream_that_is_interrupted_leaves_no_file)
+{
+    train("<f4", "(8,)", "window: 4", DOUBLES);
+    shell("mkdir out");
+
+    outcome done = try_shell("coproc { exec " PREDICT " --input - dtype=rf32_le --output out/live.npy; }\n"
+                             "head -c 64 /dev/zero >&${COPROC[1]}\n"
+                             "until ls out/*.tmp; do sleep 0.01; done\n"
+                             "pid=$COPROC_PID; kill $pid; wait $pid");
+
+    assert_status(done, 128 + SIGTERM);
+    ck_assert_str_eq(try_shell("ls out").out, "");
 }
