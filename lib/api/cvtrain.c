@@ -135,7 +135,7 @@ static bool holds(const buffer *memory, const float *values)
     return (uintptr_t)values - (uintptr_t)memory->values < memory->bytes;
 }
 
-static bool reserve_output(cvtrain_model *model, const cv_rows *inputs, int64_t samples, cv_value type, cv_error *err)
+static void spare_output_if_fed_back(cvtrain_model *model, const cv_rows *inputs)
 {
     for (int i = 0; i < model->inference->input_count; i++) {
         if (holds(&model->output, inputs[i].values)) {
@@ -144,7 +144,10 @@ static bool reserve_output(cvtrain_model *model, const cv_rows *inputs, int64_t 
             model->spare = in_use;
         }
     }
+}
 
+static bool reserve_output(cvtrain_model *model, int64_t samples, cv_value type, cv_error *err)
+{
     size_t sample_bytes = cv_type_bytes(type);
     if (model->output.values && (size_t)samples <= model->output.bytes / sample_bytes)
         return true;
@@ -166,13 +169,15 @@ static bool run(cvtrain_model *model, const cvtrain_array *arrays, int count, cv
     cv_rows inputs[CV_MAX_SOURCES];
     if (!check_count(inference, count, err) || !read_arrays(inference, arrays, inputs, err))
         return false;
+    spare_output_if_fed_back(model, inputs);
+
     cv_variant *variant = cv_inference_prepare(inference, inputs, err);
     if (!variant)
         return false;
 
     int64_t samples = arrays[0].shape[0];
     cv_value type = cv_predictor_output(variant);
-    if (!reserve_output(model, inputs, samples, type, err))
+    if (!reserve_output(model, samples, type, err))
         return false;
     if (!cv_inference_run(inference, variant, inputs, 0, samples, model->output.values, err))
         return false;

@@ -102,19 +102,19 @@ TEST(no_window_reaches_from_one_capture_into_another)
 static const struct {
     const char *name, *module, *options, *wanted;
 } formats[] = {
-    {".npy", NULL, "", "(2, 3) 2+4i 6+0i 8+0i 10+0i 12+0i 0-14i"},
-    {".h5", "hdf5", "key: output", "(2, 3) 2+4i 6+0i 8+0i 10+0i 12+0i 0-14i"},
-    {".mat", "mat", "key: output", "(2, 3) 2+4i 6+0i 8+0i 10+0i 12+0i 0-14i"},
-    {".wav", "wav", "", "(3, 4) 2 4 10 0 6 0 12 0 8 0 0 -14"},
-    {".cf32", NULL, "", "(6) 2+4i 10+0i 6+0i 12+0i 8+0i 0-14i"},
-    {".csv", NULL, "real: output_1_real, imag: output_1_imag", "(3) 10+0i 12+0i 0-14i"},
+    {".npy", NULL, "", "(2, 3) 2+4i 6+0i 8+0i 10+0i 12+0i 0+14i"},
+    {".h5", "hdf5", "key: output", "(2, 3) 2+4i 6+0i 8+0i 10+0i 12+0i 0+14i"},
+    {".mat", "mat", "key: output", "(2, 3) 2+4i 6+0i 8+0i 10+0i 12+0i 0+14i"},
+    {".wav", "wav", "", "(3, 4) 2 4 10 0 6 0 12 0 8 0 0 14"},
+    {".cf32", NULL, "", "(6) 2+4i 10+0i 6+0i 12+0i 8+0i 0+14i"},
+    {".csv", NULL, "real: output_1_real, imag: output_1_imag", "(3) 10+0i 12+0i 0+14i"},
 };
 
 TEST_NAMED_CASES(each_input_gets_a_file_that_reads_back_and_repeats_to_the_byte, formats)
 {
     if (given.module && !cv_module_exists(given.module))
         skip_test("the format's module is not built");
-    write_complexes("x.npy", "(2, 3)", 1 + 2 * I, 3, 4, 5, 6, CMPLXF(0, -7));
+    write_complexes("x.npy", "(2, 3)", 1 + 2 * I, 3, 4, 5, 6, 7 * I);
     write_drawn("in/other.npy", "<c8", "(2, 9)");
     shell("cp x.npy in/take.1.npy");
     train("window: 2", DOUBLES);

@@ -27,6 +27,6 @@ typedef struct {
 cv_writer *cv_csv_writer_open(const cv_output *file, const cv_csv_contents *contents, cv_error *err);
 
 /* Those of the items that are added next. */
-void cv_csv_writer_give_labels(cv_writer *table, const float *labels);
+void cv_csv_writer_give_labels(cv_writer *self, const float *labels);
 
 #endif
