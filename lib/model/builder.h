@@ -68,6 +68,12 @@ typedef struct cv_builder {
     bool (*record_list)(struct cv_builder *b, const cv_yaml *list, const cv_instance *owner, cv_wire *output);
 } cv_builder;
 
+/* Whether the entry of model.layers that it has last come to is passed over. */
+static inline bool cv_builder_is_at_idle_entry(const cv_builder *b)
+{
+    return b->top_entry < b->source.idle.count && b->source.idle.is_idle[b->top_entry];
+}
+
 /* "outer.inner", or "inner" if `outer` is empty. */
 const char *cv_builder_join(const cv_builder *b, const char *outer, const char *inner);
 

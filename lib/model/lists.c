@@ -124,13 +124,6 @@ static bool is_model_layers(const open_list *list)
     return list->owner->scope == &list->b->outermost && !list->owner->name[0];
 }
 
-/* Nothing that is wanted reads an idle entry. It hands on what it is given, and so keeps its name and its place. */
-static bool is_idle(const open_list *list)
-{
-    const cv_builder *b = list->b;
-    return is_model_layers(list) && b->top_entry < b->source.idle.count && b->source.idle.is_idle[b->top_entry];
-}
-
 /* Its lengths are free, as those of the data are, and the layers that read it check them. */
 static bool replace_if_asked(const open_list *list, const cv_yaml *entry, cv_wire *output)
 {
@@ -168,7 +161,9 @@ static bool record_repeat(open_list *list, const cv_entry *entry)
 
     if (is_model_layers(list))
         b->top_entry = list->wiring.entry_count + 1;
-    if (is_idle(list)) {
+
+    /* Nothing that is wanted reads an idle entry. It hands on what it is given, and so keeps its name and its place. */
+    if (is_model_layers(list) && cv_builder_is_at_idle_entry(b)) {
         cv_wire unchanged = list->wiring.latest;
         unchanged.name = own_name;
         return cv_wiring_add_output(&list->wiring, unchanged);

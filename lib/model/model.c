@@ -130,7 +130,7 @@ bool cv_model_record(cv_model *model, cv_graph *g, const cv_model_source *source
     model->output = wire.value;
     model->output_layer = wire.layer;
     model->target = b->sample.target.value;
-    model->prediction = cv_units_restore(b, model->output);
+    model->prediction = cv_builder_is_at_idle_entry(b) ? model->output : cv_units_restore(b, model->output);
     model->restored_target = cv_units_restore(b, model->target);
     mark_used(model, wire.layer);
     mark_used(model, b->sample.target.layer);
