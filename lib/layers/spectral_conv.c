@@ -118,8 +118,12 @@ static cv_value mix_channels(const cv_layer *layer, cv_value x, const int64_t *m
     for (int axis = 1; axis < x->shape.ndim; axis++) {
         int64_t all = modes[axis - 1];
         int64_t kept = x->shape.dim[axis];
-        if (kept < all)
-            weight = cv_op_narrow(layer->g, weight, axis + 1, all / 2 - kept / 2, kept);
+        if (kept == all)
+            continue;
+
+        weight = cv_op_narrow(layer->g, weight, axis + 1, all / 2 - kept / 2, kept);
+        if (layer->training)
+            cv_graph_warn(layer->g, "has more modes than the grid has points, so some of its weights cannot learn");
     }
     return cv_op_mix(layer->g, x, weight);
 }
