@@ -53,3 +53,11 @@ cv_yaml *cv_source_from_words(cv_arena *arena, const cv_yaml *defaults, const ch
 
     return cv_source_resolve(arena, source, "the options of a source", err);
 }
+
+bool cv_overrides_have(cv_overrides words, const char *key)
+{
+    for (int i = 0; i < words.count; i++)
+        if (cv_equal(words.items[i].key, key))
+            return true;
+    return false;
+}

@@ -8,4 +8,6 @@
 cv_yaml *cv_source_from_words(cv_arena *arena, const cv_yaml *defaults, const char *path, cv_overrides options,
                               cv_error *err);
 
+bool cv_overrides_have(cv_overrides words, const char *key);
+
 #endif

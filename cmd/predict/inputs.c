@@ -38,7 +38,22 @@ static int first_free_part(const cv_samples *samples)
     return CV_NOT_GIVEN;
 }
 
-static bool place_source(cv_predict_inputs *inputs, const cv_samples *given, int source, cv_error *err)
+/* A window of a recording has no axis for a lone channel, where the samples of training may have had one. */
+static int count_missing_axes(cv_shape window, cv_shape trained)
+{
+    bool has_one_channel = trained.ndim > 0 && cv_shape_count(trained) == trained.dim[trained.ndim - 1];
+    return window.ndim == 1 && has_one_channel ? trained.ndim - 1 : 0;
+}
+
+static cv_shape with_added_axes(cv_shape shape, int count)
+{
+    for (int i = 0; i < count; i++)
+        shape = cv_shape_in_rows(1, shape);
+    return shape;
+}
+
+static bool place_source(cv_predict_inputs *inputs, const cv_samples *given, int source, const cv_cut *cut,
+                         cv_error *err)
 {
     cv_sample_part part = given->parts[source];
     int index = find_part(&inputs->samples, part.name);
@@ -50,6 +65,10 @@ static bool place_source(cv_predict_inputs *inputs, const cv_samples *given, int
         return cv_refuse(err, "a model's inputs and the entries that files replace can be at most %d together",
                          CV_MAX_SOURCES - 1);
 
+    if (cut->way == CV_BY_WINDOW)
+        inputs->added_axes[index] = count_missing_axes(part.shape, inputs->samples.parts[index].shape);
+    part.shape = with_added_axes(part.shape, inputs->added_axes[index]);
+
     inputs->samples.parts[index] = part;
     inputs->source_of[index] = source;
     return true;
@@ -58,7 +77,7 @@ static bool place_source(cv_predict_inputs *inputs, const cv_samples *given, int
 bool cv_predict_inputs_arrange(cv_predict_inputs *inputs, cv_experiment *e, const cv_samples *given, cv_error *err)
 {
     /* For a checkpoint that lacks the types, the split has every input, in order. */
-    inputs->samples = *given;
+    *inputs = (cv_predict_inputs){.samples = *given};
     for (int i = 0; i < CV_MAX_SOURCES; i++)
         inputs->source_of[i] = e->input_types ? CV_NOT_GIVEN : i;
     if (!e->input_types)
@@ -70,7 +89,8 @@ bool cv_predict_inputs_arrange(cv_predict_inputs *inputs, cv_experiment *e, cons
 
     bool is_generated = cv_yaml_get(e->config->data.splits[CV_TEST], "task") != NULL;
     for (int source = 0; !is_generated && source < CV_MAX_SOURCES; source++)
-        if (given->parts[source].exists && !place_source(inputs, given, source, err))
+        if (given->parts[source].exists &&
+            !place_source(inputs, given, source, &e->splits[CV_TEST].sources[source].cut, err))
             return false;
     return cv_experiment_find_idle_entries(e, &inputs->samples.idle, err);
 }
@@ -102,7 +122,7 @@ cv_batch cv_predict_inputs_batch(const cv_predict_inputs *inputs, const cv_batch
             continue;
 
         batch.values[i] = given->values[source];
-        batch.shapes[i] = given->shapes[source];
+        batch.shapes[i] = with_added_axes(given->shapes[source], inputs->added_axes[i]);
     }
     return batch;
 }

@@ -9,8 +9,9 @@
 enum { CV_NOT_GIVEN = -1 };
 
 typedef struct {
-    cv_samples samples;            /* to record the network for */
-    int source_of[CV_MAX_SOURCES]; /* by its parts: the one of the new split, or CV_NOT_GIVEN */
+    cv_samples samples;             /* to record the network for */
+    int source_of[CV_MAX_SOURCES];  /* by its parts: the one of the new split, or CV_NOT_GIVEN */
+    int added_axes[CV_MAX_SOURCES]; /* likewise: of length 1, in front of the split's shape */
 } cv_predict_inputs;
 
 /* For all the samples of a split, in their order. */

@@ -4,10 +4,10 @@
 
 #include "cli/source_words.h"
 #include "config/schema.h"
-#include "data/source/glob.h"
 #include "expression/syntax.h"
-#include "formats/formats.h"
+#include "predict/new_file.h"
 #include "predict/output/destination.h"
+#include "yaml/compare.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,8 +40,28 @@ static const char *after_name(const char *key, const char *name)
     return key + length + 1;
 }
 
-/* The options that are meant for one input, whose `name` may be NULL. */
-static bool select_options(const rewriter *r, const char *name, bool is_first, cv_overrides *options)
+static bool says_how_to_cut(const char *key)
+{
+    return cv_equal(key, "window") || cv_equal(key, "hop") || cv_equal(key, "tiles") || cv_equal(key, "patches");
+}
+
+/* Whether a named input was cut into the same pieces as the first. It must then stay in step with that. */
+static bool was_cut_alike(const rewriter *r, const cv_yaml *trained)
+{
+    static const char *const ways[] = {"window", "tiles", "patches"};
+    for (int i = 0; r->trained_inputs && i < CV_COUNT(ways); i++) {
+        const cv_yaml *of_first = cv_yaml_get(r->trained_inputs->items[0], ways[i]);
+        const cv_yaml *own = cv_yaml_get(trained, ways[i]);
+        cv_difference ignored;
+        if (of_first && own && !cv_yaml_differs(of_first, own, &ignored))
+            return true;
+    }
+    return false;
+}
+
+/* The options that are meant for one input, whose `name` may be NULL. Those with its name come last, and so count. */
+static bool select_options(const rewriter *r, const char *name, bool is_first, const cv_yaml *trained,
+                           cv_overrides *options)
 {
     cv_override *items = cv_arena_alloc(r->arena, r->words.count, sizeof *items, r->err);
     if (!items)
@@ -50,95 +70,18 @@ static bool select_options(const rewriter *r, const char *name, bool is_first, c
     int count = 0;
     for (int i = 0; i < r->words.count; i++) {
         cv_override word = r->words.items[i];
-        const char *own_key = name ? after_name(word.key, name) : NULL;
-        if (own_key)
-            items[count++] = (cv_override){.key = own_key, .value = word.value};
-        else if (is_first && cv_source_has_option(word.key))
+        bool is_shared = says_how_to_cut(word.key) && was_cut_alike(r, trained);
+        if (is_first ? cv_source_has_option(word.key) : is_shared)
             items[count++] = word;
     }
 
+    for (int i = 0; name && i < r->words.count; i++) {
+        const char *own_key = after_name(r->words.items[i].key, name);
+        if (own_key)
+            items[count++] = (cv_override){.key = own_key, .value = r->words.items[i].value};
+    }
+
     *options = (cv_overrides){.items = items, .count = count};
-    return true;
-}
-
-/* That a path or a glob names; "" if there is none. */
-static cv_path first_file_of(const char *path)
-{
-    cv_arena arena = {0};
-    cv_paths matches;
-    cv_error ignored;
-    cv_path first = cv_path_of(cv_glob(path, &matches, &arena, &ignored) ? matches.paths[0] : "");
-    cv_arena_free(&arena);
-    return first;
-}
-
-static bool list_keys(const char *path, cv_names *keys)
-{
-    cv_error ignored;
-    return cv_array_list(first_file_of(path).text, &(cv_request){0}, keys, &ignored);
-}
-
-static bool holds_one_unnamed_array(const char *path)
-{
-    cv_names keys = {0};
-    bool is_listed = list_keys(path, &keys);
-    bool has_no_keys = is_listed && keys.count == 0;
-    cv_names_free(&keys);
-    return has_no_keys;
-}
-
-/* The keys that found the array in training are of no use if the command line has others, or if the file has none. */
-static void forget_keys(cv_yaml *source, cv_overrides options, const char *path)
-{
-    static const char *const keys[] = {"key", "real", "imag"};
-    bool has_keys = false;
-    bool is_given_keys = false;
-    for (int k = 0; k < CV_COUNT(keys); k++) {
-        has_keys = has_keys || cv_yaml_get(source, keys[k]);
-        for (int i = 0; i < options.count; i++)
-            is_given_keys = is_given_keys || cv_equal(options.items[i].key, keys[k]);
-    }
-
-    if (!has_keys || !(is_given_keys || holds_one_unnamed_array(path)))
-        return;
-    for (int k = 0; k < CV_COUNT(keys); k++)
-        cv_yaml_remove(source, keys[k]);
-}
-
-/* All that a stream can make use of. */
-static bool is_option_of_a_stream(const char *key)
-{
-    static const char *const keys[] = {"files", "dtype", "shape", "offset", "scale", "window", "hop"};
-    for (int i = 0; i < CV_COUNT(keys); i++)
-        if (cv_equal(key, keys[i]))
-            return true;
-    return false;
-}
-
-/* A stream has its samples as the model takes them, so it needs no word on where they lay in the training files.
- * Unless those were raw too, and then it may be meant to be like them. */
-static void forget_layout(cv_yaml *source)
-{
-    if (cv_yaml_get(source, "shape"))
-        return;
-    if (!cv_yaml_get(source, "window"))
-        cv_yaml_remove(source, "hop");
-
-    for (int i = source->count - 1; i >= 0; i--)
-        if (!is_option_of_a_stream(source->keys[i]->text))
-            cv_yaml_remove(source, source->keys[i]->text);
-}
-
-static bool check_stream(const rewriter *r, const cv_yaml *source)
-{
-    for (int i = 0; i < source->count; i++) {
-        const char *key = source->keys[i]->text;
-        if (!is_option_of_a_stream(key) && cv_args_get(source, key))
-            return cv_refuse(r->err,
-                             "a stream takes only dtype, shape, offset, scale, window and hop; drop '%s', or if it is "
-                             "from training, add %s=null",
-                             key, key);
-    }
     return true;
 }
 
@@ -147,7 +90,7 @@ static cv_yaml *make_source(const rewriter *r, const char *name, bool is_first, 
                             const char *path)
 {
     cv_overrides options;
-    if (!select_options(r, name, is_first, &options))
+    if (!select_options(r, name, is_first, trained, &options))
         return NULL;
     if (!trained || trained->kind != CV_MAP)
         return cv_source_from_words(r->arena, NULL, path, options, r->err);
@@ -155,10 +98,8 @@ static cv_yaml *make_source(const rewriter *r, const char *name, bool is_first, 
     cv_yaml *defaults = cv_yaml_copy(r->arena, trained, r->err);
     if (!defaults)
         return NULL;
-    if (cv_path_is_a_stream(path))
-        forget_layout(defaults);
-    else
-        forget_keys(defaults, options, path);
+    const cv_yaml *own_files = cv_yaml_get(trained, "files");
+    cv_source_adapt(defaults, own_files ? own_files : cv_yaml_get(r->train, "files"), path, options);
     return cv_source_from_words(r->arena, defaults, path, options, r->err);
 }
 
@@ -169,7 +110,7 @@ static cv_yaml *make_first_source(const rewriter *r, const char *name)
     if (!source)
         return NULL;
     if (cv_path_is_a_stream(r->path))
-        return check_stream(r, source) ? source : NULL;
+        return cv_source_check_stream(source, r->err) ? source : NULL;
 
     /* `y: folder` made each file one sample, unless x said otherwise. The new split has no y to do so. */
     bool had_folder_labels = cv_equal(cv_yaml_text(r->train, "y"), "folder");
@@ -259,37 +200,6 @@ static bool add_given_inputs(const rewriter *r, const char *first_name, cv_yaml 
     return true;
 }
 
-static bool lacks_key(const char *path, const char *key)
-{
-    cv_names keys = {0};
-    bool is_absent = key && list_keys(path, &keys);
-
-    /* In HDF5, x and /x are the same. */
-    for (int i = 0; is_absent && i < keys.count; i++)
-        is_absent = !cv_equal(keys.items[i] + strspn(keys.items[i], "/"), key + strspn(key, "/"));
-    cv_names_free(&keys);
-    return is_absent;
-}
-
-static bool lacks_attribute(const char *path, const cv_yaml *source)
-{
-    cv_request request = {.key = cv_yaml_text(source, "key"), .attribute = cv_yaml_text(source, "attribute")};
-    if (!request.attribute)
-        return false;
-
-    cv_error ignored;
-    cv_path first = first_file_of(path);
-    cv_array *array = cv_array_open(first.text, &request, &ignored);
-    bool is_absent = array == NULL;
-    cv_array_close(array);
-    return is_absent;
-}
-
-static bool lacks_array(const char *path, const cv_yaml *source)
-{
-    return lacks_key(path, cv_yaml_text(source, "key")) || lacks_attribute(path, source);
-}
-
 /* A named input that was a key of the split's files becomes that key of the new file. One that is not to be had is
  * left out, if the checkpoint has its type: only the model can tell whether it is needed. */
 static bool add_remaining_inputs(const rewriter *r, cv_yaml *inputs)
@@ -301,7 +211,7 @@ static bool add_remaining_inputs(const rewriter *r, cv_yaml *inputs)
             continue;
 
         bool needs_own_file = !r->path || cv_yaml_get(trained->items[i], "files");
-        if (r->input_types && (needs_own_file || lacks_array(r->path, trained->items[i])))
+        if (r->input_types && (needs_own_file || cv_file_lacks_array(r->path, trained->items[i])))
             continue;
         if (needs_own_file)
             return cv_refuse(r->err, "the model also reads '%s'; give its file as %s=FILE", name, name);
@@ -436,6 +346,21 @@ static bool configure(cv_experiment *e, cv_yaml *root, const char *checkpoint, c
             items[of_the_spec.count++] = words.items[i];
 
     return cv_experiment_configure(e, root, checkpoint, of_the_spec, err);
+}
+
+void cv_predict_blame_training(const cv_experiment *e, cv_overrides words, cv_error *err)
+{
+    const cv_yaml *source = cv_yaml_get(e->config->data.splits[CV_TEST], "x");
+    if (cv_yaml_get(source, "inputs"))
+        source = cv_yaml_get(source, "inputs")->items[0];
+
+    for (int i = 0; source && i < source->count; i++) {
+        const char *key = source->keys[i]->text;
+        if (!cv_equal(key, "files") && !cv_overrides_have(words, key) && strstr(err->message, key)) {
+            cv_error_append(err, "; this %s is from training, and %s=null drops it", key, key);
+            return;
+        }
+    }
 }
 
 cv_experiment *cv_predict_load(const char *checkpoint, const cv_new_data *data, cv_error *err)

@@ -19,4 +19,7 @@ typedef struct {
 /* Its only split is `test`, which has those files, or is generated and has so many samples. */
 cv_experiment *cv_predict_load(const char *checkpoint, const cv_new_data *data, cv_error *err);
 
+/* Adds to an error in the new data that the option which it speaks of is from training, if it is. */
+void cv_predict_blame_training(const cv_experiment *e, cv_overrides words, cv_error *err);
+
 #endif

@@ -128,8 +128,10 @@ static json_t *predict_files(const cv_invocation *invocation, cv_experiment *e, 
     e->covers_edges = destination.joins;
     if (!cv_ranks_choose_device(invocation->site, e, err))
         return NULL;
-    if (!cv_experiment_open_data(e, 1u << CV_TEST, err))
+    if (!cv_experiment_open_data(e, 1u << CV_TEST, err)) {
+        cv_predict_blame_training(e, invocation->overrides, err);
         return NULL;
+    }
     return launch(invocation, e, CV_TEST, &destination, err);
 }
 

@@ -137,10 +137,13 @@ static bool finish(streamer *s, cv_error *err)
         return cv_refuse(err, "standard input ended after %" PRId64 " bytes, before one whole sample of %" PRId64,
                          pipe->arrived + pipe->cut.request.offset, pipe->extent * pipe->instant_bytes);
 
-    if (cv_pipe_spare_bytes(pipe) > 0)
-        cv_log("warning: the last %" PRId64 " bytes of standard input are left out, as they are no whole sample; it "
-               "was cut short, or is not %s",
-               cv_pipe_spare_bytes(pipe), pipe->cut.request.dtype);
+    int64_t spare_bytes = cv_pipe_spare_bytes(pipe);
+    if (spare_bytes % cv_number_bytes(pipe->numbers) != 0)
+        cv_log("warning: the last %" PRId64
+               " bytes of standard input are left out; it was cut within a number, or is not %s",
+               spare_bytes, pipe->cut.request.dtype);
+    else if (spare_bytes > 0)
+        cv_log("note: the last %" PRId64 " bytes of standard input fill no sample, and are left out", spare_bytes);
     if (!joins && cv_pipe_spare_instants(pipe) > 0)
         cv_log("note: the last %" PRId64 " samples of standard input fill no window, and are left out",
                cv_pipe_spare_instants(pipe));

@@ -10,8 +10,9 @@ void cv_samples_add_context(const cv_samples *samples, cv_error *err)
         if (!part->exists)
             continue;
 
+        bool is_named = part->name && part->name[0];
         const char *unnamed = i == CV_Y ? "y" : "x";
-        cv_error_append(err, "%s%s %s", separator, part->name ? part->name : unnamed, cv_shape_text(part->shape).text);
+        cv_error_append(err, "%s%s %s", separator, is_named ? part->name : unnamed, cv_shape_text(part->shape).text);
         separator = ", ";
     }
 }

@@ -308,6 +308,7 @@ TEST_CASES(an_operator_gives_the_same_function_on_a_grid_with_fewer_points_than_
     write_wave("coarse.npy", given);
     write_spec("train: {x: fine.npy, y: input}", "{type: spectral_conv1d, out_channels: 1, modes: 11}", "loss: mse");
     run("fit spec.yaml --out a");
+    assert_contains(run("fit spec.yaml --out b data.train.x=coarse.npy").err, "more modes than the grid has points");
 
     run(PREDICT " --input fine.npy --output of_fine.npy");
     run(PREDICT " --input coarse.npy --output of_coarse.npy");
@@ -355,4 +356,73 @@ TEST(targets_lie_beside_an_array_and_within_a_table_in_the_units_of_the_data)
     ck_assert_str_eq(array_text("out.npy", ""), "(2, 1) 6 14");
     ck_assert_str_eq(array_text("out.labels.npy", ""), "(2, 1) 8 12");
     ck_assert_str_eq(read_file("out.csv", NULL), "sample,output,label\n0,6,8\n1,14,12\n");
+}
+
+/* What a new file takes over from training */
+
+TEST(a_file_that_tells_its_own_format_is_not_decoded_as_the_training_files_were)
+{
+    write_bytes("train.bin", (int16_t[]){9, 9, 1, 2}, 4 * sizeof(int16_t));
+    write_bytes("new.bin", (int16_t[]){9, 9, 3, 4}, 4 * sizeof(int16_t));
+    write_bytes("new.cf32", (float[]){3, 4}, 2 * sizeof(float));
+    write_complexes("new.npy", "(1,)", 3 + 4 * I);
+    write_spec("train: {x: {files: train.bin, dtype: ci16_le, offset: 4}}", LEARNS_NOTHING,
+               "loss: {type: mse, target: 0}");
+    run("fit spec.yaml --out a");
+    const char *const inputs[] = {"new.bin", "new.cf32", "new.npy", "- <new.bin", "- dtype=cf32_le <new.cf32"};
+
+    for (int k = 0; k < CV_COUNT(inputs); k++) {
+        run(PREDICT " --output out.npy --input %s", inputs[k]);
+        ck_assert_str_eq(array_text("out.npy", ""), "(1, 1) 3+4i");
+    }
+}
+
+TEST(an_option_from_training_that_does_not_suit_is_named_as_such)
+{
+    write_drawn("x.npy", "<f4", "(3, 2)");
+    write_drawn("new.npy", "<c8", "(3,)");
+    write_spec("train: {x: {files: x.npy, complex_axis: 1}}", LEARNS_NOTHING, "loss: {type: mse, target: 0}");
+    run("fit spec.yaml --out a");
+
+    assert_contains(refusal(PREDICT " --input new.npy --output out.npy"),
+                    "from training, and complex_axis=null drops it");
+    run(PREDICT " --input new.npy --output out.npy complex_axis=null");
+}
+
+TEST(inputs_that_had_the_same_windows_stay_in_step)
+{
+    write_counting("x.npy", "(6,)", 0);
+    write_spec("train: {x: {inputs: {a: {files: x.npy, window: 3}, b: {files: x.npy, window: 3}}}}",
+               LEARNS_NOTHING ", a + 10 * b", "loss: {type: mse, target: 0}");
+    run("fit spec.yaml --out a");
+
+    run(PREDICT " --input x.npy b=x.npy hop=2 --output out.npy");
+
+    ck_assert_str_eq(array_text("out.npy", ""), "(2, 3) 0 11 22 22 33 44");
+}
+
+TEST(windows_get_the_lone_channel_that_the_samples_of_training_had)
+{
+    write_drawn("x.npy", "<c8", "(3, 1, 4)");
+    shell("tail -c 96 x.npy >recording.cf32");
+    write_spec("train: {x: x.npy}", "{type: conv1d, out_channels: 2, kernel_size: 3}", "loss: {type: mse, target: 0}");
+    run("fit spec.yaml --out a");
+
+    run(PREDICT " --input x.npy --output of_rows.npy");
+    run(PREDICT " --input recording.cf32 window=4 --output of_windows.npy");
+
+    ck_assert(same_file("of_rows.npy", "of_windows.npy"));
+}
+
+TEST(a_hidden_layer_keeps_its_own_units_and_width_under_restore)
+{
+    write_reals("x.npy", "(1, 3)", 1, 2, 3);
+    write_reals("y.npy", "(1, 2)", 8, 12);
+    write_spec("train: {x: x.npy, y: y.npy}, target_transforms: [{type: normalize, mean: auto, std: 4, restore: true}]",
+               "hidden = 2 * input, {type: linear, out_features: 2}", "loss: mse");
+    run("fit spec.yaml --out a");
+
+    run(PREDICT " --input x.npy --layer hidden --output out.npy");
+
+    ck_assert_str_eq(array_text("out.npy", ""), "(1, 3) 2 4 6");
 }
