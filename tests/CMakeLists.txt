@@ -117,6 +117,12 @@ foreach(name test_onnx test_onnx_command)
     target_compile_definitions(${name} PRIVATE IS_SANITIZED=$<BOOL:${CVTRAIN_SANITIZE}>)
 endforeach()
 
+# Whether the examples learn is tried in the other build, where it is several times as quick.
+if(CVTRAIN_SANITIZE)
+    set_tests_properties(test_configs PROPERTIES
+        ENVIRONMENT CK_RUN_CASE=every_published_model_takes_a_step_and_has_its_row_in_the_manual)
+endif()
+
 target_sources(test_fuzzing PRIVATE fuzz/parsers.c)
 # Compiled so that the linters see it; tools/fuzz links it.
 add_library(fuzz_entry OBJECT fuzz/entry.c)

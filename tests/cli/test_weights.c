@@ -129,7 +129,7 @@ TEST(a_path_of_the_wrong_kind_is_refused)
 
     assert_contains(refusal("export a/last.safetensors a/../a/last.safetensors"), "is the checkpoint itself");
     assert_contains(refusal("export a/best.safetensors a/last.safetensors"), "is a checkpoint, and would be lost");
-    assert_contains(refusal("export a/last.safetensors model.pt"), "end the name in .safetensors");
+    assert_contains(refusal("export a/last.safetensors model.pt"), "use .safetensors and safetensors.torch.load_file");
     assert_contains(refusal("inspect a"), "a is a run folder");
     assert_contains(refusal("diff a/last.safetensors gone.safetensors"), "gone.safetensors");
 }

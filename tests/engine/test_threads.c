@@ -29,6 +29,7 @@ static const cv_batch *draw_batch(cv_feed *self, cv_error *err)
     static int64_t rows = 1;
     static cv_batch batch = {.rows = &rows, .samples = 1, .room = 1};
     batch.values[CV_X] = draw_normals((size_t)2 * SIDE * SIDE);
+    batch.shapes[CV_X] = samples.parts[CV_X].shape;
     return &batch;
 }
 
