@@ -19,7 +19,7 @@ typedef struct {
 static bool make_input(cv_rows *input, cv_type type, int64_t samples, cv_arena *arena, cv_error *err)
 {
     input->type = type;
-    int64_t sample_floats = (int64_t)(cv_type_bytes(&input->type) / sizeof(float));
+    int64_t sample_floats = cv_type_floats(&input->type);
     float *values = cv_arena_alloc(arena, samples, cv_type_bytes(&input->type), err);
     if (!values)
         return false;

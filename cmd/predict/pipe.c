@@ -172,7 +172,7 @@ bool cv_pipe_read(cv_pipe *pipe, float *samples, int64_t most, int64_t *count, c
         if (!receive(pipe, err))
             return false;
 
-    const size_t sample_floats = cv_type_bytes(&pipe->sample) / sizeof(float);
+    const int64_t sample_floats = cv_type_floats(&pipe->sample);
     for (*count = 0; *count < most && has_a_sample(pipe); (*count)++) {
         convert(pipe, pipe->next_start, pipe->extent, samples + *count * sample_floats);
         pipe->next_start += pipe->hop;

@@ -88,7 +88,7 @@ bool cv_predictor_run(cv_predictor *predictor, cv_variant *variant, const cv_bat
     if (!cv_pass_gather(&variant->pass, output, outputs, err))
         return false;
 
-    int64_t floats = (int64_t)(cv_type_bytes(output) / sizeof(float));
+    int64_t floats = cv_type_floats(output);
     int64_t bad_row = cv_first_row_not_finite(outputs, batch->samples, floats);
     if (bad_row < 0)
         return true;

@@ -11,6 +11,11 @@ size_t cv_type_bytes(const cv_type *type)
     return cv_shape_count(type->shape) * cv_dtype_size(type->dtype);
 }
 
+int64_t cv_type_floats(const cv_type *type)
+{
+    return (int64_t)(cv_type_bytes(type) / sizeof(float));
+}
+
 void cv_type_strides(const cv_type *type, int64_t strides[CV_MAX_AXES])
 {
     int outermost = 0;

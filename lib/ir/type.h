@@ -38,6 +38,8 @@ static inline int cv_dtype_parts(cv_dtype dtype)
 const char *cv_dtype_name(cv_dtype dtype);
 /* Of one sample, for CV_ROWS. */
 size_t cv_type_bytes(const cv_type *type);
+/* The same in floats. */
+int64_t cv_type_floats(const cv_type *type);
 /* In elements, for each axis. */
 void cv_type_strides(const cv_type *type, int64_t strides[CV_MAX_AXES]);
 cv_type cv_type_in_scope(const cv_type *type, cv_scope scope);

@@ -131,7 +131,7 @@ static bool prepare(examiner *x, cv_experiment *e, cv_split_id split, cv_error *
 
 static cv_picture picture_of(const examiner *x, int which, int64_t row)
 {
-    const float *values = x->batches[which] + row * cv_type_bytes(x->shown[which]) / sizeof(float);
+    const float *values = x->batches[which] + row * cv_type_floats(x->shown[which]);
     return (cv_picture){.type = x->shown[which], .values = values};
 }
 

@@ -265,11 +265,6 @@ cv_variant *cv_inference_prepare(cv_inference *inference, const cv_rows *inputs,
     return cv_variants_get(&inference->predictor.variants, &inference->batch, err);
 }
 
-static int64_t floats_of(const cv_type *type)
-{
-    return (int64_t)(cv_type_bytes(type) / sizeof(float));
-}
-
 /* Of so many samples of the inputs, from number `first` on. */
 static void fill_batch(cv_inference *inference, const cv_rows *inputs, int64_t first, int64_t samples)
 {
@@ -280,7 +275,7 @@ static void fill_batch(cv_inference *inference, const cv_rows *inputs, int64_t f
 
     /* A pass only reads them. */
     for (int i = 0; i < inference->input_count; i++)
-        batch->values[inference->inputs[i]] = (float *)inputs[i].values + first * floats_of(&inputs[i].type);
+        batch->values[inference->inputs[i]] = (float *)inputs[i].values + first * cv_type_floats(&inputs[i].type);
 }
 
 static void fill_keys(cv_inference *inference, int64_t first_sample)
@@ -294,7 +289,7 @@ static bool check_finite(const cv_inference *inference, const cv_rows *inputs, i
     const cv_batch *batch = &inference->batch;
     for (int i = 0; i < inference->input_count; i++) {
         const float *values = batch->values[inference->inputs[i]];
-        int64_t bad_row = cv_first_row_not_finite(values, batch->samples, floats_of(&inputs[i].type));
+        int64_t bad_row = cv_first_row_not_finite(values, batch->samples, cv_type_floats(&inputs[i].type));
         if (bad_row >= 0)
             return cv_refuse(err, "sample %" PRId64 " of '%s' holds a NaN or an infinity", first_sample + bad_row,
                              cv_inference_input_name(inference, i));
@@ -317,7 +312,7 @@ bool cv_inference_run(cv_inference *inference, cv_variant *variant, const cv_row
                       int64_t samples, float *outputs, cv_error *err)
 {
     const int64_t batch_size = cv_inference_batch_size(inference, variant);
-    const int64_t output_floats = floats_of(cv_predictor_output(variant));
+    const int64_t output_floats = cv_type_floats(cv_predictor_output(variant));
     const bool draws = cv_graph_keys(variant->network->graph) != NULL;
 
     for (int64_t done = 0; done < samples; done += batch_size) {

@@ -155,7 +155,7 @@ bool cv_predictions_close(cv_predictions *p, bool is_whole, cv_error *err)
 
 static const float *row_of(cv_rows rows, int64_t row)
 {
-    return rows.values + row * (int64_t)(cv_type_bytes(&rows.type) / sizeof(float));
+    return rows.values + row * cv_type_floats(&rows.type);
 }
 
 static bool check_shape(const cv_prediction_file *f, cv_rows rows, cv_error *err)

@@ -129,7 +129,7 @@ static void print_scores(table *t, const float *item)
 
 static int64_t label_floats(const table *t)
 {
-    return (int64_t)(cv_type_bytes(t->contents.label) / sizeof(float));
+    return cv_type_floats(t->contents.label);
 }
 
 /* By its number, or as a share for each class. */

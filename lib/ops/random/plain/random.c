@@ -6,11 +6,6 @@
 
 enum { KEY_WORDS = 2, WORK_OF_A_QUAD = 32 * CV_WORK_OF_A_SCALAR };
 
-static int64_t sample_floats(const cv_call *call)
-{
-    return (int64_t)(cv_type_bytes(&call->out[0].type) / sizeof(float));
-}
-
 /* With the distribution as a constant, the loop vectorises. */
 CV_INLINE void draw_whole_quads(cv_draw op, cv_distribution distribution, const uint32_t *given_key, int64_t begin,
                                 int64_t end, float *out)
@@ -26,7 +21,7 @@ static void draw_quads(const void *context, const cv_tile *tile, int64_t begin, 
 {
     const cv_call *call = context;
     const cv_draw op = *(const cv_draw *)call->attributes;
-    const int64_t floats = sample_floats(call);
+    const int64_t floats = cv_type_floats(&call->out[0].type);
     const int64_t quads = cv_ceil_div(floats, 4);
 
     for (int64_t row = begin / quads; row * quads < end; row++) {
@@ -52,7 +47,7 @@ static void draw_quads(const void *context, const cv_tile *tile, int64_t begin, 
 
 static void random_run(cv_planned_call *planned, const cv_tile *tile)
 {
-    const int64_t quads = tile->rows * cv_ceil_div(sample_floats(planned->call), 4);
+    const int64_t quads = tile->rows * cv_ceil_div(cv_type_floats(&planned->call->out[0].type), 4);
     cv_share(tile, quads, WORK_OF_A_QUAD, draw_quads, planned->call);
 }
 
