@@ -15,6 +15,12 @@ typedef struct {
     bool replaces_entry; /* it is no input of the model, but stands for the entry of model.layers with its name */
 } cv_sample_part;
 
+/* What an input is called in a checkpoint, the library and an ONNX file. */
+static inline const char *cv_input_name(const cv_sample_part *part)
+{
+    return part->name ? part->name : "input";
+}
+
 typedef struct {
     const char *split; /* its name, for messages */
     cv_sample_part parts[CV_MAX_SOURCES];

@@ -39,8 +39,7 @@ static void choose_inputs(cv_inference *inference, const cv_needs *needs)
 
 const char *cv_inference_input_name(const cv_inference *inference, int index)
 {
-    const char *name = inference->samples.parts[inference->inputs[index]].name;
-    return name ? name : "input";
+    return cv_input_name(&inference->samples.parts[inference->inputs[index]]);
 }
 
 static void copy_types(const cv_inference *inference, const cv_samples *samples, cv_type *types)

@@ -32,8 +32,7 @@ static void add_input(cv_onnx_translation *t, const char *name, cv_value input)
 
 static const char *name_of_input(const cv_network *network, int part)
 {
-    const char *name = network->samples.parts[part].name;
-    return name ? name : "input";
+    return cv_input_name(&network->samples.parts[part]);
 }
 
 static bool add_inputs(cv_onnx_translation *t, const cv_network *network, const bool *is_needed, cv_error *err)

@@ -12,9 +12,9 @@ json_t *cv_input_types_list(const cv_network *network)
 {
     json_t *list = json_array();
     for (int i = 0; i < CV_MAX_SOURCES; i++) {
-        const char *name = network->samples.parts[i].name;
+        const char *name = cv_input_name(&network->samples.parts[i]);
         if (network->inputs[i] && i != CV_Y)
-            json_array_append_new(list, describe(name ? name : "input", network->inputs[i]));
+            json_array_append_new(list, describe(name, network->inputs[i]));
     }
 
     if (network->model.untransformed_target) {
