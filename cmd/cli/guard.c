@@ -145,21 +145,15 @@ static bool is_spec(const char *path)
     return is_one;
 }
 
-static bool is_regular(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 bool cv_guard_check(cv_guard *guard, const char *path, cv_error *err)
 {
     if (guard->checkpoint && cv_file_is_same(path, guard->checkpoint))
         return cv_refuse(err, "%s is the checkpoint itself; write to another file", path);
-    if (is_regular(path) && is_checkpoint(path))
+    if (cv_file_is_regular(path) && is_checkpoint(path))
         return cv_refuse(err, "%s is a checkpoint, and would be lost; write to another file", path);
     if (cv_run_folder_claims(path))
         return cv_refuse(err, "%s is a file of a run; write to another", path);
-    if (!is_regular(path))
+    if (!cv_file_is_regular(path))
         return true;
 
     if (has_file(&guard->inputs, path))

@@ -6,7 +6,6 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 static const char *const compressions[] = {"", ".gz", ".xz", ".bz2", ".zst"};
 
@@ -55,24 +54,18 @@ cv_path cv_path_stem(const char *path)
     return stem;
 }
 
-static bool is_regular_file(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 static bool try_ending(const char *stem, const char *ending, const char *compression, cv_path *path)
 {
     int length = snprintf(path->text, sizeof path->text, "%s%s%s", stem, ending, compression);
     if (length >= (int)sizeof path->text)
         return false;
-    if (is_regular_file(path->text))
+    if (cv_file_is_regular(path->text))
         return true;
 
     char *letters = path->text + strlen(stem);
     for (size_t i = 0; ending[i]; i++)
         letters[i] = (char)toupper((unsigned char)ending[i]);
-    return is_regular_file(path->text);
+    return cv_file_is_regular(path->text);
 }
 
 bool cv_path_find(const char *stem, const char *const *endings, cv_path *found)

@@ -71,6 +71,12 @@ bool cv_file_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+bool cv_file_is_regular(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool cv_folder_exists(const char *path)
 {
     struct stat status;

@@ -10,6 +10,7 @@
 /* All of a file or a pipe, with a NUL after it. One of over `limit` bytes is refused. `size` may be NULL. */
 char *cv_file_read(const char *path, size_t limit, size_t *size, cv_error *err);
 bool cv_file_exists(const char *path);
+bool cv_file_is_regular(const char *path);
 bool cv_folder_exists(const char *path);
 
 /* Whether both paths lead to one file. */
