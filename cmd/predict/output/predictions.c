@@ -66,7 +66,7 @@ static bool open_output(const cv_predictions *p, cv_prediction_file *f, cv_error
 static cv_writer *open_table(const cv_predictions *p, const cv_prediction_file *f, cv_error *err)
 {
     const cv_destination *destination = &p->destination;
-    cv_csv_contents contents = {.e = destination->e, .plan = f->form.plan};
+    cv_csv_contents contents = {.e = destination->e, .plan = f->form.plan, .scoring = f->form.scoring};
     if (!destination->joins) {
         contents.split = destination->split;
         contents.first_sample = p->portion.first_sample;

@@ -12,7 +12,6 @@ typedef struct {
     const cv_output *file;
     cv_csv_contents contents;
 
-    cv_scoring scoring;
     json_t *class_names;
     double *probabilities;
 
@@ -106,7 +105,7 @@ static void name_numbers(table *t, const char *name, cv_shape shape, bool is_com
 
 static int64_t class_count(const table *t)
 {
-    return cv_scoring_classes(t->scoring);
+    return cv_scoring_classes(t->contents.scoring);
 }
 
 static const char *class_name(const table *t, int64_t k)
@@ -116,9 +115,9 @@ static const char *class_name(const table *t, int64_t k)
 
 static void print_scores(table *t, const float *item)
 {
-    print_text(t, "", class_name(t, cv_scoring_best(t->scoring, item)));
+    print_text(t, "", class_name(t, cv_scoring_best(t->contents.scoring, item)));
 
-    cv_scoring_probabilities(t->scoring, item, t->probabilities);
+    cv_scoring_probabilities(t->contents.scoring, item, t->probabilities);
     for (int64_t k = 0; k < class_count(t); k++) {
         begin_cell(t);
         fprintf(t->lines, "%.6g", t->probabilities[k]);
@@ -135,17 +134,17 @@ static int64_t label_floats(const table *t)
 /* By its number, or as a share for each class. */
 static bool label_is_a_class(const table *t)
 {
-    if (t->scoring.count == 0 || t->contents.label->dtype != CV_F32)
+    if (t->contents.scoring.count == 0 || t->contents.label->dtype != CV_F32)
         return false;
-    if (t->scoring.is_binary)
-        return t->scoring.count == 1 && label_floats(t) == 1;
-    return label_floats(t) == 1 || label_floats(t) == t->scoring.count;
+    if (t->contents.scoring.is_binary)
+        return t->contents.scoring.count == 1 && label_floats(t) == 1;
+    return label_floats(t) == 1 || label_floats(t) == t->contents.scoring.count;
 }
 
 /* A number that is no class's, such as one that the loss ignores, leaves the cell empty. */
 static void print_class_of_label(table *t, const float *label)
 {
-    float number = label_floats(t) > 1 ? (float)cv_scoring_best(t->scoring, label) : roundf(label[0]);
+    float number = label_floats(t) > 1 ? (float)cv_scoring_best(t->contents.scoring, label) : roundf(label[0]);
     bool is_a_class = number >= 0 && number < (float)class_count(t);
     print_text(t, "", is_a_class ? class_name(t, (int64_t)number) : "");
 }
@@ -218,7 +217,7 @@ static void print_header(table *t)
     if (names_files(t))
         print_text(t, "", "file");
 
-    if (t->scoring.count > 0)
+    if (t->contents.scoring.count > 0)
         print_text(t, "", "class");
     else
         name_numbers(t, "output", contents->plan.item, contents->plan.is_complex);
@@ -245,7 +244,7 @@ static void print_item(table *t, const float *item)
     if (split)
         print_sample(t);
 
-    if (t->scoring.count > 0)
+    if (t->contents.scoring.count > 0)
         print_scores(t, item);
     else
         print_numbers(t, item, cv_plan_item_floats(&t->contents.plan));
@@ -293,7 +292,6 @@ static bool close_table(cv_writer *self, bool is_whole, cv_error *err)
 
 static bool start(table *t, cv_error *err)
 {
-    t->scoring = cv_scoring_of(t->contents.e, &t->contents.plan);
     t->class_names = cv_experiment_class_names(t->contents.e, class_count(t));
     t->probabilities = cv_alloc(class_count(t), sizeof(double), err);
     t->lines = open_memstream(&t->text, &t->size);

@@ -15,6 +15,7 @@
 typedef struct {
     const cv_experiment *e;
     cv_array_plan plan;
+    cv_scoring scoring;
 
     /* If the items are samples, and not the instants or pixels that those were joined into: */
     const cv_split *split;
