@@ -15,7 +15,8 @@ typedef struct {
     float *outputs;
 } bench;
 
-/* Ones and twos suit most models, even one that takes their logarithm, or looks them up in a table. */
+/* Ones and twos suit most models, even one that takes their logarithm, or looks them up in a table. A lone number may
+ * be the label of one of two classes, so it is always 1. */
 static bool make_input(cv_rows *input, cv_type type, int64_t samples, cv_arena *arena, cv_error *err)
 {
     input->type = type;

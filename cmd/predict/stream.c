@@ -76,9 +76,12 @@ static bool open_model(streamer *s, cv_experiment *e, cv_error *err)
 
 static bool check_destination(const cv_destination *destination, cv_value output, cv_error *err)
 {
+    if (!cv_predictions_check(destination, output, NULL, err))
+        return false;
+
     cv_guard guard = {.checkpoint = destination->e->checkpoint};
-    bool ok = cv_predictions_check(destination, output, NULL, err) && cv_guard_add_input(&guard, "/dev/stdin", err) &&
-              cv_destination_check_paths(destination, &guard, err);
+    bool ok = cv_guard_add_input(&guard, "/dev/stdin", err);
+    ok = ok && cv_destination_check_paths(destination, &guard, err);
     cv_guard_close(&guard);
     return ok;
 }

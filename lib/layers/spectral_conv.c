@@ -155,8 +155,7 @@ static cv_value spectral_conv_record(const cv_layer *layer, cv_value x)
 static const char spectral_conv_help[] =
     "Takes the FFT, keeps the frequencies -floor(m / 2) to ceil(m / 2) - 1 of each axis, mixes the channels at each, "
     "and transforms back. A grid of fewer than m points keeps all that it has. The output is complex. Tensors: "
-    "`weight` "
-    "(in, out, modes...), in that order of frequencies.";
+    "`weight` (in, out, modes...), in that order of frequencies.";
 
 const cv_layer_def cv_layer_spectral_conv1d = {
     .kind.name = "spectral_conv1d",
