@@ -1,10 +1,12 @@
 /* Follows a dotted key down a tree, making what is missing on the way, and puts a value there. */
 #include "yaml/override.h"
 
+#include "base/spelling.h"
 #include "yaml/parse.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -78,15 +80,55 @@ static cv_yaml **place_in_map(cv_arena *arena, cv_yaml *map, const char *key, co
     return &map->items[cv_yaml_find(map, key)];
 }
 
+/* An entry has a `name`, or is an expression with "NAME =" in front. It is "" if there is none. */
+static cv_short_text name_of(const cv_yaml *entry)
+{
+    cv_short_text name = {""};
+    if (cv_yaml_text(entry, "name")) {
+        snprintf(name.text, sizeof name.text, "%s", cv_yaml_text(entry, "name"));
+        return name;
+    }
+
+    const char *text = entry->text;
+    if (entry->kind == CV_MAP)
+        text = cv_yaml_text(entry, cv_yaml_get(entry, "type") ? "type" : CV_SHORT_FORM_KEY);
+    if (!text)
+        return name;
+
+    int length = (int)strcspn(text, " =([<>!");
+    const char *after = text + length + strspn(text + length, " ");
+    if (after[0] == '=' && after[1] != '=')
+        snprintf(name.text, sizeof name.text, "%.*s", length, text);
+    return name;
+}
+
+static cv_yaml **place_of_name(cv_arena *arena, cv_yaml *list, const char *word, const cv_yaml *at, cv_error *err)
+{
+    cv_spelling spelling = {.word = word};
+    for (int i = 0; i < list->count; i++) {
+        const char *name = cv_arena_format(arena, err, "%s", name_of(list->items[i]).text);
+        if (!name)
+            return NULL;
+        if (cv_equal(name, word))
+            return &list->items[i];
+        if (*name)
+            cv_spelling_offer(&spelling, name);
+    }
+
+    cv_yaml_refuse(at, err,
+                   "'%s' is not an index of this list, which has %d entries counted from 0, nor the name of one", word,
+                   list->count);
+    if (spelling.offered > 0)
+        cv_spelling_explain(&spelling, err);
+    return NULL;
+}
+
 /* An index one past the end appends. */
 static cv_yaml **place_in_list(cv_arena *arena, cv_yaml *list, const char *word, const cv_yaml *at, cv_error *err)
 {
     long index = is_index(word) ? strtol(word, NULL, 10) : -1;
-    if (index < 0 || index > list->count) {
-        cv_yaml_refuse(at, err, "'%s' is not an index of this list, which has %d entries counted from 0", word,
-                       list->count);
-        return NULL;
-    }
+    if (index < 0 || index > list->count)
+        return place_of_name(arena, list, word, at, err);
 
     if (index == list->count) {
         cv_yaml *null = cv_yaml_scalar(arena, "", at, err);
@@ -114,6 +156,32 @@ static cv_yaml **descend(cv_arena *arena, cv_yaml **parent, const char *word, co
     return place_in_list(arena, container, word, at, err);
 }
 
+/* A key may reach into a $variable that is a list or a mapping. It then changes a copy, in that one place. */
+static bool unfold_variable(cv_arena *arena, const cv_yaml *root, cv_yaml **place, cv_error *err)
+{
+    const cv_yaml *node = *place;
+    if (node->kind != CV_STRING || node->text[0] != '$')
+        return true;
+    const cv_yaml *value = cv_yaml_get(cv_yaml_get(root, "vars"), node->text + 1);
+    if (!value || cv_yaml_is_scalar(value))
+        return true;
+
+    *place = cv_yaml_copy(arena, value, err);
+    return *place != NULL;
+}
+
+/* Others may refer to an entry that is replaced by its name, so the new one has that name too. */
+static cv_yaml *keep_name(cv_arena *arena, cv_yaml *entry, const char *name, cv_error *err)
+{
+    if (name_of(entry).text[0] || entry->kind == CV_LIST || entry->kind == CV_NULL)
+        return entry;
+
+    cv_yaml *named = as_container(arena, entry, name, entry, err);
+    if (!named || !cv_yaml_set(arena, named, "name", cv_yaml_scalar(arena, name, entry, err), err))
+        return NULL;
+    return named;
+}
+
 bool cv_yaml_override(cv_arena *arena, cv_yaml *root, const char *key, const char *value, cv_error *err)
 {
     cv_yaml *parsed = parse_value(arena, key, value, err);
@@ -124,16 +192,20 @@ bool cv_yaml_override(cv_arena *arena, cv_yaml *root, const char *key, const cha
         return false;
 
     cv_yaml **place = &root;
+    const char *entry_name = NULL; /* the last word, if that found an entry of a list by its name */
     for (int depth = 0; rest; depth++) {
         if (depth == CV_YAML_MAX_DEPTH)
             return cv_yaml_refuse(parsed, err, "nested deeper than the limit of %d levels", CV_YAML_MAX_DEPTH);
+        if (!unfold_variable(arena, root, place, err))
+            return false;
 
         const char *word = strsep(&rest, ".");
+        entry_name = (*place)->kind == CV_LIST && !is_index(word) ? word : NULL;
         place = descend(arena, place, word, parsed, err);
         if (!place)
             return false;
     }
 
-    *place = parsed;
-    return true;
+    *place = entry_name ? keep_name(arena, parsed, entry_name, err) : parsed;
+    return *place != NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "yaml/node.h"
 
-/* Sets the dotted `key` to the YAML `value`. Numbers in the key index lists. */
+/* Sets the dotted `key` to the YAML `value`. In a list, a part of the key is an index or an entry's name. */
 bool cv_yaml_override(cv_arena *arena, cv_yaml *root, const char *key, const char *value, cv_error *err);
 
 #endif
