@@ -39,7 +39,7 @@ static int64_t smallest_fold(const fold_size *sizes, int64_t folds)
 /* The groups in their seeded order, stratum by stratum: a counting sort. */
 static cv_selected_group **line_up_groups(cv_selection *chosen, cv_selected_group *groups, cv_error *err)
 {
-    int count = chosen->whole->group_count;
+    int count = chosen->group_count;
     cv_selected_group **line = cv_arena_alloc(&chosen->arena, count, sizeof(cv_selected_group *), err);
     int *next_place = cv_arena_alloc(&chosen->arena, chosen->stratum_count + 1, sizeof(int), err);
     if (!line || !next_place)
@@ -67,7 +67,7 @@ static bool deal_groups(cv_selection *chosen, cv_error *err)
     if (!line || !sizes)
         return false;
 
-    for (int i = 0; i < chosen->whole->group_count; i++) {
+    for (int i = 0; i < chosen->group_count; i++) {
         bool starts_stratum = i > 0 && line[i]->stratum != line[i - 1]->stratum;
         for (int64_t fold = 0; starts_stratum && fold < folds; fold++)
             sizes[fold].of_stratum = 0;
@@ -88,7 +88,7 @@ static bool deal_groups(cv_selection *chosen, cv_error *err)
 
 bool cv_select_fold(cv_selection *chosen, cv_error *err)
 {
-    if (chosen->how->by == CV_HOLD_OUT_GROUPS)
+    if (chosen->group_of)
         return deal_groups(chosen, err);
 
     if (chosen->whole->samples < chosen->how->folds)

@@ -33,6 +33,21 @@ static bool choose_period(cv_selection *chosen, cv_hold_out_history *history, cv
     return cv_select_period(chosen, period, err);
 }
 
+static bool form_groups(cv_selection *chosen, cv_error *err)
+{
+    const cv_split *whole = chosen->whole;
+    chosen->group_of = cv_arena_alloc(&chosen->arena, whole->samples, sizeof(int), err);
+    if (!chosen->group_of)
+        return false;
+    if (chosen->how->by == CV_HOLD_OUT_BLOCKS)
+        return cv_selection_group_by_block(chosen, err);
+
+    chosen->group_count = whole->group_count;
+    for (int64_t sample = 0; sample < whole->samples; sample++)
+        chosen->group_of[sample] = whole->groups[cv_split_row(whole, sample)];
+    return true;
+}
+
 static bool choose(cv_selection *chosen, cv_hold_out_history *history, cv_error *err)
 {
     const cv_hold_out_spec *how = chosen->how;
@@ -44,9 +59,13 @@ static bool choose(cv_selection *chosen, cv_hold_out_history *history, cv_error 
 
     if (how->by == CV_HOLD_OUT_TIME)
         return choose_period(chosen, history, err);
-    if (how->folds > 0)
-        return cv_select_fold(chosen, err);
-    return choose_fraction(chosen, history->samples, err);
+    if (how->by != CV_HOLD_OUT_SAMPLES && !form_groups(chosen, err))
+        return false;
+
+    bool ok = how->folds > 0 ? cv_select_fold(chosen, err) : choose_fraction(chosen, history->samples, err);
+    if (ok && how->by == CV_HOLD_OUT_BLOCKS)
+        ok = cv_selection_drop_overlaps(chosen, err);
+    return ok;
 }
 
 /* Whether two windows or tiles that follow each other in a file overlap, and end up on different sides. */
@@ -56,7 +75,8 @@ static bool sides_overlap(const cv_selection *chosen)
     const cv_source *x = &whole->sources[CV_X];
     const cv_cut *cut = &x->cut;
     bool can_overlap = cut->hop[0] < cut->extent[0] || cut->hop[1] < cut->extent[1];
-    if (!can_overlap || cut->way == CV_BY_PATCH || chosen->how->by == CV_HOLD_OUT_TIME)
+    bool drops_overlaps = chosen->how->by == CV_HOLD_OUT_TIME || chosen->how->by == CV_HOLD_OUT_BLOCKS;
+    if (!can_overlap || cut->way == CV_BY_PATCH || drops_overlaps)
         return false;
 
     for (int64_t sample = 1; sample < whole->samples; sample++) {

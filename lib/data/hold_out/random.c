@@ -45,7 +45,7 @@ static int64_t hold_groups_that_fit(const cv_selection *chosen, stratum *strata,
 {
     const cv_split *whole = chosen->whole;
     int64_t held = 0;
-    for (int turn = 0; turn < whole->group_count; turn++) {
+    for (int turn = 0; turn < chosen->group_count; turn++) {
         cv_selected_group *group = cv_selection_group_at(chosen, groups, turn);
         stratum *own = &strata[group->stratum];
         bool brings_it_nearer = group->size < 2 * own->wanted;
@@ -63,7 +63,7 @@ static int64_t hold_groups_that_fit(const cv_selection *chosen, stratum *strata,
 static bool hold_one_group(const cv_selection *chosen, cv_selected_group *groups, cv_error *err)
 {
     const cv_split *whole = chosen->whole;
-    for (int turn = 0; turn < whole->group_count; turn++) {
+    for (int turn = 0; turn < chosen->group_count; turn++) {
         cv_selected_group *group = cv_selection_group_at(chosen, groups, turn);
         if (group->size > 0 && group->size < whole->samples) {
             group->is_held = true;
@@ -95,7 +95,7 @@ bool cv_select_at_random(cv_selection *chosen, int64_t count, cv_error *err)
         return false;
     share_out(chosen, strata, count);
 
-    if (chosen->how->by == CV_HOLD_OUT_GROUPS)
+    if (chosen->group_of)
         return select_groups(chosen, strata, err);
     select_samples(chosen, strata);
     return true;

@@ -92,20 +92,15 @@ bool cv_selection_open(cv_selection *chosen, cv_error *err)
     return true;
 }
 
-static int group_of(const cv_split *split, int64_t sample)
-{
-    return split->groups[cv_split_row(split, sample)];
-}
-
 cv_selected_group *cv_selection_list_groups(cv_selection *chosen, cv_error *err)
 {
     const cv_split *whole = chosen->whole;
-    cv_selected_group *groups = cv_arena_alloc(&chosen->arena, whole->group_count, sizeof *groups, err);
+    cv_selected_group *groups = cv_arena_alloc(&chosen->arena, chosen->group_count, sizeof *groups, err);
     if (!groups)
         return NULL;
 
     for (int64_t sample = 0; sample < whole->samples; sample++) {
-        cv_selected_group *group = &groups[group_of(whole, sample)];
+        cv_selected_group *group = &groups[chosen->group_of[sample]];
         if (group->size == 0)
             group->stratum = chosen->stratum_of[sample];
         group->size++;
@@ -115,12 +110,12 @@ cv_selected_group *cv_selection_list_groups(cv_selection *chosen, cv_error *err)
 
 cv_selected_group *cv_selection_group_at(const cv_selection *chosen, cv_selected_group *groups, int turn)
 {
-    return &groups[cv_random_permute(&chosen->key, turn, chosen->whole->group_count)];
+    return &groups[cv_random_permute(&chosen->key, turn, chosen->group_count)];
 }
 
 void cv_selection_follow_groups(cv_selection *chosen, const cv_selected_group *groups)
 {
     for (int64_t sample = 0; sample < chosen->whole->samples; sample++)
-        if (groups[group_of(chosen->whole, sample)].is_held)
+        if (groups[chosen->group_of[sample]].is_held)
             chosen->fates[sample] = CV_SAMPLE_IS_HELD;
 }

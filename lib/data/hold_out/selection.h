@@ -21,6 +21,10 @@ typedef struct {
     int *stratum_of;        /* by sample */
     int64_t *stratum_sizes; /* in samples */
 
+    /* What goes whole to one side: the split's groups, or blocks. */
+    int group_count;
+    int *group_of; /* by sample; NULL if each is by itself */
+
     unsigned char *fates; /* by sample; each is a cv_fate */
     cv_arena arena;
 } cv_selection;
@@ -34,7 +38,7 @@ typedef struct {
     bool is_held;
 } cv_selected_group;
 
-/* By the whole's groups, in the selection's arena. */
+/* By the groups' numbers, in the selection's arena. */
 cv_selected_group *cv_selection_list_groups(cv_selection *chosen, cv_error *err);
 
 /* The group that comes at this turn, in the seeded order. */

@@ -18,4 +18,8 @@ typedef struct {
 
 bool cv_select_period(cv_selection *chosen, cv_period period, cv_error *err);
 
+/* For `by: block`: the first comes before one of the ways above, and the second after it. */
+bool cv_selection_group_by_block(cv_selection *chosen, cv_error *err);
+bool cv_selection_drop_overlaps(cv_selection *chosen, cv_error *err);
+
 #endif

@@ -43,8 +43,11 @@ const cv_arg cv_drawn_split_args[] = {
     {"fold", CV_ARG_INT, CV_NOT_NEGATIVE, HOLD_OUT(fold), .help = "The fold that they are, counted from 0."},
     {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", HOLD_OUT(seed), .help = "Picks them."},
     {"stratify", CV_ARG_BOOL, .implied = "false", HOLD_OUT(stratify), .help = "Keeps the classes' shares."},
-    {"by", CV_ARG_WORD, .words = "sample group time", .implied = "sample", HOLD_OUT(by),
-     .help = "`group` keeps groups whole. `time` takes the end of each recording, or the last rows."},
+    {"by", CV_ARG_WORD, .words = "sample group time block", .implied = "sample", HOLD_OUT(by),
+     .help = "`group` keeps groups whole. `time` takes the end of each recording, or the last rows. `block` keeps "
+             "blocks of a scene or recording whole, and drops held-out pieces that overlap the others."},
+    {"block_size", CV_ARG_INT, CV_POSITIVE, HOLD_OUT(block_size),
+     .help = "Under `by: block`, a block's side in pixels or samples. Four times a piece's, if left out."},
     {0},
 };
 

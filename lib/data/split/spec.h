@@ -48,7 +48,8 @@ typedef struct {
     int64_t folds, fold; /* 0 with a fraction */
     int64_t seed;
     bool stratify;
-    enum { CV_HOLD_OUT_SAMPLES, CV_HOLD_OUT_GROUPS, CV_HOLD_OUT_TIME } by;
+    enum { CV_HOLD_OUT_SAMPLES, CV_HOLD_OUT_GROUPS, CV_HOLD_OUT_TIME, CV_HOLD_OUT_BLOCKS } by;
+    int64_t block_size; /* 0 leaves it to the size of the pieces */
 } cv_hold_out_spec;
 
 typedef struct {
