@@ -140,7 +140,7 @@ static bool is_spec(const char *path)
     cv_arena arena = {0};
     cv_error ignored;
     const cv_yaml *root = cv_yaml_read(&arena, path, &ignored);
-    bool is_one = cv_yaml_get(root, "model") || cv_yaml_get(root, "data");
+    bool is_one = cv_yaml_get(root, "model") || cv_yaml_get(root, "data") || cv_yaml_get(root, "extends");
     cv_arena_free(&arena);
     return is_one;
 }

@@ -60,7 +60,8 @@ typedef struct {
     const char *weights; /* an absolute path, or NULL */
     bool strict;
     cv_weights_matching match;
-    const cv_yaml *blocks; /* this and the next are NULL if there are none */
+    const cv_yaml *blocks; /* this and the next two are NULL if there are none */
+    const cv_yaml *block_defaults;
     const cv_yaml *networks;
     const cv_yaml *layers;
 

@@ -22,6 +22,12 @@ static json_t *any_of(json_t *first, json_t *second)
     return json_pack("{s:[o, o]}", "anyOf", first, second);
 }
 
+/* A variable, or a block's argument, may stand for any value. */
+static json_t *or_variable(json_t *value)
+{
+    return any_of(value, reference_to("variable"));
+}
+
 static json_t *list_of(json_t *item)
 {
     return json_pack("{s:s, s:o}", "type", "array", "items", item);
@@ -126,7 +132,7 @@ static json_t *scalar_of(const cv_arg *arg)
 
 static json_t *mapping_of(const cv_arg *table, bool in_layer);
 
-/* In a layer, a block's $argument may stand for any scalar, and an expression for a number. */
+/* In a layer, an expression may stand for a number. */
 static json_t *value_of(const cv_arg *arg, bool in_layer)
 {
     /* A phase's `train` is no split. */
@@ -141,19 +147,17 @@ static json_t *value_of(const cv_arg *arg, bool in_layer)
     json_t *value = scalar_of(arg);
     if (!value)
         return json_object();
-    if (in_layer)
-        value = any_of(value, reference_to("block_argument"));
     if (in_layer && (arg->type == CV_ARG_INT || arg->type == CV_ARG_REAL))
         value = any_of(value, reference_to("arithmetic"));
     if (arg->many)
-        value = one_or_list_of(value);
+        value = one_or_list_of(or_variable(value));
     return value;
 }
 
 /* The value is wrapped either way, since a $ref would hide a description beside it. */
 static json_t *property_of(const cv_arg *arg, bool in_layer)
 {
-    json_t *value = value_of(arg, in_layer);
+    json_t *value = or_variable(value_of(arg, in_layer));
     json_t *property = arg->required ? json_pack("{s:[o]}", "allOf", value) : any_of(value, of_type("null"));
 
     if (arg->help && arg->fallback)
@@ -255,7 +259,7 @@ static json_t *make_definitions(void)
 {
     json_t *all = json_object();
     json_object_set_new(all, "exponent", define_exponent());
-    json_object_set_new(all, "block_argument", json_pack("{s:s, s:s}", "type", "string", "pattern", "^\\$"));
+    json_object_set_new(all, "variable", json_pack("{s:s, s:s}", "type", "string", "pattern", "\\$"));
     json_object_set_new(all, "arithmetic", json_pack("{s:s, s:s}", "type", "string", "pattern", "[-+*/($]"));
     json_object_set_new(all, "layers", list_of(entry_of(&cv_layers, "type")));
     json_object_set_new(all, "blocks", names_for(reference_to("layers")));
@@ -271,12 +275,40 @@ static json_t *make_definitions(void)
     return all;
 }
 
+/* A spec that extends another may give any part of a mapping. */
+static void allow_parts(json_t *schema)
+{
+    json_object_del(schema, "required");
+
+    const char *name = json_string_value(json_object_get(schema, "$ref"));
+    bool is_checked_whole = name && (cv_ends_with(name, "/split") || cv_ends_with(name, "/optimizer") ||
+                                     cv_ends_with(name, "/lr_scheduler") || cv_ends_with(name, "/networks"));
+    if (is_checked_whole) {
+        json_object_update_new(schema, any_of(json_copy(schema), of_type("object")));
+        json_object_del(schema, "$ref");
+        return;
+    }
+
+    const char *key;
+    json_t *member;
+    json_object_foreach (schema, key, member)
+        allow_parts(member);
+    for (size_t i = 0; i < json_array_size(schema); i++)
+        allow_parts(json_array_get(schema, i));
+}
+
 json_t *cv_json_schema(void)
 {
-    json_t *schema = mapping_of(cv_spec_args, false);
+    json_t *whole = mapping_of(cv_spec_args, false);
+    json_t *schema = json_deep_copy(whole);
+    allow_parts(schema);
+
+    json_object_set_new(whole, "anyOf", json_pack("[{s:[s]}, {s:[s]}]", "required", "loss", "required", "phases"));
+    json_object_set_new(schema, "if", json_pack("{s:[s]}", "required", "extends"));
+    json_object_set_new(schema, "else", whole);
+
     json_object_set_new(schema, "$schema", json_string("http://json-schema.org/draft-07/schema#"));
     json_object_set_new(schema, "title", json_string("A cvtrain spec"));
-    json_object_set_new(schema, "anyOf", json_pack("[{s:[s]}, {s:[s]}]", "required", "loss", "required", "phases"));
     json_object_set_new(schema, "definitions", make_definitions());
     return schema;
 }

@@ -4,6 +4,7 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "config/columns.h"
+#include "config/compose/vars.h"
 #include "config/draft.h"
 #include "config/networks.h"
 #include "config/phases.h"
@@ -58,6 +59,21 @@ static bool unfold_weights(cv_arena *arena, cv_yaml *model, cv_error *err)
     return true;
 }
 
+/* Either those that set variables, or all the others. */
+static bool apply_overrides(cv_arena *arena, const cv_written_spec *written, bool of_variables, cv_error *err)
+{
+    for (int i = 0; i < written->overrides.count; i++) {
+        const cv_override *override = &written->overrides.items[i];
+        bool is_of_variables = cv_equal(override->key, "vars") || cv_starts_with(override->key, "vars.");
+        if (is_of_variables != of_variables)
+            continue;
+
+        if (!cv_yaml_override(arena, written->root, override->key, override->value, err))
+            return false;
+    }
+    return true;
+}
+
 /* Makes the changes that come before any key is checked. */
 static bool amend(cv_arena *arena, const cv_written_spec *written, cv_error *err)
 {
@@ -66,11 +82,17 @@ static bool amend(cv_arena *arena, const cv_written_spec *written, cv_error *err
         return cv_refuse(err, "%s: a spec is a mapping with the keys data, model and loss; this holds %s",
                          written->path, cv_yaml_describe(root).text);
 
-    for (int i = 0; i < written->overrides.count; i++) {
-        const cv_override *override = &written->overrides.items[i];
-        if (!cv_yaml_override(arena, root, override->key, override->value, err))
-            return false;
-    }
+    /* The other overrides may reach into a variable's value. */
+    if (!apply_overrides(arena, written, true, err))
+        return false;
+    if (!apply_overrides(arena, written, false, err))
+        return false;
+
+    const cv_yaml *extends = cv_yaml_get(root, "extends");
+    if (extends)
+        return cv_yaml_refuse(extends, err, "'extends' can stand only in a spec's file");
+    if (!cv_spec_expand_vars(arena, root, err))
+        return false;
 
     if (!set_default_name(arena, root, written->path, err))
         return false;

@@ -32,8 +32,12 @@ static bool bring_model_along(const cv_config_draft *draft, cv_stored_spec_reade
     if (!cv_yaml_set(draft->arena, network, "blocks", cv_yaml_create(draft->arena, CV_MAP, weights, draft->err),
                      draft->err))
         return false;
-    return copy_key(draft, model, "layers", network) && copy_key(draft, model, "blocks", network) &&
-           copy_key(draft, model, "networks", network);
+
+    static const char *const keys[] = {"layers", "blocks", "block_defaults", "networks"};
+    for (int i = 0; i < CV_COUNT(keys); i++)
+        if (!copy_key(draft, model, keys[i], network))
+            return false;
+    return true;
 }
 
 static bool list_weights(const cv_config_draft *draft, const char *name, const cv_yaml *network)

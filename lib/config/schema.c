@@ -42,6 +42,8 @@ static const cv_arg model_args[] = {
     {"match", CV_ARG_WORD, .words = "name order", .implied = "name", MODEL(match), .effect = CV_DESCRIBES_RUN,
      .help = "`order` pairs its modules with the layers by order and shape, whatever their names."},
     {"blocks", CV_ARG_MAP, OF_LAYERS, MODEL(blocks), .help = "Named lists of layers, usable as types."},
+    {"block_defaults", CV_ARG_MAP, MODEL(block_defaults),
+     .help = "Values for the $arguments that a block's use leaves out. `vars` fills this in."},
     {"networks", CV_ARG_MAP, MODEL(networks), .help = "Named lists of layers, whose uses all share their tensors."},
     {"layers", CV_ARG_LIST, .required = true, OF_LAYERS, MODEL(layers), .help = "The model."},
     {0},
@@ -118,9 +120,11 @@ static const cv_arg ema_args[] = {
     {0},
 };
 
-/* A row without a field is read by config/load.c or config/phases.c. */
+/* A row without a field is read by config/load.c, config/phases.c or config/compose. */
 #define TOP(member) CV_FIELD(cv_config, member)
 const cv_arg cv_spec_args[] = {
+    {"extends", CV_ARG_PATH, .many = true, .help = "Specs to start from. Mappings merge; anything else replaces."},
+    {"vars", CV_ARG_MAP, .help = "Values by name, which the rest of the spec refers to as $name."},
     {"name", CV_ARG_TEXT, TOP(name), .effect = CV_DESCRIBES_RUN, .may_differ_by_host = true,
      .help = "The file's name, if left out."},
     {"seed", CV_ARG_INT, CV_NOT_NEGATIVE, .limit = INT64_MAX, .fallback = "0", TOP(seed),

@@ -38,6 +38,7 @@ static bool record_model(cv_network *network, const cv_network_source *source, b
         .target_transforms = config->data.target_transforms,
         .augment = config->data.augment,
         .blocks = config->model.blocks,
+        .block_defaults = config->model.block_defaults,
         .networks = config->model.networks,
         .layers = config->model.layers,
         .idle = network->samples.idle,

@@ -95,8 +95,10 @@ static const cv_syntax *substitute(const cv_evaluator *e, const cv_syntax *synta
         const cv_yaml *use = syntax->source->arguments;
         int index = cv_yaml_find(use, syntax->text);
         if (index < 0) {
-            cv_syntax_refuse(syntax, error_of(e),
-                             "$%s has no value, since this is not in a block whose use has that key", syntax->text);
+            cv_syntax_refuse(
+                syntax, error_of(e),
+                "$%s has no value, since this is not in a block whose use has that key, and `vars` lacks it",
+                syntax->text);
             return NULL;
         }
         syntax = syntax_of(e, use->items[index]);

@@ -15,9 +15,9 @@ typedef struct {
 
 /* What a `type` may be, beside a layer. A network that came from another spec brings its own. */
 typedef struct {
-    const cv_yaml *blocks, *networks; /* either may be NULL */
-    const char *owner;                /* the name of that network, or "" */
-    bool is_frozen;                   /* as that network is, and with it those of its own */
+    const cv_yaml *blocks, *block_defaults, *networks; /* any may be NULL */
+    const char *owner;                                 /* the name of that network, or "" */
+    bool is_frozen;                                    /* as that network is, and with it those of its own */
 } cv_definitions;
 
 /* The layers that one row of the model reads. Start from zeros. */

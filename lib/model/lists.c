@@ -25,7 +25,7 @@ static bool record_block(cv_builder *b, const cv_instance *use, cv_wire *output)
     if (!cv_block_stack_push(&b->open_blocks, "block", definition, use->entry, b->err))
         return false;
 
-    const cv_yaml *list = cv_block_bind(b->arena, blocks, use->entry, b->err);
+    const cv_yaml *list = cv_block_bind(b->arena, blocks, use->definitions->block_defaults, use->entry, b->err);
     if (!list)
         return false;
     if (!record_list(b, list, use, output)) {

@@ -78,7 +78,13 @@ static cv_builder *create_builder(cv_model *model, cv_graph *g, const cv_model_s
         .arena = arena,
         .err = err,
         .sample = sample_of(source),
-        .definitions = {.blocks = source->blocks, .networks = source->networks, .owner = ""},
+        .definitions =
+            {
+                .blocks = source->blocks,
+                .block_defaults = source->block_defaults,
+                .networks = source->networks,
+                .owner = "",
+            },
         .effort = effort,
     };
     return b;

@@ -18,6 +18,7 @@ const cv_arg cv_network_args[] = {
      .type = CV_ARG_MAP,
      .members = cv_entry_args,
      .help = "Its own. With this key or the next, its layers see none of the spec's blocks and networks."},
+    {.name = "block_defaults", .type = CV_ARG_MAP, .help = "Its own, in place of the spec's."},
     {.name = "networks", .type = CV_ARG_MAP, .help = "Its own."},
     {0},
 };
@@ -145,10 +146,13 @@ bool cv_network_use_record(cv_builder *b, const cv_instance *use, cv_wire *outpu
 
     cv_definitions own = {
         .blocks = key_of(definition, "blocks"),
+        .block_defaults = key_of(definition, "block_defaults"),
         .networks = key_of(definition, "networks"),
         .owner = owner.name,
         .is_frozen = owner.is_frozen,
     };
+    if (!own.block_defaults)
+        own.block_defaults = use->definitions->block_defaults;
     if (own.blocks || own.networks)
         owner.definitions = &own;
 

@@ -59,7 +59,7 @@ typedef struct {
 
 typedef struct {
     /* From the spec. All but `layers` may be NULL. */
-    const cv_yaml *transforms, *target_transforms, *augment, *blocks, *networks, *layers;
+    const cv_yaml *transforms, *target_transforms, *augment, *blocks, *block_defaults, *networks, *layers;
     cv_idle_entries idle;
     bool training;
     cv_constants constants;

@@ -20,8 +20,11 @@ for path in sys.argv[2:]:
     for mistake in (
         {"trainer": {"max_epoch": 3}},
         {"trainer": {"device": "tpu"}},
-        {"optimizer": {"type": "adam", "momentum": 0.9}},
         {"model": {"layers": [{"type": "conv2d", "out_channels": 1, "kernal_size": 3}]}},
         {"model": {"layers": [{"type": "linear", "out_features": "many"}]}},
     ):
         assert not validator.is_valid(spec | mistake), mistake
+
+    # Only a spec that extends another may give a part of a section.
+    for part in ({"optimizer": {"type": "adam", "momentum": 0.9}}, {"model": {"blocks": {}}}):
+        assert validator.is_valid(spec | part) == ("extends" in spec), part

@@ -47,6 +47,7 @@ bool cv_block_claims_key(const cv_yaml *node, const char *key)
 
 typedef struct {
     const cv_yaml *use;
+    const cv_yaml *arguments;     /* the use's own, and the defaults of the rest */
     cv_yaml *wanted;              /* a mapping whose keys are the names that the block refers to */
     const cv_yaml *first_missing; /* a $name that the use has no key for */
     int value_count;              /* put in so far */
@@ -64,13 +65,13 @@ static bool is_placeholder(const binder *b, const cv_yaml *node)
 {
     if (node->kind != CV_STRING || node->text[0] != '$' || node->text[1] == '{')
         return false;
-    return cv_is_bare_name(key_of(node)) || cv_yaml_find(b->use, key_of(node)) >= 0;
+    return cv_is_bare_name(key_of(node)) || cv_yaml_find(b->arguments, key_of(node)) >= 0;
 }
 
 /* A $name within an expression is looked up when that is evaluated, so that errors keep their columns. */
 static bool bind_text(binder *b, cv_yaml *text)
 {
-    text->arguments = b->use;
+    text->arguments = b->arguments;
 
     for (const char *dollar = strchr(text->text, '$'); dollar; dollar = strchr(dollar + 1, '$')) {
         cv_token token = cv_token_at(dollar);
@@ -87,9 +88,9 @@ static bool bind_text(binder *b, cv_yaml *text)
 static bool replace_placeholder(binder *b, cv_yaml **place)
 {
     cv_yaml *placeholder = *place;
-    int index = cv_yaml_find(b->use, key_of(placeholder));
+    int index = cv_yaml_find(b->arguments, key_of(placeholder));
     if (index >= 0)
-        *place = b->use->items[index];
+        *place = b->arguments->items[index];
     else if (!b->first_missing)
         b->first_missing = placeholder;
 
@@ -144,7 +145,24 @@ static bool check_keys(const binder *b)
     return true;
 }
 
-cv_yaml *cv_block_bind(cv_arena *arena, const cv_yaml *blocks, const cv_yaml *use, cv_error *err)
+static const cv_yaml *add_defaults(cv_arena *arena, const cv_yaml *use, const cv_yaml *defaults, cv_error *err)
+{
+    if (!defaults)
+        return use;
+    cv_yaml *arguments = cv_yaml_copy(arena, use, err);
+    if (!arguments)
+        return NULL;
+
+    for (int i = 0; i < defaults->count; i++) {
+        bool is_given = cv_yaml_find(use, defaults->keys[i]->text) >= 0;
+        if (!is_given && !cv_yaml_append(arena, arguments, defaults->keys[i], defaults->items[i], err))
+            return NULL;
+    }
+    return arguments;
+}
+
+cv_yaml *cv_block_bind(cv_arena *arena, const cv_yaml *blocks, const cv_yaml *defaults, const cv_yaml *use,
+                       cv_error *err)
 {
     assert(cv_is_block_use(blocks, use));
     cv_yaml *list = cv_yaml_copy(arena, cv_yaml_get(blocks, block_name(use)), err);
@@ -152,8 +170,9 @@ cv_yaml *cv_block_bind(cv_arena *arena, const cv_yaml *blocks, const cv_yaml *us
         return NULL;
 
     binder b = {.use = use, .arena = arena, .err = err};
+    b.arguments = add_defaults(arena, use, defaults, err);
     b.wanted = cv_yaml_create(arena, CV_MAP, NULL, err);
-    if (!b.wanted)
+    if (!b.arguments || !b.wanted)
         return NULL;
 
     if (!substitute(&b, &list))

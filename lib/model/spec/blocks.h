@@ -17,8 +17,10 @@ bool cv_is_block_use(const cv_yaml *blocks, const cv_yaml *entry);
  * that any entry may have. So a new key of that sort never changes what an older spec means. */
 bool cv_block_claims_key(const cv_yaml *node, const char *key);
 
-/* A copy of the block's list, with each $name replaced by the value of that key of `use`. */
-cv_yaml *cv_block_bind(cv_arena *arena, const cv_yaml *blocks, const cv_yaml *use, cv_error *err);
+/* A copy of the block's list, with each $name replaced by the value of that key of `use`, or else of
+ * `defaults`, which may be NULL. */
+cv_yaml *cv_block_bind(cv_arena *arena, const cv_yaml *blocks, const cv_yaml *defaults, const cv_yaml *use,
+                       cv_error *err);
 
 /* The blocks and networks that are being expanded, the outermost first. Start from zeros. */
 typedef struct {

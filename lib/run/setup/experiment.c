@@ -3,6 +3,7 @@
 
 #include "base/os/file.h"
 #include "base/text.h"
+#include "config/compose/extends.h"
 #include "run/files/checkpoint_file.h"
 #include "run/files/classes.h"
 #include "run/files/config_file.h"
@@ -197,7 +198,7 @@ static cv_yaml *read_spec(cv_experiment *e, const char *path, cv_error *err)
     if (kind == CV_FILE_SAFETENSORS)
         return read_stored_spec(e, path, err);
 
-    cv_yaml *root = cv_yaml_read(&e->arena, path, err);
+    cv_yaml *root = cv_spec_read(&e->arena, path, err);
     bool may_be_data = kind == CV_FILE_ARRAY || cv_folder_exists(path);
     if (!may_be_data || (root && root->kind == CV_MAP))
         return root;
