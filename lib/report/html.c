@@ -3,7 +3,6 @@
 
 #include "base/common.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 static void print_escaped(FILE *out, const char *text)
@@ -45,20 +44,24 @@ static const char *print_conversion(FILE *out, const char *start, va_list *args)
     return end;
 }
 
-void cv_html(FILE *out, const char *format, ...)
+void cv_html_with_list(FILE *out, const char *format, va_list *args)
 {
-    va_list args;
-    va_start(args, format);
-
     const char *at = format;
     while (*at) {
         if (*at == '%') {
-            at = print_conversion(out, at, &args);
+            at = print_conversion(out, at, args);
         } else {
             fputc(*at, out);
             at++;
         }
     }
+}
+
+void cv_html(FILE *out, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    cv_html_with_list(out, format, &args);
     va_end(args);
 }
 

@@ -2,11 +2,13 @@
 #ifndef CV_REPORT_HTML_H
 #define CV_REPORT_HTML_H
 
+#include <stdarg.h>
 #include <stdio.h>
 
 /* As fprintf, but %t is text from users, which is escaped. Besides that it takes only %s, %d, %% and conversions of
  * doubles. */
 void cv_html(FILE *out, const char *format, ...);
+void cv_html_with_list(FILE *out, const char *format, va_list *args);
 
 /* Colours that are easy to tell apart, in turn: blue, orange, green and so on. */
 const char *cv_html_colour(int index);

@@ -35,6 +35,7 @@ static const char style[] =
 
     /* Bars and legends. */
     ".bar,.key,.hues{display:inline-block;height:10px}.bar{background:#0072b2}.key{width:10px;border-radius:5px}\n"
+    ".legend{display:flex;flex-wrap:wrap;justify-content:center;gap:0 14px;margin:0;font-size:13px}\n"
     ".hues{width:90px;background:linear-gradient(90deg,red,yellow,lime,cyan,blue,magenta,red)}\n";
 
 static void print_head(FILE *out, const cv_history *runs, int count)
