@@ -4,8 +4,8 @@
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
-#include "report/layers.h"
-#include "report/outputs.h"
+#include "report/findings/layers.h"
+#include "report/findings/outputs.h"
 #include "run/setup/splits.h"
 
 #include <math.h>

@@ -2,7 +2,8 @@
 #include "report/page.h"
 
 #include "report/curves.h"
-#include "report/findings.h"
+#include "report/findings/diagram.h"
+#include "report/findings/findings.h"
 #include "report/html.h"
 #include "report/json.h"
 #include "report/tables.h"
@@ -18,25 +19,22 @@ static const char style[] =
     /* Tables. */
     ".scroll{overflow-x:auto}table{border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
     "th,td{padding:3px 10px;text-align:right;white-space:nowrap;border-bottom:1px solid var(--line)}\n"
-    "th:first-child,.text{text-align:left}.matrix td,.matrix th{padding:3px 6px;font-size:13px}\n"
+    "th:first-child,.text{text-align:left}\n"
 
-    /* Charts and pictures. */
+    /* Charts. */
     ".charts{display:grid;gap:16px;grid-template-columns:repeat(auto-fill,minmax(min(340px,100%),1fr))}\n"
-    ".beside{display:flex;flex-wrap:wrap;gap:16px 32px}.sample{display:flex;gap:6px;flex:0 1 560px;min-width:0}\n"
-    ".sample figure{flex:1}img{width:100%;image-rendering:pixelated;display:block}\n"
-    ".gallery{display:grid;gap:4px;grid-template-columns:repeat(auto-fill,minmax(90px,1fr))}\n"
+    ".beside{display:flex;flex-wrap:wrap;gap:16px 32px}\n"
     "svg text{font-size:12px;fill:var(--soft)}.grid{stroke:var(--line)}polyline{fill:none;stroke-width:2}\n"
     ".train{stroke-dasharray:5 4;stroke-width:1.5}"
 
-    /* The model. Its rows are as high as findings.c takes them to be. */
+    /* The model. Its rows are as high as diagram.c takes them to be. */
     ".link{fill:none;stroke:var(--soft);stroke-width:1.5}\n"
     ".model{display:flex;align-items:start}.model svg{flex:none}\n"
     ".model th,.model td{height:24px;line-height:24px;padding:0 10px;border:0;font-size:14px}\n"
 
     /* Bars and legends. */
-    ".bar,.key,.hues{display:inline-block;height:10px}.bar{background:#0072b2}.key{width:10px;border-radius:5px}\n"
-    ".legend{display:flex;flex-wrap:wrap;justify-content:center;gap:0 14px;margin:0;font-size:13px}\n"
-    ".hues{width:90px;background:linear-gradient(90deg,red,yellow,lime,cyan,blue,magenta,red)}\n";
+    ".bar,.key{display:inline-block;height:10px}.bar{background:#0072b2}.key{width:10px;border-radius:5px}\n"
+    ".legend{display:flex;flex-wrap:wrap;justify-content:center;gap:0 14px;margin:0;font-size:13px}\n";
 
 static void print_head(FILE *out, const cv_history *runs, int count)
 {
@@ -45,7 +43,7 @@ static void print_head(FILE *out, const cv_history *runs, int count)
 
     fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">", out);
     fputs("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n", out);
-    cv_html(out, "<title>%t%s</title><style>%s</style></head>", name, suffix, style);
+    cv_html(out, "<title>%t%s</title><style>%s%s</style></head>", name, suffix, style, cv_findings_style);
     cv_html(out, "<body><h1>%t%s</h1>\n", name, suffix);
 }
 
@@ -77,6 +75,7 @@ static void print_run(FILE *out, const cv_history *run, int index)
         cv_html(out, "<p class=\"note\">The %s checkpoint, on the %t split.</p>", cv_history_checkpoint_name(run),
                 cv_text_at(run->findings, "split"));
         cv_page_findings(out, run->findings);
+        cv_page_model(out, json_object_get(run->findings, "layers"));
     }
     print_spec(out, run->spec);
 }

@@ -1,4 +1,4 @@
-#include "report/layers.h"
+#include "report/findings/layers.h"
 #include "base/os/clock.h"
 #include "run/setup/start.h"
 

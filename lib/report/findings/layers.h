@@ -1,6 +1,6 @@
 /* What each layer of a model is, and what it costs. */
-#ifndef CV_REPORT_LAYERS_H
-#define CV_REPORT_LAYERS_H
+#ifndef CV_REPORT_FINDINGS_LAYERS_H
+#define CV_REPORT_FINDINGS_LAYERS_H
 
 #include "run/client.h"
 

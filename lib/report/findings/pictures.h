@@ -1,6 +1,6 @@
 /* Samples as pictures, for a report. */
-#ifndef CV_REPORT_PICTURES_H
-#define CV_REPORT_PICTURES_H
+#ifndef CV_REPORT_FINDINGS_PICTURES_H
+#define CV_REPORT_FINDINGS_PICTURES_H
 
 #include "ir/type.h"
 

@@ -1,4 +1,4 @@
-#include "report/pictures.h"
+#include "report/findings/pictures.h"
 #include "base/memory.h"
 #include "formats/formats.h"
 

@@ -1,6 +1,6 @@
-#include "report/outputs.h"
+#include "report/findings/outputs.h"
 #include "ops/ops.h"
-#include "report/pictures.h"
+#include "report/findings/pictures.h"
 #include "run/setup/start.h"
 
 #include <assert.h>

@@ -1,6 +1,6 @@
 /* What a model makes of a split. */
-#ifndef CV_REPORT_OUTPUTS_H
-#define CV_REPORT_OUTPUTS_H
+#ifndef CV_REPORT_FINDINGS_OUTPUTS_H
+#define CV_REPORT_FINDINGS_OUTPUTS_H
 
 #include "run/client.h"
 
