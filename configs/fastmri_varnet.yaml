@@ -2,6 +2,8 @@
 # to the folder that holds multicoil_train and multicoil_val. mri_varnet.yaml is a smaller one, on generated heads.
 #
 # A file is a volume, and a sample is one slice of it. Those files have all of k-space, so the model draws the masks.
+extends: parts/unet_blocks.yaml
+
 data:
   train:
     files: ${FASTMRI:-../data/fastmri}/multicoil_train/*.h5
@@ -21,9 +23,6 @@ data:
 
 model: # with no biases, and with cardioid, it treats data of any scale alike
   blocks:
-    unit:
-      - {type: conv2d, out_channels: $width, kernel_size: 3, padding: 1, bias: false, init: complex_he}
-      - cardioid
     pair: [{type: unit, width: $width, repeat: 2}]
     down:
       - {type: avg_pool2d, kernel_size: 2}

@@ -2,13 +2,16 @@
 # It shows blocks, transforms, early stopping and the best checkpoint. `tools/get-data` downloads the digits.
 seed: 0
 
+vars:
+  images: ${MNIST:-../data/mnist}
+
 data:
   train:
-    x: ${MNIST:-../data/mnist}/train-images-idx3-ubyte.gz
-    y: ${MNIST:-../data/mnist}/train-labels-idx1-ubyte.gz
+    x: $images/train-images-idx3-ubyte.gz
+    y: $images/train-labels-idx1-ubyte.gz
   val:
-    x: ${MNIST:-../data/mnist}/t10k-images-idx3-ubyte.gz
-    y: ${MNIST:-../data/mnist}/t10k-labels-idx1-ubyte.gz
+    x: $images/t10k-images-idx3-ubyte.gz
+    y: $images/t10k-labels-idx1-ubyte.gz
   batch_size: 64
   transforms:
     - {type: reshape, shape: [1, 28, 28]}

@@ -2,27 +2,15 @@
 #
 # The slice was never fully measured, so there is no true image. A fifth of its points outside the centre are held out,
 # and each method's image, made from the others, predicts them.
+extends: parts/modl_blocks.yaml
+vars: {factor: 0.3, cg_sense_iterations: 9} # these did best on one draw of the held-out points
+
 data:
   train:
     x: {inputs: {kspace: {files: "${COIL_SLICE:-../data/mri/cartesian_ksp.npy}", sample_axis: none}}}
 
 model:
-  networks: # as in mri_modl.yaml, down to `layers`
-    denoiser:
-      - {type: unit, repeat: 4}
-      - {type: conv2d, out_channels: 1, kernel_size: 3, padding: 1, bias: false, init: zeros}
-      - input + _
   blocks:
-    unit:
-      - {type: conv2d, out_channels: 16, kernel_size: 3, padding: 1, bias: false, init: complex_he}
-      - cardioid
-    encode:
-      - sampled * fft(input * maps, dims=[-2, -1], norm=ortho, centered=true)
-    combine:
-      - sum(conj(maps) * ifft(input, dims=[-2, -1], norm=ortho, centered=true), dims=[0], keepdim=true)
-    iteration:
-      - zero_filled + weight * denoiser(input)
-      - {type: conjugate_gradient, iterations: 5, layers: [combine(encode(input)) + weight * input]}
     taper: # a Hann window on the central 23 entries of the input's axis `dim`
       - distance = abs(arange(size(input, $dim)) - size(input, $dim) // 2)
       - (distance < 12) * cos(pi * distance / 24) ** 2
@@ -37,9 +25,9 @@ model:
     - held_out = is_measured * (centre == 0) * (rand([size(kspace, -2), size(kspace, -1)]) < 0.2)
     - sampled = is_measured - held_out
     - {type: parameter, shape: [1], dtype: real, init: -3, name: log_weight}
-    - weight = 0.3 * exp(log_weight) # this factor, and the 9 iterations below, did best on one draw of the held-out points
+    - weight = $factor * exp(log_weight)
     - zero_filled = combine(sampled * kspace)
-    - {type: conjugate_gradient, iterations: 9, layers: [combine(encode(input))], name: cg_sense}
+    - {type: conjugate_gradient, iterations: $cg_sense_iterations, layers: [combine(encode(input))], name: cg_sense}
     - {type: identity, from: zero_filled}
     - {type: iteration, repeat: 5}
 

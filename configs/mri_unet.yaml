@@ -2,6 +2,8 @@
 # It trains on generated heads; docs/examples.md tries it on a real one.
 #
 # There are no biases and no normalisation, and the cardioid keeps scale, so the model suits k-space in any units.
+extends: parts/unet_blocks.yaml
+
 data:
   train: {type: synthetic, task: phantom, samples: 2400, shape: [256, 256], acceleration: 4}
   val: {type: synthetic, task: phantom, samples: 32, shape: [256, 256], acceleration: 4, seed: 1}
@@ -17,12 +19,6 @@ model:
   blocks:
     to_image: [{type: ifftshift, dims: [-2, -1]}, {type: ifft, dims: [-2, -1], norm: ortho}, {type: fftshift, dims: [-2, -1]}]
     to_kspace: [{type: ifftshift, dims: [-2, -1]}, {type: fft, dims: [-2, -1], norm: ortho}, {type: fftshift, dims: [-2, -1]}]
-    unit:
-      - {type: conv2d, out_channels: $width, kernel_size: 3, padding: 1, bias: false, init: complex_he}
-      - cardioid
-    down:
-      - {type: avg_pool2d, kernel_size: 2}
-      - {type: unit, width: $width, repeat: 2}
     up:
       - {type: conv_transpose2d, out_channels: $width, kernel_size: 2, stride: 2, bias: false, name: larger}
       - {type: concat, from: [larger, input2]}

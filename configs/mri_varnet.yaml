@@ -2,24 +2,10 @@
 # One small U-Net estimates each coil's map from the centre of k-space. Each cascade then refines k-space with a U-Net of its own.
 #
 # To save most of the memory for activations, add model.layers.3.recompute=true model.layers.6.recompute=true.
-data: # all of k-space, which the model undersamples with a fresh mask for each sample
-  train: {type: synthetic, task: phantom, samples: 2000, shape: [1, 64, 64], coils: 8, noise: 0.003, acceleration: 1}
-  val: {type: synthetic, task: phantom, samples: 64, shape: [1, 64, 64], coils: 8, noise: 0.003, acceleration: 1, seed: 1}
-  target_transforms: [abs]
-  batch_size: 2
+extends: [parts/mri_heads.yaml, parts/unet_blocks.yaml]
 
 model:
   blocks:
-    unit:
-      - {type: conv2d, out_channels: $width, kernel_size: 3, padding: 1, bias: false, init: complex_he}
-      - cardioid
-    down:
-      - {type: avg_pool2d, kernel_size: 2}
-      - {type: unit, width: $width, repeat: 2}
-    up:
-      - {type: conv_transpose2d, out_channels: $width, kernel_size: 2, stride: 2, bias: false}
-      - concat(_, input2)
-      - {type: unit, width: $width}
     unet: # it starts by giving 0
       - {type: unit, width: $width, name: full}
       - {type: down, width: 2 * $width, name: half}
@@ -45,9 +31,3 @@ model:
     - measured = sampled * kspace
     - {type: cascade, repeat: 6}
     - abs(combine(_)) # the paper takes the root sum of squares, which keeps every coil's noise
-
-loss: ssim
-metrics: [psnr, ssim]
-optimizer: {type: adam, lr: 2e-3}
-lr_scheduler: {type: cosine, t_max: 1950, interval: step, warmup_steps: 50}
-trainer: {max_epochs: 2, gradient_clip_val: 1}
