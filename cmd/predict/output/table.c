@@ -1,5 +1,6 @@
 #include "predict/output/table.h"
 
+#include "base/csv.h"
 #include "run/setup/splits.h"
 
 #include <inttypes.h>
@@ -46,37 +47,11 @@ static void print_integer(table *t, int64_t number)
     fprintf(t->lines, "%" PRId64, number);
 }
 
-/* A spreadsheet would run such a text. A number such as -1 is harmless. */
-static bool looks_like_formula(const char *text)
-{
-    if (!*text || !strchr("=+-@\t\r", *text))
-        return false;
-
-    char *after_number;
-    strtod(text, &after_number);
-    return *after_number != '\0';
-}
-
 /* One cell that holds both texts. */
 static void print_text(table *t, const char *prefix, const char *text)
 {
-    FILE *out = t->lines;
-    bool needs_quotes = strpbrk(text, ",\"\r\n;") != NULL;
     begin_cell(t);
-    if (needs_quotes)
-        fputc('"', out);
-    if (!*prefix && looks_like_formula(text))
-        fputc('\'', out);
-
-    fputs(prefix, out);
-    for (const char *c = text; *c; c++) {
-        if (*c == '"')
-            fputc('"', out);
-        fputc(*c, out);
-    }
-
-    if (needs_quotes)
-        fputc('"', out);
+    cv_csv_print_text(t->lines, prefix, text);
 }
 
 /* Nine digits give a float32 back exactly. */

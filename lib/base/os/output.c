@@ -213,3 +213,21 @@ bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_err
         ok = cv_output_write(&out, pieces[i].data, pieces[i].size, err);
     return cv_output_close(&out, ok, err);
 }
+
+bool cv_file_print(const char *path, cv_printer *print, const void *subject, cv_error *err)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return cv_fail(err, "out of memory");
+
+    bool ok = print(out, subject, err);
+    if (fclose(out) != 0)
+        ok = cv_fail(err, "out of memory");
+    if (ok)
+        ok = cv_file_replace(path, &(cv_bytes){.data = text, .size = size}, 1, err);
+
+    free(text);
+    return ok;
+}

@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <stddef.h>
+#include <stdio.h>
 
 /* A file that is written under a temporary name, PATH.RANDOM.tmp, and gets its own only when it is whole. */
 typedef struct {
@@ -38,6 +39,10 @@ typedef struct {
 
 /* Opens an output, writes the pieces and closes it. */
 bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err);
+
+/* The same for what `print` writes. */
+typedef bool cv_printer(FILE *out, const void *subject, cv_error *err);
+bool cv_file_print(const char *path, cv_printer *print, const void *subject, cv_error *err);
 
 /* Removes the temporary files that killed writers of `path` have left, as opening it for output does. */
 void cv_file_remove_unfinished(const char *path);

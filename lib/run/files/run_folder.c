@@ -10,6 +10,7 @@
 #include "formats/paths.h"
 #include "run/files/config_file.h"
 #include "run/files/events.h"
+#include "run/files/json_file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -26,6 +27,7 @@ static const struct {
     {"config.yaml", offsetof(cv_run_folder, config)},
     {"metrics.csv", offsetof(cv_run_folder, log)},
     {"summary.json", offsetof(cv_run_folder, summary)},
+    {"test.json", offsetof(cv_run_folder, test)},
     {"last.safetensors", offsetof(cv_run_folder, last)},
     {"best.safetensors", offsetof(cv_run_folder, best)},
     {"run.lock", offsetof(cv_run_folder, lock)},
@@ -217,15 +219,7 @@ bool cv_run_folder_set_best(const cv_run_folder *folder, const char *checkpoint,
 
 bool cv_run_folder_write_summary(const cv_run_folder *folder, json_t *summary, cv_error *err)
 {
-    char *text = json_dumps(summary, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
-    json_decref(summary);
-    if (!text)
-        return cv_fail(err, "out of memory");
-
-    cv_bytes pieces[] = {{text, strlen(text)}, {"\n", 1}};
-    bool ok = cv_file_replace(folder->summary, pieces, CV_COUNT(pieces), err);
-    free(text);
-    return ok;
+    return cv_json_file_replace(folder->summary, summary, err);
 }
 
 void cv_run_folder_mark_stopped(const cv_run_folder *folder, const cv_error *cause)

@@ -13,6 +13,7 @@ typedef struct {
     const char *config;
     const char *log;
     const char *summary;
+    const char *test; /* the figures of the test split, which a sweep measures */
     const char *last;
     const char *best;
     const char *lock;

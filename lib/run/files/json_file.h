@@ -1,0 +1,12 @@
+/* The small JSON files of runs and sweeps. */
+#ifndef CV_RUN_FILES_JSON_FILE_H
+#define CV_RUN_FILES_JSON_FILE_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+/* Takes over `contents`. NULL counts as a lack of memory. */
+bool cv_json_file_replace(const char *path, json_t *contents, cv_error *err);
+
+#endif
