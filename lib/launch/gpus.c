@@ -4,7 +4,9 @@
 #include "base/os/file.h"
 #include "base/os/module.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -66,4 +68,28 @@ int cv_gpus_count_in_child(cv_error *why_not)
     *why_not = answer->why_not;
     munmap(answer, sizeof *answer);
     return count;
+}
+
+bool cv_gpus_keep(int first, int count, cv_error *err)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    char kept[4096] = "";
+    size_t length = 0;
+
+    /* Those that are visible may go by numbers or by UUIDs. */
+    for (int gpu = 0; gpu < first + count && length < sizeof kept; gpu++) {
+        int name_length = visible ? (int)strcspn(visible, ",") : 0;
+        const char *comma = gpu > first ? "," : "";
+        if (gpu >= first && visible)
+            length += snprintf(kept + length, sizeof kept - length, "%s%.*s", comma, name_length, visible);
+        else if (gpu >= first)
+            length += snprintf(kept + length, sizeof kept - length, "%s%d", comma, gpu);
+
+        if (visible)
+            visible += name_length + (visible[name_length] == ',');
+    }
+
+    if (length >= sizeof kept || setenv("CUDA_VISIBLE_DEVICES", kept, 1) != 0)
+        return cv_fail(err, "cannot share out the GPUs of CUDA_VISIBLE_DEVICES");
+    return true;
 }

@@ -16,4 +16,7 @@ int cv_gpus_count(cv_error *why_not);
 /* For a process that will fork workers, since CUDA's state does not survive a fork. */
 int cv_gpus_count_in_child(cv_error *why_not);
 
+/* Hides all but so many of the visible GPUs from this process and its children. CUDA must not be loaded yet. */
+bool cv_gpus_keep(int first, int count, cv_error *err);
+
 #endif

@@ -1,8 +1,14 @@
-/* Which signals stop a job, and how a rank notes them. */
+/* Which signals stop a job, and how a rank, or a process that watches others, notes them. */
 #include "launch/signals.h"
+
+#include "base/os/clock.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
+#include <string.h>
+
+/* `timeout` and its like signal a process and then its group, so two signals as close as this count as one. */
+static const double ECHO_SECONDS = 0.02;
 
 static atomic_int first_caught;
 
@@ -58,4 +64,37 @@ void cv_stop_signals_catch(bool stops_gently, bool is_supervised)
 int cv_stop_signal_caught(void)
 {
     return atomic_load(&first_caught);
+}
+
+sigset_t cv_watched_signals_block(sigset_t *previous_mask)
+{
+    sigset_t signals = cv_stop_signals();
+    sigaddset(&signals, SIGCHLD);
+    signal(SIGCHLD, SIG_DFL); /* if it was ignored, exit statuses would be lost */
+    sigprocmask(SIG_BLOCK, &signals, previous_mask);
+    return signals;
+}
+
+void cv_watched_signals_restore(const sigset_t *signals, const sigset_t *previous_mask)
+{
+    const struct timespec no_wait = {0};
+    while (sigtimedwait(signals, NULL, &no_wait) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, previous_mask, NULL);
+}
+
+bool cv_stop_requests_add(cv_stop_requests *requests, int number, bool stops_gently, cv_error *err)
+{
+    bool is_second_interrupt =
+        number == SIGINT && requests->interrupted_at > 0 && cv_seconds() - requests->interrupted_at > ECHO_SECONDS;
+    if (is_second_interrupt || !stops_gently) {
+        cv_error_set(err, CV_SIGNALLED + number, "stopped at once by signal %d (%s)", number, strsignal(number));
+        return false;
+    }
+
+    if (number == SIGINT)
+        requests->interrupted_at = cv_seconds();
+    if (requests->first == 0)
+        requests->first = number;
+    return true;
 }

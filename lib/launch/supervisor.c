@@ -24,9 +24,6 @@ static const double LONGEST_TICK_SECONDS = 0.2;
 /* A waiting rank's heartbeat stops for a nap at a time, so however short the timeout, several naps are allowed. */
 static const double LEAST_SILENCE_SECONDS = 0.5;
 
-/* `timeout` and its like signal a process and then its group, so two signals as close as this count as one. */
-static const double ECHO_SECONDS = 0.02;
-
 typedef struct {
     pid_t pid;          /* 0 unless it has been started and not yet reaped */
     unsigned heartbeat; /* as last read */
@@ -38,7 +35,7 @@ typedef struct {
     child_process *children;
     int ranks;
     int running;
-    double interrupted_at; /* by SIGINT; 0 if never */
+    cv_stop_requests stop;
 } supervisor_state;
 
 static bool start_child(supervisor_state *supervisor, int rank, cv_error *err)
@@ -127,15 +124,9 @@ static bool check_heartbeats(supervisor_state *supervisor, double elapsed, cv_er
 static bool relay_stop_signal(supervisor_state *supervisor, int number, cv_error *err)
 {
     cv_control *control = supervisor->control;
-    bool is_second_interrupt =
-        number == SIGINT && supervisor->interrupted_at > 0 && cv_seconds() - supervisor->interrupted_at > ECHO_SECONDS;
-    if (is_second_interrupt || !control->settings.stops_gently) {
-        cv_error_set(err, CV_SIGNALLED + number, "stopped at once by signal %d (%s)", number, strsignal(number));
+    if (!cv_stop_requests_add(&supervisor->stop, number, control->settings.stops_gently, err))
         return false;
-    }
 
-    if (number == SIGINT)
-        supervisor->interrupted_at = cv_seconds();
     if (atomic_load(&control->stop_signal) == 0)
         atomic_store(&control->stop_signal, number);
     return true;
@@ -185,28 +176,17 @@ static void kill_children(const supervisor_state *supervisor)
     }
 }
 
-static void discard_pending(const sigset_t *signals)
-{
-    const struct timespec no_wait = {0};
-    while (sigtimedwait(signals, NULL, &no_wait) > 0)
-        continue;
-}
-
 /* The signals are blocked, and taken one at a time. The workers inherit the mask, so none of theirs is lost before they
  * have a handler. */
 static bool run_with_signals_blocked(supervisor_state *supervisor, cv_error *err)
 {
-    sigset_t signals = cv_stop_signals();
-    sigaddset(&signals, SIGCHLD);
-    signal(SIGCHLD, SIG_DFL); /* if it was ignored, exit statuses would be lost */
     sigset_t previous_mask;
-    sigprocmask(SIG_BLOCK, &signals, &previous_mask);
+    sigset_t signals = cv_watched_signals_block(&previous_mask);
 
     bool ok = run_children(supervisor, &signals, err);
     kill_children(supervisor);
 
-    discard_pending(&signals); /* they come too late to matter */
-    sigprocmask(SIG_SETMASK, &previous_mask, NULL);
+    cv_watched_signals_restore(&signals, &previous_mask);
     return ok;
 }
 
