@@ -1,20 +1,22 @@
 /* cvtrain fit: checks all that it can, gives advice, prepares the run folder, and launches the training. */
-#include "run/fit.h"
+#include "fit/fit.h"
+
 #include "base/log.h"
 #include "base/os/file.h"
-#include "base/os/machine.h"
+#include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
+#include "fit/checks.h"
 #include "run/files/classes.h"
 #include "run/files/run_folder.h"
+#include "run/fit.h"
 #include "run/setup/dry_run.h"
 #include "run/setup/prepare.h"
 #include "run/setup/resume.h"
 #include "run/setup/splits.h"
 #include "run/setup/start.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -22,124 +24,6 @@
 static const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";
-}
-
-/* Checks and advice. */
-
-static bool check_same_tensors(const cv_experiment *e, const cv_dry_run *training, const cv_dry_run *validation,
-                               cv_error *err)
-{
-    for (int i = 0; i < cv_min(training->store.count, validation->store.count); i++) {
-        const cv_tensor *trained = &training->store.tensors[i];
-        const cv_tensor *validated = &validation->store.tensors[i];
-        if (trained->dtype == validated->dtype && cv_shape_equal(trained->shape, validated->shape))
-            continue;
-
-        cv_value train_x = training->network->inputs[CV_X];
-        cv_value val_x = validation->network->inputs[CV_X];
-        return cv_yaml_refuse(
-            e->config->data.splits[CV_VAL], err,
-            "val has %s samples of shape %s and train has %s ones of shape %s, so %s cannot serve both",
-            cv_dtype_name(val_x->dtype), cv_shape_text(val_x->shape).text, cv_dtype_name(train_x->dtype),
-            cv_shape_text(train_x->shape).text, trained->name);
-    }
-    return true;
-}
-
-static bool are_generated_alike(const cv_yaml *split, const cv_yaml *other)
-{
-    if (!cv_equal(cv_yaml_text(split, "task"), cv_yaml_text(other, "task")))
-        return false;
-    return cv_yaml_get(split, "seed")->integer == cv_yaml_get(other, "seed")->integer;
-}
-
-static bool check_validation(cv_experiment *e, const cv_dry_run *training, cv_error *err)
-{
-    cv_dry_run *validation = cv_dry_run_create(e, CV_VAL, CV_DRY_EVALUATION, err);
-    if (!validation)
-        return false;
-    bool share_tensors = check_same_tensors(e, training, validation, err);
-    cv_dry_run_free(validation);
-    if (!share_tensors)
-        return false;
-
-    const cv_data_config *data = &e->config->data;
-    if (are_generated_alike(data->splits[CV_TRAIN], data->splits[CV_VAL]))
-        cv_log("warning: val is generated from the same seed as train, so its samples are training samples; set "
-               "data.val.seed");
-    return true;
-}
-
-static void warn_of_uneven_files(const cv_split *split, const cv_sampling *sampling, const cv_epoch_size *size)
-{
-    int64_t dropped = split->samples - size->batches * sampling->batch_size;
-    bool is_cut_by_limit = size->batches == sampling->limit;
-    bool drops_many = sampling->drop_last && !is_cut_by_limit && dropped >= sampling->batch_size;
-    if (drops_many && split->signatures)
-        cv_log("warning: drop_last leaves out the last batch of each shape, and so %" PRId64 " of %" PRId64 " samples",
-               dropped, split->samples);
-    else if (drops_many)
-        cv_log("warning: drop_last ends an epoch when its first lane runs dry, which leaves %" PRId64 " of %" PRId64
-               " samples out of the first; turn it off, or even out the lanes",
-               dropped, split->samples);
-
-    bool a_fifth_are_small = size->small_batches > 1 && 5 * size->small_batches >= size->batches;
-    if (sampling->by_file && a_fifth_are_small)
-        cv_log("warning: the lanes are uneven: %" PRId64 " of the first epoch's %" PRId64
-               " batches are under half of data.batch_size; "
-               "use more files of like size, fewer trainer.slices, or data.sharding: global",
-               size->small_batches, size->batches);
-}
-
-static bool check_first_epoch(const cv_experiment *e, cv_error *err)
-{
-    const cv_split *split = &e->splits[CV_TRAIN];
-    cv_sampling sampling;
-    if (!cv_experiment_sampling(e, CV_TRAIN, true, &sampling, err))
-        return false;
-    cv_epoch_size size;
-    if (!cv_sampling_measure(&sampling, split, 0, &size, err))
-        return false;
-
-    if (size.batches == 0)
-        return cv_yaml_refuse(cv_config_locate(e->config, "data.drop_last"), err, CV_NO_FULL_BATCH, (int64_t)1);
-    warn_of_uneven_files(split, &sampling, &size);
-    return true;
-}
-
-static bool open_data(cv_experiment *e, cv_error *err)
-{
-    if (e->checkpoint)
-        return cv_refuse(err,
-                         "%s is a checkpoint, and fit takes a spec; to go on from it, give the spec and --resume-from",
-                         e->checkpoint);
-
-    unsigned wanted = 1u << CV_TRAIN;
-    if (e->config->validates)
-        wanted |= 1u << CV_VAL;
-    return cv_experiment_open_data(e, wanted, err);
-}
-
-static void warn_of_idle_phases(const cv_config *config, const cv_dry_run *dry)
-{
-    for (int i = 0; i < config->phase_count; i++) {
-        const char *name = config->phases[i].name;
-        if (dry->learns[i])
-            continue;
-
-        if (name)
-            cv_log("warning: the loss of the phase %s depends on no parameter that it trains", name);
-        else
-            cv_log("warning: the loss depends on no parameter, so training changes nothing");
-    }
-}
-
-static bool check_training(cv_experiment *e, const cv_dry_run *dry, cv_error *err)
-{
-    warn_of_idle_phases(e->config, dry);
-    if (e->config->validates && !check_validation(e, dry, err))
-        return false;
-    return check_first_epoch(e, err);
 }
 
 /* Threads can share a slice, but ranks cannot. */
@@ -205,6 +89,20 @@ static bool check_starting_point(const fit *f, cv_safetensors **file, cv_error *
     return !classes || cv_experiment_set_classes(f->e, classes, err);
 }
 
+bool cv_fit_check_start(cv_experiment *e, const cv_dry_run *dry, const char *folder, cv_error *err)
+{
+    fit f = {.e = e, .dry = dry};
+    if (!cv_run_folder_name(&f.folder, folder, &e->arena, err))
+        return false;
+    if (!look_for_own_checkpoint(&f, err))
+        return false;
+
+    cv_safetensors *file = NULL;
+    bool ok = check_starting_point(&f, &file, err);
+    cv_safetensors_free(file);
+    return ok;
+}
+
 static bool prepare_folder(fit *f, cv_error *err)
 {
     f->resumed = f->request.resume_from;
@@ -241,41 +139,29 @@ static json_t *launch(const cv_invocation *invocation, fit *f, const char *store
     return summary;
 }
 
-static json_t *train(const cv_invocation *invocation, cv_experiment *e, const cv_dry_run *dry, cv_error *err)
+static json_t *train(const cv_invocation *invocation, fit *f, cv_error *err)
 {
-    char *stored_spec = cv_resume_stored_spec(e, err);
+    char *stored_spec = cv_resume_stored_spec(f->e, err);
     if (!stored_spec)
         return NULL;
+    json_t *summary = launch(invocation, f, stored_spec, err);
 
-    cv_run_request request = {
-        .out = cv_option_value(invocation, "out"),
-        .name = e->config->name,
-        .resumes = cv_option_is_given(invocation, "resume"),
-        .resume_from = cv_option_value(invocation, "resume-from"),
-    };
-    fit f = {.e = e, .dry = dry, .request = request, .lock = -1};
-    json_t *summary = launch(invocation, &f, stored_spec, err);
-
-    if (f.lock >= 0)
-        close(f.lock);
+    if (f->lock >= 0)
+        close(f->lock);
     free(stored_spec);
     return summary;
 }
 
-/* The run's summary, with its `folder` and, if it was interrupted, the `signal`. */
-static json_t *check_and_train(const cv_invocation *invocation, cv_experiment *e, cv_error *err)
+json_t *cv_fit_train(cv_site *site, cv_experiment *e, cv_run_request request, cv_error *err)
 {
-    if (!cv_ranks_choose_device(invocation->site, e, err))
-        return NULL;
-    if (!open_data(e, err))
-        return NULL;
-    cv_dry_run *dry = cv_dry_run_create(e, CV_TRAIN, CV_DRY_TRAINING, err);
+    cv_dry_run *dry = cv_fit_check(site, e, err);
     if (!dry)
         return NULL;
 
-    json_t *summary = NULL;
-    if (check_training(e, dry, err))
-        summary = train(invocation, e, dry, err);
+    request.name = e->config->name;
+    fit f = {.e = e, .dry = dry, .request = request, .lock = -1};
+    cv_invocation invocation = {.command = cv_command_find("fit", err), .site = site};
+    json_t *summary = train(&invocation, &f, err);
     cv_dry_run_free(dry);
     return summary;
 }
@@ -308,7 +194,12 @@ static int run_fit(const cv_invocation *invocation, cv_error *err)
     if (!e)
         return CV_COMMAND_ERROR;
 
-    json_t *summary = check_and_train(invocation, e, err);
+    cv_run_request request = {
+        .out = cv_option_value(invocation, "out"),
+        .resumes = cv_option_is_given(invocation, "resume"),
+        .resume_from = cv_option_value(invocation, "resume-from"),
+    };
+    json_t *summary = cv_fit_train(invocation->site, e, request, err);
     cv_experiment_free(e);
     return cv_print_result(invocation, summary, print_summary);
 }
