@@ -1,9 +1,10 @@
-/* cvtrain report: runs each run's checkpoint on one rank of the CPU, and has lib/report write the page. */
+/* cvtrain report: runs checkpoints on one rank of the CPU, and has lib/report write the page. */
 #include "report/report.h"
 #include "cli/endings.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
+#include "eval/test_split.h"
 #include "report/findings/layers.h"
 #include "report/findings/outputs.h"
 #include "run/setup/splits.h"
@@ -21,12 +22,14 @@ static cv_split_id split_to_show(const cv_config *config)
     return CV_TRAIN;
 }
 
-static json_t *examine_experiment(const cv_invocation *invocation, cv_experiment *e, cv_error *err)
+static json_t *examine_experiment(const cv_invocation *invocation, cv_experiment *e, bool describes_layers,
+                                  cv_error *err)
 {
     cv_split_id split = split_to_show(e->config);
     if (!cv_experiment_open_data(e, 1u << split, err))
         return NULL;
-    json_t *findings = cv_ranks_launch_on(invocation, e, json_pack("{s:i}", "split", split), 1, 0, err);
+    json_t *arguments = json_pack("{s:i, s:b}", "split", split, "describes_layers", describes_layers);
+    json_t *findings = cv_ranks_launch_on(invocation, e, arguments, 1, 0, err);
     if (!findings)
         return NULL;
 
@@ -36,15 +39,22 @@ static json_t *examine_experiment(const cv_invocation *invocation, cv_experiment
     return findings;
 }
 
-/* The context is the invocation. */
-static json_t *examine(const void *context, const char *checkpoint, cv_error *err)
+static const cv_override on_the_cpu[] = {{"trainer.device", "cpu"}, {"trainer.precision", "fp32"}};
+
+/* For this and the next, the context is the invocation. */
+static bool test(const void *context, cv_history *run, cv_error *err)
 {
-    static const cv_override on_the_cpu[] = {{"trainer.device", "cpu"}, {"trainer.precision", "fp32"}};
+    const cv_invocation *invocation = context;
+    return cv_measure_test_split(invocation->site, run, (cv_overrides){on_the_cpu, CV_COUNT(on_the_cpu)}, err);
+}
+
+static json_t *examine(const void *context, const char *checkpoint, bool describes_layers, cv_error *err)
+{
     cv_experiment *e = cv_experiment_load(checkpoint, (cv_overrides){on_the_cpu, CV_COUNT(on_the_cpu)}, err);
     if (!e)
         return NULL;
 
-    json_t *findings = examine_experiment(context, e, err);
+    json_t *findings = examine_experiment(context, e, describes_layers, err);
     cv_experiment_free(e);
     return findings;
 }
@@ -68,7 +78,7 @@ static int run_report(const cv_invocation *invocation, cv_error *err)
     if (!output)
         return CV_COMMAND_ERROR;
 
-    cv_examiner examiner = {.examine = examine, .context = invocation};
+    cv_examiner examiner = {.examine = examine, .test = test, .context = invocation};
     bool evaluates = !cv_option_is_given(invocation, "no-eval");
     bool ok = cv_report(invocation->operands, invocation->operand_count, output, evaluates ? &examiner : NULL, err);
     if (ok)
@@ -82,11 +92,14 @@ static int run_report(const cv_invocation *invocation, cv_error *err)
 static json_t *examine_job(cv_worker *worker, cv_experiment *e, const json_t *arguments, cv_error *err)
 {
     cv_split_id split = (cv_split_id)cv_result_integer(arguments, "split");
-    json_t *layers = cv_describe_layers(e, cv_rank_of(worker), split, err);
-    if (!layers)
-        return NULL;
+    json_t *layers = NULL;
+    if (cv_result_flag(arguments, "describes_layers")) {
+        layers = cv_describe_layers(e, cv_rank_of(worker), split, err);
+        if (!layers)
+            return NULL;
+    }
 
-    json_t *findings = json_pack("{s:s, s:o}", "split", cv_split_names[split], "layers", layers);
+    json_t *findings = json_pack("{s:s, s:o*}", "split", cv_split_names[split], "layers", layers);
     if (!cv_describe_outputs(findings, e, cv_rank_of(worker), split, err)) {
         json_decref(findings);
         return NULL;
@@ -96,15 +109,15 @@ static json_t *examine_job(cv_worker *worker, cv_experiment *e, const json_t *ar
 
 const cv_command cv_command_report = {
     .name = "report",
-    .summary = "Write one HTML page about one or several runs.",
-    .details =
-        "The page needs no network. Each run's best checkpoint is run on its validation data, if that can be found.",
+    .summary = "Write one HTML page about a run, several runs or a sweep.",
+    .details = "It leads with their table, to copy as LaTeX, Markdown or CSV, and needs no network.\n"
+               "The best checkpoints are run on their data, if that can be found.",
     .operand = "DIR",
     .operand_repeats = true,
     .keys = CV_NO_KEYS,
     .options =
         {
-            {"output", "FILE", .help = "report.html if left out; for one run, in its folder."},
+            {"output", "FILE", .help = "report.html if left out; for one DIR, in that folder."},
             {"no-eval", .help = "Use the logs alone, and run no model."},
             CV_QUIET_OPTION,
         },

@@ -1,11 +1,11 @@
-/* A chart for each metric of the logs, with the runs overlaid. */
+/* A chart for each figure of the logs, with a curve for each setting. */
 #ifndef CV_REPORT_CURVES_H
 #define CV_REPORT_CURVES_H
 
-#include "report/history.h"
+#include "study/study.h"
 
 #include <stdio.h>
 
-void cv_page_curves(FILE *out, const cv_history *runs, int count);
+bool cv_page_curves(FILE *out, const cv_study *study, cv_error *err);
 
 #endif

@@ -74,5 +74,6 @@ const char *cv_html_colour(int index)
 
 void cv_html_legend(FILE *out, int index, const char *name)
 {
-    cv_html(out, "<span class=\"key\" style=\"background:%s\"></span> %t", cv_html_colour(index), name);
+    cv_html(out, "<span class=\"key\" style=\"background:%s\"></span> %t",
+            cv_html_colour((int)cv_min(index, CV_COLOURED_SETTINGS)), name);
 }

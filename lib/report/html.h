@@ -13,7 +13,10 @@ void cv_html_with_list(FILE *out, const char *format, va_list *args);
 /* Colours that are easy to tell apart, in turn: blue, orange, green and so on. */
 const char *cv_html_colour(int index);
 
-/* A dot in the colour of the page's run number `index`, and the run's name. */
+/* So many of a study's settings, the best, have a colour of their own. The rest are grey. */
+enum { CV_COLOURED_SETTINGS = 6 };
+
+/* A dot in the colour of the setting at this place in the ranking, and a name. */
 void cv_html_legend(FILE *out, int index, const char *name);
 
 #endif

@@ -1,12 +1,14 @@
-/* The page: the runs side by side, and then each by itself. */
+/* The page: the table, the curves, what the best models make of their data, and last the runs and their specs. */
 #include "report/page.h"
 
 #include "report/curves.h"
 #include "report/findings/diagram.h"
 #include "report/findings/findings.h"
 #include "report/html.h"
-#include "report/json.h"
+#include "report/results.h"
 #include "report/tables.h"
+#include "report/trends.h"
+#include "study/json.h"
 
 static const char style[] =
     /* Text. */
@@ -21,11 +23,17 @@ static const char style[] =
     "th,td{padding:3px 10px;text-align:right;white-space:nowrap;border-bottom:1px solid var(--line)}\n"
     "th:first-child,.text{text-align:left}\n"
 
+    /* The table's forms to copy. One click selects all of one. */
+    "details{margin:6px 0}summary{cursor:pointer}li{overflow-wrap:anywhere}\n"
+    "pre{user-select:all;-webkit-user-select:all;overflow:auto;max-height:24em;padding:8px;background:#8882}\n"
+    ".results{max-height:32em;overflow:auto}.results tr:first-child th{position:sticky;top:0;background:Canvas}\n"
+
     /* Charts. */
     ".charts{display:grid;gap:16px;grid-template-columns:repeat(auto-fill,minmax(min(340px,100%),1fr))}\n"
     ".beside{display:flex;flex-wrap:wrap;gap:16px 32px}\n"
     "svg text{font-size:12px;fill:var(--soft)}.grid{stroke:var(--line)}polyline{fill:none;stroke-width:2}\n"
-    ".train{stroke-dasharray:5 4;stroke-width:1.5}"
+    ".train{stroke-dasharray:5 "
+    "4;stroke-width:1.5}.other{stroke-width:1;opacity:.3}.other:hover{stroke-width:3;opacity:1}\n"
 
     /* The model. Its rows are as high as diagram.c takes them to be. */
     ".link{fill:none;stroke:var(--soft);stroke-width:1.5}\n"
@@ -34,62 +42,76 @@ static const char style[] =
 
     /* Bars and legends. */
     ".bar,.key{display:inline-block;height:10px}.bar{background:#0072b2}.key{width:10px;border-radius:5px}\n"
-    ".legend{display:flex;flex-wrap:wrap;justify-content:center;gap:0 14px;margin:0;font-size:13px}\n";
+    ".legend{display:flex;flex-wrap:wrap;justify-content:center;gap:0 "
+    "14px;margin:0;font-size:13px}.legend.wide{justify-content:start}\n";
 
-static void print_head(FILE *out, const cv_history *runs, int count)
+static const char *title_of(const cv_study *study)
 {
-    const char *name = cv_text_at(runs[0].spec, "name");
-    const char *suffix = count > 1 ? ", compared" : "";
+    for (int i = 0; i < study->run_count; i++)
+        if (study->runs[i].spec)
+            return cv_text_at(study->runs[i].spec, "name");
+    return "No run has begun";
+}
+
+static void print_head(FILE *out, const cv_study *study)
+{
+    cv_short_text count = {""};
+    if (study->run_count > 1)
+        snprintf(count.text, sizeof count.text, ": %d runs", study->run_count);
 
     fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">", out);
     fputs("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n", out);
-    cv_html(out, "<title>%t%s</title><style>%s%s</style></head>", name, suffix, style, cv_findings_style);
-    cv_html(out, "<body><h1>%t%s</h1>\n", name, suffix);
+    cv_html(out, "<title>%t%s</title><style>%s%s</style></head>", title_of(study), count.text, style,
+            cv_findings_style);
+    cv_html(out, "<body><h1>%t%s</h1>\n", title_of(study), count.text);
 }
 
-static void print_spec(FILE *out, json_t *spec)
+static void print_exhibit(FILE *out, const cv_page *page, int index)
 {
-    fputs("<details><summary>The spec</summary><div class=\"scroll\"><table>", out);
-
-    const char *key;
-    json_t *value;
-    json_object_foreach (spec, key, value)
-        cv_html(out, "<tr><th>%t</th><td class=\"text\">%t</td></tr>\n", key, json_string_value(value));
-
-    fputs("</table></div></details>\n", out);
-}
-
-static void print_run(FILE *out, const cv_history *run, int index)
-{
+    const cv_exhibit *exhibit = &page->exhibits[index];
+    const cv_study *study = page->study;
     fputs("<h2>", out);
-    cv_html_legend(out, index, run->folder);
+    if (study->setting_count > 1)
+        cv_html_legend(out, index, study->settings[index].label);
+    else
+        fputs("Outputs", out);
     fputs("</h2>", out);
 
-    const char *error = cv_text_at(run->summary, "error");
-    if (error[0] != '\0')
-        cv_html(out, "<p>The run stopped: %t</p>", error);
-    if (run->why_no_findings.status != CV_OK)
-        cv_html(out, "<p>Its model could not be run: %t</p>", run->why_no_findings.message);
-
-    if (run->findings) {
-        cv_html(out, "<p class=\"note\">The %s checkpoint, on the %t split.</p>", cv_history_checkpoint_name(run),
-                cv_text_at(run->findings, "split"));
-        cv_page_findings(out, run->findings);
-        cv_page_model(out, json_object_get(run->findings, "layers"));
+    if (!exhibit->findings) {
+        cv_html(out, "<p>The model of %t could not be run: %t</p>", exhibit->run->name,
+                exhibit->why_no_findings.message);
+        return;
     }
-    print_spec(out, run->spec);
+    cv_html(out, "<p class=\"note\">The %s checkpoint of %t, on the %t split.</p>",
+            cv_history_checkpoint_name(exhibit->run), exhibit->run->name, cv_text_at(exhibit->findings, "split"));
+    cv_page_findings(out, exhibit->findings);
+
+    const json_t *layers = json_object_get(exhibit->findings, "layers");
+    if (layers)
+        cv_page_model(out, layers);
 }
 
-void cv_page_print(FILE *out, const cv_history *runs, int count)
+bool cv_page_print(FILE *out, const cv_page *page, cv_error *err)
 {
-    print_head(out, runs, count);
+    const cv_study *study = page->study;
+    print_head(out, study);
 
-    cv_page_overview(out, runs, count);
-    if (count > 1)
-        cv_page_differences(out, runs, count);
-    cv_page_curves(out, runs, count);
+    if (study->run_count == 1)
+        cv_page_overview(out, study->runs);
+    else if (!cv_page_results(out, study, err))
+        return false;
+    if (page->why_no_test.status != CV_OK)
+        cv_html(out, "<p>The test split could not be measured for %t</p>\n", page->why_no_test.message);
+    cv_page_failures(out, study);
 
-    for (int i = 0; i < count; i++)
-        print_run(out, &runs[i], i);
+    if (!cv_page_trends(out, study, err))
+        return false;
+    if (!cv_page_curves(out, study, err))
+        return false;
+    for (int i = 0; i < page->exhibit_count; i++)
+        print_exhibit(out, page, i);
+
+    cv_page_details(out, study);
     fputs("</body></html>\n", out);
+    return true;
 }

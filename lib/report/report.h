@@ -2,18 +2,18 @@
 #ifndef CV_REPORT_REPORT_H
 #define CV_REPORT_REPORT_H
 
-#include "base/error.h"
+#include "study/history.h"
 
-#include <jansson.h>
-
-/* Runs a checkpoint on its data. Returns a new object of what a report shows: {"split", "layers", "classes",
- * "confusion", "pictures"}, and for a generator also {"generated", "data"}. */
+/* Runs checkpoints on their data. */
 typedef struct {
-    json_t *(*examine)(const void *context, const char *checkpoint, cv_error *err);
+    /* Returns a new object of what report/findings shows, with the name of its "split" and, if asked, the "layers". */
+    json_t *(*examine)(const void *context, const char *checkpoint, bool describes_layers, cv_error *err);
+    /* Gives the run the figures of its test split. */
+    bool (*test)(const void *context, cv_history *run, cv_error *err);
     const void *context;
 } cv_examiner;
 
-/* With an `examiner`, each run's best checkpoint is run on its data, if that can be found. */
+/* The folders are as for cv_study_read. Without an `examiner`, or without the data, the page has what they hold. */
 bool cv_report(const char *const *folders, int count, const char *path, const cv_examiner *examiner, cv_error *err);
 
 #endif

@@ -1,42 +1,20 @@
-/* The overview, and the differences between specs. Each row is closed by whatever comes after it. */
 #include "report/tables.h"
 
-#include "base/common.h"
-#include "base/text.h"
 #include "report/html.h"
-#include "report/json.h"
+#include "study/json.h"
 
 #include <math.h>
-#include <string.h>
 
-static void begin_table(FILE *out, const cv_history *runs, int count)
-{
-    fputs("<div class=\"scroll\"><table><tr><th></th>", out);
-    for (int i = 0; i < count; i++) {
-        fputs("<th>", out);
-        cv_html_legend(out, i, runs[i].folder);
-        fputs("</th>", out);
-    }
-}
-
-static void begin_row(FILE *out, const char *title)
-{
-    cv_html(out, "</tr>\n<tr><th>%t</th>", title);
-}
-
-static void end_table(FILE *out)
-{
-    fputs("</tr></table></div>\n", out);
-}
+/* Runs */
 
 static void print_name(FILE *out, const cv_history *run)
 {
-    cv_html(out, "%t", cv_text_at(run->spec, "name"));
+    cv_html(out, "%t", run->name);
 }
 
 static void print_status(FILE *out, const cv_history *run)
 {
-    cv_html(out, "%t", cv_text_at(run->summary, "status"));
+    cv_html(out, "%t", cv_history_status(run));
 }
 
 static void print_epochs(FILE *out, const cv_history *run)
@@ -54,105 +32,160 @@ static void print_training_time(FILE *out, const cv_history *run)
 
 static void print_best_epoch(FILE *out, const cv_history *run)
 {
-    if (run->best_row != CV_NO_ROW)
+    if (run->best_row != CV_NO_EPOCH)
         cv_html(out, "%.0f, by %t", cv_history_value(run, "epoch", run->best_row), run->monitor);
 }
 
-static void print_fact_rows(FILE *out, const cv_history *runs, int count)
-{
-    static const struct {
-        const char *title;
-        void (*print)(FILE *out, const cv_history *run);
-    } facts[] = {
-        {"name", print_name},
-        {"status", print_status},
-        {"epochs", print_epochs},
-        {"training time", print_training_time},
-        {"best epoch", print_best_epoch},
-    };
+static const struct {
+    const char *title;
+    void (*print)(FILE *out, const cv_history *run);
+} facts[] = {
+    {"run", print_name},
+    {"status", print_status},
+    {"epochs", print_epochs},
+    {"training time", print_training_time},
+    {"best epoch", print_best_epoch},
+};
 
-    for (int row = 0; row < CV_COUNT(facts); row++) {
-        begin_row(out, facts[row].title);
-        for (int i = 0; i < count; i++) {
-            fputs("<td>", out);
-            facts[row].print(out, &runs[i]);
-            fputs("</td>", out);
-        }
+static void print_fact(FILE *out, const cv_history *run, int fact)
+{
+    fputs("<td class=\"text\">", out);
+    facts[fact].print(out, run);
+    fputs("</td>", out);
+}
+
+static void print_figure(FILE *out, const cv_history *run, const char *column)
+{
+    double value = cv_history_figure(run, column);
+    if (isnan(value))
+        fputs("<td></td>", out);
+    else
+        cv_html(out, "<td>%.4g</td>", value);
+}
+
+static void print_metric_row(FILE *out, const cv_history *run, const char *metric, int splits)
+{
+    static const char *const prefixes[] = {"train_", "val_", "test_"};
+
+    cv_html(out, "<tr><th>%t</th>", metric);
+    for (int split = 0; split < splits; split++) {
+        cv_short_text column;
+        snprintf(column.text, sizeof column.text, "%s%s", prefixes[split], metric);
+        print_figure(out, run, column.text);
     }
+    fputs("</tr>\n", out);
 }
 
-static bool is_a_metric(const char *column)
+void cv_page_overview(FILE *out, const cv_history *run)
 {
-    bool is_of_a_split = cv_column_after(column, "train_") || cv_column_after(column, "val_");
-    return is_of_a_split && !strstr(column, "_samples");
-}
-
-static void print_metric_row(FILE *out, const cv_history *runs, int count, const char *column)
-{
-    cv_html(out, "</tr>\n<tr><th>%t <span class=\"note\">in that epoch</span></th>", column);
-    for (int i = 0; i < count; i++) {
-        double value = cv_history_value(&runs[i], column, runs[i].best_row);
-        if (isnan(value))
-            fputs("<td></td>", out);
-        else
-            cv_html(out, "<td>%.4g</td>", value);
+    fputs("<div class=\"beside\"><div class=\"scroll\"><table>", out);
+    for (int fact = 0; fact < CV_COUNT(facts); fact++) {
+        cv_html(out, "<tr><th>%s</th>", facts[fact].title);
+        print_fact(out, run, fact);
+        fputs("</tr>\n", out);
     }
-}
+    fputs("</table></div>", out);
 
-void cv_page_overview(FILE *out, const cv_history *runs, int count)
-{
-    begin_table(out, runs, count);
-    print_fact_rows(out, runs, count);
-
-    json_t *all_columns = json_object();
-    for (int i = 0; i < count; i++)
-        json_object_update_missing(all_columns, runs[i].log);
-
+    cv_html(out, "<div class=\"scroll\"><table><tr><th class=\"note\">in the %s epoch</th>",
+            cv_history_checkpoint_name(run));
+    cv_html(out, "<th>train</th><th>val</th>%s</tr>\n", run->test ? "<th>test</th>" : "");
     const char *column;
-    json_t *values;
-    json_object_foreach (all_columns, column, values) {
-        if (is_a_metric(column))
-            print_metric_row(out, runs, count, column);
+    json_t *value;
+    json_object_foreach (run->figures, column, value) {
+        const char *metric = cv_column_after(column, "train_");
+        if (metric && !cv_equal(metric, "samples"))
+            print_metric_row(out, run, metric, run->test ? 3 : 2);
     }
-    json_decref(all_columns);
-    end_table(out);
+    fputs("</table></div></div>\n", out);
 }
 
-static bool all_specs_have(const cv_history *runs, int count, const char *key, const json_t *value)
+static void begin_folded_table(FILE *out, const char *title)
 {
-    for (int i = 0; i < count; i++) {
-        if (!json_equal(value, json_object_get(runs[i].spec, key)))
-            return false;
+    cv_html(out, "<details><summary>%s</summary><div class=\"scroll\"><table>", title);
+}
+
+static void end_folded_table(FILE *out)
+{
+    fputs("</table></div></details>\n", out);
+}
+
+static void print_runs(FILE *out, const cv_study *study)
+{
+    begin_folded_table(out, "Each run");
+    fputs("<tr>", out);
+    for (int fact = 0; fact < CV_COUNT(facts); fact++)
+        cv_html(out, "<th class=\"text\">%s</th>", facts[fact].title);
+    for (int i = 0; i < study->figures.count; i++)
+        cv_html(out, "<th>%t</th>", study->figures.items[i]);
+    fputs("</tr>\n", out);
+
+    for (int run = 0; run < study->run_count; run++) {
+        fputs("<tr>", out);
+        for (int fact = 0; fact < CV_COUNT(facts); fact++)
+            print_fact(out, &study->runs[run], fact);
+        for (int i = 0; i < study->figures.count; i++)
+            print_figure(out, &study->runs[run], study->figures.items[i]);
+        fputs("</tr>\n", out);
     }
+    end_folded_table(out);
+}
+
+/* Specs */
+
+/* Of the settings that have a colour, since each takes a column. */
+static void print_differences(FILE *out, const cv_study *study)
+{
+    int shown = (int)cv_min(study->setting_count, CV_COLOURED_SETTINGS);
+    begin_folded_table(out, "All the keys in which the best settings differ");
+    fputs("<tr><th></th>", out);
+    for (int i = 0; i < shown; i++) {
+        fputs("<th class=\"text\">", out);
+        cv_html_legend(out, i, study->settings[i].label);
+        fputs("</th>", out);
+    }
+    fputs("</tr>\n", out);
+
+    for (int k = 0; k < study->differences.count; k++) {
+        const char *key = study->differences.items[k];
+        cv_html(out, "<tr><th>%t</th>", key);
+        for (int i = 0; i < shown; i++)
+            cv_html(out, "<td class=\"text\">%t</td>", cv_setting_value(&study->settings[i], key));
+        fputs("</tr>\n", out);
+    }
+    end_folded_table(out);
+}
+
+/* A run that has not begun has no spec. */
+static bool all_specs_have(const cv_study *study, const char *key, const json_t *value)
+{
+    for (int i = 0; i < study->run_count; i++)
+        if (study->runs[i].spec && !json_equal(value, json_object_get(study->runs[i].spec, key)))
+            return false;
     return true;
 }
 
-void cv_page_differences(FILE *out, const cv_history *runs, int count)
+static void print_shared_keys(FILE *out, const cv_study *study)
 {
-    fputs("<h2>Where the specs differ</h2>", out);
+    json_t *spec = NULL;
+    for (int i = 0; !spec && i < study->run_count; i++)
+        spec = study->runs[i].spec;
 
-    json_t *all_keys = json_object();
-    for (int i = 0; i < count; i++)
-        json_object_update_missing(all_keys, runs[i].spec);
-
-    bool has_table = false;
+    begin_folded_table(out, study->run_count == 1 ? "The spec" : "What the specs share");
     const char *key;
-    json_t *first_value;
-    json_object_foreach (all_keys, key, first_value) {
-        if (all_specs_have(runs, count, key, first_value))
-            continue;
-        if (!has_table)
-            begin_table(out, runs, count);
-        has_table = true;
-
-        begin_row(out, key);
-        for (int i = 0; i < count; i++)
-            cv_html(out, "<td>%t</td>", cv_text_at(runs[i].spec, key));
+    json_t *value;
+    json_object_foreach (spec, key, value) {
+        if (all_specs_have(study, key, value))
+            cv_html(out, "<tr><th>%t</th><td class=\"text\">%t</td></tr>\n", key, json_string_value(value));
     }
-    json_decref(all_keys);
+    end_folded_table(out);
+}
 
-    if (has_table)
-        end_table(out);
-    else
-        fputs("<p>Nowhere.</p>\n", out);
+void cv_page_details(FILE *out, const cv_study *study)
+{
+    fputs("<h2>Details</h2>", out);
+    if (study->run_count > 1)
+        print_runs(out, study);
+    if (study->differences.count > study->keys.count)
+        print_differences(out, study);
+    print_shared_keys(out, study);
 }

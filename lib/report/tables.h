@@ -1,15 +1,15 @@
-/* The tables that set the runs side by side, with a column for each. */
+/* The tables of single runs, and of their specs. */
 #ifndef CV_REPORT_TABLES_H
 #define CV_REPORT_TABLES_H
 
-#include "report/history.h"
+#include "study/study.h"
 
 #include <stdio.h>
 
-/* How each run went, and its metrics in its best epoch. */
-void cv_page_overview(FILE *out, const cv_history *runs, int count);
+/* For a page on one run: how it went, and its figures. */
+void cv_page_overview(FILE *out, const cv_history *run);
 
-/* The keys in which the runs' specs differ. */
-void cv_page_differences(FILE *out, const cv_history *runs, int count);
+/* Folded away: a row for each run, all the keys in which the specs differ, and those that they share. */
+void cv_page_details(FILE *out, const cv_study *study);
 
 #endif

@@ -1,7 +1,7 @@
 #include "report/findings/diagram.h"
 
 #include "report/html.h"
-#include "report/json.h"
+#include "study/json.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
-/* Members of JSON objects, for a page that shows what is missing as a blank. The object may be NULL. */
-#ifndef CV_REPORT_JSON_H
-#define CV_REPORT_JSON_H
+/* Members of JSON objects, for a table or a page that shows what is missing as a blank. The object may be NULL. */
+#ifndef CV_STUDY_JSON_H
+#define CV_STUDY_JSON_H
 
 #include <jansson.h>
 
