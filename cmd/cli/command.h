@@ -21,10 +21,12 @@ typedef struct {
 
 /* clang-format off */
 #define CV_QUIET_OPTION {"quiet", .help = "Show no progress, notes or warnings."}
-#define CV_RANK_OPTIONS \
+#define CV_DEVICE_OPTIONS \
     {"ranks", "N", .spec_key = "trainer.ranks", .help = "Processes to start."}, \
     {"threads", "N", .spec_key = "trainer.threads", .help = "Threads in each."}, \
-    {"device", "NAME", .spec_key = "trainer.device", .choices = "auto cpu cuda", .help = "auto, cpu or cuda."}, \
+    {"device", "NAME", .spec_key = "trainer.device", .choices = "auto cpu cuda", .help = "auto, cpu or cuda."}
+#define CV_RANK_OPTIONS \
+    CV_DEVICE_OPTIONS, \
     {"json", .help = "Print the result as JSON."}, \
     CV_QUIET_OPTION
 /* clang-format on */

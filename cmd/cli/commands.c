@@ -9,6 +9,7 @@
     X(cv_command_init)     \
     X(cv_command_inspect)  \
     X(cv_command_fit)      \
+    X(cv_command_sweep)    \
     X(cv_command_eval)     \
     X(cv_command_predict)  \
     X(cv_command_report)   \
