@@ -1,7 +1,10 @@
 /* Lists the columns of the log, and finds those that are monitored.
  *
  *   with `loss`     loss, the metrics, and for a list, loss_PART
- *   with `phases`   loss and the metrics, of the last phase; then loss_PHASE, and for a list, loss_PHASE_PART */
+ *   with `phases`   loss and the metrics, of the last phase; then loss_PHASE, and for a list, loss_PHASE_PART
+ *
+ * Under trainer.log_gradient_norm there is also gradient_norm, of the last phase, and with `phases`,
+ * gradient_norm_PHASE. These belong to no split. */
 #include "config/columns.h"
 
 #include "base/spelling.h"
@@ -55,6 +58,24 @@ static bool list_columns(const cv_config_draft *draft)
     for (int i = 0; i < config->phase_count; i++)
         if (!add_losses_of_phase(draft, i))
             return false;
+    return true;
+}
+
+static bool list_norm_columns(const cv_config_draft *draft)
+{
+    cv_config *config = draft->config;
+    if (!config->trainer.log_gradient_norm)
+        return true;
+
+    int last = config->phase_count - 1;
+    config->norm_columns[config->norm_column_count++] = (cv_norm_column){.name = "gradient_norm", .phase = last};
+
+    for (int i = 0; i < config->phase_count && config->phases[i].name; i++) {
+        const char *name = cv_arena_format(draft->arena, draft->err, "gradient_norm_%s", config->phases[i].name);
+        if (!name)
+            return false;
+        config->norm_columns[config->norm_column_count++] = (cv_norm_column){.name = name, .phase = i};
+    }
     return true;
 }
 
@@ -131,6 +152,8 @@ bool cv_config_resolve_columns(const cv_config_draft *draft)
 {
     cv_config *config = draft->config;
     if (!list_columns(draft))
+        return false;
+    if (!list_norm_columns(draft))
         return false;
 
     for (int i = 0; i < config->phase_count; i++)

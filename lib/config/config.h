@@ -82,6 +82,7 @@ typedef struct {
     bool cuda_graphs;
     int64_t accumulate_grad_batches;
     double gradient_clip_val; /* 0 for none */
+    bool log_gradient_norm;
     cv_batch_limit limit_train_batches;
     cv_batch_limit limit_val_batches;
     int64_t check_val_every_n_epoch;
@@ -119,6 +120,12 @@ typedef struct {
     int result; /* of that phase's objective */
 } cv_column;
 
+/* A column that has the gradient norm of a phase. */
+typedef struct {
+    const char *name;
+    int phase;
+} cv_norm_column;
+
 typedef struct {
     bool is_on;
     double decay;
@@ -133,6 +140,8 @@ typedef struct {
     int phase_count;
     cv_column columns[CV_MAX_RESULTS];
     int column_count;
+    cv_norm_column norm_columns[1 + CV_MAX_PHASES];
+    int norm_column_count;
     cv_ema_config ema;
     cv_trainer_config trainer;
     cv_early_stopping_config early_stopping;

@@ -76,6 +76,8 @@ static const cv_arg trainer_args[] = {
      .help = "Batches in a step."},
     {"gradient_clip_val", CV_ARG_REAL, CV_NOT_NEGATIVE, .implied = "0.0", TRAINER(gradient_clip_val),
      .help = "The largest 2-norm of the whole gradient; 0 for none."},
+    {"log_gradient_norm", CV_ARG_BOOL, .implied = "false", TRAINER(log_gradient_norm),
+     .help = "Logs each epoch's mean of that norm, before clipping, as gradient_norm."},
     {"limit_train_batches", CV_ARG_ANY, .implied = "1.0", .help = "A count, or a fraction, of an epoch's batches."},
     {"limit_val_batches", CV_ARG_ANY, .implied = "1.0", .help = "The same; 0 turns validation off."},
     {"check_val_every_n_epoch", CV_ARG_INT, CV_POSITIVE, .fallback = "1", TRAINER(check_val_every_n_epoch),

@@ -37,6 +37,9 @@ CV_FORMULA void cv_step_decide(const cv_step_call *call, double squares, int cul
     double norm = sqrt(squares) / divisor;
     status->clip = call->clip_limit > 0 ? (float)fmin(1.0, call->clip_limit / (norm + norm_eps)) : 1;
 
+    status->norms.sum += norm;
+    status->norms.steps++;
+
     status->loss_sum = 0;
     status->denominator = 0;
 }

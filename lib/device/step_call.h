@@ -26,6 +26,12 @@ typedef enum {
     CV_UPDATE_NOT_FINITE,
 } cv_step_failure;
 
+/* The 2-norms of some steps' whole gradients, before clipping. */
+typedef struct {
+    double sum;
+    int64_t steps;
+} cv_gradient_norms;
+
 /* Kept on the device, so that a step needs no answer from it. After a failure, steps change nothing. */
 typedef struct {
     double loss_sum, denominator; /* since the last step; the loss is their ratio */
@@ -33,6 +39,7 @@ typedef struct {
     cv_step_failure failure;
     int span; /* whose gradient is not finite */
     int64_t failed_step;
+    cv_gradient_norms norms; /* since the host last set them */
 } cv_step_status;
 
 /* What the spans of one group share. */

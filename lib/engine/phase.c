@@ -3,6 +3,7 @@
 #include "engine/trained.h"
 #include "ir/graph.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static int group_count(const cv_phase *phase)
@@ -254,6 +255,18 @@ void cv_phase_observe(cv_phase *phase, double value)
         cv_lr_schedule_observe(&phase->schedules[group], value);
 }
 
+double cv_phase_gradient_norm(const cv_phase *phase)
+{
+    const cv_gradient_norms *norms = cv_optimizer_norms(phase->optimizer);
+    return norms->steps > 0 ? norms->sum / (double)norms->steps : NAN;
+}
+
+void cv_phase_end_epoch(cv_phase *phase)
+{
+    cv_tally_reset(&phase->tally);
+    cv_optimizer_set_norms(phase->optimizer, (cv_gradient_norms){0});
+}
+
 /* Saving */
 
 static void list_all_but_tally(cv_phase *phase, cv_state *state)
@@ -262,6 +275,12 @@ static void list_all_but_tally(cv_phase *phase, cv_state *state)
     for (int group = 0; group < group_count(phase); group++)
         cv_lr_schedule_list_state(&phase->schedules[group], phase->schedule_prefixes[group], state);
     cv_state_add_real(state, &phase->first_rate, "%s.lr", phase->epoch_prefix);
+
+    if (phase->context->config->trainer.log_gradient_norm) {
+        cv_gradient_norms *norms = cv_optimizer_norms(phase->optimizer);
+        cv_state_add_real(state, &norms->sum, "%s.gradient_norm.sum", phase->epoch_prefix);
+        cv_state_add_int(state, &norms->steps, "%s.gradient_norm.steps", phase->epoch_prefix);
+    }
 }
 
 void cv_phase_list_state(cv_phase *phase, cv_state *state)
@@ -276,6 +295,10 @@ bool cv_phase_restore(cv_phase *phase, const cv_safetensors *file, cv_error *err
     list_all_but_tally(phase, &state);
     bool ok = cv_state_restore(&state, file);
     cv_state_close(&state);
+    if (!ok)
+        return false;
 
-    return ok && cv_tally_restore(&phase->tally, phase->epoch_prefix, file, err);
+    /* So far only the host's copy has them. */
+    cv_optimizer_set_norms(phase->optimizer, *cv_optimizer_norms(phase->optimizer));
+    return cv_tally_restore(&phase->tally, phase->epoch_prefix, file, err);
 }

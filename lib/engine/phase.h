@@ -53,6 +53,13 @@ bool cv_phase_train(cv_phase *phase, cv_feed *feed, int64_t batches, int64_t epo
 /* At the end of an epoch, gives its schedules the value of their monitor. */
 void cv_phase_observe(cv_phase *phase, double value);
 
+/* The mean over the epoch's steps so far, as of the last cv_optimizer_outcome, or NaN if it has taken none. It outlasts
+ * an interruption only under trainer.log_gradient_norm. */
+double cv_phase_gradient_norm(const cv_phase *phase);
+
+/* Forgets what it has measured in the epoch. */
+void cv_phase_end_epoch(cv_phase *phase);
+
 void cv_phase_list_state(cv_phase *phase, cv_state *state);
 bool cv_phase_restore(cv_phase *phase, const cv_safetensors *file, cv_error *err);
 

@@ -183,7 +183,7 @@ void cv_session_end_epoch(cv_session *session)
     session->position.epoch++;
     session->position.batch = 0;
     for (int i = 0; i < session->phase_count; i++)
-        cv_tally_reset(&session->phases[i]->tally);
+        cv_phase_end_epoch(session->phases[i]);
 }
 
 /* Saving */

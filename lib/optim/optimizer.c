@@ -13,6 +13,7 @@ struct cv_optimizer {
     cv_step_call call;
     cv_span *spans;            /* the host's copy of the call's */
     const cv_tensor **tensors; /* by span */
+    cv_gradient_norms norms;   /* the host's copy of the status's */
 };
 
 static size_t slot_bytes(const cv_optimizer *optimizer)
@@ -175,6 +176,7 @@ bool cv_optimizer_outcome(cv_optimizer *optimizer, cv_step_outcome *outcome, cv_
     backend->ops->download(backend, optimizer->spans, call->spans, span_bytes(optimizer));
     if (!backend->ops->status(backend, err))
         return false;
+    optimizer->norms = status.norms;
 
     /* The status learns of an update that overflowed only at the next step. */
     for (int i = 0; i < call->span_count; i++) {
@@ -190,6 +192,18 @@ bool cv_optimizer_outcome(cv_optimizer *optimizer, cv_step_outcome *outcome, cv_
     if (status.failure == CV_GRADIENT_NOT_FINITE)
         outcome->tensor = optimizer->tensors[status.span];
     return true;
+}
+
+cv_gradient_norms *cv_optimizer_norms(cv_optimizer *optimizer)
+{
+    return &optimizer->norms;
+}
+
+void cv_optimizer_set_norms(cv_optimizer *optimizer, cv_gradient_norms norms)
+{
+    cv_backend *backend = optimizer->store->backend;
+    optimizer->norms = norms;
+    backend->ops->upload(backend, &optimizer->call.status->norms, &optimizer->norms, sizeof norms);
 }
 
 void cv_optimizer_list_state(cv_optimizer *optimizer, const char *prefix, cv_state *state)

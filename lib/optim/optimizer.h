@@ -47,6 +47,10 @@ typedef struct {
 /* Waits for the device. */
 bool cv_optimizer_outcome(cv_optimizer *optimizer, cv_step_outcome *outcome, cv_error *err);
 
+/* Of its steps since they were last set, as of the last cv_optimizer_outcome. */
+cv_gradient_norms *cv_optimizer_norms(cv_optimizer *optimizer);
+void cv_optimizer_set_norms(cv_optimizer *optimizer, cv_gradient_norms norms);
+
 /* As PREFIX.step and PREFIX.TENSOR.SLOT. */
 void cv_optimizer_list_state(cv_optimizer *optimizer, const char *prefix, cv_state *state);
 

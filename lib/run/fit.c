@@ -197,6 +197,8 @@ static bool run_epoch(run *r, bool *is_closed, cv_error *err)
     row.seconds = cv_seconds() - start;
     if (!cv_session_results(r->session, &row.measured[CV_TRAIN], err))
         return false;
+    for (int i = 0; i < r->session->phase_count; i++)
+        row.gradient_norms[i] = cv_phase_gradient_norm(r->session->phases[i]);
 
     bool is_provisional = r->at->batch < batches || (row.is_validated && !validation_is_due);
     *is_closed = !is_provisional;

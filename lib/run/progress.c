@@ -81,20 +81,30 @@ void cv_progress_end(cv_progress *progress)
     progress->is_drawn = false;
 }
 
+static cv_short_text number_text(double value)
+{
+    cv_short_text number = {"undefined"};
+    if (!isnan(value))
+        snprintf(number.text, sizeof number.text, "%.4g", value);
+    return number;
+}
+
 void cv_progress_row(const char *label, const cv_config *config, const cv_log_row *row, bool is_best)
 {
     char text[1 << 15] = ""; /* as for a line of the log */
     size_t length = 0;
     for (int split = 0; split < cv_logged_splits(row->is_validated); split++) {
         for (int i = 0; i < config->column_count; i++) {
-            char number[32] = "undefined";
-            double value = row->measured[split].values[i];
-            if (!isnan(value))
-                snprintf(number, sizeof number, "%.4g", value);
-
+            cv_short_text number = number_text(row->measured[split].values[i]);
             length += snprintf(text + length, sizeof text - length, "  %s_%s %s", cv_split_names[split],
-                               config->columns[i].name, number);
+                               config->columns[i].name, number.text);
         }
+    }
+
+    for (int i = 0; i < config->norm_column_count; i++) {
+        const cv_norm_column *column = &config->norm_columns[i];
+        cv_short_text number = number_text(row->gradient_norms[column->phase]);
+        length += snprintf(text + length, sizeof text - length, "  %s %s", column->name, number.text);
     }
 
     cv_log("%s%s  %s%s", label, text, cv_seconds_text(row->seconds).text, is_best ? "  (best)" : "");

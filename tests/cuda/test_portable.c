@@ -92,7 +92,8 @@ TEST_EACH(other_models_have_the_cpus_bytes, 3 * CV_COUNT(models))
 {
     write_file("spec.yaml", models[i / 3].spec);
 
-    assert_gpus_give_the_cpus_bytes("spec.yaml trainer.slices=3 trainer.gradient_clip_val=0.1", rank_counts[i % 3]);
+    const char *spec = "spec.yaml trainer.slices=3 trainer.gradient_clip_val=0.1 trainer.log_gradient_norm=true";
+    assert_gpus_give_the_cpus_bytes(spec, rank_counts[i % 3]);
 }
 
 TEST_CASES(modl_has_the_cpus_bytes, rank_counts)

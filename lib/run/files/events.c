@@ -196,4 +196,10 @@ void cv_events_add_epoch(cv_events *events, const cv_config *config, const cv_lo
 
         cv_event_write_scalars(events->files[split], row->step, scalars, count);
     }
+
+    for (int i = 0; i < config->norm_column_count; i++) {
+        const cv_norm_column *column = &config->norm_columns[i];
+        cv_event_scalar norm = {column->name, row->gradient_norms[column->phase]};
+        cv_event_write_scalars(events->files[CV_TRAIN], row->step, &norm, 1);
+    }
 }

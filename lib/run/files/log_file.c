@@ -59,7 +59,7 @@ static double samples_cell(const cv_config *config, int64_t samples)
     return was_never_due ? NAN : (double)samples;
 }
 
-/* epoch,step,lr,train_loss,train_samples,val_loss,val_samples,train_METRIC,val_METRIC,...,seconds */
+/* epoch,step,lr,train_loss,train_samples,val_loss,val_samples,train_METRIC,val_METRIC,...,gradient_norm,seconds */
 static void add_cells(csv_line *line, const cv_config *config, const cv_log_row *row)
 {
     add_cell(line, "epoch", COUNT, (double)row->epoch);
@@ -72,6 +72,11 @@ static void add_cells(csv_line *line, const cv_config *config, const cv_log_row 
             if (index == 0)
                 add_split_cell(line, row, split, "samples", COUNT, samples_cell(config, row->measured[split].samples));
         }
+    }
+
+    for (int i = 0; i < config->norm_column_count; i++) {
+        const cv_norm_column *column = &config->norm_columns[i];
+        add_cell(line, column->name, REAL, row->gradient_norms[column->phase]);
     }
 
     double milliseconds = round(1e3 * row->seconds);

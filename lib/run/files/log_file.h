@@ -17,6 +17,7 @@ typedef struct {
     double seconds;
     bool is_validated;
     cv_results measured[CV_LOGGED_SPLITS]; /* by split, with values in the order of the config's columns */
+    double gradient_norms[CV_MAX_PHASES];  /* by phase */
 } cv_log_row;
 
 /* How many splits are logged, from CV_TRAIN on. */
