@@ -169,6 +169,9 @@ json_t *cv_fit_train(cv_site *site, cv_experiment *e, cv_run_request request, cv
 static void print_summary(json_t *summary)
 {
     const char *status = cv_result_text(summary, "status");
+    bool is_out_of_time = cv_equal(status, "out_of_time");
+    if (is_out_of_time)
+        status = "out of time";
     if (cv_equal(status, "early_stopped"))
         status = "stopped early";
     json_int_t epochs = cv_result_integer(summary, "epochs");
@@ -176,7 +179,7 @@ static void print_summary(json_t *summary)
     printf("%s after %lld epoch%s and %lld step%s; the run is in %s\n", status, epochs, plural(epochs), steps,
            plural(steps), cv_result_text(summary, "folder"));
 
-    if (json_object_get(summary, "signal")) {
+    if (is_out_of_time || json_object_get(summary, "signal")) {
         puts("to go on, run the same command with --resume");
         return;
     }

@@ -72,6 +72,7 @@ typedef struct {
 typedef struct {
     int64_t max_epochs; /* either may be CV_UNLIMITED */
     int64_t max_steps;
+    double max_time; /* seconds, or infinity */
     cv_auto_int ranks;
     cv_auto_int threads;
     cv_device_choice device;

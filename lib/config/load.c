@@ -1,6 +1,7 @@
 /* Checks a spec against the schema, and settles the values that a row of a table cannot describe. */
 #include "config/load.h"
 
+#include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/text.h"
 #include "config/columns.h"
@@ -147,6 +148,15 @@ static bool read_batch_limit(const cv_config_draft *draft, const char *key, int 
                           least_count, cv_yaml_describe(node).text);
 }
 
+static bool read_time_limit(const cv_yaml *node, double *seconds, cv_error *err)
+{
+    *seconds = INFINITY;
+    if (!node || (node->kind == CV_STRING && cv_duration_parse(node->text, seconds)))
+        return true;
+    return cv_yaml_refuse(node, err, "'max_time' must be HH:MM:SS or DD:HH:MM:SS, such as \"01:30:00\", not %s",
+                          cv_yaml_describe(node).text);
+}
+
 static bool settle_length(const cv_config_draft *draft)
 {
     cv_trainer_config *trainer = &draft->config->trainer;
@@ -156,7 +166,11 @@ static bool settle_length(const cv_config_draft *draft)
         return false;
 
     cv_yaml *section = cv_yaml_get(draft->tree, "trainer");
-    if (cv_args_get(section, "max_steps"))
+    const cv_yaml *max_time = cv_args_get(section, "max_time");
+    if (!read_time_limit(max_time, &trainer->max_time, draft->err))
+        return false;
+
+    if (max_time || cv_args_get(section, "max_steps"))
         return true;
     return cv_config_draft_default(draft, section, "max_epochs", "1");
 }

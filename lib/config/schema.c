@@ -52,9 +52,11 @@ static const cv_arg model_args[] = {
 #define TRAINER(member) CV_FIELD(cv_trainer_config, member)
 static const cv_arg trainer_args[] = {
     {"max_epochs", CV_ARG_INT, CV_POSITIVE, TRAINER(max_epochs), .effect = CV_STEERS_PROCESSES,
-     .help = "1, or unlimited if max_steps is given."},
+     .help = "1, or unlimited if max_steps or max_time is given."},
     {"max_steps", CV_ARG_INT, CV_POSITIVE, .limit = INT64_MAX, TRAINER(max_steps), .effect = CV_STEERS_PROCESSES,
      .help = "Optimiser steps."},
+    {"max_time", CV_ARG_ANY, .effect = CV_STEERS_PROCESSES,
+     .help = "HH:MM:SS or DD:HH:MM:SS, after which this command saves and ends; --resume goes on."},
     {"ranks", CV_ARG_INT, CV_POSITIVE, .limit = CV_MAX_RANKS, .words = "auto", .fallback = "auto", TRAINER(ranks.value),
      .effect = CV_STEERS_PROCESSES, .help = "Processes."},
     {"threads", CV_ARG_INT, CV_POSITIVE, .limit = CV_MAX_THREADS, .words = "auto", .fallback = "auto",

@@ -1,4 +1,5 @@
 #include "run/client.h"
+#include "base/os/clock.h"
 #include "run/setup/constants.h"
 
 cv_session *cv_client_open_session(cv_experiment *e, cv_rank rank, cv_error *err)
@@ -22,8 +23,20 @@ bool cv_client_open_training(cv_session *session, cv_experiment *e, cv_split_id 
 
 bool cv_client_vote_on_stopping(const cv_session *session, cv_stop_request *stop, cv_error *err)
 {
-    stop->signal = stop->poll(stop->context);
-    return cv_comm_max(session->context.placement.comm, &stop->signal, err);
+    /* The highest vote wins, so a signal, whose number is the vote, comes before the time. */
+    enum { GO_ON = -1, OUT_OF_TIME = 0 };
+    int vote = GO_ON;
+    if (stop->deadline > 0 && cv_seconds() >= stop->deadline)
+        vote = OUT_OF_TIME;
+    int signal = stop->poll(stop->context);
+    if (signal)
+        vote = signal;
+
+    if (!cv_comm_max(session->context.placement.comm, &vote, err))
+        return false;
+    stop->signal = (int)cv_max(vote, 0);
+    stop->is_out_of_time = vote == OUT_OF_TIME;
+    return true;
 }
 
 /* Evaluating a split */
@@ -88,9 +101,12 @@ static bool evaluate_batches(cv_split_evaluation *split, int64_t batches, cv_pro
             return false;
         cv_progress_update(progress, evaluation_progress(tally, done + 1));
 
-        if (stop && !cv_client_vote_on_stopping(split->session, stop, err))
+        /* To stop after the last batch would throw the whole pass away. */
+        if (!stop || done + 1 == batches)
+            continue;
+        if (!cv_client_vote_on_stopping(split->session, stop, err))
             return false;
-        if (stop && stop->signal)
+        if (cv_stop_is_agreed(stop))
             break;
     }
     return true;

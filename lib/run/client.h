@@ -18,14 +18,23 @@ cv_session *cv_client_open_session(cv_experiment *e, cv_rank rank, cv_error *err
 bool cv_client_open_training(cv_session *session, cv_experiment *e, cv_split_id split, cv_split_feed *feed,
                              cv_error *err);
 
-/* How a rank learns that it has been asked to stop. */
+/* How a rank learns that it has been asked to stop, or that its time is up. */
 typedef struct {
     int (*poll)(const void *context); /* the signal's number, or 0 */
     const void *context;
-    int signal; /* that all ranks have agreed on, or 0 */
+    double deadline; /* by this rank's cv_seconds; 0 for none */
+
+    /* What all ranks have agreed on: */
+    int signal; /* or 0 */
+    bool is_out_of_time;
 } cv_stop_request;
 
-/* Sets `signal` on every rank if any has been asked. It is also a barrier. */
+static inline bool cv_stop_is_agreed(const cv_stop_request *stop)
+{
+    return stop->signal || stop->is_out_of_time;
+}
+
+/* Has every rank stop if any has been asked to, or has passed its deadline. It is also a barrier. */
 bool cv_client_vote_on_stopping(const cv_session *session, cv_stop_request *stop, cv_error *err);
 
 /* Start from zeros, and close it even if opening fails. */
@@ -39,7 +48,8 @@ bool cv_split_evaluation_open(cv_split_evaluation *split, cv_session *session, c
                               cv_error *err);
 void cv_split_evaluation_close(cv_split_evaluation *split);
 
-/* Goes through the split, and shows progress under `label`. If `stop` is given, a signal ends it early. */
+/* Goes through the split, and shows progress under `label`. If `stop` is given, the ranks vote between batches, and may
+ * end it early. */
 bool cv_split_evaluation_run(cv_split_evaluation *split, const char *label, cv_stop_request *stop, cv_results *results,
                              cv_error *err);
 

@@ -26,7 +26,8 @@ typedef struct {
     cv_recorder recorder;
     int64_t saved_step; /* of the last checkpoint that this process has made, or -1 */
     cv_stop_request stop;
-    char label[64]; /* of the current epoch */
+    double deadline; /* of trainer.max_time, by cv_seconds */
+    char label[64];  /* of the current epoch */
 } run;
 
 static cv_tally *training_tally(const run *r)
@@ -44,6 +45,13 @@ static bool save_last(run *r, cv_error *err)
 static bool vote_on_stopping(run *r, cv_error *err)
 {
     return cv_client_vote_on_stopping(r->session, &r->stop, err);
+}
+
+/* The time limit counts only from the first step or row on. Otherwise a limit that is shorter than the start, or than a
+ * validation, would stop every resumed run where it began. */
+static void enforce_deadline(run *r)
+{
+    r->stop.deadline = r->deadline;
 }
 
 /* Training an epoch */
@@ -65,6 +73,7 @@ static void begin_progress(run *r, cv_progress *progress, int64_t batches)
 
     cv_progress_point first = cv_tally_progress(training_tally(r), r->at->batch);
     cv_progress_begin(progress, r->label, first, cv_min(end, batches), cv_max(0, end - batches));
+    progress->deadline = r->deadline;
 }
 
 /* The step's loss is what the epoch's sums have grown by. A GPU's are fetched only now and then: between, it is NaN. */
@@ -93,20 +102,31 @@ static bool save_if_due(run *r, cv_error *err)
     return save_last(r, err);
 }
 
+static bool epoch_has_steps_left(const run *r, int64_t batches)
+{
+    return r->at->batch < batches && r->at->step < r->config->trainer.max_steps;
+}
+
 static bool train_steps(run *r, int64_t batches, cv_progress *progress, cv_error *err)
 {
     if (!vote_on_stopping(r, err))
         return false;
 
-    while (!r->stop.signal && r->at->batch < batches && r->at->step < r->config->trainer.max_steps) {
+    while (!cv_stop_is_agreed(&r->stop) && epoch_has_steps_left(r, batches)) {
         if (!train_and_log_step(r, batches, err))
             return false;
+        enforce_deadline(r);
+
         if (!save_if_due(r, err))
             return false;
         if (!vote_on_stopping(r, err))
             return false;
         cv_progress_update(progress, cv_tally_progress(training_tally(r), r->at->batch));
     }
+
+    /* The time limit cuts only work that is left, so a run whose last step overran it is still complete. */
+    if (!epoch_has_steps_left(r, batches))
+        r->stop.is_out_of_time = false;
     return true;
 }
 
@@ -129,7 +149,7 @@ static bool validate(run *r, cv_results *results, cv_error *err)
         return false;
     if (!vote_on_stopping(r, err))
         return false;
-    if (r->stop.signal)
+    if (cv_stop_is_agreed(&r->stop))
         return true;
 
     if (!cv_split_evaluation_run(&r->validation, "validation", &r->stop, results, err)) {
@@ -189,10 +209,11 @@ static bool run_epoch(run *r, bool *is_closed, cv_error *err)
         .rate = cv_session_main_phase(r->session)->first_rate,
         .is_validated = r->config->validates && (validation_is_due || is_last),
     };
-    if (row.is_validated && !r->stop.signal && !validate(r, &row.measured[CV_VAL], err))
+    if (row.is_validated && !cv_stop_is_agreed(&r->stop) && !validate(r, &row.measured[CV_VAL], err))
         return false;
-    if (r->stop.signal)
+    if (cv_stop_is_agreed(&r->stop))
         return save_last(r, err);
+    enforce_deadline(r);
 
     row.seconds = cv_seconds() - start;
     if (!cv_session_results(r->session, &row.measured[CV_TRAIN], err))
@@ -280,6 +301,8 @@ static const char *final_status(const run *r)
 {
     if (r->stop.signal)
         return "interrupted";
+    if (r->stop.is_out_of_time)
+        return "out_of_time";
     return cv_monitors_stop_early(&r->monitors, r->config) ? "early_stopped" : "completed";
 }
 
@@ -317,6 +340,7 @@ static json_t *run_to_the_end(run *r, const cv_fit_request *request, cv_error *e
 
 json_t *cv_fit(const cv_fit_request *request, cv_error *err)
 {
+    double deadline = cv_seconds() + request->experiment->config->trainer.max_time;
     cv_session *session = cv_client_open_session(request->experiment, request->rank, err);
     if (!session)
         return NULL;
@@ -328,6 +352,7 @@ json_t *cv_fit(const cv_fit_request *request, cv_error *err)
         .at = &session->position,
         .saved_step = -1,
         .stop = request->stop,
+        .deadline = deadline,
     };
     json_t *summary = run_to_the_end(&r, request, err);
 

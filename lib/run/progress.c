@@ -23,6 +23,7 @@ void cv_progress_begin(cv_progress *progress, const char *label, cv_progress_poi
         .later_batches = later_batches,
         .started_at = now,
         .shown_at = now,
+        .deadline = INFINITY,
         .is_on_terminal = cv_log_columns() > 0,
     };
     snprintf(progress->label, sizeof progress->label, "%s", label);
@@ -59,6 +60,7 @@ void cv_progress_update(cv_progress *progress, cv_progress_point reached)
     double elapsed = now - progress->started_at;
     int64_t batches_left = progress->total_batches - reached.batches + progress->later_batches;
     double seconds_left = elapsed * (double)batches_left / (double)(reached.batches - progress->first.batches);
+    seconds_left = fmin(seconds_left, fmax(0, progress->deadline - now));
     double samples_per_second = (double)(reached.samples - progress->first.samples) / elapsed;
 
     char loss[32] = "";

@@ -18,6 +18,7 @@ typedef struct {
     int64_t total_batches;
     int64_t later_batches;
     double started_at, shown_at; /* by cv_seconds */
+    double deadline;             /* likewise, and infinite at first; others may set it, to bound the time left */
     bool is_on_terminal;
     bool is_drawn;
 } cv_progress;

@@ -2,6 +2,8 @@
 #include "base/os/clock.h"
 
 #include <sched.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #define YIELDING_SECONDS 0.02   /* how long a wait only yields, before it starts to sleep */
@@ -13,6 +15,33 @@ double cv_seconds(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+bool cv_duration_parse(const char *text, double *seconds)
+{
+    enum { MOST_FIELDS = 4, MOST_DIGITS = 9 };
+    double fields[MOST_FIELDS];
+    int count = 0;
+    for (;;) {
+        size_t digits = strspn(text, "0123456789");
+        if (digits == 0 || digits > MOST_DIGITS || count == MOST_FIELDS)
+            return false;
+        fields[count++] = (double)strtol(text, NULL, 10);
+
+        text += digits;
+        if (*text != ':')
+            break;
+        text++;
+    }
+    if (*text != '\0' || count < MOST_FIELDS - 1)
+        return false;
+
+    double days = count == MOST_FIELDS ? fields[0] : 0;
+    double hours = fields[count - 3];
+    double minutes = fields[count - 2];
+    double odd_seconds = fields[count - 1];
+    *seconds = ((days * 24 + hours) * 60 + minutes) * 60 + odd_seconds;
+    return minutes < 60 && odd_seconds < 60;
 }
 
 bool cv_patience_wait(cv_patience *patience, double limit)

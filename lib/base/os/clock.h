@@ -7,6 +7,9 @@
 /* Since some fixed moment. It never goes back. */
 double cv_seconds(void);
 
+/* Reads HH:MM:SS or DD:HH:MM:SS. False for anything else, and for 60 or more minutes or seconds. */
+bool cv_duration_parse(const char *text, double *seconds);
+
 /* The wait of a loop that polls. Start from zeros. Gaps in which the process was suspended do not count towards its
  * deadline. */
 typedef struct {
