@@ -2,6 +2,7 @@
 #include "export/state_dict.h"
 
 #include "base/log.h"
+#include "base/os/output.h"
 #include "base/text.h"
 #include "run/files/checkpoint_file.h"
 
@@ -61,6 +62,8 @@ static bool write_model(cv_safetensors *out, const cv_safetensors *checkpoint, c
         cv_log("note: the model expects its input after data.transforms, whose measured values stay in %s as "
                "_transforms.*",
                checkpoint->path);
+
+    cv_file_remove_unfinished(path);
     return cv_safetensors_write(path, out, err);
 }
 

@@ -131,7 +131,7 @@ bool cv_safetensors_write(const char *path, const cv_safetensors *contents, cv_e
     pieces[HEADER_PIECE] = (cv_bytes){header, length};
     for (int i = 0; i < contents->tensor_count; i++)
         pieces[FIRST_TENSOR_PIECE + i] = (cv_bytes){contents->tensors[i].data, contents->tensors[i].bytes};
-    ok = cv_file_replace(path, pieces, piece_count, err);
+    ok = cv_file_put(path, pieces, piece_count, err);
 
 done:
     free(pieces);

@@ -40,7 +40,8 @@ void cv_safetensors_free(cv_safetensors *file);
 const cv_stored_tensor *cv_safetensors_find(const cv_safetensors *file, const char *name);
 const char *cv_safetensors_metadata(const cv_safetensors *file, const char *key);
 
-/* Writes the tensors and metadata of `contents` atomically, with a checksum. Equal contents give equal files. */
+/* Writes the tensors and metadata of `contents` atomically, with a checksum. Equal contents give equal files.
+ * What a killed writer has left is for the caller to remove. */
 bool cv_safetensors_write(const char *path, const cv_safetensors *contents, cv_error *err);
 
 /* F16, BF16, F32 or F64. */

@@ -164,7 +164,7 @@ void cv_history_set_test(cv_history *run, json_t *measured)
 bool cv_history_save_test(const cv_history *run, cv_error *err)
 {
     json_t *file = json_pack("{s:s, s:O}", "run", test_identity(run).text, "figures", run->test);
-    return cv_json_file_replace(cv_path_in(run->folder, "test.json").text, file, err);
+    return cv_json_file_put(cv_path_in(run->folder, "test.json").text, file, err);
 }
 
 static void read_test(cv_history *run, const char *path)

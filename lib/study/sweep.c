@@ -6,6 +6,7 @@
 #include "base/os/file.h"
 #include "formats/paths.h"
 #include "run/files/json_file.h"
+#include "base/os/output.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -225,5 +226,8 @@ bool cv_sweep_write(const cv_sweep *sweep, const char *folder, cv_error *err)
             return cv_refuse(err, "the values of %s must be valid UTF-8", swept->key);
         }
     }
-    return cv_json_file_replace(cv_path_in(folder, grid_file).text, json_pack("{s:o}", "keys", keys), err);
+
+    cv_path path = cv_path_in(folder, grid_file);
+    cv_file_remove_unfinished(path.text);
+    return cv_json_file_put(path.text, json_pack("{s:o}", "keys", keys), err);
 }

@@ -205,13 +205,19 @@ bool cv_output_close(cv_output *out, bool is_whole, cv_error *err)
     return is_in_place;
 }
 
-bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err)
+bool cv_file_put(const char *path, const cv_bytes *pieces, int count, cv_error *err)
 {
     cv_output out;
-    bool ok = cv_output_open(&out, path, err);
+    bool ok = cv_output_create(&out, path, err);
     for (int i = 0; ok && i < count; i++)
         ok = cv_output_write(&out, pieces[i].data, pieces[i].size, err);
     return cv_output_close(&out, ok, err);
+}
+
+bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err)
+{
+    cv_file_remove_unfinished(path);
+    return cv_file_put(path, pieces, count, err);
 }
 
 bool cv_file_print(const char *path, cv_printer *print, const void *subject, cv_error *err)

@@ -40,7 +40,10 @@ typedef struct {
 /* Opens an output, writes the pieces and closes it. */
 bool cv_file_replace(const char *path, const cv_bytes *pieces, int count, cv_error *err);
 
-/* The same for what `print` writes. */
+/* The same with cv_output_create, for a file that is written again and again in a folder that may be large. */
+bool cv_file_put(const char *path, const cv_bytes *pieces, int count, cv_error *err);
+
+/* As cv_file_replace, for what `print` writes. */
 typedef bool cv_printer(FILE *out, const void *subject, cv_error *err);
 bool cv_file_print(const char *path, cv_printer *print, const void *subject, cv_error *err);
 

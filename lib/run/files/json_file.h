@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-/* Takes over `contents`. NULL counts as a lack of memory. */
-bool cv_json_file_replace(const char *path, json_t *contents, cv_error *err);
+/* As cv_file_put. Takes over `contents`. NULL counts as a lack of memory. */
+bool cv_json_file_put(const char *path, json_t *contents, cv_error *err);
 
 #endif

@@ -198,7 +198,7 @@ static bool copy_file(const char *from, const char *to, cv_error *err)
     if (!bytes)
         return false;
 
-    bool ok = cv_file_replace(to, &(cv_bytes){bytes, size}, 1, err);
+    bool ok = cv_file_put(to, &(cv_bytes){bytes, size}, 1, err);
     free(bytes);
     return ok;
 }
@@ -219,7 +219,7 @@ bool cv_run_folder_set_best(const cv_run_folder *folder, const char *checkpoint,
 
 bool cv_run_folder_write_summary(const cv_run_folder *folder, json_t *summary, cv_error *err)
 {
-    return cv_json_file_replace(folder->summary, summary, err);
+    return cv_json_file_put(folder->summary, summary, err);
 }
 
 void cv_run_folder_mark_stopped(const cv_run_folder *folder, const cv_error *cause)

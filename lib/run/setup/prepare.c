@@ -20,6 +20,7 @@ static void remove_unfinished_files(const cv_run_folder *folder)
         folder->config,
         folder->log,
         folder->summary,
+        folder->test,
         folder->last,
         folder->best,
         folder->settled_best,
