@@ -100,6 +100,10 @@ typedef struct {
 typedef struct {
     cv_monitor monitor;    /* picks the best epoch */
     int64_t every_n_steps; /* 0 for only at the ends of epochs */
+
+    /* Which epochs keep a checkpoint of their own. Either may be 0, for none. */
+    int64_t top_k;
+    int64_t every_n_epochs;
 } cv_checkpoint_config;
 
 enum { CV_MAX_PHASES = 16, CV_MAX_THREADS = 1024 };

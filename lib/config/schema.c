@@ -99,10 +99,15 @@ static const cv_arg early_stopping_args[] = {
     {0},
 };
 
+#define CHECKPOINT(member) CV_FIELD(cv_checkpoint_config, member)
 static const cv_arg checkpoint_args[] = {
     CV_MONITOR_ARGS,
-    {"every_n_steps", CV_ARG_INT, CV_POSITIVE, CV_FIELD(cv_checkpoint_config, every_n_steps),
-     .effect = CV_STEERS_PROCESSES, .help = "Also saves within an epoch."},
+    {"every_n_steps", CV_ARG_INT, CV_POSITIVE, CHECKPOINT(every_n_steps), .effect = CV_STEERS_PROCESSES,
+     .help = "Also saves within an epoch."},
+    {"every_n_epochs", CV_ARG_INT, CV_NOT_NEGATIVE, CHECKPOINT(every_n_epochs), .effect = CV_STEERS_PROCESSES,
+     .help = "Keeps epochs n, 2n and so on, as epoch-N.safetensors; 0 for none."},
+    {"top_k", CV_ARG_INT, CV_NOT_NEGATIVE, CHECKPOINT(top_k), .effect = CV_STEERS_PROCESSES,
+     .help = "Keeps so many of the best epochs, as epoch-N.safetensors; 0 for none."},
     {0},
 };
 

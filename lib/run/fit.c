@@ -183,6 +183,9 @@ static bool record_epoch(run *r, const cv_log_row *row, bool is_provisional, cv_
     bool keeps_earlier = is_provisional && r->monitors.best.epoch > 0;
     if (is_best && !cv_recorder_save_best(&r->recorder, keeps_earlier, err))
         return false;
+
+    if (!cv_recorder_keep_epoch(&r->recorder, row, is_provisional, err))
+        return false;
     return save_last(r, err);
 }
 

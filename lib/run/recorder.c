@@ -1,10 +1,13 @@
 #include "run/recorder.h"
 #include "run/client.h"
+#include "run/epochs/kept_epochs.h"
 
 bool cv_recorder_open(cv_recorder *recorder, cv_run_state run, const char *folder, json_t *workers, cv_error *err)
 {
     *recorder = (cv_recorder){.is_open = true, .run = run, .workers = workers};
     if (!cv_run_folder_name(&recorder->folder, folder, &run.experiment->arena, err))
+        return false;
+    if (!cv_top_epochs_open(&recorder->top_epochs, run.experiment->config, recorder->folder.log, err))
         return false;
     return cv_events_open(&recorder->events, folder, run.experiment->config, err);
 }
@@ -12,6 +15,7 @@ bool cv_recorder_open(cv_recorder *recorder, cv_run_state run, const char *folde
 void cv_recorder_close(cv_recorder *recorder)
 {
     cv_events_close(&recorder->events);
+    cv_top_epochs_close(&recorder->top_epochs);
 }
 
 bool cv_recorder_add_step(cv_recorder *recorder, double loss, double rate, cv_error *err)
@@ -42,6 +46,14 @@ bool cv_recorder_save_best(const cv_recorder *recorder, bool keeps_earlier, cv_e
     if (keeps_earlier && !cv_run_folder_keep_best(&recorder->folder, err))
         return false;
     return cv_checkpoint_write(&recorder->run, recorder->folder.best, err);
+}
+
+bool cv_recorder_keep_epoch(cv_recorder *recorder, const cv_log_row *row, bool is_provisional, cv_error *err)
+{
+    if (!recorder->is_open)
+        return true;
+    return cv_kept_epochs_update(&recorder->run, recorder->folder.path, &recorder->top_epochs, row, is_provisional,
+                                 err);
 }
 
 bool cv_recorder_save_last(cv_recorder *recorder, cv_error *err)

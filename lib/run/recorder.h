@@ -4,6 +4,7 @@
 #define CV_RUN_RECORDER_H
 
 #include "run/checkpoint.h"
+#include "run/epochs/top_epochs.h"
 #include "run/files/events.h"
 #include "run/files/run_folder.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     cv_run_state run;
     cv_run_folder folder;
     cv_events events;
+    cv_top_epochs top_epochs;
     json_t *workers;
 } cv_recorder;
 
@@ -26,6 +28,8 @@ bool cv_recorder_add_epoch(cv_recorder *recorder, const char *label, const cv_lo
 
 /* With `keeps_earlier`, the present best checkpoint is kept aside. */
 bool cv_recorder_save_best(const cv_recorder *recorder, bool keeps_earlier, cv_error *err);
+/* As cv_kept_epochs_update. */
+bool cv_recorder_keep_epoch(cv_recorder *recorder, const cv_log_row *row, bool is_provisional, cv_error *err);
 /* Also brings the events and the summary up to date. */
 bool cv_recorder_save_last(cv_recorder *recorder, cv_error *err);
 

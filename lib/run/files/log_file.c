@@ -1,4 +1,4 @@
-/* Writing metrics.csv and reading its end. A cell is empty where a value was not measured or is undefined. */
+/* Writing metrics.csv and reading it back. A cell is empty where a value was not measured or is undefined. */
 #include "run/files/log_file.h"
 
 #include "base/log.h"
@@ -16,6 +16,8 @@
 #include <unistd.h>
 
 enum { LONGEST_LINE = 1 << 15 }; /* room for CV_MAX_RESULTS columns of each split, with the longest names */
+
+#define REAL_FORMAT "%.9g"
 
 typedef struct {
     char text[LONGEST_LINE];
@@ -39,17 +41,21 @@ static void add_cell(csv_line *line, const char *column, cell_kind kind, double 
     else if (kind == COUNT)
         line->length += snprintf(end, room, "%.0f", value);
     else
-        line->length += snprintf(end, room, "%.9g", value);
+        line->length += snprintf(end, room, REAL_FORMAT, value);
+}
+
+static cv_short_text name_in_split(int split, const char *name)
+{
+    cv_short_text column;
+    snprintf(column.text, sizeof column.text, "%s_%s", cv_split_names[split], name);
+    return column;
 }
 
 static void add_split_cell(csv_line *line, const cv_log_row *row, int split, const char *name, cell_kind kind,
                            double value)
 {
-    cv_short_text column;
-    snprintf(column.text, sizeof column.text, "%s_%s", cv_split_names[split], name);
-
     bool was_measured = split == CV_TRAIN || row->is_validated;
-    add_cell(line, column.text, kind, was_measured ? value : NAN);
+    add_cell(line, name_in_split(split, name).text, kind, was_measured ? value : NAN);
 }
 
 /* It is empty, like the rest of a phase's cells, if the phase was not due in the whole epoch. */
@@ -139,6 +145,54 @@ bool cv_log_file_append(const char *path, const cv_config *config, const cv_log_
     close(fd);
     return ok;
 }
+
+/* Reading a column */
+
+double cv_log_file_round(double value)
+{
+    cv_short_text cell;
+    snprintf(cell.text, sizeof cell.text, REAL_FORMAT, value);
+    return strtod(cell.text, NULL);
+}
+
+/* It cuts `cells` up. */
+static cv_logged_value read_cell(const char *header, char *cells, const char *column)
+{
+    cv_logged_value logged = {.epoch = strtoll(cells, NULL, 10), .value = NAN};
+    while (*header && cells) {
+        const char *cell = strsep(&cells, ",");
+        size_t length = strcspn(header, ",");
+        if (*cell && length == strlen(column) && cv_starts_with(header, column))
+            logged.value = strtod(cell, NULL);
+
+        header += length;
+        header += strspn(header, ",");
+    }
+    return logged;
+}
+
+cv_logged_value *cv_log_file_read_column(const char *path, const cv_config *config, const cv_monitor *monitor,
+                                         int64_t *rows, cv_error *err)
+{
+    char *text = cv_file_read(path, CV_MAX_ELEMENTS, NULL, err);
+    if (!text)
+        return NULL;
+
+    rows_up_to(text, INT64_MAX, rows);
+    cv_logged_value *values = cv_alloc(*rows, sizeof *values, err);
+
+    int split = monitor->is_of_validation ? CV_VAL : CV_TRAIN;
+    cv_short_text column = name_in_split(split, config->columns[monitor->index].name);
+    char *lines = text;
+    const char *header = strsep(&lines, "\n");
+    for (int64_t row = 0; values && row < *rows; row++)
+        values[row] = read_cell(header, strsep(&lines, "\n"), column.text);
+
+    free(text);
+    return values;
+}
+
+/* Reading the last row */
 
 /* Each holds at least a line, and ends in a NUL. The tail lacks the file's last newline. */
 typedef struct {

@@ -31,6 +31,18 @@ bool cv_log_file_start(const char *path, const cv_config *config, const char *fr
 
 bool cv_log_file_append(const char *path, const cv_config *config, const cv_log_row *row, cv_error *err);
 
+/* What a value reads back as, once it has been logged. */
+double cv_log_file_round(double value);
+
+typedef struct {
+    int64_t epoch;
+    double value; /* NaN if the cell is empty */
+} cv_logged_value;
+
+/* The monitor's column, for the caller to free. */
+cv_logged_value *cv_log_file_read_column(const char *path, const cv_config *config, const cv_monitor *monitor,
+                                         int64_t *rows, cv_error *err);
+
 /* A new object of the last row by column, as written. It is empty if there is no row. */
 json_t *cv_log_file_last_row(const char *path);
 

@@ -8,6 +8,7 @@
 #include "base/os/output.h"
 #include "base/shape.h"
 #include "formats/paths.h"
+#include "run/epochs/names.h"
 #include "run/files/config_file.h"
 #include "run/files/events.h"
 #include "run/files/json_file.h"
@@ -62,6 +63,8 @@ bool cv_run_folder_claims(const char *path)
     for (int i = 0; i < CV_COUNT(run_files); i++)
         if (cv_equal(name, run_files[i].name))
             return is_run_folder(path, ".");
+    if (cv_epoch_of_name(name) > 0)
+        return is_run_folder(path, ".");
     return cv_starts_with(name, CV_EVENTS_NAME_START) && is_run_folder(path, "../..");
 }
 
@@ -151,9 +154,16 @@ static bool lock_folder(const cv_run_folder *folder, int *lock, cv_error *err)
     return true;
 }
 
+static bool holds_a_checkpoint(const cv_run_folder *folder)
+{
+    if (cv_file_exists(folder->last) || cv_file_exists(folder->best))
+        return true;
+    return cv_config_file_is_ours(folder->config) && cv_epoch_files_exist(folder->path);
+}
+
 static bool check_contents(const cv_run_folder *folder, const cv_run_request *request, cv_error *err)
 {
-    bool has_checkpoint = cv_file_exists(folder->last) || cv_file_exists(folder->best);
+    bool has_checkpoint = holds_a_checkpoint(folder);
     if (has_checkpoint && request->resumes)
         return true;
     if (has_checkpoint) {
@@ -191,7 +201,7 @@ bool cv_run_folder_claim(cv_run_folder *folder, const cv_run_request *request, i
     return check_contents(folder, request, err);
 }
 
-static bool copy_file(const char *from, const char *to, cv_error *err)
+bool cv_run_folder_copy_file(const char *from, const char *to, cv_error *err)
 {
     size_t size = 0;
     char *bytes = cv_file_read(from, CV_MAX_ELEMENTS, &size, err);
@@ -207,14 +217,14 @@ bool cv_run_folder_keep_best(const cv_run_folder *folder, cv_error *err)
 {
     if (!cv_file_exists(folder->best))
         return true;
-    return copy_file(folder->best, folder->settled_best, err);
+    return cv_run_folder_copy_file(folder->best, folder->settled_best, err);
 }
 
 bool cv_run_folder_set_best(const cv_run_folder *folder, const char *checkpoint, cv_error *err)
 {
     if (cv_equal(checkpoint, folder->best))
         return true;
-    return copy_file(checkpoint, folder->best, err);
+    return cv_run_folder_copy_file(checkpoint, folder->best, err);
 }
 
 bool cv_run_folder_write_summary(const cv_run_folder *folder, json_t *summary, cv_error *err)

@@ -38,6 +38,9 @@ typedef struct {
 bool cv_run_folder_claim(cv_run_folder *folder, const cv_run_request *request, int *lock, cv_arena *arena,
                          cv_error *err);
 
+/* Into a folder that has been prepared. */
+bool cv_run_folder_copy_file(const char *from, const char *to, cv_error *err);
+
 /* Keeps `best` aside, before a provisional epoch takes its place. */
 bool cv_run_folder_keep_best(const cv_run_folder *folder, cv_error *err);
 

@@ -4,6 +4,8 @@
 #include "base/log.h"
 #include "base/os/file.h"
 #include "base/os/output.h"
+#include "run/epochs/earlier_epochs.h"
+#include "run/epochs/names.h"
 #include "run/files/checkpoint_file.h"
 #include "run/files/config_file.h"
 #include "run/files/events.h"
@@ -36,6 +38,7 @@ static void remove_unfinished_files(const cv_run_folder *folder)
             unlink(released);
         free(released);
     }
+    cv_epoch_files_remove_unfinished(folder->path);
 }
 
 /* `*origin` gets no paths if the checkpoint lies alone, or among the files of another run. */
@@ -105,7 +108,8 @@ static bool restore_best(const cv_run_folder *folder, const cv_run_folder *origi
     return true;
 }
 
-static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_safetensors *resumed, cv_error *err)
+static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_safetensors *resumed,
+                       int64_t earlier_every_n_epochs, cv_error *err)
 {
     cv_run_position at;
     if (!cv_checkpoint_position(resumed, &at, err))
@@ -121,19 +125,27 @@ static bool carry_over(const cv_run_folder *folder, cv_experiment *e, const cv_s
 
     unlink(folder->settled_best);
     unlink(folder->hidden_settled_best);
-    return true;
+
+    cv_earlier_part earlier = {
+        .checkpoint = resumed->path,
+        .at = at,
+        .origin = origin.path,
+        .every_n_epochs = earlier_every_n_epochs,
+    };
+    return cv_earlier_epochs_restore(folder, e, &earlier, err);
 }
 
 bool cv_run_prepare(const cv_run_folder *folder, cv_experiment *e, const cv_safetensors *resumed, cv_error *err)
 {
     remove_unfinished_files(folder);
+    int64_t earlier_every_n_epochs = resumed ? cv_earlier_every_n_epochs(folder) : 0;
 
     cv_short_text data = cv_hash_text(cv_experiment_fingerprint(e));
     if (!cv_config_file_write(folder->config, e->settled_spec, data.text, err))
         return false;
 
     if (resumed)
-        return carry_over(folder, e, resumed, err);
+        return carry_over(folder, e, resumed, earlier_every_n_epochs, err);
 
     const cv_run_folder no_origin = {0};
     const cv_run_position beginning = {0};

@@ -17,14 +17,14 @@ char *cv_resume_stored_spec(cv_experiment *e, cv_error *err)
     return cv_yaml_write(canonical, CV_PATHS_AS_WRITTEN, err);
 }
 
-static bool check_same_spec(const cv_safetensors *file, cv_experiment *e, cv_error *err)
+static bool check_same_spec(const cv_safetensors *file, const cv_experiment *e, cv_arena *arena, cv_error *err)
 {
-    const cv_yaml *stored = cv_spec_resolve_stored(&e->arena, file->path, cv_safetensors_metadata(file, "spec"), err);
+    const cv_yaml *stored = cv_spec_resolve_stored(arena, file->path, cv_safetensors_metadata(file, "spec"), err);
     if (!stored)
         return false;
 
     cv_spec_comparison comparison;
-    if (!cv_spec_compare(&e->arena, e->settled_spec, stored, &comparison, err))
+    if (!cv_spec_compare(arena, e->settled_spec, stored, &comparison, err))
         return false;
     if (comparison.are_same)
         return true;
@@ -45,6 +45,15 @@ static bool has_same_data(const cv_safetensors *file, const cv_experiment *e)
 
     cv_short_text fingerprint = cv_hash_text(cv_experiment_fingerprint(e));
     return cv_equal(cv_safetensors_metadata(file, "data_fingerprint"), fingerprint.text);
+}
+
+bool cv_resume_is_same_run(const cv_safetensors *file, const cv_experiment *e)
+{
+    cv_arena arena = {0};
+    cv_error ignored;
+    bool is_same = has_same_data(file, e) && check_same_spec(file, e, &arena, &ignored);
+    cv_arena_free(&arena);
+    return is_same;
 }
 
 static bool refuse_limit(const cv_safetensors *file, const cv_config *config, const char *key, int64_t limit,
@@ -76,7 +85,7 @@ static bool check_length(const cv_safetensors *file, const cv_config *config, co
 
 static bool check_resume(const cv_safetensors *file, cv_experiment *e, cv_error *err)
 {
-    if (!check_same_spec(file, e, err))
+    if (!check_same_spec(file, e, &e->arena, err))
         return false;
 
     cv_run_position at;
