@@ -1,9 +1,11 @@
 /* cvtrain inspect: describes a spec, a safetensors file or a data file. */
 #include "base/encoding.h"
 #include "base/os/file.h"
-#include "cli/command.h"
+#include "cli/invocation.h"
 #include "cli/source_words.h"
 #include "inspect/spec.h"
+#include "inspect/stats.h"
+#include "inspect/stats_job.h"
 #include "run/files/checkpoint_file.h"
 
 #include <inttypes.h>
@@ -135,25 +137,44 @@ static bool stands_for_other_files(const char *path)
     return does;
 }
 
-static bool inspect(const char *path, cv_overrides overrides, cv_error *err)
+typedef enum { SPEC, TENSORS, DATA } operand_kind;
+
+static operand_kind kind_of(const char *path, cv_overrides overrides)
 {
     cv_file_kind kind = cv_file_kind_of(path);
     if (kind == CV_FILE_SAFETENSORS)
-        return inspect_tensors(path, overrides, err);
+        return TENSORS;
 
     static const char *const spec_endings[] = {".yaml", ".yml", ".json", NULL};
     if (cv_ends_with_any(path, spec_endings))
-        return cv_inspect_spec(path, overrides, err);
+        return SPEC;
 
     bool is_data = kind == CV_FILE_ARRAY || has_source_option(overrides) || starts_as_binary(path);
-    if (is_data || stands_for_other_files(path))
+    return is_data || stands_for_other_files(path) ? DATA : SPEC;
+}
+
+static bool inspect(const cv_invocation *invocation, cv_error *err)
+{
+    const char *path = invocation->operands[0];
+    cv_overrides overrides = invocation->overrides;
+    operand_kind kind = kind_of(path, overrides);
+
+    if (cv_option_is_given(invocation, "stats")) {
+        if (kind == DATA)
+            return cv_refuse(err, "--stats runs a model, so it takes a checkpoint or a spec, and %s is data", path);
+        return cv_inspect_stats(invocation, err);
+    }
+
+    if (kind == TENSORS)
+        return inspect_tensors(path, overrides, err);
+    if (kind == DATA)
         return inspect_data(path, overrides, err);
     return cv_inspect_spec(path, overrides, err);
 }
 
 static int run_inspect(const cv_invocation *invocation, cv_error *err)
 {
-    if (!inspect(invocation->operands[0], invocation->overrides, err))
+    if (!inspect(invocation, err))
         return CV_COMMAND_ERROR;
     return CV_OK;
 }
@@ -165,5 +186,8 @@ const cv_command cv_command_inspect = {
                "For a data file: its arrays, and a data entry to paste. A raw file needs dtype=cf32_le or the like.",
     .operand = "FILE",
     .takes_checkpoints = true,
+    .options = {{"stats", .help = "Run a batch, and list each layer's output RMS, zeros and gradient norm."}},
     .run = run_inspect,
+    .job = cv_inspect_stats_job,
+    .ignores_launcher = true,
 };

@@ -4,6 +4,7 @@
 
 #include "engine/layer_times.h"
 #include "engine/measuring/evaluation.h"
+#include "engine/measuring/layer_stats.h"
 #include "engine/measuring/measurement.h"
 #include "engine/predictor.h"
 #include "engine/session.h"

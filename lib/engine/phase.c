@@ -216,7 +216,7 @@ cv_variant *cv_phase_run(cv_phase *phase, const cv_batch *batch, cv_error *err)
     return run_and_time(phase, variant, batch, err) ? variant : NULL;
 }
 
-static bool add_gradients(cv_phase *phase, const cv_batch *batch, cv_error *err)
+static bool add_batch(cv_phase *phase, const cv_batch *batch, cv_error *err)
 {
     cv_variant *variant = cv_phase_run(phase, batch, err);
     if (!variant)
@@ -227,7 +227,7 @@ static bool add_gradients(cv_phase *phase, const cv_batch *batch, cv_error *err)
     return cv_tally_add(&phase->tally, variant->objectives, &variant->pass, err);
 }
 
-bool cv_phase_train(cv_phase *phase, cv_feed *feed, int64_t batches, int64_t epochs, int64_t steps, cv_error *err)
+bool cv_phase_add_gradients(cv_phase *phase, cv_feed *feed, int64_t batches, cv_error *err)
 {
     bool has_factors = phase->variants.first->preview.program != NULL;
     if (has_factors && !set_factors(phase, feed, batches, err))
@@ -235,9 +235,16 @@ bool cv_phase_train(cv_phase *phase, cv_feed *feed, int64_t batches, int64_t epo
 
     for (int64_t i = 0; i < batches; i++) {
         const cv_batch *batch = feed->next(feed, err);
-        if (!batch || !add_gradients(phase, batch, err))
+        if (!batch || !add_batch(phase, batch, err))
             return false;
     }
+    return true;
+}
+
+bool cv_phase_train(cv_phase *phase, cv_feed *feed, int64_t batches, int64_t epochs, int64_t steps, cv_error *err)
+{
+    if (!cv_phase_add_gradients(phase, feed, batches, err))
+        return false;
 
     double rates[CV_MAX_GROUPS];
     for (int group = 0; group < group_count(phase); group++)

@@ -46,8 +46,10 @@ void cv_phase_free(cv_phase *phase);
 /* One batch, forward and backward, with no update. All ranks call it together. */
 cv_variant *cv_phase_run(cv_phase *phase, const cv_batch *batch, cv_error *err);
 
-/* Adds up the gradients of the feed's next few batches, and updates the tensors once. `epochs` and `steps` are those
- * that the run has finished. All ranks call it together. */
+/* Adds up the gradients of the feed's next few batches. All ranks call it together. */
+bool cv_phase_add_gradients(cv_phase *phase, cv_feed *feed, int64_t batches, cv_error *err);
+
+/* The same, and then updates the tensors once. `epochs` and `steps` are those that the run has finished. */
 bool cv_phase_train(cv_phase *phase, cv_feed *feed, int64_t batches, int64_t epochs, int64_t steps, cv_error *err);
 
 /* At the end of an epoch, gives its schedules the value of their monitor. */
