@@ -38,6 +38,8 @@ def fit(
 
     The named arguments are the options of `cvtrain fit`, and the others override keys of the spec: `seed=1`,
     `trainer={"max_epochs": 2}` or `**{"optimizer.lr": 1e-3}`. Progress goes to sys.stderr.
+
+    A run that reaches `trainer.max_time` returns too, with the status `out_of_time`; `resume=True` goes on with it.
     """
     words = [override(key, value) for key, value in spread_sections(overrides)]
 
