@@ -101,3 +101,17 @@ TEST_NAMED_CASES(a_resumed_run_has_the_events_of_an_unbroken_one, resumptions)
     assert_same_scalars("train", "loss");
     assert_same_scalars("valid", "auroc");
 }
+
+TEST(an_epoch_with_many_long_columns_has_them_all)
+{
+    enum { PHASES = 16 };
+    const char *phases = "";
+    for (int k = 0; k < PHASES; k++)
+        phases = text_of("%s  - {name: p%039d, loss: [cross_entropy, cross_entropy]}\n", phases, k);
+    write_classifier();
+    replace_in_file("spec.yaml", "loss: cross_entropy\n", text_of("phases:\n%s", phases));
+
+    run("fit spec.yaml --out a");
+
+    assert_contains(scalars("a/tensorboard/train", text_of("loss_p%039d_cross_entropy_2", PHASES - 1)), "3:");
+}

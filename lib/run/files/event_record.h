@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 enum {
-    CV_LONGEST_EVENT = 2048,
-    CV_EVENT_FRAMING = 16, /* what a record adds to its event */
+    CV_LONGEST_EVENT = 1 << 14, /* room for CV_MAX_RESULTS scalars, with the longest names */
+    CV_EVENT_FRAMING = 16,      /* what a record adds to its event */
 };
 
 typedef struct {
