@@ -60,7 +60,7 @@ static void lay_out(cv_chart *chart)
         chart->bottom = HEIGHT - BOTTOM;
     }
 
-    chart->width = WIDTH;
+    chart->width = chart->right + RIGHT;
     chart->height = chart->bottom + BOTTOM;
 }
 
