@@ -53,7 +53,8 @@ include_directories(lib)
 include_directories(SYSTEM ${RANDOM123_INCLUDE})
 
 file(GLOB library_sources CONFIGURE_DEPENDS
-    lib/*/*.c lib/base/os/*.c lib/compile/*/*.c lib/config/*/*.c lib/data/*/*.c lib/device/cpu/*.c lib/engine/*/*.c lib/model/*/*.c lib/objective/*/*.c lib/ops/*/*.c lib/report/*/*.c lib/run/*/*.c)
+    lib/*/*.c lib/base/os/*.c lib/compile/*/*.c lib/config/*/*.c lib/data/*/*.c lib/device/cpu/*.c
+    lib/engine/*/*.c lib/model/*/*.c lib/objective/*/*.c lib/ops/*/*.c lib/report/*/*.c lib/report/findings/*/*.c lib/run/*/*.c)
 file(GLOB format_sources CONFIGURE_DEPENDS lib/formats/*/*.c) # the modules lie one level deeper
 list(FILTER library_sources EXCLUDE REGEX "/lib/api/[^/]*$")
 add_library(cvtrain_core STATIC ${library_sources} ${format_sources})
