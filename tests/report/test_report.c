@@ -90,7 +90,7 @@ TEST(each_image_is_pictured_as_input_output_and_target)
 
     run("report a --output r.html");
 
-    ck_assert_int_eq(count_occurrences(read_file("r.html", NULL), embedded_png), 2 * 3);
+    ck_assert_int_eq(count_occurrences(read_file("r.html", NULL), embedded_png), 2 * 4);
 }
 
 TEST(a_report_is_written_again_with_its_curves_when_the_data_is_lost)

@@ -1,4 +1,4 @@
-/* What running a checkpoint has shown: its classes, and pictures of its outputs. */
+/* What running a checkpoint has shown: its classes, and pictures and plots of its outputs. */
 #ifndef CV_REPORT_FINDINGS_FINDINGS_H
 #define CV_REPORT_FINDINGS_FINDINGS_H
 

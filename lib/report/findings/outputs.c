@@ -1,104 +1,81 @@
+/* Goes through a split, and hands its samples to the views that suit them. */
 #include "report/findings/outputs.h"
-#include "ops/ops.h"
-#include "report/findings/pictures.h"
+#include "report/findings/sections.h"
+#include "report/findings/shown.h"
+#include "report/findings/views/examples.h"
+#include "report/findings/views/groups.h"
+#include "report/findings/views/views.h"
 #include "run/setup/start.h"
 
-#include <assert.h>
-#include <math.h>
 #include <stdlib.h>
 
-enum { MOST_CLASSES = 1000, PICTURED_SAMPLES = 4, GENERATED_SAMPLES = 48, DATA_SAMPLES = 12 };
-
-/* A few peaks, as k-space has, would otherwise leave the rest of an input black. */
-static const double input_headroom = 8;
-
-/* A model has the second and third of these, or else the last two. */
-enum { INPUT, OUTPUT, TARGET, CLASSES, LABELS, SHOWN_COUNT };
-static const char *const shown_names[SHOWN_COUNT] = {"input", "output", "target", "classes", "labels"};
+enum { MOST_CLASSES = 1000 };
 
 typedef struct {
     cv_session *session;
     cv_split_feed feed;
     cv_variants variants;
-    cv_variant *variant; /* of the latest batch */
+    cv_shown shown; /* of the first variant */
 
-    bool is_generator;     /* its output reads none of the data */
-    const cv_value *shown; /* the variant's values, by the enum above */
-    float *batches[SHOWN_COUNT];
-    int64_t classes; /* 0 if there is no confusion matrix */
-    int64_t ignored_label;
-    int64_t *confusion;
+    /* Of the latest batch. */
+    cv_variant *variant;
+    float *batches[CV_ROLE_COUNT];
+    float *batch_groups;
+
+    /* Of the split so far. */
+    cv_kept_samples kept;
+    cv_class_examples examples;
+    cv_group_score *scores; /* NULL if there are no groups, or nothing to score */
+    int64_t *confusion;     /* NULL if there are no classes, or too many */
 } examiner;
 
 /* Setting up */
-
-/* What a loss compares the model's output with, or else a y of its shape. NULL if there is neither. */
-static cv_value target_of_output(const cv_model *model, const cv_objective *objective)
-{
-    for (int i = 0; i < objective->config->loss_count; i++)
-        if (objective->loss_operands[i].output == model->output && objective->losses[i].target)
-            return objective->losses[i].target;
-
-    bool y_fits = model->target && cv_shape_equal(model->target->shape, model->output->shape);
-    return y_fits ? model->target : NULL;
-}
-
-static void choose_shown_values(const cv_network *network, const cv_objective *objective, cv_value *shown)
-{
-    const cv_loss *on_classes = cv_objective_on_classes(objective, false);
-    shown[INPUT] = network->inputs[CV_X];
-
-    if (on_classes) {
-        shown[CLASSES] = cv_op_argmax(network->graph, on_classes->scores);
-        shown[LABELS] = on_classes->labels;
-    } else {
-        shown[OUTPUT] = network->model.output;
-        shown[TARGET] = target_of_output(&network->model, objective);
-    }
-}
 
 static bool record_shown_values(const void *owner, cv_variant *variant, cv_error *err)
 {
     const cv_config *config = owner;
     if (!cv_variant_record_objectives(variant, config->phases, config->phase_count, err))
         return false;
-    cv_value *shown = cv_arena_alloc(&variant->network->arena, SHOWN_COUNT, sizeof(cv_value), err);
-    cv_value *outputs = cv_variant_reserve_outputs(variant, &variant->request, SHOWN_COUNT, err);
+
+    cv_shown *shown = cv_arena_alloc(&variant->network->arena, 1, sizeof *shown, err);
+    cv_value *outputs = cv_variant_reserve_outputs(variant, &variant->request, CV_ROLE_COUNT, err);
     if (!shown || !outputs)
         return false;
-
-    choose_shown_values(variant->network, &variant->objectives[config->phase_count - 1], shown);
-    variant->values = shown;
-    for (int which = 0; which < SHOWN_COUNT; which++)
-        if (shown[which])
-            outputs[variant->request.output_count++] = shown[which];
-    return true;
-}
-
-static bool find_whether_generator(examiner *x, cv_error *err)
-{
-    const cv_variant *first = x->variants.first;
-    cv_needs needs;
-    if (!cv_network_find_needs(first->network, first->network->model.output, &needs, err))
+    if (!cv_shown_choose(shown, variant->network, &variant->objectives[config->phase_count - 1], err))
         return false;
 
-    x->is_generator = cv_is_a_picture(first->values[OUTPUT]);
-    for (int i = 0; i < CV_MAX_SOURCES; i++)
-        if (needs.reads[i])
-            x->is_generator = false;
+    variant->values = shown->values;
+    for (int role = 0; role < CV_ROLE_COUNT; role++) {
+        if (shown->values[role])
+            outputs[variant->request.output_count++] = shown->values[role];
+    }
     return true;
 }
 
-static bool allocate_confusion(examiner *x, const cv_objective *objective, cv_error *err)
+static const cv_shown *choice_of(const cv_variant *variant)
 {
-    const cv_loss *on_classes = cv_objective_on_classes(objective, false);
-    if (on_classes && on_classes->classes <= MOST_CLASSES) {
-        x->classes = on_classes->classes;
-        x->ignored_label = on_classes->ignored_label;
+    _Static_assert(offsetof(cv_shown, values) == 0, "a variant's values are the start of its choice");
+    return (const cv_shown *)variant->values;
+}
+
+static bool allocate_tallies(examiner *x, cv_error *err)
+{
+    int64_t classes = x->shown.classes;
+    if (classes > 0 && classes <= MOST_CLASSES) {
+        x->confusion = cv_alloc(classes * classes, sizeof(int64_t), err);
+        if (!x->confusion)
+            return false;
     }
 
-    x->confusion = cv_alloc(x->classes * x->classes, sizeof(int64_t), err);
-    return x->confusion != NULL;
+    int groups = x->feed.split->group_count;
+    bool can_score = classes > 0 || x->shown.values[CV_ROLE_TARGET];
+    if (groups == 0 || !can_score)
+        return true;
+
+    int64_t most_samples = x->feed.samples.max_rows * x->session->context.placement.all_slices;
+    x->batch_groups = cv_alloc(most_samples, sizeof(float), err);
+    x->scores = cv_alloc(groups, sizeof *x->scores, err);
+    return x->batch_groups && x->scores;
 }
 
 static bool prepare(examiner *x, cv_experiment *e, cv_split_id split, cv_error *err)
@@ -117,133 +94,182 @@ static bool prepare(examiner *x, cv_experiment *e, cv_split_id split, cv_error *
     if (!cv_variants_open(&x->variants, &x->feed.samples, err))
         return false;
 
-    const cv_objective *objective = &x->variants.first->objectives[e->config->phase_count - 1];
-    if (!find_whether_generator(x, err) || !allocate_confusion(x, objective, err))
+    x->shown = *choice_of(x->variants.first);
+    if (!allocate_tallies(x, err))
         return false;
 
+    const cv_objective *objective = &x->variants.first->objectives[e->config->phase_count - 1];
     cv_split_feed_expect_labels(&x->feed, e->config, objective);
     if (!cv_split_feed_start(&x->feed, context, err))
         return false;
     return cv_start_tensors(x->session, e, err);
 }
 
-/* Pictures */
-
-static cv_picture picture_of(const examiner *x, int which, int64_t row)
-{
-    const float *values = x->batches[which] + row * cv_type_floats(x->shown[which]);
-    return (cv_picture){.type = x->shown[which], .values = values};
-}
-
-static json_t *draw(const examiner *x, int which, int64_t row, cv_error *err)
-{
-    cv_picture picture = picture_of(x, which, row);
-    if (which == CLASSES || which == LABELS)
-        return cv_picture_of_classes(picture, err);
-    if (which == INPUT)
-        return cv_picture_of_values(picture, cv_picture_white_level(picture, input_headroom), err);
-
-    /* The output and its target, which have one shape, share one scale of brightness. */
-    cv_picture standard = picture_of(x, x->shown[TARGET] ? TARGET : OUTPUT, row);
-    return cv_picture_of_values(picture, cv_picture_white_level(standard, INFINITY), err);
-}
-
-static json_t *make_gallery(const examiner *x, int which, int64_t most, cv_error *err)
-{
-    json_t *gallery = json_array();
-    for (int64_t row = 0; cv_is_a_picture(x->shown[which]) && row < cv_min(most, x->variant->pass.batch->samples);
-         row++)
-        json_array_append_new(gallery, cv_picture_of_image(picture_of(x, which, row), err));
-    return gallery;
-}
-
-static void add_pictures(const examiner *x, json_t *findings, cv_error *err)
-{
-    /* A generator's samples have no counterparts in the data, so each set is shown by itself. */
-    if (x->is_generator) {
-        json_object_set_new(findings, "generated", make_gallery(x, OUTPUT, GENERATED_SAMPLES, err));
-        json_object_set_new(findings, "data", make_gallery(x, INPUT, DATA_SAMPLES, err));
-        return;
-    }
-
-    json_t *list = json_object_get(findings, "pictures");
-    if (!cv_is_a_picture(x->shown[OUTPUT]) && !cv_is_a_picture(x->shown[CLASSES]))
-        return;
-
-    for (int64_t row = 0; row < cv_min(PICTURED_SAMPLES, x->variant->pass.batch->samples); row++) {
-        json_t *pictures = json_object();
-        for (int which = 0; which < SHOWN_COUNT; which++)
-            if (cv_is_a_picture(x->shown[which]))
-                json_object_set_new(pictures, shown_names[which], draw(x, which, row, err));
-        json_array_append_new(list, pictures);
-    }
-}
-
 /* Going through the split */
 
-static void count_confusions(examiner *x)
+static bool gather_batch(examiner *x, cv_error *err)
 {
-    assert(x->shown[LABELS]);
-    int64_t count = x->variant->pass.batch->samples * cv_shape_count(x->shown[LABELS]->shape);
-    for (int64_t i = 0; i < count; i++) {
-        float label = x->batches[LABELS][i];
-        int64_t predicted = (int64_t)x->batches[CLASSES][i];
-        if (label != (float)x->ignored_label && label >= 0 && label < (float)x->classes && predicted < x->classes)
-            x->confusion[(int64_t)label * x->classes + predicted]++;
+    cv_pass *pass = &x->variant->pass;
+    for (int role = 0; role < CV_ROLE_COUNT; role++) {
+        cv_value value = x->variant->values[role];
+        if (!value)
+            continue;
+
+        free(x->batches[role]);
+        x->batches[role] = cv_pass_alloc_batch(pass, value, err);
+        if (!x->batches[role] || !cv_pass_gather(pass, value, x->batches[role], err))
+            return false;
+    }
+    return !x->scores || cv_pass_gather_groups(pass, x->batch_groups, err);
+}
+
+static float *floats_at(const examiner *x, cv_role role, int64_t row)
+{
+    return x->batches[role] + row * cv_type_floats(x->variant->values[role]);
+}
+
+static cv_shown_sample sample_at(const examiner *x, int64_t row)
+{
+    cv_shown_sample sample = {.group = x->scores ? (int)x->batch_groups[row] : 0};
+    for (int role = 0; role < CV_ROLE_COUNT; role++) {
+        if (x->variant->values[role])
+            sample.of[role] = cv_values_of(x->variant->values[role], floats_at(x, role, row));
+    }
+    return sample;
+}
+
+static void count_confusions(examiner *x, const cv_shown_sample *sample)
+{
+    int64_t classes = x->shown.classes;
+    for (int64_t i = 0; i < cv_values_count(sample->of[CV_ROLE_LABELS]); i++) {
+        float label = sample->of[CV_ROLE_LABELS].floats[i];
+        int64_t predicted = (int64_t)sample->of[CV_ROLE_CLASSES].floats[i];
+        if (cv_shown_counts_label(&x->shown, label) && predicted < classes)
+            x->confusion[(int64_t)label * classes + predicted]++;
     }
 }
 
-static bool gather(examiner *x, int which, cv_error *err)
+static bool examine_sample(examiner *x, int64_t row, cv_error *err)
 {
-    free(x->batches[which]);
-    x->batches[which] = cv_pass_alloc_batch(&x->variant->pass, x->shown[which], err);
-    return x->batches[which] && cv_pass_gather(&x->variant->pass, x->shown[which], x->batches[which], err);
+    cv_shown_sample sample = sample_at(x, row);
+    if (choice_of(x->variant)->ignores_gain)
+        cv_sample_fit_gain(&sample, floats_at(x, CV_ROLE_OUTPUT, row));
+
+    if (x->scores)
+        cv_group_score_add(&x->scores[sample.group], &sample, &x->shown);
+    if (x->confusion) {
+        count_confusions(x, &sample);
+        if (!cv_examples_consider(&x->examples, &sample, &x->shown, err))
+            return false;
+    }
+
+    if (cv_samples_are_enough(&x->kept, x->shown.is_generator))
+        return true;
+    return cv_samples_keep(&x->kept, &sample, err);
 }
 
-/* Pictures are made only if `findings` is given. */
-static bool examine_batch(examiner *x, json_t *findings, cv_error *err)
+static bool examine_batch(examiner *x, cv_error *err)
 {
     const cv_batch *batch = x->feed.base.next(&x->feed.base, err);
-    x->variant = batch ? cv_variants_run(&x->variants, batch, err) : NULL;
-    if (!x->variant)
+    if (!batch)
+        return false;
+    x->variant = cv_variants_run(&x->variants, batch, err);
+    if (!x->variant || !gather_batch(x, err))
         return false;
 
-    x->shown = x->variant->values;
-    for (int which = findings ? INPUT : CLASSES; which < SHOWN_COUNT; which++)
-        if (x->shown[which] && !gather(x, which, err))
+    for (int64_t row = 0; row < batch->samples; row++) {
+        if (!examine_sample(x, row, err))
             return false;
-
-    if (findings)
-        add_pictures(x, findings, err);
-    if (x->classes)
-        count_confusions(x);
+    }
     return true;
 }
 
-static bool examine_split(examiner *x, json_t *findings, cv_error *err)
+/* Only the confusion matrix and the groups need the whole split. */
+static bool has_seen_enough(const examiner *x)
 {
-    json_t *confusion = json_array();
-    json_object_set_new(findings, "pictures", json_array());
-    json_object_set_new(findings, "confusion", confusion);
+    return !x->confusion && !x->scores && cv_samples_are_enough(&x->kept, x->shown.is_generator);
+}
 
-    /* Only the confusion matrix needs more than the first batch. */
+static bool examine_split(examiner *x, cv_error *err)
+{
     int64_t batches = x->feed.base.seek(&x->feed.base, 0, 0);
-    if (!x->classes)
-        batches = cv_min(batches, 1);
-
     cv_progress progress;
     cv_progress_point reached = {0};
     cv_progress_begin(&progress, "evaluating", reached, batches, 0);
-    while (reached.batches < batches && examine_batch(x, reached.batches == 0 ? findings : NULL, err)) {
+
+    bool ok = true;
+    while (reached.batches < batches && !has_seen_enough(x)) {
+        ok = examine_batch(x, err);
+        if (!ok)
+            break;
+
         reached.batches++;
         reached.samples += x->variant->pass.batch->samples;
         cv_progress_update(&progress, reached);
     }
     cv_progress_end(&progress);
+    return ok;
+}
 
-    for (int64_t i = 0; i < x->classes * x->classes; i++)
-        json_array_append_new(confusion, json_integer(x->confusion[i]));
-    return reached.batches == batches;
+/* Describing what was found */
+
+static void describe_confusion(const examiner *x, json_t *findings)
+{
+    json_t *counts = cv_section_list(findings, "confusion");
+    if (!x->confusion)
+        return;
+
+    int classes = (int)x->shown.classes;
+    for (int i = 0; i < classes * classes; i++)
+        json_array_append_new(counts, json_integer(x->confusion[i]));
+    for (int k = 0; k < classes && !x->shown.labels_are_y; k++)
+        json_array_append_new(cv_section_list(findings, "class_numbers"), json_sprintf("%d", k));
+}
+
+static bool describe_kept_samples(const examiner *x, json_t *findings, cv_error *err)
+{
+    if (x->kept.count == 0)
+        return true;
+    if (x->shown.is_generator)
+        return cv_view_generator(findings, &x->kept, err);
+
+    cv_form form = cv_sample_form(&x->kept.items[0]);
+    if (form == CV_FORM_IMAGE)
+        return cv_view_images(findings, &x->kept, &x->shown, err);
+    if (form == CV_FORM_SIGNAL && x->shown.values[CV_ROLE_OUTPUT])
+        return cv_view_signals(findings, &x->kept, &x->shown, err);
+
+    if (form == CV_FORM_NUMBERS && x->shown.values[CV_ROLE_TARGET])
+        cv_view_regression(findings, &x->kept, &x->shown);
+    return true;
+}
+
+static bool describe(const examiner *x, json_t *findings, cv_error *err)
+{
+    describe_confusion(x, findings);
+    json_object_set_new(findings, "sections", json_array());
+
+    if (x->scores && !cv_view_groups(findings, x->scores, x->feed.split, &x->shown, err))
+        return false;
+    if (!cv_view_examples(findings, &x->examples, &x->shown, err))
+        return false;
+    return describe_kept_samples(x, findings, err);
+}
+
+static void close_examiner(examiner *x)
+{
+    for (int role = 0; role < CV_ROLE_COUNT; role++)
+        free(x->batches[role]);
+    free(x->batch_groups);
+
+    cv_arena_free(&x->kept.arena);
+    cv_examples_free(&x->examples);
+    free(x->scores);
+    free(x->confusion);
+
+    cv_split_feed_stop(&x->feed);
+    cv_variants_close(&x->variants);
+    cv_session_free(x->session);
 }
 
 bool cv_describe_outputs(json_t *findings, cv_experiment *e, cv_rank rank, cv_split_id split, cv_error *err)
@@ -251,13 +277,8 @@ bool cv_describe_outputs(json_t *findings, cv_experiment *e, cv_rank rank, cv_sp
     examiner x = {.session = cv_client_open_session(e, rank, err)};
     if (!x.session)
         return false;
-    bool ok = prepare(&x, e, split, err) && examine_split(&x, findings, err);
 
-    for (int which = 0; which < SHOWN_COUNT; which++)
-        free(x.batches[which]);
-    free(x.confusion);
-    cv_split_feed_stop(&x.feed);
-    cv_variants_close(&x.variants);
-    cv_session_free(x.session);
+    bool ok = prepare(&x, e, split, err) && examine_split(&x, err) && describe(&x, findings, err);
+    close_examiner(&x);
     return ok;
 }

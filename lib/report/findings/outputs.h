@@ -4,8 +4,8 @@
 
 #include "run/client.h"
 
-/* Gives `findings` the lists "pictures", of the first few samples, and "confusion", the matrix row by row. Either is
- * empty where it does not apply. A model that reads no data gets the lists of images "generated" and "data". */
+/* Gives `findings` the lists "sections", as in report/findings/sections.h, and "confusion", the matrix row by row.
+ * Either is empty where it does not apply. Classes that are not those of y also get their names, as "class_numbers". */
 bool cv_describe_outputs(json_t *findings, cv_experiment *e, cv_rank rank, cv_split_id split, cv_error *err);
 
 #endif
