@@ -172,12 +172,28 @@ static void set_property(json_t *mapping, const char *key, json_t *property)
     json_object_set_new(json_object_get(mapping, "properties"), key, property);
 }
 
+/* Exactly one of the key's spellings must be there. */
+static void require_key(json_t *mapping, const cv_arg *arg)
+{
+    if (!arg->alias) {
+        json_array_append_new(json_object_get(mapping, "required"), json_string(arg->name));
+        return;
+    }
+
+    if (!json_object_get(mapping, "allOf"))
+        json_object_set_new(mapping, "allOf", json_array());
+    json_t *either = json_pack("{s:[{s:[s]}, {s:[s]}]}", "oneOf", "required", arg->name, "required", arg->alias);
+    json_array_append_new(json_object_get(mapping, "allOf"), either);
+}
+
 static void add_properties(json_t *mapping, const cv_arg *table, bool in_layer)
 {
     for (const cv_arg *arg = table; arg && arg->name; arg++) {
         set_property(mapping, arg->name, property_of(arg, in_layer));
+        if (arg->alias)
+            set_property(mapping, arg->alias, property_of(arg, in_layer));
         if (arg->required)
-            json_array_append_new(json_object_get(mapping, "required"), json_string(arg->name));
+            require_key(mapping, arg);
     }
 }
 

@@ -109,7 +109,7 @@ const cv_lr_schedule_def cv_exponential_schedule = {
 };
 
 static const cv_arg cosine_args[] = {
-    {"t_max", CV_ARG_INT, CV_POSITIVE, .required = true, CV_FIELD(curve_settings, t_max),
+    {"t_max", CV_ARG_INT, CV_POSITIVE, .required = true, .alias = "T_max", CV_FIELD(curve_settings, t_max),
      .help = "Intervals until the lowest rate. It then rises again."},
     {"eta_min", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0", CV_FIELD(curve_settings, eta_min),
      .help = "The lowest rate."},

@@ -248,6 +248,19 @@ static cv_yaml *resolve_value(const resolver *r, const cv_arg *arg, const cv_yam
     return value;
 }
 
+/* `*given` gets the value of a row's key in either spelling, or NULL if the key was left out. */
+static bool find_given(const resolver *r, const cv_yaml *node, const cv_arg *arg, const cv_yaml **given)
+{
+    const cv_yaml *by_name = cv_yaml_get(node, arg->name);
+    const cv_yaml *by_alias = arg->alias ? cv_yaml_get(node, arg->alias) : NULL;
+    if (by_name && by_alias)
+        return cv_yaml_refuse(by_alias, r->err, "'%s' and '%s' are two spellings of one key; give only one", arg->alias,
+                              arg->name);
+
+    *given = by_name ? by_name : by_alias;
+    return true;
+}
+
 /* Puts one row's value into `resolved`. `given` is NULL if the key was left out. */
 static bool resolve_key(const resolver *r, const cv_arg *arg, const cv_yaml *given, cv_yaml *resolved,
                         const char *owner)
@@ -278,7 +291,9 @@ static cv_yaml *resolve_map(const resolver *r, const cv_yaml *node, const cv_arg
     resolved->table = table;
 
     for (const cv_arg *arg = table; arg && arg->name; arg++) {
-        const cv_yaml *given = cv_yaml_get(node, arg->name);
+        const cv_yaml *given = NULL;
+        if (!find_given(r, node, arg, &given))
+            return NULL;
         if (!resolve_key(r, arg, given, resolved, owner))
             return NULL;
     }

@@ -86,6 +86,8 @@ static void print_arg(const cv_arg *arg, FILE *out)
     fprintf(entry, "- `%s` (", arg->name);
     print_type(arg, entry);
     fprintf(entry, "): %s", arg->help ? arg->help : "");
+    if (arg->alias)
+        fprintf(entry, " Also spelt `%s`.", arg->alias);
     fclose(entry);
 
     cv_paragraph_print(text, LIST_INDENT, out);

@@ -8,7 +8,7 @@
 const cv_arg *cv_args_find(const cv_arg *table, const char *key)
 {
     for (const cv_arg *arg = table; arg && arg->name; arg++)
-        if (cv_equal(arg->name, key))
+        if (cv_equal(arg->name, key) || (arg->alias && cv_equal(arg->alias, key)))
             return arg;
     return NULL;
 }

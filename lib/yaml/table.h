@@ -45,6 +45,7 @@ typedef struct cv_arg {
     bool required;        /* otherwise absent, unless there is a fallback */
     const char *fallback; /* YAML */
     const char *implied;  /* a scalar that means the same as leaving the key out, and is not filled in */
+    const char *alias;    /* another spelling of the key; a resolved mapping has only `name` */
     const char *words;    /* separated by spaces; for a number, the words allowed in its place */
     const struct cv_arg *members;
     const char *help;
@@ -53,7 +54,7 @@ typedef struct cv_arg {
     cv_field field;
 } cv_arg;
 
-/* A table's row, or NULL. */
+/* The row with this name or alias, or NULL. */
 const cv_arg *cv_args_find(const cv_arg *table, const char *key);
 
 /* The place of `word` among a row's words, or -1. */

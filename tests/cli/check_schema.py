@@ -17,7 +17,11 @@ validator = jsonschema.Draft7Validator(schema)
 for path in sys.argv[2:]:
     spec = yaml.safe_load(Path(path).read_text())
     validator.validate(spec)
+    for key in ("t_max", "T_max"):
+        validator.validate(spec | {"lr_scheduler": {"type": "cosine", key: 10}})
     for mistake in (
+        {"lr_scheduler": {"type": "cosine"}},
+        {"lr_scheduler": {"type": "cosine", "t_max": 10, "T_max": 10}},
         {"trainer": {"max_epoch": 3}},
         {"trainer": {"device": "tpu"}},
         {"model": {"layers": [{"type": "conv2d", "out_channels": 1, "kernal_size": 3}]}},
