@@ -60,7 +60,7 @@ typedef struct {
     cv_optimizer_settings common;
     const cv_yaml *betas;
     double eps, weight_decay;
-    bool amsgrad;
+    bool amsgrad, decoupled_weight_decay;
     enum { ADAM_SQUARES_PARTS, ADAM_SQUARES_MODULUS } second_moment;
 } adam_settings;
 
@@ -81,6 +81,8 @@ static const cv_arg adam_args[] = {
     ADAM_ARGS,
     {"weight_decay", CV_ARG_REAL, CV_NOT_NEGATIVE, .fallback = "0", .help = "Times the weight, added to the gradient.",
      CV_FIELD(adam_settings, weight_decay)},
+    {"decoupled_weight_decay", CV_ARG_BOOL, .implied = "false", .help = "True applies `weight_decay` as adamw does.",
+     CV_FIELD(adam_settings, decoupled_weight_decay)},
     {0},
 };
 
@@ -107,16 +109,15 @@ static int adam_count_slots(const void *settings)
     return s->amsgrad ? 3 : 2;
 }
 
-static void adam_prepare(const void *settings, double rate, int64_t step, float *k)
+static void adam_set_coefficients(const adam_settings *s, bool is_decoupled, double rate, int64_t step, float *k)
 {
-    const adam_settings *s = settings;
     double beta1 = s->betas->items[0]->real;
     double beta2 = s->betas->items[1]->real;
 
     k[CV_ADAM_CORRECTED_RATE] = (float)(rate / (1 - cv_double_power(beta1, (double)step)));
     k[CV_ADAM_ROOT_CORRECTION] = (float)(1 / sqrt(1 - cv_double_power(beta2, (double)step)));
-    k[CV_ADAM_WEIGHT_DECAY] = (float)s->weight_decay;
-    k[CV_ADAM_SHRINK] = 1;
+    k[CV_ADAM_WEIGHT_DECAY] = is_decoupled ? 0 : (float)s->weight_decay;
+    k[CV_ADAM_SHRINK] = is_decoupled ? (float)(1 - rate * s->weight_decay) : 1;
 
     k[CV_ADAM_BETA1] = (float)beta1;
     k[CV_ADAM_ONE_LESS_BETA1] = (float)(1 - beta1);
@@ -126,12 +127,15 @@ static void adam_prepare(const void *settings, double rate, int64_t step, float 
     k[CV_ADAM_SHARES_SQUARE] = s->second_moment == ADAM_SQUARES_MODULUS;
 }
 
-static void adamw_prepare(const void *settings, double rate, int64_t step, float *k)
+static void adam_prepare(const void *settings, double rate, int64_t step, float *k)
 {
     const adam_settings *s = settings;
-    adam_prepare(settings, rate, step, k);
-    k[CV_ADAM_WEIGHT_DECAY] = 0;
-    k[CV_ADAM_SHRINK] = (float)(1 - rate * s->weight_decay);
+    adam_set_coefficients(s, s->decoupled_weight_decay, rate, step, k);
+}
+
+static void adamw_prepare(const void *settings, double rate, int64_t step, float *k)
+{
+    adam_set_coefficients(settings, true, rate, step, k);
 }
 
 static const cv_optimizer_def cv_adam = {
