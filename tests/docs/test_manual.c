@@ -138,7 +138,7 @@ static const struct {
     {.name = "docs/examples.md"}, {.name = "docs/install.md"},
     {.name = "docs/language.md"}, {.name = "docs/onnx.md", .runs_python = true},
     {.name = "docs/papers.md"},   {.name = "docs/python.md", .runs_python = true},
-    {.name = "docs/pytorch.md"},
+    {.name = "docs/pytorch.md"},  {.name = "docs/tutorial.md", .runs_python = true},
 };
 
 /* A page's blocks of Python are one script, which runs after its commands. */
