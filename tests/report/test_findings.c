@@ -1,8 +1,8 @@
 /* What a report finds in a model's outputs. The models have no parameters, or untrained ones. */
 #include "report/findings/findings.h"
 #include "report/findings/outputs.h"
-#include "report/json.h"
 #include "run/setup/splits.h"
+#include "study/json.h"
 #include "support/lab.h"
 #include "support/lone_rank.h"
 

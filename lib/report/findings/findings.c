@@ -4,7 +4,7 @@
 #include "report/findings/confusion.h"
 #include "report/findings/plots.h"
 #include "report/html.h"
-#include "report/json.h"
+#include "study/json.h"
 
 #include <stdbool.h>
 

@@ -3,7 +3,7 @@
 #include "report/chart.h"
 #include "report/findings/sections.h"
 #include "report/html.h"
-#include "report/json.h"
+#include "study/json.h"
 
 static size_t count_points(const json_t *series)
 {

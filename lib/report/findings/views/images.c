@@ -2,7 +2,7 @@
 #include "report/findings/sections.h"
 #include "report/findings/views/pictures.h"
 #include "report/findings/views/views.h"
-#include "report/json.h"
+#include "study/json.h"
 
 #include <math.h>
 #include <stdlib.h>
