@@ -22,6 +22,11 @@ bool cv_yaml_is_no_string(const char *text)
         if (strcasecmp(text, special_words[i]) == 0)
             return true;
 
+    /* YAML 1.1 takes 10:00:00 for a number in base 60. */
+    bool is_a_time = strspn(text, "0123456789:") == strlen(text) && strchr(text, ':') != strrchr(text, ':');
+    if (is_a_time)
+        return true;
+
     cv_yaml probe = {.text = text};
     cv_yaml_classify(&probe);
     return probe.kind != CV_STRING;
