@@ -88,7 +88,7 @@ static int run_report(const cv_invocation *invocation, cv_error *err)
     return ok ? CV_OK : CV_COMMAND_ERROR;
 }
 
-/* On the one rank: {"split", "layers", "pictures", "confusion"} */
+/* On the one rank: the findings of report/report.h, but for the "classes". */
 static json_t *examine_job(cv_worker *worker, cv_experiment *e, const json_t *arguments, cv_error *err)
 {
     cv_split_id split = (cv_split_id)cv_result_integer(arguments, "split");

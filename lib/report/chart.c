@@ -47,9 +47,21 @@ static void equalise_axes(cv_chart *chart)
     cv_axis_include(&chart->y, chart->x.high);
 }
 
+/* A number such as 0.000105 needs more than the usual margin. */
+static int room_for_y_ticks(const cv_chart *chart)
+{
+    double ticks[CV_MOST_TICKS];
+    int count = cv_axis_ticks(&chart->y, ticks);
+
+    int64_t room = LEFT;
+    for (int i = 0; i < count; i++)
+        room = cv_max(room, (LETTER_WIDTH + 1) * (snprintf(NULL, 0, "%.5g", ticks[i]) + 1));
+    return (int)room;
+}
+
 static void lay_out(cv_chart *chart)
 {
-    chart->left = chart->y.title ? LEFT + TITLE_HEIGHT : LEFT;
+    chart->left = room_for_y_ticks(chart) + (chart->y.title ? TITLE_HEIGHT : 0);
     chart->top = TOP;
 
     if (chart->has_equal_axes) {

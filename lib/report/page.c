@@ -13,6 +13,7 @@
 static const char style[] =
     /* Text. */
     ":root{color-scheme:light dark;--line:#8884;--soft:#777}\n"
+    "@media(prefers-color-scheme:dark){:root{--soft:#999}}\n"
     "body{font:15px/1.45 system-ui,sans-serif;max-width:1200px;margin:0 auto;padding:16px}\n"
     "h1,h2{overflow-wrap:anywhere}h1{font-size:1.6em}h2{font-size:1.25em;margin-top:1.8em}h3{font-size:1.05em}\n"
     "figure{margin:0;min-width:0}figcaption{font-weight:600;margin:6px 0}.note{color:var(--soft);font-weight:400}\n"
@@ -27,6 +28,8 @@ static const char style[] =
     "details{margin:6px 0}summary{cursor:pointer}li{overflow-wrap:anywhere}\n"
     "pre{user-select:all;-webkit-user-select:all;overflow:auto;max-height:24em;padding:8px;background:#8882}\n"
     ".results{max-height:32em;overflow:auto}.results tr:first-child th{position:sticky;top:0;background:Canvas}\n"
+    "@media(max-width:600px){.results{font-size:13px}.results td,.results th{padding:3px 5px}}\n"
+    "@media(max-width:600px){.results td.text{white-space:normal;overflow-wrap:anywhere;min-width:5em}}\n"
 
     /* Charts. */
     ".charts{display:grid;gap:16px;grid-template-columns:repeat(auto-fill,minmax(min(340px,100%),1fr))}\n"

@@ -5,6 +5,7 @@
 #include "base/os/file.h"
 #include "base/os/output.h"
 #include "base/text.h"
+#include "report/findings/sections.h"
 #include "report/page.h"
 
 #include <stdio.h>
@@ -99,6 +100,9 @@ static bool examine_best_settings(cv_page *page, const cv_examiner *examiner, cv
             exhibit.why_no_findings = *err;
             cv_log("note: the report has only the log of %s: %s", exhibit.run->folder, err->message);
         }
+
+        for (int earlier = 0; earlier < page->exhibit_count; earlier++)
+            cv_sections_drop_shared(exhibit.findings, page->exhibits[earlier].findings);
         page->exhibits[page->exhibit_count++] = exhibit;
     }
     return true;

@@ -2,6 +2,7 @@
  * a series, and only the series with the best settings are drawn. */
 #include "report/trends.h"
 
+#include "base/os/file.h"
 #include "report/chart.h"
 #include "report/html.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     int count;
     cv_names series;     /* their labels, best first */
     cv_names categories; /* the key's values, unless all are numbers */
+    const char **labels; /* of those */
     cv_arena arena;
 } trend;
 
@@ -57,6 +59,22 @@ static int compare_by_study_order(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
+/* A label has room only for its start, and paths mostly differ at their ends. So a folder that all share is left out.
+ */
+static bool label_categories(trend *t, cv_error *err)
+{
+    const char *const *values = t->categories.items;
+    size_t folder_length = cv_path_name(values[0]) - values[0];
+    for (int i = 1; i < t->categories.count; i++)
+        if (strncmp(values[i], values[0], folder_length) != 0)
+            folder_length = 0;
+
+    t->labels = cv_arena_alloc(&t->arena, t->categories.count, sizeof *t->labels, err);
+    for (int i = 0; t->labels && i < t->categories.count; i++)
+        t->labels[i] = values[i] + folder_length;
+    return t->labels != NULL;
+}
+
 /* They stand in the order in which they were given, and a category's series side by side. */
 static bool place_by_category(trend *t, cv_error *err)
 {
@@ -71,7 +89,7 @@ static bool place_by_category(trend *t, cv_error *err)
             return false;
         t->marks[i].x = category + series_spacing * (t->marks[i].series - middle);
     }
-    return true;
+    return label_categories(t, err);
 }
 
 static int compare_by_place(const void *first, const void *second)
@@ -92,6 +110,9 @@ static bool place_marks(trend *t, cv_error *err)
     bool are_numbers = true;
     for (int i = 0; i < t->study->setting_count; i++) {
         const cv_setting *setting = &t->study->settings[i];
+        if (setting->finished == 0)
+            continue;
+
         int series = find_series(t, setting, err);
         if (series < 0)
             return false;
@@ -159,7 +180,7 @@ static void draw_chart(FILE *out, const trend *t, const char *figure)
         .title = figure,
         .x = {.title = t->key,
               .scale = choose_scale(t),
-              .categories = t->categories.items,
+              .categories = t->labels,
               .category_count = t->categories.count},
         .y = {.scale = CV_SCALE_AUTOMATIC},
     };

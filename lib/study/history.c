@@ -119,11 +119,12 @@ double cv_history_figure(const cv_history *run, const char *column)
 
 /* The test split */
 
-/* What the test split's figures follow from: how far the run has got, and that split's keys. */
+/* What the test split's figures follow from: how far the run has got, its best epoch, and that split's keys. */
 static cv_short_text test_identity(const cv_history *run)
 {
     json_int_t steps = json_integer_value(json_object_get(run->summary, "steps"));
     cv_hash hash = cv_hash_add((cv_hash){0}, &steps, sizeof steps);
+    hash = cv_hash_add(hash, &run->best_row, sizeof run->best_row);
     hash = cv_hash_add_text(hash, cv_text_at(run->summary, "digest"));
 
     const char *key;
@@ -211,6 +212,7 @@ static void forget_folder(cv_history *run)
     json_decref(run->summary);
     json_decref(run->test);
     json_decref(run->figures);
+
     *run = (cv_history){
         .folder = run->folder,
         .name = run->name,

@@ -4,9 +4,9 @@
 #include "base/hash.h"
 #include "base/names.h"
 #include "base/os/file.h"
+#include "base/os/output.h"
 #include "formats/paths.h"
 #include "run/files/json_file.h"
-#include "base/os/output.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -128,9 +128,13 @@ static void append_sign(run_name *made, char sign)
         made->is_altered = true;
 }
 
-/* Only what needs no quotes in a shell, in CSV or in YAML. */
-static void append_part(run_name *made, const char *text)
+/* Only what needs no quotes in a shell, in CSV or in YAML, and of a path only its last part. */
+static void append_part(run_name *made, const char *whole)
 {
+    const char *text = cv_path_name(whole);
+    if (text != whole)
+        made->is_altered = true;
+
     for (size_t i = 0; text[i]; i++) {
         bool is_plain = isalnum((unsigned char)text[i]) || strchr("._+-", text[i]);
         if (is_plain && i < LONGEST_PART)

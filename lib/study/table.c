@@ -11,7 +11,13 @@
 
 enum { SIGNIFICANT_DIGITS = 4, MOST_DECIMALS = 7, IN_ANY_FORM = -1 };
 
-/* A column has one number of decimals, which gives its least mean four digits, unless its means lie too far apart. */
+static int64_t decimals_for(double size, int digits)
+{
+    return (int64_t)fmax(0, digits - 1 - floor(log10(size)));
+}
+
+/* A column has one number of decimals, which gives its least mean four digits and its largest deviation two, unless its
+ * means lie too far apart. */
 static int choose_decimals(const cv_study *study, const char *figure)
 {
     const double widest_ratio = 1e3;
@@ -19,18 +25,26 @@ static int choose_decimals(const cv_study *study, const char *figure)
 
     double least = INFINITY;
     double largest = 0;
+    double largest_deviation = 0;
     for (int i = 0; i < study->setting_count; i++) {
-        double size = fabs(cv_setting_spread(&study->settings[i], figure).mean);
+        cv_spread spread = cv_setting_spread(&study->settings[i], figure);
+        double size = fabs(spread.mean);
         if (size > 0 && size < least)
             least = size;
         if (size > largest)
             largest = size;
+        if (spread.deviation > largest_deviation)
+            largest_deviation = spread.deviation;
     }
     if (largest == 0 || largest > widest_ratio * least || largest >= largest_plain)
         return IN_ANY_FORM;
 
-    int decimals = SIGNIFICANT_DIGITS - 1 - (int)floor(log10(least));
-    return decimals > MOST_DECIMALS ? IN_ANY_FORM : (int)cv_max(decimals, 0);
+    int64_t decimals = decimals_for(least, SIGNIFICANT_DIGITS);
+    if (decimals > MOST_DECIMALS)
+        return IN_ANY_FORM;
+    if (largest_deviation > 0)
+        decimals = cv_max(decimals, decimals_for(largest_deviation, 2));
+    return (int)cv_min(decimals, MOST_DECIMALS);
 }
 
 static const char *spread_text(cv_arena *arena, cv_spread spread, int decimals, cv_error *err)
@@ -113,7 +127,15 @@ const char *cv_study_table_caption(cv_study_table *table, cv_error *err)
         return NULL;
 
     if (study->setting_count > 1 && study->figures.count > 0)
-        return cv_arena_format(&table->arena, err, "%s; best %s first.", caption, study->ranked_by);
+        caption = cv_arena_format(&table->arena, err, "%s; best %s first", caption, study->ranked_by);
+    if (!caption)
+        return NULL;
+
+    int cut_short = 0;
+    for (int i = 0; i < study->run_count; i++)
+        cut_short += cv_equal(cv_history_status(&study->runs[i]), "out_of_time");
+    if (cut_short > 0)
+        return cv_arena_format(&table->arena, err, "%s. The time limit ended %d of the runs.", caption, cut_short);
     return cv_arena_format(&table->arena, err, "%s.", caption);
 }
 

@@ -43,6 +43,8 @@ static void print_notes(FILE *out, const json_t *section)
     fputs("<p class=\"note\">", out);
     for (size_t i = 0; i < json_array_size(notes); i++)
         cv_html(out, "%t ", text_in(notes, i));
+    if (json_is_true(json_object_get(section, "shares_pictures")))
+        fputs("Pictures that are the same as above are left out. ", out);
     if (json_is_true(json_object_get(section, "shows_phase")))
         fputs("Hue is the phase: 0 <span class=\"hues\"></span> 2&pi;.", out);
     fputs("</p>", out);

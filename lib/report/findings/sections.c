@@ -49,3 +49,37 @@ void cv_series_append(json_t *series, double x, double y)
     append(json_object_get(series, "x"), json_real(x));
     append(json_object_get(series, "y"), json_real(y));
 }
+
+/* Whether it dropped any. */
+static bool drop_shared_items(json_t *list, const json_t *earlier)
+{
+    size_t count = json_array_size(list);
+    for (size_t i = count; i-- > 0;) {
+        bool is_shared = false;
+        for (size_t k = 0; k < json_array_size(earlier); k++)
+            is_shared = is_shared || json_equal(json_array_get(list, i), json_array_get(earlier, k));
+        if (is_shared)
+            json_array_remove(list, i);
+    }
+    return json_array_size(list) < count;
+}
+
+static void drop_shared_pictures(json_t *section, const json_t *earlier)
+{
+    const json_t *rows = json_object_get(section, "rows");
+    const json_t *earlier_rows = json_object_get(earlier, "rows");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (drop_shared_items(json_array_get(rows, i), json_array_get(earlier_rows, i)))
+            json_object_set_new(section, "shares_pictures", json_true());
+}
+
+void cv_sections_drop_shared(json_t *findings, const json_t *earlier)
+{
+    json_t *sections = json_object_get(findings, "sections");
+    const json_t *earlier_sections = json_object_get(earlier, "sections");
+    drop_shared_items(sections, earlier_sections);
+
+    for (size_t i = 0; i < json_array_size(sections); i++)
+        for (size_t k = 0; k < json_array_size(earlier_sections); k++)
+            drop_shared_pictures(json_array_get(sections, i), json_array_get(earlier_sections, k));
+}

@@ -1,6 +1,6 @@
 /* What a model's outputs show, as JSON that a rank can hand back. The findings' "sections" are a list of
  *
- *     {"title", "notes": [text], "is_tiled", "is_large", "shows_phase",
+ *     {"title", "notes": [text], "is_tiled", "is_large", "shows_phase", "shares_pictures",
  *      "plots":   [{"title" or "class", "x", "y", "frame", "series": [{"name", "colour", "mark", "x": [], "y": []}]}],
  *      "rows":    [[{"name", "caption", "png"}]],
  *      "gallery": [png],
@@ -50,5 +50,8 @@ json_t *cv_series_add(json_t *plot, const char *name, int colour, cv_mark mark);
 
 /* A point that is not finite is left out. */
 void cv_series_append(json_t *series, double x, double y);
+
+/* Takes out of `findings` the sections, and the pictures within rows, that `earlier` has too: as a rule, the data's. */
+void cv_sections_drop_shared(json_t *findings, const json_t *earlier);
 
 #endif
