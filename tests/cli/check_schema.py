@@ -20,8 +20,6 @@ for path in sys.argv[2:]:
     for key in ("t_max", "T_max"):
         validator.validate(spec | {"lr_scheduler": {"type": "cosine", key: 10}})
     for mistake in (
-        {"lr_scheduler": {"type": "cosine"}},
-        {"lr_scheduler": {"type": "cosine", "t_max": 10, "T_max": 10}},
         {"trainer": {"max_epoch": 3}},
         {"trainer": {"device": "tpu"}},
         {"model": {"layers": [{"type": "conv2d", "out_channels": 1, "kernal_size": 3}]}},
@@ -29,6 +27,11 @@ for path in sys.argv[2:]:
     ):
         assert not validator.is_valid(spec | mistake), mistake
 
-    # Only a spec that extends another may give a part of a section.
-    for part in ({"optimizer": {"type": "adam", "momentum": 0.9}}, {"model": {"blocks": {}}}):
-        assert validator.is_valid(spec | part) == ("extends" in spec), part
+    # The sections of a spec that extends another may be parts, so only a whole one is held to these.
+    for mistake in (
+        {"lr_scheduler": {"type": "cosine"}},
+        {"lr_scheduler": {"type": "cosine", "t_max": 10, "T_max": 10}},
+        {"optimizer": {"type": "adam", "momentum": 0.9}},
+        {"model": {"blocks": {}}},
+    ):
+        assert validator.is_valid(spec | mistake) == ("extends" in spec), mistake

@@ -189,3 +189,14 @@ TEST(without_graphs_each_kernel_is_a_call_of_the_host)
     ck_assert_double_eq(in_a_step("graph_launches"), 0);
     ck_assert_double_gt(in_a_step("host_calls"), in_a_step("kernels"));
 }
+
+TEST(a_sweeps_jobs_share_out_the_gpus)
+{
+    write_classifier();
+    use_emulator("0,1,2");
+
+    run("sweep spec.yaml seed=0,1 --out s --jobs 2 --device cuda trainer.kernels=portable trainer.max_steps=1");
+
+    ck_assert_int_eq(field_size(read_file("s/seed=0/summary.json", NULL), "workers"), 1);
+    ck_assert_int_eq(field_size(read_file("s/seed=1/summary.json", NULL), "workers"), 2);
+}

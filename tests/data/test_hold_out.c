@@ -159,3 +159,51 @@ TEST(eval_says_what_it_scored_and_what_it_did_not)
     assert_contains(with_a_test.err, "this scores val, and not data.test; for that, add --split test");
     assert_contains(redrawn.err, "of the 6 samples of val are ones that the model was trained on");
 }
+
+/* The pixels that a split's samples are made of, of a scene or a recording whose values count from 1. */
+static const bool *pixels_of(const char *split, int pixels, int *samples)
+{
+    run("predict a/last.safetensors --split %s --output %s.npy", split, split);
+    *samples = (int)number_field(scores(split, ""), "samples");
+    const float *values = read_npy(text_of("%s.npy", split), text_of("(%d, 15)", *samples));
+
+    bool *has = scratch(pixels + 1);
+    for (int k = 0; k < *samples * 15; k++)
+        has[(int)values[k]] = true;
+    return has;
+}
+
+static const struct {
+    const char *name, *shape, *x;
+    int samples;
+} pieces[] = {
+    {.name = "windows", .shape = "(900,)", .x = "window: 15, hop: 5", .samples = 178},
+    {.name = "tiles", .shape = "(1, 30, 30)", .x = "tiles: [3, 5], hop: [1, 2]", .samples = 28 * 13},
+    {.name = "patches", .shape = "(1, 30, 30)", .x = "patches: [3, 5]", .samples = 900},
+};
+
+TEST_NAMED_CASES(a_split_by_block_shares_no_value_with_what_stays, pieces)
+{
+    enum { PIXELS = 900 };
+    write_counting("x.npy", given.shape, 1);
+    write_spec(text_of("train: {x: {files: x.npy, %s}}, val: {from: train, fraction: 0.5, by: block}", given.x),
+               LEARNS_NOTHING ", flatten", "loss: {type: mse, target: 0}");
+    run("fit spec.yaml --out a");
+
+    int staying;
+    int held;
+    const bool *in_training = pixels_of("train", PIXELS, &staying);
+    const bool *in_validation = pixels_of("val", PIXELS, &held);
+
+    for (int pixel = 1; pixel <= PIXELS; pixel++)
+        ck_assert_msg(!in_training[pixel] || !in_validation[pixel], "both have pixel %d", pixel);
+    assert_near(staying, given.samples / 2.0, given.samples / 4.0);
+    ck_assert_int_gt(held, (given.samples - staying) / 2);
+}
+
+TEST(a_split_by_block_needs_pieces)
+{
+    write_rows("fraction: 0.25, by: block");
+
+    assert_contains(refusal("fit spec.yaml"), "needs an x that is cut into windows, tiles or patches");
+}

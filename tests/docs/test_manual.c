@@ -83,7 +83,7 @@ static void save_program(text_list lines)
 static const char short_trainings[] =
     "set -o pipefail\n"
     "cvtrain() {\n"
-    "    [ $1 != fit ] || set -- \"$@\" trainer.max_steps=1 trainer.limit_val_batches=1\n"
+    "    case $1 in fit | sweep) set -- \"$@\" trainer.max_steps=1 trainer.limit_val_batches=1 ;; esac\n"
     "    \"$CVTRAIN\" \"$@\"\n"
     "}\n";
 
@@ -133,12 +133,19 @@ static const struct {
     const char *name;
     bool runs_python;
 } pages[] = {
-    {.name = "README.md"},        {.name = "docs/architecture.md"},
-    {.name = "docs/commands.md"}, {.name = "docs/deployment.md", .runs_python = true},
-    {.name = "docs/examples.md"}, {.name = "docs/install.md"},
-    {.name = "docs/language.md"}, {.name = "docs/onnx.md", .runs_python = true},
-    {.name = "docs/papers.md"},   {.name = "docs/python.md", .runs_python = true},
-    {.name = "docs/pytorch.md"},  {.name = "docs/tutorial.md", .runs_python = true},
+    {.name = "README.md"},
+    {.name = "docs/architecture.md"},
+    {.name = "docs/commands.md"},
+    {.name = "docs/deployment.md", .runs_python = true},
+    {.name = "docs/examples.md"},
+    {.name = "docs/install.md"},
+    {.name = "docs/language.md"},
+    {.name = "docs/onnx.md", .runs_python = true},
+    {.name = "docs/papers.md"},
+    {.name = "docs/python.md", .runs_python = true},
+    {.name = "docs/studies.md"},
+    {.name = "docs/pytorch.md"},
+    {.name = "docs/tutorial.md", .runs_python = true},
 };
 
 /* A page's blocks of Python are one script, which runs after its commands. */
