@@ -7,6 +7,7 @@
 #include "run/files/config_file.h"
 #include "run/files/run_folder.h"
 #include "run/setup/experiment.h"
+#include "study/sweep.h"
 #include "yaml/path.h"
 
 #include <stdio.h>
@@ -153,6 +154,8 @@ bool cv_guard_check(cv_guard *guard, const char *path, cv_error *err)
         return cv_refuse(err, "%s is a checkpoint, and would be lost; write to another file", path);
     if (cv_run_folder_claims(path))
         return cv_refuse(err, "%s is a file of a run; write to another", path);
+    if (cv_sweep_folder_claims(path))
+        return cv_refuse(err, "%s is a file of a sweep; write to another", path);
     if (!cv_file_is_regular(path))
         return true;
 

@@ -13,8 +13,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-static const char table_file[] = "sweep.csv";
-
 /* Checking */
 
 static bool has_value(const cv_swept_key *swept, const char *value)
@@ -72,7 +70,7 @@ static bool check_earlier_sweep(const cv_sweep_plan *plan, cv_arena *arena, cv_e
 static bool check_contents(const cv_sweep_plan *plan, cv_arena *arena, cv_error *err)
 {
     /* The table is looked for first, since another task may write the grid and then the table at any moment. */
-    cv_path table = cv_path_in(plan->folder, table_file);
+    cv_path table = cv_path_in(plan->folder, CV_SWEEP_TABLE);
     bool has_table = cv_file_exists(table.text);
     if (cv_is_sweep_folder(plan->folder))
         return check_earlier_sweep(plan, arena, err);
@@ -116,7 +114,7 @@ static int lock_folder(const cv_sweep_plan *plan, cv_error *err)
 {
     const double longest_wait = 3600;
 
-    int lock = cv_lock_open(cv_path_in(plan->folder, "sweep.lock").text);
+    int lock = cv_lock_open(cv_path_in(plan->folder, CV_SWEEP_LOCK).text);
     if (lock < 0) {
         cv_refuse(err, "cannot write to the folder %s: %s", plan->folder, strerror(errno));
         return -1;
@@ -125,7 +123,7 @@ static int lock_folder(const cv_sweep_plan *plan, cv_error *err)
         return lock;
 
     close(lock);
-    cv_fail(err, "another process has kept %s/sweep.lock for an hour", plan->folder);
+    cv_fail(err, "another process has kept %s/" CV_SWEEP_LOCK " for an hour", plan->folder);
     return -1;
 }
 
@@ -168,7 +166,7 @@ bool cv_sweep_folder_update(cv_sweep_plan *plan, cv_error *err)
 
     bool ok = read_runs(&plan->study, err);
     if (ok)
-        ok = cv_file_print(cv_path_in(plan->folder, table_file).text, print_table, &plan->study, err);
+        ok = cv_file_print(cv_path_in(plan->folder, CV_SWEEP_TABLE).text, print_table, &plan->study, err);
     close(lock);
     return ok;
 }

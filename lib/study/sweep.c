@@ -175,6 +175,13 @@ bool cv_is_sweep_folder(const char *folder)
     return cv_file_exists(cv_path_in(folder, grid_file).text);
 }
 
+bool cv_sweep_folder_claims(const char *path)
+{
+    const char *name = cv_path_name(path);
+    bool has_such_name = cv_equal(name, grid_file) || cv_equal(name, CV_SWEEP_TABLE) || cv_equal(name, CV_SWEEP_LOCK);
+    return has_such_name && cv_is_sweep_folder(cv_path_parent(path).text);
+}
+
 static bool read_key(cv_sweep *sweep, const char *key, const json_t *values, cv_arena *arena, cv_error *err)
 {
     cv_swept_key swept = {.key = cv_arena_format(arena, err, "%s", key)};

@@ -33,7 +33,14 @@ const char *cv_sweep_value(const cv_sweep *sweep, int run, int key);
  * adding values to a sweep moves no run. */
 cv_short_text cv_sweep_run_name(const cv_sweep *sweep, int run);
 
+/* In a sweep's folder, beside its grid and its runs. */
+#define CV_SWEEP_TABLE "sweep.csv"
+#define CV_SWEEP_LOCK "sweep.lock"
+
 bool cv_is_sweep_folder(const char *folder);
+/* Whether the path is of one of a sweep's own files. */
+bool cv_sweep_folder_claims(const char *path);
+
 bool cv_sweep_read(cv_sweep *sweep, const char *folder, cv_arena *arena, cv_error *err);
 bool cv_sweep_write(const cv_sweep *sweep, const char *folder, cv_error *err);
 

@@ -179,6 +179,7 @@ TEST(a_sweep_overwrites_nothing_but_can_gain_values)
     assert_contains(refusal("sweep spec.yaml seed=3,4 --out s"), "already holds a sweep");
     assert_contains(refusal("sweep spec.yaml optimizer.lr=1,2 --out s --resume"), "other keys (seed)");
     assert_contains(refusal("sweep spec.yaml seed=0,1,2 optimizer.lr=1 --out s --resume"), "optimizer.lr is");
+    assert_contains(refusal("predict s/seed=1/last.safetensors --split val --output s/sweep.csv"), "file of a sweep");
     ck_assert(!cv_file_exists("s/seed=0"));
     run("sweep spec.yaml seed=0,1,2 --out s --resume");
 
