@@ -32,6 +32,7 @@ typedef struct {
     cv_access access;
     bool spares_memory; /* even a small array goes through the cache, and is not held */
     bool is_read_once;  /* from front to back, so what has been read need not stay in memory */
+    bool is_sole_file;  /* of its source, so a few megabytes for it do not grow with the data */
     bool trusts_cache;  /* this run has checked the cached copy's checksum already */
     cv_hash *opened;    /* cv_array_open's own: the version of each file that is opened is added to it */
 

@@ -58,6 +58,7 @@ static cv_cutter *open_as_catalogued(const cv_source *source, int file, cv_acces
 {
     cv_cut cut = source->cut;
     cut.request.spares_memory = spares_memory;
+    cut.request.is_sole_file = source->file_count == 1;
 
     /* The survey has checked the cached copies that it needed. One that streamed the files needed fewer. */
     cut.request.trusts_cache = !source->was_streamed || access == CV_READ_IN_ORDER;

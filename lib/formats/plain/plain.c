@@ -13,6 +13,7 @@ enum {
     BLOCK_BYTES = 1 << 16,    /* the most that one system call reads */
     IN_ORDER_PIECE = 1 << 13, /* elements, so that short samples do not cost a system call each */
     BYTES_BETWEEN_RELEASES = 1 << 22,
+    SMALL_FILE_BYTES = 8 << 20, /* a small run on one core would spend a tenth of its time in pread */
 };
 
 typedef struct {
@@ -191,7 +192,8 @@ cv_array *cv_plain_open(const cv_input *input, const cv_plain_layout *layout, cv
         goto failed;
 
     cv_access access = input->request.access;
-    if (access == CV_READ_SCATTERED || access == CV_READ_WHOLE)
+    bool is_small = input->request.is_sole_file && input->size <= SMALL_FILE_BYTES;
+    if (access == CV_READ_SCATTERED || access == CV_READ_WHOLE || (access == CV_READ_AT_RANDOM && is_small))
         cv_mapping_open(&p->mapping, input->fd, input->size);
     if (access == CV_READ_IN_ORDER)
         array->piece = IN_ORDER_PIECE;
