@@ -12,7 +12,8 @@ static void write_iq_table(const char *path)
 /* Small stand-ins for what the pages take a reader to have. A format is known by its contents, not by its name. */
 static void write_readers_files(void)
 {
-    enum { SIDE = 20, PIXELS = SIDE * SIDE, RASTERS = 9 };
+    /* The scene is wide enough for patches that lie apart. */
+    enum { HEIGHT = 4, WIDTH = 150, PIXELS = HEIGHT * WIDTH, RASTERS = 9 };
     uint8_t labels[PIXELS];
     for (int k = 0; k < PIXELS; k++)
         labels[k] = k % 4;
@@ -29,8 +30,8 @@ static void write_readers_files(void)
     write_array("data/mri/cartesian_ksp.npy", "<c8", "(2, 30, 28)", draw_normals((size_t)2 * 30 * 28 * 2));
     unsetenv("COIL_SLICE");
 
-    write_polsarpro("data/flevoland/T3", 'T', SIDE, SIDE, draw_normals((size_t)RASTERS * PIXELS));
-    write_array("data/flevoland/Flevoland_gt.mat", "|u1", "(20, 20)", labels);
+    write_polsarpro("data/flevoland/T3", 'T', HEIGHT, WIDTH, draw_normals((size_t)RASTERS * PIXELS));
+    write_array("data/flevoland/Flevoland_gt.mat", "|u1", "(4, 150)", labels);
     unsetenv("FLEVOLAND");
 
     make_folder("data/mnist");
