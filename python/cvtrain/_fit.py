@@ -56,12 +56,30 @@ def fit(
     if not isinstance(spec, Mapping):
         return run(as_operand(spec), words)
 
-    # As overrides of an empty spec, its paths start at the current folder.
-    sections = [override(key, value) for key, value in spec.items()]
+    # As overrides of a spec that has only its bases, its paths start at the current folder.
+    own = {key: value for key, value in spec.items() if key != "extends"}
+    bases = absolute_paths(spec.get("extends"))
+    changes = leaves(own) if bases else own.items()
     with tempfile.TemporaryDirectory() as folder:
-        empty_spec = Path(folder, "spec.yaml")
-        empty_spec.write_text("{}\n")
-        return run(str(empty_spec), sections + words)
+        bare_spec = Path(folder, "spec.yaml")
+        bare_spec.write_text(f"extends: {as_yaml(bases)}\n", encoding="utf-8")
+        return run(str(bare_spec), [override(key, value) for key, value in changes] + words)
+
+
+def absolute_paths(paths: Any) -> list[str]:
+    """Of a path, a list of them, or None."""
+    if isinstance(paths, str | os.PathLike):
+        paths = [paths]
+    return [os.path.abspath(os.path.expanduser(path)) for path in paths or []]
+
+
+def leaves(mapping: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Each value that is no dict, by its dotted key. As overrides, these merge the mapping into a spec."""
+    for key, value in mapping.items():
+        if isinstance(value, Mapping):
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def as_operand(path: str | os.PathLike[str]) -> str:
@@ -82,9 +100,12 @@ def spread_sections(overrides: Mapping[str, object]) -> Iterator[tuple[str, obje
 
 
 def override(key: str, value: object) -> str:
+    return f"{key}={as_yaml(value)}"
+
+
+def as_yaml(value: object) -> str:
     as_json = json.dumps(value, ensure_ascii=False, allow_nan=False, default=as_plain)
-    as_yaml = UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", as_json)
-    return f"{key}={as_yaml}"
+    return UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", as_json)
 
 
 def as_plain(value: object) -> object:

@@ -45,6 +45,11 @@ class Fit(unittest.TestCase):
         np.save("x.npy", np.random.default_rng(0).normal(size=(16, 3)))
         Path("spec.yaml").write_text(json.dumps(SPEC))
 
+    def test_a_dict_may_extend_a_spec(self):
+        run = cvtrain.fit({"extends": "spec.yaml", "vars": {"rate": 0.2}, "optimizer": {"lr": "$rate"}}, quiet=True)
+
+        self.assertEqual(run["digest"], digest_of_command("optimizer.lr=0.2"))
+
     def test_it_returns_the_figures_of_the_run(self):
         run = fit(out=Path("figures"), ranks=2)
 
