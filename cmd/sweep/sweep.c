@@ -10,6 +10,7 @@
 #include "sweep/run.h"
 
 #include <math.h>
+#include <signal.h>
 
 /* Checking */
 
@@ -192,6 +193,8 @@ static bool carry_out(cv_sweep_plan *plan, cv_error *err)
 
 static int run_sweep(const cv_invocation *invocation, cv_error *err)
 {
+    signal(SIGPIPE, SIG_IGN); /* a closed log must not end the runs */
+
     cv_sweep_plan plan = {0};
     bool ok = cv_sweep_plan_make(&plan, invocation, err) && carry_out(&plan, err);
     cv_sweep_plan_close(&plan);

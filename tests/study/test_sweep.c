@@ -232,6 +232,15 @@ TEST(the_tasks_of_the_manuals_array_may_all_finish_at_once)
     ck_assert_str_eq(read_file("s/sweep.csv", NULL), read_file("together/sweep.csv", NULL));
 }
 
+TEST(a_sweep_outlives_the_reader_of_its_progress)
+{
+    write_small_spec();
+
+    shell("$CVTRAIN sweep spec.yaml seed=0,1,2 --out s 2>&1 >table | true");
+
+    ck_assert_str_eq(cell("s", 2, "status"), "completed");
+}
+
 TEST(a_sweep_refuses_to_be_several_ranks)
 {
     write_small_spec();
