@@ -127,6 +127,20 @@ TEST(a_blocks_argument_comes_before_a_variable_in_training_and_when_the_model_is
     assert_contains(run("inspect user.yaml").out, "175 parameters");
 }
 
+TEST(a_keyword_of_a_call_comes_before_a_variable_too)
+{
+    write_base();
+    write_file("child.yaml", "extends: base.yaml\n"
+                             "vars: {gain: 5}\n"
+                             "model: {blocks: {scale: [$gain + 0 * input]}}\n"
+                             "metrics: [plain = scale(y), 'given = scale(y, gain=2)']\n");
+
+    const char *scores = run("eval child.yaml --split train --json").out;
+
+    assert_near(number_field(scores, "plain"), 5, 0);
+    assert_near(number_field(scores, "given"), 2, 0);
+}
+
 TEST(a_spec_with_variables_gives_the_bytes_of_one_without)
 {
     write_base();

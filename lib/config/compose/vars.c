@@ -10,6 +10,7 @@
 
 #include "base/log.h"
 #include "base/spelling.h"
+#include "config/compose/block_arguments.h"
 #include "expression/syntax.h"
 #include "expression/tokens.h"
 #include "yaml/parse.h"
@@ -21,13 +22,13 @@ enum { NO_VARIABLE = -1 };
 
 typedef struct {
     bool is_used;
-    bool is_open;     /* it is being expanded */
-    bool is_argument; /* of some use of a block, too */
-    bool is_default;  /* a block has kept its $name */
+    bool is_open;    /* it is being expanded */
+    bool is_default; /* a block has kept its $name */
 } variable;
 
 typedef struct {
     const cv_yaml *vars;
+    cv_names arguments;    /* that some use of a block may give */
     variable *variables;   /* in the same order */
     int64_t values, bytes; /* put in so far */
     cv_arena *arena;
@@ -56,46 +57,6 @@ static int find_variable(const expander *x, const char *name, size_t length)
     return NO_VARIABLE;
 }
 
-/* Finding the names that are also arguments of blocks. It errs towards yes, which only costs a default. */
-
-static void note_argument(expander *x, const char *name, size_t length)
-{
-    int index = find_variable(x, name, length);
-    if (index != NO_VARIABLE)
-        x->variables[index].is_argument = true;
-}
-
-/* As in unit(x, width=3). */
-static void note_keywords(expander *x, const char *text)
-{
-    for (cv_token token = cv_token_at(text); token.kind != CV_TOKEN_END; token = cv_token_after(token))
-        if (token.kind == CV_TOKEN_NAME && cv_token_is(cv_token_after(token), "="))
-            note_argument(x, token.start, token.length);
-}
-
-static bool may_use_block(const cv_yaml *blocks, const cv_yaml *entry)
-{
-    const char *type = cv_yaml_text(entry, "type");
-    if (!type)
-        type = cv_yaml_text(entry, CV_SHORT_FORM_KEY);
-    return type && (strchr(type, '$') || cv_yaml_get(blocks, type));
-}
-
-static void note_arguments(expander *x, const cv_yaml *blocks, const cv_yaml *node)
-{
-    if (node->kind == CV_STRING)
-        note_keywords(x, node->text);
-    if (cv_yaml_get(node, "blocks"))
-        blocks = cv_yaml_get(node, "blocks");
-
-    bool is_use = may_use_block(blocks, node);
-    for (int i = 0; i < node->count; i++) {
-        if (is_use)
-            note_argument(x, node->keys[i]->text, strlen(node->keys[i]->text));
-        note_arguments(x, blocks, node->items[i]);
-    }
-}
-
 /* Expanding */
 
 static bool expand(expander *x, cv_yaml **place, surroundings around);
@@ -116,8 +77,10 @@ static reference take_reference(expander *x, const char *at, surroundings around
             found = (reference){.variable = find_variable(x, at + 2, length), .length = length + strlen("${}")};
     }
 
-    bool may_be_argument = around.is_in_block && token.kind == CV_TOKEN_ARGUMENT;
-    if (found.variable != NO_VARIABLE && may_be_argument && x->variables[found.variable].is_argument) {
+    if (found.variable == NO_VARIABLE || !around.is_in_block || token.kind != CV_TOKEN_ARGUMENT)
+        return found;
+
+    if (cv_names_find(&x->arguments, x->vars->keys[found.variable]->text) >= 0) {
         x->variables[found.variable].is_default = true;
         found.variable = NO_VARIABLE;
     }
@@ -396,6 +359,25 @@ static bool check_use(const expander *x, int index)
     return true;
 }
 
+static bool expand_spec(expander *x, cv_yaml *root)
+{
+    if (!cv_spec_list_block_arguments(root, &x->arguments, x->err))
+        return false;
+    cv_yaml_remove(root, "vars");
+    if (!expand(x, &root, (surroundings){0}))
+        return false;
+
+    cv_yaml *model = cv_yaml_get(root, "model");
+    for (int i = 0; model && model->kind == CV_MAP && i < x->vars->count; i++)
+        if (x->variables[i].is_default && !add_default(x, model, i))
+            return false;
+
+    for (int i = 0; i < x->vars->count; i++)
+        if (!check_use(x, i))
+            return false;
+    return true;
+}
+
 bool cv_spec_expand_vars(cv_arena *arena, cv_yaml *root, cv_error *err)
 {
     expander x = {.vars = cv_yaml_get(root, "vars"), .arena = arena, .err = err};
@@ -407,18 +389,7 @@ bool cv_spec_expand_vars(cv_arena *arena, cv_yaml *root, cv_error *err)
     if (!x.variables)
         return false;
 
-    note_arguments(&x, cv_yaml_get(cv_yaml_get(root, "model"), "blocks"), root);
-    cv_yaml_remove(root, "vars");
-    if (!expand(&x, &root, (surroundings){0}))
-        return false;
-
-    cv_yaml *model = cv_yaml_get(root, "model");
-    for (int i = 0; model && model->kind == CV_MAP && i < x.vars->count; i++)
-        if (x.variables[i].is_default && !add_default(&x, model, i))
-            return false;
-
-    for (int i = 0; i < x.vars->count; i++)
-        if (!check_use(&x, i))
-            return false;
-    return true;
+    bool ok = expand_spec(&x, root);
+    cv_names_free(&x.arguments);
+    return ok;
 }
