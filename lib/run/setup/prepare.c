@@ -19,14 +19,8 @@
 static void remove_unfinished_files(const cv_run_folder *folder)
 {
     const char *const files[] = {
-        folder->config,
-        folder->log,
-        folder->summary,
-        folder->test,
-        folder->last,
-        folder->best,
-        folder->settled_best,
-        folder->hidden_settled_best,
+        folder->config, folder->log,  folder->summary,      folder->test,
+        folder->last,   folder->best, folder->settled_best, folder->hidden_settled_best,
     };
     for (int i = 0; i < CV_COUNT(files); i++) {
         cv_file_remove_unfinished(files[i]);
