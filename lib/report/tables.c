@@ -63,16 +63,20 @@ static void print_figure(FILE *out, const cv_history *run, const char *column)
         cv_html(out, "<td>%.4g</td>", value);
 }
 
-static void print_metric_row(FILE *out, const cv_history *run, const char *metric, int splits)
+static void print_figure_of_split(FILE *out, const cv_history *run, const char *split, const char *metric)
 {
-    static const char *const prefixes[] = {"train_", "val_", "test_"};
+    cv_short_text column;
+    snprintf(column.text, sizeof column.text, "%s_%s", split, metric);
+    print_figure(out, run, column.text);
+}
 
+static void print_metric_row(FILE *out, const cv_history *run, const char *metric)
+{
     cv_html(out, "<tr><th>%t</th>", metric);
-    for (int split = 0; split < splits; split++) {
-        cv_short_text column;
-        snprintf(column.text, sizeof column.text, "%s%s", prefixes[split], metric);
-        print_figure(out, run, column.text);
-    }
+    print_figure_of_split(out, run, "train", metric);
+    print_figure_of_split(out, run, "val", metric);
+    if (run->test)
+        print_figure_of_split(out, run, "test", metric);
     fputs("</tr>\n", out);
 }
 
@@ -94,7 +98,7 @@ void cv_page_overview(FILE *out, const cv_history *run)
     json_object_foreach (run->figures, column, value) {
         const char *metric = cv_column_after(column, "train_");
         if (metric && !cv_equal(metric, "samples"))
-            print_metric_row(out, run, metric, run->test ? 3 : 2);
+            print_metric_row(out, run, metric);
     }
     fputs("</table></div></div>\n", out);
 }
